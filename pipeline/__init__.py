@@ -1,0 +1,1 @@
+"""sentlab's internals. The public interface is the `sentlab` module and the command line."""

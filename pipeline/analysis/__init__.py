@@ -1,0 +1,1 @@
+"""Scores and their uncertainty, from a results folder alone."""

@@ -1,0 +1,1 @@
+"""Pinned sources, readers, tokens, trees and splits."""

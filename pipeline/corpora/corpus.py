@@ -1,0 +1,67 @@
+"""A parsed corpus, and its folder of Arrow tables.
+
+`sentences` has a row per sentence: `split`, `text`, `tokens` and `label` (an index into the classes).
+A treebank adds `leaves`, `children`, `node_labels`, `node_starts` and `node_ends`: see `treebank`.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import BaseModel, ConfigDict
+
+from pipeline.storage import atomic_folder, digest, file_sha256, read_json, read_table, write_json, write_table
+
+UNLABELLED = -1
+
+TRAIN, DEV, TEST = "train", "dev", "test"
+# A cross-validated corpus has no splits of its own.
+POOL = "pool"
+# A training tree whose root has no class (a neutral one, in a binary task) still holds phrases that do.
+PHRASES_ONLY = "phrases-only"
+
+
+class CorpusInfo(BaseModel):
+    """What is known of a corpus before it is read, so that a grid can be checked first."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    classes: tuple[str, ...]
+    credit: str
+    folds: int = 1
+    synthetic: bool = False
+    # Treebanks only: the class of each fine-grained node label, or UNLABELLED.
+    class_of_node_label: tuple[int, ...] = ()
+
+    @property
+    def has_trees(self) -> bool:
+        return bool(self.class_of_node_label)
+
+
+@dataclass(frozen=True)
+class Corpus:
+    info: CorpusInfo
+    sentences: pa.Table
+    phrases: pa.Table | None = None
+
+    def rows(self, *splits: str) -> np.ndarray:
+        return np.flatnonzero(pc.is_in(self.sentences["split"], pa.array(splits)).to_numpy())
+
+    def save(self, folder: Path) -> None:
+        with atomic_folder(folder) as scratch:
+            write_table(scratch / "sentences.arrow", self.sentences)
+            if self.phrases is not None:
+                write_table(scratch / "phrases.arrow", self.phrases)
+            info = self.info.model_dump(mode="json", exclude={"name", "credit"})
+            content = digest([info, [file_sha256(path) for path in sorted(scratch.iterdir())]])
+            sizes = {count["values"]: count["counts"] for count in self.sentences["split"].value_counts().to_pylist()}
+            write_json(scratch / "corpus.json", {"info": self.info.model_dump(), "rows": sizes, "hash": content})
+
+    @staticmethod
+    def load(folder: Path) -> "Corpus":
+        info = CorpusInfo(**read_json(folder / "corpus.json")["info"])
+        phrases = read_table(folder / "phrases.arrow") if info.has_trees else None
+        return Corpus(info, read_table(folder / "sentences.arrow"), phrases)

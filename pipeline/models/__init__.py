@@ -1,0 +1,1 @@
+"""One file per model or family; `registry` finds them."""

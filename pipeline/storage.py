@@ -1,0 +1,64 @@
+"""How everything is stored: Arrow and JSON with a format number, completed atomically."""
+
+import hashlib
+import json
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from pipeline.errors import SentlabError
+
+FORMAT = 1
+
+Json = dict[str, Any]
+
+
+def digest(value: Any) -> str:
+    """A short hash of any JSON value."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def write_json(path: Path, content: Json) -> None:
+    text = json.dumps({"format": FORMAT, **content}, indent=1, ensure_ascii=False, allow_nan=False)
+    path.write_text(text + "\n", encoding="utf-8")
+
+
+def read_json(path: Path) -> Json:
+    content: Json = json.loads(path.read_text(encoding="utf-8"))
+    if content.pop("format") > FORMAT:
+        raise SentlabError(f"{path} was written by a newer sentlab; upgrade to open it")
+    return content
+
+
+def write_table(path: Path, table: pa.Table) -> None:
+    # One chunk, so that equal content gives equal bytes and columns map into numpy without a copy.
+    table = table.combine_chunks().replace_schema_metadata({"format": str(FORMAT)})
+    with path.open("wb") as file, pa.ipc.new_file(file, table.schema) as writer:
+        writer.write_table(table)
+
+
+def read_table(path: Path) -> pa.Table:
+    return pa.ipc.open_file(pa.memory_map(str(path))).read_all()
+
+
+@contextmanager
+def atomic_folder(final: Path) -> Iterator[Path]:
+    """Yield a scratch folder that takes the name `final`, replacing any old one, only on success."""
+    scratch = final.with_name(f".{final.name}.{uuid.uuid4().hex[:8]}.partial")
+    scratch.mkdir(parents=True)
+    try:
+        yield scratch
+        shutil.rmtree(final, ignore_errors=True)
+        scratch.rename(final)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""Grid -> trials -> Ray Tune -> trial store -> MLflow."""

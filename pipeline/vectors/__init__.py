@@ -1,0 +1,1 @@
+"""A corpus's vocabulary and its word-vector matrices."""

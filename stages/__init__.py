@@ -1,0 +1,1 @@
+"""The DVC stages. Each runs as `python -m stages.NAME` in a workspace."""
