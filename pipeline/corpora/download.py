@@ -1,6 +1,7 @@
 """Find a verified copy of a pinned file, and download it only if there is none."""
 
 import hashlib
+import lzma
 import os
 import sys
 import time
@@ -36,7 +37,7 @@ def locate(source: Source, folders: Sequence[Path] = ()) -> Path:
                 return path
             _tell(f"ignoring {path}: it does not match the pinned sha256 {source.sha256}")
         except OSError as error:
-            _tell(f"ignoring {path}: {error.strerror}")
+            _tell(f"ignoring {path}: {error.strerror or error}")
     try:
         return _download(source, cache)
     except OSError as error:
@@ -64,7 +65,7 @@ def _matches_pin(path: Path, source: Source) -> bool:
         with zipfile.ZipFile(path) as archive, archive.open(source.member) as member:
             while block := member.read(1 << 20):
                 sha256.update(block)
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError):
+    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, KeyError):
         return False
     return sha256.hexdigest() == source.sha256
 
