@@ -40,10 +40,11 @@ def read_json(path: Path) -> Json:
     return content
 
 
-def write_table(path: Path, table: pa.Table) -> None:
+def write_table(path: Path, table: pa.Table, compressed: bool = False) -> None:
     # One chunk, so that equal content gives equal bytes and columns map into numpy without a copy.
     table = table.combine_chunks().replace_schema_metadata({"format": str(FORMAT)})
-    with path.open("wb") as file, pa.ipc.new_file(file, table.schema) as writer:
+    options = pa.ipc.IpcWriteOptions(compression="zstd" if compressed else None, use_threads=False)
+    with path.open("wb") as file, pa.ipc.new_file(file, table.schema, options=options) as writer:
         writer.write_table(table)
 
 

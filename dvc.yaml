@@ -1,0 +1,81 @@
+stages:
+  download:
+    cmd: python -m stages.download
+    deps:
+      - stages/download.py
+      - pipeline/corpora/catalog.py
+      - pipeline/corpora/download.py
+      - pipeline/vectors/sources.py
+    params:
+      - grids/${grid}.yaml: [corpora, vectors]
+    outs:
+      - data/raw/corpora
+      - data/raw/vectors/pinned
+
+  # One small stage for each entry of `files` in params.yaml; none by default.
+  file:
+    foreach: ${files}
+    do:
+      cmd: python -m stages.fingerprint "${item}" "data/raw/vectors/files/${item}.sha256"
+      deps:
+        - ${item}
+      outs:
+        - data/raw/vectors/files/${item}.sha256
+
+  parse:
+    cmd: python -m stages.parse
+    deps:
+      - data/raw/corpora
+      - stages/parse.py
+      - pipeline/corpora
+    params:
+      - grids/${grid}.yaml: [corpora]
+    outs:
+      - data/corpora
+
+  embed:
+    cmd: python -m stages.embed
+    deps:
+      - data/corpora
+      - data/raw/vectors
+      - stages/embed.py
+      - pipeline/corpora/tokens.py
+      - pipeline/vectors
+    params:
+      - grids/${grid}.yaml: [vectors]
+    outs:
+      - data/vectors
+
+  train:
+    cmd: python -m stages.train
+    deps:
+      - data/corpora
+      - data/vectors
+      - stages/train.py
+      - pipeline/randomness.py
+      - pipeline/corpora/splits.py
+      - pipeline/models
+      - pipeline/training
+      - pipeline/sweep
+    params:
+      - grids/${grid}.yaml:
+    outs:
+      - results/${grid}/trials
+
+  evaluate:
+    cmd: python -m stages.evaluate
+    deps:
+      - results/${grid}/trials
+      - stages/evaluate.py
+      - pipeline/training/scores.py
+      - pipeline/sweep/results.py
+      - pipeline/sweep/study.py
+      - pipeline/analysis
+      - pipeline/report
+    outs:
+      - results/${grid}/summary.json: {cache: false}
+    metrics:
+      - results/${grid}/metrics.json: {cache: false}
+    plots:
+      - results/${grid}/plots/accuracy.json: {cache: false, template: stages/template/plots/intervals.json}
+      - results/${grid}/plots/curves.json: {cache: false, template: stages/template/plots/curves.json}

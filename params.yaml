@@ -1,0 +1,11 @@
+# The study that `dvc repro` runs: a file in grids/.
+grid: sst2
+
+# Your own files that the grid names, such as word vectors, so that DVC notices when they change.
+files: []
+
+# An MLflow server's address. null means SQLite in .sentlab/. MLFLOW_TRACKING_URI takes precedence.
+tracking_uri: null
+
+# The share of a GPU that a neural trial takes, where there is one. 0 keeps to the CPU.
+gpu_share: 0.25

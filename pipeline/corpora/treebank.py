@@ -1,0 +1,109 @@
+"""Turn a treebank into Arrow tables.
+
+Each sentence keeps its tree: lower-cased `leaves` and, per node, `left`, `right`, the fine-grained
+`node_labels` and the span of `tokens` under it (`node_starts`, `node_ends`).
+`phrases` has a row per distinct node text of a split, which points at the first span that spells it.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import accumulate, chain, islice
+
+import numpy as np
+import pyarrow as pa
+
+from pipeline.corpora.corpus import PHRASES_ONLY, TRAIN, UNLABELLED, Corpus, CorpusInfo
+from pipeline.corpora.tokens import treebank_tokens
+from pipeline.corpora.trees import Tree, read_tree
+from pipeline.errors import SentlabError
+from pipeline.storage import Json
+
+_INTEGERS = pa.list_(pa.int32())
+_SENTENCES = pa.schema(
+    [
+        ("split", pa.string()),
+        ("text", pa.string()),
+        ("tokens", pa.list_(pa.string())),
+        ("label", pa.int32()),
+        ("leaves", pa.list_(pa.string())),
+        *((column, _INTEGERS) for column in ("left", "right", "node_labels", "node_starts", "node_ends")),
+    ]
+)
+_PHRASES = pa.schema(
+    [
+        ("split", pa.string()),
+        ("text", pa.large_string()),
+        *((column, pa.int32()) for column in ("label", "sentence", "start", "end")),
+        ("under_labelled_root", pa.bool_()),
+    ]
+)
+# Python objects take many times the room of Arrow's, so only this many trees are held as objects.
+_TREES_PER_BATCH = 2000
+
+
+def build_treebank(info: CorpusInfo, lines_by_split: Mapping[str, Iterable[str]]) -> Corpus:
+    trees = chain.from_iterable(_trees(info, split, lines) for split, lines in lines_by_split.items())
+    numbered = enumerate(trees)
+    sentences, phrases = [], []
+    while batch := list(islice(numbered, _TREES_PER_BATCH)):
+        rows = [_sentence(info, split, tree) for _, (split, tree) in batch]
+        sentences.append(pa.Table.from_pylist(rows, _SENTENCES))
+        nodes = chain.from_iterable(
+            _phrases(info, split, tree, index, row) for (index, (split, tree)), row in zip(batch, rows, strict=True)
+        )
+        phrases.append(pa.table(list(zip(*nodes, strict=True)), schema=_PHRASES))
+    return Corpus(info, pa.concat_tables(sentences), _distinct(pa.concat_tables(phrases)))
+
+
+def _trees(info: CorpusInfo, split: str, lines: Iterable[str]) -> Iterator[tuple[str, Tree]]:
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            tree = read_tree(line)
+            if max(tree.labels) >= len(info.class_of_node_label):
+                raise ValueError(f"labels must be from 0 to {len(info.class_of_node_label) - 1}")
+        except ValueError as error:
+            raise SentlabError(f"{info.name}, {split} trees, line {number}: {error}") from error
+        if split == TRAIN or _class_of(info, tree.labels[-1]) != UNLABELLED:
+            yield split, tree
+
+
+def _class_of(info: CorpusInfo, node_label: int) -> int:
+    return UNLABELLED if node_label == UNLABELLED else info.class_of_node_label[node_label]
+
+
+def _sentence(info: CorpusInfo, split: str, tree: Tree) -> Json:
+    label = _class_of(info, tree.labels[-1])
+    tokens_by_leaf = [treebank_tokens(leaf) for leaf in tree.leaves]
+    first_token = [0, *accumulate(map(len, tokens_by_leaf))]
+    spans = tree.spans()
+    return {
+        "split": PHRASES_ONLY if label == UNLABELLED else split,
+        "text": " ".join(tree.leaves),
+        "tokens": list(chain.from_iterable(tokens_by_leaf)),
+        "label": label,
+        "leaves": [leaf.lower() for leaf in tree.leaves],
+        "left": tree.left,
+        "right": tree.right,
+        "node_labels": tree.labels,
+        "node_starts": [first_token[start] for start, _ in spans],
+        "node_ends": [first_token[end] for _, end in spans],
+    }
+
+
+def _phrases(info: CorpusInfo, split: str, tree: Tree, index: int, row: Json) -> Iterator[tuple[object, ...]]:
+    for node, (first, last) in enumerate(tree.spans()):
+        text = " ".join(tree.leaves[first:last])
+        label = _class_of(info, tree.labels[node])
+        yield split, text, label, index, row["node_starts"][node], row["node_ends"][node], row["label"] != UNLABELLED
+
+
+def _distinct(nodes: pa.Table) -> pa.Table:
+    groups = (
+        nodes.append_column("row", pa.array(np.arange(len(nodes))))
+        .group_by(["split", "text", "label"])
+        .aggregate([("row", "min"), ("under_labelled_root", "any")])
+        .sort_by("row_min")
+    )
+    first = nodes.take(groups["row_min"]).drop_columns("under_labelled_root")
+    return first.append_column("under_labelled_root", groups["under_labelled_root_any"])

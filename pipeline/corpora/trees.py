@@ -1,0 +1,72 @@
+"""Labelled binary trees, read from brackets such as `(3 (2 very) (3 good))`."""
+
+import re
+from dataclasses import dataclass
+
+from pipeline.corpora.corpus import UNLABELLED
+
+NO_CHILD = -1
+
+# Not \s: some SST leaves hold a no-break space.
+_PIECES = re.compile(r"[()]|[^() \t\r\n]+")
+
+
+@dataclass(frozen=True)
+class Tree:
+    """Nodes 0 to n-1 are the leaves in order. Children precede their parent, so the root is last."""
+
+    leaves: list[str]
+    left: list[int]
+    right: list[int]
+    labels: list[int]
+
+    def spans(self) -> list[tuple[int, int]]:
+        """Each node's first leaf and the one past its last."""
+        spans = [(leaf, leaf + 1) for leaf in range(len(self.leaves))]
+        for node in range(len(self.leaves), len(self.labels)):
+            spans.append((spans[self.left[node]][0], spans[self.right[node]][1]))
+        return spans
+
+
+def read_tree(line: str) -> Tree:
+    """Raises ValueError with the cause, for the caller to add the file and line."""
+    pieces = _PIECES.findall(line)
+    if not pieces or pieces[0] != "(":
+        raise ValueError("a tree must start with '('")
+    leaf_count = sum(piece not in "()" for piece in pieces) - pieces.count("(")
+    tree = Tree([], [NO_CHILD] * leaf_count, [NO_CHILD] * leaf_count, [UNLABELLED] * leaf_count)
+    open_nodes: list[tuple[int, list[int]]] = []
+    stream = iter(pieces)
+    for piece in stream:
+        if piece == "(":
+            label = next(stream, "")
+            if not label.isdecimal():
+                raise ValueError(f"expected a numeric label after '(', found {label!r}")
+            open_nodes.append((int(label), []))
+        elif piece != ")":
+            open_nodes[-1][1].append(len(tree.leaves))
+            tree.leaves.append(piece)
+        else:
+            node = _close(tree, *open_nodes.pop(), leaf_count)
+            if not open_nodes:
+                break
+            open_nodes[-1][1].append(node)
+    if open_nodes:
+        raise ValueError("a '(' is never closed")
+    if next(stream, None) is not None:
+        raise ValueError("text follows the last ')'; put one tree on each line")
+    return tree
+
+
+def _close(tree: Tree, label: int, children: list[int], leaf_count: int) -> int:
+    """A lone child takes its parent's label; three or more are joined from the right under unlabelled nodes."""
+    if not children or len(tree.leaves) > leaf_count:
+        raise ValueError("a node lacks its label or its words")
+    node = children.pop()
+    for sibling in reversed(children):
+        tree.left.append(sibling)
+        tree.right.append(node)
+        tree.labels.append(UNLABELLED)
+        node = len(tree.labels) - 1
+    tree.labels[node] = label
+    return node

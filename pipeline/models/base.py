@@ -1,0 +1,79 @@
+"""The contract that every model keeps."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from pipeline.models.examples import Examples
+from pipeline.storage import Json
+from pipeline.vectors.matrix import WordVectors
+
+Unit = Literal["sentences", "phrases", "glue"]
+Weights = dict[str, np.ndarray]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    unit: Unit | None = Field(None, description="what to train on; by default phrases where the corpus has them")
+
+
+class EpochSettings(Settings):
+    epochs: int = Field(25, ge=1, description="most passes over the training rows")
+    patience: int = Field(4, ge=1, description="stop after this many epochs without a better dev score")
+
+
+@dataclass(frozen=True)
+class Task:
+    """All that a model knows of its trial before it sees an example."""
+
+    words: list[str]
+    classes: int
+    seed: int = 0
+    vectors: WordVectors | None = None
+    class_of_node_label: tuple[int, ...] = ()
+    device: str = "cpu"
+    # False runs on the CPU what a GPU would run.
+    compiled: bool = True
+
+    @property
+    def use_kernels(self) -> bool:
+        return self.compiled and self.device == "cpu"
+
+
+class Model(ABC):
+    """A subclass names its settings class in `Settings` and is given to `registry.register`."""
+
+    Settings: ClassVar[type[Settings]]
+    reads: ClassVar[Literal["tokens", "trees"]] = "tokens"
+    uses_gpu: ClassVar[bool] = False
+
+    def __init__(self, settings: Any, task: Task) -> None:
+        self.settings = settings
+        self.task = task
+
+    @abstractmethod
+    def train_epoch(self, examples: Examples, epoch: int) -> float | None:
+        """Make one pass, or the whole fit if there are no epochs. Return the mean loss, if there is one."""
+
+    @abstractmethod
+    def predict(self, examples: Examples) -> np.ndarray:
+        """A row of class probabilities per example."""
+
+    @abstractmethod
+    def weights(self) -> Weights:
+        """A copy of all that was learnt."""
+
+    @abstractmethod
+    def load_weights(self, weights: Weights) -> None: ...
+
+    @abstractmethod
+    def parameter_counts(self) -> dict[str, int]:
+        """`trainable` and `frozen`, and of all those how many are `embedding` and `pretrained`."""
+
+    def supervision(self, examples: Examples) -> Json:
+        """How many labels the model learns from, and of how many classes."""
+        return {"rows": len(examples), "labels": len(examples), "classes": self.task.classes}

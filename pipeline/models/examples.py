@@ -1,0 +1,65 @@
+"""What a model reads: spans of word numbers, with their trees if it asked for them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Trees:
+    """Example i's nodes start at `first_node[i]` and are numbered as in `corpora.trees.Tree`."""
+
+    first_node: np.ndarray
+    left: np.ndarray
+    right: np.ndarray
+    labels: np.ndarray
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Example i is `words[starts[i]:ends[i]]`, so phrases and batches share their sentences' memory."""
+
+    words: np.ndarray
+    starts: np.ndarray
+    ends: np.ndarray
+    labels: np.ndarray
+    trees: Trees | None = None
+
+    @staticmethod
+    def of(sentences: list[list[int]], labels: list[int] | None = None) -> "Examples":
+        bounds = np.cumsum([0, *map(len, sentences)])
+        words = np.array([word for sentence in sentences for word in sentence], np.int32)
+        return Examples(words, bounds[:-1], bounds[1:], np.array(labels or [0] * len(sentences), np.int64))
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return self.ends - self.starts
+
+    def take(self, rows: np.ndarray | slice) -> "Examples":
+        trees = self.trees and replace(self.trees, first_node=self.trees.first_node[rows])
+        return Examples(self.words, self.starts[rows], self.ends[rows], self.labels[rows], trees)
+
+    def flat(self) -> np.ndarray:
+        """Every example's words, one example after another."""
+        return self.words[ranges(self.starts, self.lengths)]
+
+    def padded(self) -> np.ndarray:
+        """A row per example, filled up with word 0 and at least one column wide."""
+        lengths = self.lengths
+        padded = np.zeros((len(self), lengths.max(initial=1)), np.int64)
+        padded[np.arange(padded.shape[1]) < lengths[:, None]] = self.flat()
+        return padded
+
+    def chunks(self, words_per_chunk: int) -> list["Examples"]:
+        """Consecutive runs of about this many words, to bound the memory that prediction takes."""
+        chunk_of_row = np.cumsum(self.lengths + 1) // words_per_chunk
+        bounds = [0, *np.flatnonzero(np.diff(chunk_of_row)) + 1, len(self)]
+        return [self.take(slice(bounds[i], bounds[i + 1])) for i in range(len(bounds) - 1)]
+
+
+def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """`arange(start, start + length)` for each pair, joined."""
+    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())

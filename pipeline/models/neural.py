@@ -1,0 +1,127 @@
+"""What the PyTorch models share: batches, the plain training step, prediction and weights."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+from pipeline.models.base import Model, Task, Weights
+from pipeline.models.embedding import VectorSettings, pretrained_words, starting_vectors
+from pipeline.models.examples import Examples
+from pipeline.randomness import stream
+
+_PADDED_WORDS_PER_PREDICTION = 4096
+
+
+class StepSettings(VectorSettings):
+    batch_size: int = Field(50, ge=1, description="examples per step")
+    rate: float = Field(1e-3, gt=0, description="learning rate")
+
+
+class NeuralSettings(StepSettings):
+    random_dim: int = Field(300, ge=1, description="size of the word vectors when they are random")
+
+
+class NeuralModel(Model):
+    """A subclass builds a network that maps (padded words, lengths) to logits, and its optimisers."""
+
+    uses_gpu = True
+
+    def __init__(self, settings: Any, task: Task) -> None:
+        super().__init__(settings, task)
+        self._seed_torch("weights")
+        self.network = self.build().to(task.device)
+
+    @abstractmethod
+    def build(self) -> Any:
+        """The network. Its word vectors are the attribute `embedding`."""
+
+    @abstractmethod
+    def build_optimisers(self) -> list[torch.optim.Optimizer]: ...
+
+    @cached_property
+    def optimisers(self) -> list[torch.optim.Optimizer]:
+        return self.build_optimisers()
+
+    def embedding(self, start: np.ndarray | None = None, sparse: bool = True) -> nn.Embedding:
+        start = starting_vectors(self.settings, self.task, self.settings.random_dim) if start is None else start
+        # Sparse gradients spare a CPU most of a step, but would make a GPU wait for the host.
+        sparse = sparse and self.task.use_kernels
+        return nn.Embedding.from_pretrained(torch.from_numpy(start), self.settings.frozen, padding_idx=0, sparse=sparse)
+
+    def batches(self, examples: Examples, epoch: int) -> Iterator[Examples]:
+        order = stream(self.task.seed, "batch order", epoch).permutation(len(examples))
+        for start in range(0, len(order), self.settings.batch_size):
+            yield examples.take(order[start : start + self.settings.batch_size])
+
+    def train_epoch(self, examples: Examples, epoch: int) -> float:
+        self._seed_torch("dropout", epoch)
+        self.network.train()
+        total = sum(self.step(batch) * len(batch) for batch in self.batches(examples, epoch))
+        return float(total) / len(examples)
+
+    def step(self, batch: Examples) -> Tensor | float:
+        """One update. The loss stays on the device, so a GPU never waits for the host."""
+        for optimiser in self.optimisers:
+            optimiser.zero_grad()
+        loss = self.loss(batch)
+        loss.backward()
+        with torch.sparse.check_sparse_tensor_invariants(False):
+            for optimiser in self.optimisers:
+                optimiser.step()
+        return loss.detach()
+
+    def loss(self, batch: Examples) -> Tensor:
+        return nn.functional.cross_entropy(self.logits(batch), self.tensor(batch.labels))
+
+    def logits(self, batch: Examples) -> Tensor:
+        return self.network(self.tensor(batch.padded()), self.tensor(batch.lengths))
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        return torch.tensor(array).to(self.task.device, non_blocking=True)
+
+    @torch.no_grad()
+    def predict(self, examples: Examples) -> np.ndarray:
+        self.network.eval()
+        probabilities = np.empty((len(examples), self.task.classes), np.float32)
+        lengths = examples.lengths
+        longest_first = np.argsort(-lengths, kind="stable")
+        while len(longest_first):
+            size = 1 + _PADDED_WORDS_PER_PREDICTION // (1 + lengths[longest_first[0]])
+            rows, longest_first = longest_first[:size], longest_first[size:]
+            probabilities[rows] = self.logits(examples.take(rows)).softmax(1).cpu().numpy()
+        return probabilities
+
+    def weights(self) -> Weights:
+        return {name: tensor.cpu().numpy().copy() for name, tensor in self.network.state_dict().items()}
+
+    def load_weights(self, weights: Weights) -> None:
+        self.network.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
+
+    def parameter_counts(self) -> dict[str, int]:
+        parameters = list(self.network.parameters())
+        tables = [module.weight for module in self.network.modules() if isinstance(module, nn.Embedding)]
+        return {
+            "trainable": sum(parameter.numel() for parameter in parameters if parameter.requires_grad),
+            "frozen": sum(parameter.numel() for parameter in parameters if not parameter.requires_grad),
+            "embedding": sum(table.numel() for table in tables),
+            "pretrained": pretrained_words(self.task) * self.network.embedding.embedding_dim,
+        }
+
+    def _seed_torch(self, purpose: str, *indices: int) -> None:
+        torch.manual_seed(int(stream(self.task.seed, purpose, *indices).integers(2**63)))
+
+
+def real_positions(lengths: Tensor, width: int) -> Tensor:
+    """(batch, width): false on padding."""
+    return torch.arange(width, device=lengths.device) < lengths[:, None]
+
+
+def shared(parameter: Tensor) -> np.ndarray:
+    """A CPU parameter's own memory, for a compiled kernel to update in place."""
+    return parameter.detach().numpy()

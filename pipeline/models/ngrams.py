@@ -1,0 +1,80 @@
+"""Linear models over the presence of n-grams: what `nb`, `svm` and their relatives share."""
+
+from abc import abstractmethod
+
+import numpy as np
+from pydantic import Field
+from scipy import sparse
+from scipy.special import softmax
+
+from pipeline.models.base import Model, Settings, Weights
+from pipeline.models.examples import Examples, ranges
+
+_WORDS_PER_PREDICTION = 1_000_000
+
+
+class NgramSettings(Settings):
+    ngrams: int = Field(1, ge=1, le=3, description="longest n-gram used as a feature")
+
+
+class NgramModel(Model):
+    """A subclass fits `coefficients` (classes, features) and `intercepts`."""
+
+    learnt: Weights
+
+    @abstractmethod
+    def fit(self, features: sparse.csr_array, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Coefficients and intercepts for the classes that occur in `labels`."""
+
+    def train_epoch(self, examples: Examples, epoch: int) -> None:
+        keys = np.unique(self._occurrences(examples)[1])
+        coefficients = np.zeros((self.task.classes, len(keys)))
+        intercepts = np.full(self.task.classes, -np.inf)
+        seen = np.unique(examples.labels)
+        coefficients[seen], intercepts[seen] = self.fit(self._features(examples, keys), examples.labels)
+        self.learnt = {"keys": keys, "coefficients": coefficients, "intercepts": intercepts}
+
+    def predict(self, examples: Examples) -> np.ndarray:
+        keys, coefficients = self.learnt["keys"], self.learnt["coefficients"]
+        scores = [self._features(chunk, keys) @ coefficients.T for chunk in examples.chunks(_WORDS_PER_PREDICTION)]
+        return softmax(np.concatenate(scores) + self.learnt["intercepts"], axis=1)
+
+    def weights(self) -> Weights:
+        return {name: array.copy() for name, array in self.learnt.items()}
+
+    def load_weights(self, weights: Weights) -> None:
+        self.learnt = weights
+
+    def parameter_counts(self) -> dict[str, int]:
+        trainable = self.learnt["coefficients"].size + self.task.classes
+        return {"trainable": trainable, "frozen": 0, "embedding": 0, "pretrained": 0}
+
+    def _occurrences(self, examples: Examples) -> tuple[np.ndarray, np.ndarray]:
+        """The example and key of every n-gram. A key packs its words, none of them 0, into 63 bits."""
+        bits = 63 // self.settings.ngrams
+        if len(self.task.words) > 2**bits:
+            raise ValueError(f"{self.settings.ngrams}-grams allow {2**bits:,} distinct words; lower `ngrams`")
+        rows, keys = [], []
+        for n in range(1, self.settings.ngrams + 1):
+            counts = np.maximum(examples.lengths - n + 1, 0)
+            words = examples.words[ranges(examples.starts, counts)[:, None] + np.arange(n)].astype(np.int64)
+            known = words.all(axis=1)
+            rows.append(np.repeat(np.arange(len(examples)), counts)[known])
+            keys.append((words[known] << bits * np.arange(n)).sum(axis=1))
+        return np.concatenate(rows), np.concatenate(keys)
+
+    def _features(self, examples: Examples, vocabulary: np.ndarray) -> sparse.csr_array:
+        rows, keys = self._occurrences(examples)
+        columns = np.searchsorted(vocabulary, keys).clip(max=len(vocabulary) - 1)
+        known = vocabulary[columns] == keys
+        places = (rows[known].astype(np.int32), columns[known].astype(np.int32))
+        features = sparse.csr_array((np.ones(known.sum()), places), shape=(len(examples), len(vocabulary)))
+        features.data[:] = 1
+        return features
+
+
+def per_class(coefficients: np.ndarray, intercepts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """scikit-learn gives a two-class problem one row; softmax needs a row for each class."""
+    if len(coefficients) > 1:
+        return coefficients, intercepts
+    return np.vstack([-coefficients, coefficients]), np.hstack([-intercepts, intercepts])

@@ -1,0 +1,79 @@
+"""What the tree models share: a loss at every labelled node, and a level-by-level sweep in PyTorch."""
+
+from typing import Literal
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+from pipeline.corpora.corpus import UNLABELLED
+from pipeline.models.examples import Examples, ranges
+from pipeline.models.levels import Levels, by_level
+from pipeline.models.neural import NeuralModel, StepSettings
+from pipeline.storage import Json
+
+_LEAVES_PER_PREDICTION = 1000
+
+
+class TreeSettings(StepSettings):
+    labels: Literal["fine", "task"] = Field(
+        "fine", description="learn the treebank's fine-grained node labels, or only the task's classes"
+    )
+
+
+class TreeModel(NeuralModel):
+    """The network has `leaf(words)` and `compose(left, right)`, which give states, and `classify(states)`."""
+
+    reads = "trees"
+
+    @property
+    def outputs(self) -> int:
+        return len(self.task.class_of_node_label) if self.settings.labels == "fine" else self.task.classes
+
+    def targets(self, node_labels: np.ndarray) -> np.ndarray:
+        if self.settings.labels == "fine":
+            return node_labels
+        return np.array([*self.task.class_of_node_label, UNLABELLED])[node_labels]
+
+    def supervision(self, examples: Examples) -> Json:
+        assert examples.trees is not None
+        labels = self.targets(examples.trees.labels[ranges(examples.trees.first_node, 2 * examples.lengths - 1)])
+        return {"rows": len(examples), "labels": int((labels != UNLABELLED).sum()), "classes": self.outputs}
+
+    def loss(self, batch: Examples) -> Tensor:
+        levels = by_level(batch)
+        logits, targets = self.node_logits(levels), self.tensor(self.targets(levels.labels))
+        return nn.functional.cross_entropy(logits, targets, ignore_index=UNLABELLED, reduction="sum") / len(batch)
+
+    def node_logits(self, levels: Levels) -> Tensor:
+        states = [self.network.leaf(self.tensor(levels.words))]
+        # Only nodes that still lack a parent are carried up, so a level does not copy the whole batch.
+        waiting, waiting_states = np.arange(levels.bounds[1]), states[0]
+        for start, end in zip(levels.bounds[1:-1], levels.bounds[2:], strict=True):
+            children = np.searchsorted(waiting, levels.children[start:end].T.ravel())
+            others = np.delete(np.arange(len(waiting)), children)
+            ordered = waiting_states.index_select(0, self.tensor(np.concatenate([children, others])))
+            left, right, rest = ordered.split([end - start, end - start, len(others)])
+            states.append(self.network.compose(left, right))
+            waiting = np.concatenate([waiting[others], np.arange(start, end)])
+            waiting_states = torch.cat([rest, states[-1]])
+        return self.network.classify(torch.cat(states))
+
+    def predict(self, examples: Examples) -> np.ndarray:
+        return self.predict_nodes(examples)[np.cumsum(2 * examples.lengths - 1) - 1]
+
+    @torch.no_grad()
+    def predict_nodes(self, examples: Examples) -> np.ndarray:
+        """Class probabilities of every node, tree after tree."""
+        self.network.eval()
+        levels = map(by_level, examples.chunks(_LEAVES_PER_PREDICTION))
+        logits = torch.cat([self.inference_logits(batch).cpu()[batch.place] for batch in levels])
+        if self.settings.labels == "fine":
+            # A class is as likely as its fine-grained labels together; those of no class (neutral) drop out.
+            class_of = torch.tensor(self.task.class_of_node_label)
+            logits = torch.stack([logits[:, class_of == c].logsumexp(1) for c in range(self.task.classes)], dim=1)
+        return logits.softmax(1).numpy()
+
+    def inference_logits(self, levels: Levels) -> Tensor:
+        return self.node_logits(levels)

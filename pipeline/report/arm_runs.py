@@ -1,0 +1,56 @@
+"""One MLflow run per arm, with the arm's trials folded under it."""
+
+import time
+
+from pipeline.report.wording import interval, notes, percent, trained_on
+from pipeline.storage import Json, digest
+from pipeline.sweep.study import Row, Study
+from pipeline.sweep.tracking import Experiment, Point, curve_points
+
+_PARENT = "mlflow.parentRunId"
+
+
+def log_arms(experiment: Experiment, study: Study, summary: Json) -> None:
+    arms, trials = experiment.runs("arm"), experiment.runs("trial")
+    # MLflow lists the newest run first, and the list should read like the table.
+    for row, scores in reversed(list(zip(study.rows, summary["rows"], strict=True))):
+        ids = [trial for candidate in row.candidates for trial in candidate.trials]
+        key = digest([row.corpus, row.arm, ids])
+        if key in arms and arms[key].info.status == "FINISHED":
+            run = arms[key].info.run_id
+        else:
+            if key in arms:
+                experiment.client.delete_run(arms[key].info.run_id)
+            run = _log_arm(experiment, key, study, row, scores, summary)
+        for child in filter(None, map(trials.get, ids)):
+            if child.data.params.get("arm") == row.arm and child.data.tags.get(_PARENT) != run:
+                experiment.client.set_tag(child.info.run_id, _PARENT, run)
+
+
+def _log_arm(experiment: Experiment, key: str, study: Study, row: Row, scores: Json, summary: Json) -> str:
+    accuracy = scores["metrics"]["accuracy"]
+    headline = f"{percent(accuracy['mean'])}% ({interval(accuracy)}), trained on {trained_on(scores)}."
+    tags = {
+        "mlflow.note.content": "\n\n".join([headline, *notes(summary, row.corpus)]).replace(
+            "* Chosen", "Tuned values were chosen"
+        ),
+        "mlflow.source.git.commit": study.git_commit,
+        "mlflow.source.name": "sentlab",
+        "hash.corpus": study.corpora[row.corpus]["hash"],
+    }
+    name = f"{study.title(row)} ({study.seeds} seed{'s' * (study.seeds > 1)})"
+    run = experiment.create("arm", key, name, tags, time.time())
+    metrics = {
+        **{f"test_{metric}": score["mean"] for metric, score in scores["metrics"].items()},
+        **{f"test_accuracy_{part}": accuracy[part] for part in ("low", "high", "sd")},
+        "published_accuracy": (row.published or {}).get("accuracy"),
+        "dev_accuracy": scores["dev_accuracy"],
+        "seconds": scores["seconds"],
+        "training_rows": scores["trained_on"]["rows"],
+        **{f"parameters_{part}": scores["parameters"][part] for part in ("trainable", "frozen")},
+    }
+    points = [Point(metric, value) for metric, value in metrics.items() if value is not None]
+    identity = {"corpus": row.corpus, "arm": row.arm, "model": row.model, "seeds": study.seeds}
+    experiment.log(run, points + curve_points(scores["curve"]), scores["settings"] | identity)
+    experiment.client.set_terminated(run)
+    return run

@@ -1,0 +1,36 @@
+"""What `dvc metrics` and `dvc plots` read."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from pipeline.storage import Json
+
+
+def write_dvc_files(summary: Json, folder: Path) -> None:
+    rows = summary["rows"]
+    metrics: Json = {}
+    for row in rows:
+        metrics.setdefault(row["corpus"], {})[row["arm"]] = round(row["metrics"]["accuracy"]["mean"], 4)
+    _write(folder / "metrics.json", metrics)
+
+    def name(row: Json) -> str:
+        return row["arm"] if len(metrics) == 1 else f"{row['corpus']}: {row['arm']}"
+
+    scores = [{"arm": name(row), "accuracy": metrics[row["corpus"]][row["arm"]]} | _bounds(row) for row in rows]
+    _write(folder / "plots" / "accuracy.json", scores)
+    curves = [
+        {"arm": name(row), "epoch": epoch["epoch"], "dev_accuracy": round(epoch["dev_accuracy"], 4)}
+        for row in rows
+        for epoch in row["curve"]
+    ]
+    _write(folder / "plots" / "curves.json", curves)
+
+
+def _bounds(row: Json) -> Json:
+    return {bound: round(row["metrics"]["accuracy"][bound], 4) for bound in ("low", "high")}
+
+
+def _write(path: Path, content: Any) -> None:
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")

@@ -1,0 +1,101 @@
+"""Check every arm against every corpus and spell out its settings, before any data is touched."""
+
+from dataclasses import dataclass
+from itertools import product
+
+from pipeline.checking import checked
+from pipeline.corpora.catalog import recipe_for
+from pipeline.corpora.corpus import CorpusInfo
+from pipeline.errors import SentlabError
+from pipeline.models.embedding import PRETRAINED, RANDOM
+from pipeline.storage import Json
+from pipeline.sweep.arms import Arm, Overrides, apply_to_grid, arms_of
+from pipeline.sweep.grid import Grid
+from pipeline.sweep.study import Candidate, Row
+from pipeline.vectors.sources import VectorSource
+
+# An arm that changes any other setting is no longer the model that a paper measured.
+_LEAVE_THE_MODEL_AS_PUBLISHED = {"epochs", "patience", "rescale"}
+
+
+@dataclass(frozen=True)
+class Design:
+    grid: Grid
+    rows: list[Row]
+
+    @property
+    def corpora(self) -> list[str]:
+        return list(dict.fromkeys(row.corpus for row in self.rows))
+
+    def vectors(self) -> dict[VectorSource, list[str]]:
+        """Each source that an arm uses, and the corpora it is used on."""
+        used: dict[VectorSource, list[str]] = {}
+        for row in self.rows:
+            for candidate in row.candidates:
+                if (source := self.source_of(candidate.settings)) and row.corpus not in used.setdefault(source, []):
+                    used[source].append(row.corpus)
+        return used
+
+    def source_of(self, settings: Json) -> VectorSource | None:
+        name = settings.get("vectors", RANDOM)
+        return None if name == RANDOM else self.grid.source(name)
+
+
+def design_study(grid: Grid, overrides: Overrides) -> Design:
+    grid = apply_to_grid(grid, overrides)
+    arms = arms_of(grid, overrides)
+    corpora = [recipe_for(name).info for name in dict.fromkeys(grid.corpora)]
+    design = Design(grid, [_row(arm, info, grid) for info in corpora for arm in arms if info.name in arm.corpora])
+    for source in design.vectors():
+        source.check()
+    return design
+
+
+def _row(arm: Arm, corpus: CorpusInfo, grid: Grid) -> Row:
+    if arm.entry.model.reads == "trees" and not corpus.has_trees:
+        raise SentlabError(f"arm {arm.name!r} needs parse trees, and {corpus.name} has none; run it on sst1 or sst2")
+    combinations = [dict(zip(arm.tune, values, strict=True)) for values in product(*arm.tune.values())]
+    candidates = [_resolve(arm, arm.settings | combination, corpus, grid) for combination in combinations]
+    defaults = _resolve(arm, {}, corpus, grid)
+    changed = {key: candidates[0][key] for key in arm.settings if candidates[0][key] != defaults[key]}
+    return Row(
+        corpus=corpus.name,
+        arm=arm.name,
+        group=arm.group,
+        model=arm.entry.name,
+        folds=corpus.folds,
+        levels=arm.levels,
+        changed=changed,
+        tuned=list(arm.tune),
+        published=_published(arm, corpus, grid, candidates[0]),
+        candidates=[Candidate(settings=settings) for settings in candidates],
+    )
+
+
+def _resolve(arm: Arm, given: Json, corpus: CorpusInfo, grid: Grid) -> Json:
+    values = arm.entry.pinned | given
+    settings = checked(arm.entry.model.Settings, values, f"arm {arm.name!r}", "setting").model_dump(mode="json")
+    settings["unit"] = settings["unit"] or ("phrases" if corpus.has_trees else "sentences")
+    if settings["unit"] != "sentences" and not corpus.has_trees:
+        raise SentlabError(
+            f"arm {arm.name!r}: {corpus.name} has no labelled phrases; remove `unit: {settings['unit']}`"
+        )
+    if settings.get("vectors") == PRETRAINED:
+        settings["vectors"] = grid.vectors[0].source
+    return settings
+
+
+def _published(arm: Arm, corpus: CorpusInfo, grid: Grid, settings: Json) -> Json | None:
+    def essentials(settings: Json) -> Json:
+        # Which pretrained vectors were used is shown beside the figure; only their absence makes another model.
+        settings = settings | {"vectors": settings.get("vectors", RANDOM) == RANDOM}
+        return {key: settings[key] for key in settings.keys() - _LEAVE_THE_MODEL_AS_PUBLISHED - arm.tune.keys()}
+
+    for published in arm.entry.published:
+        if corpus.name not in published.accuracy:
+            continue
+        if essentials(settings) == essentials(_resolve(arm, published.when, corpus, grid)):
+            scores = {"accuracy": published.accuracy, "node_accuracy": published.node_accuracy}
+            known = {metric: round(by[corpus.name] / 100, 4) for metric, by in scores.items() if corpus.name in by}
+            return {"paper": published.paper, **known}
+    return None

@@ -1,0 +1,42 @@
+"""Where prepared data lies."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pipeline.corpora.catalog import recipe_for
+from pipeline.storage import digest
+from pipeline.training.code import code_hash, module_file
+from pipeline.vectors.sources import VectorSource
+
+
+@dataclass(frozen=True)
+class DataFolders:
+    """DVC's outputs, which DVC keeps fresh."""
+
+    root: Path
+
+    def corpus(self, name: str) -> Path:
+        return self.root / "corpora" / name
+
+    def vocabulary(self, corpus: str) -> Path:
+        return self._embedded(corpus) / "vocabulary.arrow"
+
+    def vectors(self, corpus: str, source: VectorSource) -> Path:
+        return self._embedded(corpus) / source.slug
+
+    def _embedded(self, corpus: str) -> Path:
+        return self.root / "vectors" / corpus
+
+
+class CachedFolders(DataFolders):
+    """`tune`'s copies. Each name holds a hash of what it was made from, so a folder that exists is fresh."""
+
+    def corpus(self, name: str) -> Path:
+        pins = [source.sha256 for source in recipe_for(name).sources]
+        return super().corpus(f"{name}-{digest([pins, code_hash(module_file('pipeline.corpora.catalog'))])}")
+
+    def vectors(self, corpus: str, source: VectorSource) -> Path:
+        return self._embedded(corpus) / f"{source.slug}-{source.fingerprint()}"
+
+    def _embedded(self, corpus: str) -> Path:
+        return super()._embedded(f"{self.corpus(corpus).name}-{code_hash(module_file('pipeline.vectors.embed'))}")

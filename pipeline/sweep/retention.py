@@ -1,0 +1,42 @@
+"""Drop a trial's weights as soon as it is sure not to be chosen, so that tuning does not fill the disk."""
+
+from collections import defaultdict
+from functools import cache
+
+from pipeline.sweep.listener import Listener
+from pipeline.sweep.plan import Job
+from pipeline.sweep.store import TrialStore
+from pipeline.sweep.study import Entrant, Study, winner
+
+
+class WeightPruner(Listener):
+    """Trials that were in the store already are left alone: another study may have chosen them."""
+
+    def __init__(self, study: Study, store: TrialStore, stored: set[str]) -> None:
+        self.store = store
+        self.stored = set(stored)
+        self.with_weights: set[str] = set()
+        self.dev_score = cache(lambda trial: store.outcome(trial).dev_accuracy)
+        self.contests: dict[str, list[list[Entrant]]] = defaultdict(list)
+        for row in study.rows:
+            for contest in row.contests():
+                for trial in {trial for entrant in contest for trial in entrant.trials}:
+                    self.contests[trial].append(contest)
+
+    def finished(self, job: Job) -> None:
+        trial = job.spec.id
+        self.stored.add(trial)
+        if job.keep_model:
+            self.with_weights.add(trial)
+        rivals = {rival for contest in self.contests[trial] for entrant in contest for rival in entrant.trials}
+        for rival in rivals & self.with_weights:
+            if all(self._has_lost(rival, contest) for contest in self.contests[rival]):
+                self.store.drop_weights(rival)
+                self.with_weights.remove(rival)
+
+    def _has_lost(self, trial: str, contest: list[Entrant]) -> bool:
+        complete = [entrant for entrant in contest if self.stored.issuperset(entrant.trials)]
+        return (
+            any(trial in entrant.trials for entrant in complete)
+            and trial not in winner(complete, self.dev_score).trials
+        )

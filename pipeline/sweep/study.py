@@ -1,0 +1,84 @@
+"""A study's rows, as a results folder stores them, and how each row's settings are chosen on dev."""
+
+from collections.abc import Callable, Iterator
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+from pipeline.storage import Json
+
+
+class Candidate(BaseModel):
+    """One combination of the tuned values. `trials` holds an id for each seed and, within it, each fold."""
+
+    settings: Json
+    trials: list[str] = []
+
+
+class Entrant(NamedTuple):
+    candidate: Candidate
+    trials: list[str]
+
+
+class Row(BaseModel):
+    """One arm on one corpus."""
+
+    corpus: str
+    arm: str
+    group: str
+    model: str
+    folds: int
+    levels: dict[str, str]
+    changed: Json  # fixed settings that differ from the model's defaults
+    tuned: list[str]
+    published: Json | None
+    candidates: list[Candidate]
+
+    def contests(self) -> Iterator[list[Entrant]]:
+        """With a fixed test split, candidates compete once, on their mean over seeds.
+
+        Under cross-validation one trial's dev rows are another's test rows, so each trial chooses alone.
+        """
+        if self.folds == 1:
+            yield [Entrant(candidate, candidate.trials) for candidate in self.candidates]
+            return
+        for index in range(len(self.candidates[0].trials)):
+            yield [Entrant(candidate, [candidate.trials[index]]) for candidate in self.candidates]
+
+
+def winner(contest: list[Entrant], dev_score: Callable[[str], float]) -> Entrant:
+    """The first in the grid's order wins a tie."""
+    return max(contest, key=lambda entrant: round(fmean(map(dev_score, entrant.trials)), 12))
+
+
+class Study(BaseModel):
+    grid: str
+    description: str
+    seeds: int
+    rows: list[Row]
+    corpora: dict[str, Json] = {}
+    vectors: dict[str, dict[str, Json]] = {}  # by corpus, then by source
+    git_commit: str | None = None
+
+    def trial_ids(self) -> list[str]:
+        ids = (trial for row in self.rows for candidate in row.candidates for trial in candidate.trials)
+        return list(dict.fromkeys(ids))
+
+    def title(self, row: Row, settings: Json | None = None) -> str:
+        """The arm, with what sets it apart from other runs of that name: its corpus, changes and tuned values."""
+        words = [row.arm, *([f"on {row.corpus}"] if len({row.corpus for row in self.rows}) > 1 else [])]
+        shown = {} if row.levels else dict(row.changed)
+        if settings:
+            shown |= {key: settings[key] for key in row.tuned}
+        return " ".join([*words, *assignments(shown)])
+
+
+def assignments(settings: Json) -> list[str]:
+    return [f"{key}={as_text(value)}" for key, value in settings.items()]
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return ",".join(map(as_text, value))
+    return {True: "true", False: "false", None: "null"}[value] if isinstance(value, bool | None) else str(value)

@@ -1,0 +1,108 @@
+"""A study's MLflow experiment. Only the driver writes to it."""
+
+import logging
+import os
+import re
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from filelock import FileLock
+
+from pipeline.storage import Json
+from pipeline.sweep.study import as_text
+from pipeline.workspace import Workspace
+
+# MLflow, client and server, calls home unless told not to.
+QUIET_ENVIRONMENT = {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_MODEL_CATALOG_URI": "",
+    "MLFLOW_DISABLE_AGENT_HINT": "1",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+}
+# Its defaults would retry a dead server for minutes.
+_PATIENCE = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_HTTP_REQUEST_TIMEOUT": "20"}
+KEY = "sentlab.id"
+
+
+class Point(NamedTuple):
+    metric: str
+    value: float
+    step: int = 0
+
+
+def open_client(workspace: Workspace) -> Any:
+    os.environ.update(QUIET_ENVIRONMENT | {name: os.environ.get(name, value) for name, value in _PATIENCE.items()})
+    import mlflow
+
+    logging.getLogger("mlflow").setLevel(logging.ERROR)
+    # Two processes that create the database at once both crash.
+    with FileLock(workspace.state / "mlflow.lock"):
+        return mlflow.MlflowClient(workspace.tracking_uri)
+
+
+def without_credentials(text: str) -> str:
+    return re.sub(r"(?<=://)[^/\s]*@", "", text)
+
+
+@contextmanager
+def warn_if_tracking_fails(workspace: Workspace) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # whatever went wrong, the trial store has everything
+        cause = f"{workspace.tracking_uri} ({type(error).__name__}: {str(error).partition(chr(10))[0]}"
+        print(
+            f"warning: cannot log to MLflow at {without_credentials(cause)[:300]}). "
+            "Nothing is lost: the next run of this grid fills in its runs.",
+            file=sys.stderr,
+        )
+
+
+class Experiment:
+    """Each run carries a key, so that logging a thing twice finds the first run."""
+
+    def __init__(self, workspace: Workspace, name: str, description: str) -> None:
+        self.client = open_client(workspace)
+        found = self.client.get_experiment_by_name(name)
+        if found is None:
+            # Without a location, a database's artifacts would go to ./mlruns, wherever that is.
+            served = workspace.tracking_uri.startswith(("http", "databricks"))
+            location = None if served else (workspace.state / "artifacts" / name).as_uri()
+            tags = {"mlflow.experimentKind": "custom_model_development", "mlflow.note.content": description}
+            self.id = self.client.create_experiment(name, location, tags)
+        else:
+            self.id = found.experiment_id
+            if found.lifecycle_stage == "deleted":
+                self.client.restore_experiment(self.id)
+
+    def runs(self, kind: str) -> dict[str, Any]:
+        """The active runs of this kind, by key."""
+        runs, token = {}, None
+        while True:
+            page = self.client.search_runs([self.id], f"tags.kind = '{kind}'", max_results=1000, page_token=token)
+            runs.update({run.data.tags[KEY]: run for run in page if KEY in run.data.tags})
+            if not (token := page.token):
+                return runs
+
+    def create(self, kind: str, key: str, name: str, tags: Mapping[str, Any], started_at: float) -> str:
+        texts = {name: str(value) for name, value in tags.items() if value is not None}
+        return self.client.create_run(
+            self.id, int(started_at * 1000), {"kind": kind, KEY: key, **texts}, name
+        ).info.run_id
+
+    def log(self, run: str, points: list[Point], params: Json) -> None:
+        from mlflow.entities import Metric, Param
+
+        now = int(time.time() * 1000)
+        metrics = [Metric(metric, value, now, step) for metric, value, step in points]
+        self.client.log_batch(run, metrics, [Param(key, as_text(value)) for key, value in params.items()])
+
+
+def curve_points(epochs: list[Json]) -> list[Point]:
+    """MLflow's tables show a metric's last value, so the names say that these are not final scores."""
+    names = {"train_loss": "by_epoch/train_loss", "dev_accuracy": "by_epoch/dev_accuracy"}
+    return [
+        Point(names[key], epoch[key], epoch["epoch"]) for epoch in epochs for key in names if epoch[key] is not None
+    ]

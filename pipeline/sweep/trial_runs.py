@@ -1,0 +1,125 @@
+"""Keep exactly one MLflow run per trial, from a thread, so that no worker ever waits for MLflow."""
+
+import time
+from collections.abc import Callable
+from queue import SimpleQueue
+from threading import Thread
+from typing import Self
+
+from pipeline.storage import Json
+from pipeline.sweep.listener import Listener
+from pipeline.sweep.plan import Job, Plan
+from pipeline.sweep.store import TrialStore
+from pipeline.sweep.tracking import Experiment, Point, curve_points, warn_if_tracking_fails
+from pipeline.training.outcome import PREDICTIONS
+from pipeline.training.scores import scores_on_test
+from pipeline.workspace import Workspace
+
+
+class TrialRuns(Listener):
+    """A run is created when its trial first reports, so a quick trial is logged in one go."""
+
+    def __init__(self, workspace: Workspace, plan: Plan, store: TrialStore, stored: set[str]) -> None:
+        self.workspace, self.plan, self.store, self.stored = workspace, plan, store, stored
+        self.tasks: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        self.thread = Thread(target=self._work, daemon=True)
+        self.complete: set[str] = set()
+        self.open: dict[str, str] = {}
+        self.epochs_logged: dict[str, int] = {}
+        # A trial that two arms share is listed under the first.
+        self.rows = {t: row for row in reversed(plan.study.rows) for c in row.candidates for t in c.trials}
+
+    def __enter__(self) -> Self:
+        self.thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.tasks.put(None)
+        self.thread.join()
+
+    def progressed(self, job: Job, epochs: list[Json]) -> None:
+        self._submit(self._log_epochs, job, epochs)
+
+    def finished(self, job: Job) -> None:
+        self._submit(self._log_outcome, job)
+
+    def failed(self, job: Job, reason: str, details: str) -> None:
+        self._submit(self._log_failure, job, f"{reason}\n\n```\n{details}\n```" if details else reason)
+
+    def _submit(self, task: Callable[..., None], job: Job, *arguments: object) -> None:
+        self.tasks.put(lambda: None if job.spec.id in self.complete else task(job, *arguments))
+
+    def _work(self) -> None:
+        with warn_if_tracking_fails(self.workspace):
+            self.experiment = Experiment(self.workspace, self.plan.study.grid, self.plan.study.description)
+            self._catch_up()
+            while task := self.tasks.get():
+                task()
+            for run in self.open.values():
+                self.experiment.client.set_terminated(run, "KILLED")
+
+    def _catch_up(self) -> None:
+        """Put right what an interrupted or untracked sweep left."""
+        for trial, run in self.experiment.runs("trial").items():
+            if run.info.status == "FINISHED":
+                self.complete.add(trial)
+            elif trial in self.plan.jobs:
+                self.experiment.client.delete_run(run.info.run_id)
+            elif run.info.status == "RUNNING" and run.data.tags.get("sentlab.store") == self.store.name:
+                self.experiment.client.set_terminated(run.info.run_id, "KILLED")
+        for trial, job in self.plan.jobs.items():
+            if trial in self.stored and trial not in self.complete:
+                self._log_outcome(job)
+
+    def _log(self, job: Job, points: list[Point], started_at: float, commit: str | None) -> str:
+        spec, params = job.spec, {}
+        if spec.id not in self.open:
+            row = self.rows[spec.id]
+            tags = {
+                "mlflow.source.git.commit": commit,
+                "mlflow.source.name": "sentlab",
+                "sentlab.store": self.store.name,
+                **{f"hash.{name}": value for name, value in spec.hashes.items()},
+            }
+            self.open[spec.id] = self.experiment.create("trial", spec.id, job.title, tags, started_at)
+            identity = {"corpus": row.corpus, "arm": row.arm, "model": row.model, "seed": spec.seed, "fold": spec.fold}
+            params = spec.settings | identity
+        self.experiment.log(self.open[spec.id], points, params)
+        return self.open[spec.id]
+
+    def _new_points(self, job: Job, epochs: list[Json]) -> list[Point]:
+        # A trial that starts again on another worker repeats its epochs.
+        logged = self.epochs_logged.get(job.spec.id, 0)
+        self.epochs_logged[job.spec.id] = max(logged, epochs[-1]["epoch"])
+        return curve_points([epoch for epoch in epochs if epoch["epoch"] > logged])
+
+    def _log_epochs(self, job: Job, epochs: list[Json]) -> None:
+        started_at = time.time() - sum(epoch["seconds"] for epoch in epochs)
+        self._log(job, self._new_points(job, epochs), started_at, self.workspace.git_commit)
+
+    def _log_outcome(self, job: Job) -> None:
+        outcome = self.store.outcome(job.spec.id)
+        record = outcome.record
+        scores = {
+            **{f"test_{metric}": score.value for metric, score in scores_on_test([outcome]).items()},
+            "dev_accuracy": outcome.dev_accuracy,
+            "best_epoch": record["best_epoch"],
+            "seconds": record["seconds"],
+            "training_rows": record["trained_on"]["rows"],
+            **{f"parameters_{part}": record["parameters"][part] for part in ("trainable", "frozen")},
+        }
+        points = self._new_points(job, record["curve"]) + [Point(*score) for score in scores.items()]
+        run = self._log(job, points, record["started_at"], record["git_commit"])
+        self.experiment.client.log_artifact(run, outcome.folder / PREDICTIONS)
+        self.experiment.client.set_terminated(run, "FINISHED", int((record["started_at"] + record["seconds"]) * 1000))
+        self._close(job)
+
+    def _log_failure(self, job: Job, reason: str) -> None:
+        run = self._log(job, [], time.time(), self.workspace.git_commit)
+        self.experiment.client.set_tag(run, "mlflow.note.content", reason[-4000:])
+        self.experiment.client.set_terminated(run, "FAILED")
+        self._close(job)
+
+    def _close(self, job: Job) -> None:
+        del self.open[job.spec.id]
+        self.epochs_logged.pop(job.spec.id, None)

@@ -1,0 +1,40 @@
+"""Serve the MLflow UI for a workspace, on loopback."""
+
+import os
+import socket
+import sys
+
+from pipeline.errors import SentlabError
+from pipeline.sweep.tracking import QUIET_ENVIRONMENT, open_client, without_credentials
+from pipeline.workspace import Workspace
+
+_HOST = "127.0.0.1"
+
+
+def serve_ui(workspace: Workspace, port: int) -> None:
+    """Becomes the MLflow server, unless the runs are on one already."""
+    uri = workspace.tracking_uri
+    if uri.startswith("http"):
+        print(f"This workspace logs to an MLflow server. Open {without_credentials(uri)}")
+        return
+    try:
+        socket.create_server((_HOST, port)).close()
+    except OSError as error:
+        raise SentlabError(
+            f"cannot listen on port {port}: {os.strerror(error.errno or 0)}; choose another with --port"
+        ) from None
+    experiments = [found for found in open_client(workspace).search_experiments() if found.name != "Default"]
+    for experiment in experiments:
+        page = f"#/experiments/{experiment.experiment_id}/runs?workflowType=machine_learning"
+        print(f"{experiment.name}: http://{_HOST}:{port}/{page}")
+    if not experiments:
+        print(f"No runs yet; `sentlab demo` makes some. They will be at http://{_HOST}:{port}")
+    print("Starting MLflow; Ctrl-C stops it.", file=sys.stderr)
+    sys.stdout.flush()
+    # Through the environment, where a password in it is not shown to other users of the machine.
+    settings = {"MLFLOW_BACKEND_STORE_URI": uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    options = ["--host", _HOST, "--port", str(port), "--workers", "1", "--uvicorn-opts=--log-level warning"]
+    options += ["--artifacts-destination", str(workspace.state / "artifacts")]
+    os.execve(
+        sys.executable, [sys.executable, "-m", "mlflow", "server", *options], os.environ | QUIET_ENVIRONMENT | settings
+    )

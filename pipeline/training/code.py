@@ -1,0 +1,52 @@
+"""A hash of the code that a result depends on: some modules and all they import from `pipeline`."""
+
+import ast
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from pipeline.storage import digest
+
+ROOT = Path(__file__).parents[2]
+
+# They shape messages and files, never a number.
+_IRRELEVANT = {"pipeline.errors", "pipeline.storage", "pipeline.models.registry"}
+
+
+def module_file(name: str) -> Path:
+    return ROOT.joinpath(*name.split(".")).with_suffix(".py")
+
+
+def source_files(*files: Path) -> set[Path]:
+    found, waiting = set(files), list(files)
+    while waiting:
+        new = _read(waiting.pop())[1] - found
+        found |= new
+        waiting += new
+    return found
+
+
+@cache
+def code_hash(*files: Path) -> str:
+    """Comments, docstrings and layout do not count."""
+    return digest(sorted(_read(file)[0] for file in source_files(*files)))
+
+
+@cache
+def _read(file: Path) -> tuple[str, set[Path]]:
+    tree = ast.parse(file.read_bytes())
+    imported = set()
+    for node in ast.walk(tree):
+        imported.update(_imported_names(node))
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node) is not None:
+            del node.body[0]
+    files = {module_file(name) for name in imported - _IRRELEVANT if name.startswith("pipeline.")}
+    return ast.unparse(tree), {file for file in files if file.is_file()}
+
+
+def _imported_names(node: ast.AST) -> Iterator[str]:
+    if isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif isinstance(node, ast.ImportFrom) and node.module:
+        yield node.module
+        yield from (f"{node.module}.{alias.name}" for alias in node.names)

@@ -1,0 +1,90 @@
+"""A corpus as numbered words, cut into the examples that a trial needs."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pipeline.corpora.corpus import PHRASES_ONLY, TRAIN, UNLABELLED, Corpus
+from pipeline.models.base import Unit
+from pipeline.models.examples import Examples, Trees, ranges
+from pipeline.vectors.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Dataset:
+    corpus: Corpus
+    vocabulary: Vocabulary
+
+    def words(self, reads: str) -> list[str]:
+        return self._words if reads == "trees" else self._words[: self.vocabulary.token_count]
+
+    def sentences(self, reads: str) -> Examples:
+        return self._trees if reads == "trees" else self._tokens
+
+    def training_examples(self, reads: str, unit: Unit, rows: np.ndarray) -> Examples:
+        if reads == "trees":
+            return self._training_trees(unit, rows)
+        if unit == "sentences":
+            return self._tokens.take(rows)
+        assert self.corpus.phrases is not None
+        wanted = (pc.field("split") == TRAIN) & (pc.field("label") != UNLABELLED)
+        if unit == "glue":
+            wanted &= pc.field("under_labelled_root")
+        phrases = self.corpus.phrases.drop_columns("text").filter(wanted)
+        sentence, start, end, label = (_numbers(phrases[column]) for column in ("sentence", "start", "end", "label"))
+        first = self._tokens.starts[sentence]
+        return Examples(self._tokens.words, first + start, first + end, label)
+
+    def nodes(self, rows: np.ndarray) -> tuple[np.ndarray, Examples]:
+        """Every node of these sentences, in order: its sentence, and its tokens with its class."""
+        counts = 2 * self._trees.lengths[rows] - 1
+        nodes, sentence = ranges(self._structure.first_node[rows], counts), np.repeat(rows, counts)
+        first = self._tokens.starts[sentence]
+        starts, ends = (first + self._per_node(column)[nodes] for column in ("node_starts", "node_ends"))
+        labels = np.array([*self.corpus.info.class_of_node_label, UNLABELLED])[self._structure.labels[nodes]]
+        return sentence, Examples(self._tokens.words, starts, ends, labels)
+
+    def _training_trees(self, unit: Unit, rows: np.ndarray) -> Examples:
+        if unit == "phrases":
+            return self._trees.take(np.union1d(rows, self.corpus.rows(PHRASES_ONLY)))
+        if unit == "glue":
+            return self._trees.take(rows)
+        roots = self._structure.first_node + 2 * self._trees.lengths - 2
+        labels = np.full_like(self._structure.labels, UNLABELLED)
+        labels[roots] = self._structure.labels[roots]
+        return replace(self._trees, trees=replace(self._structure, labels=labels)).take(rows)
+
+    @cached_property
+    def _words(self) -> list[str]:
+        return self.vocabulary.words.to_pylist()
+
+    @cached_property
+    def _tokens(self) -> Examples:
+        return self._numbered("tokens")
+
+    @cached_property
+    def _trees(self) -> Examples:
+        return replace(self._numbered("leaves"), trees=self._structure)
+
+    @cached_property
+    def _structure(self) -> Trees:
+        counts = _numbers(pc.list_value_length(self.corpus.sentences["left"]))
+        return Trees(np.cumsum(counts) - counts, *map(self._per_node, ("left", "right", "node_labels")))
+
+    def _per_node(self, column: str) -> np.ndarray:
+        return pc.list_flatten(self.corpus.sentences[column]).to_numpy().astype(np.int32)
+
+    def _numbered(self, column: str) -> Examples:
+        sentences = self.corpus.sentences
+        words = pc.index_in(pc.list_flatten(sentences[column]), self.vocabulary.words).to_numpy().astype(np.int32)
+        lengths = _numbers(pc.list_value_length(sentences[column]))
+        ends = np.cumsum(lengths)
+        return Examples(words, ends - lengths, ends, _numbers(sentences["label"]))
+
+
+def _numbers(column: pa.ChunkedArray) -> np.ndarray:
+    # A writable int64 copy: numba would compile its kernels again for any other kind of array.
+    return column.to_numpy().astype(np.int64)

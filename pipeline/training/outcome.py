@@ -1,0 +1,45 @@
+"""The files that a finished trial leaves: trial.json, predictions.arrow, nodes.arrow and model/."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pipeline.storage import Json, read_json, read_table
+
+RECORD, PREDICTIONS, NODES, MODEL = "trial.json", "predictions.arrow", "nodes.arrow", "model"
+
+
+@dataclass(frozen=True)
+class Predictions:
+    rows: np.ndarray
+    labels: np.ndarray
+    probabilities: np.ndarray
+
+    @property
+    def predicted(self) -> np.ndarray:
+        return self.probabilities.argmax(axis=1)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    folder: Path
+
+    @cached_property
+    def record(self) -> Json:
+        return read_json(self.folder / RECORD)
+
+    @property
+    def dev_accuracy(self) -> float:
+        return self.record["curve"][self.record["best_epoch"] - 1]["dev_accuracy"]
+
+    def predictions(self, split: str) -> Predictions:
+        table = read_table(self.folder / PREDICTIONS).filter(pc.field("split") == split)
+        probabilities = pc.list_flatten(table["probabilities"]).to_numpy().reshape(len(table), -1)
+        return Predictions(table["row"].to_numpy(), table["label"].to_numpy(), probabilities)
+
+    def nodes(self) -> pa.Table | None:
+        return read_table(self.folder / NODES) if (self.folder / NODES).exists() else None

@@ -1,0 +1,46 @@
+"""A trained model as a folder: model.json, words.arrow and weights.safetensors. Nothing in it is a pickle."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from safetensors.numpy import load_file, save_file
+
+from pipeline.errors import SentlabError
+from pipeline.models.base import Model, Task
+from pipeline.models.registry import entry_for
+from pipeline.storage import digest, read_json, read_table, write_json, write_table
+from pipeline.vectors.matrix import WordVectors
+
+
+def save_model(folder: Path, family: str, model: Model, classes: tuple[str, ...]) -> None:
+    task = model.task
+    folder.mkdir(parents=True)
+    save_file(model.weights(), folder / "weights.safetensors")
+    write_table(folder / "words.arrow", pa.table({"word": task.words}))
+    description = {
+        "model": family,
+        "settings": model.settings.model_dump(mode="json"),
+        "seed": task.seed,
+        "classes": classes,
+        "class_of_node_label": task.class_of_node_label,
+        "vector_dim": task.vectors.matrix.shape[1] if task.vectors else None,
+        "words_hash": digest(task.words),
+    }
+    write_json(folder / "model.json", description)
+
+
+def load_model(folder: Path, device: str = "cpu") -> Model:
+    saved = read_json(folder / "model.json")
+    words = read_table(folder / "words.arrow")["word"].to_pylist()
+    if digest(words) != saved["words_hash"]:
+        raise SentlabError(f"{folder / 'words.arrow'} is not the vocabulary this model was trained with; restore it")
+    vectors = None
+    if saved["vector_dim"]:
+        # Only their shape matters: the saved weights replace them.
+        vectors = WordVectors(np.zeros((len(words), saved["vector_dim"]), np.float32), np.zeros(len(words), bool))
+    task = Task(words, len(saved["classes"]), saved["seed"], vectors, tuple(saved["class_of_node_label"]), device)
+    kind = entry_for(saved["model"]).model
+    model = kind(kind.Settings(**saved["settings"]), task)
+    model.load_weights(load_file(folder / "weights.safetensors"))
+    return model

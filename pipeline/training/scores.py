@@ -1,0 +1,58 @@
+"""Test scores, each with the part that every test sentence plays in it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from pipeline.corpora.corpus import TEST
+from pipeline.training.outcome import Outcome, Predictions
+
+
+@dataclass(frozen=True)
+class Score:
+    """To first order, the score on a resampled test set is `value` plus the mean `influence` of its sentences."""
+
+    value: float
+    influence: np.ndarray
+
+
+def accuracy(labels: np.ndarray, predicted: np.ndarray) -> Score:
+    right = labels == predicted
+    return Score(float(right.mean()), right - right.mean())
+
+
+def macro_f1(labels: np.ndarray, predicted: np.ndarray) -> Score:
+    """The mean over classes that occur or are predicted, as in scikit-learn."""
+    classes = np.union1d(labels, predicted)
+    true, said = labels[:, None] == classes, predicted[:, None] == classes
+    hits, mentions = 2.0 * (true & said), true.astype(float) + said
+    f1 = hits.mean(axis=0) / mentions.mean(axis=0)
+    return Score(float(f1.mean()), ((hits - f1 * mentions) / mentions.mean(axis=0)).mean(axis=1))
+
+
+def node_accuracy(sentences: np.ndarray, right: np.ndarray) -> Score:
+    """A sentence's nodes are right or wrong together, so the sentence is the unit of sampling."""
+    index = np.unique(sentences, return_inverse=True)[1]
+    nodes, hits = np.bincount(index), np.bincount(index, right)
+    return Score(float(right.mean()), (hits - right.mean() * nodes) / nodes.mean())
+
+
+def pooled_predictions(folds: list[Outcome]) -> Predictions:
+    """One seed's test predictions, in the corpus's order."""
+    parts = [outcome.predictions(TEST) for outcome in folds]
+    rows, labels, probabilities = map(
+        np.concatenate, zip(*((p.rows, p.labels, p.probabilities) for p in parts), strict=True)
+    )
+    order = np.argsort(rows)
+    return Predictions(rows[order], labels[order], probabilities[order])
+
+
+def scores_on_test(folds: list[Outcome]) -> dict[str, Score]:
+    test = pooled_predictions(folds)
+    scores = {"accuracy": accuracy(test.labels, test.predicted), "macro_f1": macro_f1(test.labels, test.predicted)}
+    if tables := [nodes for outcome in folds if (nodes := outcome.nodes()) is not None]:
+        nodes = pa.concat_tables(tables)
+        right = nodes["label"].to_numpy() == nodes["predicted"].to_numpy()
+        scores["node_accuracy"] = node_accuracy(nodes["row"].to_numpy(), right)
+    return scores

@@ -1,0 +1,41 @@
+"""Run a trial to its end and write down what came of it."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from pipeline.storage import Json, write_json, write_table
+from pipeline.training.dataset import Dataset
+from pipeline.training.fit import Fit
+from pipeline.training.machine import describe_machine, one_core
+from pipeline.training.outcome import MODEL, NODES, PREDICTIONS, RECORD
+from pipeline.training.saving import save_model
+from pipeline.training.spec import TrialSpec
+from pipeline.vectors.matrix import WordVectors
+
+
+def run_trial(
+    spec: TrialSpec, dataset: Dataset, vectors: WordVectors | None, out: Path, keep_model: bool, device: str = "cpu"
+) -> Iterator[Json]:
+    """Yield a record per epoch, then fill the folder `out`."""
+    started, started_at = time.perf_counter(), time.time()
+    with one_core():
+        fit = Fit(spec, dataset, vectors, device)
+        yield from fit.epochs()
+        write_table(out / PREDICTIONS, fit.predictions())
+        if dataset.corpus.info.has_trees:
+            write_table(out / NODES, fit.node_predictions(), compressed=True)
+    if keep_model:
+        save_model(out / MODEL, spec.model, fit.model, dataset.corpus.info.classes)
+    record = {
+        "id": spec.id,
+        "spec": spec.model_dump(),
+        "trained_on": {"unit": spec.settings["unit"], **fit.model.supervision(fit.train)},
+        "parameters": fit.model.parameter_counts(),
+        "curve": fit.curve,
+        "best_epoch": fit.best_epoch,
+        "started_at": started_at,
+        "seconds": time.perf_counter() - started,
+        "machine": describe_machine(device),
+    }
+    write_json(out / RECORD, record)

@@ -1,0 +1,66 @@
+"""The folder that a user works in: its settings, and where things are kept."""
+
+import os
+import subprocess
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from pipeline.checking import checked, read_yaml
+
+
+class Params(BaseModel):
+    """params.yaml"""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    grid: str = "sst2"
+    files: list[str] = []
+    tracking_uri: str | None = None
+    gpu_share: float = Field(0.25, ge=0, le=1)
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    @staticmethod
+    def find() -> "Workspace":
+        """The nearest folder with params.yaml and grids/; failing that, the current one."""
+        here = Path.cwd()
+        return Workspace(next((folder for folder in (here, *here.parents) if _is_workspace(folder)), here))
+
+    @cached_property
+    def params(self) -> Params:
+        if not _is_workspace(self.root):
+            return Params()
+        return checked(Params, read_yaml(self.root / "params.yaml") or {}, "params.yaml")
+
+    @property
+    def state(self) -> Path:
+        """What must outlive a DVC rerun. `dvc exp run --temp` works in a copy, and names the original in DVC_ROOT."""
+        original = Path(os.environ.get("DVC_ROOT", self.root))
+        return (original if self.root.is_relative_to(original / ".dvc") else self.root) / ".sentlab"
+
+    @property
+    def tracking_uri(self) -> str:
+        return os.environ.get("MLFLOW_TRACKING_URI") or self.params.tracking_uri or self.own_tracking_uri
+
+    @property
+    def own_tracking_uri(self) -> str:
+        return f"sqlite:///{self.state / 'mlflow.db'}"
+
+    @cached_property
+    def git_commit(self) -> str | None:
+        """With `-dirty` after it if tracked files have changed."""
+        command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+        try:
+            return subprocess.run(command, cwd=self.root, capture_output=True, text=True).stdout.strip() or None
+        except FileNotFoundError:
+            return None
+
+
+def _is_workspace(folder: Path) -> bool:
+    return (folder / "params.yaml").is_file() and (folder / "grids").is_dir()

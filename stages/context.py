@@ -1,0 +1,44 @@
+"""What a stage knows when DVC runs it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from pipeline.errors import SentlabError, errors_as_messages
+from pipeline.sweep.folders import DataFolders
+from pipeline.sweep.grid import Grid, load_grid
+from pipeline.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Context:
+    workspace: Workspace
+    grid: Grid
+
+    @property
+    def data(self) -> DataFolders:
+        return DataFolders(self.workspace.root / "data")
+
+    @property
+    def raw_corpora(self) -> Path:
+        return self.data.root / "raw" / "corpora"
+
+    @property
+    def raw_vectors(self) -> Path:
+        return self.data.root / "raw" / "vectors" / "pinned"
+
+    @property
+    def results(self) -> Path:
+        return self.workspace.root / "results" / self.workspace.params.grid
+
+
+def run_stage(stage: Callable[[Context], None]) -> None:
+    with errors_as_messages():
+        workspace = Workspace.find()
+        grid = load_grid(workspace.params.grid, workspace)
+        listed = {Path(file).resolve() for file in workspace.params.files}
+        for source in grid.vectors:
+            if source.file and source.file.resolve() not in listed:
+                source.check()
+                raise SentlabError(f"add {source.file} to `files` in params.yaml, so that DVC notices when it changes")
+        stage(Context(workspace, grid))

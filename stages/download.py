@@ -1,0 +1,30 @@
+"""Copy the grid's pinned source files into data/raw, downloading those that are not at hand."""
+
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from pipeline.corpora.catalog import recipe_for
+from pipeline.corpora.download import locate
+from pipeline.corpora.source import Source
+from pipeline.storage import atomic_folder, write_json
+from stages.context import Context, run_stage
+from stages.train import checked_design
+
+
+def download(sources: Iterable[Source], out: Path) -> None:
+    located = {source: locate(source) for source in dict.fromkeys(sources)}
+    with atomic_folder(out) as scratch:
+        for source, path in located.items():
+            shutil.copyfile(path, scratch / source.name)
+        write_json(scratch / "pins.json", {"sha256": {source.name: source.sha256 for source in located}})
+
+
+def main(context: Context) -> None:
+    checked_design(context)  # a mistyped setting should not wait for a download
+    download((source for name in context.grid.corpora for source in recipe_for(name).sources), context.raw_corpora)
+    download((source.download for source in context.grid.vectors if source.download), context.raw_vectors)
+
+
+if __name__ == "__main__":
+    run_stage(main)

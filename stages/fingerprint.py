@@ -1,0 +1,16 @@
+"""Write a hash of one of the user's files where a later stage depends on it.
+
+dvc.yaml cannot expand a list of paths into one stage's `deps`, but it can make a small stage for each.
+"""
+
+import sys
+from pathlib import Path
+
+from pipeline.errors import errors_as_messages
+from pipeline.storage import file_sha256
+
+if __name__ == "__main__":
+    with errors_as_messages():
+        file, out = map(Path, sys.argv[1:])
+        out.parent.mkdir(parents=True, exist_ok=True)
+        out.write_text(file_sha256(file) + "\n")

@@ -1,0 +1,26 @@
+"""Read each corpus's source files into Arrow tables."""
+
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from pipeline.corpora.catalog import recipe_for
+from pipeline.corpora.source import Source
+from pipeline.sweep.folders import DataFolders
+from stages.context import Context, run_stage
+
+
+def parse(corpora: Iterable[str], fetch: Callable[[Source], Path], folders: DataFolders) -> None:
+    for name in corpora:
+        recipe = recipe_for(name)
+        corpus = recipe.read([fetch(source) for source in recipe.sources])
+        corpus.save(folders.corpus(name))
+        print(f"{name}: parsed {len(corpus.sentences):,} sentences", file=sys.stderr)
+
+
+def main(context: Context) -> None:
+    parse(context.grid.corpora, lambda source: context.raw_corpora / source.name, context.data)
+
+
+if __name__ == "__main__":
+    run_stage(main)

@@ -1,0 +1,59 @@
+stages:
+  download:
+    cmd: python -m stages.download
+    params:
+      - grids/${grid}.yaml: [corpora, vectors]
+    outs:
+      - data/raw/corpora
+      - data/raw/vectors/pinned
+
+  # One small stage for each entry of `files` in params.yaml; none by default.
+  file:
+    foreach: ${files}
+    do:
+      cmd: python -m stages.fingerprint "${item}" "data/raw/vectors/files/${item}.sha256"
+      deps:
+        - ${item}
+      outs:
+        - data/raw/vectors/files/${item}.sha256
+
+  parse:
+    cmd: python -m stages.parse
+    deps:
+      - data/raw/corpora
+    params:
+      - grids/${grid}.yaml: [corpora]
+    outs:
+      - data/corpora
+
+  embed:
+    cmd: python -m stages.embed
+    deps:
+      - data/corpora
+      - data/raw/vectors
+    params:
+      - grids/${grid}.yaml: [vectors]
+    outs:
+      - data/vectors
+
+  train:
+    cmd: python -m stages.train
+    deps:
+      - data/corpora
+      - data/vectors
+    params:
+      - grids/${grid}.yaml:
+    outs:
+      - results/${grid}/trials
+
+  evaluate:
+    cmd: python -m stages.evaluate
+    deps:
+      - results/${grid}/trials
+    outs:
+      - results/${grid}/summary.json: {cache: false}
+    metrics:
+      - results/${grid}/metrics.json: {cache: false}
+    plots:
+      - results/${grid}/plots/accuracy.json: {cache: false, template: plots/intervals.json}
+      - results/${grid}/plots/curves.json: {cache: false, template: plots/curves.json}

@@ -1,0 +1,68 @@
+"""All five stages in one process, on a cache of their own, so that DVC's outputs are never touched."""
+
+import sys
+from datetime import datetime
+from functools import cache
+from itertools import count
+from pathlib import Path
+
+from pipeline.corpora.source import Source
+from pipeline.errors import SentlabError
+from pipeline.sweep.arms import Overrides
+from pipeline.sweep.design import Design, design_study
+from pipeline.sweep.folders import CachedFolders
+from pipeline.sweep.grid import load_grid
+from pipeline.sweep.results import Results
+from pipeline.sweep.sweep import one_sweep_at_a_time
+from pipeline.workspace import Workspace
+from stages.context import Context
+from stages.embed import write_vectors, write_vocabularies
+from stages.evaluate import evaluate
+from stages.parse import parse
+from stages.train import train
+
+
+def tune(grid_name: str | None, overrides: Overrides, out: Path | None) -> Path:
+    workspace = Workspace.find()
+    design = design_study(load_grid(grid_name or workspace.params.grid, workspace), overrides)
+    if out is not None:
+        _check_out(out, workspace)
+    with one_sweep_at_a_time(workspace):
+        folders = prepare(design, workspace)
+        results = Results(out or _new_folder(workspace, design.grid.name))
+        train(design, folders, workspace, results)
+        evaluate(results, workspace)
+    shown = results.folder.relative_to(Path.cwd()) if results.folder.is_relative_to(Path.cwd()) else results.folder
+    print(f"\nResults are in {shown}", file=sys.stderr)
+    return results.folder
+
+
+def prepare(design: Design, workspace: Workspace) -> CachedFolders:
+    folders, dvc = CachedFolders(workspace.state / "data"), Context(workspace, design.grid)
+
+    @cache
+    def fetch(source: Source) -> Path:
+        from pipeline.corpora.download import locate  # slow to import, and seldom needed
+
+        return locate(source, [dvc.raw_corpora, dvc.raw_vectors])
+
+    parse([name for name in design.corpora if not folders.corpus(name).exists()], fetch, folders)
+    write_vocabularies([name for name in design.corpora if not folders.vocabulary(name).exists()], folders)
+    for source, corpora in design.vectors().items():
+        if missing := [name for name in corpora if not folders.vectors(name, source).exists()]:
+            write_vectors(source, missing, fetch, folders)
+    return folders
+
+
+def _check_out(out: Path, workspace: Workspace) -> None:
+    owned = [workspace.root / "results", workspace.root / "data"] if (workspace.root / "dvc.yaml").exists() else []
+    if any(out.resolve().is_relative_to(folder.resolve()) for folder in owned):
+        raise SentlabError(f"{out} is among DVC's outputs; give --out a folder outside results/ and data/")
+    if out.exists() and not (out / "trials" / "study.json").exists() and (out.is_file() or any(out.iterdir())):
+        raise SentlabError(f"{out} holds something other than results; give --out a new or empty folder")
+
+
+def _new_folder(workspace: Workspace, grid: str) -> Path:
+    name = f"{datetime.now():%Y-%m-%d-%H%M%S}-{grid}"
+    folders = (workspace.root / "studies" / (f"{name}-{n}" if n > 1 else name) for n in count(1))
+    return next(folder for folder in folders if not folder.exists())
