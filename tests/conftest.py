@@ -2,7 +2,14 @@ import os
 from pathlib import Path
 
 import pytest
+import torch
 from hypothesis import settings
+
+from pipeline.corpora.catalog import recipe_for
+from pipeline.sweep.tracking import QUIET_ENVIRONMENT
+from pipeline.training.dataset import Dataset
+from pipeline.training.machine import one_core
+from pipeline.vectors.vocabulary import Vocabulary
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -16,3 +23,21 @@ def pytest_runtest_setup(item):
 @pytest.fixture(scope="session")
 def mirror():
     return Path(os.environ["SENTLAB_MIRROR"])
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _isolated_from_the_users_setup(tmp_path_factory):
+    for name in ("MLFLOW_TRACKING_URI", "RAY_ADDRESS", "DVC_ROOT"):
+        os.environ.pop(name, None)
+    os.environ.update(QUIET_ENVIRONMENT, DVC_NO_ANALYTICS="1", SENTLAB_CACHE=str(tmp_path_factory.mktemp("downloads")))
+    # Two test processes share the cores.
+    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    with one_core():
+        torch.set_flush_denormal(False)  # hypothesis refuses to draw floats otherwise
+        yield
+
+
+@pytest.fixture(scope="session")
+def sample():
+    corpus = recipe_for("synthetic").read([])
+    return Dataset(corpus, Vocabulary.of(corpus))

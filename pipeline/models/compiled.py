@@ -38,4 +38,4 @@ def softmax_gradient(logits: ndarray, labels: ndarray, scale: float32) -> float:
         for c in range(len(scores)):
             scores[c] *= scale / total
         scores[label] -= scale
-    return loss * scale
+    return float(loss * scale)

@@ -36,10 +36,10 @@ def _log_arm(experiment: Experiment, key: str, study: Study, row: Row, scores: J
         ),
         "mlflow.source.git.commit": study.git_commit,
         "mlflow.source.name": "sentlab",
-        "hash.corpus": study.corpora[row.corpus]["hash"],
     }
     name = f"{study.title(row)} ({study.seeds} seed{'s' * (study.seeds > 1)})"
-    run = experiment.create("arm", key, name, tags, time.time())
+    created_at = time.time()
+    run = experiment.create("arm", key, name, tags, created_at)
     metrics = {
         **{f"test_{metric}": score["mean"] for metric, score in scores["metrics"].items()},
         **{f"test_accuracy_{part}": accuracy[part] for part in ("low", "high", "sd")},
@@ -52,5 +52,7 @@ def _log_arm(experiment: Experiment, key: str, study: Study, row: Row, scores: J
     points = [Point(metric, value) for metric, value in metrics.items() if value is not None]
     identity = {"corpus": row.corpus, "arm": row.arm, "model": row.model, "seeds": study.seeds}
     experiment.log(run, points + curve_points(scores["curve"]), scores["settings"] | identity)
-    experiment.client.set_terminated(run)
+    experiment.name_dataset(run, row.corpus, study.corpora[row.corpus]["hash"])
+    # So that the list's "Duration" is that of one trial, not of this logging.
+    experiment.client.set_terminated(run, end_time=int(1000 * (created_at + scores["seconds"])))
     return run

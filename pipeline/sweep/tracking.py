@@ -1,5 +1,6 @@
 """A study's MLflow experiment. Only the driver writes to it."""
 
+import json
 import logging
 import os
 import re
@@ -25,6 +26,14 @@ QUIET_ENVIRONMENT = {
 # Its defaults would retry a dead server for minutes.
 _PATIENCE = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_HTTP_REQUEST_TIMEOUT": "20"}
 KEY = "sentlab.id"
+
+# MLflow's list of runs shows no scores until asked. This saved view asks.
+VIEW = "scores"
+_COLUMNS = ("test_accuracy", "test_accuracy_low", "test_accuracy_high", "published_accuracy", "dev_accuracy")
+_VIEW_STATE = {
+    "selectedColumns": [f"metrics.`{metric}`" for metric in _COLUMNS],
+    "columnWidths": {"attributes.`Run Name`": 380, **{f"metrics.`{metric}`": 150 for metric in _COLUMNS}},
+}
 
 
 class Point(NamedTuple):
@@ -71,6 +80,7 @@ class Experiment:
             served = workspace.tracking_uri.startswith(("http", "databricks"))
             location = None if served else (workspace.state / "artifacts" / name).as_uri()
             tags = {"mlflow.experimentKind": "custom_model_development", "mlflow.note.content": description}
+            tags[f"mlflow.sharedViewState.{VIEW}"] = json.dumps(_VIEW_STATE)
             self.id = self.client.create_experiment(name, location, tags)
         else:
             self.id = found.experiment_id
@@ -91,6 +101,11 @@ class Experiment:
         return self.client.create_run(
             self.id, int(started_at * 1000), {"kind": kind, KEY: key, **texts}, name
         ).info.run_id
+
+    def name_dataset(self, run: str, corpus: str, content_hash: str) -> None:
+        from mlflow.entities import Dataset, DatasetInput
+
+        self.client.log_inputs(run, [DatasetInput(Dataset(corpus, content_hash, "code", "{}"))])
 
     def log(self, run: str, points: list[Point], params: Json) -> None:
         from mlflow.entities import Metric, Param

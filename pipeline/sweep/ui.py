@@ -5,7 +5,7 @@ import socket
 import sys
 
 from pipeline.errors import SentlabError
-from pipeline.sweep.tracking import QUIET_ENVIRONMENT, open_client, without_credentials
+from pipeline.sweep.tracking import QUIET_ENVIRONMENT, VIEW, open_client, without_credentials
 from pipeline.workspace import Workspace
 
 _HOST = "127.0.0.1"
@@ -25,7 +25,7 @@ def serve_ui(workspace: Workspace, port: int) -> None:
         ) from None
     experiments = [found for found in open_client(workspace).search_experiments() if found.name != "Default"]
     for experiment in experiments:
-        page = f"#/experiments/{experiment.experiment_id}/runs?workflowType=machine_learning"
+        page = f"#/experiments/{experiment.experiment_id}/runs?workflowType=machine_learning&viewStateShareKey={VIEW}"
         print(f"{experiment.name}: http://{_HOST}:{port}/{page}")
     if not experiments:
         print(f"No runs yet; `sentlab demo` makes some. They will be at http://{_HOST}:{port}")

@@ -35,7 +35,7 @@ def code_hash(*files: Path) -> str:
 @cache
 def _read(file: Path) -> tuple[str, set[Path]]:
     tree = ast.parse(file.read_bytes())
-    imported = set()
+    imported: set[str] = set()
     for node in ast.walk(tree):
         imported.update(_imported_names(node))
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node) is not None:

@@ -40,12 +40,15 @@ class Fit:
         for epoch in range(1, getattr(settings, "epochs", 1) + 1):
             started = time.perf_counter()
             loss = self.model.train_epoch(self.train, epoch)
-            probabilities = self.model.predict(dev)
-            if not (math.isfinite(loss or 0) and np.isfinite(probabilities).all()):
+            probabilities, weights = self.model.predict(dev), self.model.weights()
+            # The weights too: a max or a ReLU can hide a NaN, and leave a model that only looks weak.
+            if not math.isfinite(loss or 0) or any(
+                np.isnan(array).any() for array in (probabilities, *weights.values())
+            ):
                 raise SentlabError(f"training diverged in epoch {epoch} (loss {loss}); lower the learning rate")
             accuracy = float(np.mean(probabilities.argmax(axis=1) == dev.labels))
             if accuracy > best_accuracy:
-                best_accuracy, best_weights, self.best_epoch = accuracy, self.model.weights(), epoch
+                best_accuracy, best_weights, self.best_epoch = accuracy, weights, epoch
             seconds = time.perf_counter() - started
             self.curve.append({"epoch": epoch, "train_loss": loss, "dev_accuracy": accuracy, "seconds": seconds})
             yield self.curve[-1]

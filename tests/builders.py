@@ -1,0 +1,80 @@
+"""Small corpora, examples and models for tests."""
+
+import numpy as np
+
+from pipeline.corpora.catalog import recipe_for
+from pipeline.corpora.treebank import build_treebank
+from pipeline.models.base import Task
+from pipeline.models.examples import Examples, Trees
+from pipeline.models.registry import entry_for
+from pipeline.training.dataset import Dataset
+from pipeline.training.spec import TrialSpec
+from pipeline.vectors.matrix import WordVectors
+from pipeline.vectors.vocabulary import Vocabulary
+
+POLARITY = (0, 0, -1, 1, 1)
+WORDS = 30
+
+
+def random_vectors(words=WORDS, dim=16):
+    found = np.arange(words) % 5 != 0
+    return WordVectors(np.random.default_rng(1).normal(size=(words, dim)).astype(np.float32) * found[:, None], found)
+
+
+def build_model(name, *, seed=0, vector_dim=16, classes=2, device="cpu", compiled=True, **settings):
+    entry = entry_for(name)
+    settings = entry.model.Settings(**(entry.pinned | settings))
+    vectors = None if getattr(settings, "vectors", "random") == "random" else random_vectors(dim=vector_dim)
+    words = ["", *(f"w{n}" for n in range(1, WORDS))]
+    return entry.model(settings, Task(words, classes, seed, vectors, POLARITY, device, compiled))
+
+
+def randomise(model, seed=0, scale=0.3):
+    """Weights as training might leave them: zero biases and zero output layers would hide faults."""
+    random = np.random.default_rng(seed)
+    weights = {name: random.normal(0, scale, array.shape).astype(np.float32) for name, array in model.weights().items()}
+    for name, array in weights.items():
+        if (
+            array.ndim == 2
+            and len(array) == WORDS
+            and name.endswith(("embedding.weight", "copy.weight", "dims.weight"))
+        ):
+            array[0] = 0
+    model.load_weights(weights)
+    return model
+
+
+def with_trees(sentences, labels=None, random=None):
+    """Examples with right-branching trees labelled at the root, or with random shapes and labels if given `random`."""
+    sentences = [sentence or [0] for sentence in sentences]
+    examples = Examples.of(sentences, labels)
+    left, right, node_labels = [], [], []
+    for sentence, label in zip(sentences, examples.labels, strict=True):
+        left += [-1] * len(sentence)
+        right += [-1] * len(sentence)
+        tops = list(range(len(sentence)))
+        for parent in range(len(sentence), 2 * len(sentence) - 1):
+            at = random.integers(len(tops) - 1) if random else len(tops) - 2
+            left.append(tops[at])
+            right.append(tops[at + 1])
+            tops[at : at + 2] = [parent]
+        nodes = 2 * len(sentence) - 1
+        node_labels += list(random.integers(-1, 5, nodes)) if random else [-1] * (nodes - 1) + [1 + 2 * label]
+    counts = 2 * examples.lengths - 1
+    trees = Trees(np.cumsum(counts) - counts, *(np.array(column, np.int32) for column in (left, right, node_labels)))
+    return Examples(examples.words, examples.starts, examples.ends, examples.labels, trees)
+
+
+def examples_for(model, sentences, labels=None):
+    return with_trees(sentences, labels) if model.reads == "trees" else Examples.of(sentences, labels)
+
+
+def treebank(train, dev=None, test=None, name="sst2"):
+    corpus = build_treebank(recipe_for(name).info, {"train": train, "dev": dev or train, "test": test or train})
+    return Dataset(corpus, Vocabulary.of(corpus))
+
+
+def spec_for(name, seed=0, fold=0, **settings):
+    entry = entry_for(name)
+    settings = entry.model.Settings(**{"unit": "phrases", **entry.pinned, **settings}).model_dump(mode="json")
+    return TrialSpec(corpus="test", model=entry.family, settings=settings, seed=seed, fold=fold, hashes={})

@@ -1,0 +1,53 @@
+from collections import Counter
+from functools import cache
+
+import pyarrow.compute as pc
+import pytest
+
+from pipeline.corpora.catalog import recipe_for
+from pipeline.storage import file_sha256
+from pipeline.training.dataset import Dataset
+from pipeline.vectors.vocabulary import Vocabulary
+
+pytestmark = pytest.mark.mirror
+
+
+@cache
+def read(name, mirror):
+    recipe = recipe_for(name)
+    assert [file_sha256(mirror / source.name) for source in recipe.sources] == [s.sha256 for s in recipe.sources]
+    corpus = recipe.read([mirror / source.name for source in recipe.sources])
+    return Dataset(corpus, Vocabulary.of(corpus))
+
+
+@pytest.mark.parametrize(
+    ("name", "sizes", "words"),
+    [
+        ("sst1", {"train": 8544, "dev": 1101, "test": 2210}, 17_836),
+        ("sst2", {"train": 6920, "dev": 872, "test": 1821, "phrases-only": 1624}, 16_188),
+    ],
+)
+def test_split_and_vocabulary_sizes(name, sizes, words, mirror):
+    sentences = read(name, mirror).corpus.sentences
+    assert Counter(sentences["split"].to_pylist()) == sizes
+    labelled = sentences.filter(pc.field("label") >= 0)
+    assert len(pc.unique(pc.list_flatten(labelled["tokens"]))) == words
+
+
+def test_sst_nodes_and_distinct_phrases(mirror):
+    dataset = read("sst1", mirror)
+    assert [len(dataset.nodes(dataset.corpus.rows(split))[0]) for split in ("train", "dev", "test")] == [
+        318_582,
+        41_447,
+        82_600,
+    ]
+    assert len(pc.unique(dataset.corpus.phrases["text"])) == 215_154
+
+
+@pytest.mark.parametrize(
+    ("name", "unit", "rows"),
+    [("sst1", "phrases", 159_274), ("sst2", "phrases", 77_616), ("sst2", "glue", 67_349), ("sst2", "sentences", 6920)],
+)
+def test_training_units(name, unit, rows, mirror):
+    dataset = read(name, mirror)
+    assert len(dataset.training_examples("tokens", unit, dataset.corpus.rows("train"))) == rows

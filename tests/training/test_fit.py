@@ -1,0 +1,116 @@
+import os
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from pipeline.errors import SentlabError
+from pipeline.storage import read_table, write_table
+from pipeline.training.fit import Fit
+from pipeline.training.outcome import Outcome
+from pipeline.training.saving import load_model
+from pipeline.training.trial import run_trial
+from tests.builders import spec_for, treebank
+
+
+def fitted(dataset, name, **settings):
+    fit = Fit(spec_for(name, **settings), dataset, None)
+    list(fit.epochs())
+    return fit
+
+
+def test_patience_stops_training_and_the_best_epoch_is_kept(sample, tmp_path):
+    curve = list(run_trial(spec_for("tree-rnn", epochs=60, patience=3), sample, None, tmp_path, keep_model=False))
+    scores, outcome = [epoch["dev_accuracy"] for epoch in curve], Outcome(tmp_path)
+    assert len(curve) == outcome.record["best_epoch"] + 3 == np.argmax(scores) + 1 + 3
+    dev = outcome.predictions("dev")
+    assert (dev.predicted == dev.labels).mean() == max(scores) == outcome.dev_accuracy
+
+
+def test_test_labels_change_nothing_that_is_learnt_or_chosen(sample):
+    sentences, labels = sample.corpus.sentences, sample.corpus.sentences["label"].to_numpy().copy()
+    labels[sample.corpus.rows("test")] ^= 1
+    flipped = sentences.set_column(sentences.column_names.index("label"), "label", pa.array(labels))
+    first, second = (
+        fitted(dataset, "tree-rnn", epochs=6)
+        for dataset in (sample, replace(sample, corpus=replace(sample.corpus, sentences=flipped)))
+    )
+    assert first.best_epoch == second.best_epoch
+    assert first.predictions()["probabilities"] == second.predictions()["probabilities"]
+
+
+def test_seeds_differ(sample):
+    first, second = (fitted(sample, "tree-rnn", epochs=1, seed=seed).predictions() for seed in (0, 1))
+    assert first["probabilities"] != second["probabilities"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "supervision"),
+    [
+        ({}, {"rows": 2, "labels": 6, "classes": 5}),
+        ({"labels": "task"}, {"rows": 2, "labels": 4, "classes": 2}),
+        ({"unit": "glue"}, {"rows": 1, "labels": 3, "classes": 5}),
+        ({"unit": "sentences"}, {"rows": 1, "labels": 1, "classes": 5}),
+    ],
+)
+def test_what_a_tree_model_is_trained_on(settings, supervision):
+    fit = Fit(spec_for("rntn", **settings), treebank(["(2 (3 good) (1 bad))", "(4 (3 good) (2 !))"]), None)
+    assert fit.model.supervision(fit.train) == supervision
+
+
+def test_a_sentence_model_is_scored_on_the_words_under_each_node():
+    dataset = treebank(["(3 good)", "(1 bad)"], test=["(1 (3 good) (2 (1 bad) (1 bad)))"])
+    nodes = fitted(dataset, "nb").node_predictions().to_pydict()
+    assert (nodes["length"], nodes["label"], nodes["predicted"][:3]) == ([1, 1, 1, 3], [1, 0, 0, 0], [1, 0, 0])
+
+
+@pytest.mark.parametrize(("name", "settings"), [("cnn-rand", {"random_dim": 8}), ("rntn", {"output_rate": 1e38})])
+def test_a_diverging_trial_says_so(sample, name, settings):
+    with pytest.raises(SentlabError, match="diverged in epoch"):
+        fitted(sample, name, rate=1e38, **settings)
+
+
+@pytest.fixture
+def saved(sample, tmp_path):
+    list(run_trial(spec_for("cnn-rand", epochs=1, random_dim=8, maps=4), sample, None, tmp_path, keep_model=True))
+    return tmp_path
+
+
+def test_a_saved_model_holds_no_pickle_and_gives_the_trials_predictions(sample, saved):
+    assert sorted(path.name for path in (saved / "model").iterdir()) == [
+        "model.json",
+        "weights.safetensors",
+        "words.arrow",
+    ]
+    test = Outcome(saved).predictions("test")
+    again = load_model(saved / "model").predict(sample.sentences("tokens").take(test.rows))
+    np.testing.assert_allclose(again, test.probabilities, atol=1e-6)
+
+
+def test_a_reordered_vocabulary_is_refused(saved):
+    path = saved / "model" / "words.arrow"
+    write_table(path, pa.table({"word": read_table(path)["word"].to_pylist()[::-1]}))
+    with pytest.raises(SentlabError, match="not the vocabulary"):
+        load_model(saved / "model")
+
+
+def test_a_trial_repeats_in_another_process_without_ray_mlflow_or_dvc(saved, tmp_path_factory):
+    out = tmp_path_factory.mktemp("again")
+    script = f"""
+import sys
+sys.modules.update(dict.fromkeys(["ray", "mlflow", "dvc", "gensim", "pooch", "rich", "typer", "ruamel"]))
+from pathlib import Path
+from pipeline.corpora.catalog import recipe_for
+from pipeline.training.trial import run_trial
+from tests.builders import Dataset, Vocabulary, spec_for
+corpus = recipe_for("synthetic").read([])
+spec = spec_for("cnn-rand", epochs=1, random_dim=8, maps=4)
+list(run_trial(spec, Dataset(corpus, Vocabulary.of(corpus)), None, Path({str(out)!r}), False))
+"""
+    subprocess.run(
+        [sys.executable, "-c", script], check=True, env=os.environ | {"PYTHONHASHSEED": "7", "OMP_NUM_THREADS": "2"}
+    )
+    assert (out / "predictions.arrow").read_bytes() == (saved / "predictions.arrow").read_bytes()
