@@ -3,17 +3,31 @@
 numba keeps machine code beside the source, or in the user's cache folder if that is read-only.
 """
 
+import zlib
+from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
 from numpy import float32, ndarray
 
+# Sums may be reordered so that they vectorise. NaN keeps its meaning, so a diverging trial is still noticed.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz"}}
+
+
+# numba notices a change to a kernel's own file, but not to the files whose code it compiles into that kernel.
+_SHARED_FILES = ("compiled.py", "lanes.py", "products.py")
+_VERSION = zlib.crc32(b"".join(Path(__file__).with_name(name).read_bytes() for name in _SHARED_FILES))
+
 
 def kernel(function: Any) -> Any:
-    # Sums may be reordered so that they vectorise. NaN keeps its meaning, so a diverging trial is still noticed.
-    flags = {"reassoc", "contract", "arcp", "nsz"}
-    return numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=flags)(function)
+    function.__qualname__ += f"_{_VERSION:x}"  # names the cache file
+    return numba.njit(cache=True, **_OPTIONS)(function)
+
+
+def inlined(function: Any) -> Any:
+    """A part of a kernel's inner loop. It may not allocate, and in return it counts no references."""
+    return numba.njit(forceinline=True, _nrt=False, **_OPTIONS)(function)
 
 
 @kernel

@@ -8,8 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32, ndarray
 
-from pipeline.models.compiled import kernel, softmax_gradient
+from pipeline.models.compiled import inlined, kernel, softmax_gradient
+from pipeline.models.lanes import LANES, load, padded_empty, padded_zeros, splat, sqrt, store, tanh
 from pipeline.models.levels import Levels
+from pipeline.models.products import multiply, multiply_transposed, transpose
 
 EPSILON = 1e-3
 
@@ -44,8 +46,7 @@ def pairs(dim: int) -> ndarray:
 
 
 def logits(parameters: Parameters, levels: Levels) -> ndarray:
-    states, _ = _forward(parameters.words, _fold(parameters), levels)
-    return states @ parameters.output.T + parameters.output_bias
+    return _classify(parameters, _forward(parameters, _fold(parameters), levels)[0])
 
 
 class Trainer:
@@ -55,17 +56,31 @@ class Trainer:
         self.parameters = parameters
         self.rates = Rates(*map(float, rates))
         self.squares = Parameters(*map(np.zeros_like, parameters))
-        self.word_gradient = np.zeros_like(parameters.words)
+        self.word_gradient = padded_zeros(*parameters.words.shape)
 
     def step(self, levels: Levels, targets: ndarray) -> float:
-        return _step(self.parameters, self.squares, self.word_gradient, self.rates, levels, targets)
+        parameters, squares, rates = self.parameters, self.squares, self.rates
+        folded = _fold(parameters)
+        states, features = _forward(parameters, folded, levels)
+        loss, errors = _train_output(parameters, squares, rates, states, targets, len(levels.roots))
+        _backward(parameters, folded, states, errors, levels)
+        _train_composition(parameters, squares, rates, features, errors[len(levels.words) :])
+        _train_words(parameters.words, squares.words, self.word_gradient, rates.words, levels.words, errors)
+        return loss
+
+
+@inlined
+def _sizes(parameters: Parameters) -> tuple[int, int, int]:
+    """The sizes of a state and of x, and how many products z holds."""
+    dim, size = parameters.matrix.shape
+    return dim, size, (dim + 1) * size if parameters.tensor.size else 0
 
 
 @kernel
 def _fold(parameters: Parameters) -> ndarray:
-    dim, size = parameters.matrix.shape
-    products = (dim + 1) * size if parameters.tensor.size else 0
-    folded = np.empty((dim, size + 1 + products), float32)
+    """Q. Its columns, like z's, are x's, the one's and the products'."""
+    dim, size, products = _sizes(parameters)
+    folded = padded_zeros(dim, size + 1 + products)
     for k in range(dim):
         folded[k, :size] = parameters.matrix[k]
         folded[k, size] = parameters.bias[k]
@@ -79,70 +94,93 @@ def _fold(parameters: Parameters) -> ndarray:
 
 
 @kernel
-def _tanh(values: ndarray) -> None:
-    for i in range(len(values)):
-        values[i] = np.tanh(values[i])
+def _forward(parameters: Parameters, folded: ndarray, levels: Levels) -> tuple[ndarray, ndarray]:
+    """Every node's state, and every inner node's z.
 
-
-@kernel
-def _forward(words: ndarray, folded: ndarray, levels: Levels) -> tuple[ndarray, ndarray]:
-    """Every node's state, and every inner node's z."""
-    dim, size, leaves = len(folded), 2 * len(folded), len(levels.words)
-    states = np.empty((len(levels.children), dim), float32)
-    features = np.empty((len(states) - leaves, folded.shape[1]), float32)
-    twice = np.empty(2 * size, float32)
+    Stores run on past the end of a piece of z, so the pieces are written in order.
+    """
+    dim, size, products = _sizes(parameters)
+    leaves, children = len(levels.words), levels.children
+    states = padded_empty(len(children), dim)
+    features = padded_empty(len(children) - leaves, size + 1 + products + LANES)
+    transposed = padded_zeros(folded.shape[1], dim)
+    transpose(folded, transposed)
     for leaf in range(leaves):
-        for i in range(dim):
-            states[leaf, i] = words[levels.words[leaf], i]
-    _tanh(states[:leaves].reshape(-1))
+        for i in range(0, dim, LANES):
+            store(states, leaf, i, tanh(load(parameters.words, levels.words[leaf], i)))
     for height in range(1, len(levels.bounds) - 1):
         start, end = levels.bounds[height], levels.bounds[height + 1]
+        z = features[start - leaves : end - leaves]
+        x, twice = _inputs(states, children[start:end], dim, 1), _inputs(states, children[start:end], dim, 2)
+        for n in range(len(z)):
+            for i in range(0, size, LANES):
+                store(z, n, i, load(x, n, i))
+            z[n, size] = 1
+            for shift in range(products // size):
+                for i in range(0, size, LANES):
+                    store(z, n, 1 + (shift + 1) * size + i, load(x, n, i) * load(twice, n, shift + i))
+        multiply(z, transposed[: size + 1 + products], states[start:end])
         for node in range(start, end):
-            z = features[node - leaves]
-            for side in range(2):
-                for i in range(dim):
-                    z[side * dim + i] = states[levels.children[node, side], i]
-            z[size] = 1
-            if len(z) > size + 1:
-                for i in range(size):
-                    twice[i] = twice[size + i] = z[i]
-                for shift in range(dim + 1):
-                    products, shifted = z[1 + (shift + 1) * size :], twice[shift:]
-                    for i in range(size):
-                        products[i] = twice[i] * shifted[i]
-        np.dot(features[start - leaves : end - leaves], folded.T, states[start:end])
-        _tanh(states[start:end].reshape(-1))
+            for i in range(0, dim, LANES):
+                store(states, node, i, tanh(load(states, node, i)))
     return states, features
 
 
 @kernel
-def _backward(folded: ndarray, states: ndarray, features: ndarray, errors: ndarray, levels: Levels) -> None:
+def _inputs(states: ndarray, children: ndarray, dim: int, copies: int) -> ndarray:
+    """Each parent's x, so many times over, and then zeros. Two copies let a load wrap round."""
+    inputs = padded_zeros(len(children), 2 * dim * copies + LANES)
+    for n in range(len(children)):
+        for piece in range(2 * copies):
+            for i in range(0, dim, LANES):
+                store(inputs, n, piece * dim + i, load(states, children[n, piece % 2], i))
+    return inputs
+
+
+@kernel
+def _backward(parameters: Parameters, folded: ndarray, states: ndarray, errors: ndarray, levels: Levels) -> None:
     """`errors` comes in as each state's gradient from its own label, and leaves as the whole gradient before tanh."""
-    dim, size, leaves = len(folded), 2 * len(folded), len(levels.words)
-    twice, total = np.empty(2 * size, float32), np.empty(2 * size, float32)
+    dim, size, products = _sizes(parameters)
+    children = levels.children
+    # A row per product, shifted as its second factor is, so that the gradient of that factor is a sum down columns.
+    shifted = padded_zeros(products // size, 2 * size + LANES)
+    total = padded_empty(2, 2 * size + LANES)
     for height in range(len(levels.bounds) - 2, -1, -1):
         start, end = levels.bounds[height], levels.bounds[height + 1]
-        error, state = errors[start:end].reshape(-1), states[start:end].reshape(-1)
-        for i in range(len(error)):
-            error[i] *= float32(1) - state[i] * state[i]
+        for node in range(start, end):
+            for i in range(0, dim, LANES):
+                state = load(states, node, i)
+                store(errors, node, i, load(errors, node, i) * (1 - state * state))
         if height == 0:
             break
-        feature_errors = errors[start:end] @ folded
-        for node in range(start, end):
-            z, dz = features[node - leaves], feature_errors[node - start]
-            for i in range(size):
-                twice[i] = twice[size + i] = z[i]
-                total[i], total[size + i] = dz[i], 0
-            if len(z) > size + 1:
-                for shift in range(dim + 1):
-                    products, shifted, shifted_total = dz[1 + (shift + 1) * size :], twice[shift:], total[shift:]
-                    for i in range(size):
-                        total[i] += products[i] * shifted[i]
-                    for i in range(size):
-                        shifted_total[i] += products[i] * twice[i]
+        dz = padded_empty(end - start, folded.shape[1] + LANES)
+        multiply(errors[start:end], folded, dz)
+        x, twice = _inputs(states, children[start:end], dim, 1), _inputs(states, children[start:end], dim, 2)
+        for n in range(len(dz)):
+            for i in range(0, size, LANES):
+                first = load(dz, n, i)
+                for shift in range(len(shifted)):
+                    error = load(dz, n, 1 + (shift + 1) * size + i)
+                    first = first + error * load(twice, n, shift + i)
+                    store(shifted, shift, shift + i, error * load(x, n, i))
+                store(total, 0, i, first)
+            for i in range(0, 2 * size, LANES):
+                second = splat(0)
+                for shift in range(len(shifted)):
+                    second = second + load(shifted, shift, i)
+                store(total, 1, i, second)
             for side in range(2):
+                child, first_of_side = children[start + n, side], side * dim
                 for i in range(dim):
-                    errors[levels.children[node, side], i] += total[side * dim + i] + total[size + side * dim + i]
+                    at = first_of_side + i
+                    errors[child, i] += total[0, at] + total[1, at] + total[1, size + at]
+
+
+@kernel
+def _classify(parameters: Parameters, states: ndarray) -> ndarray:
+    logits = np.empty((len(states), len(parameters.output)), float32)
+    multiply_transposed(states, parameters.output, logits)
+    return logits + parameters.output_bias
 
 
 @kernel
@@ -154,34 +192,47 @@ def _adagrad(weights: ndarray, squares: ndarray, gradient: ndarray, rate: float,
 
 
 @kernel
-def _step(
-    parameters: Parameters, squares: Parameters, word_gradient: ndarray, rates: Rates, levels: Levels, targets: ndarray
-) -> float:
-    dim, size = parameters.matrix.shape
-    folded = _fold(parameters)
-    states, features = _forward(parameters.words, folded, levels)
-    label_errors = states @ parameters.output.T + parameters.output_bias
-    loss = softmax_gradient(label_errors, targets, float32(1 / len(levels.roots)))
-    errors = label_errors @ parameters.output
-    _backward(folded, states, features, errors, levels)
-
-    _adagrad(parameters.output.ravel(), squares.output.ravel(), (label_errors.T @ states).ravel(), rates.output, 0.0)
+def _train_output(
+    parameters: Parameters, squares: Parameters, rates: Rates, states: ndarray, targets: ndarray, trees: int
+) -> tuple[float, ndarray]:
+    """Update the classifier. Return the loss, and each state's gradient from its own label."""
+    label_errors = _classify(parameters, states)
+    loss = softmax_gradient(label_errors, targets, float32(1 / trees))
+    errors, gradient = padded_empty(*states.shape), np.empty_like(parameters.output)
+    multiply(label_errors, parameters.output, errors)
+    multiply(label_errors.T, states, gradient)
+    _adagrad(parameters.output.ravel(), squares.output.ravel(), gradient.ravel(), rates.output, 0.0)
     _adagrad(parameters.output_bias, squares.output_bias, label_errors.sum(axis=0), rates.output, 0.0)
-    gradient = errors[len(levels.words) :].T @ features
+    return loss, errors
+
+
+@kernel
+def _train_composition(
+    parameters: Parameters, squares: Parameters, rates: Rates, features: ndarray, errors: ndarray
+) -> None:
+    dim, size, products = _sizes(parameters)
+    gradient = padded_empty(dim, size + 1 + products)
+    multiply(errors.T, features, gradient)
     _adagrad(parameters.bias, squares.bias, gradient[:, size].copy(), rates.matrix, 0.0)
-    products = gradient.shape[1] - size - 1
     for k in range(dim):
         _adagrad(parameters.matrix[k], squares.matrix[k], gradient[k], rates.matrix, rates.l2)
         entries, entry_squares, shared = parameters.tensor[k], squares.tensor[k], gradient[k, size + 1 :]
         _adagrad(entries[:products], entry_squares[:products], shared, rates.tensor, rates.l2)
         _adagrad(entries[products:], entry_squares[products:], shared[size:], rates.tensor, rates.l2)
 
-    for leaf, word in enumerate(levels.words):
-        for i in range(dim):
-            word_gradient[word, i] += errors[leaf, i]
+
+@kernel
+def _train_words(
+    table: ndarray, squares: ndarray, gradient: ndarray, rate: float, words: ndarray, errors: ndarray
+) -> None:
+    for leaf, word in enumerate(words):
+        for i in range(0, table.shape[1], LANES):
+            store(gradient, word, i, load(gradient, word, i) + load(errors, leaf, i))
     # A repeated word finds its gradient already cleared, and AdaGrad does nothing with a zero gradient.
-    for word in levels.words:
-        if word != 0:
-            _adagrad(parameters.words[word], squares.words[word], word_gradient[word], rates.words, 0.0)
-        word_gradient[word] = 0
-    return loss
+    for word in words[words != 0]:
+        for i in range(0, table.shape[1], LANES):
+            total = load(gradient, word, i)
+            square = load(squares, word, i) + total * total
+            store(squares, word, i, square)
+            store(table, word, i, load(table, word, i) - rate * total / (sqrt(square) + EPSILON))
+            store(gradient, word, i, splat(0))

@@ -1,13 +1,15 @@
 """TextCNN on a CPU, doing only the arithmetic that reaches the result. docs/speed.md says why it is exact."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import float32, ndarray
 
-from pipeline.models.compiled import kernel, softmax_gradient
+from pipeline.models.compiled import inlined, kernel, softmax_gradient
 from pipeline.models.examples import Examples
+from pipeline.models.lanes import LANES, load, padded_empty, padded_zeros, splat, sqrt, store
+from pipeline.models.products import multiply_transposed
 
 RHO = 0.95
 EPSILON = 1e-6
@@ -57,10 +59,11 @@ class Forward(NamedTuple):
 
 def forward(parameters: Parameters, batch: Examples) -> Forward:
     words, tokens, bounds = _distinct(batch.words, batch.starts, batch.ends, len(parameters.channels[0].table))
-    inputs = np.zeros((len(words), parameters.filters.shape[1]), float32)
+    inputs = padded_zeros(len(words), parameters.filters.shape[1])
     for channel in parameters.channels:
         _add_rows(inputs, channel.table, words, channel.column)
-    products = inputs @ parameters.filters.T
+    products = padded_empty(len(words), len(parameters.filters))
+    multiply_transposed(inputs, parameters.filters, products)
     return Forward(words, inputs, tokens, bounds, *_pool(products, tokens, bounds, *parameters.layout, parameters.bias))
 
 
@@ -91,7 +94,7 @@ class Trainer:
         words, inputs, tokens, bounds, features, winners = forward(parameters, batch)
         loss, gradient = _train_head(features, dropout, batch.labels, self.head, self.head_state, self.rate)
         _cap_rows(parameters.output, self.norm_cap)
-        input_gradient = np.zeros(inputs.shape if self.tuned else (0, 0), float32)
+        input_gradient = padded_zeros(len(inputs) if self.tuned else 0, inputs.shape[1])
         _train_filters(
             gradient, winners, inputs, tokens, bounds, *parameters.layout,
             parameters.filters, self.filter_state, self.rate, input_gradient,
@@ -101,9 +104,15 @@ class Trainer:
         return loss
 
 
-def _state(parameter: ndarray) -> ndarray:
-    """Per row, the running squares of its gradients and of its updates."""
-    return np.zeros((len(parameter), 2, parameter.shape[1]), float32)
+class State(NamedTuple):
+    """The running squares of a parameter's gradients and of its updates."""
+
+    gradients: ndarray
+    updates: ndarray
+
+
+def _state(parameter: ndarray) -> State:
+    return State(padded_zeros(*parameter.shape), padded_zeros(*parameter.shape))
 
 
 @kernel
@@ -129,9 +138,8 @@ def _distinct(words: ndarray, starts: ndarray, ends: ndarray, vocabulary: int) -
 @kernel
 def _add_rows(inputs: ndarray, table: ndarray, words: ndarray, column: int) -> None:
     for row in range(len(words)):
-        target, vector = inputs[row, column:], table[words[row]]
-        for i in range(len(vector)):
-            target[i] += vector[i]
+        for i in range(0, table.shape[1], LANES):
+            store(inputs, row, column + i, load(inputs, row, column + i) + load(table, words[row], i))
 
 
 @kernel
@@ -162,16 +170,17 @@ def _pool(
     return features, winners
 
 
-@kernel
-def _adadelta(weights: ndarray, state: ndarray, gradient: ndarray, rate: float32, idle_decay: float32) -> None:
-    squares, updates = state[0], state[1]
-    keep, blend, epsilon = float32(RHO) * idle_decay, float32(1 - RHO), float32(EPSILON)
-    for i in range(len(weights)):
-        square = keep * squares[i] + blend * gradient[i] * gradient[i]
-        update = np.sqrt((idle_decay * updates[i] + epsilon) / (square + epsilon)) * gradient[i]
-        squares[i] = square
-        updates[i] = keep * updates[i] + blend * update * update
-        weights[i] -= rate * update
+@inlined
+def _adadelta(
+    weights: ndarray, state: State, row: int, column: int, gradient: Any, rate: float32, idle_decay: float32
+) -> None:
+    """Update the lanes at `weights[row, column]`."""
+    squares, updates = idle_decay * load(state.gradients, row, column), idle_decay * load(state.updates, row, column)
+    squares = RHO * squares + (1 - RHO) * gradient * gradient
+    update = sqrt((updates + EPSILON) / (squares + EPSILON)) * gradient
+    store(state.gradients, row, column, squares)
+    store(state.updates, row, column, RHO * updates + (1 - RHO) * update * update)
+    store(weights, row, column, load(weights, row, column) - rate * update)
 
 
 @kernel
@@ -187,7 +196,8 @@ def _train_head(
     gradients = (errors.T @ kept, errors.sum(axis=0).reshape(1, -1), gradient.sum(axis=0).reshape(1, -1))
     for part in range(3):
         for row in range(len(head[part])):
-            _adadelta(head[part][row], state[part][row], gradients[part][row], rate, float32(1))
+            for i in range(0, head[part].shape[1], LANES):
+                _adadelta(head[part], state[part], row, i, load(gradients[part], row, i), rate, float32(1))
     return loss, gradient
 
 
@@ -209,39 +219,40 @@ def _train_filters(
     widths: ndarray,
     first_row: ndarray,
     filters: ndarray,
-    state: ndarray,
+    state: State,
     rate: float32,
     input_gradient: ndarray,
 ) -> None:
     """Only one window per sentence and filter has a gradient, and dropout and ReLU zero most of those."""
-    total = np.empty(filters.shape[1], float32)
-    active = np.empty(len(gradient), np.int64)
+    active, rows = np.empty((2, len(gradient)), np.int64)
+    scales = np.empty(len(gradient), float32)
     for f in range(len(widths)):
-        count = 0
+        sentences = 0
         for sentence in range(len(gradient)):
-            active[count] = sentence
-            count += gradient[sentence, f] != 0
+            active[sentences] = sentence
+            sentences += gradient[sentence, f] != 0
         for k in range(widths[f]):
-            weights = filters[first_row[k] + f]
-            total[:] = 0
-            for sentence in active[:count]:
-                position = bounds[sentence] + winners[sentence, f] + k
-                if bounds[sentence] <= position < bounds[sentence + 1]:
-                    scale, vector = gradient[sentence, f], inputs[tokens[position]]
-                    for i in range(len(total)):
-                        total[i] += scale * vector[i]
+            # The words that met position k of this filter in a winning window, and their windows' gradients.
+            count = 0
+            for n in range(sentences):
+                position = bounds[active[n]] + winners[active[n], f] + k
+                if bounds[active[n]] <= position < bounds[active[n] + 1]:
+                    rows[count], scales[count] = tokens[position], gradient[active[n], f]
+                    count += 1
+            for i in range(0, filters.shape[1], LANES):
+                total, weights = splat(0), load(filters, first_row[k] + f, i)
+                for n in range(count):
+                    total = total + scales[n] * load(inputs, rows[n], i)
                     if len(input_gradient):
-                        target = input_gradient[tokens[position]]
-                        for i in range(len(total)):
-                            target[i] += scale * weights[i]
-            _adadelta(weights, state[first_row[k] + f], total, rate, float32(1))
+                        store(input_gradient, rows[n], i, load(input_gradient, rows[n], i) + scales[n] * weights)
+                _adadelta(filters, state, first_row[k] + f, i, total, rate, float32(1))
 
 
 @kernel
 def _train_words(
     table: ndarray,
     column: int,
-    state: ndarray,
+    state: State,
     last_step: ndarray,
     step: int,
     words: ndarray,
@@ -252,5 +263,6 @@ def _train_words(
     for row, word in enumerate(words):
         if word != 0:
             idle_decay = float32(RHO ** float(step - last_step[word] - 1))
-            _adadelta(table[word], state[word], gradient[row, column:], rate, idle_decay)
+            for i in range(0, table.shape[1], LANES):
+                _adadelta(table, state, word, i, load(gradient, row, column + i), rate, idle_decay)
             last_step[word] = step

@@ -84,7 +84,8 @@ def test_textcnn_kernels_have_autograds_gradients(widths, maps, dim, seed):
     states = dict(zip(("output.weight", "output.bias", "bias"), trainer.head_state, strict=True))
     states |= {"filters": trainer.filter_state, "embedding.weight": trainer.tuned[0][1]}
     gradients = {
-        name: np.sign(before[name] - after) * np.sqrt(states[name][:, 0] / 0.05).reshape(after.shape)
+        name: np.sign(before[name] - after)
+        * np.sqrt(states[name].gradients[:, : after.shape[-1]] / 0.05).reshape(after.shape)
         for name, after in model.weights().items()
     }
     for name, gradient in textcnn.as_plain(model, gradients).items():

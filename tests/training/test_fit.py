@@ -67,10 +67,16 @@ def test_a_sentence_model_is_scored_on_the_words_under_each_node():
     assert (nodes["length"], nodes["label"], nodes["predicted"][:3]) == ([1, 1, 1, 3], [1, 0, 0, 0], [1, 0, 0])
 
 
-@pytest.mark.parametrize(("name", "settings"), [("cnn-rand", {"random_dim": 8}), ("rntn", {"output_rate": 1e38})])
-def test_a_diverging_trial_says_so(sample, name, settings):
+def test_a_diverging_trial_says_so(sample):
     with pytest.raises(SentlabError, match="diverged in epoch"):
-        fitted(sample, name, rate=1e38, **settings)
+        fitted(sample, "rntn", output_rate=1e38)
+
+
+def test_a_nan_that_max_pooling_hides_is_noticed(sample):
+    fit = Fit(spec_for("cnn-rand", random_dim=8, frozen=True), sample, None)
+    fit.model.arrays.filters[0, 0] = np.nan
+    with pytest.raises(SentlabError, match="diverged in epoch 1"):
+        list(fit.epochs())
 
 
 @pytest.fixture
