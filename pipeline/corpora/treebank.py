@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from pipeline.corpora.corpus import PHRASES_ONLY, TRAIN, UNLABELLED, Corpus, CorpusInfo
+from pipeline.corpora.sentences import ROWS_PER_BATCH, SCHEMA
 from pipeline.corpora.tokens import treebank_tokens
 from pipeline.corpora.trees import Tree, read_tree
 from pipeline.errors import SentlabError
@@ -20,10 +21,7 @@ from pipeline.storage import Json
 _INTEGERS = pa.list_(pa.int32())
 _SENTENCES = pa.schema(
     [
-        ("split", pa.string()),
-        ("text", pa.string()),
-        ("tokens", pa.list_(pa.string())),
-        ("label", pa.int32()),
+        *SCHEMA,
         ("leaves", pa.list_(pa.string())),
         *((column, _INTEGERS) for column in ("left", "right", "node_labels", "node_starts", "node_ends")),
     ]
@@ -36,15 +34,13 @@ _PHRASES = pa.schema(
         ("under_labelled_root", pa.bool_()),
     ]
 )
-# Python objects take many times the room of Arrow's, so only this many trees are held as objects.
-_TREES_PER_BATCH = 2000
 
 
 def build_treebank(info: CorpusInfo, lines_by_split: Mapping[str, Iterable[str]]) -> Corpus:
     trees = chain.from_iterable(_trees(info, split, lines) for split, lines in lines_by_split.items())
     numbered = enumerate(trees)
     sentences, phrases = [], []
-    while batch := list(islice(numbered, _TREES_PER_BATCH)):
+    while batch := list(islice(numbered, ROWS_PER_BATCH)):
         rows = [_sentence(info, split, tree) for _, (split, tree) in batch]
         sentences.append(pa.Table.from_pylist(rows, _SENTENCES))
         nodes = chain.from_iterable(

@@ -25,6 +25,11 @@ def read(name, mirror):
     [
         ("sst1", {"train": 8544, "dev": 1101, "test": 2210}, 17_836),
         ("sst2", {"train": 6920, "dev": 872, "test": 1821, "phrases-only": 1624}, 16_188),
+        ("mr", {"pool": 10_662}, 18_765),
+        ("subj", {"pool": 10_000}, 21_322),
+        ("cr", {"pool": 3775}, 5339),
+        ("mpqa", {"pool": 10_606}, 6246),
+        ("trec", {"train": 5452, "test": 500}, 9592),
     ],
 )
 def test_split_and_vocabulary_sizes(name, sizes, words, mirror):
