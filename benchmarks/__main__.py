@@ -1,20 +1,35 @@
+from enum import StrEnum
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from benchmarks import steps
 from pipeline.errors import errors_as_messages
 from pipeline.training.machine import describe_machine
 
 
+class Part(StrEnum):
+    STEPS = "steps"
+    SWEEP = "sweep"
+    SCALING = "scaling"
+    VECTORS = "vectors"
+
+
 def main(
-    only: Annotated[str, typer.Option(help="Run only the cases whose names hold this text.")] = "",
-    compile: Annotated[bool, typer.Option(help="Also time the baseline under torch.compile.")] = True,
+    parts: Annotated[list[Part] | None, typer.Argument(help="Default: all of them.")] = None,
+    only: Annotated[str, typer.Option(help="Run only the steps whose names hold this text.")] = "",
+    compile: Annotated[bool, typer.Option(help="Also time the steps' baselines under torch.compile.")] = True,
 ) -> None:
-    """Time sentlab beside plain PyTorch, and print Markdown. Run it on an otherwise idle machine."""
+    """Time sentlab beside plain baselines, and print Markdown. Run it on an otherwise idle Linux machine.
+
+    Example: python -m benchmarks steps --only rntn
+    """
     print(describe_machine("cpu")["hardware"])
-    for line in steps.measure(only, compile):
-        print(line, flush=True)
+    for part in parts or Part:
+        print()
+        options = (only, compile) if part == Part.STEPS else ()
+        for line in import_module(f"benchmarks.{part}").measure(*options):
+            print(line, flush=True)
 
 
 with errors_as_messages():

@@ -1,12 +1,12 @@
 """Time several contestants in turn, each in a process of its own so that its peak memory is its own."""
 
 import multiprocessing
-import resource
-import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
+from pathlib import Path
 from statistics import median
 
 ROUNDS = 5
@@ -17,16 +17,30 @@ Contestant = Callable[[], Callable[[int], object]]
 
 @dataclass(frozen=True)
 class Timing:
-    seconds: float  # the median round
+    seconds: float
     peak_megabytes: float
+    added_megabytes: float = 0
 
 
-def megabytes(usage: resource.struct_rusage) -> float:
-    return usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+def megabytes(field: str = "VmHWM") -> float:
+    """This process's peak memory. getrusage would count its parent's too."""
+    return int(Path("/proc/self/status").read_text().partition(f"{field}:")[2].split()[0]) / 1024
+
+
+def alone(function: Callable[..., object], *arguments: object) -> Timing:
+    """One call in a new interpreter. Importing the function's module is not timed."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_timed, function, *arguments).result()
+
+
+def _timed(function: Callable[..., object], *arguments: object) -> Timing:
+    before, started = megabytes("VmRSS"), time.perf_counter()
+    function(*arguments)
+    return Timing(time.perf_counter() - started, megabytes(), megabytes() - before)
 
 
 def race(contestants: dict[str, Contestant]) -> dict[str, Timing]:
-    """Rounds alternate, so a drift in the machine's speed falls on everyone."""
+    """The median round of each. Rounds alternate, so a drift in the machine's speed falls on everyone."""
     context = multiprocessing.get_context("fork")
     lines = {}
     for name, contestant in contestants.items():
@@ -50,4 +64,4 @@ def _compete(contestant: Contestant, line: Connection) -> None:
         started = time.perf_counter()
         run_round(index)
         line.send(time.perf_counter() - started)
-    line.send(megabytes(resource.getrusage(resource.RUSAGE_SELF)))
+    line.send(megabytes())

@@ -1,6 +1,6 @@
 """Training and prediction on one thread and real data, beside plain PyTorch."""
 
-import time
+import timeit
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -9,23 +9,16 @@ from typing import Any
 import numpy as np
 import torch
 
+from benchmarks.jobs import data_of, jobs_for
 from benchmarks.race import ROUNDS, Contestant, race
 from benchmarks.twins.rntn import PlainRntn
 from benchmarks.twins.textcnn import PlainTextCnn
-from pipeline.corpora.corpus import Corpus
 from pipeline.models.examples import Examples
+from pipeline.models.products import multiply_transposed
 from pipeline.randomness import stream
 from pipeline.sweep.arms import Overrides
-from pipeline.sweep.design import design_study
-from pipeline.sweep.grid import load_grid
-from pipeline.sweep.plan import plan_study
-from pipeline.training.dataset import Dataset
 from pipeline.training.fit import Fit
 from pipeline.training.machine import one_core
-from pipeline.vectors.matrix import WordVectors
-from pipeline.vectors.vocabulary import Vocabulary
-from pipeline.workspace import Workspace
-from stages.tune import prepare
 
 _CNN_STEPS_PER_ROUND = 30
 # How many windows have a gradient changes as training starts, so timing begins after it has settled.
@@ -46,11 +39,8 @@ class Case:
 
 
 def new_fit(corpus: str, model: str) -> Fit:
-    workspace = Workspace.find()
-    design = design_study(load_grid("sst2", workspace), Overrides(corpora=[corpus], models=[model], seeds=1))
-    job = next(iter(plan_study(design, prepare(design, workspace), None).jobs.values()))
-    dataset = Dataset(Corpus.load(job.corpus), Vocabulary.load(job.vocabulary))
-    return Fit(job.spec, dataset, WordVectors.load(job.vectors) if job.vectors else None)
+    job = jobs_for(Overrides(corpora=[corpus], models=[model], seeds=1))[0]
+    return Fit(job.spec, *data_of(job))
 
 
 def cnn_training(corpus: str, name: str) -> Case:
@@ -129,7 +119,7 @@ def _warmed(step: Callable[[Examples], object], batches: list[Examples]) -> Call
 CASES: dict[str, Callable[[], Case]] = {
     **{
         f"{name} {corpus}": partial(cnn_training, corpus, name)
-        for corpus in ("sst2",)
+        for corpus in ("mr", "sst2")
         for name in ("cnn-non-static", "cnn-rand", "cnn-multichannel", "cnn-static")
     },
     "rntn sst1": rntn_epoch,
@@ -138,14 +128,18 @@ CASES: dict[str, Callable[[], Case]] = {
 
 
 def matrix_rate() -> float:
-    """Operations a second in the best of some large float32 products, by numpy or torch."""
-    square = stream(0, "matrix").random((1200, 1200), np.float32)
-    seconds = []
-    for matrix in (square, torch.from_numpy(square)) * 8:
-        started = time.perf_counter()
-        matrix @ matrix
-        seconds.append(time.perf_counter() - started)
-    return 2 * len(square) ** 3 / min(seconds)
+    """Operations a second in the fastest float32 product that numpy, torch or sentlab manages."""
+    rates = []
+    for size in (320, 1200):
+        square = stream(0, "matrix").random((size, size), np.float32)
+        out, tensor = np.empty_like(square), torch.from_numpy(square)
+        products = (
+            partial(np.matmul, square, square, out),
+            partial(torch.matmul, tensor, tensor),
+            partial(multiply_transposed, square, square, out),
+        )
+        rates += [2 * size**3 / min(timeit.repeat(product, number=1, repeat=10)) for product in products]
+    return max(rates)
 
 
 def measure(only: str, with_compile: bool) -> Iterator[str]:
