@@ -1,7 +1,7 @@
 """summary.json: per arm, the settings chosen on dev and their test scores over seeds."""
 
 from collections import Counter
-from statistics import fmean
+from statistics import fmean, median
 
 from pipeline.analysis.intervals import Estimate
 from pipeline.storage import Json
@@ -54,7 +54,8 @@ def _row(row: Row, results: Results) -> Json:
         ],
         "trained_on": records[0]["trained_on"],
         "parameters": records[0]["parameters"],
-        "seconds": fmean(record["seconds"] for record in records),
+        # The median, since a worker's first trial also compiles or loads the kernels.
+        "seconds": median(record["seconds"] for record in records),
         "curve": _mean_curve(choice),
         "trials": [record["id"] for record in records],
     }

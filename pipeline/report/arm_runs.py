@@ -42,14 +42,15 @@ def _log_arm(experiment: Experiment, key: str, study: Study, row: Row, scores: J
     run = experiment.create("arm", key, name, tags, created_at)
     metrics = {
         **{f"test_{metric}": score["mean"] for metric, score in scores["metrics"].items()},
-        **{f"test_accuracy_{part}": accuracy[part] for part in ("low", "high", "sd")},
-        "published_accuracy": (row.published or {}).get("accuracy"),
+        **{f"test_{part}": accuracy[part] for part in ("low", "high", "sd")},
+        "published": (row.published or {}).get("accuracy"),
         "dev_accuracy": scores["dev_accuracy"],
         "seconds": scores["seconds"],
         "training_rows": scores["trained_on"]["rows"],
         **{f"parameters_{part}": scores["parameters"][part] for part in ("trainable", "frozen")},
     }
-    points = [Point(metric, value) for metric, value in metrics.items() if value is not None]
+    # MLflow's narrow columns cut long numbers, and long names, off.
+    points = [Point(metric, round(value, 4)) for metric, value in metrics.items() if value is not None]
     identity = {"corpus": row.corpus, "arm": row.arm, "model": row.model, "seeds": study.seeds}
     experiment.log(run, points + curve_points(scores["curve"]), scores["settings"] | identity)
     experiment.name_dataset(run, row.corpus, study.corpora[row.corpus]["hash"])

@@ -29,11 +29,8 @@ KEY = "sentlab.id"
 
 # MLflow's list of runs shows no scores until asked. This saved view asks.
 VIEW = "scores"
-_COLUMNS = ("test_accuracy", "test_accuracy_low", "test_accuracy_high", "published_accuracy", "dev_accuracy")
-_VIEW_STATE = {
-    "selectedColumns": [f"metrics.`{metric}`" for metric in _COLUMNS],
-    "columnWidths": {"attributes.`Run Name`": 380, **{f"metrics.`{metric}`": 150 for metric in _COLUMNS}},
-}
+_COLUMNS = ("test_accuracy", "test_low", "test_high", "published", "dev_accuracy")
+_VIEW_STATE = {"selectedColumns": [f"metrics.`{metric}`" for metric in _COLUMNS]}
 
 
 class Point(NamedTuple):
