@@ -23,7 +23,7 @@ from pipeline.training.trial import run_trial
 TRIALS = 200
 _CORPUS, _MODEL = "synthetic", "cnn-rand"
 # About a second each.
-_SETTINGS = ["epochs=18", "patience=18"]
+_SETTINGS = ["epochs=3"]
 
 
 def measure() -> Iterator[str]:

@@ -82,6 +82,20 @@ def store(_: Any, matrix: Any, row: Any, column: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """Start bringing these lanes into the cache. Any place is safe to ask for."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        first = builder.bitcast(_place(context, builder, signature, arguments)[0], cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [first.type, _INDEX, _INDEX, _INDEX])
+        for offset in range(0, 4 * LANES, _CACHE_LINE):
+            for_reading_data = [builder.gep(first, [_INDEX(offset)]), _INDEX(0), _INDEX(3), _INDEX(1)]
+            builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), for_reading_data)
+
+    return _is_matrix(matrix) and (types.void(matrix, types.intp, types.intp), emit)
+
+
+@intrinsic
 def splat(_: Any, value: Any) -> Any:
     """The same number in every lane."""
     if value == _LANES:

@@ -8,7 +8,7 @@ from numba.core.codegen import get_host_cpu_features
 from numpy import ndarray
 
 from pipeline.models.compiled import inlined, kernel
-from pipeline.models.lanes import LANES, load, padded_zeros, splat, store
+from pipeline.models.lanes import LANES, load, padded_zeros, prefetch, splat, store
 
 # Only AVX-512 has the registers to hold eight rows of sums.
 _EIGHT_ROWS_FIT = "+avx512f" in get_host_cpu_features()
@@ -42,6 +42,8 @@ def _strip(left: ndarray, right: ndarray, source: int, out: ndarray, column: int
     """Fill `LANES` columns of `out`, keeping the sums of several rows in registers."""
     row = 0
     while _EIGHT_ROWS_FIT and row + 8 <= len(out):
+        for ahead in range(row, row + 8):
+            prefetch(out, ahead, column)
         a = b = c = d = e = f = g = h = splat(0)
         for k in range(len(right)):
             x = load(right, k, source)

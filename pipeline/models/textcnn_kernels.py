@@ -8,7 +8,7 @@ from numpy import float32, ndarray
 
 from pipeline.models.compiled import inlined, kernel, softmax_gradient
 from pipeline.models.examples import Examples
-from pipeline.models.lanes import LANES, load, padded_empty, padded_zeros, splat, sqrt, store
+from pipeline.models.lanes import LANES, load, padded_empty, padded_zeros, prefetch, splat, sqrt, store
 from pipeline.models.products import multiply_transposed
 
 RHO = 0.95
@@ -139,6 +139,7 @@ def _distinct(words: ndarray, starts: ndarray, ends: ndarray, vocabulary: int) -
 def _add_rows(inputs: ndarray, table: ndarray, words: ndarray, column: int) -> None:
     for row in range(len(words)):
         for i in range(0, table.shape[1], LANES):
+            prefetch(table, words[min(row + 4, len(words) - 1)], i)
             store(inputs, row, column + i, load(inputs, row, column + i) + load(table, words[row], i))
 
 
@@ -240,6 +241,9 @@ def _train_filters(
                     rows[count], scales[count] = tokens[position], gradient[active[n], f]
                     count += 1
             for i in range(0, filters.shape[1], LANES):
+                prefetch(filters, first_row[k] + f + 1, i)
+                prefetch(state.gradients, first_row[k] + f + 1, i)
+                prefetch(state.updates, first_row[k] + f + 1, i)
                 total, weights = splat(0), load(filters, first_row[k] + f, i)
                 for n in range(count):
                     total = total + scales[n] * load(inputs, rows[n], i)
@@ -263,6 +267,10 @@ def _train_words(
     for row, word in enumerate(words):
         if word != 0:
             idle_decay = float32(RHO ** float(step - last_step[word] - 1))
+            soon = words[min(row + 2, len(words) - 1)]
             for i in range(0, table.shape[1], LANES):
+                prefetch(table, soon, i)
+                prefetch(state.gradients, soon, i)
+                prefetch(state.updates, soon, i)
                 _adadelta(table, state, word, i, load(gradient, row, column + i), rate, idle_decay)
             last_step[word] = step
