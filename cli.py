@@ -85,7 +85,30 @@ def models(name: Annotated[str | None, typer.Argument(help="Explain this model's
     """
     from pipeline.report.model_list import print_models, print_settings
 
+    _load_plugins()
     print_settings(name) if name else print_models()
+
+
+@app.command()
+def verify(
+    model: Annotated[str, typer.Argument(metavar="MODEL")],
+    set_: Annotated[list[str] | None, _option("Change a setting. Repeatable.", "KEY=VALUE", "--set")] = None,
+) -> None:
+    """Check that a model, such as your plugin's, keeps the contract that every model must.
+
+    Example: sentlab verify lstm --set directions=1
+    """
+    from stages.verify import verify
+
+    _load_plugins()
+    verify(model, set_ or ())
+
+
+def _load_plugins() -> None:
+    from pipeline.models.plugins import load_plugins
+    from pipeline.workspace import Workspace
+
+    load_plugins(Workspace.find().plugins)
 
 
 @app.command()

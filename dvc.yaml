@@ -22,6 +22,16 @@ stages:
       outs:
         - data/raw/vectors/files/${item}.sha256
 
+  # Likewise for `plugins`.
+  plugin:
+    foreach: ${plugins}
+    do:
+      cmd: python -m stages.fingerprint "${item}" "data/raw/plugins/${item}.sha256"
+      deps:
+        - ${item}
+      outs:
+        - data/raw/plugins/${item}.sha256
+
   parse:
     cmd: python -m stages.parse
     deps:
@@ -51,6 +61,7 @@ stages:
     deps:
       - data/corpora
       - data/vectors
+      - data/raw # for the plugins' hashes
       - stages/train.py
       - pipeline/randomness.py
       - pipeline/corpora/splits.py

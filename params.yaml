@@ -4,6 +4,9 @@ grid: sst2
 # Your own files that the grid names, such as word vectors, so that DVC notices when they change.
 files: []
 
+# Python files that register models of your own. See docs/models.md.
+plugins: []
+
 # An MLflow server's address. null means SQLite in .sentlab/. MLFLOW_TRACKING_URI takes precedence.
 tracking_uri: null
 

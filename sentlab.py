@@ -1,19 +1,25 @@
 """sentlab's public Python API. Everything else is internal."""
 
 from pipeline.errors import SentlabError
-from pipeline.models.base import EpochSettings, Model, Settings, Task
+from pipeline.models.base import CountingModel, EpochSettings, Model, Settings, Task, Traits
 from pipeline.models.examples import Examples
 from pipeline.models.neural import NeuralModel, NeuralSettings
 from pipeline.models.registry import register
+from pipeline.models.sequence import Encoder, SequenceModel, SequenceSettings
 
 __all__ = [
+    "CountingModel",
+    "Encoder",
     "EpochSettings",
     "Examples",
     "Model",
     "NeuralModel",
     "NeuralSettings",
     "SentlabError",
+    "SequenceModel",
+    "SequenceSettings",
     "Settings",
     "Task",
+    "Traits",
     "register",
 ]

@@ -4,6 +4,7 @@ import timeit
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,11 @@ import torch
 
 from benchmarks.jobs import data_of, jobs_for
 from benchmarks.race import ROUNDS, Contestant, race
+from benchmarks.twins.mv_rnn import PlainMvRnn
+from benchmarks.twins.recursion import PlainRecursion
 from benchmarks.twins.rntn import PlainRntn
 from benchmarks.twins.textcnn import PlainTextCnn
+from benchmarks.twins.tree_lstm import PlainTreeLstm
 from pipeline.models.examples import Examples
 from pipeline.models.products import multiply_transposed
 from pipeline.randomness import stream
@@ -21,8 +25,6 @@ from pipeline.training.fit import Fit
 from pipeline.training.machine import one_core
 
 _CNN_STEPS_PER_ROUND = 30
-# How many windows have a gradient changes as training starts, so timing begins after it has settled.
-_CNN_WARM_UP_STEPS = 150
 _PREDICTED_SENTENCES = 100_000
 _PLAIN_PREDICTION_BATCH = 200
 
@@ -46,45 +48,46 @@ def new_fit(corpus: str, model: str) -> Fit:
 def cnn_training(corpus: str, name: str) -> Case:
     fit = new_fit(corpus, name)
     model: Any = fit.model
-    batches = [batch for epoch in range(3) for batch in model.batches(fit.train, epoch)]
     model.dropout_stream = stream(0, "dropout")
-    for batch in batches[:_CNN_WARM_UP_STEPS]:
-        model.step(batch)
-    timed = batches[_CNN_WARM_UP_STEPS:][: ROUNDS * _CNN_STEPS_PER_ROUND]
+    timed = list(model.batches(fit.train, 2))[: ROUNDS * _CNN_STEPS_PER_ROUND]
+
+    def ours() -> Callable[[int], object]:
+        # The second epoch is timed: the first is not typical, and touches its memory for the first time.
+        model.train_epoch(fit.train, 1)
+        return _warmed(model.step, timed)
 
     def plain(compiled: bool) -> Callable[[int], object]:
         twin = PlainTextCnn(model)
         if compiled:
-            twin.compile(dynamic=True)
             twin.optimiser.step = torch.compile(twin.optimiser.step)  # type: ignore[method-assign]
+            for batch in _compile(twin, timed):
+                twin.step(batch, model.dropout(batch))
         return _warmed(lambda batch: twin.step(batch, model.dropout(batch)), timed)
 
     distinct = np.mean([len(np.unique(batch.flat())) for batch in timed])
     floor = 2 * distinct * model.network.filters.numel() * _CNN_STEPS_PER_ROUND
-    return Case("ms/step", 1000 / _CNN_STEPS_PER_ROUND, lambda: _warmed(model.step, timed), plain, floor)
+    return Case("ms/step", 1000 / _CNN_STEPS_PER_ROUND, ours, plain, floor)
 
 
-def rntn_epoch() -> Case:
-    fit = new_fit("sst1", "rntn")
+def tree_epoch(
+    name: str, twin_class: Callable[[Any], PlainRecursion], per_word: Callable[[Any], tuple[int, int]]
+) -> Case:
+    """`per_word` gives the multiplications that a leaf and an inner node need going up; going down takes twice that."""
+    fit = new_fit("sst1", name)
     model: Any = fit.model
-    batches = list(model.batches(fit.train, 1))
+    # The baselines of the larger models take minutes for an epoch, so a fifth of one is timed.
+    share = 1 if name == "rntn" else 5
+    batches = list(model.batches(fit.train, 1))[::share]
 
     def plain(compiled: bool) -> Callable[[int], object]:
-        twin = PlainRntn(model)
+        twin = twin_class(model)
         if compiled:
             twin.compose = torch.compile(twin.compose)  # type: ignore[method-assign]
         return _warmed(twin.step, batches)
 
-    # Forward, and backward to the children and to the weights: each distinct product of two inputs, and each input.
-    dim = model.settings.dim
-    per_node = 3 * 2 * dim * (dim * (2 * dim + 1) + 2 * dim)
-    return Case(
-        "s/epoch",
-        ROUNDS,
-        lambda: _warmed(model.step, batches),
-        plain,
-        per_node * (fit.train.lengths - 1).sum() / ROUNDS,
-    )
+    leaf, inner = per_word(model.settings)
+    floor = 2 * 3 * (leaf * fit.train.lengths.sum() + inner * (fit.train.lengths - 1).sum())
+    return Case("s/epoch", ROUNDS * share, lambda: _warmed(model.step, batches), plain, floor / ROUNDS / share)
 
 
 def cnn_prediction(corpus: str) -> Case:
@@ -100,14 +103,22 @@ def cnn_prediction(corpus: str) -> Case:
 
     def plain(compiled: bool) -> Callable[[int], object]:
         twin = PlainTextCnn(model)
-        if compiled:
-            twin.compile(dynamic=True)
-        twin.predict(warm_up)
         starts = range(0, len(parts[0]), _PLAIN_PREDICTION_BATCH)
-        return lambda index: [twin.predict(parts[index].take(slice(at, at + _PLAIN_PREDICTION_BATCH))) for at in starts]
+        batches = [[part.take(slice(at, at + _PLAIN_PREDICTION_BATCH)) for at in starts] for part in parts]
+        for batch in _compile(twin, list(chain(*batches))) if compiled else [warm_up]:
+            twin.predict(batch)
+        return lambda index: list(map(twin.predict, batches[index]))
 
     floor = 2 * len(np.unique(parts[0].flat())) * model.network.filters.numel()
     return Case("s/100,000", ROUNDS, ours, plain, floor)
+
+
+def _compile(twin: PlainTextCnn, batches: list[Examples]) -> list[Examples]:
+    """torch.compile makes a convolution for each shape, so shapes are made few. Returns a batch of each, to warm up."""
+    twin.pad_to_multiple_of = 8
+    twin.compile(dynamic=False)
+    torch._dynamo.config.recompile_limit = 64
+    return list({twin.padded(batch).shape: batch for batch in batches}.values())
 
 
 def _warmed(step: Callable[[Examples], object], batches: list[Examples]) -> Callable[[int], object]:
@@ -122,7 +133,10 @@ CASES: dict[str, Callable[[], Case]] = {
         for corpus in ("mr", "sst2")
         for name in ("cnn-non-static", "cnn-rand", "cnn-multichannel", "cnn-static")
     },
-    "rntn sst1": rntn_epoch,
+    # The RNTN needs each distinct product of two inputs only once.
+    "rntn sst1": partial(tree_epoch, "rntn", PlainRntn, lambda s: (0, s.dim**2 * (2 * s.dim + 3))),
+    "mv-rnn sst1": partial(tree_epoch, "mv-rnn", PlainMvRnn, lambda s: (0, s.dim**2 * (2 * s.dim + 4))),
+    "tree-lstm sst1": partial(tree_epoch, "tree-lstm", PlainTreeLstm, lambda s: (900 * s.hidden, 10 * s.hidden**2)),
     "cnn prediction": partial(cnn_prediction, "sst2"),
 }
 

@@ -23,6 +23,13 @@ def read_yaml(source: Path | str) -> Any:
         raise SentlabError(f"{source}{line} is not valid YAML: {problem}") from None
 
 
+def read_assignment(assignment: str) -> tuple[str, Any]:
+    key, equals, text = assignment.partition("=")
+    if not equals or not text:
+        raise SentlabError(f"--set {assignment}: expected [ARM.]KEY=VALUE, such as epochs=2")
+    return key, read_yaml(text)
+
+
 def check_keys(keys: Iterable[str], valid: Iterable[str], where: str, kind: str = "key") -> None:
     valid = list(valid)
     for key in keys:

@@ -18,6 +18,7 @@ class Params(BaseModel):
 
     grid: str = "sst2"
     files: list[str] = []
+    plugins: list[str] = []
     tracking_uri: str | None = None
     gpu_share: float = Field(0.25, ge=0, le=1)
 
@@ -37,6 +38,10 @@ class Workspace:
         if not _is_workspace(self.root):
             return Params()
         return checked(Params, read_yaml(self.root / "params.yaml") or {}, "params.yaml")
+
+    @property
+    def plugins(self) -> list[Path]:
+        return [self.root / plugin for plugin in self.params.plugins]
 
     @property
     def state(self) -> Path:

@@ -1,6 +1,7 @@
 """Train the grid's missing trials into the trial store, then copy all of them into the results folder."""
 
 from pipeline.errors import SentlabError
+from pipeline.models.plugins import load_plugins
 from pipeline.sweep.arms import Overrides
 from pipeline.sweep.design import Design, design_study
 from pipeline.sweep.folders import DataFolders
@@ -18,6 +19,7 @@ def train(design: Design, folders: DataFolders, workspace: Workspace, results: R
 
 
 def checked_design(context: Context) -> Design:
+    load_plugins(context.workspace.plugins)
     design = design_study(context.grid, Overrides())
     for source in design.vectors():
         if source not in context.grid.vectors:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pipeline.corpora.source import Source
 from pipeline.errors import SentlabError
+from pipeline.models.plugins import load_plugins
 from pipeline.sweep.arms import Overrides
 from pipeline.sweep.design import Design, design_study
 from pipeline.sweep.folders import CachedFolders
@@ -24,6 +25,7 @@ from stages.train import train
 
 def tune(grid_name: str | None, overrides: Overrides, out: Path | None) -> Path:
     workspace = Workspace.find()
+    load_plugins(workspace.plugins)
     design = design_study(load_grid(grid_name or workspace.params.grid, workspace), overrides)
     if out is not None:
         _check_out(out, workspace)

@@ -14,6 +14,7 @@ from pipeline.vectors.vocabulary import Vocabulary
 
 POLARITY = (0, 0, -1, 1, 1)
 WORDS = 30
+SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 def random_vectors(words=WORDS, dim=16):

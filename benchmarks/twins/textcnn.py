@@ -11,10 +11,12 @@ from pipeline.models.textcnn import TextCnn
 class PlainTextCnn(nn.Module):
     """Starts from a copy of `model`'s weights."""
 
+    pad_to_multiple_of = 1
+
     def __init__(self, model: TextCnn) -> None:
         super().__init__()
         settings, source = model.settings, model.network
-        self.norm_cap = settings.norm_cap
+        self.norm_cap, self.extra_dims = settings.norm_cap, settings.extra_dims
         self.channels = nn.ModuleList(
             nn.Embedding.from_pretrained(table.weight.detach().clone(), not table.weight.requires_grad, padding_idx=0)
             for table in source.children()
@@ -30,7 +32,9 @@ class PlainTextCnn(nn.Module):
 
     def forward(self, words: Tensor, lengths: Tensor, dropout: Tensor | float = 1.0) -> Tensor:
         x, *others = (channel(words) for channel in self.channels)
-        x = sum(others, x).transpose(1, 2)
+        extra = others.pop() if self.extra_dims else None
+        x = sum(others, x)
+        x = (x if extra is None else torch.cat([x, extra], dim=2)).transpose(1, 2)
         pooled = []
         for width, convolution in zip(self.widths, self.convolutions, strict=True):
             features = convolution(x).relu()
@@ -38,9 +42,13 @@ class PlainTextCnn(nn.Module):
             pooled.append(features.masked_fill(past_the_end[:, None], 0).max(dim=2).values)
         return self.output(torch.cat(pooled, dim=1) * dropout)
 
+    def padded(self, batch: Examples) -> Tensor:
+        words = torch.from_numpy(batch.padded())
+        return nn.functional.pad(words, (0, -words.shape[1] % self.pad_to_multiple_of))
+
     def step(self, batch: Examples, dropout: np.ndarray) -> float:
         self.optimiser.zero_grad()
-        logits = self(*map(torch.from_numpy, (batch.padded(), batch.lengths, dropout)))
+        logits = self(self.padded(batch), torch.from_numpy(batch.lengths), torch.from_numpy(dropout))
         loss = nn.functional.cross_entropy(logits, torch.from_numpy(batch.labels))
         loss.backward()
         self.optimiser.step()
@@ -49,7 +57,7 @@ class PlainTextCnn(nn.Module):
 
     @torch.no_grad()
     def predict(self, batch: Examples) -> np.ndarray:
-        return self(torch.from_numpy(batch.padded()), torch.from_numpy(batch.lengths)).softmax(1).numpy()
+        return self(self.padded(batch), torch.from_numpy(batch.lengths)).softmax(1).numpy()
 
 
 def as_plain(model: TextCnn, arrays: dict[str, np.ndarray]) -> dict[str, Tensor]:

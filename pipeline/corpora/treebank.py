@@ -75,7 +75,7 @@ def _sentence(info: CorpusInfo, split: str, tree: Tree) -> Json:
     spans = tree.spans()
     return {
         "split": PHRASES_ONLY if label == UNLABELLED else split,
-        "text": " ".join(tree.leaves),
+        "text": _unescaped(" ".join(tree.leaves)),
         "tokens": list(chain.from_iterable(tokens_by_leaf)),
         "label": label,
         "leaves": [leaf.lower() for leaf in tree.leaves],
@@ -87,9 +87,14 @@ def _sentence(info: CorpusInfo, split: str, tree: Tree) -> Json:
     }
 
 
+def _unescaped(text: str) -> str:
+    return text.replace("-LRB-", "(").replace("-RRB-", ")").replace("\\/", "/").replace("\\*", "*")
+
+
 def _phrases(info: CorpusInfo, split: str, tree: Tree, index: int, row: Json) -> Iterator[tuple[object, ...]]:
+    leaves = row["text"].split(" ")
     for node, (first, last) in enumerate(tree.spans()):
-        text = " ".join(tree.leaves[first:last])
+        text = " ".join(leaves[first:last])
         label = _class_of(info, tree.labels[node])
         yield split, text, label, index, row["node_starts"][node], row["node_ends"][node], row["label"] != UNLABELLED
 

@@ -70,3 +70,15 @@ def _close(tree: Tree, label: int, children: list[int], leaf_count: int) -> int:
         node = len(tree.labels) - 1
     tree.labels[node] = label
     return node
+
+
+def balanced_tree(leaves: list[str]) -> Tree:
+    """Neighbours are joined in pairs until one node is left. No node has a label."""
+    tree = Tree(leaves, [NO_CHILD] * len(leaves), [NO_CHILD] * len(leaves), [UNLABELLED] * (2 * len(leaves) - 1))
+    tops = list(range(len(leaves)))
+    while len(tops) > 1:
+        first_new, paired = len(tree.left), len(tops) // 2 * 2
+        tree.left.extend(tops[:paired:2])
+        tree.right.extend(tops[1:paired:2])
+        tops[:paired] = range(first_new, len(tree.left))
+    return tree

@@ -19,6 +19,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     unit: Unit | None = Field(None, description="what to train on; by default phrases where the corpus has them")
+    longest: int | None = Field(None, ge=1, description="train only on rows of at most this many words")
 
 
 class EpochSettings(Settings):
@@ -44,16 +45,39 @@ class Task:
         return self.compiled and self.device == "cpu"
 
 
+@dataclass(frozen=True)
+class Traits:
+    """What a model claims of itself. `training.contract` tests each claim, either way."""
+
+    order_sensitive: bool
+    # It has no weights for particular positions, so it reads a sentence of any length to its end.
+    length_independent: bool = True
+    # It has a state for each word, which the words after that one do not change.
+    causal: bool = False
+    reads_input: bool = True
+
+
 class Model(ABC):
-    """A subclass names its settings class in `Settings` and is given to `registry.register`."""
+    """A subclass names its settings class in `Settings`, declares its `traits` and is given to `registry.register`."""
 
     Settings: ClassVar[type[Settings]]
-    reads: ClassVar[Literal["tokens", "trees"]] = "tokens"
+    traits: ClassVar[Traits]
+    reads: ClassVar[Literal["tokens", "trees", "text"]] = "tokens"
     uses_gpu: ClassVar[bool] = False
 
     def __init__(self, settings: Any, task: Task) -> None:
         self.settings = settings
         self.task = task
+
+    @classmethod
+    def traits_with(cls, settings: Any) -> Traits:
+        """Override this, in place of `traits`, if they depend on the settings."""
+        return cls.traits
+
+    @classmethod
+    def fingerprint(cls, settings: Any) -> str | None:
+        """Identify what the model reads from elsewhere, for its trials' ids. Raise SentlabError if it is not there."""
+        return None
 
     @abstractmethod
     def train_epoch(self, examples: Examples, epoch: int) -> float | None:
@@ -77,3 +101,25 @@ class Model(ABC):
     def supervision(self, examples: Examples) -> Json:
         """How many labels the model learns from, and of how many classes."""
         return {"rows": len(examples), "labels": len(examples), "classes": self.task.classes}
+
+    def states(self, words: list[int]) -> np.ndarray | None:
+        """A row for each word of one sentence, if the model has such a thing."""
+        return None
+
+
+class CountingModel(Model):
+    """A model that keeps all it has learnt in `learnt`."""
+
+    learnt: Weights
+
+    def weights(self) -> Weights:
+        return {name: array.copy() for name, array in self.learnt.items()}
+
+    def load_weights(self, weights: Weights) -> None:
+        self.learnt = weights
+
+    def parameter_counts(self) -> dict[str, int]:
+        return {"trainable": self.fitted_numbers(), "frozen": 0, "embedding": 0, "pretrained": 0}
+
+    def fitted_numbers(self) -> int:
+        return sum(array.size for array in self.learnt.values())

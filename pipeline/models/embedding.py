@@ -38,3 +38,22 @@ def starting_vectors(settings: VectorSettings, task: Task, random_dim: int) -> n
 
 def pretrained_words(task: Task) -> int:
     return int(task.vectors.found[: len(task.words)].sum()) if task.vectors else 0
+
+
+def small_vectors(settings: VectorSettings, task: Task, dim: int, random_sd: float) -> np.ndarray:
+    """For models whose states are as small as their words: pretrained rows are projected down to `dim`."""
+    words = stream(task.seed, "unknown words").normal(0, random_sd, (len(task.words), dim)).astype(np.float32)
+    if task.vectors and pretrained_words(task):
+        found = task.vectors.found[: len(words)]
+        words[found] = _project(starting_vectors(settings, task, 0)[found], dim)
+    words[0] = 0
+    return words
+
+
+def _project(vectors: np.ndarray, dim: int) -> np.ndarray:
+    """The leading principal components, at the vectors' own sd; zeros if there are too few."""
+    centred = vectors - vectors.mean(axis=0)
+    axes = np.linalg.eigh(centred.T @ centred).eigenvectors[:, ::-1][:, :dim]
+    projected = centred @ axes
+    projected *= vectors.std() / max(projected.std(), 1e-12)
+    return np.pad(projected, [(0, 0), (0, dim - axes.shape[1])])

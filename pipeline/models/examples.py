@@ -1,4 +1,4 @@
-"""What a model reads: spans of word numbers, with their trees if it asked for them."""
+"""What a model reads: spans of word numbers, with their trees or texts if it asked for them."""
 
 from dataclasses import dataclass, replace
 
@@ -24,6 +24,7 @@ class Examples:
     ends: np.ndarray
     labels: np.ndarray
     trees: Trees | None = None
+    texts: np.ndarray | None = None  # of strings, as they were written
 
     @staticmethod
     def of(sentences: list[list[int]], labels: list[int] | None = None) -> "Examples":
@@ -40,7 +41,8 @@ class Examples:
 
     def take(self, rows: np.ndarray | slice) -> "Examples":
         trees = self.trees and replace(self.trees, first_node=self.trees.first_node[rows])
-        return Examples(self.words, self.starts[rows], self.ends[rows], self.labels[rows], trees)
+        texts = None if self.texts is None else self.texts[rows]
+        return Examples(self.words, self.starts[rows], self.ends[rows], self.labels[rows], trees, texts)
 
     def flat(self) -> np.ndarray:
         """Every example's words, one example after another."""

@@ -13,9 +13,11 @@ from torch import Tensor, nn
 from pipeline.models.base import Model, Task, Weights
 from pipeline.models.embedding import VectorSettings, pretrained_words, starting_vectors
 from pipeline.models.examples import Examples
+from pipeline.models.word_adagrad import WordAdagrad
 from pipeline.randomness import stream
 
 _PADDED_WORDS_PER_PREDICTION = 4096
+_BATCHES_SORTED_TOGETHER = 100
 
 
 class StepSettings(VectorSettings):
@@ -31,10 +33,12 @@ class NeuralModel(Model):
     """A subclass builds a network that maps (padded words, lengths) to logits, and its optimisers."""
 
     uses_gpu = True
+    # Batches of like lengths waste little on padding, but are less random.
+    batches_by_length = False
 
     def __init__(self, settings: Any, task: Task) -> None:
         super().__init__(settings, task)
-        self._seed_torch("weights")
+        seed_torch(task.seed, "weights")
         self.network = self.build().to(task.device)
 
     @abstractmethod
@@ -54,13 +58,25 @@ class NeuralModel(Model):
         sparse = sparse and self.task.use_kernels
         return nn.Embedding.from_pretrained(torch.from_numpy(start), self.settings.frozen, padding_idx=0, sparse=sparse)
 
+    def above_embedding(self) -> list[nn.Parameter]:
+        return [parameter for parameter in self.network.parameters() if parameter is not self.network.embedding.weight]
+
+    def word_optimisers(self, epsilon: float = 1e-10) -> list[torch.optim.Optimizer]:
+        """AdaGrad at the setting `word_rate`, or nothing if the vectors are frozen."""
+        return self.table_optimisers(self.network.embedding, self.settings.word_rate, epsilon)
+
+    def table_optimisers(self, table: nn.Embedding, rate: float, epsilon: float) -> list[torch.optim.Optimizer]:
+        if not table.weight.requires_grad:
+            return []
+        if table.sparse:
+            return [WordAdagrad(table.weight, rate, epsilon)]
+        return [torch.optim.Adagrad([table.weight], rate, eps=epsilon)]
+
     def batches(self, examples: Examples, epoch: int) -> Iterator[Examples]:
-        order = stream(self.task.seed, "batch order", epoch).permutation(len(examples))
-        for start in range(0, len(order), self.settings.batch_size):
-            yield examples.take(order[start : start + self.settings.batch_size])
+        return batches(examples, self.settings.batch_size, self.task.seed, epoch, self.batches_by_length)
 
     def train_epoch(self, examples: Examples, epoch: int) -> float:
-        self._seed_torch("dropout", epoch)
+        seed_torch(self.task.seed, "dropout", epoch)
         self.network.train()
         total = sum(self.step(batch) * len(batch) for batch in self.batches(examples, epoch))
         return float(total) / len(examples)
@@ -89,11 +105,7 @@ class NeuralModel(Model):
     def predict(self, examples: Examples) -> np.ndarray:
         self.network.eval()
         probabilities = np.empty((len(examples), self.task.classes), np.float32)
-        lengths = examples.lengths
-        longest_first = np.argsort(-lengths, kind="stable")
-        while len(longest_first):
-            size = 1 + _PADDED_WORDS_PER_PREDICTION // (1 + lengths[longest_first[0]])
-            rows, longest_first = longest_first[:size], longest_first[size:]
+        for rows in chunks_by_length(examples):
             probabilities[rows] = self.logits(examples.take(rows)).softmax(1).cpu().numpy()
         return probabilities
 
@@ -113,8 +125,28 @@ class NeuralModel(Model):
             "pretrained": pretrained_words(self.task) * self.network.embedding.embedding_dim,
         }
 
-    def _seed_torch(self, purpose: str, *indices: int) -> None:
-        torch.manual_seed(int(stream(self.task.seed, purpose, *indices).integers(2**63)))
+
+def seed_torch(seed: int, purpose: str, *indices: int) -> None:
+    torch.manual_seed(int(stream(seed, purpose, *indices).integers(2**63)))
+
+
+def batches(examples: Examples, size: int, seed: int, epoch: int, by_length: bool) -> Iterator[Examples]:
+    random = stream(seed, "batch order", epoch)
+    order, starts = random.permutation(len(examples)), np.arange(0, len(examples), size)
+    if by_length:
+        pool = np.arange(len(order)) // (size * _BATCHES_SORTED_TOGETHER)
+        order, starts = order[np.lexsort((examples.lengths[order], pool))], random.permutation(starts)
+    return (examples.take(order[start : start + size]) for start in starts)
+
+
+def chunks_by_length(examples: Examples) -> Iterator[np.ndarray]:
+    """Rows to predict together, so that little is padding and memory is bounded."""
+    lengths = examples.lengths
+    longest_first = np.argsort(-lengths, kind="stable")
+    while len(longest_first):
+        size = 1 + _PADDED_WORDS_PER_PREDICTION // (1 + lengths[longest_first[0]])
+        yield longest_first[:size]
+        longest_first = longest_first[size:]
 
 
 def real_positions(lengths: Tensor, width: int) -> Tensor:

@@ -7,7 +7,7 @@ from pydantic import Field
 from scipy import sparse
 from scipy.special import softmax
 
-from pipeline.models.base import Model, Settings, Weights
+from pipeline.models.base import CountingModel, Settings, Traits
 from pipeline.models.examples import Examples, ranges
 
 _WORDS_PER_PREDICTION = 1_000_000
@@ -17,10 +17,12 @@ class NgramSettings(Settings):
     ngrams: int = Field(1, ge=1, le=3, description="longest n-gram used as a feature")
 
 
-class NgramModel(Model):
+class NgramModel(CountingModel):
     """A subclass fits `coefficients` (classes, features) and `intercepts`."""
 
-    learnt: Weights
+    @classmethod
+    def traits_with(cls, settings: NgramSettings) -> Traits:
+        return Traits(order_sensitive=settings.ngrams > 1)
 
     @abstractmethod
     def fit(self, features: sparse.csr_array, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -39,15 +41,8 @@ class NgramModel(Model):
         scores = [self._features(chunk, keys) @ coefficients.T for chunk in examples.chunks(_WORDS_PER_PREDICTION)]
         return softmax(np.concatenate(scores) + self.learnt["intercepts"], axis=1)
 
-    def weights(self) -> Weights:
-        return {name: array.copy() for name, array in self.learnt.items()}
-
-    def load_weights(self, weights: Weights) -> None:
-        self.learnt = weights
-
-    def parameter_counts(self) -> dict[str, int]:
-        trainable = self.learnt["coefficients"].size + self.task.classes
-        return {"trainable": trainable, "frozen": 0, "embedding": 0, "pretrained": 0}
+    def fitted_numbers(self) -> int:
+        return self.learnt["coefficients"].size + self.task.classes
 
     def _occurrences(self, examples: Examples) -> tuple[np.ndarray, np.ndarray]:
         """The example and key of every n-gram. A key packs its words, none of them 0, into 63 bits."""

@@ -1,6 +1,7 @@
 """What the tree models share: a loss at every labelled node, and a level-by-level sweep in PyTorch."""
 
-from typing import Literal
+from collections.abc import Callable
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -8,6 +9,7 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from pipeline.corpora.corpus import UNLABELLED
+from pipeline.models.base import Traits
 from pipeline.models.examples import Examples, ranges
 from pipeline.models.levels import Levels, by_level
 from pipeline.models.neural import NeuralModel, StepSettings
@@ -17,15 +19,20 @@ _LEAVES_PER_PREDICTION = 1000
 
 
 class TreeSettings(StepSettings):
+    batch_size: int = Field(27, ge=1, description="trees per step")
     labels: Literal["fine", "task"] = Field(
         "fine", description="learn the treebank's fine-grained node labels, or only the task's classes"
     )
 
 
 class TreeModel(NeuralModel):
-    """The network has `leaf(words)` and `compose(left, right)`, which give states, and `classify(states)`."""
+    """The network has `leaf(words)` and `compose(left, right)`, which give states.
+
+    Its `output` layer reads their `features(states)`.
+    """
 
     reads = "trees"
+    traits = Traits(order_sensitive=True)
 
     @property
     def outputs(self) -> int:
@@ -47,18 +54,7 @@ class TreeModel(NeuralModel):
         return nn.functional.cross_entropy(logits, targets, ignore_index=UNLABELLED, reduction="sum") / len(batch)
 
     def node_logits(self, levels: Levels) -> Tensor:
-        states = [self.network.leaf(self.tensor(levels.words))]
-        # Only nodes that still lack a parent are carried up, so a level does not copy the whole batch.
-        waiting, waiting_states = np.arange(levels.bounds[1]), states[0]
-        for start, end in zip(levels.bounds[1:-1], levels.bounds[2:], strict=True):
-            children = np.searchsorted(waiting, levels.children[start:end].T.ravel())
-            others = np.delete(np.arange(len(waiting)), children)
-            ordered = waiting_states.index_select(0, self.tensor(np.concatenate([children, others])))
-            left, right, rest = ordered.split([end - start, end - start, len(others)])
-            states.append(self.network.compose(left, right))
-            waiting = np.concatenate([waiting[others], np.arange(start, end)])
-            waiting_states = torch.cat([rest, states[-1]])
-        return self.network.classify(torch.cat(states))
+        return self.network.output(sweep(self.network, levels, self.tensor))
 
     def predict(self, examples: Examples) -> np.ndarray:
         return self.predict_nodes(examples)[np.cumsum(2 * examples.lengths - 1) - 1]
@@ -77,3 +73,28 @@ class TreeModel(NeuralModel):
 
     def inference_logits(self, levels: Levels) -> Tensor:
         return self.node_logits(levels)
+
+
+def sweep(network: Any, levels: Levels, tensor: Callable[[np.ndarray], Tensor]) -> Tensor:
+    """The features of every node's state."""
+    # Only nodes that still lack a parent are carried up, so a level does not copy the whole batch.
+    waiting, waiting_states = np.arange(levels.bounds[1]), network.leaf(tensor(levels.words))
+    features = [network.features(waiting_states)]
+    for start, end in zip(levels.bounds[1:-1], levels.bounds[2:], strict=True):
+        children = np.searchsorted(waiting, levels.children[start:end].T.ravel())
+        others = np.delete(np.arange(len(waiting)), children)
+        ordered = waiting_states.index_select(0, tensor(np.concatenate([children, others])))
+        left, right, rest = ordered.split([end - start, end - start, len(others)])
+        parents = network.compose(left, right)
+        features.append(network.features(parents))
+        waiting = np.concatenate([waiting[others], np.arange(start, end)])
+        waiting_states = torch.cat([rest, parents])
+    return torch.cat(features)
+
+
+def near_the_mean(dim: int) -> nn.Linear:
+    """A layer over two children that starts by roughly averaging them, so that words reach the root from the start."""
+    layer = nn.Linear(2 * dim, dim)
+    layer.weight.data = 0.6 * torch.eye(dim).repeat(1, 2) + 0.02 * torch.randn(dim, 2 * dim)
+    nn.init.zeros_(layer.bias)
+    return layer

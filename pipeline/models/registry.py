@@ -41,6 +41,10 @@ _ENTRIES: dict[str, Entry] = {}
 
 def register(name: str, summary: str, *published: Published) -> Callable[[M], M]:
     def add(model: M) -> M:
+        if not hasattr(model, "Settings"):
+            raise SentlabError(f"model {name!r} has no settings class; add `Settings = sentlab.Settings` or a subclass")
+        if not any({"traits", "traits_with"} & vars(kind).keys() for kind in model.__mro__ if kind is not Model):
+            raise SentlabError(f"model {name!r} declares no traits; add `traits = sentlab.Traits(order_sensitive=...)`")
         _add(Entry(name, summary, model, name, {}, published))
         return model
 

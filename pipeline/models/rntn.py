@@ -9,26 +9,23 @@ The network here runs on any device. On a CPU, `rntn_kernels` computes the same 
 
 from functools import cached_property
 
-import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor, nn
 
 from pipeline.models import rntn_kernels as kernels
-from pipeline.models.embedding import RANDOM, starting_vectors
+from pipeline.models.embedding import RANDOM, small_vectors
 from pipeline.models.examples import Examples
 from pipeline.models.levels import Levels, by_level
 from pipeline.models.neural import shared
-from pipeline.models.recursive import TreeModel, TreeSettings
+from pipeline.models.recursive import TreeModel, TreeSettings, near_the_mean
 from pipeline.models.registry import Published, preset, register
-from pipeline.randomness import stream
 
 
 class RntnSettings(TreeSettings):
     vectors: str = RANDOM
     dim: int = Field(25, ge=1, description="size of word and phrase vectors")
     tensor: bool = Field(True, description="compose with the tensor V as well as the matrix W")
-    batch_size: int = Field(27, ge=1, description="trees per step")
     rate: float = Field(0.01, gt=0, description="AdaGrad rate of W and its bias")
     word_rate: float = Field(0.05, gt=0, description="AdaGrad rate of the word vectors")
     tensor_rate: float = Field(0.002, gt=0, description="AdaGrad rate of V")
@@ -43,9 +40,7 @@ class Network(nn.Module):
         super().__init__()
         dim = embedding.embedding_dim
         self.embedding = embedding
-        self.matrix = nn.Linear(2 * dim, dim)
-        self.matrix.weight.data = 0.6 * torch.eye(dim).repeat(1, 2) + 0.02 * torch.randn(dim, 2 * dim)
-        nn.init.zeros_(self.matrix.bias)
+        self.matrix = near_the_mean(dim)
         self.output = nn.Linear(dim, outputs)
         # Drawn last, so that with and without it everything else starts the same.
         self.tensor = nn.Parameter(torch.empty(dim, 4 * dim * dim if with_tensor else 0).uniform_(-0.001, 0.001))
@@ -62,8 +57,8 @@ class Network(nn.Module):
             total = total + (x[:, self.pairs[0]] * x[:, self.pairs[1]]) @ self.tensor.T
         return total.tanh()
 
-    def classify(self, states: Tensor) -> Tensor:
-        return self.output(states)
+    def features(self, states: Tensor) -> Tensor:
+        return states
 
 
 @register(
@@ -75,16 +70,8 @@ class Rntn(TreeModel):
     Settings = RntnSettings
 
     def build(self) -> Network:
-        return Network(self.embedding(self._starting_words()), self.settings.tensor, self.outputs)
-
-    def _starting_words(self) -> np.ndarray:
-        shape = (len(self.task.words), self.settings.dim)
-        words = stream(self.task.seed, "unknown words").normal(0, 0.01, shape).astype(np.float32)
-        if self.task.vectors and self.task.vectors.found.any():
-            found = self.task.vectors.found
-            words[found] = _project(starting_vectors(self.settings, self.task, 0)[found], self.settings.dim)
-        words[0] = 0
-        return words
+        words = small_vectors(self.settings, self.task, self.settings.dim, 0.01)
+        return Network(self.embedding(words), self.settings.tensor, self.outputs)
 
     def build_optimisers(self) -> list[torch.optim.Optimizer]:
         network, settings = self.network, self.settings
@@ -125,15 +112,6 @@ class Rntn(TreeModel):
             *network.output.parameters(),
         )
         return kernels.Parameters(*map(shared, parameters))
-
-
-def _project(vectors: np.ndarray, dim: int) -> np.ndarray:
-    """The leading principal components, at the vectors' own sd; zeros if there are too few."""
-    centred = vectors - vectors.mean(axis=0)
-    axes = np.linalg.eigh(centred.T @ centred).eigenvectors[:, ::-1][:, :dim]
-    projected = centred @ axes
-    projected *= vectors.std() / max(projected.std(), 1e-12)
-    return np.pad(projected, [(0, 0), (0, dim - axes.shape[1])])
 
 
 preset(

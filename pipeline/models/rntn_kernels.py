@@ -9,9 +9,10 @@ import numpy as np
 from numpy import float32, ndarray
 
 from pipeline.models.compiled import inlined, kernel, softmax_gradient
-from pipeline.models.lanes import LANES, load, padded_empty, padded_zeros, splat, sqrt, store, tanh
+from pipeline.models.lanes import LANES, load, padded_empty, padded_zeros, splat, store, tanh
 from pipeline.models.levels import Levels
 from pipeline.models.products import multiply, multiply_transposed, transpose
+from pipeline.models.word_adagrad import update_words
 
 EPSILON = 1e-3
 
@@ -65,7 +66,7 @@ class Trainer:
         loss, errors = _train_output(parameters, squares, rates, states, targets, len(levels.roots))
         _backward(parameters, folded, states, errors, levels)
         _train_composition(parameters, squares, rates, features, errors[len(levels.words) :])
-        _train_words(parameters.words, squares.words, self.word_gradient, rates.words, levels.words, errors)
+        update_words(parameters.words, squares.words, self.word_gradient, levels.words, errors, rates.words, EPSILON)
         return loss
 
 
@@ -219,20 +220,3 @@ def _train_composition(
         entries, entry_squares, shared = parameters.tensor[k], squares.tensor[k], gradient[k, size + 1 :]
         _adagrad(entries[:products], entry_squares[:products], shared, rates.tensor, rates.l2)
         _adagrad(entries[products:], entry_squares[products:], shared[size:], rates.tensor, rates.l2)
-
-
-@kernel
-def _train_words(
-    table: ndarray, squares: ndarray, gradient: ndarray, rate: float, words: ndarray, errors: ndarray
-) -> None:
-    for leaf, word in enumerate(words):
-        for i in range(0, table.shape[1], LANES):
-            store(gradient, word, i, load(gradient, word, i) + load(errors, leaf, i))
-    # A repeated word finds its gradient already cleared, and AdaGrad does nothing with a zero gradient.
-    for word in words[words != 0]:
-        for i in range(0, table.shape[1], LANES):
-            total = load(gradient, word, i)
-            square = load(squares, word, i) + total * total
-            store(squares, word, i, square)
-            store(table, word, i, load(table, word, i) - rate * total / (sqrt(square) + EPSILON))
-            store(gradient, word, i, splat(0))

@@ -17,6 +17,7 @@ from scipy.special import softmax
 from torch import Tensor, nn
 
 from pipeline.models import textcnn_kernels as kernels
+from pipeline.models.base import Traits
 from pipeline.models.embedding import RANDOM
 from pipeline.models.examples import Examples
 from pipeline.models.neural import NeuralModel, NeuralSettings, real_positions, shared
@@ -33,6 +34,7 @@ class TextCnnSettings(NeuralSettings):
     norm_cap: float = Field(3.0, gt=0, description="largest norm of a class's output weights")
     rate: float = Field(1.0, gt=0, description="Adadelta rate")
     second_channel: bool = Field(False, description="add a tuned copy of the word vectors")
+    extra_dims: int = Field(0, ge=0, description="tuned dimensions appended to every word vector")
 
 
 class Network(nn.Module):
@@ -47,6 +49,14 @@ class Network(nn.Module):
         if settings.second_channel:
             self.tuned_copy = nn.Embedding.from_pretrained(embedding.weight.detach().clone(), False, padding_idx=0)
         start = stream(seed, "filters").uniform(-0.01, 0.01, (self.layout.first_row[-1], embedding.embedding_dim))
+        self.tuned_dims = None
+        if settings.extra_dims:
+            # From a stream of their own, so that all else starts as in the other variants.
+            random = stream(seed, "extra dimensions")
+            start = np.hstack([start, random.uniform(-0.01, 0.01, (len(start), settings.extra_dims))])
+            table = torch.from_numpy(random.uniform(-0.25, 0.25, (embedding.num_embeddings, settings.extra_dims)))
+            table[0] = 0
+            self.tuned_dims = nn.Embedding.from_pretrained(table.float(), False, padding_idx=0)
         self.filters = nn.Parameter(torch.from_numpy(start).float())
         self.bias = nn.Parameter(torch.zeros(len(self.layout.widths)))
         self.output = nn.Linear(len(self.bias), classes)
@@ -57,6 +67,8 @@ class Network(nn.Module):
         vectors = self.embedding(words)
         if self.tuned_copy is not None:
             vectors = vectors + self.tuned_copy(words)
+        if self.tuned_dims is not None:
+            vectors = torch.cat([vectors, self.tuned_dims(words)], dim=2)
         pooled = []
         for first in range(0, len(self.bias), self.maps):
             width = int(self.layout.widths[first])
@@ -71,6 +83,10 @@ class Network(nn.Module):
 @register("cnn", "TextCNN with nothing preset, for grids that vary its vectors and freezing")
 class TextCnn(NeuralModel):
     Settings = TextCnnSettings
+
+    @classmethod
+    def traits_with(cls, settings: TextCnnSettings) -> Traits:
+        return Traits(order_sensitive=max(settings.widths) > 1)
 
     def build(self) -> Network:
         return Network(self.embedding(sparse=False), self.settings, self.task.classes, self.task.seed)
@@ -112,10 +128,14 @@ class TextCnn(NeuralModel):
     @cached_property
     def arrays(self) -> kernels.Parameters:
         network = self.network
-        tables = [table.weight for table in (network.embedding, network.tuned_copy) if table is not None]
+        columns = (
+            (network.embedding, 0),
+            (network.tuned_copy, 0),
+            (network.tuned_dims, network.embedding.embedding_dim),
+        )
         return kernels.Parameters(
             network.layout,
-            [kernels.Channel(shared(table), 0, table.requires_grad) for table in tables],
+            [kernels.Channel(shared(table.weight), at, table.weight.requires_grad) for table, at in columns if table],
             *map(shared, (network.filters, network.bias, network.output.weight, network.output.bias)),
         )
 
@@ -153,4 +173,10 @@ preset(
     "cnn",
     {"frozen": True, "second_channel": True},
     _kim(81.1, 47.4, 88.1, 93.2, 92.2, 85.0, 89.4),
+)
+preset(
+    "cnn-partial",
+    "TextCNN; frozen pretrained word vectors with a few tuned dimensions, as Kim proposed",
+    "cnn",
+    {"frozen": True, "second_channel": False, "extra_dims": 25},
 )

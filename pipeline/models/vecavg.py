@@ -8,6 +8,7 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
+from pipeline.models.base import Traits
 from pipeline.models.embedding import RANDOM
 from pipeline.models.neural import NeuralModel, NeuralSettings
 from pipeline.models.registry import Published, register
@@ -33,12 +34,10 @@ class Averager(nn.Module):
 @register("vecavg", "softmax over the mean word vector", Published("Socher 2013", {"sst1": 32.7, "sst2": 80.1}))
 class VecAvg(NeuralModel):
     Settings = VecAvgSettings
+    traits = Traits(order_sensitive=False)
 
     def build(self) -> Averager:
         return Averager(self.embedding(), self.task.classes)
 
     def build_optimisers(self) -> list[torch.optim.Optimizer]:
-        optimisers = [torch.optim.Adagrad(self.network.output.parameters(), self.settings.rate)]
-        if not self.settings.frozen:
-            optimisers.append(torch.optim.Adagrad(self.network.embedding.parameters(), self.settings.word_rate))
-        return list(optimisers)
+        return [torch.optim.Adagrad(self.above_embedding(), self.settings.rate), *self.word_optimisers()]

@@ -1,19 +1,29 @@
 """What `sentlab models` prints."""
 
+from pipeline.models.base import Settings
 from pipeline.models.registry import entry_for, models
 from pipeline.report.terminal import new_table, plain_console
 from pipeline.sweep.study import as_text, assignments
 
 
 def print_models() -> None:
-    table = new_table(**{"model": "left", "what it is": "wrap", "settings and defaults": "wrap"})
-    for entry in models().values():
-        defaults = entry.model.Settings().model_dump(exclude={"unit"})
+    columns = {"model": "left", "what it is": "wrap", "order": "left", "any length": "left", "causal": "left"}
+    table = new_table(**columns, **{"settings and defaults": "wrap"})
+    for entry in sorted(models().values(), key=lambda entry: entry.name):
+        settings = entry.model.Settings(**entry.pinned)
+        shown = entry.pinned or settings.model_dump(exclude=set(Settings.model_fields))
         preset = f"{entry.family} with " if entry.pinned else ""
-        table.add_row(entry.name, entry.summary, preset + " ".join(assignments(entry.pinned or defaults)))
+        traits = entry.model.traits_with(settings)
+        answers = (
+            "yes" if trait else "no" for trait in (traits.order_sensitive, traits.length_independent, traits.causal)
+        )
+        table.add_row(entry.name, entry.summary, *answers, preset + " ".join(assignments(shown)))
     console = plain_console()
     console.print(table)
-    console.print("\nEvery model also has `unit`. `sentlab models NAME` explains a model's settings.")
+    console.print(
+        "\nWith these settings: does word order matter to it; does it read any length; is its state at a word blind "
+        "to later words?\nEvery model also has `unit` and `longest`. `sentlab models NAME` explains a model's settings."
+    )
 
 
 def print_settings(name: str) -> None:

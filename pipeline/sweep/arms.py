@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
 
-from pipeline.checking import check_keys, read_yaml
+from pipeline.checking import check_keys, read_assignment
 from pipeline.errors import SentlabError, unknown
 from pipeline.models.registry import Entry, entry_for
 from pipeline.storage import Json
@@ -117,9 +117,7 @@ def _named(name: str, arms: list[Arm]) -> list[Arm]:
 
 
 def _assign(assignment: str, arms: list[Arm]) -> list[Arm]:
-    target, equals, text = assignment.partition("=")
-    if not equals or not text:
-        raise SentlabError(f"--set {assignment}: expected [ARM.]KEY=VALUE, such as epochs=2")
+    target, value = read_assignment(assignment)
     name, _, key = target.rpartition(".")
     candidates = _named(name, arms) if name else arms
     check_keys([key], _settings_of(candidates), f"--set {assignment}", "setting")
@@ -128,7 +126,7 @@ def _assign(assignment: str, arms: list[Arm]) -> list[Arm]:
         raise SentlabError(
             f"--set {assignment}: a preset or a factor fixes {key!r} in every arm; edit the grid instead"
         )
-    settings = {key: read_yaml(text)}
+    settings = {key: value}
     return [
         replace(arm, settings=arm.settings | settings, tune={k: v for k, v in arm.tune.items() if k != key})
         if arm.name in changed

@@ -56,6 +56,8 @@ def _row(arm: Arm, corpus: CorpusInfo, grid: Grid) -> Row:
         raise SentlabError(f"arm {arm.name!r} needs parse trees, and {corpus.name} has none; run it on sst1 or sst2")
     combinations = [dict(zip(arm.tune, values, strict=True)) for values in product(*arm.tune.values())]
     candidates = [_resolve(arm, arm.settings | combination, corpus, grid) for combination in combinations]
+    for settings in candidates:
+        arm.entry.model.fingerprint(arm.entry.model.Settings(**settings))
     defaults = _resolve(arm, {}, corpus, grid)
     changed = {key: candidates[0][key] for key in arm.settings if candidates[0][key] != defaults[key]}
     return Row(

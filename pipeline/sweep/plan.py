@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
+from pipeline.models.base import Model, Settings
 from pipeline.models.registry import Entry, entry_for
 from pipeline.storage import file_sha256, read_json
 from pipeline.sweep.design import Design
@@ -50,11 +51,13 @@ def plan_study(design: Design, folders: DataFolders, git_commit: str | None) -> 
             "code": training_code_hash(entry),
         }
         for candidate in row.candidates:
-            hashes, vectors = common, None
+            hashes, vectors = dict(common), None
+            if outside := entry.model.fingerprint(entry.model.Settings(**candidate.settings)):
+                hashes["outside"] = outside
             if source := design.source_of(candidate.settings):
                 vectors = folders.vectors(row.corpus, source)
                 about = study.vectors.setdefault(row.corpus, {})[source.source] = read_json(vectors / "vectors.json")
-                hashes = common | {"vectors": about["hash"]}
+                hashes["vectors"] = about["hash"]
             for seed, fold in product(range(grid.seeds), range(row.folds)):
                 spec = TrialSpec(
                     corpus=row.corpus,
@@ -73,4 +76,8 @@ def plan_study(design: Design, folders: DataFolders, git_commit: str | None) -> 
 
 
 def training_code_hash(entry: Entry) -> str:
-    return code_hash(module_file("pipeline.training.fit"), Path(inspect.getfile(entry.model)))
+    """A plugin imports only `sentlab`, so the code it builds on is found through its base classes."""
+    ancestors = [
+        kind for kind in (*entry.model.__mro__, *entry.model.Settings.__mro__) if issubclass(kind, Model | Settings)
+    ]
+    return code_hash(module_file("pipeline.training.fit"), *(Path(inspect.getfile(kind)) for kind in ancestors))

@@ -11,6 +11,7 @@ from ray.tune.logger import JsonLoggerCallback
 from ray.tune.search import Searcher
 
 from pipeline.corpora.corpus import Corpus
+from pipeline.models import plugins
 from pipeline.models.registry import entry_for
 from pipeline.storage import Json
 from pipeline.sweep.listener import Listener
@@ -33,7 +34,8 @@ def run_jobs(
     # Neural models take longest; starting them first keeps every core busy until the end.
     jobs = sorted(jobs, key=lambda job: not entry_for(job.spec.model).model.uses_gpu)
     worker = tune.with_resources(
-        tune.with_parameters(TrialWorker, data=_share_data(jobs)), lambda config: {"cpu": 1, "gpu": config["gpus"]}
+        tune.with_parameters(TrialWorker, data=_share_data(jobs), plugins=plugins.LOADED),
+        lambda config: {"cpu": 1, "gpu": config["gpus"]},
     )
     with tempfile.TemporaryDirectory() as scratch:
         tune.Tuner(

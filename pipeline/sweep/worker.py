@@ -11,6 +11,7 @@ import ray
 from ray import tune
 
 from pipeline.errors import SentlabError
+from pipeline.models.plugins import load_plugin
 from pipeline.storage import Json
 from pipeline.training.spec import TrialSpec
 from pipeline.training.trial import run_trial
@@ -22,7 +23,9 @@ _SECONDS_BETWEEN_REPORTS = 2.0
 class TrialWorker(tune.Trainable):
     """Tune reuses a worker for trial after trial, so its imports, kernels and data are loaded once."""
 
-    def setup(self, config: Json, data: dict[str, Any]) -> None:
+    def setup(self, config: Json, data: dict[str, Any], plugins: dict[str, bytes]) -> None:
+        for path, source in plugins.items():
+            load_plugin(path, source)
         self.references = data
         self.loaded: dict[str, Any] = {}
         self.reset_config(config)

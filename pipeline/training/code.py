@@ -1,10 +1,10 @@
 """A hash of the code that a result depends on: some modules and all they import from `pipeline`."""
 
 import ast
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+from pipeline.models.plugins import imports
 from pipeline.storage import digest
 
 ROOT = Path(__file__).parents[2]
@@ -37,16 +37,8 @@ def _read(file: Path) -> tuple[str, set[Path]]:
     tree = ast.parse(file.read_bytes())
     imported: set[str] = set()
     for node in ast.walk(tree):
-        imported.update(_imported_names(node))
+        imported.update(imports(node))
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node) is not None:
             del node.body[0]
     files = {module_file(name) for name in imported - _IRRELEVANT if name.startswith("pipeline.")}
     return ast.unparse(tree), {file for file in files if file.is_file()}
-
-
-def _imported_names(node: ast.AST) -> Iterator[str]:
-    if isinstance(node, ast.Import):
-        yield from (alias.name for alias in node.names)
-    elif isinstance(node, ast.ImportFrom) and node.module:
-        yield node.module
-        yield from (f"{node.module}.{alias.name}" for alias in node.names)

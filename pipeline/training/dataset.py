@@ -1,5 +1,6 @@
 """A corpus as numbered words, cut into the examples that a trial needs."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.corpora.corpus import PHRASES_ONLY, TRAIN, UNLABELLED, Corpus
+from pipeline.corpora.trees import Tree
 from pipeline.models.base import Unit
 from pipeline.models.examples import Examples, Trees, ranges
 from pipeline.vectors.vocabulary import Vocabulary
@@ -22,30 +24,39 @@ class Dataset:
         return self._words if reads == "trees" else self._words[: self.vocabulary.token_count]
 
     def sentences(self, reads: str) -> Examples:
+        if reads == "text":
+            return replace(self._tokens, texts=self.corpus.sentences["text"].to_numpy())
         return self._trees if reads == "trees" else self._tokens
 
     def training_examples(self, reads: str, unit: Unit, rows: np.ndarray) -> Examples:
         if reads == "trees":
             return self._training_trees(unit, rows)
         if unit == "sentences":
-            return self._tokens.take(rows)
+            return self.sentences(reads).take(rows)
         assert self.corpus.phrases is not None
         wanted = (pc.field("split") == TRAIN) & (pc.field("label") != UNLABELLED)
         if unit == "glue":
             wanted &= pc.field("under_labelled_root")
-        phrases = self.corpus.phrases.drop_columns("text").filter(wanted)
+        phrases = self.corpus.phrases.drop_columns([] if reads == "text" else "text").filter(wanted)
         sentence, start, end, label = (_numbers(phrases[column]) for column in ("sentence", "start", "end", "label"))
         first = self._tokens.starts[sentence]
-        return Examples(self._tokens.words, first + start, first + end, label)
+        texts = phrases["text"].to_numpy() if reads == "text" else None
+        return Examples(self._tokens.words, first + start, first + end, label, texts=texts)
 
-    def nodes(self, rows: np.ndarray) -> tuple[np.ndarray, Examples]:
+    def nodes(self, rows: np.ndarray, reads: str = "tokens") -> tuple[np.ndarray, Examples]:
         """Every node of these sentences, in order: its sentence, and its tokens with its class."""
         counts = 2 * self._trees.lengths[rows] - 1
         nodes, sentence = ranges(self._structure.first_node[rows], counts), np.repeat(rows, counts)
         first = self._tokens.starts[sentence]
         starts, ends = (first + self._per_node(column)[nodes] for column in ("node_starts", "node_ends"))
         labels = np.array([*self.corpus.info.class_of_node_label, UNLABELLED])[self._structure.labels[nodes]]
-        return sentence, Examples(self._tokens.words, starts, ends, labels)
+        texts = np.array(list(self._node_texts(rows)), object) if reads == "text" else None
+        return sentence, Examples(self._tokens.words, starts, ends, labels, texts=texts)
+
+    def _node_texts(self, rows: np.ndarray) -> Iterator[str]:
+        for row in self.corpus.sentences.select(["text", "left", "right", "node_labels"]).take(rows).to_pylist():
+            tree = Tree(row["text"].split(" "), row["left"], row["right"], row["node_labels"])
+            yield from (" ".join(tree.leaves[start:end]) for start, end in tree.spans())
 
     def _training_trees(self, unit: Unit, rows: np.ndarray) -> Examples:
         if unit == "phrases":

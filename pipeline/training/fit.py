@@ -29,6 +29,10 @@ class Fit:
         self.model: Model = kind(kind.Settings(**spec.settings), task)
         self.split = split_rows(dataset.corpus, spec.seed, spec.fold)
         self.train = dataset.training_examples(kind.reads, self.model.settings.unit, self.split.train)
+        if longest := self.model.settings.longest:
+            self.train = self.train.take(np.flatnonzero(self.train.lengths <= longest))
+            if len(np.unique(self.train.labels)) < 2:
+                raise SentlabError(f"`longest: {longest}` leaves fewer than two classes to train on; raise it")
         self.sentences = dataset.sentences(kind.reads)
         self.curve: list[Json] = []
         self.best_epoch = 0
@@ -72,7 +76,7 @@ class Fit:
 
     def node_predictions(self) -> pa.Table:
         """The predicted class of each test node that has one. A sentence model reads the words under the node."""
-        rows, nodes = self.dataset.nodes(self.split.test)
+        rows, nodes = self.dataset.nodes(self.split.test, self.model.reads)
         scored = np.flatnonzero(nodes.labels != UNLABELLED)
         if hasattr(self.model, "predict_nodes"):
             probabilities = self.model.predict_nodes(self.sentences.take(self.split.test))[scored]
@@ -90,8 +94,9 @@ class Fit:
 
 
 def _distinct(examples: Examples) -> tuple[Examples, np.ndarray]:
-    first_of: dict[bytes, int] = {}
-    spans = enumerate(zip(examples.starts.tolist(), examples.ends.tolist(), strict=True))
-    firsts = [first_of.setdefault(examples.words[start:end].tobytes(), row) for row, (start, end) in spans]
+    first_of: dict[object, int] = {}
+    spans = zip(examples.starts.tolist(), examples.ends.tolist(), strict=True)
+    keys = (examples.words[start:end].tobytes() for start, end in spans) if examples.texts is None else examples.texts
+    firsts = [first_of.setdefault(key, row) for row, key in enumerate(keys)]
     rows, copy_of = np.unique(firsts, return_inverse=True)
     return examples.take(rows), copy_of

@@ -17,6 +17,16 @@ stages:
       outs:
         - data/raw/vectors/files/${item}.sha256
 
+  # Likewise for `plugins`.
+  plugin:
+    foreach: ${plugins}
+    do:
+      cmd: python -m stages.fingerprint "${item}" "data/raw/plugins/${item}.sha256"
+      deps:
+        - ${item}
+      outs:
+        - data/raw/plugins/${item}.sha256
+
   parse:
     cmd: python -m stages.parse
     deps:
@@ -41,6 +51,7 @@ stages:
     deps:
       - data/corpora
       - data/vectors
+      - data/raw # for the plugins' hashes
     params:
       - grids/${grid}.yaml:
     outs:

@@ -1,53 +1,86 @@
-"""What every registered model must do."""
+"""The contract over the registry, and proof that each of its checks can fail."""
+
+from functools import cache
 
 import numpy as np
 import pytest
 
-from pipeline.models.registry import models
-from pipeline.training.saving import load_model, save_model
-from tests.builders import WORDS, build_model, examples_for
+from pipeline.models.base import Traits
+from pipeline.models.registry import Entry, entry_for, models
+from pipeline.training import contract
+from pipeline.training.contract import CHECKS, BrokenContract, Subject
+from tests.builders import SMALL_ENCODER
 
-each_model = pytest.mark.parametrize("name", models())
-
-
-def tiny_set():
-    random = np.random.default_rng(0)
-    labels = [row % 2 for row in range(40)]
-    return [list(random.integers(1, 8, 1 + row % 5) + 7 * label) for row, label in enumerate(labels)], labels
-
-
-def trained(name, epochs=2, seed=0):
-    model = build_model(name, seed=seed)
-    examples = examples_for(model, *tiny_set())
-    for epoch in range(epochs if hasattr(model.settings, "epochs") else 1):
-        model.train_epoch(examples, epoch)
-    return model, examples
-
-
-@each_model
-def test_learns_a_tiny_set(name):
-    model, examples = trained(name, epochs=40)
-    assert (model.predict(examples).argmax(axis=1) == examples.labels).mean() >= 0.95
-
-
-@each_model
-def test_reloads_to_the_same_predictions(name, tmp_path):
-    model, examples = trained(name)
-    save_model(tmp_path / "model", models()[name].family, model, ("no", "yes"))
-    np.testing.assert_array_equal(load_model(tmp_path / "model").predict(examples), model.predict(examples))
+# Sizes only: what these models compute is the same, and the suite stays quick.
+QUICKER = {
+    "pretrained": {"encoder": SMALL_ENCODER, "batch_size": 64},
+    "paragraph-vec": {"dim": 16},
+}
+VARIANTS = [
+    ("cnn", {"widths": (1,)}),
+    ("ngram-lm", {"order": 1}),
+    ("ngram-lm", {"order": 5}),
+    ("rntn", {"vectors": "pretrained"}),
+    ("dcnn", {"widths": (2, 3, 2), "maps": (2, 3, 4), "random_dim": 7}),
+    ("lstm", {"directions": 1, "pooling": "last"}),
+    ("gru", {"layers": 2, "pooling": "last"}),
+    ("rnn", {"directions": 1, "pooling": "mean"}),
+    ("transformer", {"positions": "none"}),
+    ("transformer", {"positions": "none", "causal": True}),
+    ("transformer", {"positions": "none", "pooling": "last"}),
+    ("transformer", {"positions": "sinusoidal", "pooling": "mean"}),
+]
 
 
-@each_model
-def test_repeats_under_its_seed(name):
-    (first, examples), (second, _) = trained(name), trained(name)
-    np.testing.assert_array_equal(first.predict(examples), second.predict(examples))
+@cache
+def subject(name, *settings):
+    entry = entry_for(name)
+    return Subject(entry, entry.model.Settings(**entry.pinned | QUICKER.get(name, {}) | dict(settings)))
 
 
-@each_model
-def test_scores_any_sentence_the_same_alone_as_in_a_batch(name):
-    model, _ = trained(name, epochs=10)
-    sentences = [[], [3], [0, 0], [WORDS - 1], [2, 9], [1 + n % 14 for n in range(200)]]
-    together = model.predict(examples_for(model, sentences))
-    alone = np.concatenate([model.predict(examples_for(model, [sentence])) for sentence in sentences])
-    np.testing.assert_allclose(together.sum(axis=1), 1, atol=1e-5)
-    np.testing.assert_allclose(together, alone, atol=1e-5)
+@pytest.mark.parametrize("check", CHECKS)
+@pytest.mark.parametrize(("name", "settings"), [*((name, {}) for name in models()), *VARIANTS], ids=str)
+def test_keeps_the_contract(name, settings, check):
+    assert check(subject(name, *settings.items())) is None
+
+
+def altered(name, **members):
+    kind = type("Altered", (entry_for(name).model,), members)
+    return Subject(Entry("altered", "", kind, name, {}, ()), kind.Settings())
+
+
+@pytest.mark.parametrize(
+    ("name", "claim", "check"),
+    [
+        ("vecavg", Traits(order_sensitive=True), contract.is_order_sensitive_as_declared),
+        ("binb", Traits(order_sensitive=True), contract.is_order_sensitive_as_declared),  # unpinned, it is `nb`
+        ("tcn", Traits(order_sensitive=False), contract.is_order_sensitive_as_declared),
+        ("flat-mlp", Traits(True, length_independent=True), contract.is_length_independent_as_declared),
+        ("tcn", Traits(True, length_independent=False), contract.is_length_independent_as_declared),
+        ("rnn", Traits(True, causal=True), contract.is_causal_as_declared),
+        ("vecavg", Traits(False, causal=True), contract.is_causal_as_declared),
+        ("tcn", Traits(True, causal=False), contract.is_causal_as_declared),
+        ("majority", Traits(False), contract.learns_a_tiny_set),
+    ],
+)
+def test_a_false_declaration_is_caught(name, claim, check):
+    with pytest.raises(BrokenContract):
+        check(altered(name, traits_with=classmethod(lambda cls, settings: claim)))
+
+
+@pytest.mark.parametrize(
+    ("chance", "check"),
+    [
+        (lambda examples: np.random.default_rng().random(), contract.repeats_under_its_seed),
+        (lambda examples: 0.9, contract.reloads_to_the_same_predictions),
+        (lambda examples: 1 / (1 + examples.lengths.max()), contract.scores_a_sentence_the_same_alone_as_in_a_batch),
+        (lambda examples: np.where(examples.lengths, 1, np.nan), contract.takes_empty_one_word_and_very_long_input),
+    ],
+)
+def test_faulty_predictions_are_caught(chance, check):
+    def predict(self, examples):
+        first = np.broadcast_to(chance(examples), len(examples))
+        return np.stack([first, 1 - first], axis=1)
+
+    with pytest.raises(BrokenContract):
+        check(altered("majority", predict=predict))

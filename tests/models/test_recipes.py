@@ -42,6 +42,13 @@ def test_only_tuned_channels_move(name, moved):
         ("cnn-non-static", WORDS * 16 + 1200 * 16 + 300 + 602, 0),
         ("cnn-static", 1200 * 16 + 300 + 602, WORDS * 16),
         ("cnn-multichannel", WORDS * 16 + 1200 * 16 + 300 + 602, WORDS * 16),
+        ("cnn-partial", WORDS * 25 + 1200 * 41 + 300 + 602, WORDS * 16),
+        ("max-tdnn", WORDS * 48 + 48 * 6 + 48 + 98, 0),
+        ("dcnn", WORDS * 48 + 48 * 7 * 6 + 24 * 6 + 24 * 6 * 5 * 14 + 12 * 14 + 2 * (12 * 14 * 4 + 1), 0),
+        ("mv-rnn", WORDS * (25 + 625) + 25 * 51 + 25 * 50 + 5 * 26, 0),
+        ("tree-lstm", WORDS * 16 + 450 * 17 + 750 * 301 + 5 * 151, 0),
+        ("lstm", WORDS * 16 + 2 * 4 * 128 * (16 + 128 + 2) + 2 * 257, 0),
+        ("flat-mlp", WORDS * 16 + 64 * (50 * 16 + 1) + 2 * 65, 0),
         ("tree-rnn", WORDS * 25 + 25 * 51 + 5 * 26, 0),
         ("rntn", WORDS * 25 + 25 * 51 + 5 * 26 + 25 * 50 * 50, 0),
     ],
@@ -77,14 +84,16 @@ def test_binb_matches_scikit_learns_own_bigram_features():
     np.testing.assert_allclose(model.predict(Examples.of(new)), expected)
 
 
-@pytest.mark.parametrize("name", ["nb", "svm"])
+@pytest.mark.parametrize("name", ["nb", "svm", "nbsvm", "ngram-lm"])
 def test_a_class_missing_from_training_keeps_its_column(name):
     model = build_model(name, classes=3)
     model.train_epoch(Examples.of(SENTENCES, [0, 2, 2, 0]), 1)
     assert list(model.predict(Examples.of(SENTENCES)).argmax(axis=1)) == [0, 2, 2, 0]
 
 
-@pytest.mark.parametrize("name", [name for name, entry in models().items() if entry.model.uses_gpu])
+@pytest.mark.parametrize(
+    "name", [name for name, entry in models().items() if entry.model.uses_gpu and hasattr(entry.model, "step")]
+)
 def test_a_gpu_step_never_reads_a_value_back(name):
     """The meta device has shapes but no values, so anything that would wait for a GPU raises on it."""
     model = build_model(name, device="meta")

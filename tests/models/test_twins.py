@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.twins import rntn, textcnn
+from benchmarks.twins.mv_rnn import PlainMvRnn
+from benchmarks.twins.tree_lstm import PlainTreeLstm
 from pipeline.models.examples import Examples
 from pipeline.models.levels import by_level
 from pipeline.randomness import stream
@@ -42,7 +44,7 @@ def assert_same_weights(ours, twin):
 
 @paths
 @given(
-    name=st.sampled_from(["cnn-rand", "cnn-static", "cnn-non-static", "cnn-multichannel"]),
+    name=st.sampled_from(["cnn-rand", "cnn-static", "cnn-non-static", "cnn-multichannel", "cnn-partial"]),
     widths=st.lists(st.integers(1, 7), min_size=1, max_size=4),
     maps=st.integers(1, 40),
     dim=st.integers(1, 70),
@@ -132,3 +134,24 @@ def test_rntn_kernels_have_autograds_gradients(dim, seed):
         np.testing.assert_allclose(
             gradient, twin.get_parameter(name).grad.to_dense(), atol=1e-6, rtol=1e-3, err_msg=name
         )
+
+
+@paths
+@pytest.mark.parametrize("name", ["mv-rnn", "tree-lstm"])
+@settings(max_examples=10)
+@given(size=st.integers(1, 12), frozen=st.booleans(), batches=lengths, seed=seeds)
+def test_level_batched_models_step_as_their_twins_do(path, name, size, frozen, batches, seed):
+    sizes = {"dim": size} if name == "mv-rnn" else {"hidden": size, "dropout": 0}
+    model = randomise(build_model(name, frozen=frozen, **sizes, **path), seed, 0.1)
+    twin, random = (PlainMvRnn if name == "mv-rnn" else PlainTreeLstm)(model), np.random.default_rng(seed)
+    for batch_lengths in batches:
+        batch = with_trees(sentences(random, [*batch_lengths, 4]), random=random)
+        levels = by_level(batch)
+        with torch.no_grad():
+            np.testing.assert_allclose(model.inference_logits(levels).cpu()[levels.place], twin(batch)[0], atol=1e-4)
+        assert float(model.step(batch)) == pytest.approx(twin.step(batch), rel=1e-4, abs=1e-6)
+        for key, parameter in twin.named_parameters():
+            if parameter.grad is not None:
+                ours = model.network.get_parameter(key).grad.to_dense().cpu()
+                np.testing.assert_allclose(ours, parameter.grad.to_dense(), atol=1e-5, rtol=1e-3, err_msg=key)
+        assert_same_weights(model.weights(), twin)

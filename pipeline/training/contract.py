@@ -1,0 +1,185 @@
+"""What every model must do. The tests run these checks on the registry, and `sentlab verify` on a user's model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from pipeline.corpora.corpus import UNLABELLED
+from pipeline.corpora.trees import balanced_tree
+from pipeline.models.base import Model, Settings, Task, Traits
+from pipeline.models.embedding import RANDOM
+from pipeline.models.examples import Examples, Trees
+from pipeline.models.registry import Entry
+from pipeline.randomness import stream
+from pipeline.training.saving import load_model, save_model
+from pipeline.vectors.matrix import WordVectors
+
+# Word 0 is the unknown word, the next seven mark class 0, the next seven class 1, and the last is never trained on.
+WORDS = [
+    "",
+    *[
+        "bad",
+        "dull",
+        "awful",
+        "weak",
+        "poor",
+        "boring",
+        "worst",
+        "good",
+        "great",
+        "fine",
+        "warm",
+        "lovely",
+        "superb",
+        "best",
+        "table",
+    ],
+]
+_NEGATIVE, _POSITIVE = list(range(1, 8)), list(range(8, 15))
+_POLARITY = (0, 0, UNLABELLED, 1, 1)
+_ROWS, _EPOCHS, _LONG = 41, 40, 600
+_SAME = 1e-5
+
+
+class BrokenContract(Exception):
+    pass
+
+
+def _require(holds: object, otherwise: str) -> None:
+    if not holds:
+        raise BrokenContract(otherwise)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A model and settings under test, with a tiny task that any classifier can learn."""
+
+    entry: Entry
+    settings: Settings
+
+    @property
+    def traits(self) -> Traits:
+        return self.entry.model.traits_with(self.settings)
+
+    @cached_property
+    def tiny_set(self) -> Examples:
+        random, labels = stream(0, "tiny set"), [row % 2 for row in range(_ROWS)]
+        sentences = [random.choice(_POSITIVE if label else _NEGATIVE, 1 + row % 5) for row, label in enumerate(labels)]
+        return self.examples([sentence.tolist() for sentence in sentences], labels)
+
+    @cached_property
+    def model(self) -> Model:
+        return self.train(_EPOCHS)
+
+    def train(self, epochs: int, examples: Examples | None = None) -> Model:
+        by_epochs = hasattr(self.settings, "epochs")
+        vectors = None
+        if getattr(self.settings, "vectors", RANDOM) != RANDOM:
+            matrix = stream(0, "vectors").standard_normal((len(WORDS), 16), np.float32)
+            vectors = WordVectors(matrix, np.arange(len(WORDS)) > 0)
+        settings = self.settings.model_copy(update={"epochs": epochs} if by_epochs else {})
+        model = self.entry.model(settings, Task(WORDS, 2, 0, vectors, _POLARITY))
+        for epoch in range(1, 1 + (epochs if by_epochs else 1)):
+            model.train_epoch(examples or self.tiny_set, epoch)
+        return model
+
+    def examples(self, sentences: list[list[int]], labels: list[int] | None = None) -> Examples:
+        if self.entry.model.reads == "trees":
+            return _with_trees(Examples.of([sentence or [0] for sentence in sentences], labels))
+        texts = np.array([" ".join(WORDS[word] for word in sentence) for sentence in sentences], object)
+        return replace(Examples.of(sentences, labels), texts=texts if self.entry.model.reads == "text" else None)
+
+    def tells_apart(self, first: list[int], second: list[int]) -> bool:
+        """By log-odds, in which a difference still shows when both probabilities are near 1."""
+        probabilities = self.briefly_trained.predict(self.examples([first, second])).astype(float).clip(min=1e-300)
+        log_odds = np.log(probabilities[:, 1] / probabilities[:, 0])
+        return bool(np.ptp(log_odds) > _SAME * (1 + np.abs(log_odds).max()))
+
+    @cached_property
+    def briefly_trained(self) -> Model:
+        return self.train(5)
+
+
+def _with_trees(examples: Examples) -> Examples:
+    trees = [balanced_tree([""] * length) for length in examples.lengths]
+    nodes = 2 * examples.lengths - 1
+    labels = np.full(nodes.sum(), UNLABELLED, np.int32)
+    labels[np.cumsum(nodes) - 1] = 1 + 2 * examples.labels
+    left, right = (np.array([n for tree in trees for n in getattr(tree, side)], np.int32) for side in ("left", "right"))
+    return replace(examples, trees=Trees(np.cumsum(nodes) - nodes, left, right, labels))
+
+
+def learns_a_tiny_set(subject: Subject) -> None:
+    predicted = subject.model.predict(subject.tiny_set).argmax(axis=1)
+    if not subject.traits.reads_input:
+        return _require(not predicted.any(), "it ignores its input, yet does not answer with the commonest class")
+    accuracy = np.mean(predicted == subject.tiny_set.labels)
+    _require(accuracy >= 0.95, f"after {_EPOCHS} epochs it gets only {accuracy:.0%} of its training rows right")
+
+
+def reloads_to_the_same_predictions(subject: Subject) -> None:
+    with TemporaryDirectory() as folder:
+        save_model(Path(folder, "model"), subject.entry.family, subject.model, ("negative", "positive"))
+        again = load_model(Path(folder, "model")).predict(subject.tiny_set)
+    _require(np.array_equal(again, subject.model.predict(subject.tiny_set)), "`weights` leaves out something it learnt")
+
+
+def repeats_under_its_seed(subject: Subject) -> None:
+    first, second = (model.predict(subject.tiny_set) for model in (subject.briefly_trained, subject.train(5)))
+    _require(np.array_equal(first, second), "two runs differ; draw all randomness from `task.seed`")
+
+
+def takes_empty_one_word_and_very_long_input(subject: Subject) -> None:
+    awkward = subject.examples([[], [3], [0, 0], [len(WORDS) - 1], _POSITIVE * (_LONG // 7)], [0, 0, 1, 0, 1])
+    for model in (subject.model, subject.train(1, awkward)):
+        probabilities = model.predict(awkward)
+        _require(probabilities.shape == (len(awkward), 2), "`predict` must give a row per example, a column per class")
+        _require(np.allclose(probabilities.sum(axis=1), 1, atol=_SAME), "its probabilities do not sum to one")
+
+
+def scores_a_sentence_the_same_alone_as_in_a_batch(subject: Subject) -> None:
+    sentences = [[], [3], [0, 0], [2, 9], [9, 2, 3, 12, 1], [1 + n % 14 for n in range(200)]]
+    for model in (subject.model, subject.briefly_trained):
+        alone = np.concatenate([model.predict(subject.examples([sentence])) for sentence in sentences])
+        gap = np.abs(alone - model.predict(subject.examples(sentences))).max()
+        _require(gap <= _SAME, f"its probabilities differ by {gap:.2g}; does padding reach them?")
+
+
+def is_order_sensitive_as_declared(subject: Subject) -> None:
+    random = stream(0, "orders")
+    sentences = [random.permutation(_NEGATIVE + _POSITIVE)[:length].tolist() for length in range(2, 14)]
+    found = any(subject.tells_apart(sentence, random.permutation(sentence).tolist()) for sentence in sentences)
+    _require(found == subject.traits.order_sensitive, f"shuffling words {'changes' if found else 'never changes'} it")
+
+
+def is_length_independent_as_declared(subject: Subject) -> None:
+    """A model that is tied to a length never reads what comes after it."""
+    opening = [len(WORDS) - 1] * _LONG
+    reads_on = subject.tells_apart(opening + _NEGATIVE * 40, opening + _POSITIVE * 40)
+    found = reads_on or not subject.tells_apart(_NEGATIVE, _POSITIVE)
+    problem = f"it {'reads' if found else 'ignores'} words after the first {len(opening)}"
+    _require(found == subject.traits.length_independent, problem)
+
+
+def is_causal_as_declared(subject: Subject) -> None:
+    first, second = (subject.model.states([1, 9, 4, *ending]) for ending in ([2, 3, 5], [12, 10, 8, 8]))
+    if first is None or second is None:
+        return _require(not subject.traits.causal, "it has no `states`, so it cannot be causal")
+    found = np.allclose(first[:3], second[:3], atol=_SAME)
+    _require(found == subject.traits.causal, f"its states {'ignore' if found else 'depend on'} later words")
+
+
+CHECKS: list[Callable[[Subject], None]] = [
+    learns_a_tiny_set,
+    reloads_to_the_same_predictions,
+    repeats_under_its_seed,
+    takes_empty_one_word_and_very_long_input,
+    scores_a_sentence_the_same_alone_as_in_a_batch,
+    is_order_sensitive_as_declared,
+    is_length_independent_as_declared,
+    is_causal_as_declared,
+]
