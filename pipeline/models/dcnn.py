@@ -12,7 +12,7 @@ from pydantic import Field, model_validator
 from torch import Tensor, nn
 
 from pipeline.models.base import Traits
-from pipeline.models.neural import real_positions
+from pipeline.models.neural import Dropout, real_positions
 from pipeline.models.registry import Published, register
 from pipeline.models.rowwise import RowwiseConvolution, RowwiseModel, RowwiseSettings
 
@@ -42,7 +42,7 @@ class Network(nn.Module):
             self.convolutions.append(RowwiseConvolution(rows, maps_in, maps, width))
             rows, maps_in = (rows + 1) // 2, maps
             self.biases.append(torch.zeros(rows, 1, 1, maps))
-        self.output = nn.Sequential(nn.Dropout(settings.dropout), nn.Linear(rows * maps_in * self.k, classes))
+        self.output = nn.Sequential(Dropout(settings.dropout), nn.Linear(rows * maps_in * self.k, classes))
 
     def forward(self, words: Tensor, lengths: Tensor) -> Tensor:
         shortest = max(1, self.k - self.convolutions[0].width + 1)

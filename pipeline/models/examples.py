@@ -1,8 +1,12 @@
 """What a model reads: spans of word numbers, with their trees or texts if it asked for them."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
+
+from pipeline.corpora.trees import Tree
 
 
 @dataclass(frozen=True)
@@ -13,6 +17,12 @@ class Trees:
     left: np.ndarray
     right: np.ndarray
     labels: np.ndarray
+
+    @staticmethod
+    def of(trees: Sequence[Tree]) -> "Trees":
+        counts = np.array([len(tree.labels) for tree in trees], np.int64)
+        parts = (chain.from_iterable(getattr(tree, part) for tree in trees) for part in ("left", "right", "labels"))
+        return Trees(np.cumsum(counts) - counts, *(np.fromiter(part, np.int32) for part in parts))
 
 
 @dataclass(frozen=True)
@@ -47,6 +57,12 @@ class Examples:
     def flat(self) -> np.ndarray:
         """Every example's words, one example after another."""
         return self.words[ranges(self.starts, self.lengths)]
+
+    def keys(self) -> Iterator[bytes]:
+        """Equal for examples with equal words."""
+        return (
+            self.words[start:end].tobytes() for start, end in zip(self.starts.tolist(), self.ends.tolist(), strict=True)
+        )
 
     def padded(self) -> np.ndarray:
         """A row per example, filled up with word 0 and at least one column wide."""

@@ -8,6 +8,7 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from pipeline.models.base import Traits
+from pipeline.models.neural import Dropout
 from pipeline.models.registry import register
 from pipeline.models.sequence import AdamModel, AdamSettings
 
@@ -21,7 +22,7 @@ class Network(nn.Module):
     def __init__(self, embedding: nn.Embedding, settings: FlatMlpSettings, classes: int) -> None:
         super().__init__()
         self.embedding, self.slots = embedding, settings.slots
-        self.dropout = nn.Dropout(settings.dropout)
+        self.dropout = Dropout(settings.dropout)
         self.hidden = nn.Linear(settings.slots * embedding.embedding_dim, settings.hidden)
         self.output = nn.Linear(settings.hidden, classes)
 

@@ -8,7 +8,7 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from pipeline.models.base import Traits
-from pipeline.models.neural import real_positions
+from pipeline.models.neural import Dropout, real_positions
 from pipeline.models.registry import Published, register
 from pipeline.models.rowwise import RowwiseConvolution, RowwiseModel, RowwiseSettings
 
@@ -25,7 +25,7 @@ class Network(nn.Module):
         self.embedding = embedding
         self.convolution = RowwiseConvolution(embedding.embedding_dim, 1, settings.maps, settings.width)
         self.bias = nn.Parameter(torch.zeros(features))
-        self.output = nn.Sequential(nn.Dropout(settings.dropout), nn.Linear(features, classes))
+        self.output = nn.Sequential(Dropout(settings.dropout), nn.Linear(features, classes))
 
     def forward(self, words: Tensor, lengths: Tensor) -> Tensor:
         width = self.convolution.width

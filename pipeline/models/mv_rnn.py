@@ -5,6 +5,8 @@
 Word matrices are full, as in Socher et al. 2013, and start near the identity. One softmax labels every node; AdaGrad.
 Departures, as for the RNTN: a rate for each group of parameters, W and W_M start near the mean of the two children,
 and leaves pass through tanh.
+
+The network here runs on any device. On a CPU, `mv_rnn_kernels` computes the same from the same parameters.
 """
 
 import torch
@@ -12,7 +14,9 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from pipeline.models.embedding import RANDOM, small_vectors
-from pipeline.models.recursive import TreeModel, TreeSettings, near_the_mean
+from pipeline.models.levels import Levels
+from pipeline.models.mv_rnn_kernels import Sweep
+from pipeline.models.recursive import CompiledSweep, TreeModel, TreeSettings, near_the_mean
 from pipeline.models.registry import Published, register
 
 
@@ -66,6 +70,13 @@ class MvRnn(TreeModel):
 
     def build(self) -> Network:
         return Network(self.embedding(small_vectors(self.settings, self.task, self.settings.dim, 0.01)), self.outputs)
+
+    def features(self, levels: Levels) -> Tensor:
+        if not self.task.use_kernels:
+            return super().features(levels)
+        network, words = self.network, self.tensor(levels.words)
+        leaves = network.embedding(words).tanh(), network.operators(words)
+        return CompiledSweep.apply(Sweep, levels, *leaves, *network.matrix.parameters(), network.mixer)
 
     def build_optimisers(self) -> list[torch.optim.Optimizer]:
         network, settings = self.network, self.settings

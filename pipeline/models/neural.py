@@ -115,6 +115,10 @@ class NeuralModel(Model):
     def load_weights(self, weights: Weights) -> None:
         self.network.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
 
+    def word_vectors(self) -> np.ndarray | None:
+        """The table that training tunes, if there is one."""
+        return None if self.settings.frozen else shared(self.network.embedding.weight.cpu())
+
     def parameter_counts(self) -> dict[str, int]:
         parameters = list(self.network.parameters())
         tables = [module.weight for module in self.network.modules() if isinstance(module, nn.Embedding)]
@@ -124,6 +128,13 @@ class NeuralModel(Model):
             "embedding": sum(table.numel() for table in tables),
             "pretrained": pretrained_words(self.task) * self.network.embedding.embedding_dim,
         }
+
+
+class Dropout(nn.Dropout):
+    """The same from uniform draws, which a CPU makes several times faster than torch's Bernoulli ones."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x * torch.rand_like(x).ge_(self.p).div_(1 - self.p) if self.training and self.p else x
 
 
 def seed_torch(seed: int, purpose: str, *indices: int) -> None:

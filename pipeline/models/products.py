@@ -4,6 +4,7 @@ A BLAS call repacks its operands first, which for a tree's thin levels rivals th
 rounding depend on the build and the shapes. Here each result is summed in the order of its terms, in any batch.
 """
 
+import numpy as np
 from numba.core.codegen import get_host_cpu_features
 from numpy import ndarray
 
@@ -19,6 +20,13 @@ def multiply(left: ndarray, right: ndarray, out: ndarray) -> None:
     """out = left @ right. Columns of `left` beyond the rows of `right` are padding."""
     for column in range(0, out.shape[1], LANES):
         _strip(left, right, column, out, column)
+
+
+@kernel
+def product(left: ndarray, right: ndarray) -> ndarray:
+    out = np.empty((len(left), right.shape[1]), np.float32)
+    multiply(left, right, out)
+    return out
 
 
 @kernel

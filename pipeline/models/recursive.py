@@ -12,7 +12,7 @@ from pipeline.corpora.corpus import UNLABELLED
 from pipeline.models.base import Traits
 from pipeline.models.examples import Examples, ranges
 from pipeline.models.levels import Levels, by_level
-from pipeline.models.neural import NeuralModel, StepSettings
+from pipeline.models.neural import NeuralModel, StepSettings, shared
 from pipeline.storage import Json
 
 _LEAVES_PER_PREDICTION = 1000
@@ -54,7 +54,10 @@ class TreeModel(NeuralModel):
         return nn.functional.cross_entropy(logits, targets, ignore_index=UNLABELLED, reduction="sum") / len(batch)
 
     def node_logits(self, levels: Levels) -> Tensor:
-        return self.network.output(sweep(self.network, levels, self.tensor))
+        return self.network.output(self.features(levels))
+
+    def features(self, levels: Levels) -> Tensor:
+        return sweep(self.network, levels, self.tensor)
 
     def predict(self, examples: Examples) -> np.ndarray:
         return self.predict_nodes(examples)[np.cumsum(2 * examples.lengths - 1) - 1]
@@ -90,6 +93,19 @@ def sweep(network: Any, levels: Levels, tensor: Callable[[np.ndarray], Tensor]) 
         waiting = np.concatenate([waiting[others], np.arange(start, end)])
         waiting_states = torch.cat([rest, parents])
     return torch.cat(features)
+
+
+class CompiledSweep(torch.autograd.Function):
+    """A whole sweep as one step of autograd. `kind(levels, *arrays)` has `features` and `gradients(errors)`."""
+
+    @staticmethod
+    def forward(context: Any, kind: Callable[..., Any], levels: Levels, *tensors: Tensor) -> Tensor:
+        context.sweep = kind(levels, *map(shared, tensors))
+        return torch.from_numpy(context.sweep.features)
+
+    @staticmethod
+    def backward(context: Any, *errors: Tensor) -> Any:
+        return None, None, *map(torch.from_numpy, context.sweep.gradients(errors[0].numpy().copy()))
 
 
 def near_the_mean(dim: int) -> nn.Linear:

@@ -12,7 +12,7 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from pipeline.models.examples import Examples
-from pipeline.models.neural import NeuralModel, NeuralSettings, real_positions
+from pipeline.models.neural import Dropout, NeuralModel, NeuralSettings, real_positions
 
 _GRADIENT_CAP = 5.0
 
@@ -62,7 +62,7 @@ class Network(nn.Module):
     def __init__(self, embedding: nn.Embedding, encoder: Encoder, settings: SequenceSettings, classes: int) -> None:
         super().__init__()
         self.embedding, self.encoder, self.pooling = embedding, encoder, settings.pooling
-        self.dropout = nn.Dropout(settings.dropout)
+        self.dropout = Dropout(settings.dropout)
         self.output = nn.Linear(encoder.size, classes)
 
     def forward(self, words: Tensor, lengths: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ The network here runs on any device. On a CPU, `textcnn_kernels` computes the sa
 """
 
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import torch
@@ -35,6 +35,19 @@ class TextCnnSettings(NeuralSettings):
     rate: float = Field(1.0, gt=0, description="Adadelta rate")
     second_channel: bool = Field(False, description="add a tuned copy of the word vectors")
     extra_dims: int = Field(0, ge=0, description="tuned dimensions appended to every word vector")
+
+
+class Windows(NamedTuple):
+    """Each filter's best window in each sentence, and how far a unit of it moves each class above the mean class."""
+
+    activations: np.ndarray
+    starts: np.ndarray
+    widths: np.ndarray
+    pulls: np.ndarray
+
+    def span(self, sentence: int, number: int) -> slice:
+        start = self.starts[sentence, number]
+        return slice(max(start, 0), start + self.widths[number])
 
 
 class Network(nn.Module):
@@ -120,6 +133,14 @@ class TextCnn(NeuralModel):
             return super().predict(examples)
         logits = [kernels.logits(self.arrays, chunk) for chunk in examples.chunks(_WORDS_PER_PREDICTION)]
         return softmax(np.concatenate(logits), axis=1)
+
+    def word_vectors(self) -> np.ndarray | None:
+        copy = self.network.tuned_copy
+        return super().word_vectors() if copy is None else shared(copy.weight.cpu())
+
+    def windows_found(self, examples: Examples) -> Windows:
+        found, output = kernels.forward(self.arrays, examples), self.arrays.output
+        return Windows(found.features, found.winners, self.network.layout.widths, output - output.mean(axis=0))
 
     @cached_property
     def trainer(self) -> kernels.Trainer:

@@ -5,6 +5,8 @@
 
 Gates are sigmoids and u is a tanh. AdaGrad with L2, and plain SGD for the word vectors.
 Departure: pretrained vectors are rescaled to GloVe's spread, which the paper's rates were chosen for.
+
+The network here runs on any device. On a CPU, `tree_lstm_kernels` computes the same from the same parameters.
 """
 
 import torch
@@ -12,8 +14,11 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from pipeline.models.embedding import starting_vectors
-from pipeline.models.recursive import TreeModel, TreeSettings
+from pipeline.models.levels import Levels
+from pipeline.models.neural import Dropout
+from pipeline.models.recursive import CompiledSweep, TreeModel, TreeSettings
 from pipeline.models.registry import Published, register
+from pipeline.models.tree_lstm_kernels import Sweep
 
 EPSILON = 1e-3
 
@@ -39,7 +44,7 @@ class Network(nn.Module):
         self.embedding, self.hidden = embedding, settings.hidden
         self.from_word = nn.Linear(embedding.embedding_dim, 3 * self.hidden)
         self.from_children = nn.Linear(2 * self.hidden, 5 * self.hidden)
-        self.output = nn.Sequential(nn.Dropout(settings.dropout), nn.Linear(self.hidden, outputs))
+        self.output = nn.Sequential(Dropout(settings.dropout), nn.Linear(self.hidden, outputs))
 
     def leaf(self, words: Tensor) -> Tensor:
         i, o, u = self.from_word(self.embedding(words)).chunk(3, dim=1)
@@ -66,6 +71,12 @@ class TreeLstm(TreeModel):
     def build(self) -> Network:
         words = starting_vectors(self.settings, self.task, self.settings.random_dim)
         return Network(self.embedding(words), self.settings, self.outputs)
+
+    def features(self, levels: Levels) -> Tensor:
+        if not self.task.use_kernels:
+            return super().features(levels)
+        layers = (*self.network.from_word.parameters(), *self.network.from_children.parameters())
+        return CompiledSweep.apply(Sweep, levels, self.network.embedding(self.tensor(levels.words)), *layers)
 
     def build_optimisers(self) -> list[torch.optim.Optimizer]:
         settings = self.settings

@@ -139,7 +139,7 @@ def test_rntn_kernels_have_autograds_gradients(dim, seed):
 @paths
 @pytest.mark.parametrize("name", ["mv-rnn", "tree-lstm"])
 @settings(max_examples=10)
-@given(size=st.integers(1, 12), frozen=st.booleans(), batches=lengths, seed=seeds)
+@given(size=st.integers(1, 40), frozen=st.booleans(), batches=lengths, seed=seeds)
 def test_level_batched_models_step_as_their_twins_do(path, name, size, frozen, batches, seed):
     sizes = {"dim": size} if name == "mv-rnn" else {"hidden": size, "dropout": 0}
     model = randomise(build_model(name, frozen=frozen, **sizes, **path), seed, 0.1)
