@@ -1,5 +1,7 @@
 """The command line. Commands import what they need when they run, so that --help answers at once."""
 
+import atexit
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -111,6 +113,71 @@ def _load_plugins() -> None:
     load_plugins(Workspace.find().plugins)
 
 
+Folder = Annotated[Path, typer.Argument(metavar="RESULTS", help="A folder that `tune` or `dvc repro` wrote.")]
+OneCorpus = Annotated[str | None, _option("The corpus, if the study has several.", "NAME", "--corpus")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+@app.command()
+def compare(
+    results: Folder,
+    a: Annotated[str, typer.Argument(metavar="A")],
+    b: Annotated[str, typer.Argument(metavar="B")],
+    against: Annotated[Path | None, _option("Take B from this other study.", "RESULTS")] = None,
+    corpus: OneCorpus = None,
+    metric: Annotated[str | None, _option("accuracy, macro_f1 or node_accuracy. Default: the study's.", "NAME")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say whether arm A is better than arm B, and list every way in which they differ.
+
+    Example: sentlab compare results/sst2 cnn-static cnn-rand
+    """
+    from stages.compare import compare, print_comparison
+
+    print_comparison(compare(results, a, b, against, corpus, metric), as_json)
+
+
+@app.command()
+def report(results: Folder) -> None:
+    """Write report.html and the main table as Markdown, CSV and LaTeX, from a results folder alone.
+
+    Example: sentlab report results/sst2
+    """
+    from pipeline.sweep.results import Results
+    from stages.evaluate import report
+
+    report(Results(results))
+    typer.echo(f"\nWrote {results / 'report.html'}", err=True)
+
+
+@app.command("test-rows")
+def list_test_rows(results: Folder, corpus: OneCorpus = None) -> None:
+    """Print a study's test sentences as CSV, for another system to answer.
+
+    Example: sentlab test-rows results/sst2 > test.csv
+    """
+    from stages.compare import print_test_rows
+
+    print_test_rows(results, corpus)
+
+
+@app.command("import")
+def import_predictions(
+    results: Folder,
+    file: Annotated[Path, typer.Argument(help="A table with `row`, `prediction` and perhaps `seed`.")],
+    name: Annotated[str, _option("The new arm's name.", "NAME", "--name")],
+    corpus: OneCorpus = None,
+    fixed: Annotated[bool, typer.Option("--fixed", help="The system has no randomness, so one run is all.")] = False,
+) -> None:
+    """Add another system's test predictions to a study, as an arm.
+
+    Example: sentlab import results/sst2 answers.csv --name my-system
+    """
+    from stages.compare import import_predictions
+
+    import_predictions(results, file, name, corpus, fixed)
+
+
 @app.command()
 def ui(port: Annotated[int, typer.Option(min=1, max=65535, help="The port, on 127.0.0.1.")] = 5000) -> None:
     """Serve the MLflow UI on this workspace's runs.
@@ -124,6 +191,9 @@ def ui(port: Annotated[int, typer.Option(min=1, max=65535, help="The port, on 12
 
 
 def main() -> None:
+    # Importing torch and MLflow makes millions of objects, and by default the collector walks them again and again.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     with errors_as_messages():
         app()
 

@@ -65,6 +65,8 @@ stages:
       - stages/train.py
       - pipeline/randomness.py
       - pipeline/corpora/splits.py
+      - pipeline/corpora/constructions.py
+      - pipeline/corpora/overlap.py
       - pipeline/models
       - pipeline/training
       - pipeline/sweep
@@ -85,6 +87,10 @@ stages:
       - pipeline/report
     outs:
       - results/${grid}/summary.json: {cache: false}
+      - results/${grid}/table.md: {cache: false}
+      - results/${grid}/table.csv: {cache: false}
+      - results/${grid}/table.tex: {cache: false}
+      - results/${grid}/report.html # quotes the corpus, so it is kept out of git
     metrics:
       - results/${grid}/metrics.json: {cache: false}
     plots:

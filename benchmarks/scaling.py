@@ -7,20 +7,21 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.jobs import data_of
 from benchmarks.race import Timing, alone
-from pipeline.analysis.summary import summarise
 from pipeline.corpora.catalog import recipe_for
 from pipeline.corpora.corpus import DEV, TEST, TRAIN
 from pipeline.corpora.treebank import build_treebank
 from pipeline.randomness import stream
-from pipeline.storage import write_json
 from pipeline.sweep.arms import Overrides
 from pipeline.sweep.design import design_study
+from pipeline.sweep.evidence import write_results
 from pipeline.sweep.folders import DataFolders
 from pipeline.sweep.grid import Grid
 from pipeline.sweep.plan import Plan, plan_study
 from pipeline.sweep.results import Results
+from pipeline.sweep.store import TrialStore
 from pipeline.training.trial import run_trial
 from stages.embed import write_vectors, write_vocabularies
+from stages.evaluate import report
 
 SIZES = (10_000, 100_000, 1_000_000)
 _SHARES = {TRAIN: 0.8, DEV: 0.1, TEST: 0.1}
@@ -91,5 +92,7 @@ def _train(folder: Path, model: str) -> None:
 
 
 def _evaluate(folder: Path) -> None:
-    write_json(folder / "trials" / "study.json", _plan(folder).study.model_dump())
-    summarise(Results(folder))
+    results = Results(folder / "results")
+    write_results(results, _plan(folder), TrialStore(folder / "trials"), [])
+    with contextlib.redirect_stdout(None):
+        report(results)

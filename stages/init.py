@@ -10,7 +10,7 @@ from pipeline.errors import SentlabError
 from pipeline.sweep.grid import SHIPPED
 
 TEMPLATE = Path(__file__).parent / "template"
-_IGNORED = ["/.sentlab/", "/data/", "/studies/", "/results/*/trials/"]
+_IGNORED = ["/.sentlab/", "/data/", "/studies/", "/results/*/trials/", "/results/*/report.html"]
 
 
 def init_workspace(folder: Path) -> None:

@@ -4,6 +4,7 @@ from pipeline.errors import SentlabError
 from pipeline.models.plugins import load_plugins
 from pipeline.sweep.arms import Overrides
 from pipeline.sweep.design import Design, design_study
+from pipeline.sweep.evidence import write_results
 from pipeline.sweep.folders import DataFolders
 from pipeline.sweep.plan import plan_study
 from pipeline.sweep.results import Results
@@ -12,10 +13,11 @@ from pipeline.workspace import Workspace
 from stages.context import Context, run_stage
 
 
-def train(design: Design, folders: DataFolders, workspace: Workspace, results: Results) -> None:
+def train(design: Design, folders: DataFolders, workspace: Workspace, results: Results, command: str) -> None:
     plan = plan_study(design, folders, workspace.git_commit)
+    plan.study.command = command
     run_sweep(plan, workspace)
-    results.write(plan.study, trial_store(workspace))
+    write_results(results, plan, trial_store(workspace), design.grid.neighbours)
 
 
 def checked_design(context: Context) -> Design:
@@ -32,7 +34,13 @@ def checked_design(context: Context) -> Design:
 def main(context: Context) -> None:
     design = checked_design(context)
     with one_sweep_at_a_time(context.workspace):
-        train(design, context.data, context.workspace, Results(context.results))
+        train(
+            design,
+            context.data,
+            context.workspace,
+            Results(context.results),
+            f"dvc repro  # with grid: {context.workspace.params.grid}",
+        )
 
 
 if __name__ == "__main__":

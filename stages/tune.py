@@ -1,5 +1,6 @@
 """All five stages in one process, on a cache of their own, so that DVC's outputs are never touched."""
 
+import shlex
 import sys
 from datetime import datetime
 from functools import cache
@@ -25,17 +26,24 @@ from stages.train import train
 
 def tune(grid_name: str | None, overrides: Overrides, out: Path | None) -> Path:
     workspace = Workspace.find()
+    grid_name = grid_name or workspace.params.grid
     load_plugins(workspace.plugins)
-    design = design_study(load_grid(grid_name or workspace.params.grid, workspace), overrides)
+    design = design_study(load_grid(grid_name, workspace), overrides)
     if out is not None:
         _check_out(out, workspace)
     with one_sweep_at_a_time(workspace):
         folders = prepare(design, workspace)
         results = Results(out or _new_folder(workspace, design.grid.name))
-        train(design, folders, workspace, results)
+        train(
+            design,
+            folders,
+            workspace,
+            results,
+            shlex.join(["sentlab", "tune", "--grid", grid_name, *overrides.flags()]),
+        )
         evaluate(results, workspace)
     shown = results.folder.relative_to(Path.cwd()) if results.folder.is_relative_to(Path.cwd()) else results.folder
-    print(f"\nResults are in {shown}", file=sys.stderr)
+    print(f"\nResults are in {shown}; open report.html there.", file=sys.stderr)
     return results.folder
 
 

@@ -2,9 +2,13 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).parents[1]
 
@@ -43,3 +47,16 @@ def mlflow_client(workspace):
 def mlflow_runs(workspace, grid, kind):
     client = mlflow_client(workspace)
     return client.search_runs([client.get_experiment_by_name(grid).experiment_id], f"tags.kind = '{kind}'")
+
+
+@contextmanager
+def browser_page():
+    from playwright.sync_api import sync_playwright
+
+    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if not found:
+        pytest.skip("install Chromium to test the pages")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    quiet.append("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=found, args=quiet) as browser:
+        yield browser.new_page(viewport={"width": 1280, "height": 800})

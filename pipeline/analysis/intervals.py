@@ -1,24 +1,27 @@
 """95% intervals that count both the luck of the seeds and the luck of the test sample. See docs/statistics.md."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from math import hypot, sqrt
+from math import exp, hypot, log, sqrt
 
 import numpy as np
+from scipy.optimize import brentq
 from scipy.special import ndtri, stdtrit
 
 from pipeline.storage import Json
 from pipeline.training.scores import Score
 
 ALPHA = 0.05
+SMALLEST_P = 1e-12
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """The mean of a score over seeds. With one seed, `sd` is unknown and only the test sample counts."""
+    """The mean of a score over seeds."""
 
     mean: float
-    sd: float | None
-    seeds: int
+    # The sd over seeds and the number of seeds, for each independent set of two or more.
+    spreads: tuple[tuple[float, int], ...]
     sample_error: float
     cases: int
 
@@ -26,22 +29,42 @@ class Estimate:
     def of(scores: list[Score]) -> "Estimate":
         values = [score.value for score in scores]
         influence = np.mean([score.influence for score in scores], axis=0)
-        sd = float(np.std(values, ddof=1)) if len(values) > 1 else None
-        return Estimate(
-            float(np.mean(values)), sd, len(values), float(influence.std()) / sqrt(len(influence)), len(influence)
-        )
+        spreads = ((float(np.std(values, ddof=1)), len(values)),) if len(values) > 1 else ()
+        return Estimate(float(np.mean(values)), spreads, float(influence.std()) / sqrt(len(influence)), len(influence))
+
+    @property
+    def sd(self) -> float | None:
+        """None with one seed, when only the test sample's noise is counted."""
+        return hypot(*(sd for sd, _ in self.spreads)) if self.spreads else None
 
     def half_width(self, alpha: float = ALPHA) -> float:
         return hypot(self.seed_margin(alpha), self.sample_margin(alpha))
 
     def seed_margin(self, alpha: float = ALPHA) -> float:
-        return -stdtrit(self.seeds - 1, alpha / 2) * self.sd / sqrt(self.seeds) if self.sd else 0.0
+        return hypot(*(stdtrit(seeds - 1, alpha / 2) * sd / sqrt(seeds) for sd, seeds in self.spreads))
 
     def sample_margin(self, alpha: float = ALPHA) -> float:
         # The second term is Wilson's margin at a perfect score, where the plain one would be zero.
         z = -ndtri(alpha / 2)
-        return z * hypot(self.sample_error, z / self.cases)
+        return float(z * hypot(self.sample_error, z / self.cases))
+
+    def p_value(self) -> float:
+        """The level at which the interval just reaches zero, so that the two never disagree."""
+
+        def room(log_alpha: float) -> float:
+            return self.half_width(exp(log_alpha)) - abs(self.mean)
+
+        if room(0) >= 0:
+            return 1.0
+        return exp(brentq(room, log(SMALLEST_P), 0)) if room(log(SMALLEST_P)) > 0 else SMALLEST_P
 
     def as_fraction(self) -> Json:
         half = self.half_width()
         return {"mean": self.mean, "sd": self.sd, "low": max(0.0, self.mean - half), "high": min(1.0, self.mean + half)}
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1))
+    return adjusted.clip(max=1).tolist()

@@ -1,52 +1,74 @@
-"""summary.json: per arm, the settings chosen on dev and their test scores over seeds."""
+"""summary.json: per arm, the settings chosen on dev and their test scores; which arms differ; and why."""
 
 from collections import Counter
-from statistics import fmean, median
+from itertools import combinations
+from statistics import fmean
 
-from pipeline.analysis.intervals import Estimate
+from pipeline.analysis.arms import Arm, TrainedArm, arms_on
+from pipeline.analysis.attribution import attributions
+from pipeline.analysis.comparison import Comparison, corrected, what_would_settle
+from pipeline.analysis.intervals import ALPHA, Estimate
+from pipeline.analysis.selection import overstatements
 from pipeline.storage import Json
 from pipeline.sweep.results import Choice, Results
-from pipeline.sweep.study import Row
 from pipeline.training.outcome import Outcome
-from pipeline.training.scores import scores_on_test
 
 
 def summarise(results: Results) -> Json:
     study = results.study
-    rows = [_row(row, results) for row in study.rows]
     machines = [outcome.record["machine"] for outcome in results.outcomes.values()]
-    return {
-        "grid": study.grid,
-        "description": study.description,
-        "git_commit": study.git_commit,
-        "corpora": study.corpora,
-        "vectors": study.vectors,
+    summary: Json = {
+        **study.model_dump(include={"grid", "description", "metric", "git_commit", "corpora", "vectors"}),
         "machines": [machine for index, machine in enumerate(machines) if machines.index(machine) == index],
-        "rows": rows,
+        **{part: [] for part in ("rows", "pairs", "attribution", "selection")},
     }
+    for corpus in study.corpora:
+        arms = arms_on(results, corpus)
+        trained = [arm for arm in arms if isinstance(arm, TrainedArm)]
+        standings = _standings(arms, max(trained, key=lambda arm: _dev_score(arm.choice.outcomes)), study.metric)
+        summary["rows"] += [_row(arm) | {"against_best": standings.get(arm.name)} for arm in arms]
+        pairs = corrected([Comparison.of(a, b, study.metric) for a, b in combinations(arms, 2)])
+        summary["pairs"] += [{"corpus": corpus} | pair for pair in pairs]
+        summary["attribution"] += attributions(trained, study.metric)
+        summary["selection"] += overstatements(trained, study.metric)
+    return summary
 
 
-def _row(row: Row, results: Results) -> Json:
-    choice = results.choice(row)
-    scores = [scores_on_test(folds) for folds in choice.by_seed]
+def _standings(arms: list[Arm], best: Arm, metric: str) -> dict[str, Json]:
+    """Every other arm against the best. Dev names the best: named by test, it would lead by its own good luck."""
+    comparisons = [Comparison.of(arm, best, metric) for arm in arms if arm is not best]
+    standings = {}
+    for comparison, judged in zip(comparisons, corrected(comparisons), strict=True):
+        still_open = comparison.seeds_known and not judged["winner"]
+        remedy = what_would_settle(comparison.estimate, ALPHA / len(comparisons)) if still_open else {}
+        standings[comparison.a] = judged | remedy
+    return standings
+
+
+def _row(arm: Arm) -> Json:
+    metrics = {
+        metric: Estimate.of(arm.by_seed(metric)).as_fraction() | {"by_seed": [s.value for s in arm.by_seed(metric)]}
+        for metric in arm.scores[0]
+    }
+    common = {"corpus": arm.corpus, "arm": arm.name, "seeds": len(arm.scores), "metrics": metrics}
+    if isinstance(arm, TrainedArm):
+        return common | _training(arm)
+    nothing: Json = {"settings": {}, "levels": {}, "changed": {}, "published": None, "tuning": [], "curve": []}
+    return common | {"model": "imported", "trained_on": None} | nothing
+
+
+def _training(arm: TrainedArm) -> Json:
+    row, choice = arm.row, arm.choice
     records = [outcome.record for outcome in choice.outcomes]
-    wins = Counter(row.candidates.index(candidate) for candidate in choice.candidates)
+    wins = Counter(map(row.candidates.index, choice.candidates))
     return {
-        **row.model_dump(include={"corpus", "arm", "model", "folds", "levels", "changed", "published"}),
-        "settings": row.candidates[wins.most_common(1)[0][0]].settings,
-        "seeds": len(scores),
-        "metrics": {
-            metric: {
-                **Estimate.of([seed[metric] for seed in scores]).as_fraction(),
-                "by_seed": [seed[metric].value for seed in scores],
-            }
-            for metric in scores[0]
-        },
-        "dev_accuracy": _dev_accuracy(choice.outcomes),
+        **row.model_dump(include={"model", "folds", "levels", "changed", "published"}),
+        "settings": choice.commonest_settings,
+        "dev_score": _dev_score(choice.outcomes),
         "tuning": [
             {
                 "values": {key: candidate.settings[key] for key in row.tuned},
-                "dev_accuracy": _dev_accuracy([results.outcomes[trial] for trial in candidate.trials]),
+                "dev_score": _dev_score([arm.results.outcomes[trial] for trial in candidate.trials]),
                 "chosen": wins[index] / len(records),
             }
             for index, candidate in enumerate(row.candidates)
@@ -54,15 +76,20 @@ def _row(row: Row, results: Results) -> Json:
         ],
         "trained_on": records[0]["trained_on"],
         "parameters": records[0]["parameters"],
-        # The median, since a worker's first trial also compiles or loads the kernels.
-        "seconds": median(record["seconds"] for record in records),
+        "seconds": _training_seconds(records),
         "curve": _mean_curve(choice),
         "trials": [record["id"] for record in records],
     }
 
 
-def _dev_accuracy(outcomes: list[Outcome]) -> float:
-    return fmean(outcome.dev_accuracy for outcome in outcomes)
+def _training_seconds(records: list[Json]) -> float:
+    """Epochs times the lower quartile of their times, since a worker's first epochs also import and compile."""
+    epochs = sorted(epoch["seconds"] for record in records for epoch in record["curve"])
+    return len(epochs) / len(records) * epochs[len(epochs) // 4]
+
+
+def _dev_score(outcomes: list[Outcome]) -> float:
+    return fmean(outcome.dev_score for outcome in outcomes)
 
 
 def _mean_curve(choice: Choice) -> list[Json]:
@@ -71,7 +98,7 @@ def _mean_curve(choice: Choice) -> list[Json]:
     return [
         {
             "epoch": trials[0]["epoch"],
-            "dev_accuracy": fmean(trial["dev_accuracy"] for trial in trials),
+            "dev_score": fmean(trial["dev_score"] for trial in trials),
             "train_loss": None if trials[0]["train_loss"] is None else fmean(trial["train_loss"] for trial in trials),
         }
         for trials in epochs

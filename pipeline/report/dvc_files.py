@@ -20,7 +20,7 @@ def write_dvc_files(summary: Json, folder: Path) -> None:
     scores = [{"arm": name(row), "accuracy": metrics[row["corpus"]][row["arm"]]} | _bounds(row) for row in rows]
     _write(folder / "plots" / "accuracy.json", scores)
     curves = [
-        {"arm": name(row), "epoch": epoch["epoch"], "dev_accuracy": round(epoch["dev_accuracy"], 4)}
+        {"arm": name(row), "epoch": epoch["epoch"], "dev_score": round(epoch["dev_score"], 4)}
         for row in rows
         for epoch in row["curve"]
     ]

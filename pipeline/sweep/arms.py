@@ -23,6 +23,12 @@ class Overrides:
     seeds: int | None = None
     assignments: Sequence[str] = ()
 
+    def flags(self) -> list[str]:
+        """As `sentlab tune` takes them."""
+        given = {"corpus": self.corpora, "arm": self.arms, "model": self.models, "set": self.assignments}
+        given |= {"vectors": [self.vectors or ""], "seeds": [str(self.seeds or "")]}
+        return [word for flag, values in given.items() for value in values if value for word in (f"--{flag}", value)]
+
 
 @dataclass(frozen=True)
 class Arm:

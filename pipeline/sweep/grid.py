@@ -9,6 +9,7 @@ from pipeline.checking import checked, read_yaml
 from pipeline.corpora.catalog import recipe_for
 from pipeline.errors import SentlabError, unknown
 from pipeline.storage import Json
+from pipeline.training.spec import Metric
 from pipeline.vectors.sources import VectorSource
 from pipeline.workspace import Workspace
 
@@ -43,6 +44,8 @@ class Grid(BaseModel):
     corpora: list[str] = Field(min_length=1)
     vectors: list[VectorSource] = Field([VectorSource(source="word2vec-44k")], min_length=1)
     seeds: StrictInt = Field(3, ge=1)
+    metric: Metric = "accuracy"
+    neighbours: list[str] = ["good", "bad", "n't", "!", ","]
     defaults: Json = {}
     arms: list[ArmGroup] = Field(min_length=1)
 

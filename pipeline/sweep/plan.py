@@ -40,7 +40,9 @@ class Plan:
 def plan_study(design: Design, folders: DataFolders, git_commit: str | None) -> Plan:
     grid = design.grid
     rows = [row.model_copy(deep=True) for row in design.rows]
-    study = Study(grid=grid.name, description=grid.description, seeds=grid.seeds, rows=rows, git_commit=git_commit)
+    study = Study(
+        grid=grid.name, **grid.model_dump(include={"description", "seeds", "metric"}), rows=rows, git_commit=git_commit
+    )
     jobs: dict[str, Job] = {}
     for row in study.rows:
         entry, corpus, vocabulary = entry_for(row.model), folders.corpus(row.corpus), folders.vocabulary(row.corpus)
@@ -65,6 +67,7 @@ def plan_study(design: Design, folders: DataFolders, git_commit: str | None) -> 
                     settings=candidate.settings,
                     seed=seed,
                     fold=fold,
+                    metric=grid.metric,
                     hashes=hashes,
                 )
                 candidate.trials.append(spec.id)
@@ -80,4 +83,4 @@ def training_code_hash(entry: Entry) -> str:
     ancestors = [
         kind for kind in (*entry.model.__mro__, *entry.model.Settings.__mro__) if issubclass(kind, Model | Settings)
     ]
-    return code_hash(module_file("pipeline.training.fit"), *(Path(inspect.getfile(kind)) for kind in ancestors))
+    return code_hash(module_file("pipeline.training.trial"), *(Path(inspect.getfile(kind)) for kind in ancestors))

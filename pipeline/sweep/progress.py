@@ -46,12 +46,12 @@ class ProgressDisplay(Listener):
 
     def progressed(self, job: Job, epochs: list[Json]) -> None:
         if job.spec.id in self.running:
-            note = f"epochs, dev {epochs[-1]['dev_accuracy']:.1%}"
+            note = f"epochs, dev {epochs[-1]['dev_score']:.1%}"
             self.live.update(self.running[job.spec.id], completed=epochs[-1]["epoch"], note=note)
 
     def finished(self, job: Job) -> None:
         outcome = self.store.outcome(job.spec.id)
-        self._end(job, f"dev {outcome.dev_accuracy:.1%} in {outcome.record['seconds']:.1f} s")
+        self._end(job, f"dev {outcome.dev_score:.1%} in {outcome.record['seconds']:.1f} s")
 
     def failed(self, job: Job, reason: str, details: str) -> None:
         self.failures[job.spec.id] = reason

@@ -1,15 +1,26 @@
 """A results folder. Its trials/ holds the study and a copy of every trial but its weights, so it stands alone."""
 
-import shutil
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from pipeline.errors import SentlabError
-from pipeline.storage import atomic_folder, read_json, write_json
-from pipeline.sweep.store import TrialStore
+import pyarrow as pa
+
+from pipeline.errors import SentlabError, unknown
+from pipeline.storage import Json, digest, read_json, read_table
 from pipeline.sweep.study import Candidate, Row, Study, winner
-from pipeline.training.outcome import MODEL, Outcome
+from pipeline.training.outcome import Outcome
+
+INSPECTIONS = "inspections.json"
+
+
+def tested_file(corpus: str) -> str:
+    return f"{corpus}.test.arrow"
+
+
+def overlap_file(corpus: str) -> str:
+    return f"{corpus}.overlap.json"
 
 
 @dataclass(frozen=True)
@@ -23,16 +34,15 @@ class Choice:
     def outcomes(self) -> list[Outcome]:
         return [outcome for folds in self.by_seed for outcome in folds]
 
+    @property
+    def commonest_settings(self) -> Json:
+        """Under cross-validation, folds may choose differently."""
+        return self.candidates[Counter(map(self.candidates.index, self.candidates)).most_common(1)[0][0]].settings
+
 
 @dataclass(frozen=True)
 class Results:
     folder: Path
-
-    def write(self, study: Study, store: TrialStore) -> None:
-        with atomic_folder(self.folder / "trials") as scratch:
-            for trial in study.trial_ids():
-                shutil.copytree(store.outcome(trial).folder, scratch / trial, ignore=shutil.ignore_patterns(MODEL))
-            write_json(scratch / "study.json", study.model_dump())
 
     @cached_property
     def study(self) -> Study:
@@ -45,8 +55,32 @@ class Results:
     def outcomes(self) -> dict[str, Outcome]:
         return {trial: Outcome(self.folder / "trials" / trial) for trial in self.study.trial_ids()}
 
+    def corpus_named(self, name: str | None) -> str:
+        corpora = list(self.study.corpora)
+        if name is None and len(corpora) > 1:
+            raise SentlabError(f"{self.folder} has several corpora; pick one with --corpus: {', '.join(corpora)}")
+        if name is not None and name not in corpora:
+            raise SentlabError(f"{self.folder}: {unknown('corpus', name, corpora)}")
+        return name or corpora[0]
+
+    def classes(self, corpus: str) -> list[str]:
+        return self.study.corpora[corpus]["info"]["classes"]
+
+    def test_rows(self, corpus: str) -> pa.Table:
+        """`row`, `text`, `label` and `length` in tokens, in the order of every arm's predictions."""
+        return read_table(self.folder / "trials" / tested_file(corpus))
+
+    def test_rows_hash(self, corpus: str) -> str:
+        return digest([self.classes(corpus), self.test_rows(corpus).select(["text", "label"]).to_pydict()])
+
+    def overlap(self, corpus: str) -> Json:
+        return read_json(self.folder / "trials" / overlap_file(corpus))
+
+    def inspection(self, trial: str) -> Json:
+        return read_json(self.folder / "trials" / INSPECTIONS)["trials"].get(trial) or {}
+
     def choice(self, row: Row) -> Choice:
-        winners = [winner(contest, lambda trial: self.outcomes[trial].dev_accuracy) for contest in row.contests()]
+        winners = [winner(contest, lambda trial: self.outcomes[trial].dev_score) for contest in row.contests()]
         outcomes = [self.outcomes[trial] for entrant in winners for trial in entrant.trials]
         by_seed = [outcomes[start : start + row.folds] for start in range(0, len(outcomes), row.folds)]
         return Choice(by_seed, [entrant.candidate for entrant in winners for _ in entrant.trials])

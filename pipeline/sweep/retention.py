@@ -16,7 +16,7 @@ class WeightPruner(Listener):
         self.store = store
         self.stored = set(stored)
         self.with_weights: set[str] = set()
-        self.dev_score = cache(lambda trial: store.outcome(trial).dev_accuracy)
+        self.dev_score = cache(lambda trial: store.outcome(trial).dev_score)
         self.contests: dict[str, list[list[Entrant]]] = defaultdict(list)
         for row in study.rows:
             for contest in row.contests():

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from pipeline.storage import Json, atomic_folder, file_sha256, read_json, write_json
-from pipeline.training.outcome import MODEL, NODES, PREDICTIONS, RECORD, Outcome
+from pipeline.training.outcome import MODEL, RECORD, TABLES, Outcome
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class TrialStore:
 
     def add(self, trial: str, files: dict[str, bytes], provenance: Json) -> None:
         """`files` are by relative path, as a worker sent them."""
-        checksums = {name: hashlib.sha256(files[name]).hexdigest() for name in (PREDICTIONS, NODES) if name in files}
+        checksums = {name: hashlib.sha256(files[name]).hexdigest() for name in TABLES if name in files}
         with atomic_folder(self.root / trial) as scratch:
             for name, content in files.items():
                 (scratch / name).parent.mkdir(exist_ok=True)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from pipeline.storage import Json
+from pipeline.training.spec import Metric
 
 
 class Candidate(BaseModel):
@@ -56,6 +57,8 @@ class Study(BaseModel):
     grid: str
     description: str
     seeds: int
+    metric: Metric = "accuracy"
+    command: str | None = None
     rows: list[Row]
     corpora: dict[str, Json] = {}
     vectors: dict[str, dict[str, Json]] = {}  # by corpus, then by source

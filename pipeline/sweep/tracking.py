@@ -29,7 +29,7 @@ KEY = "sentlab.id"
 
 # MLflow's list of runs shows no scores until asked. This saved view asks.
 VIEW = "scores"
-_COLUMNS = ("test_accuracy", "test_low", "test_high", "published", "dev_accuracy")
+_COLUMNS = ("test_accuracy", "test_low", "test_high", "published", "dev_accuracy", "test_macro_f1")
 _VIEW_STATE = {"selectedColumns": [f"metrics.`{metric}`" for metric in _COLUMNS]}
 
 
@@ -112,9 +112,9 @@ class Experiment:
         self.client.log_batch(run, metrics, [Param(key, as_text(value)) for key, value in params.items()])
 
 
-def curve_points(epochs: list[Json]) -> list[Point]:
+def curve_points(epochs: list[Json], metric: str) -> list[Point]:
     """MLflow's tables show a metric's last value, so the names say that these are not final scores."""
-    names = {"train_loss": "by_epoch/train_loss", "dev_accuracy": "by_epoch/dev_accuracy"}
+    names = {"train_loss": "by_epoch/train_loss", "dev_score": f"by_epoch/dev_{metric}"}
     return [
         Point(names[key], epoch[key], epoch["epoch"]) for epoch in epochs for key in names if epoch[key] is not None
     ]

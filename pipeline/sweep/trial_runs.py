@@ -91,7 +91,7 @@ class TrialRuns(Listener):
         # A trial that starts again on another worker repeats its epochs.
         logged = self.epochs_logged.get(job.spec.id, 0)
         self.epochs_logged[job.spec.id] = max(logged, epochs[-1]["epoch"])
-        return curve_points([epoch for epoch in epochs if epoch["epoch"] > logged])
+        return curve_points([epoch for epoch in epochs if epoch["epoch"] > logged], job.spec.metric)
 
     def _log_epochs(self, job: Job, epochs: list[Json]) -> None:
         started_at = time.time() - sum(epoch["seconds"] for epoch in epochs)
@@ -102,7 +102,7 @@ class TrialRuns(Listener):
         record = outcome.record
         scores = {
             **{f"test_{metric}": score.value for metric, score in scores_on_test([outcome]).items()},
-            "dev_accuracy": outcome.dev_accuracy,
+            f"dev_{job.spec.metric}": outcome.dev_score,
             "best_epoch": record["best_epoch"],
             "seconds": record["seconds"],
             "training_rows": record["trained_on"]["rows"],

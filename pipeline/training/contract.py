@@ -106,11 +106,9 @@ class Subject:
 
 def _with_trees(examples: Examples) -> Examples:
     trees = [balanced_tree([""] * length) for length in examples.lengths]
-    nodes = 2 * examples.lengths - 1
-    labels = np.full(nodes.sum(), UNLABELLED, np.int32)
-    labels[np.cumsum(nodes) - 1] = 1 + 2 * examples.labels
-    left, right = (np.array([n for tree in trees for n in getattr(tree, side)], np.int32) for side in ("left", "right"))
-    return replace(examples, trees=Trees(np.cumsum(nodes) - nodes, left, right, labels))
+    for tree, label in zip(trees, examples.labels, strict=True):
+        tree.labels[-1] = 1 + 2 * label
+    return replace(examples, trees=Trees.of(trees))
 
 
 def learns_a_tiny_set(subject: Subject) -> None:

@@ -53,10 +53,13 @@ class Dataset:
         texts = np.array(list(self._node_texts(rows)), object) if reads == "text" else None
         return sentence, Examples(self._tokens.words, starts, ends, labels, texts=texts)
 
+    def trees(self, rows: np.ndarray) -> Iterator[Tree]:
+        for batch in self.corpus.sentences.select(["text", "left", "right", "node_labels"]).take(rows).to_batches(1000):
+            for text, *nodes in zip(*batch.to_pydict().values(), strict=True):
+                yield Tree(text.split(" "), *nodes)
+
     def _node_texts(self, rows: np.ndarray) -> Iterator[str]:
-        for row in self.corpus.sentences.select(["text", "left", "right", "node_labels"]).take(rows).to_pylist():
-            tree = Tree(row["text"].split(" "), row["left"], row["right"], row["node_labels"])
-            yield from (" ".join(tree.leaves[start:end]) for start, end in tree.spans())
+        return (" ".join(tree.leaves[start:end]) for tree in self.trees(rows) for start, end in tree.spans())
 
     def _training_trees(self, unit: Unit, rows: np.ndarray) -> Examples:
         if unit == "phrases":

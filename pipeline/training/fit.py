@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +16,7 @@ from pipeline.models.examples import Examples
 from pipeline.models.registry import entry_for
 from pipeline.storage import Json
 from pipeline.training.dataset import Dataset
+from pipeline.training.scores import LABEL_METRICS
 from pipeline.training.spec import TrialSpec
 from pipeline.vectors.matrix import WordVectors
 
@@ -40,7 +42,7 @@ class Fit:
     def epochs(self) -> Iterator[Json]:
         """Yield a record per epoch, for the caller to log."""
         settings, dev = self.model.settings, self.sentences.take(self.split.dev)
-        best_accuracy, best_weights = -1.0, {}
+        best_score, best_weights = -1.0, {}
         for epoch in range(1, getattr(settings, "epochs", 1) + 1):
             started = time.perf_counter()
             loss = self.model.train_epoch(self.train, epoch)
@@ -50,11 +52,11 @@ class Fit:
                 np.isnan(array).any() for array in (probabilities, *weights.values())
             ):
                 raise SentlabError(f"training diverged in epoch {epoch} (loss {loss}); lower the learning rate")
-            accuracy = float(np.mean(probabilities.argmax(axis=1) == dev.labels))
-            if accuracy > best_accuracy:
-                best_accuracy, best_weights, self.best_epoch = accuracy, weights, epoch
+            score = LABEL_METRICS[self.spec.metric](dev.labels, probabilities.argmax(axis=1)).value
+            if score > best_score:
+                best_score, best_weights, self.best_epoch = score, weights, epoch
             seconds = time.perf_counter() - started
-            self.curve.append({"epoch": epoch, "train_loss": loss, "dev_accuracy": accuracy, "seconds": seconds})
+            self.curve.append({"epoch": epoch, "train_loss": loss, "dev_score": score, "seconds": seconds})
             yield self.curve[-1]
             if epoch - self.best_epoch >= getattr(settings, "patience", 1):
                 break
@@ -71,32 +73,38 @@ class Fit:
                 "row": rows.astype(np.int32),
                 "label": self.sentences.labels[rows].astype(np.int32),
                 "probabilities": pa.FixedSizeListArray.from_arrays(probabilities.ravel(), probabilities.shape[1]),
+                "length": self.sentences.lengths[rows].astype(np.int32),
+                "seen": self._seen_in_training(rows),
             }
         )
 
-    def node_predictions(self) -> pa.Table:
-        """The predicted class of each test node that has one. A sentence model reads the words under the node."""
+    def _seen_in_training(self, rows: np.ndarray) -> list[bool]:
+        """By tokens, whatever the model reads, so that arms with the same training unit agree."""
+        keys = list(self.dataset.sentences("tokens").take(rows).keys())
+        trained = self.dataset.training_examples("tokens", self.model.settings.unit, self.split.train)
+        seen = set(keys).intersection(trained.take(trained.lengths <= (self.model.settings.longest or np.inf)).keys())
+        return [key in seen for key in keys]
+
+    @cached_property
+    def test_nodes(self) -> tuple[np.ndarray, Examples, np.ndarray]:
+        """Each test node's sentence, words and predicted class. A sentence model reads the words under the node."""
         rows, nodes = self.dataset.nodes(self.split.test, self.model.reads)
-        scored = np.flatnonzero(nodes.labels != UNLABELLED)
         if hasattr(self.model, "predict_nodes"):
-            probabilities = self.model.predict_nodes(self.sentences.take(self.split.test))[scored]
-        else:
-            distinct, copy_of = _distinct(nodes.take(scored))
-            probabilities = self.model.predict(distinct)[copy_of]
-        return pa.table(
-            {
-                "row": rows[scored].astype(np.int32),
-                "length": nodes.lengths[scored].astype(np.int32),
-                "label": nodes.labels[scored].astype(np.int8),
-                "predicted": probabilities.argmax(axis=1).astype(np.int8),
-            }
-        )
+            return rows, nodes, self.model.predict_nodes(self.sentences.take(self.split.test)).argmax(axis=1)
+        predicted, scored = np.zeros(len(nodes), np.int64), np.flatnonzero(nodes.labels != UNLABELLED)
+        distinct, copy_of = _distinct(nodes.take(scored))
+        predicted[scored] = self.model.predict(distinct).argmax(axis=1)[copy_of]
+        return rows, nodes, predicted
+
+    def node_predictions(self) -> pa.Table:
+        """For the test nodes that have a class."""
+        rows, nodes, predicted = self.test_nodes
+        columns = {"row": rows, "length": nodes.lengths, "label": nodes.labels, "predicted": predicted}
+        return pa.table({name: column[nodes.labels != UNLABELLED].astype(np.int32) for name, column in columns.items()})
 
 
 def _distinct(examples: Examples) -> tuple[Examples, np.ndarray]:
     first_of: dict[object, int] = {}
-    spans = zip(examples.starts.tolist(), examples.ends.tolist(), strict=True)
-    keys = (examples.words[start:end].tobytes() for start, end in spans) if examples.texts is None else examples.texts
-    firsts = [first_of.setdefault(key, row) for row, key in enumerate(keys)]
-    rows, copy_of = np.unique(firsts, return_inverse=True)
+    keys = examples.keys() if examples.texts is None else examples.texts
+    rows, copy_of = np.unique([first_of.setdefault(key, row) for row, key in enumerate(keys)], return_inverse=True)
     return examples.take(rows), copy_of

@@ -31,11 +31,22 @@ def macro_f1(labels: np.ndarray, predicted: np.ndarray) -> Score:
     return Score(float(f1.mean()), ((hits - f1 * mentions) / mentions.mean(axis=0)).mean(axis=1))
 
 
+LABEL_METRICS = {"accuracy": accuracy, "macro_f1": macro_f1}
+
+
+def ratio(sentences: np.ndarray, right: np.ndarray, count: int) -> Score:
+    """The share of cases that are right, each from one of `count` sentences, whose cases are sampled together."""
+    cases, hits = np.bincount(sentences, minlength=count), np.bincount(sentences, right, count)
+    return Score(float(right.mean()), (hits - right.mean() * cases) / cases.mean())
+
+
 def node_accuracy(sentences: np.ndarray, right: np.ndarray) -> Score:
-    """A sentence's nodes are right or wrong together, so the sentence is the unit of sampling."""
-    index = np.unique(sentences, return_inverse=True)[1]
-    nodes, hits = np.bincount(index), np.bincount(index, right)
-    return Score(float(right.mean()), (hits - right.mean() * nodes) / nodes.mean())
+    distinct, index = np.unique(sentences, return_inverse=True)
+    return ratio(index, right, len(distinct))
+
+
+def label_scores(test: Predictions) -> dict[str, Score]:
+    return {name: metric(test.labels, test.predicted) for name, metric in LABEL_METRICS.items()}
 
 
 def pooled_predictions(folds: list[Outcome]) -> Predictions:
@@ -49,8 +60,7 @@ def pooled_predictions(folds: list[Outcome]) -> Predictions:
 
 
 def scores_on_test(folds: list[Outcome]) -> dict[str, Score]:
-    test = pooled_predictions(folds)
-    scores = {"accuracy": accuracy(test.labels, test.predicted), "macro_f1": macro_f1(test.labels, test.predicted)}
+    scores = label_scores(pooled_predictions(folds))
     if tables := [nodes for outcome in folds if (nodes := outcome.nodes()) is not None]:
         nodes = pa.concat_tables(tables)
         right = nodes["label"].to_numpy() == nodes["predicted"].to_numpy()

@@ -1,10 +1,13 @@
 """What determines a trial, and the id that follows from it."""
 
 from functools import cached_property
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
 from pipeline.storage import Json, digest
+
+Metric = Literal["accuracy", "macro_f1"]
 
 
 class TrialSpec(BaseModel):
@@ -15,10 +18,11 @@ class TrialSpec(BaseModel):
     settings: Json
     seed: int
     fold: int
+    metric: Metric = "accuracy"  # that dev chooses the epoch by
     hashes: dict[str, str]  # of the corpus, vocabulary, vectors and code
 
     @cached_property
     def id(self) -> str:
         # Data counts by its content, not by its name or path.
         settings = {key: value for key, value in self.settings.items() if key != "vectors"}
-        return digest([self.model, settings, self.seed, self.fold, self.hashes])
+        return digest([self.model, settings, self.seed, self.fold, self.metric, self.hashes])

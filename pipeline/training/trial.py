@@ -8,7 +8,8 @@ from pipeline.storage import Json, write_json, write_table
 from pipeline.training.dataset import Dataset
 from pipeline.training.fit import Fit
 from pipeline.training.machine import describe_machine, one_core
-from pipeline.training.outcome import MODEL, NODES, PREDICTIONS, RECORD
+from pipeline.training.outcome import MODEL, NODES, PREDICTIONS, PROBES, RECORD
+from pipeline.training.probes import run_probes
 from pipeline.training.saving import save_model
 from pipeline.training.spec import TrialSpec
 from pipeline.vectors.matrix import WordVectors
@@ -25,6 +26,7 @@ def run_trial(
         write_table(out / PREDICTIONS, fit.predictions())
         if dataset.corpus.info.has_trees:
             write_table(out / NODES, fit.node_predictions(), compressed=True)
+        write_table(out / PROBES, run_probes(fit), compressed=True)
     if keep_model:
         save_model(out / MODEL, spec.model, fit.model, dataset.corpus.info.classes)
     record = {

@@ -63,6 +63,10 @@ stages:
       - results/${grid}/trials
     outs:
       - results/${grid}/summary.json: {cache: false}
+      - results/${grid}/table.md: {cache: false}
+      - results/${grid}/table.csv: {cache: false}
+      - results/${grid}/table.tex: {cache: false}
+      - results/${grid}/report.html # quotes the corpus, so it is kept out of git
     metrics:
       - results/${grid}/metrics.json: {cache: false}
     plots:

@@ -5,6 +5,8 @@ import pyarrow.compute as pc
 import pytest
 
 from pipeline.corpora.catalog import recipe_for
+from pipeline.corpora.constructions import contrasts, negation_pairs
+from pipeline.corpora.overlap import describe_overlap
 from pipeline.storage import file_sha256
 from pipeline.training.dataset import Dataset
 from pipeline.vectors.vocabulary import Vocabulary
@@ -56,3 +58,21 @@ def test_sst_nodes_and_distinct_phrases(mirror):
 def test_training_units(name, unit, rows, mirror):
     dataset = read(name, mirror)
     assert len(dataset.training_examples("tokens", unit, dataset.corpus.rows("train"))) == rows
+
+
+def test_the_test_trees_hold_enough_negation_pairs_and_the_known_contrasts(mirror):
+    dataset = read("sst1", mirror)
+    trees = list(dataset.trees(dataset.corpus.rows("test")))
+    pairs = list(negation_pairs(list(enumerate(trees))))
+    assert min(Counter(pair.positive for pair in pairs).values()) >= 200
+    binary = read("sst2", mirror)
+    fewer = negation_pairs(list(enumerate(binary.trees(binary.corpus.rows("test")))))
+    assert min(Counter(pair.positive for pair in fewer).values()) >= 200
+    assert (1, 3) in pairs[0].negated.spans()  # (is not)
+    shaped = [tree.labels[x] != tree.labels[y] for tree in trees for x, y, _ in contrasts(tree)]
+    assert (len(shaped), sum(shaped)) == (242, 194)
+
+
+def test_known_overlap(mirror):
+    assert describe_overlap(read("trec", mirror).corpus)["test_in_train"] == 10
+    assert describe_overlap(read("sst1", mirror).corpus)["test_in_train"] == 2

@@ -24,10 +24,10 @@ def fitted(dataset, name, **settings):
 
 def test_patience_stops_training_and_the_best_epoch_is_kept(sample, tmp_path):
     curve = list(run_trial(spec_for("tree-rnn", epochs=60, patience=3), sample, None, tmp_path, keep_model=False))
-    scores, outcome = [epoch["dev_accuracy"] for epoch in curve], Outcome(tmp_path)
+    scores, outcome = [epoch["dev_score"] for epoch in curve], Outcome(tmp_path)
     assert len(curve) == outcome.record["best_epoch"] + 3 == np.argmax(scores) + 1 + 3
     dev = outcome.predictions("dev")
-    assert (dev.predicted == dev.labels).mean() == max(scores) == outcome.dev_accuracy
+    assert (dev.predicted == dev.labels).mean() == max(scores) == outcome.dev_score
 
 
 def test_test_labels_change_nothing_that_is_learnt_or_chosen(sample):

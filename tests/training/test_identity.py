@@ -20,7 +20,7 @@ def test_a_models_code_includes_its_kernels_and_no_other_model_or_report():
         file.stem for file in source_files(module_file("pipeline.training.fit"), module_file("pipeline.models.rntn"))
     }
     assert {"rntn_kernels", "levels", "compiled", "splits", "dataset", "randomness"} <= names
-    assert not names & {"textcnn", "svm", "scores", "terminal", "scheduling"}
+    assert not names & {"textcnn", "svm", "intervals", "terminal", "scheduling"}
 
 
 @pytest.mark.parametrize(("edit", "same"), [('"""Words."""\nrate  =  1  # why\n', True), ("rate = 2\n", False)])

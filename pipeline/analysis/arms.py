@@ -1,0 +1,74 @@
+"""An arm's test predictions and scores for every seed, whether sentlab trained it or they were imported."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from pipeline.analysis.imported import imported_arms
+from pipeline.errors import SentlabError, unknown
+from pipeline.sweep.results import Choice, Results
+from pipeline.sweep.study import Row
+from pipeline.training.outcome import Predictions
+from pipeline.training.scores import Score, label_scores, pooled_predictions, scores_on_test
+
+
+@dataclass(frozen=True, eq=False)
+class Arm:
+    name: str
+    corpus: str
+    results: Results
+
+    # An arm with no randomness has no seed noise, even if it was run once.
+    fixed = False
+
+    @property
+    def predictions(self) -> list[Predictions]:
+        raise NotImplementedError
+
+    @cached_property
+    def scores(self) -> list[dict[str, Score]]:
+        return [label_scores(seed) for seed in self.predictions]
+
+    def by_seed(self, metric: str) -> list[Score]:
+        if metric not in self.scores[0]:
+            raise SentlabError(f"arm {self.name!r} on {self.corpus}: {unknown('metric', metric, self.scores[0])}")
+        return [seed[metric] for seed in self.scores]
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedArm(Arm):
+    row: Row
+
+    @cached_property
+    def choice(self) -> Choice:
+        return self.results.choice(self.row)
+
+    @cached_property
+    def predictions(self) -> list[Predictions]:
+        return list(map(pooled_predictions, self.choice.by_seed))
+
+    @cached_property
+    def scores(self) -> list[dict[str, Score]]:
+        return list(map(scores_on_test, self.choice.by_seed))
+
+
+@dataclass(frozen=True, eq=False)
+class ImportedArm(Arm):
+    answers: list[Predictions]
+    fixed: bool = False
+
+    @property
+    def predictions(self) -> list[Predictions]:
+        return self.answers
+
+
+def arms_on(results: Results, corpus: str) -> list[Arm]:
+    trained = [TrainedArm(row.arm, corpus, results, row) for row in results.study.rows if row.corpus == corpus]
+    imported = [ImportedArm(name, corpus, results, *found) for name, found in imported_arms(results, corpus).items()]
+    return [*trained, *imported]
+
+
+def find_arm(results: Results, corpus: str, name: str) -> Arm:
+    arms = {arm.name: arm for arm in arms_on(results, corpus)}
+    if name not in arms:
+        raise SentlabError(f"{results.folder}, {corpus}: {unknown('arm', name, arms)}")
+    return arms[name]

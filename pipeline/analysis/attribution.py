@@ -1,0 +1,90 @@
+"""Split the gap between two corners of a crossed design among its factors."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations, groupby, product
+from math import comb
+
+import numpy as np
+
+from pipeline.analysis.arms import TrainedArm
+from pipeline.analysis.comparison import contrast
+from pipeline.analysis.intervals import ALPHA, Estimate, holm
+from pipeline.storage import Json
+from pipeline.training.scores import Score
+
+
+def shapley_weights(factors: int) -> np.ndarray:
+    """(factor, corner): a factor's share is its gain averaged over every order in which the factors could be changed.
+
+    Corners are numbered as `itertools.product((0, 1), repeat=factors)` lists them.
+    """
+    corners = np.array(list(product((0, 1), repeat=factors))).T
+    others_changed = corners.sum(axis=0) - corners
+    orders = np.vectorize(comb)(factors - 1, others_changed)
+    return (2 * corners - 1) / (factors * orders)
+
+
+def interaction_weights(factors: int) -> dict[tuple[int, int], np.ndarray]:
+    """How much more one factor gives once the other has changed, averaged over the levels of the rest."""
+    signs = 2 * np.array(list(product((0, 1), repeat=factors))).T - 1
+    return {(i, j): signs[i] * signs[j] / 2 ** (factors - 2) for i, j in combinations(range(factors), 2)}
+
+
+def split_gap(factors: Sequence[str], corners: Sequence[list[Score]]) -> Json:
+    ends = np.zeros(len(corners))
+    ends[[0, -1]] = -1, 1
+    shares = [contrast(weights, corners) for weights in shapley_weights(len(factors))]
+    pairs = {pair: contrast(list(weights), corners) for pair, weights in interaction_weights(len(factors)).items()}
+    return {
+        "gap": _judged([contrast(list(ends), corners)])[0],
+        "shares": [{"factor": name} | share for name, share in zip(factors, _judged(shares), strict=True)],
+        "interactions": [
+            {"factors": [factors[i], factors[j]]} | found
+            for (i, j), found in zip(pairs, _judged(list(pairs.values())), strict=True)
+        ],
+    }
+
+
+def _judged(estimates: list[Estimate]) -> list[Json]:
+    return [
+        {
+            "mean": estimate.mean,
+            "low": estimate.mean - estimate.half_width(),
+            "high": estimate.mean + estimate.half_width(),
+            "p": p if estimate.spreads else None,
+            "clear": bool(estimate.spreads) and p < ALPHA,
+        }
+        for estimate, p in zip(estimates, holm([estimate.p_value() for estimate in estimates]), strict=True)
+    ]
+
+
+def attribute(start: TrainedArm, end: TrainedArm, arms: Sequence[TrainedArm], metric: str) -> Json | None:
+    """None unless the two are corners of one crossed design, and every arm between them was run."""
+    first, last = start.row.levels, end.row.levels
+    if not first or _design(start) != _design(end):
+        return None
+    factors = [factor for factor in first if first[factor] != last[factor]]
+    by_levels = {tuple(arm.row.levels.values()): arm for arm in arms if _design(arm) == _design(start)}
+    corners = [
+        by_levels.get(tuple((first | dict(zip(factors, levels, strict=True))).values()))
+        for levels in product(*((first[factor], last[factor]) for factor in factors))
+    ]
+    if not factors or not all(corners):
+        return None
+    found = split_gap(factors, [arm.by_seed(metric) for arm in corners if arm])
+    for share in found["shares"]:
+        share |= {"from": first[share["factor"]], "to": last[share["factor"]]}
+    return {"corpus": start.corpus, "from": start.name, "to": end.name, "metric": metric, **found}
+
+
+def attributions(arms: Sequence[TrainedArm], metric: str) -> Iterator[Json]:
+    """For each crossed design, from every factor's first level to its last."""
+    for _, group in groupby(arms, _design):
+        members = list(group)
+        if found := attribute(members[0], members[-1], members, metric):
+            yield found
+
+
+def _design(arm: TrainedArm) -> tuple[str, ...]:
+    # An entry with neither a name nor a model gives each of its arms a group of its own.
+    return ("" if arm.row.group == arm.name else arm.row.group, *arm.row.levels)

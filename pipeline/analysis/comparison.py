@@ -1,0 +1,90 @@
+"""Is the difference between two arms real? See docs/statistics.md."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import ceil, hypot
+
+import numpy as np
+
+from pipeline.analysis.arms import Arm
+from pipeline.analysis.intervals import ALPHA, Estimate, holm
+from pipeline.storage import Json
+from pipeline.training.scores import Score
+
+# Beyond this, "more seeds" is no help that anyone would take.
+MOST_SEEDS = 100
+
+
+def contrast(weights: Sequence[float], arms: Sequence[list[Score]]) -> Estimate:
+    """A weighted sum of arms' scores, taken seed by seed and sentence by sentence."""
+    return Estimate.of(
+        [
+            Score(float(np.dot(weights, [s.value for s in seed])), np.dot(weights, [s.influence for s in seed]))
+            for seed in zip(*arms, strict=True)
+        ]
+    )
+
+
+def difference(first: list[Score], second: list[Score]) -> Estimate:
+    """Sentences are always paired. Seeds are if there are as many of them; if not, each arm's noise counts in full."""
+    if len(first) == len(second):
+        return contrast([1, -1], [first, second])
+    sides = [Estimate.of(scores) for scores in (first, second)]
+    pooled = [
+        [Score(side.mean, np.mean([score.influence for score in scores], axis=0))]
+        for side, scores in zip(sides, (first, second), strict=True)
+    ]
+    return replace(contrast([1, -1], pooled), spreads=sides[0].spreads + sides[1].spreads)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    a: str
+    b: str
+    metric: str
+    estimate: Estimate
+    seeds_known: bool
+
+    @staticmethod
+    def of(a: Arm, b: Arm, metric: str) -> "Comparison":
+        known = all(arm.fixed or len(arm.scores) > 1 for arm in (a, b))
+        return Comparison(a.name, b.name, metric, difference(a.by_seed(metric), b.by_seed(metric)), known)
+
+    def as_json(self, p: float | None = None) -> Json:
+        """`p` is a corrected p-value to judge by, in place of this comparison's own."""
+        estimate = self.estimate
+        p = (estimate.p_value() if p is None else p) if self.seeds_known else None
+        winner = (self.a if estimate.mean > 0 else self.b) if p is not None and p < ALPHA else None
+        return {
+            "a": self.a,
+            "b": self.b,
+            "metric": self.metric,
+            "difference": estimate.mean,
+            "low": estimate.mean - estimate.half_width(),
+            "high": estimate.mean + estimate.half_width(),
+            "p": p,
+            "winner": winner,
+            "cases": estimate.cases,
+        }
+
+
+def corrected(comparisons: list[Comparison]) -> list[Json]:
+    """Judged as one family, by Holm's p-values. The intervals stay those of each comparison alone."""
+    own = [comparison.estimate.p_value() for comparison in comparisons]
+    return [
+        comparison.as_json(p) | {"p_alone": comparison.as_json()["p"]}
+        for comparison, p in zip(comparisons, holm(own), strict=True)
+    ]
+
+
+def what_would_settle(estimate: Estimate, alpha: float = ALPHA) -> Json:
+    """If the difference and the noise stay as they are: the seeds that would do or, failing that, the test rows."""
+    gap, sample = abs(estimate.mean), estimate.sample_margin(alpha)
+    for seeds in range(max(2, *(seeds + 1 for _, seeds in estimate.spreads), 2), MOST_SEEDS + 1):
+        more = replace(estimate, spreads=tuple((sd, seeds) for sd, _ in estimate.spreads))
+        if hypot(more.seed_margin(alpha), sample) < gap:
+            return {"seeds_needed": seeds, "test_rows_needed": None}
+    if gap < 1e-9:
+        return {"seeds_needed": None, "test_rows_needed": None}
+    # Seed noise never quite vanishes, so the test set's margin must leave it some room.
+    return {"seeds_needed": None, "test_rows_needed": ceil(estimate.cases * (1.2 * max(sample, gap) / gap) ** 2)}

@@ -1,0 +1,65 @@
+"""Another system's test predictions, kept in a results folder as an arm."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pipeline.corpora.tables import read_rows
+from pipeline.errors import SentlabError, unknown
+from pipeline.storage import atomic_folder, read_json, read_table, write_json, write_table
+from pipeline.sweep.results import Results
+from pipeline.training.outcome import Predictions
+
+_FOLDER = "imported"
+PREDICTION = "prediction"
+
+
+def import_arm(results: Results, corpus: str, name: str, file: Path, fixed: bool) -> int:
+    """Returns the number of seeds. Importing under the same name again replaces the arm."""
+    if not re.fullmatch(r"\w[\w.+-]*", name):
+        raise SentlabError(f"{name!r} cannot name an arm; use letters, digits and . + - _")
+    if any(row.arm == name for row in results.study.rows):
+        raise SentlabError(f"this study already has an arm {name!r}; choose another --name")
+    by_seed = _read(file, results.test_rows(corpus)["row"].to_pylist(), results.classes(corpus))
+    if fixed and len(by_seed) > 1:
+        raise SentlabError(f"--fixed is for a system with no randomness, but {file} has {len(by_seed)} seeds")
+    with atomic_folder(results.folder / _FOLDER / corpus / name) as scratch:
+        write_table(scratch / "predicted.arrow", pa.table({"by_seed": by_seed}))
+        write_json(scratch / "arm.json", {"test_rows": results.test_rows_hash(corpus), "fixed": fixed})
+    return len(by_seed)
+
+
+def _read(file: Path, rows: list[int], classes: list[str]) -> list[list[int]]:
+    by_seed: dict[str, dict[str, int]] = {}
+    wanted = list(map(str, rows))
+    known = set(wanted)
+    for place, cells in read_rows(file, required=("row", PREDICTION)):
+        row, answer = cells["row"].strip(), cells[PREDICTION].strip()
+        answers = by_seed.setdefault(cells.get("seed", "").strip(), {})
+        if answer not in classes:
+            raise SentlabError(f"{file}, {place}: {unknown('class', answer, classes)}")
+        if row not in known or row in answers:
+            problem = "is given twice; add a `seed` column for repeated runs" if row in known else "is not a test row"
+            raise SentlabError(f"{file}, {place}: row {row!r} {problem}")
+        answers[row] = classes.index(answer)
+    for seed, answers in (by_seed or {"": {}}).items():
+        if len(answers) < len(rows):
+            counts = f"{len(answers):,} of the {len(rows):,} test rows" + f" for seed {seed}" * bool(seed)
+            raise SentlabError(f"{file} has {counts}; `sentlab test-rows` lists them all")
+    return [[answers[row] for row in wanted] for answers in by_seed.values()]
+
+
+def imported_arms(results: Results, corpus: str) -> dict[str, tuple[list[Predictions], bool]]:
+    arms = {}
+    for path in sorted((results.folder / _FOLDER / corpus).glob("[!.]*/arm.json")):
+        about, tested = read_json(path), results.test_rows(corpus)
+        if about["test_rows"] != results.test_rows_hash(corpus):
+            raise SentlabError(f"{path.parent} was made for other test rows; delete it, and import it again")
+        seeds = pc.list_flatten(read_table(path.with_name("predicted.arrow"))["by_seed"]).to_numpy()
+        certain = np.eye(len(results.classes(corpus)), dtype=np.float32)[seeds.reshape(-1, len(tested))]
+        rows, labels = tested["row"].to_numpy(), tested["label"].to_numpy()
+        arms[path.parent.name] = [Predictions(rows, labels, seed) for seed in certain], about["fixed"]
+    return arms

@@ -1,0 +1,38 @@
+"""How much "the best variant on test", which papers report, overstates the variant that dev would have picked."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from pipeline.analysis.arms import TrainedArm
+from pipeline.analysis.comparison import difference
+from pipeline.storage import Json
+from pipeline.training.scores import scores_on_test
+
+
+def overstatements(arms: Sequence[TrainedArm], metric: str) -> Iterator[Json]:
+    """For the variants of each model, and for all the arms together."""
+    families: dict[str, list[TrainedArm]] = defaultdict(list)
+    for arm in arms:
+        families[arm.choice.outcomes[0].record["spec"]["model"]].append(arm)
+    if len(families) > 1:
+        families["all arms"] = list(arms)
+    for name, variants in families.items():
+        if len(variants) > 1:
+            yield {"corpus": arms[0].corpus, "variants_of": name, "variants": len(variants)} | _measure(
+                variants, metric
+            )
+
+
+def _measure(variants: Sequence[TrainedArm], metric: str) -> Json:
+    """Each seed stands for a paper with one run per variant. Under cross-validation each fold picks on its own dev."""
+    on_test, on_dev = [], []
+    for seed in range(len(variants[0].scores)):
+        on_test.append(max((arm.by_seed(metric)[seed] for arm in variants), key=lambda score: score.value))
+        folds = zip(*(arm.choice.by_seed[seed] for arm in variants), strict=True)
+        on_dev.append(scores_on_test([max(rivals, key=lambda trial: trial.dev_score) for rivals in folds])[metric])
+    gap = difference(on_test, on_dev)
+    return {
+        "best_on_test": sum(score.value for score in on_test) / len(on_test),
+        "best_on_dev": sum(score.value for score in on_dev) / len(on_dev),
+        "overstatement": gap.as_fraction(),
+    }

@@ -1,0 +1,29 @@
+"""Rows that repeat. Two rows are the same if their tokens are, since no model could then tell them apart."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pipeline.corpora.corpus import DEV, PHRASES_ONLY, TEST, TRAIN, Corpus
+from pipeline.storage import Json
+
+
+def describe_overlap(corpus: Corpus) -> Json:
+    sentences = corpus.sentences.select(["split", "tokens", "label"]).filter(pc.field("split") != PHRASES_ONLY)
+    rows = pa.table({"key": pc.binary_join(sentences["tokens"], " "), "label": sentences["label"]})
+    groups = rows.group_by("key").aggregate([("label", "count"), ("label", "count_distinct")])
+    sizes, labels = (groups[column].to_numpy() for column in ("label_count", "label_count_distinct"))
+
+    def keys(split: str) -> pa.ChunkedArray:
+        return rows["key"].filter(pc.equal(sentences["split"], split))
+
+    def shared(split: str, other: str) -> int:
+        return pc.sum(pc.is_in(keys(split), keys(other).combine_chunks()), min_count=0).as_py()
+
+    return {
+        "rows": len(rows),
+        "duplicates": int(sizes[sizes > 1].sum()),
+        "conflicting": int(sizes[labels > 1].sum()),
+        "test_in_train": shared(TEST, TRAIN),
+        "dev_in_train": shared(DEV, TRAIN),
+        "test_in_dev": shared(TEST, DEV),
+    }

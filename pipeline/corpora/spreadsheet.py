@@ -1,0 +1,12 @@
+"""Keep text that is written into a CSV file from becoming a formula in a spreadsheet."""
+
+import re
+
+_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+
+
+def as_plain_cell(value: object) -> object:
+    """A number such as the label -1 is harmless, and comes back as it was written."""
+    if not isinstance(value, str) or _NUMBER.fullmatch(value):
+        return value
+    return "'" + value if value.startswith(("\t", "\r")) or value.lstrip().startswith(("=", "+", "-", "@")) else value

@@ -1,0 +1,152 @@
+"""The report's figures, as SVG. Text stays text in them, so it can be selected and any script shows."""
+
+import io
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from functools import wraps
+from itertools import cycle, product
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
+
+from pipeline.report.verdict import change
+from pipeline.report.wording import METRICS, like_the_best, signed
+from pipeline.storage import Json
+
+_WIDTH = 5.8
+_BLUE, _GREY, _ORANGE, _INK = "#0072b2", "#8a8f98", "#d55e00", "#222222"
+# Okabe and Ito's, which most colour-blind readers can tell apart.
+_COLOURS = (_BLUE, _ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", _INK)
+_STYLE: Any = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "sentlab",
+    "text.parse_math": False,
+    "font.size": 9.5,
+    "font.family": "sans-serif",
+    "font.sans-serif": ["DejaVu Sans"],
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "#e6e8eb",
+    "legend.frameon": False,
+    "legend.fontsize": 8.5,
+}
+
+
+def _svg(draw: Callable[..., Axes]) -> Callable[..., str]:
+    @wraps(draw)
+    def drawn(*arguments: Any) -> str:
+        with mpl.rc_context(_STYLE), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph|constrained_layout")  # the browser finds the glyphs
+            file = io.StringIO()
+            figure: Any = draw(*arguments).figure
+            figure.savefig(file, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+        return "<svg" + file.getvalue().partition("<svg")[2]
+
+    return drawn
+
+
+def _axes(height: float) -> Axes:
+    return Figure((_WIDTH, height), layout="constrained").subplots()
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= 44 else name[:43] + "…"
+
+
+def _rows_of_intervals(names: Sequence[str], scores: Sequence[Json], colours: Sequence[str], label: str) -> Axes:
+    axes = _axes(0.9 + 0.25 * len(names))
+    for y, (score, colour) in enumerate(zip(scores, colours, strict=True)):
+        axes.plot([100 * score["low"], 100 * score["high"]], [y, y], color=colour, linewidth=1.6)
+        axes.plot(100 * score["mean"], y, "o", color=colour, markersize=5.5)
+    axes.set_yticks(range(len(names)), list(map(_short, names)))
+    axes.set(ylim=(len(names) - 0.4, -0.6), xlabel=label)
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+    axes.grid(axis="x")
+    return axes
+
+
+@_svg
+def intervals(rows: list[Json], metric: str) -> Axes:
+    rows = sorted(rows, key=lambda row: -row["metrics"][metric]["mean"])
+    scores, colours = [row["metrics"][metric] for row in rows], [_BLUE if like_the_best(row) else _GREY for row in rows]
+    axes = _rows_of_intervals([row["arm"] for row in rows], scores, colours, f"Test {METRICS[metric]}, %")
+    seeds = [(100 * value, y) for y, score in enumerate(scores) for value in score["by_seed"]]
+    axes.plot(*zip(*seeds, strict=True), "|", color=_INK, markersize=7, markeredgewidth=0.6, label="one seed")
+    if papers := [
+        (100 * row["published"][metric], y) for y, row in enumerate(rows) if metric in (row["published"] or {})
+    ]:
+        axes.plot(*zip(*papers, strict=True), "D", color=_ORANGE, markerfacecolor="none", label="published")
+    axes.plot([], [], "o-", color=_BLUE, label="the best, or not told from it")
+    axes.figure.legend(loc="outside upper right", ncols=3, columnspacing=1.2, handletextpad=0.4)
+    return axes
+
+
+@_svg
+def shares(found: Json) -> Axes:
+    ranked = sorted(found["shares"], key=lambda share: -share["mean"])
+    names, scores = [*map(change, ranked), "whole gap"], [*ranked, found["gap"]]
+    colours = [*(_BLUE if share["clear"] else _GREY for share in ranked), _INK]
+    axes = _rows_of_intervals(names, scores, colours, f"Points of {METRICS[found['metric']]}")
+    axes.barh(range(len(names)), [100 * score["mean"] for score in scores], 0.6, color=colours, alpha=0.2)
+    axes.axvline(0, color=_INK, linewidth=0.8)
+    for y, score in enumerate(scores):
+        place: Any = {"xytext": (4, 0), "textcoords": "offset points", "va": "center", "fontsize": 8.5}
+        axes.annotate(signed(score["mean"]), (100 * score["high"], y), **place)
+    axes.use_sticky_edges = False
+    axes.margins(x=0.12)
+    return axes
+
+
+def _styles() -> Iterator[Json]:
+    looks = product([("-", "o"), ("--", "s"), (":", "^"), ("-.", "v")], _COLOURS)
+    return ({"linestyle": line, "marker": marker, "color": colour} for (line, marker), colour in cycle(looks))
+
+
+def _with_legend(rows: list[Json], draw: Callable[[Axes, Json, Json], Any]) -> Axes:
+    """An arm looks the same in every figure. `draw` returns its line, or None to leave it out."""
+    axes = _axes(1)
+    lines = [(draw(axes, row, style), _short(row["arm"])) for row, style in zip(rows, _styles(), strict=False)]
+    # Named here, since a label that starts with an underscore would be left out.
+    drawn, names = zip(*((line, name) for line, name in lines if line), strict=True)
+    columns = max(1, min(4, 92 // (8 + max(map(len, names)))))
+    figure: Any = axes.figure
+    figure.set_figheight(2.9 + 0.19 * np.ceil(len(names) / columns))
+    figure.legend(drawn, names, loc="outside lower center", ncols=columns, columnspacing=1)
+    axes.grid()
+    return axes
+
+
+@_svg
+def learning_curves(rows: list[Json], metric: str) -> Axes:
+    def draw(axes: Axes, row: Json, style: Json) -> Any:
+        if len(row["curve"]) < 2:
+            return None
+        epochs, scores = zip(*((epoch["epoch"], 100 * epoch["dev_score"]) for epoch in row["curve"]), strict=True)
+        return axes.plot(epochs, scores, markersize=3, linewidth=1.2, **style)[0]
+
+    axes = _with_legend(rows, draw)
+    axes.set(xlabel="Epoch", ylabel=f"Dev {METRICS[metric]}, %")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    return axes
+
+
+@_svg
+def cost(rows: list[Json], metric: str) -> Axes:
+    def draw(axes: Axes, row: Json, style: Json) -> Any:
+        score = row["metrics"][metric]
+        axes.vlines(row["seconds"], 100 * score["low"], 100 * score["high"], style["color"], linewidth=0.9, alpha=0.5)
+        return axes.plot(row["seconds"], 100 * score["mean"], style["marker"], color=style["color"])[0]
+
+    axes = _with_legend(rows, draw)
+    axes.set(xscale="log", xlabel="Seconds to train one trial", ylabel=f"Test {METRICS[metric]}, %")
+    times = [row["seconds"] for row in rows]
+    plain = FuncFormatter(lambda value, _: f"{value:g}")
+    axes.xaxis.set_major_formatter(plain)
+    axes.xaxis.set_minor_formatter(plain if max(times) < 5 * min(times) else NullFormatter())
+    return axes

@@ -1,0 +1,57 @@
+"""report.html: one file that needs no network and runs no script."""
+
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from pipeline.analysis.arms import arms_on
+from pipeline.analysis.diagnostics import diagnose
+from pipeline.report import figures, wording
+from pipeline.report.findings import findings
+from pipeline.report.verdict import change
+from pipeline.storage import Json
+from pipeline.sweep.results import Results
+from pipeline.sweep.study import assignments
+
+PAGE = "report.html"
+
+
+def write_page(results: Results, summary: Json) -> None:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(words=wording, change=change, assignments=assignments)
+    sections = [_section(results, summary, corpus) for corpus in summary["corpora"]]
+    page = environment.get_template("report.html").render(summary=summary, study=results.study, sections=sections)
+    (results.folder / PAGE).write_text(page, encoding="utf-8")
+
+
+def _section(results: Results, summary: Json, corpus: str) -> Json:
+    rows, metric = wording.rows_on(summary, corpus), summary["metric"]
+    trained = [row for row in rows if row["trained_on"]]
+    curved = [row for row in rows if len(row["curve"]) > 1]
+    of_corpus = {
+        part: [found for found in summary[part] if found["corpus"] == corpus]
+        for part in ("pairs", "attribution", "selection")
+    }
+    # matplotlib escapes the text that it writes into an SVG.
+    return {
+        "name": corpus,
+        "title": wording.corpus_title(summary["corpora"][corpus]),
+        "classes": results.classes(corpus),
+        "rows": rows,
+        "trained": trained,
+        "findings": findings(summary, corpus),
+        "overlap": results.overlap(corpus),
+        "diagnostics": list(map(diagnose, arms_on(results, corpus))),
+        "intervals": Markup(figures.intervals(rows, metric)),
+        "designs": [(found, Markup(figures.shares(found))) for found in of_corpus["attribution"]],
+        "curves": curved and Markup(figures.learning_curves(trained, metric)),
+        "cost": len(trained) > 1 and Markup(figures.cost(trained, metric)),
+        **of_corpus,
+    }

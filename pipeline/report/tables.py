@@ -1,0 +1,76 @@
+"""The main table as Markdown, CSV and LaTeX. In each, names and labels stay text."""
+
+import csv
+import re
+from pathlib import Path
+
+from pipeline.corpora.spreadsheet import as_plain_cell
+from pipeline.report.wording import NUMERIC_COLUMNS, corpus_title, main_table, notes
+from pipeline.storage import Json
+
+_LATEX = {
+    **{character: "\\" + character for character in "&%$#_{}"},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\n": " "},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}"},
+}
+
+
+def write_tables(summary: Json, folder: Path) -> None:
+    for name, table in {"table.md": _markdown, "table.tex": _latex}.items():
+        (folder / name).write_text("\n".join(table(summary, corpus) for corpus in summary["corpora"]), encoding="utf-8")
+    # With a byte-order mark, or Excel would not read it as UTF-8.
+    with (folder / "table.csv").open("w", encoding="utf-8-sig", newline="") as file:
+        records = [_record(row, summary["metric"]) for row in summary["rows"]]
+        writer = csv.DictWriter(file, records[0])
+        writer.writeheader()
+        writer.writerows({key: as_plain_cell(value) for key, value in record.items()} for record in records)
+
+
+def _record(row: Json, metric: str) -> Json:
+    score, standing = row["metrics"][metric], row["against_best"] or {}
+    return {
+        **{key: row[key] for key in ("corpus", "arm", "model", "seeds")},
+        "metric": metric,
+        **{key: score[key] for key in ("mean", "sd", "low", "high")},
+        "published": (row["published"] or {}).get(metric),
+        "best_on_dev": not standing,
+        "difference_from_best": standing.get("difference"),
+        "p_holm": standing.get("p"),
+        **{f"training_{key}": (row["trained_on"] or {}).get(key) for key in ("unit", "labels")},
+    }
+
+
+def markdown_text(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&~$#]", r"\\\g<0>", text).replace("\n", " ")
+
+
+def markdown_table(headings: list[str], rows: list[list[str]], numeric: set[str]) -> str:
+    head, *body = (f"| {' | '.join(map(markdown_text, cells))} |" for cells in (headings, *rows))
+    return "\n".join([head, f"|{'|'.join('--:' if name in numeric else '---' for name in headings)}|", *body])
+
+
+def _markdown(summary: Json, corpus: str) -> str:
+    table = markdown_table(*main_table(summary, corpus), NUMERIC_COLUMNS)
+    title, remarks = markdown_text(corpus_title(summary["corpora"][corpus])), " ".join(notes(summary, corpus))
+    return f"**{title}**\n\n{table}\n\n{markdown_text(remarks)}\n"
+
+
+def _latex_text(text: str) -> str:
+    return "".join(_LATEX.get(character, character) for character in text)
+
+
+def _latex(summary: Json, corpus: str) -> str:
+    headings, rows = main_table(summary, corpus)
+    head, *body = (" & ".join(map(_latex_text, cells)) + r" \\" for cells in (headings, *rows))
+    caption = " ".join([corpus_title(summary["corpora"][corpus]) + ".", *notes(summary, corpus)])
+    columns = "".join("r" if name in NUMERIC_COLUMNS else "l" for name in headings)
+    lines = [
+        r"% Needs \usepackage{booktabs}.",
+        r"\begin{table*}\centering\footnotesize",
+        rf"\begin{{tabular}}{{{columns}}}",
+        *(r"\toprule", head, r"\midrule", *body, r"\bottomrule"),
+        r"\end{tabular}",
+        rf"\caption{{{_latex_text(caption)}}}",
+        r"\end{table*}",
+    ]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,59 @@
+"""Look inside a saved model: its words' neighbours before and after tuning, and what its filters fire on."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from pipeline.models.base import Model
+from pipeline.models.examples import Examples
+from pipeline.storage import Json
+from pipeline.vectors.matrix import WordVectors
+
+_NEIGHBOURS, _FILTERS_PER_CLASS, _NGRAMS = 5, 3, 5
+
+
+def neighbours(model: Any, vectors: WordVectors | None, chosen: Sequence[str]) -> list[Json]:
+    """Empty for a model that tunes no word vectors. A random start has no neighbours worth showing."""
+    if not hasattr(model, "word_vectors") or (after := model.word_vectors()) is None:
+        return []
+    words = model.task.words
+    before = type(model)(model.settings, replace(model.task, vectors=vectors)).word_vectors() if vectors else None
+    found = []
+    for number in (words.index(word) for word in chosen if word in words):
+        pretrained = before is not None and vectors is not None and vectors.found[number]
+        found.append(
+            {
+                "word": words[number],
+                "before": [words[n] for n in _nearest(before, number)] if pretrained else [],  # type: ignore[arg-type]
+                "after": [words[n] for n in _nearest(after, number)],
+            }
+        )
+    return found
+
+
+def _nearest(table: np.ndarray, word: int) -> np.ndarray:
+    cosines = table @ table[word] / np.linalg.norm(table, axis=1).clip(min=1e-12)
+    cosines[[0, word]] = -np.inf
+    return np.argsort(-cosines)[: min(_NEIGHBOURS, len(table) - 2)]
+
+
+def strong_filters(model: Model, sentences: Examples) -> list[Json]:
+    """For each class, the filters that add most to its score on these sentences, and their best distinct n-grams."""
+    if not hasattr(model, "windows_found"):
+        return []
+    found = model.windows_found(sentences)
+    filters = []
+    for label, pull in enumerate(found.pulls * found.activations.mean(axis=0)):
+        for number in np.argsort(-pull)[:_FILTERS_PER_CLASS]:
+            firing = found.activations[:, number]
+            ngrams: dict[str, None] = {}
+            for row in np.argsort(-firing)[: np.count_nonzero(firing)]:
+                words = sentences.words[sentences.starts[row] : sentences.ends[row]][found.span(row, number)]
+                ngrams[" ".join(model.task.words[word] for word in words)] = None
+                if len(ngrams) == _NGRAMS:
+                    break
+            facts = {"class": label, "width": int(found.widths[number]), "fires_on": int(np.count_nonzero(firing))}
+            filters.append(facts | {"of": len(sentences), "ngrams": list(ngrams)})
+    return filters

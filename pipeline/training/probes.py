@@ -1,0 +1,70 @@
+"""Questions put to a trained model while its weights are at hand. Only whether each answer is right is kept."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from pipeline.corpora.constructions import LEVELS, NEUTRAL, contrasts, negation_pairs
+from pipeline.corpora.corpus import UNLABELLED
+from pipeline.corpora.tokens import treebank_tokens
+from pipeline.corpora.trees import Tree
+from pipeline.randomness import stream
+from pipeline.training.fit import Fit
+from pipeline.training.outcome import BUT, NEGATED_NEGATIVE, NEGATED_POSITIVE, SHUFFLED
+from pipeline.training.reading import Reader
+
+# So that rounding is not taken for a rise.
+_RISE = 1e-6
+
+Answers = Iterator[tuple[str, np.ndarray, np.ndarray]]
+
+
+def run_probes(fit: Fit) -> pa.Table:
+    """A row per case: its `probe`, the corpus `row` it came from, and whether the model got it `right`."""
+    answers = list(_shuffled(fit))
+    if len(fit.dataset.corpus.info.class_of_node_label) == LEVELS:
+        trees = list(zip(fit.split.test.tolist(), fit.dataset.trees(fit.split.test), strict=True))
+        answers += [*_negation(fit, trees), *_contrast(fit, trees)]
+    names, rows, right = zip(*answers, strict=True)
+    probes = pa.array(np.repeat(names, list(map(len, rows)))).dictionary_encode()
+    return pa.table({"probe": probes, "row": np.concatenate(rows).astype(np.int32), "right": np.concatenate(right)})
+
+
+def _shuffled(fit: Fit) -> Answers:
+    """A tree keeps its shape, and its leaves change places."""
+    test, random = fit.sentences.take(fit.split.test), stream(fit.spec.seed, "shuffled words")
+    words, ends = test.flat(), np.cumsum(test.lengths)
+    order = np.lexsort((random.random(len(words)), np.repeat(ends, test.lengths)))
+    shuffled = replace(test, words=words[order], starts=ends - test.lengths, ends=ends)
+    if test.texts is not None:
+        shuffled = replace(
+            shuffled, texts=np.array([" ".join(random.permutation(t.split())) for t in test.texts], object)
+        )
+    yield SHUFFLED, fit.split.test, fit.model.predict(shuffled).argmax(axis=1) == test.labels
+
+
+def _negation(fit: Fit, trees: list[tuple[int, Tree]]) -> Answers:
+    if not (pairs := list(negation_pairs(trees))):
+        return
+    rows, positive, *sides = zip(*pairs, strict=True)
+    reader = Reader(fit.model, treebank_tokens)
+    plain, negated = (fit.model.predict(reader.from_trees(side)) for side in sides)
+    negative = sorted(set(fit.model.task.class_of_node_label[:NEUTRAL]))
+    turned = np.isin(negated.argmax(axis=1), negative) & ~np.isin(plain.argmax(axis=1), negative)
+    softened = negated[:, negative].sum(axis=1) < plain[:, negative].sum(axis=1) - _RISE
+    yield NEGATED_POSITIVE, np.compress(positive, rows), np.compress(positive, turned)
+    yield NEGATED_NEGATIVE, np.compress(np.logical_not(positive), rows), np.compress(np.logical_not(positive), softened)
+
+
+def _contrast(fit: Fit, trees: list[tuple[int, Tree]]) -> Answers:
+    cases, first_node = [], 0
+    for row, tree in trees:
+        cases += [(row, *(first_node + node for node in nodes)) for nodes in contrasts(tree)]
+        first_node += len(tree.labels)
+    table = np.array(cases, np.int64).reshape(-1, 4)
+    _, nodes, predicted = fit.test_nodes
+    labels = nodes.labels[table[:, 1:]]
+    differing = (labels != UNLABELLED).all(axis=1) & (labels[:, 0] != labels[:, 1])
+    yield BUT, table[differing, 0], (predicted[table[:, 1:]] == labels).all(axis=1)[differing]

@@ -1,0 +1,36 @@
+"""Turn sentences that are not in the corpus into the examples that a model reads."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from pipeline.corpora.trees import Tree
+from pipeline.models.base import Model
+from pipeline.models.examples import Examples, Trees
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Words that the model has never met become word 0."""
+
+    model: Model
+    tokenise: Callable[[str], list[str]]
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {word: number for number, word in enumerate(self.model.task.words)}
+
+    def from_texts(self, texts: Sequence[str]) -> Examples:
+        examples = self._numbered([self.tokenise(text) for text in texts])
+        return replace(examples, texts=np.array(texts, object)) if self.model.reads == "text" else examples
+
+    def from_trees(self, trees: Sequence[Tree]) -> Examples:
+        if self.model.reads != "trees":
+            return self.from_texts([" ".join(tree.leaves) for tree in trees])
+        examples = self._numbered([[leaf.lower() for leaf in tree.leaves] for tree in trees])
+        return replace(examples, trees=Trees.of(trees))
+
+    def _numbered(self, sentences: list[list[str]]) -> Examples:
+        return Examples.of([[self._numbers.get(word, 0) for word in sentence] for sentence in sentences])

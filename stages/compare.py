@@ -1,0 +1,67 @@
+"""Compare two arms of one study or of two, and bring in another system's predictions."""
+
+import csv
+import json
+import sys
+from pathlib import Path
+
+from pipeline.analysis.arms import TrainedArm, arms_on, find_arm
+from pipeline.analysis.attribution import attribute
+from pipeline.analysis.comparison import Comparison, what_would_settle
+from pipeline.analysis.differences import differences, warnings
+from pipeline.analysis.imported import import_arm
+from pipeline.corpora.spreadsheet import as_plain_cell
+from pipeline.errors import SentlabError
+from pipeline.report.verdict import comparison_lines, verdict
+from pipeline.storage import Json
+from pipeline.sweep.results import Results
+
+
+def compare(folder: Path, a: str, b: str, against: Path | None, corpus: str | None, metric: str | None) -> Json:
+    ours, theirs = Results(folder.resolve()), Results((against or folder).resolve())
+    corpus, metric = ours.corpus_named(corpus), metric or ours.study.metric
+    # The same rows may go by another name in another study.
+    their_corpus = theirs.corpus_named(corpus if len(theirs.study.corpora) > 1 else None)
+    if ours.test_rows_hash(corpus) != theirs.test_rows_hash(their_corpus):
+        raise SentlabError(
+            f"{folder} ({corpus}) and {against} ({their_corpus}) were tested on different rows or labels, "
+            "so their scores cannot be paired; run both arms on the same data"
+        )
+    first, second = find_arm(ours, corpus, a), find_arm(theirs, their_corpus, b)
+    comparison = Comparison.of(first, second, metric)
+    found = comparison.as_json() | {"corpus": corpus, "attribution": None}
+    if against and a == b:
+        found |= {"b": f"{b} of {against}"} | ({"winner": f"{b} of {against}"} if _lost(found) else {})
+    if comparison.seeds_known and not found["winner"]:
+        found |= what_would_settle(comparison.estimate)
+    ways = differences(first, second)
+    if ours == theirs and len(ways) > 1 and isinstance(first, TrainedArm) and isinstance(second, TrainedArm):
+        trained = [arm for arm in arms_on(ours, corpus) if isinstance(arm, TrainedArm)]
+        found["attribution"] = attribute(second, first, trained, metric)
+    return found | {
+        "verdict": verdict(found),
+        "differences": [way._asdict() for way in ways],
+        "warnings": warnings(ways),
+    }
+
+
+def _lost(comparison: Json) -> bool:
+    return bool(comparison["winner"]) and comparison["difference"] < 0
+
+
+def print_comparison(comparison: Json, as_json: bool) -> None:
+    print(json.dumps(comparison) if as_json else "\n".join(comparison_lines(comparison)))
+
+
+def print_test_rows(folder: Path, corpus: str | None) -> None:
+    results = Results(folder)
+    rows = results.test_rows(results.corpus_named(corpus))
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(["row", "text"])
+    writer.writerows(zip(rows["row"].to_pylist(), map(as_plain_cell, rows["text"].to_pylist()), strict=True))
+
+
+def import_predictions(folder: Path, file: Path, name: str, corpus: str | None, fixed: bool) -> None:
+    results = Results(folder)
+    seeds = import_arm(results, results.corpus_named(corpus), name, file, fixed)
+    print(f"Imported {name} with {seeds} seed{'s' * (seeds > 1)}. `sentlab compare` and `sentlab report` now know it.")
