@@ -2,7 +2,7 @@
 
 Folding adds neighbouring rows. Layer l of L keeps, in order, the max(k, ceil((L - l) / L x length)) largest values.
 Departures: the paper's sizes for binary SST are the default on every corpus; an odd last row is folded with zeros;
-a sentence too short to give k values is filled up with zeros; AdaGrad's rates were chosen on SST-2's dev set.
+a sentence too short to give k values is filled up with zeros; AdaGrad's rate is 0.03, not 0.1.
 """
 
 from typing import Annotated, Any, Self
@@ -86,4 +86,4 @@ class Dcnn(RowwiseModel):
     traits = Traits(order_sensitive=True)
 
     def build(self) -> Network:
-        return Network(self.embedding(), self.settings, self.task.classes)
+        return Network(self.words(), self.settings, self.task.classes)

@@ -45,4 +45,4 @@ class MaxTdnn(RowwiseModel):
         return Traits(order_sensitive=settings.width > 1)
 
     def build(self) -> Network:
-        return Network(self.embedding(), self.settings, self.task.classes)
+        return Network(self.words(), self.settings, self.task.classes)

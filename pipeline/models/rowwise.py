@@ -4,13 +4,13 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from pipeline.models.embedding import RANDOM
-from pipeline.models.neural import NeuralModel, NeuralSettings
+from pipeline.models.embedding import RANDOM, small_vectors
+from pipeline.models.neural import NeuralModel, StepSettings
 
 
-class RowwiseSettings(NeuralSettings):
+class RowwiseSettings(StepSettings):
     vectors: str = RANDOM
-    random_dim: int = Field(48, ge=1)
+    dim: int = Field(48, ge=1, description="size of the word vectors; pretrained ones are projected to it")
     patience: int = Field(3, ge=1)
     dropout: float = Field(0.5, ge=0, lt=1, description="share of pooled features dropped in training")
     rate: float = Field(0.03, gt=0, description="AdaGrad rate of the filters and the classifier")
@@ -33,6 +33,9 @@ class RowwiseConvolution(nn.Module):
 
 class RowwiseModel(NeuralModel):
     batches_by_length = True
+
+    def words(self) -> nn.Embedding:
+        return self.embedding(small_vectors(self.settings, self.task, self.settings.dim, 0.1))
 
     def build_optimisers(self) -> list[torch.optim.Optimizer]:
         rest = torch.optim.Adagrad(self.above_embedding(), self.settings.rate, weight_decay=self.settings.l2, eps=1e-6)

@@ -19,7 +19,9 @@ from pipeline.models.sequence import Encoder, SequenceModel, SequenceSettings
 
 class TransformerSettings(SequenceSettings):
     layers: int = Field(2, ge=1)
-    rate: float = Field(5e-4, gt=0)
+    pooling: Literal["max", "mean", "last"] = "mean"
+    rate: float = Field(2e-4, gt=0)
+    word_rate: float = Field(0.003, gt=0)
     heads: int = Field(4, ge=1, description="attention heads")
     positions: Literal["none", "sinusoidal", "rotary"] = Field("rotary", description="how it is told word order")
     causal: bool = Field(False, description="attend only to earlier words")

@@ -4,7 +4,8 @@
     parent:  i, o, u, f_l, f_r from [h_l; h_r];  c = i u + f_l c_l + f_r c_r;      h = o tanh(c)
 
 Gates are sigmoids and u is a tanh. AdaGrad with L2, and plain SGD for the word vectors.
-Departure: pretrained vectors are rescaled to GloVe's spread, which the paper's rates were chosen for.
+Departures: pretrained vectors are rescaled to GloVe's spread, which the paper's rates were chosen for. The words'
+rate is 1, not 0.1, on a loss that is divided by the trees in the batch; it was chosen on SST-1's dev set.
 
 The network here runs on any device. On a CPU, `tree_lstm_kernels` computes the same from the same parameters.
 """
@@ -32,7 +33,7 @@ class TreeLstmSettings(TreeSettings):
     hidden: int = Field(150, ge=1, description="size of the memory")
     dropout: float = Field(0.5, ge=0, lt=1, description="share of the classifier's input dropped in training")
     rate: float = Field(0.05, gt=0, description="AdaGrad rate of all but the word vectors")
-    word_rate: float = Field(0.1, gt=0, description="SGD rate of the word vectors")
+    word_rate: float = Field(1.0, gt=0, description="SGD rate of the word vectors")
     l2: float = Field(1e-4, ge=0, description="weight decay on all but the word vectors")
 
 

@@ -77,7 +77,7 @@ def test_k_max_keeps_the_largest_in_their_order_and_ignores_padding():
 
 @pytest.mark.parametrize("length", [1, 5, 18])
 def test_dcnn_matches_the_papers_steps_on_one_sentence(length):
-    model = randomise(build_model("dcnn", random_dim=8, widths=(3, 2, 2), maps=(2, 3, 2), k=3))
+    model = randomise(build_model("dcnn", dim=8, widths=(3, 2, 2), maps=(2, 3, 2), k=3))
     weights, words = model.weights(), list(range(1, length + 1))
     x = weights["embedding.weight"][words].T[None]  # map, row, position
     for layer, width in enumerate(model.settings.widths):

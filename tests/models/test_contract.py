@@ -21,7 +21,7 @@ VARIANTS = [
     ("ngram-lm", {"order": 1}),
     ("ngram-lm", {"order": 5}),
     ("rntn", {"vectors": "pretrained"}),
-    ("dcnn", {"widths": (2, 3, 2), "maps": (2, 3, 4), "random_dim": 7}),
+    ("dcnn", {"widths": (2, 3, 2), "maps": (2, 3, 4), "dim": 7}),
     ("lstm", {"directions": 1, "pooling": "last"}),
     ("gru", {"layers": 2, "pooling": "last"}),
     ("rnn", {"directions": 1, "pooling": "mean"}),
