@@ -22,6 +22,11 @@ def _option(text: str, metavar: str, *names: str) -> typer.models.OptionInfo:
     return typer.Option(*names, help=text, metavar=metavar, show_default=False)
 
 
+Address = Annotated[
+    str | None, _option("A Ray cluster. Default: RAY_ADDRESS, params.yaml, this machine.", "ADDR", "--address")
+]
+
+
 @app.command()
 def tune(
     grid: Annotated[
@@ -36,15 +41,28 @@ def tune(
     seeds: Annotated[int | None, typer.Option(min=1, metavar="N", help="Train each arm this many times.")] = None,
     set_: Annotated[list[str] | None, _option("Change a setting. Repeatable.", "[ARM.]KEY=VALUE", "--set")] = None,
     out: Annotated[Path | None, _option("The results folder. Default: a new one under studies/.", "DIR")] = None,
+    address: Address = None,
+    gpus: Annotated[
+        float | None, typer.Option(min=0, max=1, metavar="SHARE", help="Require this share of a GPU per neural trial.")
+    ] = None,
+    wait: Annotated[
+        bool, typer.Option("--wait", help="Wait for an autoscaler if the cluster lacks resources.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="List the trials and their resources; train none.")
+    ] = False,
 ) -> None:
     """Run a study: prepare its data, train its missing trials, print its table.
 
     Example: sentlab tune --grid sst2 --arm binb --arm rntn --seeds 5
     """
     from pipeline.sweep.arms import Overrides
+    from pipeline.sweep.cluster import requested
+    from pipeline.workspace import Workspace
     from stages.tune import tune
 
-    tune(grid, Overrides(corpus or (), arm or (), model or (), vectors, seeds, set_ or ()), out)
+    overrides = Overrides(corpus or (), arm or (), model or (), vectors, seeds, set_ or ())
+    tune(grid, overrides, out, requested(Workspace.find().params, address, gpus, wait), dry_run)
 
 
 @app.command()
@@ -56,9 +74,10 @@ def demo(
     Example: sentlab demo
     """
     from pipeline.sweep.arms import Overrides
+    from pipeline.sweep.cluster import Request
     from stages.tune import tune
 
-    tune("demo", Overrides(), out)
+    tune("demo", Overrides(), out, Request())
     print(
         "\nTry next (in a clone, after `source .venv/bin/activate`):\n"
         "  sentlab ui                   browse these runs in MLflow\n"
@@ -151,14 +170,14 @@ def report(results: Folder) -> None:
 
 
 @app.command("test-rows")
-def list_test_rows(results: Folder, corpus: OneCorpus = None) -> None:
+def list_test_rows(results: Folder, corpus: OneCorpus = None, as_json: AsJson = False) -> None:
     """Print a study's test sentences as CSV, for another system to answer.
 
     Example: sentlab test-rows results/sst2 > test.csv
     """
     from stages.compare import print_test_rows
 
-    print_test_rows(results, corpus)
+    print_test_rows(results, corpus, as_json)
 
 
 @app.command("import")
@@ -176,6 +195,45 @@ def import_predictions(
     from stages.compare import import_predictions
 
     import_predictions(results, file, name, corpus, fixed)
+
+
+@app.command()
+def status() -> None:
+    """Show running and past studies, their trials done, failed and left, and the store's size.
+
+    Example: sentlab status
+    """
+    from pipeline.workspace import Workspace
+    from stages.housekeeping import print_status
+
+    print_status(Workspace.find())
+
+
+@app.command()
+def prune(yes: Annotated[bool, typer.Option("--yes", help="Delete them; without this, only count.")] = False) -> None:
+    """Delete stored trials that no results folder uses.
+
+    Example: sentlab prune --yes
+    """
+    from pipeline.workspace import Workspace
+    from stages.housekeeping import prune
+
+    prune(Workspace.find(), yes)
+
+
+@app.command()
+def log(
+    results: Annotated[Path | None, typer.Argument(help="A results folder, such as one you pulled.")] = None,
+) -> None:
+    """Rebuild a results folder's MLflow runs, and fill in any that MLflow missed while it was down.
+
+    Example: sentlab log results/sst2
+    """
+    from pipeline.sweep.results import Results
+    from pipeline.workspace import Workspace
+    from stages.evaluate import log
+
+    log(Workspace.find(), Results(results) if results else None)
 
 
 @app.command()

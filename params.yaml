@@ -10,5 +10,8 @@ plugins: []
 # An MLflow server's address. null means SQLite in .sentlab/. MLFLOW_TRACKING_URI takes precedence.
 tracking_uri: null
 
+# A Ray cluster's address; see docs/clusters.md. null starts Ray on this machine. RAY_ADDRESS takes precedence.
+address: null
+
 # The share of a GPU that a neural trial takes, where there is one. 0 keeps to the CPU.
 gpu_share: 0.25

@@ -11,6 +11,7 @@ from pipeline.training.machine import describe_machine
 class Part(StrEnum):
     STEPS = "steps"
     SWEEP = "sweep"
+    MANY = "many"
     SCALING = "scaling"
     VECTORS = "vectors"
 

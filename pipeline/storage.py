@@ -16,6 +16,13 @@ from pipeline.errors import SentlabError
 FORMAT = 1
 
 Json = dict[str, Any]
+# What a killed process leaves of a file or folder that it was writing.
+LEFTOVERS = ".*.partial"
+
+
+class DamagedFile(SentlabError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path} is damaged; restore it, or run the command that wrote it again")
 
 
 def digest(value: Any) -> str:
@@ -30,11 +37,19 @@ def file_sha256(path: Path) -> str:
 
 def write_json(path: Path, content: Json) -> None:
     text = json.dumps({"format": FORMAT, **content}, indent=1, ensure_ascii=False, allow_nan=False)
-    path.write_text(text + "\n", encoding="utf-8")
+    write_text(path, text + "\n")
+
+
+def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:
+    with atomic_file(path) as scratch:
+        scratch.write_bytes(text.encode(encoding))
 
 
 def read_json(path: Path) -> Json:
-    content: Json = json.loads(path.read_text(encoding="utf-8"))
+    try:
+        content: Json = json.loads(path.read_text(encoding="utf-8"))
+    except ValueError:
+        raise DamagedFile(path) from None
     if content.pop("format") > FORMAT:
         raise SentlabError(f"{path} was written by a newer sentlab; upgrade to open it")
     return content
@@ -44,22 +59,46 @@ def write_table(path: Path, table: pa.Table, compressed: bool = False) -> None:
     # One chunk, so that equal content gives equal bytes and columns map into numpy without a copy.
     table = table.combine_chunks().replace_schema_metadata({"format": str(FORMAT)})
     options = pa.ipc.IpcWriteOptions(compression="zstd" if compressed else None, use_threads=False)
-    with path.open("wb") as file, pa.ipc.new_file(file, table.schema, options=options) as writer:
+    with (
+        atomic_file(path) as scratch,
+        scratch.open("wb") as file,
+        pa.ipc.new_file(file, table.schema, options=options) as writer,
+    ):
         writer.write_table(table)
 
 
 def read_table(path: Path) -> pa.Table:
-    return pa.ipc.open_file(pa.memory_map(str(path))).read_all()
+    try:
+        return pa.ipc.open_file(pa.memory_map(str(path))).read_all()
+    except pa.ArrowInvalid:
+        raise DamagedFile(path) from None
+
+
+def _scratch_for(final: Path) -> Path:
+    return final.with_name(f".{final.name}.{uuid.uuid4().hex[:8]}.partial")
+
+
+@contextmanager
+def atomic_file(final: Path) -> Iterator[Path]:
+    """Yield a scratch path that takes the name `final` only on success."""
+    scratch = _scratch_for(final)
+    try:
+        yield scratch
+        scratch.replace(final)
+    finally:
+        scratch.unlink(missing_ok=True)
 
 
 @contextmanager
 def atomic_folder(final: Path) -> Iterator[Path]:
     """Yield a scratch folder that takes the name `final`, replacing any old one, only on success."""
-    scratch = final.with_name(f".{final.name}.{uuid.uuid4().hex[:8]}.partial")
+    scratch = _scratch_for(final)
     scratch.mkdir(parents=True)
     try:
         yield scratch
-        shutil.rmtree(final, ignore_errors=True)
+        if final.exists():
+            # Renamed first, so that a kill cannot leave half of it under its own name.
+            shutil.rmtree(final.rename(_scratch_for(final)))
         scratch.rename(final)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)

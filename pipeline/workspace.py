@@ -20,7 +20,11 @@ class Params(BaseModel):
     files: list[str] = []
     plugins: list[str] = []
     tracking_uri: str | None = None
+    address: str | None = None
     gpu_share: float = Field(0.25, ge=0, le=1)
+    require_gpu: bool = False
+    wait_for_nodes: bool = False
+    snapshot_seconds: float = Field(60, ge=0)
 
 
 @dataclass(frozen=True)
@@ -50,12 +54,24 @@ class Workspace:
         return (original if self.root.is_relative_to(original / ".dvc") else self.root) / ".sentlab"
 
     @property
+    def trial_store(self) -> Path:
+        return self.state / "trials"
+
+    @property
+    def sweep_lock(self) -> Path:
+        return self.state / "sweep.lock"
+
+    @property
+    def own_database(self) -> Path:
+        return self.state / "mlflow.db"
+
+    @property
     def tracking_uri(self) -> str:
         return os.environ.get("MLFLOW_TRACKING_URI") or self.params.tracking_uri or self.own_tracking_uri
 
     @property
     def own_tracking_uri(self) -> str:
-        return f"sqlite:///{self.state / 'mlflow.db'}"
+        return f"sqlite:///{self.own_database}"
 
     @cached_property
     def git_commit(self) -> str | None:

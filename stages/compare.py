@@ -53,9 +53,11 @@ def print_comparison(comparison: Json, as_json: bool) -> None:
     print(json.dumps(comparison) if as_json else "\n".join(comparison_lines(comparison)))
 
 
-def print_test_rows(folder: Path, corpus: str | None) -> None:
+def print_test_rows(folder: Path, corpus: str | None, as_json: bool) -> None:
     results = Results(folder)
     rows = results.test_rows(results.corpus_named(corpus))
+    if as_json:
+        return print(*map(json.dumps, rows.select(["row", "text"]).to_pylist()), sep="\n")
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(["row", "text"])
     writer.writerows(zip(rows["row"].to_pylist(), map(as_plain_cell, rows["text"].to_pylist()), strict=True))

@@ -3,21 +3,38 @@
 from pipeline.errors import SentlabError
 from pipeline.models.plugins import load_plugins
 from pipeline.sweep.arms import Overrides
+from pipeline.sweep.cluster import Request, requested
 from pipeline.sweep.design import Design, design_study
 from pipeline.sweep.evidence import write_results
 from pipeline.sweep.folders import DataFolders
-from pipeline.sweep.plan import plan_study
+from pipeline.sweep.journal import Journal, one_sweep_at_a_time
 from pipeline.sweep.results import Results
-from pipeline.sweep.sweep import one_sweep_at_a_time, run_sweep, trial_store
+from pipeline.sweep.study import Study
+from pipeline.sweep.sweep import Sweep
 from pipeline.workspace import Workspace
 from stages.context import Context, run_stage
 
 
-def train(design: Design, folders: DataFolders, workspace: Workspace, results: Results, command: str) -> None:
-    plan = plan_study(design, folders, workspace.git_commit)
-    plan.study.command = command
-    run_sweep(plan, workspace)
-    write_results(results, plan, trial_store(workspace), design.grid.neighbours)
+def train(
+    design: Design, folders: DataFolders, workspace: Workspace, request: Request, results: Results, command: str
+) -> Study:
+    """The results hold the arms whose trials all finished. If there are none, nothing is written."""
+    with Journal(workspace, design.grid.name, results.folder) as journal:
+        with Sweep(design, folders, workspace, request) as sweep:
+            plan = sweep.run(journal)
+        plan.study.command = command
+        if plan.study.rows:
+            write_results(results, plan, sweep.store, design.grid.neighbours)
+    return plan.study
+
+
+def require_every_trial(study: Study) -> None:
+    if study.failures:
+        first, count = study.failures[0], len({failure.trial for failure in study.failures})
+        raise SentlabError(
+            f"{count} trial{'s' * (count > 1)} did not finish, such as {first.trial}: {first.reason}\n"
+            "Finished trials are kept; the same command trains only the rest."
+        )
 
 
 def checked_design(context: Context) -> Design:
@@ -32,15 +49,11 @@ def checked_design(context: Context) -> Design:
 
 
 def main(context: Context) -> None:
-    design = checked_design(context)
-    with one_sweep_at_a_time(context.workspace):
-        train(
-            design,
-            context.data,
-            context.workspace,
-            Results(context.results),
-            f"dvc repro  # with grid: {context.workspace.params.grid}",
-        )
+    design, workspace = checked_design(context), context.workspace
+    command = f"dvc repro  # with grid: {workspace.params.grid}"
+    with one_sweep_at_a_time(workspace):
+        study = train(design, context.data, workspace, requested(workspace.params), Results(context.results), command)
+    require_every_trial(study)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -26,9 +27,14 @@ def command(program, *arguments):
     return [sys.executable, *start, *map(str, arguments)]
 
 
-def run(folder, *arguments, ok=True, **extra):
+def run(folder, *arguments, ok=True, inside=(), **extra):
     done = subprocess.run(
-        command(*arguments), cwd=folder, env=environment(**extra), capture_output=True, text=True, timeout=600
+        [*inside, *command(*arguments)],
+        cwd=folder,
+        env=environment(**extra),
+        capture_output=True,
+        text=True,
+        timeout=600,
     )
     assert (done.returncode == 0) == ok, done.stdout + done.stderr
     return done
@@ -36,6 +42,18 @@ def run(folder, *arguments, ok=True, **extra):
 
 def rows_by_arm(results):
     return {row["arm"]: row for row in json.loads((results / "summary.json").read_text())["rows"]}
+
+
+def predictions_by_trial(results):
+    return {path.parent.name: path.read_bytes() for path in results.glob("trials/*/predictions.arrow")}
+
+
+def wait_for(found, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not (result := found()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.1)
+    return result
 
 
 def mlflow_client(workspace):

@@ -1,14 +1,13 @@
 import shutil
 import socket
 import subprocess
-import time
 import urllib.request
 
 import psutil
 import pytest
 
 from pipeline.models.registry import models
-from tests.programs import command, environment, mlflow_runs, rows_by_arm, run
+from tests.programs import command, environment, mlflow_runs, rows_by_arm, run, wait_for
 
 TUNE = ("sentlab", "tune", "--grid", "demo", "--arm", "nb", "--arm", "tree-rnn", "--set", "epochs=2")
 
@@ -39,9 +38,12 @@ def test_only_new_seeds_and_damaged_trials_are_trained(folder, tmp_path):
 
 def test_a_failed_trial_fails_the_command_but_not_the_other_trials(tmp_path):
     done = run(tmp_path, *TUNE, "--seeds", 1, "--set", "output_rate=1e38", "--out", "out", ok=False)
-    assert "error: 1 of 2 trials did not finish" in done.stderr
+    assert "error: 1 trial did not finish, such as tree-rnn" in done.stderr
     assert "diverged" in done.stderr
-    assert not (tmp_path / "out" / "summary.json").exists()
+    assert list(rows_by_arm(tmp_path / "out")) == ["nb"]
+    for text in (done.stdout, (tmp_path / "out" / "report.html").read_text()):
+        assert "tree-rnn on synthetic is left out" in text and "diverged" in text
+    assert " failed " in run(tmp_path, "sentlab", "status").stdout.splitlines()[2]
     statuses = {trial.data.params["arm"]: trial.info.status for trial in mlflow_runs(tmp_path, "demo", "trial")}
     assert statuses == {"nb": "FINISHED", "tree-rnn": "FAILED"}
 
@@ -72,14 +74,6 @@ def test_curves_reach_mlflow_while_a_trial_trains_and_ray_stays_on_loopback(fold
         "FINISHED",
         "KILLED",
     ]
-
-
-def wait_for(found, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (result := found()):
-        assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.5)
-    return result
 
 
 def test_ui_serves_the_workspaces_runs(folder):

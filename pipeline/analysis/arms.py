@@ -64,11 +64,18 @@ class ImportedArm(Arm):
 def arms_on(results: Results, corpus: str) -> list[Arm]:
     trained = [TrainedArm(row.arm, corpus, results, row) for row in results.study.rows if row.corpus == corpus]
     imported = [ImportedArm(name, corpus, results, *found) for name, found in imported_arms(results, corpus).items()]
+    if twice := {arm.name for arm in trained} & {arm.name for arm in imported}:
+        raise SentlabError(
+            f"{min(twice)!r} is both trained and imported; rename its folder in {results.folder}/imported"
+        )
     return [*trained, *imported]
 
 
 def find_arm(results: Results, corpus: str, name: str) -> Arm:
     arms = {arm.name: arm for arm in arms_on(results, corpus)}
+    for failure in results.study.failures:
+        if (failure.corpus, failure.arm) == (corpus, name):
+            raise SentlabError(f"arm {name!r} has no scores, since {failure.trial} failed: {failure.reason}")
     if name not in arms:
         raise SentlabError(f"{results.folder}, {corpus}: {unknown('arm', name, arms)}")
     return arms[name]

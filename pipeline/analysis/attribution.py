@@ -48,9 +48,7 @@ def split_gap(factors: Sequence[str], corners: Sequence[list[Score]]) -> Json:
 def _judged(estimates: list[Estimate]) -> list[Json]:
     return [
         {
-            "mean": estimate.mean,
-            "low": estimate.mean - estimate.half_width(),
-            "high": estimate.mean + estimate.half_width(),
+            **estimate.as_gap(),
             "p": p if estimate.spreads else None,
             "clear": bool(estimate.spreads) and p < ALPHA,
         }
@@ -78,10 +76,11 @@ def attribute(start: TrainedArm, end: TrainedArm, arms: Sequence[TrainedArm], me
 
 
 def attributions(arms: Sequence[TrainedArm], metric: str) -> Iterator[Json]:
-    """For each crossed design, from every factor's first level to its last."""
+    """For each crossed design, from every factor's first level to its last. One that lacks an arm has none."""
     for _, group in groupby(arms, _design):
         members = list(group)
-        if found := attribute(members[0], members[-1], members, metric):
+        whole = len(members) == members[0].row.crossed
+        if whole and (found := attribute(members[0], members[-1], members, metric)):
             yield found
 
 

@@ -78,9 +78,8 @@ def _calibration(seeds: list[Predictions]) -> Json:
     confidences = [seed.probabilities.max(axis=1) for seed in seeds]
     excesses = [confidence - seed.right for confidence, seed in zip(confidences, seeds, strict=True)]
     excess = Estimate.of([Score(float(values.mean()), values - values.mean()) for values in excesses])
-    half = excess.half_width()
     return {
-        "overconfidence": {"mean": excess.mean, "low": excess.mean - half, "high": excess.mean + half},
+        "overconfidence": excess.as_gap(),
         "bins": _binned(_CONFIDENCE_EDGES, [(s.rows, s.right, c) for s, c in zip(seeds, confidences, strict=True)]),
     }
 

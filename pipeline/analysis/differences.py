@@ -7,7 +7,7 @@ from pipeline.analysis.arms import Arm, TrainedArm
 from pipeline.storage import Json
 from pipeline.sweep.study import as_text
 
-# These mean the same in every model. Between two models, any other setting is part of what the model is.
+# These mean the same in every model. Between two models, any other default is part of what the model is.
 _COMMON_SETTINGS = ("vectors", "frozen", "unit", "longest")
 
 
@@ -30,10 +30,12 @@ def _facts(a: TrainedArm, b: TrainedArm) -> Iterator[Difference]:
     settings = [arm.choice.commonest_settings for arm in (a, b)]
     same_model = specs[0]["model"] == specs[1]["model"]
     yield Difference("model", *(spec["model"] for spec in specs))
-    for key in dict.fromkeys([*settings[0], *settings[1]]) if same_model else _COMMON_SETTINGS:
+    changed = [key for arm in (a, b) for key in arm.row.changed if key not in arm.row.tuned]
+    for key in dict.fromkeys([*settings[0], *settings[1]] if same_model else [*_COMMON_SETTINGS, *changed]):
         # Whether vectors are frozen is no question for a model that has none.
         if key != "frozen" or all(key in side for side in settings):
-            yield Difference(key, *(as_text(side[key]) if key in side else "none" for side in settings))
+            yield Difference(key, *(_exactly(side[key]) if key in side else "none" for side in settings))
+    yield Difference("metric that dev chose by", *(spec["metric"] for spec in specs))
     yield Difference("training labels", *(f"{record['trained_on']['classes']} classes" for record in records))
     yield Difference("tuning budget", *(_budget(arm) for arm in (a, b)))
     if a.results.folder != b.results.folder:
@@ -59,8 +61,12 @@ def _provenance(records: list[Json], same_model: bool, same_vectors: bool) -> It
         yield Difference(f"{library} version", *(machine["versions"].get(library, "none") for machine in machines))
 
 
+def _exactly(value: object) -> str:
+    return str(value) if isinstance(value, float) else as_text(value)
+
+
 def _budget(arm: TrainedArm) -> str:
-    count = len(arm.row.candidates)
+    count = len(arm.row.points or arm.row.candidates)
     return f"best of {count} settings" if count > 1 else "untuned"
 
 

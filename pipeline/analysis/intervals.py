@@ -58,6 +58,9 @@ class Estimate:
             return 1.0
         return exp(brentq(room, log(SMALLEST_P), 0)) if room(log(SMALLEST_P)) > 0 else SMALLEST_P
 
+    def as_gap(self) -> Json:
+        return {"mean": self.mean, "low": self.mean - self.half_width(), "high": self.mean + self.half_width()}
+
     def as_fraction(self) -> Json:
         half = self.half_width()
         return {"mean": self.mean, "sd": self.sd, "low": max(0.0, self.mean - half), "high": min(1.0, self.mean + half)}

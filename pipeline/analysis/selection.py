@@ -34,5 +34,5 @@ def _measure(variants: Sequence[TrainedArm], metric: str) -> Json:
     return {
         "best_on_test": sum(score.value for score in on_test) / len(on_test),
         "best_on_dev": sum(score.value for score in on_dev) / len(on_dev),
-        "overstatement": gap.as_fraction(),
+        "overstatement": gap.as_gap(),
     }

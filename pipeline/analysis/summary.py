@@ -8,6 +8,7 @@ from pipeline.analysis.arms import Arm, TrainedArm, arms_on
 from pipeline.analysis.attribution import attributions
 from pipeline.analysis.comparison import Comparison, corrected, what_would_settle
 from pipeline.analysis.intervals import ALPHA, Estimate
+from pipeline.analysis.searches import describe_search
 from pipeline.analysis.selection import overstatements
 from pipeline.storage import Json
 from pipeline.sweep.results import Choice, Results
@@ -18,8 +19,9 @@ def summarise(results: Results) -> Json:
     study = results.study
     machines = [outcome.record["machine"] for outcome in results.outcomes.values()]
     summary: Json = {
-        **study.model_dump(include={"grid", "description", "metric", "git_commit", "corpora", "vectors"}),
+        **study.model_dump(include={"grid", "description", "metric", "git_commit", "failures", "corpora", "vectors"}),
         "machines": [machine for index, machine in enumerate(machines) if machines.index(machine) == index],
+        "searches": [describe_search(row) for row in study.rows if row.search],
         **{part: [] for part in ("rows", "pairs", "attribution", "selection")},
     }
     for corpus in study.corpora:
@@ -34,15 +36,20 @@ def summarise(results: Results) -> Json:
     return summary
 
 
-def _standings(arms: list[Arm], best: Arm, metric: str) -> dict[str, Json]:
-    """Every other arm against the best. Dev names the best: named by test, it would lead by its own good luck."""
+def _standings(arms: list[Arm], best: TrainedArm, metric: str) -> dict[str, Json]:
+    """Every other arm against the best. Dev names the best: named by test, it would lead by its own good luck.
+
+    Under cross-validation, dev rows are other folds' test rows, so there the correction is over every pair.
+    """
     comparisons = [Comparison.of(arm, best, metric) for arm in arms if arm is not best]
-    standings = {}
-    for comparison, judged in zip(comparisons, corrected(comparisons), strict=True):
-        still_open = comparison.seeds_known and not judged["winner"]
-        remedy = what_would_settle(comparison.estimate, ALPHA / len(comparisons)) if still_open else {}
-        standings[comparison.a] = judged | remedy
-    return standings
+    others = combinations([arm for arm in arms if arm is not best and best.row.folds > 1], 2)
+    family = corrected(comparisons + [Comparison.of(a, b, metric) for a, b in others])
+    level = ALPHA / max(1, sum(not judged["winner"] for judged in family))  # Holm's, for the next to be settled
+    return {
+        comparison.a: judged
+        | (what_would_settle(comparison.estimate, level) if comparison.seeds_known and not judged["winner"] else {})
+        for comparison, judged in zip(comparisons, family, strict=False)
+    }
 
 
 def _row(arm: Arm) -> Json:

@@ -10,7 +10,6 @@ import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from urllib.parse import urlsplit
 
 import pooch
 import requests
@@ -18,7 +17,7 @@ from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TimeRemainingColumn
 
 from pipeline.corpora.source import Source
-from pipeline.errors import SentlabError
+from pipeline.errors import SentlabError, without_credentials
 
 CONNECT_SECONDS = 4.0
 SILENCE_SECONDS = 30.0
@@ -52,7 +51,7 @@ def _mirror() -> list[Path]:
         return []
     folder = Path(name).expanduser()
     if not folder.is_dir():
-        _tell(f"ignoring SENTLAB_MIRROR: {_without_credentials(name)} is not a folder")
+        _tell(f"ignoring SENTLAB_MIRROR: {without_credentials(name)} is not a folder")
         return []
     return [folder]
 
@@ -85,7 +84,7 @@ def _download(source: Source, cache: Path) -> Path:
                 if _matches_pin(candidate, source):
                     return candidate.replace(cache / source.name)
                 reason = "sent a file with the wrong sha256"
-            failures.append(f"{_without_credentials(url)} ({reason})")
+            failures.append(f"{without_credentials(url)} ({reason})")
     raise SentlabError(
         f"cannot download {source.name} from {' or '.join(failures)}\n"
         "Put a copy in a folder and set SENTLAB_MIRROR to it, or run `sentlab demo`, which needs no network."
@@ -122,7 +121,7 @@ def _fetch(url: str, path: Path) -> None:
             headers={"Accept-Encoding": "identity"},
         )
         downloader(url, str(path), None)
-    _tell(f"downloaded {path.name} from {_without_credentials(url)}")
+    _tell(f"downloaded {path.name} from {without_credentials(url)}")
 
 
 class _Bar:
@@ -155,11 +154,6 @@ def _reason(error: requests.RequestException) -> str:
         requests.ConnectionError: "no connection",
     }
     return next((reason for kind, reason in reasons.items() if isinstance(error, kind)), type(error).__name__)
-
-
-def _without_credentials(url: str) -> str:
-    parts = urlsplit(url)
-    return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="", fragment="").geturl()
 
 
 def _tell(message: str) -> None:

@@ -46,7 +46,8 @@ def build_treebank(info: CorpusInfo, lines_by_split: Mapping[str, Iterable[str]]
         nodes = chain.from_iterable(
             _phrases(info, split, tree, index, row) for (index, (split, tree)), row in zip(batch, rows, strict=True)
         )
-        phrases.append(pa.table(list(zip(*nodes, strict=True)), schema=_PHRASES))
+        # Most repeats are within a batch, and dropping them now halves what the last pass has to hold.
+        phrases.append(_distinct(pa.table(list(zip(*nodes, strict=True)), schema=_PHRASES)))
     return Corpus(info, pa.concat_tables(sentences), _distinct(pa.concat_tables(phrases)))
 
 

@@ -64,6 +64,8 @@ class Model(ABC):
     traits: ClassVar[Traits]
     reads: ClassVar[Literal["tokens", "trees", "text"]] = "tokens"
     uses_gpu: ClassVar[bool] = False
+    # Roughly the microseconds that a core needs per training word and epoch, so that long trials can start first.
+    slowness: ClassVar[float] = 1
 
     def __init__(self, settings: Any, task: Task) -> None:
         self.settings = settings
@@ -97,6 +99,13 @@ class Model(ABC):
     @abstractmethod
     def parameter_counts(self) -> dict[str, int]:
         """`trainable` and `frozen`, and of all those how many are `embedding` and `pretrained`."""
+
+    def optimiser_state(self) -> Weights | None:
+        """All else that the next epoch depends on. None if a trial that is cut short must start over."""
+        return None
+
+    def load_optimiser_state(self, state: Weights) -> None:
+        raise NotImplementedError
 
     def supervision(self, examples: Examples) -> Json:
         """How many labels the model learns from, and of how many classes."""

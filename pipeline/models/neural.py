@@ -1,6 +1,7 @@
 """What the PyTorch models share: batches, the plain training step, prediction and weights."""
 
 from abc import abstractmethod
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -33,6 +34,7 @@ class NeuralModel(Model):
     """A subclass builds a network that maps (padded words, lengths) to logits, and its optimisers."""
 
     uses_gpu = True
+    slowness = 30
     # Batches of like lengths waste little on padding, but are less random.
     batches_by_length = False
 
@@ -115,6 +117,12 @@ class NeuralModel(Model):
     def load_weights(self, weights: Weights) -> None:
         self.network.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
 
+    def optimiser_state(self) -> Weights:
+        return state_of(self.optimisers)
+
+    def load_optimiser_state(self, state: Weights) -> None:
+        load_state_of(self.optimisers, state)
+
     def word_vectors(self) -> np.ndarray | None:
         """The table that training tunes, if there is one."""
         return None if self.settings.frozen else shared(self.network.embedding.weight.cpu())
@@ -135,6 +143,42 @@ class Dropout(nn.Dropout):
 
     def forward(self, x: Tensor) -> Tensor:
         return x * torch.rand_like(x).ge_(self.p).div_(1 - self.p) if self.training and self.p else x
+
+
+class CompiledModel(NeuralModel):
+    """On a CPU it trains through `trainer`, whose `state` lists the arrays that stand in for torch's optimisers."""
+
+    trainer: Any
+
+    def optimiser_state(self) -> Weights:
+        if not self.task.use_kernels:
+            return super().optimiser_state()
+        return {f"kernel.{number}": array.copy() for number, array in enumerate(self.trainer.state)}
+
+    def load_optimiser_state(self, state: Weights) -> None:
+        if not self.task.use_kernels:
+            return super().load_optimiser_state(state)
+        for number, array in enumerate(self.trainer.state):
+            array[...] = state[f"kernel.{number}"]
+
+
+def state_of(optimisers: list[torch.optim.Optimizer]) -> Weights:
+    return {
+        f"{number}.{parameter}.{name}": torch.as_tensor(value).cpu().numpy().copy()
+        for number, optimiser in enumerate(optimisers)
+        for parameter, values in optimiser.state_dict()["state"].items()
+        for name, value in values.items()
+        if value is not None
+    }
+
+
+def load_state_of(optimisers: list[torch.optim.Optimizer], state: Weights) -> None:
+    saved: list[Any] = [optimiser.state_dict() | {"state": defaultdict(dict)} for optimiser in optimisers]
+    for key, array in state.items():
+        number, parameter, name = key.split(".", 2)
+        saved[int(number)]["state"][int(parameter)][name] = torch.tensor(array)
+    for optimiser, content in zip(optimisers, saved, strict=True):
+        optimiser.load_state_dict(content)
 
 
 def seed_torch(seed: int, purpose: str, *indices: int) -> None:

@@ -3,6 +3,7 @@
 PV-DM and PV-DBOW vectors are joined. gensim trains both with the paper's hierarchical softmax, each training row a
 document. A new text's vector is fitted with all else frozen, through as many passes as training took.
 Departures: PV-DM averages the text's vector with the words on both sides, where the paper concatenates those before.
+The classifier reads each vector scaled to one length.
 New vectors start at zero and see the whole window; gensim's own inference is random, and differs between processes.
 """
 
@@ -29,7 +30,7 @@ _WORDS_PER_PREDICTION = 50_000
 
 
 class ParagraphSettings(EpochSettings):
-    epochs: int = Field(20, ge=1)
+    epochs: int = Field(10, ge=1)
     dim: int = Field(400, ge=1, description="size of each of a text's two vectors")
     window: int = Field(8, ge=1, description="PV-DM's context: this many words on each side")
     rate: float = Field(0.05, gt=0, description="SGD rate of the first epoch; it falls in a line to zero")
@@ -43,6 +44,7 @@ class ParagraphSettings(EpochSettings):
 class ParagraphVec(CountingModel):
     Settings = ParagraphSettings
     traits = Traits(order_sensitive=True)
+    slowness = 15
     passes = 0
 
     def train_epoch(self, examples: Examples, epoch: int) -> None:
@@ -90,18 +92,18 @@ class ParagraphVec(CountingModel):
         from sklearn.neural_network import MLPClassifier
 
         tables = [trainer.dv.vectors for trainer in self.trainers.values()]
-        scale = np.repeat([1 / table[:_CLASSIFIER_ROWS].std() for table in tables], self.settings.dim).astype(float32)
         random, seen = stream(self.task.seed, "classifier"), np.unique(labels)
         fitted = MLPClassifier((), alpha=1.0, batch_size=128, random_state=self.task.seed)
         for _ in range(_CLASSIFIER_STEPS * 128 // _CLASSIFIER_ROWS):
             rows = random.integers(len(labels), size=_CLASSIFIER_ROWS)
-            fitted.partial_fit(np.hstack([table[rows] for table in tables]) * scale, labels[rows], classes=seen)
-        coefficients, intercepts = np.zeros((self.task.classes, len(scale))), np.full(self.task.classes, -np.inf)
+            fitted.partial_fit(_joined([table[rows] for table in tables]), labels[rows], classes=seen)
+        coefficients, intercepts = (
+            np.zeros((self.task.classes, 2 * self.settings.dim)),
+            np.full(self.task.classes, -np.inf),
+        )
         # Two classes share one logit, which `per_class` would count twice.
         share = 0.5 if len(seen) == 2 else 1
-        coefficients[seen], intercepts[seen] = per_class(
-            share * scale * fitted.coefs_[0].T, share * fitted.intercepts_[0]
-        )
+        coefficients[seen], intercepts[seen] = per_class(share * fitted.coefs_[0].T, share * fitted.intercepts_[0])
         return {"coefficients": coefficients, "intercepts": intercepts}
 
     def predict(self, examples: Examples) -> ndarray:
@@ -111,13 +113,18 @@ class ParagraphVec(CountingModel):
     def infer(self, examples: Examples) -> ndarray:
         learnt, spans = self.learnt, (examples.words, examples.starts, examples.ends)
         frozen = [learnt[name] for name in ("words", "path_bounds", "point", "code", "rates")]
-        return np.hstack([_infer(*spans, *frozen, learnt[k], self.settings.window * (k == "dm")) for k in _KINDS])
+        return _joined([_infer(*spans, *frozen, learnt[k], self.settings.window * (k == "dm")) for k in _KINDS])
 
     def parameter_counts(self) -> dict[str, int]:
         return super().parameter_counts() | {"embedding": self.learnt["words"].size}
 
     def fitted_numbers(self) -> int:
         return sum(self.learnt[name].size for name in ("words", *_KINDS, "coefficients", "intercepts"))
+
+
+def _joined(parts: list[ndarray]) -> ndarray:
+    """Each at one length, since a vector grows with its text, and training phrases are shorter than test sentences."""
+    return np.hstack([part / np.sqrt(np.mean(part**2, axis=1, keepdims=True)).clip(min=1e-9) for part in parts])
 
 
 @kernel

@@ -18,7 +18,7 @@ from torch import Tensor
 from pipeline.errors import SentlabError
 from pipeline.models.base import EpochSettings, Model, Traits, Weights
 from pipeline.models.examples import Examples
-from pipeline.models.neural import batches, chunks_by_length, seed_torch
+from pipeline.models.neural import batches, chunks_by_length, load_state_of, seed_torch, state_of
 from pipeline.models.registry import Published, register
 from pipeline.storage import digest, file_sha256
 
@@ -47,6 +47,7 @@ class Pretrained(Model):
     traits = Traits(order_sensitive=True, length_independent=False)
     reads = "text"
     uses_gpu = True
+    slowness = 5000
     network: Any = None
 
     @classmethod
@@ -145,6 +146,12 @@ class Pretrained(Model):
         self.network.load_state_dict(
             {name: torch.from_numpy(weights[name]) for name in weights.keys() - {_DESCRIPTION}}
         )
+
+    def optimiser_state(self) -> Weights:
+        return state_of([self.optimiser])
+
+    def load_optimiser_state(self, state: Weights) -> None:
+        load_state_of([self.optimiser], state)
 
     def parameter_counts(self) -> dict[str, int]:
         return {

@@ -17,7 +17,7 @@ from pipeline.models import rntn_kernels as kernels
 from pipeline.models.embedding import RANDOM, small_vectors
 from pipeline.models.examples import Examples
 from pipeline.models.levels import Levels, by_level
-from pipeline.models.neural import shared
+from pipeline.models.neural import CompiledModel, shared
 from pipeline.models.recursive import TreeModel, TreeSettings, near_the_mean
 from pipeline.models.registry import Published, preset, register
 
@@ -66,8 +66,9 @@ class Network(nn.Module):
     "recursive neural tensor network, with a loss at every node",
     Published("Socher 2013", {"sst1": 45.7, "sst2": 85.4}, node_accuracy={"sst1": 80.7, "sst2": 87.6}),
 )
-class Rntn(TreeModel):
+class Rntn(TreeModel, CompiledModel):
     Settings = RntnSettings
+    slowness = 3
 
     def build(self) -> Network:
         words = small_vectors(self.settings, self.task, self.settings.dim, 0.01)

@@ -56,7 +56,7 @@ class Trainer:
     def __init__(self, parameters: Parameters, rates: Rates) -> None:
         self.parameters = parameters
         self.rates = Rates(*map(float, rates))
-        self.squares = Parameters(*map(np.zeros_like, parameters))
+        self.squares = self.state = Parameters(*map(np.zeros_like, parameters))
         self.word_gradient = padded_zeros(*parameters.words.shape)
 
     def step(self, levels: Levels, targets: ndarray) -> float:

@@ -20,7 +20,7 @@ from pipeline.models import textcnn_kernels as kernels
 from pipeline.models.base import Traits
 from pipeline.models.embedding import RANDOM
 from pipeline.models.examples import Examples
-from pipeline.models.neural import NeuralModel, NeuralSettings, real_positions, shared
+from pipeline.models.neural import CompiledModel, NeuralSettings, real_positions, shared
 from pipeline.models.registry import Published, preset, register
 from pipeline.randomness import stream
 
@@ -94,8 +94,9 @@ class Network(nn.Module):
 
 
 @register("cnn", "TextCNN with nothing preset, for grids that vary its vectors and freezing")
-class TextCnn(NeuralModel):
+class TextCnn(CompiledModel):
     Settings = TextCnnSettings
+    slowness = 8
 
     @classmethod
     def traits_with(cls, settings: TextCnnSettings) -> Traits:

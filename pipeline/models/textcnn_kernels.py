@@ -1,6 +1,7 @@
 """TextCNN on a CPU, doing only the arithmetic that reaches the result. docs/speed.md says why it is exact."""
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,7 +79,7 @@ class Trainer:
         self.parameters = parameters
         self.rate = float32(rate)
         self.norm_cap = float32(norm_cap)
-        self.steps = 0
+        self.steps = np.zeros(1, np.int64)
         self.filter_state = _state(parameters.filters)
         self.head = (parameters.output, parameters.output_bias[None], parameters.bias[None])
         self.head_state = tuple(map(_state, self.head))
@@ -87,6 +88,11 @@ class Trainer:
             for channel in parameters.channels
             if channel.tuned
         ]
+
+    @property
+    def state(self) -> list[ndarray]:
+        of_words = (array for _, state, last_step in self.tuned for array in (*state, last_step))
+        return [self.steps, *self.filter_state, *chain(*self.head_state), *of_words]
 
     def step(self, batch: Examples, dropout: ndarray) -> float:
         self.steps += 1
@@ -100,7 +106,9 @@ class Trainer:
             parameters.filters, self.filter_state, self.rate, input_gradient,
         )  # fmt: skip
         for channel, state, last_step in self.tuned:
-            _train_words(channel.table, channel.column, state, last_step, self.steps, words, input_gradient, self.rate)
+            _train_words(
+                channel.table, channel.column, state, last_step, self.steps[0], words, input_gradient, self.rate
+            )
         return loss
 
 

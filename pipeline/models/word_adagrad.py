@@ -16,13 +16,15 @@ class WordAdagrad(torch.optim.Optimizer):
     def __init__(self, table: Tensor, rate: float, epsilon: float) -> None:
         super().__init__([table], {"lr": rate, "eps": epsilon})
         self.table = table
-        self.squares, self.scratch = padded_zeros(*table.shape), padded_zeros(*table.shape)
+        self.state[table]["sum"] = torch.from_numpy(padded_zeros(*table.shape))
+        self.scratch = padded_zeros(*table.shape)
 
     def step(self, closure: Any = None) -> Any:
         gradient, group = self.table.grad, self.param_groups[0]
         assert gradient is not None
         words, errors = gradient._indices()[0].numpy(), gradient._values().contiguous().numpy()
-        update_words(self.table.detach().numpy(), self.squares, self.scratch, words, errors, group["lr"], group["eps"])
+        squares = self.state[self.table]["sum"].numpy()
+        update_words(self.table.detach().numpy(), squares, self.scratch, words, errors, group["lr"], group["eps"])
 
 
 @kernel

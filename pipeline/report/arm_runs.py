@@ -7,14 +7,14 @@ from pipeline.report.findings import findings
 from pipeline.report.tables import markdown_text
 from pipeline.report.wording import interval, percent, trained_on
 from pipeline.storage import Json, digest
-from pipeline.sweep.study import Row, Study
+from pipeline.sweep.study import Row, Study, assignments
 from pipeline.sweep.tracking import Experiment, Point, curve_points
 
 _PARENT = "mlflow.parentRunId"
 
 
 def log_arms(experiment: Experiment, study: Study, summary: Json) -> None:
-    arms, trials = experiment.runs("arm"), experiment.runs("trial")
+    arms, trials = experiment.runs("arm"), experiment.runs("trial") | experiment.runs("point")
     trained = [row for row in summary["rows"] if row["trained_on"]]
     # MLflow lists the newest run first, and the list should read like the table.
     for row, scores in reversed(list(zip(study.rows, trained, strict=True))):
@@ -26,7 +26,7 @@ def log_arms(experiment: Experiment, study: Study, summary: Json) -> None:
             if key in arms:
                 experiment.client.delete_run(arms[key].info.run_id)
             run = _log_arm(experiment, key, study, row, scores)
-        for child in filter(None, map(trials.get, ids)):
+        for child in filter(None, map(trials.get, [*ids, *(point.trial for point in row.points)])):
             if child.data.params.get("arm") == row.arm and child.data.tags.get(_PARENT) != run:
                 experiment.client.set_tag(child.info.run_id, _PARENT, run)
 
@@ -44,7 +44,10 @@ def _log_arm(experiment: Experiment, key: str, study: Study, row: Row, scores: J
     run = experiment.create("arm", key, name, tags, created_at)
     metrics = {
         **{f"test_{metric}": found["mean"] for metric, found in scores["metrics"].items()},
-        **{f"test_{part}": score[part] for part in ("low", "high", "sd")},
+        **{
+            f"{'test' if study.metric == 'accuracy' else study.metric}_{part}": score[part]
+            for part in ("low", "high", "sd")
+        },
         "published": (row.published or {}).get(study.metric),
         f"dev_{study.metric}": scores["dev_score"],
         "seconds": scores["seconds"],
@@ -59,6 +62,21 @@ def _log_arm(experiment: Experiment, key: str, study: Study, row: Row, scores: J
     # So that the list's "Duration" is that of one trial, not of this logging.
     experiment.client.set_terminated(run, end_time=int(1000 * (created_at + scores["seconds"])))
     return run
+
+
+def log_points(experiment: Experiment, study: Study) -> None:
+    """A run for each point of a search. One that was stopped early shows as KILLED."""
+    earlier, states = experiment.runs("point"), {"finished": "FINISHED", "stopped": "KILLED", "failed": "FAILED"}
+    for row, point in [(of, point) for of in study.rows for point in of.points]:
+        if point.trial in earlier:
+            if earlier[point.trial].info.status != "RUNNING":
+                continue
+            experiment.client.delete_run(earlier[point.trial].info.run_id)
+        name, tags = " ".join([row.arm, *assignments(point.values)]), {"mlflow.note.content": point.reason}
+        run = experiment.create("point", point.trial, name, tags, time.time())
+        scores = [Point(f"dev_{study.metric}", point.score), *curve_points(point.curve, study.metric)]
+        experiment.log(run, scores, point.values | {"corpus": row.corpus, "arm": row.arm, "model": row.model})
+        experiment.client.set_terminated(run, states[point.state])
 
 
 def log_report(experiment: Experiment, study: Study, summary: Json, page: Path) -> None:

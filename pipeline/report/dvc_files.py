@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from pipeline.storage import Json
+from pipeline.storage import Json, write_text
 
 
 def write_dvc_files(summary: Json, folder: Path) -> None:
@@ -33,4 +33,4 @@ def _bounds(row: Json) -> Json:
 
 def _write(path: Path, content: Any) -> None:
     path.parent.mkdir(exist_ok=True)
-    path.write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
+    write_text(path, json.dumps(content, indent=1) + "\n")

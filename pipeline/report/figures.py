@@ -150,3 +150,22 @@ def cost(rows: list[Json], metric: str) -> Axes:
     axes.xaxis.set_major_formatter(plain)
     axes.xaxis.set_minor_formatter(plain if max(times) < 5 * min(times) else NullFormatter())
     return axes
+
+
+@_svg
+def budget(search: Json, metric: str) -> Axes:
+    axes, points = _axes(2.9), np.arange(1, len(search["best_so_far"]) + 1)
+    mean, sd = (100 * np.array([best[part] for best in search["expected_best"]]) for part in ("mean", "sd"))
+    # No draw can beat the best point.
+    axes.fill_between(
+        points, mean - sd, np.minimum(mean + sd, 100 * search["best_so_far"][-1]), color=_BLUE, alpha=0.15, linewidth=0
+    )
+    axes.plot(points, mean, color=_BLUE, label="expected")
+    axes.step(
+        points, 100 * np.array(search["best_so_far"]), where="post", color=_ORANGE, linewidth=1, label="this search"
+    )
+    axes.set(xlabel="Points tried", ylabel=f"Best dev {METRICS[metric]}, %")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.legend(loc="lower right")
+    axes.grid()
+    return axes

@@ -9,6 +9,8 @@ def findings(summary: Json, corpus: str) -> list[str]:
     rows = rows_on(summary, corpus)
     designs = [found for found in summary["attribution"] if found["corpus"] == corpus]
     sentences = [" ".join(attribution_sentences(found)) for found in designs]
+    if not designs and any(row["levels"] for row in rows):
+        sentences.append("No gap is split among the factors, since not every combination of them has scores.")
     return [*sentences, *_standings(summary, corpus), *_papers(rows), *([] if designs else _unequal_data(rows))]
 
 
@@ -67,7 +69,7 @@ def _papers(rows: list[Json]) -> list[str]:
     if not compared:
         return []
     inside = sum(ours["low"] <= theirs <= ours["high"] for _, ours, theirs in compared)
-    sentence = f"The published figure is inside our interval for {inside} of {len(compared)} arms."
+    sentence = f"The published accuracy is inside our interval for {inside} of {len(compared)} arms."
     for word, outside in {
         "below": [found for found in compared if found[2] > found[1]["high"]],
         "above": [found for found in compared if found[2] < found[1]["low"]],

@@ -10,7 +10,7 @@ from pipeline.analysis.diagnostics import diagnose
 from pipeline.report import figures, wording
 from pipeline.report.findings import findings
 from pipeline.report.verdict import change
-from pipeline.storage import Json
+from pipeline.storage import Json, write_text
 from pipeline.sweep.results import Results
 from pipeline.sweep.study import assignments
 
@@ -28,7 +28,7 @@ def write_page(results: Results, summary: Json) -> None:
     environment.globals.update(words=wording, change=change, assignments=assignments)
     sections = [_section(results, summary, corpus) for corpus in summary["corpora"]]
     page = environment.get_template("report.html").render(summary=summary, study=results.study, sections=sections)
-    (results.folder / PAGE).write_text(page, encoding="utf-8")
+    write_text(results.folder / PAGE, page)
 
 
 def _section(results: Results, summary: Json, corpus: str) -> Json:
@@ -51,6 +51,9 @@ def _section(results: Results, summary: Json, corpus: str) -> Json:
         "diagnostics": list(map(diagnose, arms_on(results, corpus))),
         "intervals": Markup(figures.intervals(rows, metric)),
         "designs": [(found, Markup(figures.shares(found))) for found in of_corpus["attribution"]],
+        "searches": [
+            (found, Markup(figures.budget(found, metric))) for found in summary["searches"] if found["corpus"] == corpus
+        ],
         "curves": curved and Markup(figures.learning_curves(trained, metric)),
         "cost": len(trained) > 1 and Markup(figures.cost(trained, metric)),
         **of_corpus,

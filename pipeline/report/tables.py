@@ -1,12 +1,13 @@
 """The main table as Markdown, CSV and LaTeX. In each, names and labels stay text."""
 
 import csv
+import io
 import re
 from pathlib import Path
 
 from pipeline.corpora.spreadsheet import as_plain_cell
 from pipeline.report.wording import NUMERIC_COLUMNS, corpus_title, main_table, notes
-from pipeline.storage import Json
+from pipeline.storage import Json, write_text
 
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
@@ -17,13 +18,13 @@ _LATEX = {
 
 def write_tables(summary: Json, folder: Path) -> None:
     for name, table in {"table.md": _markdown, "table.tex": _latex}.items():
-        (folder / name).write_text("\n".join(table(summary, corpus) for corpus in summary["corpora"]), encoding="utf-8")
+        write_text(folder / name, "\n".join(table(summary, corpus) for corpus in summary["corpora"]))
+    records, text = [_record(row, summary["metric"]) for row in summary["rows"]], io.StringIO()
+    writer = csv.DictWriter(text, records[0], lineterminator="\n")
+    writer.writeheader()
+    writer.writerows({key: as_plain_cell(value) for key, value in record.items()} for record in records)
     # With a byte-order mark, or Excel would not read it as UTF-8.
-    with (folder / "table.csv").open("w", encoding="utf-8-sig", newline="") as file:
-        records = [_record(row, summary["metric"]) for row in summary["rows"]]
-        writer = csv.DictWriter(file, records[0])
-        writer.writeheader()
-        writer.writerows({key: as_plain_cell(value) for key, value in record.items()} for record in records)
+    write_text(folder / "table.csv", text.getvalue(), "utf-8-sig")
 
 
 def _record(row: Json, metric: str) -> Json:

@@ -1,5 +1,7 @@
 """How a summary's facts are put into words, the same in every table."""
 
+from itertools import groupby
+
 from pipeline.storage import Json
 from pipeline.sweep.study import assignments
 
@@ -111,6 +113,16 @@ def _standing(against_best: Json | None) -> str:
     return mark + signed(against_best["difference"])
 
 
+def failures(summary: Json) -> list[str]:
+    """A sentence for each arm that is left out."""
+    by_arm = groupby(summary["failures"], lambda failure: (failure["arm"], failure["corpus"]))
+    sentences = []
+    for (arm, corpus), (first, *others) in by_arm:
+        more = f" and {len(others)} more" if others else ""
+        sentences.append(f"{arm} on {corpus} is left out: {first['trial']}{more} failed: {first['reason']}")
+    return sentences
+
+
 def notes(summary: Json, corpus: str) -> list[str]:
     rows = rows_on(summary, corpus)
     seeds, metric = rows[0]["seeds"], METRICS[summary["metric"]]
@@ -139,4 +151,4 @@ def notes(summary: Json, corpus: str) -> list[str]:
         found.append("This corpus is synthetic: its scores say nothing about real text.")
     if len(summary["machines"]) > 1:
         found.append("These trials mix devices or library versions; see `machines` in summary.json.")
-    return found
+    return found + failures(summary)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
+from math import prod
 from typing import Any
 
 from pipeline.checking import check_keys, read_assignment
@@ -11,6 +12,7 @@ from pipeline.errors import SentlabError, unknown
 from pipeline.models.registry import Entry, entry_for
 from pipeline.storage import Json
 from pipeline.sweep.grid import ArmGroup, Grid
+from pipeline.sweep.space import Search
 from pipeline.sweep.study import as_text
 
 
@@ -42,6 +44,19 @@ class Arm:
     tune: dict[str, list[Any]]
     levels: dict[str, str] = field(default_factory=dict)
     factor_keys: frozenset[str] = frozenset()
+    search: Search | None = None
+    crossed: int = 1
+
+    @property
+    def open_keys(self) -> list[str]:
+        """The settings that dev chooses."""
+        return [*self.tune, *(self.search.space if self.search else ())]
+
+    def fixing(self, key: str, value: Any) -> "Arm":
+        tune = {k: v for k, v in self.tune.items() if k != key}
+        space = {k: v for k, v in self.search.space.items() if k != key} if self.search else {}
+        search = self.search.model_copy(update={"space": space}) if self.search and space else None
+        return replace(self, settings=self.settings | {key: value}, tune=tune, search=search)
 
     def takes_grid_wide(self, key: str) -> bool:
         """A value meant for every arm must not turn a preset or a factor's level into something else."""
@@ -88,16 +103,31 @@ def _expand(group: ArmGroup, grid: Grid) -> Iterator[Arm]:
         name = "+".join(filter(None, (base, *labels)))
         levels = [factors[factor][label] for factor, label in zip(factors, labels, strict=True)]
         factor_keys = [key for level in levels for key in level]
-        for key, count in Counter([*group.settings, *group.tune, *factor_keys]).items():
+        for key, count in Counter(
+            [*group.settings, *group.tune, *(group.search.space if group.search else ()), *factor_keys]
+        ).items():
             if count > 1:
-                raise SentlabError(f"arm {name!r} gives {key!r} twice; keep it in one of settings, tune or factors")
+                raise SentlabError(
+                    f"arm {name!r} gives {key!r} twice; keep it in one of settings, tune, search or factors"
+                )
         settings = {**group.settings, **{key: value for level in levels for key, value in level.items()}}
         model = settings.pop("model", group.model)
         if model is None:
             raise SentlabError(f"arm {name!r} names no model; add `model:`")
         corpora = tuple(dict.fromkeys(group.corpora or grid.corpora))
         chosen = dict(zip(factors, labels, strict=True))
-        yield Arm(name, base or name, entry_for(model), corpora, settings, group.tune, chosen, frozenset(factor_keys))
+        yield Arm(
+            name,
+            base or name,
+            entry_for(model),
+            corpora,
+            settings,
+            group.tune,
+            chosen,
+            frozenset(factor_keys),
+            group.search,
+            prod(map(len, factors.values())),
+        )
 
 
 def _levels(factor: str, levels: list[Any] | dict[str, Json]) -> dict[str, Json]:
@@ -107,7 +137,7 @@ def _levels(factor: str, levels: list[Any] | dict[str, Json]) -> dict[str, Json]
 
 
 def _with_defaults(arm: Arm, defaults: Json) -> Arm:
-    taken = {key: value for key, value in defaults.items() if arm.takes_grid_wide(key) and key not in arm.tune}
+    taken = {key: value for key, value in defaults.items() if arm.takes_grid_wide(key) and key not in arm.open_keys}
     return replace(arm, settings={**taken, **arm.settings})
 
 
@@ -132,10 +162,4 @@ def _assign(assignment: str, arms: list[Arm]) -> list[Arm]:
         raise SentlabError(
             f"--set {assignment}: a preset or a factor fixes {key!r} in every arm; edit the grid instead"
         )
-    settings = {key: value}
-    return [
-        replace(arm, settings=arm.settings | settings, tune={k: v for k, v in arm.tune.items() if k != key})
-        if arm.name in changed
-        else arm
-        for arm in arms
-    ]
+    return [arm.fixing(key, value) if arm.name in changed else arm for arm in arms]

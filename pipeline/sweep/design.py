@@ -43,6 +43,8 @@ class Design:
 
 def design_study(grid: Grid, overrides: Overrides) -> Design:
     grid = apply_to_grid(grid, overrides)
+    if named := {RANDOM, PRETRAINED} & {source.source for source in grid.vectors}:
+        raise SentlabError(f"{min(named)!r} is a value of an arm's `vectors`, not a source; use --set ARM.vectors=...")
     arms = arms_of(grid, overrides)
     corpora = [recipe_for(name).info for name in dict.fromkeys(grid.corpora)]
     design = Design(grid, [_row(arm, info, grid) for info in corpora for arm in arms if info.name in arm.corpora])
@@ -54,7 +56,10 @@ def design_study(grid: Grid, overrides: Overrides) -> Design:
 def _row(arm: Arm, corpus: CorpusInfo, grid: Grid) -> Row:
     if arm.entry.model.reads == "trees" and not corpus.has_trees:
         raise SentlabError(f"arm {arm.name!r} needs parse trees, and {corpus.name} has none; run it on sst1 or sst2")
+    _check_search(arm, corpus, grid)
     combinations = [dict(zip(arm.tune, values, strict=True)) for values in product(*arm.tune.values())]
+    if arm.search:
+        combinations = arm.search.extremes()[:1]  # a stand-in, until the search has a winner
     candidates = [_resolve(arm, arm.settings | combination, corpus, grid) for combination in combinations]
     for settings in candidates:
         arm.entry.model.fingerprint(arm.entry.model.Settings(**settings))
@@ -67,11 +72,31 @@ def _row(arm: Arm, corpus: CorpusInfo, grid: Grid) -> Row:
         model=arm.entry.name,
         folds=corpus.folds,
         levels=arm.levels,
+        crossed=arm.crossed,
         changed=changed,
-        tuned=list(arm.tune),
+        tuned=arm.open_keys,
+        search=arm.search,
         published=_published(arm, corpus, grid, candidates[0]),
         candidates=[Candidate(settings=settings) for settings in candidates],
     )
+
+
+def _check_search(arm: Arm, corpus: CorpusInfo, grid: Grid) -> None:
+    if not arm.search:
+        return
+    where = f"arm {arm.name!r}"
+    if arm.tune:
+        raise SentlabError(f"{where} has both `tune` and `search`; move the lists into the search's `space`")
+    if corpus.folds > 1:
+        raise SentlabError(
+            f"{where}: a search on {corpus.name} would choose on other folds' test rows; use `tune` lists"
+        )
+    if data := {"vectors", "unit", "encoder", "revision"} & {*arm.search.space}:
+        raise SentlabError(
+            f"{where}: {min(data)!r} picks data, which a search cannot; make it a factor or a `tune` list"
+        )
+    for values in arm.search.extremes():
+        _resolve(arm, arm.settings | values, corpus, grid)
 
 
 def _resolve(arm: Arm, given: Json, corpus: CorpusInfo, grid: Grid) -> Json:
@@ -91,7 +116,7 @@ def _published(arm: Arm, corpus: CorpusInfo, grid: Grid, settings: Json) -> Json
     def essentials(settings: Json) -> Json:
         # Which pretrained vectors were used is shown beside the figure; only their absence makes another model.
         settings = settings | {"vectors": settings.get("vectors", RANDOM) == RANDOM}
-        return {key: settings[key] for key in settings.keys() - _LEAVE_THE_MODEL_AS_PUBLISHED - arm.tune.keys()}
+        return {key: settings[key] for key in settings.keys() - _LEAVE_THE_MODEL_AS_PUBLISHED - {*arm.open_keys}}
 
     for published in arm.entry.published:
         if corpus.name not in published.accuracy:

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 from pipeline.corpora.corpus import POOL, TEST, Corpus
 from pipeline.corpora.overlap import describe_overlap
 from pipeline.corpora.splits import split_rows
-from pipeline.storage import Json, atomic_folder, digest, read_json, write_json, write_table
+from pipeline.storage import DamagedFile, Json, atomic_folder, digest, read_json, write_json, write_table
 from pipeline.sweep.plan import Job, Plan
 from pipeline.sweep.results import INSPECTIONS, Results, overlap_file, tested_file
 from pipeline.sweep.store import TrialStore
@@ -57,16 +58,14 @@ def _inspection(job: Job, store: TrialStore, words: Sequence[str]) -> Json | Non
     """Computed once, and kept with the trial. None if its weights were dropped before this study chose it."""
     folder = store.outcome(job.spec.id).folder
     kept = folder / f"inspection-{digest([words, code_hash(module_file('pipeline.training.inspection'))])}.json"
-    if not kept.exists():
-        if not (folder / MODEL).exists():
-            return None
-        dataset = Dataset(Corpus.load(job.corpus), Vocabulary.load(job.vocabulary))
-        dev = split_rows(dataset.corpus, job.spec.seed, job.spec.fold).dev[:_MOST_SENTENCES_INSPECTED]
-        with one_core():
-            model, vectors = load_model(folder / MODEL), WordVectors.load(job.vectors) if job.vectors else None
-            found = {
-                "neighbours": neighbours(model, vectors, words),
-                "filters": strong_filters(model, dataset.sentences("tokens").take(dev)),
-            }
-        write_json(kept, found)
-    return read_json(kept)
+    with suppress(FileNotFoundError, DamagedFile):
+        return read_json(kept)
+    if not (folder / MODEL).exists():
+        return None
+    dataset = Dataset(Corpus.load(job.corpus), Vocabulary.load(job.vocabulary))
+    dev = split_rows(dataset.corpus, job.spec.seed, job.spec.fold).dev[:_MOST_SENTENCES_INSPECTED]
+    with one_core():
+        model, vectors = load_model(folder / MODEL), WordVectors.load(job.vectors) if job.vectors else None
+        filters = strong_filters(model, dataset.sentences("tokens").take(dev))
+        write_json(kept, found := {"neighbours": neighbours(model, vectors, words), "filters": filters})
+    return found

@@ -9,6 +9,7 @@ from pipeline.checking import checked, read_yaml
 from pipeline.corpora.catalog import recipe_for
 from pipeline.errors import SentlabError, unknown
 from pipeline.storage import Json
+from pipeline.sweep.space import Search
 from pipeline.training.spec import Metric
 from pipeline.vectors.sources import VectorSource
 from pipeline.workspace import Workspace
@@ -27,6 +28,7 @@ class ArmGroup(BaseModel):
     name: str | None = None
     settings: Json = {}
     tune: dict[str, Values] = {}
+    search: Search | None = None
     factors: dict[str, Values | Annotated[dict[str, Json], Field(min_length=1)]] = {}
     corpora: list[str] | None = None
 

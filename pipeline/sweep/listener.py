@@ -1,4 +1,4 @@
-"""What the driver hears about a trial."""
+"""What the driver hears about a trial. A curve holds all its epochs so far."""
 
 from pipeline.storage import Json
 from pipeline.sweep.plan import Job
@@ -8,11 +8,21 @@ class Listener:
     def started(self, job: Job) -> None:
         """May come again, if the trial's worker dies."""
 
-    def progressed(self, job: Job, epochs: list[Json]) -> None:
+    def progressed(self, job: Job, curve: list[Json]) -> None:
         pass
 
-    def finished(self, job: Job) -> None:
-        """The trial is in the store."""
+    def finished(self, job: Job, curve: list[Json]) -> None:
+        """Unless it is a point of a search, the trial is now in the store."""
+
+    def stopped(self, job: Job, curve: list[Json]) -> None:
+        """A search gave up on it."""
 
     def failed(self, job: Job, reason: str, details: str) -> None:
         pass
+
+    def abandoned(self, job: Job, reason: str, details: str) -> None:
+        """Its workers kept dying."""
+        self.failed(job, reason, details)
+
+    def lost(self, job: Job) -> None:
+        """Its worker died, and it will run again."""

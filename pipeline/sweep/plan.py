@@ -1,17 +1,15 @@
 """Turn a design and its prepared data into trials with ids."""
 
-import inspect
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
-from pipeline.models.base import Model, Settings
 from pipeline.models.registry import Entry, entry_for
-from pipeline.storage import file_sha256, read_json
+from pipeline.storage import Json, file_sha256, read_json
 from pipeline.sweep.design import Design
 from pipeline.sweep.folders import DataFolders
-from pipeline.sweep.study import Study
-from pipeline.training.code import code_hash, module_file
+from pipeline.sweep.study import Failure, Study
+from pipeline.training.code import training_code_hash
 from pipeline.training.spec import TrialSpec
 
 # Diagnostics and export need some weights, but a TextCNN's take 20 MB.
@@ -22,9 +20,14 @@ SEEDS_WITH_WEIGHTS = 3
 class Job:
     spec: TrialSpec
     title: str
-    corpus: Path
-    vocabulary: Path
-    vectors: Path | None
+    arm: str  # the first, if several share the trial
+    model: str  # as that arm names it
+    # A finished trial that is only being logged has no data.
+    corpus: Path = Path()
+    vocabulary: Path = Path()
+    vectors: Path | None = None
+    cost: float = 0  # compared only with other jobs'
+    searching: bool = False
 
     @property
     def keep_model(self) -> bool:
@@ -35,6 +38,19 @@ class Job:
 class Plan:
     study: Study
     jobs: dict[str, Job]
+
+    def without(self, failed: dict[str, str]) -> "Plan":
+        """An arm that lacks a trial is left out whole, so that no mean is short of a seed."""
+        rows, failures = [], list(self.study.failures)
+        for row in self.study.rows:
+            lacking = [trial for candidate in row.candidates for trial in candidate.trials if trial in failed]
+            failures += [
+                Failure(corpus=row.corpus, arm=row.arm, trial=self.jobs[t].title, reason=failed[t]) for t in lacking
+            ]
+            rows += [] if lacking else [row]
+        corpora = {row.corpus: self.study.corpora[row.corpus] for row in rows}
+        study = self.study.model_copy(update={"rows": rows, "corpora": corpora, "failures": failures})
+        return Plan(study, {trial: self.jobs[trial] for trial in study.trial_ids()})
 
 
 def plan_study(design: Design, folders: DataFolders, git_commit: str | None) -> Plan:
@@ -71,16 +87,15 @@ def plan_study(design: Design, folders: DataFolders, git_commit: str | None) -> 
                     hashes=hashes,
                 )
                 candidate.trials.append(spec.id)
-                title = f"{study.title(row, candidate.settings)} seed {seed}" + (
-                    f" fold {fold}" if row.folds > 1 else ""
+                cost = _cost(entry, candidate.settings, sum(study.corpora[row.corpus]["rows"].values()))
+                jobs.setdefault(
+                    spec.id,
+                    Job(spec, study.trial_title(row, spec), row.arm, row.model, corpus, vocabulary, vectors, cost),
                 )
-                jobs.setdefault(spec.id, Job(spec, title, corpus, vocabulary, vectors))
     return Plan(study, jobs)
 
 
-def training_code_hash(entry: Entry) -> str:
-    """A plugin imports only `sentlab`, so the code it builds on is found through its base classes."""
-    ancestors = [
-        kind for kind in (*entry.model.__mro__, *entry.model.Settings.__mro__) if issubclass(kind, Model | Settings)
-    ]
-    return code_hash(module_file("pipeline.training.trial"), *(Path(inspect.getfile(kind)) for kind in ancestors))
+def _cost(entry: Entry, settings: Json, rows: int) -> float:
+    # A treebank's distinct phrases hold about five times the words of its sentences.
+    phrases = 5 if settings["unit"] != "sentences" and entry.model.reads != "trees" else 1
+    return entry.model.slowness * rows * phrases * min(settings.get("epochs", 1), 3 * settings.get("patience", 1))

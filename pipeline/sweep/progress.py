@@ -8,14 +8,13 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextC
 from pipeline.storage import Json
 from pipeline.sweep.listener import Listener
 from pipeline.sweep.plan import Job
-from pipeline.sweep.store import TrialStore
 
 _MOST_LIVE_LINES = 16
 
 
 class ProgressDisplay(Listener):
-    def __init__(self, total: int, store: TrialStore) -> None:
-        self.store, self.total, self.ended = store, total, 0
+    def __init__(self, total: int) -> None:
+        self.total, self.ended = total, 0
         self.failures: dict[str, str] = {}
         self.console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
         self.live = Progress(
@@ -44,14 +43,19 @@ class ProgressDisplay(Listener):
             epochs = job.spec.settings.get("epochs", 1)
             self.running[job.spec.id] = self.live.add_task(job.title, total=epochs, note="epochs")
 
-    def progressed(self, job: Job, epochs: list[Json]) -> None:
+    def progressed(self, job: Job, curve: list[Json]) -> None:
         if job.spec.id in self.running:
-            note = f"epochs, dev {epochs[-1]['dev_score']:.1%}"
-            self.live.update(self.running[job.spec.id], completed=epochs[-1]["epoch"], note=note)
+            note = f"epochs, dev {curve[-1]['dev_score']:.1%}"
+            self.live.update(self.running[job.spec.id], completed=len(curve), note=note)
 
-    def finished(self, job: Job) -> None:
-        outcome = self.store.outcome(job.spec.id)
-        self._end(job, f"dev {outcome.dev_score:.1%} in {outcome.record['seconds']:.1f} s")
+    def finished(self, job: Job, curve: list[Json]) -> None:
+        self._end(job, _best_of(curve))
+
+    def stopped(self, job: Job, curve: list[Json]) -> None:
+        self._end(job, f"{_best_of(curve)}; stopped after epoch {len(curve)}")
+
+    def lost(self, job: Job) -> None:
+        self.console.print(f"{job.title} lost its worker, and will run again")
 
     def failed(self, job: Job, reason: str, details: str) -> None:
         self.failures[job.spec.id] = reason
@@ -63,3 +67,7 @@ class ProgressDisplay(Listener):
             self.live.remove_task(self.running.pop(job.spec.id))
         self.live.advance(self.overall)
         self.console.print(f"[{self.ended}/{self.total}] {job.title}: {outcome}")
+
+
+def _best_of(curve: list[Json]) -> str:
+    return f"dev {max(epoch['dev_score'] for epoch in curve):.1%} in {sum(epoch['seconds'] for epoch in curve):.1f} s"

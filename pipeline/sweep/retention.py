@@ -3,6 +3,7 @@
 from collections import defaultdict
 from functools import cache
 
+from pipeline.storage import Json
 from pipeline.sweep.listener import Listener
 from pipeline.sweep.plan import Job
 from pipeline.sweep.store import TrialStore
@@ -18,16 +19,21 @@ class WeightPruner(Listener):
         self.with_weights: set[str] = set()
         self.dev_score = cache(lambda trial: store.outcome(trial).dev_score)
         self.contests: dict[str, list[list[Entrant]]] = defaultdict(list)
+        self.uncontested = {
+            trial for row in study.rows if len(row.candidates) == 1 for trial in row.candidates[0].trials
+        }
         for row in study.rows:
-            for contest in row.contests():
+            for contest in (contest for contest in row.contests() if len(contest) > 1):
                 for trial in {trial for entrant in contest for trial in entrant.trials}:
                     self.contests[trial].append(contest)
 
-    def finished(self, job: Job) -> None:
+    def finished(self, job: Job, curve: list[Json]) -> None:
         trial = job.spec.id
         self.stored.add(trial)
-        if job.keep_model:
+        if job.keep_model and trial not in self.uncontested:
             self.with_weights.add(trial)
+        if not self.with_weights:
+            return
         rivals = {rival for contest in self.contests[trial] for entrant in contest for rival in entrant.trials}
         for rival in rivals & self.with_weights:
             if all(self._has_lost(rival, contest) for contest in self.contests[rival]):

@@ -1,7 +1,11 @@
 """Run jobs through Ray Tune, and tell listeners in the driver how each one goes."""
 
+import json
+import logging
 import tempfile
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,87 +16,109 @@ from ray.tune.search import Searcher
 
 from pipeline.corpora.corpus import Corpus
 from pipeline.models import plugins
-from pipeline.models.registry import entry_for
 from pipeline.storage import Json
+from pipeline.sweep.cluster import Cluster
 from pipeline.sweep.listener import Listener
 from pipeline.sweep.plan import Job
 from pipeline.sweep.store import TrialStore
 from pipeline.sweep.worker import TrialWorker
 from pipeline.training.dataset import Dataset
+from pipeline.training.outcome import RECORD
 from pipeline.vectors.matrix import WordVectors
 from pipeline.vectors.vocabulary import Vocabulary
 
-_RETRIES_AFTER_A_WORKER_DIES = 2
+_TRIES = 3
+# An autoscaler adds nodes for as many trials as are waiting.
+_WAITING_FOR_AN_AUTOSCALER = 128
 
 
-def run_jobs(
-    jobs: list[Job], store: TrialStore, provenance: Json, listeners: Sequence[Listener], gpu_share: float
-) -> None:
-    """Tune returns normally whatever became of the trials, so the caller must count them in the store."""
-    resources = ray.cluster_resources()
-    gpus = gpu_share if resources.get("GPU") else 0
-    # Neural models take longest; starting them first keeps every core busy until the end.
-    jobs = sorted(jobs, key=lambda job: not entry_for(job.spec.model).model.uses_gpu)
-    worker = tune.with_resources(
-        tune.with_parameters(TrialWorker, data=_share_data(jobs), plugins=plugins.LOADED),
-        lambda config: {"cpu": 1, "gpu": config["gpus"]},
-    )
-    with tempfile.TemporaryDirectory() as scratch:
-        tune.Tuner(
-            worker,
-            tune_config=tune.TuneConfig(
-                search_alg=_InOrder([_config(job, gpus) for job in jobs]),
-                num_samples=len(jobs),
-                # Some trials always wait, or Tune would end an idle worker and then start a new one.
-                max_concurrent_trials=2 * int(resources["CPU"]),
-                reuse_actors=True,
-                trial_dirname_creator=lambda trial: trial.trial_id,
-            ),
-            run_config=tune.RunConfig(
+@dataclass
+class Runner:
+    cluster: Cluster
+    store: TrialStore
+    provenance: Json
+    snapshot_seconds: float
+    shared: dict[str, Any] = field(default_factory=dict)
+
+    def run(self, jobs: Iterator[Job], listeners: Sequence[Listener], scheduler: Any = None) -> None:
+        """Takes each job only when there is room for it. Tune returns normally whatever became of them."""
+        logging.getLogger("ray.tune").setLevel(logging.CRITICAL)  # the listeners say what went wrong
+        queue, cpus = _Queue(jobs, self._config), self.cluster.cpus
+        collector = _Collector(queue, self.store, self.provenance, listeners)
+        # Some trials always wait, or Tune would end an idle worker. A search picks better the later it has to pick.
+        at_once = cpus + 1 if scheduler else 2 * cpus
+        if self.cluster.request.wait_for_nodes:
+            at_once = max(at_once, 4 if scheduler else _WAITING_FOR_AN_AUTOSCALER)
+        with tempfile.TemporaryDirectory() as scratch:
+            tune.run(
+                tune.with_resources(TrialWorker, lambda config: {"cpu": 1, "gpu": config["gpus"]}),
                 name=Path(scratch).name,
                 storage_path=scratch,
-                verbose=0,
-                callbacks=[_Collector({job.spec.id: job for job in jobs}, store, provenance, listeners), _NoLog()],
+                search_alg=queue,
+                scheduler=scheduler,
+                num_samples=-1,
+                max_concurrent_trials=at_once,
+                reuse_actors=True,
+                trial_dirname_creator=lambda trial: trial.trial_id,
+                callbacks=[collector, _NoLog()],
+                stop=collector,
                 checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
-                failure_config=tune.FailureConfig(max_failures=_RETRIES_AFTER_A_WORKER_DIES),
-            ),
-        ).fit()
+                raise_on_failed_trial=False,
+                verbose=0,
+            )
+        if collector.error:
+            raise collector.error
+
+    def _config(self, job: Job) -> Json:
+        """Tune copies and prints a config, so objects go into it as pickled references."""
+        snapshot = self.store.snapshot(job.spec.id)
+        dataset = self._share(job.corpus, lambda: Dataset(Corpus.load(job.corpus), Vocabulary.load(job.vocabulary)))
+        return {
+            "id": job.spec.id,
+            "spec": job.spec.model_dump_json(),
+            "dataset": dataset,
+            "vectors": job.vectors and self._share(job.vectors, lambda: WordVectors.load(Path(str(job.vectors)))),
+            "plugins": self._share("plugins", lambda: plugins.LOADED),
+            "snapshot": snapshot and self._share(object(), lambda: snapshot),
+            "snapshot_seconds": self.snapshot_seconds,
+            "keep_model": job.keep_model,
+            "searching": job.searching,
+            "gpus": self.cluster.gpus_for(job.spec.model),
+        }
+
+    def _share(self, key: Any, load: Callable[[], Any]) -> bytes:
+        """Workers map it from their node's object store, without a copy."""
+        if key not in self.shared:
+            reference = ray.put(load())
+            self.shared[key] = reference, ray.cloudpickle.dumps(reference)
+        return self.shared[key][1]
 
 
-def _config(job: Job, gpus: float) -> Json:
-    return {
-        "id": job.spec.id,
-        "spec": job.spec.model_dump_json(),
-        "corpus": str(job.corpus),
-        "vectors": job.vectors and str(job.vectors),
-        "keep_model": job.keep_model,
-        "gpus": gpus if entry_for(job.spec.model).model.uses_gpu else 0,
-    }
+class _Queue(Searcher):
+    """Tune's own grid would not keep the order, and its own retries could not bring a snapshot from the driver."""
 
-
-def _share_data(jobs: list[Job]) -> dict[str, Any]:
-    """Workers map these from their node's object store, without a copy."""
-    shared = {str(path): ray.put(WordVectors.load(path)) for path in {job.vectors for job in jobs} if path}
-    for corpus, vocabulary in {(job.corpus, job.vocabulary) for job in jobs}:
-        shared[str(corpus)] = ray.put(Dataset(Corpus.load(corpus), Vocabulary.load(vocabulary)))
-    return shared
-
-
-class _InOrder(Searcher):
-    """Tune's own grid search would not keep the order, and would build every trial at the start."""
-
-    def __init__(self, configs: list[Json]) -> None:
+    def __init__(self, jobs: Iterator[Job], config_of: Callable[[Job], Json]) -> None:
         super().__init__()
-        self.waiting = configs[::-1]
+        self.jobs, self.config_of = jobs, config_of
+        self.running: dict[str, Job] = {}
+        self.again: list[Job] = []
 
     def suggest(self, trial_id: str) -> Any:
-        return self.waiting.pop() if self.waiting else Searcher.FINISHED
+        job = self.again.pop() if self.again else next(self.jobs, None)
+        if job is None:
+            return None if self.running else Searcher.FINISHED
+        self.running[job.spec.id] = job
+        return self.config_of(job)
 
     def on_trial_complete(self, *_: Any, **__: Any) -> None:
         pass
 
     def save(self, path: str) -> None:
         pass
+
+    def __getstate__(self) -> Json:
+        # Tune pickles its parts into a snapshot that is never read.
+        return {}
 
 
 class _NoLog(JsonLoggerCallback):
@@ -104,39 +130,54 @@ class _NoLog(JsonLoggerCallback):
     log_trial_result = log_trial_end = log_trial_start
 
 
-class _Collector(tune.Callback):
-    def __init__(
-        self, jobs: dict[str, Job], store: TrialStore, provenance: Json, listeners: Sequence[Listener]
-    ) -> None:
-        self.jobs, self.store, self.provenance, self.listeners = jobs, store, provenance, listeners
+class _Collector(tune.Callback, tune.Stopper):
+    def __init__(self, queue: _Queue, store: TrialStore, provenance: Json, listeners: Sequence[Listener]) -> None:
+        self.queue, self.store, self.provenance, self.listeners = queue, store, provenance, listeners
+        self.deaths: Counter[str] = Counter()
+        self.error: OSError | None = None
 
-    def __getstate__(self) -> Json:
-        # Tune pickles its callbacks into a snapshot that is never read.
-        return {}
+    __getstate__ = _Queue.__getstate__
+
+    def __call__(self, trial_id: str, result: Json) -> bool:
+        return False
+
+    def stop_all(self) -> bool:
+        return self.error is not None
 
     def on_trial_start(self, iteration: int, trials: list[Any], trial: Any, **_: Any) -> None:
-        for listener in self.listeners:
-            listener.started(self.jobs[trial.config["id"]])
+        self._tell("started", self.queue.running[trial.config["id"]])
 
     def on_trial_result(self, iteration: int, trials: list[Any], trial: Any, result: Json, **_: Any) -> None:
-        job = self.jobs[trial.config["id"]]
-        if "failure" in result:
-            self._fail(job, result["failure"], result.get("traceback", ""))
-        elif "files" in result:
+        try:
             # Popped, or Tune would hold every trial's weights in memory.
-            self.store.add(job.spec.id, dict(result.pop("files")), self.provenance)
-            for listener in self.listeners:
-                listener.finished(job)
-        else:
-            for listener in self.listeners:
-                listener.progressed(job, result["epochs"])
+            self._take(self.queue.running[trial.config["id"]], json.loads(result.pop("report")), result)
+        except OSError as error:  # such as a full disk, which Tune would wrap in an error of its own
+            self.error = error
+
+    def _take(self, job: Job, report: Json, result: Json) -> None:
+        files, snapshot = dict(result.pop("files", ())), result.pop("snapshot", None)
+        if not result["done"]:
+            if snapshot:
+                self.store.keep_snapshot(job.spec.id, snapshot)
+            return self._tell("progressed", job, report["curve"])
+        if RECORD in files:
+            self.store.add(job.spec.id, files, self.provenance)
+        self.store.drop_snapshot(job.spec.id)
+        del self.queue.running[job.spec.id]
+        if "failure" in report:
+            return self._tell("failed", job, report["failure"], report.get("traceback", ""))
+        self._tell("finished" if report["whole"] else "stopped", job, report["curve"])
 
     def on_trial_error(self, iteration: int, trials: list[Any], trial: Any, **_: Any) -> None:
-        tries = 1 + _RETRIES_AFTER_A_WORKER_DIES
-        self._fail(
-            self.jobs[trial.config["id"]], f"its worker died {tries} times; is memory short?", str(trial.get_error())
-        )
+        if (job := self.queue.running.pop(trial.config["id"], None)) is None:
+            return
+        self.deaths[job.spec.id] += 1
+        if self.deaths[job.spec.id] < _TRIES:
+            self.queue.again.append(job)
+            return self._tell("lost", job)
+        reason = f"its worker died {_TRIES} times; is memory short, or does the node lack a dependency?"
+        self._tell("abandoned", job, reason, str(trial.get_error()))
 
-    def _fail(self, job: Job, reason: str, details: str) -> None:
+    def _tell(self, event: str, job: Job, *details: Any) -> None:
         for listener in self.listeners:
-            listener.failed(job, reason, details)
+            getattr(listener, event)(job, *details)

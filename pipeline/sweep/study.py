@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from pipeline.storage import Json
-from pipeline.training.spec import Metric
+from pipeline.sweep.space import Point, Search
+from pipeline.training.spec import Metric, TrialSpec
 
 
 class Candidate(BaseModel):
@@ -31,10 +32,13 @@ class Row(BaseModel):
     model: str
     folds: int
     levels: dict[str, str]
+    crossed: int = 1  # how many arms its entry's factors make
     changed: Json  # fixed settings that differ from the model's defaults
     tuned: list[str]
     published: Json | None
     candidates: list[Candidate]
+    search: Search | None = None
+    points: list[Point] = []  # that the search tried
 
     def contests(self) -> Iterator[list[Entrant]]:
         """With a fixed test split, candidates compete once, on their mean over seeds.
@@ -53,6 +57,15 @@ def winner(contest: list[Entrant], dev_score: Callable[[str], float]) -> Entrant
     return max(contest, key=lambda entrant: round(fmean(map(dev_score, entrant.trials)), 12))
 
 
+class Failure(BaseModel):
+    """A trial that did not finish, and the arm that is left out for lack of it."""
+
+    corpus: str
+    arm: str
+    trial: str
+    reason: str
+
+
 class Study(BaseModel):
     grid: str
     description: str
@@ -63,6 +76,7 @@ class Study(BaseModel):
     corpora: dict[str, Json] = {}
     vectors: dict[str, dict[str, Json]] = {}  # by corpus, then by source
     git_commit: str | None = None
+    failures: list[Failure] = []
 
     def trial_ids(self) -> list[str]:
         ids = (trial for row in self.rows for candidate in row.candidates for trial in candidate.trials)
@@ -76,6 +90,9 @@ class Study(BaseModel):
             shown |= {key: settings[key] for key in row.tuned}
         return " ".join([*words, *assignments(shown)])
 
+    def trial_title(self, row: Row, spec: TrialSpec) -> str:
+        return f"{self.title(row, spec.settings)} seed {spec.seed}" + f" fold {spec.fold}" * (row.folds > 1)
+
 
 def assignments(settings: Json) -> list[str]:
     return [f"{key}={as_text(value)}" for key, value in settings.items()]
@@ -84,4 +101,6 @@ def assignments(settings: Json) -> list[str]:
 def as_text(value: Any) -> str:
     if isinstance(value, list | tuple):
         return ",".join(map(as_text, value))
+    if isinstance(value, float) and len(str(value)) > 12:  # a search's
+        return f"{value:.3g}"
     return {True: "true", False: "false", None: "null"}[value] if isinstance(value, bool | None) else str(value)

@@ -3,7 +3,6 @@
 import json
 import logging
 import os
-import re
 import sys
 import time
 from collections.abc import Iterator, Mapping
@@ -12,7 +11,9 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock
 
+from pipeline.errors import without_credentials
 from pipeline.storage import Json
+from pipeline.sweep.own_database import prepare_database
 from pipeline.sweep.study import as_text
 from pipeline.workspace import Workspace
 
@@ -26,6 +27,7 @@ QUIET_ENVIRONMENT = {
 # Its defaults would retry a dead server for minutes.
 _PATIENCE = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_HTTP_REQUEST_TIMEOUT": "20"}
 KEY = "sentlab.id"
+_WARNED_OF: set[str] = set()
 
 # MLflow's list of runs shows no scores until asked. This saved view asks.
 VIEW = "scores"
@@ -43,14 +45,13 @@ def open_client(workspace: Workspace) -> Any:
     os.environ.update(QUIET_ENVIRONMENT | {name: os.environ.get(name, value) for name, value in _PATIENCE.items()})
     import mlflow
 
-    logging.getLogger("mlflow").setLevel(logging.ERROR)
+    for chatty in ("mlflow", "urllib3"):
+        logging.getLogger(chatty).setLevel(logging.ERROR)
     # Two processes that create the database at once both crash.
     with FileLock(workspace.state / "mlflow.lock"):
+        if workspace.tracking_uri == workspace.own_tracking_uri:
+            prepare_database(workspace.own_database, mlflow.MlflowClient)
         return mlflow.MlflowClient(workspace.tracking_uri)
-
-
-def without_credentials(text: str) -> str:
-    return re.sub(r"(?<=://)[^/\s]*@", "", text)
 
 
 @contextmanager
@@ -58,12 +59,14 @@ def warn_if_tracking_fails(workspace: Workspace) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # whatever went wrong, the trial store has everything
-        cause = f"{workspace.tracking_uri} ({type(error).__name__}: {str(error).partition(chr(10))[0]}"
-        print(
-            f"warning: cannot log to MLflow at {without_credentials(cause)[:300]}). "
-            "Nothing is lost: the next run of this grid fills in its runs.",
-            file=sys.stderr,
+        if workspace.tracking_uri in _WARNED_OF:
+            return
+        _WARNED_OF.add(workspace.tracking_uri)
+        cause = without_credentials(
+            f"{workspace.tracking_uri} ({type(error).__name__}: {str(error).partition(chr(10))[0]}"
         )
+        cure = "Nothing is lost: the next study, or `sentlab log`, fills in the runs."
+        print(f"warning: cannot log to MLflow at {cause[:300]}). {cure}", file=sys.stderr)
 
 
 class Experiment:
@@ -109,7 +112,11 @@ class Experiment:
 
         now = int(time.time() * 1000)
         metrics = [Metric(metric, value, now, step) for metric, value, step in points]
-        self.client.log_batch(run, metrics, [Param(key, as_text(value)) for key, value in params.items()])
+        self.client.log_batch(
+            run,
+            metrics,
+            [Param(key, str(value) if isinstance(value, float) else as_text(value)) for key, value in params.items()],
+        )
 
 
 def curve_points(epochs: list[Json], metric: str) -> list[Point]:

@@ -8,8 +8,9 @@ from typing import Self
 
 from pipeline.storage import Json
 from pipeline.sweep.listener import Listener
-from pipeline.sweep.plan import Job, Plan
+from pipeline.sweep.plan import Job
 from pipeline.sweep.store import TrialStore
+from pipeline.sweep.study import Study
 from pipeline.sweep.tracking import Experiment, Point, curve_points, warn_if_tracking_fails
 from pipeline.training.outcome import PREDICTIONS
 from pipeline.training.scores import scores_on_test
@@ -19,15 +20,19 @@ from pipeline.workspace import Workspace
 class TrialRuns(Listener):
     """A run is created when its trial first reports, so a quick trial is logged in one go."""
 
-    def __init__(self, workspace: Workspace, plan: Plan, store: TrialStore, stored: set[str]) -> None:
-        self.workspace, self.plan, self.store, self.stored = workspace, plan, store, stored
+    def __init__(self, workspace: Workspace, jobs: dict[str, Job], store: TrialStore, stored: set[str]) -> None:
+        self.workspace, self.jobs, self.store, self.stored = workspace, jobs, store, stored
+        self.owner = TrialStore(workspace.trial_store).name  # `store` may be a results folder's copy
         self.tasks: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         self.thread = Thread(target=self._work, daemon=True)
         self.complete: set[str] = set()
         self.open: dict[str, str] = {}
         self.epochs_logged: dict[str, int] = {}
-        # A trial that two arms share is listed under the first.
-        self.rows = {t: row for row in reversed(plan.study.rows) for c in row.candidates for t in c.trials}
+
+    def follow(self, study: Study) -> Self:
+        """For a `with` around the sweep."""
+        self.study = study
+        return self
 
     def __enter__(self) -> Self:
         self.thread.start()
@@ -37,52 +42,54 @@ class TrialRuns(Listener):
         self.tasks.put(None)
         self.thread.join()
 
-    def progressed(self, job: Job, epochs: list[Json]) -> None:
-        self._submit(self._log_epochs, job, epochs)
+    def progressed(self, job: Job, curve: list[Json]) -> None:
+        self._submit(self._log_epochs, job, curve)
 
-    def finished(self, job: Job) -> None:
+    def finished(self, job: Job, curve: list[Json]) -> None:
         self._submit(self._log_outcome, job)
 
     def failed(self, job: Job, reason: str, details: str) -> None:
         self._submit(self._log_failure, job, f"{reason}\n\n```\n{details}\n```" if details else reason)
 
     def _submit(self, task: Callable[..., None], job: Job, *arguments: object) -> None:
-        self.tasks.put(lambda: None if job.spec.id in self.complete else task(job, *arguments))
+        if self.thread.is_alive():
+            self.tasks.put(lambda: None if job.spec.id in self.complete else task(job, *arguments))
 
     def _work(self) -> None:
         with warn_if_tracking_fails(self.workspace):
-            self.experiment = Experiment(self.workspace, self.plan.study.grid, self.plan.study.description)
-            self._catch_up()
+            self.catch_up(Experiment(self.workspace, self.study.grid, self.study.description))
             while task := self.tasks.get():
                 task()
             for run in self.open.values():
                 self.experiment.client.set_terminated(run, "KILLED")
 
-    def _catch_up(self) -> None:
-        """Put right what an interrupted or untracked sweep left."""
+    def catch_up(self, experiment: Experiment) -> None:
+        """Put right what an interrupted or untracked sweep left. Without `with`, this is all that is done."""
+        self.experiment = experiment
         for trial, run in self.experiment.runs("trial").items():
             if run.info.status == "FINISHED":
                 self.complete.add(trial)
-            elif trial in self.plan.jobs:
+            elif run.info.status == "RUNNING" and run.data.tags.get("sentlab.store") != self.owner:
+                continue  # a colleague's, on a shared server
+            elif trial in self.jobs:
                 self.experiment.client.delete_run(run.info.run_id)
-            elif run.info.status == "RUNNING" and run.data.tags.get("sentlab.store") == self.store.name:
+            elif run.info.status == "RUNNING":
                 self.experiment.client.set_terminated(run.info.run_id, "KILLED")
-        for trial, job in self.plan.jobs.items():
+        for trial, job in self.jobs.items():
             if trial in self.stored and trial not in self.complete:
                 self._log_outcome(job)
 
     def _log(self, job: Job, points: list[Point], started_at: float, commit: str | None) -> str:
         spec, params = job.spec, {}
         if spec.id not in self.open:
-            row = self.rows[spec.id]
             tags = {
                 "mlflow.source.git.commit": commit,
                 "mlflow.source.name": "sentlab",
-                "sentlab.store": self.store.name,
+                "sentlab.store": self.owner,
                 **{f"hash.{name}": value for name, value in spec.hashes.items()},
             }
             self.open[spec.id] = self.experiment.create("trial", spec.id, job.title, tags, started_at)
-            identity = {"corpus": row.corpus, "arm": row.arm, "model": row.model, "seed": spec.seed, "fold": spec.fold}
+            identity = {"corpus": spec.corpus, "arm": job.arm, "model": job.model, "seed": spec.seed, "fold": spec.fold}
             params = spec.settings | identity
         self.experiment.log(self.open[spec.id], points, params)
         return self.open[spec.id]

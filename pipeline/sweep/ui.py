@@ -4,8 +4,8 @@ import os
 import socket
 import sys
 
-from pipeline.errors import SentlabError
-from pipeline.sweep.tracking import QUIET_ENVIRONMENT, VIEW, open_client, without_credentials
+from pipeline.errors import SentlabError, without_credentials
+from pipeline.sweep.tracking import QUIET_ENVIRONMENT, VIEW, open_client
 from pipeline.workspace import Workspace
 
 _HOST = "127.0.0.1"

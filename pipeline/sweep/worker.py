@@ -1,20 +1,28 @@
 """What runs inside a Ray worker. Data and results travel through Ray, so it needs none of the driver's files."""
 
+import json
 import tempfile
 import time
 import traceback
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import ray
+import torch
 from ray import tune
 
 from pipeline.errors import SentlabError
 from pipeline.models.plugins import load_plugin
+from pipeline.models.registry import entry_for
 from pipeline.storage import Json
+from pipeline.training.code import training_code_hash
+from pipeline.training.fit import Fit
+from pipeline.training.machine import one_core
+from pipeline.training.snapshots import restore, take_snapshot
 from pipeline.training.spec import TrialSpec
-from pipeline.training.trial import run_trial
+from pipeline.training.trial import write_outcome
 
 # A report costs a round trip to the driver, so quick epochs are sent several at a time.
 _SECONDS_BETWEEN_REPORTS = 2.0
@@ -23,41 +31,65 @@ _SECONDS_BETWEEN_REPORTS = 2.0
 class TrialWorker(tune.Trainable):
     """Tune reuses a worker for trial after trial, so its imports, kernels and data are loaded once."""
 
-    def setup(self, config: Json, data: dict[str, Any], plugins: dict[str, bytes]) -> None:
-        for path, source in plugins.items():
-            load_plugin(path, source)
-        self.references = data
-        self.loaded: dict[str, Any] = {}
+    def setup(self, config: Json) -> None:
         self.reset_config(config)
 
     def reset_config(self, config: Json) -> bool:
-        self.reports = self._reports(config)
+        self.results = _results(config)
         return True
 
     def step(self) -> Json:
         try:
-            return next(self.reports)
+            with one_core():
+                return next(self.results)
         except SentlabError as error:
-            return {"done": True, "failure": str(error)}
+            failure = {"failure": str(error)}
         except Exception as error:  # a fault in one trial must not end the others, and would only recur if retried
-            return {"done": True, "failure": f"{type(error).__name__}: {error}", "traceback": traceback.format_exc()}
+            failure = {"failure": f"{type(error).__name__}: {error}", "traceback": traceback.format_exc()}
+        return {"done": True, "report": json.dumps(failure)}
 
-    def _reports(self, config: Json) -> Iterator[Json]:
-        spec = TrialSpec.model_validate_json(config["spec"])
-        dataset, vectors = self._load(config["corpus"]), config["vectors"] and self._load(config["vectors"])
-        device = "cuda" if config["gpus"] else "cpu"
-        epochs, last_report = [], time.monotonic()
-        with tempfile.TemporaryDirectory() as scratch:
-            for epoch in run_trial(spec, dataset, vectors, Path(scratch), config["keep_model"], device):
-                epochs.append(epoch)
-                if time.monotonic() - last_report > _SECONDS_BETWEEN_REPORTS:
-                    yield {"epochs": epochs}
-                    epochs, last_report = [], time.monotonic()
-            paths = [path for path in Path(scratch).rglob("*") if path.is_file()]
-            files = [(path.relative_to(scratch).as_posix(), path.read_bytes()) for path in paths]
-        yield {"done": True, "files": files}
 
-    def _load(self, key: str) -> Any:
-        if key not in self.loaded:
-            self.loaded[key] = ray.get(self.references[key])
-        return self.loaded[key]
+def _results(config: Json) -> Iterator[Json]:
+    for path, source in _shared(config["plugins"]).items():
+        load_plugin(path, source)
+    # A cluster can have logical GPUs, or a torch built without CUDA. The trial's record says where it ran.
+    device = "cuda" if config["gpus"] and torch.cuda.is_available() else "cpu"
+    data = _shared(config["dataset"]), config["vectors"] and _shared(config["vectors"])
+    spec = TrialSpec.model_validate_json(config["spec"])
+    if training_code_hash(entry_for(spec.model)) != spec.hashes["code"]:
+        raise SentlabError("sentlab's training code was edited after this sweep began; run the command again")
+    fit = Fit(spec, *data, device)
+    if config["snapshot"]:
+        restore(fit, _fetch(config["snapshot"]))
+    last_report = last_snapshot = time.monotonic()
+    for _ in fit.epochs():
+        if fit.is_over:
+            continue
+        if time.monotonic() - last_snapshot >= config["snapshot_seconds"]:
+            yield _result(fit, whole=False) | {"snapshot": take_snapshot(fit)}
+            last_report = last_snapshot = time.monotonic()
+        elif config["searching"] or time.monotonic() - last_report > _SECONDS_BETWEEN_REPORTS:
+            yield _result(fit, whole=False)
+            last_report = time.monotonic()
+    # A search sees dev alone, so its points are never shown the test split.
+    yield _result(fit, whole=True) | {"files": [] if config["searching"] else _files(fit, config["keep_model"])}
+
+
+def _result(fit: Fit, whole: bool) -> Json:
+    """ASHA reads `epoch` and `dev`."""
+    report = json.dumps({"curve": fit.curve, "whole": whole})
+    return {"done": whole, "epoch": len(fit.curve), "dev": fit.best_score, "report": report}
+
+
+def _files(fit: Fit, keep_model: bool) -> list[tuple[str, bytes]]:
+    with tempfile.TemporaryDirectory() as scratch:
+        write_outcome(fit, Path(scratch), keep_model)
+        paths = [path for path in Path(scratch).rglob("*") if path.is_file()]
+        return [(path.relative_to(scratch).as_posix(), path.read_bytes()) for path in paths]
+
+
+def _fetch(reference: bytes) -> Any:
+    return ray.get(ray.cloudpickle.loads(reference))
+
+
+_shared = cache(_fetch)

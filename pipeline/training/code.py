@@ -1,10 +1,13 @@
 """A hash of the code that a result depends on: some modules and all they import from `pipeline`."""
 
 import ast
+import inspect
 from functools import cache
 from pathlib import Path
 
-from pipeline.models.plugins import imports
+from pipeline.models.base import Model, Settings
+from pipeline.models.plugins import LOADED, imports
+from pipeline.models.registry import Entry
 from pipeline.storage import digest
 
 ROOT = Path(__file__).parents[2]
@@ -32,9 +35,17 @@ def code_hash(*files: Path) -> str:
     return digest(sorted(_read(file)[0] for file in source_files(*files)))
 
 
+def training_code_hash(entry: Entry) -> str:
+    """A plugin imports only `sentlab`, so the code it builds on is found through its base classes."""
+    ancestors = [
+        kind for kind in (*entry.model.__mro__, *entry.model.Settings.__mro__) if issubclass(kind, Model | Settings)
+    ]
+    return code_hash(module_file("pipeline.training.trial"), *(Path(inspect.getfile(kind)) for kind in ancestors))
+
+
 @cache
 def _read(file: Path) -> tuple[str, set[Path]]:
-    tree = ast.parse(file.read_bytes())
+    tree = ast.parse(LOADED.get(str(file)) or file.read_bytes())  # a plugin's file may have changed since
     imported: set[str] = set()
     for node in ast.walk(tree):
         imported.update(imports(node))

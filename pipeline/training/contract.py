@@ -76,16 +76,18 @@ class Subject:
         return self.train(_EPOCHS)
 
     def train(self, epochs: int, examples: Examples | None = None) -> Model:
-        by_epochs = hasattr(self.settings, "epochs")
+        model = self.untrained(epochs)
+        for epoch in range(1, 1 + getattr(model.settings, "epochs", 1)):
+            model.train_epoch(examples or self.tiny_set, epoch)
+        return model
+
+    def untrained(self, epochs: int) -> Model:
         vectors = None
         if getattr(self.settings, "vectors", RANDOM) != RANDOM:
             matrix = stream(0, "vectors").standard_normal((len(WORDS), 16), np.float32)
             vectors = WordVectors(matrix, np.arange(len(WORDS)) > 0)
-        settings = self.settings.model_copy(update={"epochs": epochs} if by_epochs else {})
-        model = self.entry.model(settings, Task(WORDS, 2, 0, vectors, _POLARITY))
-        for epoch in range(1, 1 + (epochs if by_epochs else 1)):
-            model.train_epoch(examples or self.tiny_set, epoch)
-        return model
+        settings = self.settings.model_copy(update={"epochs": epochs} if hasattr(self.settings, "epochs") else {})
+        return self.entry.model(settings, Task(WORDS, 2, 0, vectors, _POLARITY))
 
     def examples(self, sentences: list[list[int]], labels: list[int] | None = None) -> Examples:
         if self.entry.model.reads == "trees":
@@ -129,6 +131,19 @@ def reloads_to_the_same_predictions(subject: Subject) -> None:
 def repeats_under_its_seed(subject: Subject) -> None:
     first, second = (model.predict(subject.tiny_set) for model in (subject.briefly_trained, subject.train(5)))
     _require(np.array_equal(first, second), "two runs differ; draw all randomness from `task.seed`")
+
+
+def goes_on_from_a_snapshot_as_if_never_stopped(subject: Subject) -> None:
+    first, second = subject.untrained(5), subject.untrained(5)
+    first.train_epoch(subject.tiny_set, 1)
+    if (state := first.optimiser_state()) is None:
+        return
+    second.load_weights(first.weights())
+    second.load_optimiser_state(state)
+    for epoch in range(2, 6):
+        second.train_epoch(subject.tiny_set, epoch)
+    resumed, straight = (model.predict(subject.tiny_set) for model in (second, subject.briefly_trained))
+    _require(np.array_equal(resumed, straight), "`optimiser_state` leaves out something that training depends on")
 
 
 def takes_empty_one_word_and_very_long_input(subject: Subject) -> None:
@@ -175,6 +190,7 @@ CHECKS: list[Callable[[Subject], None]] = [
     learns_a_tiny_set,
     reloads_to_the_same_predictions,
     repeats_under_its_seed,
+    goes_on_from_a_snapshot_as_if_never_stopped,
     takes_empty_one_word_and_very_long_input,
     scores_a_sentence_the_same_alone_as_in_a_batch,
     is_order_sensitive_as_declared,

@@ -11,7 +11,7 @@ import pyarrow as pa
 from pipeline.corpora.corpus import DEV, TEST, UNLABELLED
 from pipeline.corpora.splits import split_rows
 from pipeline.errors import SentlabError
-from pipeline.models.base import Model, Task
+from pipeline.models.base import Model, Task, Weights
 from pipeline.models.examples import Examples
 from pipeline.models.registry import entry_for
 from pipeline.storage import Json
@@ -25,7 +25,7 @@ class Fit:
     """Run through `epochs()`; the model then holds the weights of its best epoch on dev."""
 
     def __init__(self, spec: TrialSpec, dataset: Dataset, vectors: WordVectors | None, device: str = "cpu") -> None:
-        self.spec, self.dataset = spec, dataset
+        self.spec, self.dataset, self.started_at = spec, dataset, time.time()
         kind, info = entry_for(spec.model).model, dataset.corpus.info
         task = Task(dataset.words(kind.reads), len(info.classes), spec.seed, vectors, info.class_of_node_label, device)
         self.model: Model = kind(kind.Settings(**spec.settings), task)
@@ -37,14 +37,23 @@ class Fit:
                 raise SentlabError(f"`longest: {longest}` leaves fewer than two classes to train on; raise it")
         self.sentences = dataset.sentences(kind.reads)
         self.curve: list[Json] = []
-        self.best_epoch = 0
+        self.best_epoch = self.resumed_after_epoch = 0
+        self.best_weights: Weights = {}
+
+    @property
+    def best_score(self) -> float:
+        return self.curve[self.best_epoch - 1]["dev_score"] if self.best_epoch else -1
+
+    @property
+    def is_over(self) -> bool:
+        epochs, patience = (getattr(self.model.settings, name, 1) for name in ("epochs", "patience"))
+        return len(self.curve) >= min(epochs, self.best_epoch + patience)
 
     def epochs(self) -> Iterator[Json]:
         """Yield a record per epoch, for the caller to log."""
-        settings, dev = self.model.settings, self.sentences.take(self.split.dev)
-        best_score, best_weights = -1.0, {}
-        for epoch in range(1, getattr(settings, "epochs", 1) + 1):
-            started = time.perf_counter()
+        dev = self.sentences.take(self.split.dev)
+        while not self.is_over:
+            epoch, started = len(self.curve) + 1, time.perf_counter()
             loss = self.model.train_epoch(self.train, epoch)
             probabilities, weights = self.model.predict(dev), self.model.weights()
             # The weights too: a max or a ReLU can hide a NaN, and leave a model that only looks weak.
@@ -53,14 +62,12 @@ class Fit:
             ):
                 raise SentlabError(f"training diverged in epoch {epoch} (loss {loss}); lower the learning rate")
             score = LABEL_METRICS[self.spec.metric](dev.labels, probabilities.argmax(axis=1)).value
-            if score > best_score:
-                best_score, best_weights, self.best_epoch = score, weights, epoch
+            if score > self.best_score:
+                self.best_weights, self.best_epoch = weights, epoch
             seconds = time.perf_counter() - started
             self.curve.append({"epoch": epoch, "train_loss": loss, "dev_score": score, "seconds": seconds})
             yield self.curve[-1]
-            if epoch - self.best_epoch >= getattr(settings, "patience", 1):
-                break
-        self.model.load_weights(best_weights)
+        self.model.load_weights(self.best_weights)
 
     def predictions(self) -> pa.Table:
         """Class probabilities of each dev and test sentence. `row` is its place in the corpus."""

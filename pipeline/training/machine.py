@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 
 import scipy.linalg  # noqa: F401  (loads the BLAS that the kernels call, so that it too is limited)
@@ -33,7 +34,7 @@ def one_core() -> Iterator[None]:
 
 @cache
 def describe_machine(device: str) -> Json:
-    libraries = ("torch", "numpy", "numba", "scipy", "scikit-learn")
+    libraries = ("torch", "numpy", "numba", "scipy", "scikit-learn", *filter(find_spec, ("gensim", "transformers")))
     return {
         "device": device,
         "hardware": torch.cuda.get_device_name() if device == "cuda" else _processor(),

@@ -19,16 +19,20 @@ def run_trial(
     spec: TrialSpec, dataset: Dataset, vectors: WordVectors | None, out: Path, keep_model: bool, device: str = "cpu"
 ) -> Iterator[Json]:
     """Yield a record per epoch, then fill the folder `out`."""
-    started, started_at = time.perf_counter(), time.time()
     with one_core():
         fit = Fit(spec, dataset, vectors, device)
         yield from fit.epochs()
-        write_table(out / PREDICTIONS, fit.predictions())
-        if dataset.corpus.info.has_trees:
-            write_table(out / NODES, fit.node_predictions(), compressed=True)
-        write_table(out / PROBES, run_probes(fit), compressed=True)
+        write_outcome(fit, out, keep_model)
+
+
+def write_outcome(fit: Fit, out: Path, keep_model: bool) -> None:
+    spec, info = fit.spec, fit.dataset.corpus.info
+    write_table(out / PREDICTIONS, fit.predictions())
+    if info.has_trees:
+        write_table(out / NODES, fit.node_predictions(), compressed=True)
+    write_table(out / PROBES, run_probes(fit), compressed=True)
     if keep_model:
-        save_model(out / MODEL, spec.model, fit.model, dataset.corpus.info.classes)
+        save_model(out / MODEL, spec.model, fit.model, info.classes)
     record = {
         "id": spec.id,
         "spec": spec.model_dump(),
@@ -36,8 +40,9 @@ def run_trial(
         "parameters": fit.model.parameter_counts(),
         "curve": fit.curve,
         "best_epoch": fit.best_epoch,
-        "started_at": started_at,
-        "seconds": time.perf_counter() - started,
-        "machine": describe_machine(device),
+        "resumed_after_epoch": fit.resumed_after_epoch,
+        "started_at": fit.started_at,
+        "seconds": time.time() - fit.started_at,
+        "machine": describe_machine(fit.model.task.device),
     }
     write_json(out / RECORD, record)

@@ -1,0 +1,137 @@
+"""Real Ray on three nodes, inside a network of its own."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from pipeline.sweep.results import Results
+from pipeline.sweep.store import TrialStore
+from tests.hosts import HEAD, RayCluster, end, own_network
+from tests.programs import ROOT, command, environment, predictions_by_trial, run, wait_for
+
+GRID = """
+corpora: [synthetic]
+vectors: [{source: corpus, dim: 16, epochs: 2}]
+seeds: 2
+defaults: {epochs: 2}
+arms: [binb, attention-pool, {model: cnn-non-static, settings: {maps: 20}}]
+"""
+LONG = ("--arm", "cnn-non-static", "--set", "epochs=60", "--set", "patience=60")
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    return tmp_path_factory.mktemp("site")
+
+
+def new_workspace(folder):
+    (folder / "grids").mkdir(parents=True)
+    (folder / "grids" / "small.yaml").write_text(GRID)
+    (folder / "plugin.py").write_bytes((ROOT / "examples" / "attention_pool.py").read_bytes())
+    (folder / "params.yaml").write_text("grid: small\nplugins: [plugin.py]\nsnapshot_seconds: 0.3\n")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def cluster(site):
+    with own_network() as network:
+        cluster = RayCluster(network, hidden=site)
+        yield cluster
+
+
+def tune(cluster, folder, *arguments, ok=True, address=f"{HEAD}:6379"):
+    words = ("sentlab", "tune", "--address", address, *arguments)
+    return run(folder, *words, ok=ok, inside=cluster.network.enter, **cluster.variables)
+
+
+def start_tune(cluster, folder, *arguments):
+    words, variables = (
+        command("sentlab", "tune", *arguments),
+        environment(**cluster.variables, RAY_ADDRESS=f"{HEAD}:6379"),
+    )
+    return cluster.network.start(
+        *words, cwd=folder, env=variables, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    )
+
+
+@pytest.fixture(scope="module")
+def nodes(cluster, site):
+    """Two workers join while a sweep waits for them, as an autoscaler's would."""
+    folder = new_workspace(site / "first")
+    refused = tune(cluster, folder, ok=False).stderr
+    driver = start_tune(cluster, folder, "--wait", "--gpus", "0.5", "--out", "out")
+    added = [cluster.add_node("--num-gpus=1"), cluster.add_node()]
+    said = driver.communicate(timeout=300)[1]
+    assert driver.returncode == 0, said
+    return {"added": added, "refused": refused, "said": said, "folder": folder}
+
+
+@pytest.fixture(scope="module")
+def local(site):
+    folder = new_workspace(site / "local")
+    run(folder, "sentlab", "tune", "--out", "out")
+    return folder
+
+
+def test_a_request_that_cannot_be_met_fails_at_once_with_what_there_is(nodes):
+    assert "need a CPU" in nodes["refused"]
+    assert "has 1 node, 0 CPUs, 0 GPUs; add --wait" in nodes["refused"]
+
+
+def test_nodes_without_sentlab_or_the_workspace_give_the_predictions_of_a_local_run(nodes, local, site):
+    assert predictions_by_trial(nodes["folder"] / "out") == predictions_by_trial(local / "out")
+    assert len(predictions_by_trial(local / "out")) == 6
+    assert "4 trials were given a GPU but ran on the CPU" in nodes["said"]
+    seen_by_a_node = Path(f"/proc/{nodes['added'][0].pid}/root")
+    assert [list((seen_by_a_node / path.relative_to("/")).iterdir()) for path in (site, ROOT / "pipeline")] == [[], []]
+
+
+def test_a_dry_run_lists_trials_and_resources_and_trains_nothing(cluster, nodes):
+    lines = tune(cluster, nodes["folder"], "--seeds", 3, "--dry-run").stdout.splitlines()
+    assert lines[-4].endswith("seed 2: 1 CPU and 0.25 GPU")
+    assert lines[-2] == "to do   binb seed 2: 1 CPU"
+    assert lines[-1].startswith("6 done, 3 to do; ") and lines[-1].endswith("3 nodes, 2 CPUs, 1 GPU.")
+    assert len(TrialStore(nodes["folder"] / ".sentlab/trials").ids()) == 6
+
+
+@pytest.mark.parametrize(
+    ("address", "message"),
+    [(f"ray://{HEAD}:10001", "must run on a node"), (f"{HEAD}:1", "cannot join the Ray cluster")],
+)
+def test_a_wrong_address_is_a_short_error(cluster, nodes, address, message):
+    said = tune(cluster, nodes["folder"], "--dry-run", ok=False, address=address).stderr
+    assert message in said and "Traceback" not in said
+
+
+def test_a_submitted_job_outlives_its_terminal_and_status_follows_it(cluster, nodes, site):
+    folder = new_workspace(site / "job")
+    script = f"cd {folder} && {sys.executable} {ROOT / 'cli.py'} tune --arm binb --out out"
+    submit = [Path(sys.executable).with_name("ray"), "job", "submit", "--address", "http://127.0.0.1:8265", "--no-wait"]
+    variables = environment(**cluster.variables)
+    subprocess.run([*cluster.network.enter, *submit, "--", "sh", "-c", script], env=variables, check=True, timeout=120)
+    assert not (folder / "out").exists()
+    wait_for((folder / "out" / "summary.json").exists)
+    assert run(folder, "sentlab", "status").stdout.splitlines()[2].split()[2:] == [
+        "small",
+        "finished",
+        "2",
+        "0",
+        "0",
+        "out",
+    ]
+
+
+def test_when_a_node_dies_its_trial_resumes_elsewhere_with_the_same_result(cluster, nodes, local, site):
+    folder = new_workspace(site / "faulty")
+    driver = start_tune(cluster, folder, *LONG, "--gpus", "0", "--out", "out")
+    wait_for(lambda: len(list(folder.glob(".sentlab/trials/unfinished/[!.]*"))) == 2)
+    end(nodes["added"][1])
+    said = driver.communicate(timeout=300)[1]
+    assert driver.returncode == 0, said
+    assert "lost its worker" in said
+    assert any(outcome.record["resumed_after_epoch"] for outcome in Results(folder / "out").outcomes.values())
+    run(local, "sentlab", "tune", *LONG, "--out", "long")
+    assert predictions_by_trial(folder / "out") == predictions_by_trial(local / "long")
+    assert not list(folder.glob(".sentlab/trials/unfinished/*"))
