@@ -2,8 +2,9 @@
 
 import atexit
 import gc
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -197,6 +198,181 @@ def import_predictions(
     import_predictions(results, file, name, corpus, fixed)
 
 
+Data = Annotated[
+    Path,
+    typer.Argument(
+        metavar="FILE",
+        help="CSV, TSV, JSON Lines, Parquet, xlsx, fastText lines or bracketed trees; "
+        "or a folder of such files named train, dev and test.",
+    ),
+]
+Text = Annotated[str | None, _option("The column of sentences, by name or number.", "COL", "--text")]
+Label = Annotated[str | None, _option("The column of labels.", "COL", "--label")]
+Group = Annotated[str | None, _option("Keep rows that share this column's value in one fold.", "COL", "--group")]
+Tree = Annotated[str | None, _option("A column of another parser's bracketed trees.", "COL", "--tree")]
+Dev = Annotated[Path | None, _option("Rows to choose on. Default: a tenth of the training rows.", "FILE", "--dev")]
+Test = Annotated[Path | None, _option("Rows to test on. Default: cross-validation.", "FILE", "--test")]
+Folds = Annotated[int, typer.Option("--folds", min=2, max=20, metavar="N", help="Folds of cross-validation.")]
+Tokenised = Annotated[bool, typer.Option("--tokenised", help="Split the text at spaces, and change nothing else.")]
+Merge = Annotated[bool, typer.Option("--merge-labels", help="Merge labels that differ only in case or spaces.")]
+Saved = Annotated[Path, typer.Argument(metavar="MODEL", help="A folder that `fit` or `export` wrote.")]
+Trust = Annotated[bool, typer.Option("--trust-plugin", help="Run the code that a plugin's saved model holds.")]
+
+
+@app.command()
+def check(
+    file: Data,
+    text: Text = None,
+    label: Label = None,
+    group: Group = None,
+    tree: Tree = None,
+    dev: Dev = None,
+    test: Test = None,
+    folds: Folds = 5,
+    tokenised: Tokenised = False,
+    merge_labels: Merge = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show what is read from your file, and what to do about each problem in it.
+
+    Example: sentlab check reviews.csv --label stars
+    """
+    from pipeline.corpora.own_files import OwnFiles
+    from stages.check import check
+
+    columns = {"text": text, "label": label, "group": group, "tree": tree}
+    check(
+        OwnFiles(path=file, dev=dev, test=test, folds=folds, tokenised=tokenised, merge_labels=merge_labels, **columns),
+        as_json,
+    )
+
+
+@app.command()
+def fit(
+    file: Data,
+    out: Annotated[Path, _option("For the report, and the winner in DIR/model.", "DIR", "--out")],
+    text: Text = None,
+    label: Label = None,
+    group: Group = None,
+    tree: Tree = None,
+    dev: Dev = None,
+    test: Test = None,
+    folds: Folds = 5,
+    tokenised: Tokenised = False,
+    merge_labels: Merge = False,
+    model: Annotated[list[str] | None, _option("Replace the short list of models. Repeatable.", "NAME")] = None,
+    vectors: Annotated[str | None, _option("Word vectors. Default: any that are downloaded.", "SOURCE")] = None,
+    seeds: Annotated[int, typer.Option(min=1, metavar="N", help="Repeat it all this many times.")] = 3,
+    metric: Annotated[
+        Literal["accuracy", "macro_f1"] | None, typer.Option(help="Default: macro_f1 if the classes are imbalanced.")
+    ] = None,
+    class_weights: Annotated[
+        bool | None, typer.Option(help="Make every class count alike. Default: dev decides, if they are imbalanced.")
+    ] = None,
+    set_: Annotated[list[str] | None, _option("Change a setting. Repeatable.", "[ARM.]KEY=VALUE", "--set")] = None,
+    address: Address = None,
+) -> None:
+    """Compare a short list of models on your file, write the report, and save the winner.
+
+    Example: sentlab fit reviews.csv --out reviews
+    """
+    from pipeline.corpora.own_files import OwnFiles
+    from pipeline.sweep.arms import Overrides
+    from pipeline.sweep.cluster import requested
+    from pipeline.workspace import Workspace
+    from stages.fit import fit
+
+    columns = {"text": text, "label": label, "group": group, "tree": tree}
+    files = OwnFiles(
+        path=file, dev=dev, test=test, folds=folds, tokenised=tokenised, merge_labels=merge_labels, **columns
+    )
+    overrides = Overrides(models=model or (), vectors=vectors, seeds=seeds, assignments=set_ or ())
+    fit(files, out, overrides, requested(Workspace.find().params, address), metric, class_weights)
+
+
+@app.command()
+def export(
+    results: Folder,
+    arm: Annotated[str, typer.Argument(metavar="ARM")],
+    out: Annotated[Path, _option("The folder for the model.", "DIR", "--out")],
+    corpus: OneCorpus = None,
+    all_data: Annotated[bool, typer.Option("--all-data", help="Train it anew, on all but a test split.")] = False,
+) -> None:
+    """Save an arm of a study as a model that stands alone.
+
+    Example: sentlab export results/sst2 rntn --out my-rntn
+    """
+    from pipeline.sweep.results import Results
+    from stages.export import export
+
+    export(Results(results), arm, corpus, out, all_data)
+
+
+@app.command()
+def predict(
+    model: Saved,
+    file: Annotated[
+        Path,
+        typer.Argument(metavar="[FILE|-]", help="A table, or a sentence a line. Default: stdin.", show_default=False),
+    ] = Path("-"),
+    text: Text = None,
+    tree: Tree = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Show the tree or the phrases behind each answer.")
+    ] = False,
+    as_json: AsJson = False,
+    trust_plugin: Trust = False,
+) -> None:
+    """Label new text with a saved model, as CSV or JSON Lines.
+
+    Example: echo "not very good" | sentlab predict reviews/model --explain
+    """
+    from pipeline.corpora.columns import Wanted
+    from pipeline.serving.classifier import load
+    from stages.predict import predict
+
+    wanted = Wanted(text, tree=tree, labelled=False)
+    predict(load(model, trust_plugin), None if file == Path("-") else file, wanted, as_json, explain)
+
+
+@app.command()
+def score(
+    model: Saved,
+    file: Annotated[Path, typer.Argument(metavar="FILE")],
+    text: Text = None,
+    label: Label = None,
+    tree: Tree = None,
+    as_json: AsJson = False,
+    trust_plugin: Trust = False,
+) -> None:
+    """Score a saved model on a labelled file.
+
+    Example: sentlab score reviews/model new-reviews.csv
+    """
+    from pipeline.corpora.columns import Wanted
+    from pipeline.serving.classifier import load
+    from stages.predict import score
+
+    score(load(model, trust_plugin), file, Wanted(text, label, tree=tree), as_json)
+
+
+@app.command()
+def serve(
+    model: Saved,
+    host: Annotated[str, typer.Option(help="Any but a loopback address opens it to your network.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
+    trust_plugin: Trust = False,
+) -> None:
+    """Serve a saved model: a page that explains its answers, and POST /predict.
+
+    Example: sentlab serve reviews/model
+    """
+    from pipeline.serving.classifier import load
+    from pipeline.serving.server import serve
+
+    serve(load(model, trust_plugin), host, port)
+
+
 @app.command()
 def status() -> None:
     """Show running and past studies, their trials done, failed and left, and the store's size.
@@ -252,6 +428,7 @@ def main() -> None:
     # Importing torch and MLflow makes millions of objects, and by default the collector walks them again and again.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     with errors_as_messages():
         app()
 

@@ -1,7 +1,11 @@
 # The study that `dvc repro` runs: a file in grids/.
 grid: sst2
 
-# Your own files that the grid names, such as word vectors, so that DVC notices when they change.
+# Your own corpora, which a grid can then name. See docs/own-data.md.
+#   corpora: {reviews: {path: my/reviews.csv, label: stars}}
+corpora: {}
+
+# Other files of yours that the grid names, such as word vectors, so that DVC notices when they change.
 files: []
 
 # Python files that register models of your own. See docs/models.md.

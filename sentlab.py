@@ -6,8 +6,10 @@ from pipeline.models.examples import Examples
 from pipeline.models.neural import NeuralModel, NeuralSettings
 from pipeline.models.registry import register
 from pipeline.models.sequence import Encoder, SequenceModel, SequenceSettings
+from pipeline.serving.classifier import Classifier, Prediction, load
 
 __all__ = [
+    "Classifier",
     "CountingModel",
     "Encoder",
     "EpochSettings",
@@ -15,11 +17,13 @@ __all__ = [
     "Model",
     "NeuralModel",
     "NeuralSettings",
+    "Prediction",
     "SentlabError",
     "SequenceModel",
     "SequenceSettings",
     "Settings",
     "Task",
     "Traits",
+    "load",
     "register",
 ]

@@ -48,9 +48,10 @@ def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:
 def read_json(path: Path) -> Json:
     try:
         content: Json = json.loads(path.read_text(encoding="utf-8"))
-    except ValueError:
+        written_as = content.pop("format")
+    except (ValueError, KeyError):
         raise DamagedFile(path) from None
-    if content.pop("format") > FORMAT:
+    if written_as > FORMAT:
         raise SentlabError(f"{path} was written by a newer sentlab; upgrade to open it")
     return content
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from pipeline.checking import checked, read_yaml
+from pipeline.corpora.own_files import OwnFiles
 
 
 class Params(BaseModel):
@@ -17,6 +18,7 @@ class Params(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     grid: str = "sst2"
+    corpora: dict[str, OwnFiles] = {}
     files: list[str] = []
     plugins: list[str] = []
     tracking_uri: str | None = None
@@ -25,6 +27,13 @@ class Params(BaseModel):
     require_gpu: bool = False
     wait_for_nodes: bool = False
     snapshot_seconds: float = Field(60, ge=0)
+
+    @field_validator("corpora")
+    @classmethod
+    def _one_path_each(cls, corpora: dict[str, OwnFiles]) -> dict[str, OwnFiles]:
+        if any(files.dev or files.test for files in corpora.values()):
+            raise ValueError("DVC follows one `path` a corpus, so make it a folder of files named train, dev and test")
+        return corpora
 
 
 @dataclass(frozen=True)
@@ -37,9 +46,13 @@ class Workspace:
         here = Path.cwd()
         return Workspace(next((folder for folder in (here, *here.parents) if _is_workspace(folder)), here))
 
+    @property
+    def exists(self) -> bool:
+        return _is_workspace(self.root)
+
     @cached_property
     def params(self) -> Params:
-        if not _is_workspace(self.root):
+        if not self.exists:
             return Params()
         return checked(Params, read_yaml(self.root / "params.yaml") or {}, "params.yaml")
 

@@ -5,6 +5,8 @@ import json
 import sys
 from pathlib import Path
 
+import numpy as np
+
 from pipeline.analysis.arms import TrainedArm, arms_on, find_arm
 from pipeline.analysis.attribution import attribute
 from pipeline.analysis.comparison import Comparison, what_would_settle
@@ -27,6 +29,8 @@ def compare(folder: Path, a: str, b: str, against: Path | None, corpus: str | No
             f"{folder} ({corpus}) and {against} ({their_corpus}) were tested on different rows or labels, "
             "so their scores cannot be paired; run both arms on the same data"
         )
+    if not _grouped_alike(ours.test_groups(corpus), theirs.test_groups(their_corpus)):
+        raise SentlabError(f"{folder} and {against} group their test rows differently; give both the same --group")
     first, second = find_arm(ours, corpus, a), find_arm(theirs, their_corpus, b)
     comparison = Comparison.of(first, second, metric)
     found = comparison.as_json() | {"corpus": corpus, "attribution": None}
@@ -43,6 +47,11 @@ def compare(folder: Path, a: str, b: str, against: Path | None, corpus: str | No
         "differences": [way._asdict() for way in ways],
         "warnings": warnings(ways),
     }
+
+
+def _grouped_alike(*groups: np.ndarray | None) -> bool:
+    first, second = (None if of is None else np.unique(of, return_inverse=True)[1].tolist() for of in groups)
+    return first == second
 
 
 def _lost(comparison: Json) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from pipeline.errors import SentlabError, errors_as_messages
@@ -13,7 +14,10 @@ from pipeline.workspace import Workspace
 @dataclass(frozen=True)
 class Context:
     workspace: Workspace
-    grid: Grid
+
+    @cached_property
+    def grid(self) -> Grid:
+        return load_grid(self.workspace.params.grid, self.workspace)
 
     @property
     def data(self) -> DataFolders:
@@ -21,11 +25,15 @@ class Context:
 
     @property
     def raw_corpora(self) -> Path:
-        return self.data.root / "raw" / "corpora"
+        return self.data.root / "raw" / "corpora" / "pinned"
 
     @property
     def raw_vectors(self) -> Path:
         return self.data.root / "raw" / "vectors" / "pinned"
+
+    @property
+    def sources(self) -> list[Path]:
+        return [self.raw_corpora, self.raw_vectors]
 
     @property
     def results(self) -> Path:
@@ -34,11 +42,10 @@ class Context:
 
 def run_stage(stage: Callable[[Context], None]) -> None:
     with errors_as_messages():
-        workspace = Workspace.find()
-        grid = load_grid(workspace.params.grid, workspace)
-        listed = {Path(file).resolve() for file in workspace.params.files}
-        for source in grid.vectors:
+        context = Context(Workspace.find())
+        listed = {Path(file).resolve() for file in context.workspace.params.files}
+        for source in context.grid.vectors:
             if source.file and source.file.resolve() not in listed:
                 source.check()
                 raise SentlabError(f"add {source.file} to `files` in params.yaml, so that DVC notices when it changes")
-        stage(Context(workspace, grid))
+        stage(context)

@@ -1,4 +1,4 @@
-"""Write a hash of one of the user's files where a later stage depends on it.
+"""Write a hash of one of the user's files or folders where a later stage depends on it.
 
 dvc.yaml cannot expand a list of paths into one stage's `deps`, but it can make a small stage for each.
 """
@@ -13,4 +13,5 @@ if __name__ == "__main__":
     with errors_as_messages():
         file, out = map(Path, sys.argv[1:])
         out.parent.mkdir(parents=True, exist_ok=True)
-        out.write_text(file_sha256(file) + "\n")
+        files = sorted(path for path in file.iterdir() if path.is_file()) if file.is_dir() else [file]
+        out.write_text("".join(f"{file_sha256(path)}  {path.name}\n" for path in files))

@@ -4,7 +4,9 @@ import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from pipeline.corpora.audit import problems
 from pipeline.corpora.catalog import recipe_for
+from pipeline.corpora.own import read_own
 from pipeline.corpora.source import Source
 from pipeline.sweep.folders import DataFolders
 from stages.context import Context, run_stage
@@ -18,7 +20,14 @@ def parse(corpora: Iterable[str], fetch: Callable[[Source], Path], folders: Data
         print(f"{name}: parsed {len(corpus.sentences):,} sentences", file=sys.stderr)
 
 
+def warn_of_problems(corpora: Iterable[str]) -> None:
+    for files in filter(None, (recipe_for(name).own for name in corpora)):
+        for problem in problems(read_own(files)):
+            print(f"warning: {problem.what} {problem.cure}", file=sys.stderr)
+
+
 def main(context: Context) -> None:
+    warn_of_problems(context.grid.corpora)
     parse(context.grid.corpora, lambda source: context.raw_corpora / source.name, context.data)
 
 

@@ -1,4 +1,4 @@
-"""All five stages in one process, on a cache of their own, so that DVC's outputs are never touched."""
+"""All the stages in one process, on a cache of their own, so that DVC's outputs are never touched."""
 
 import os
 import shlex
@@ -24,8 +24,9 @@ from pipeline.workspace import Workspace
 from stages.context import Context
 from stages.embed import write_vectors, write_vocabularies
 from stages.evaluate import evaluate
-from stages.parse import parse
+from stages.parse import parse, warn_of_problems
 from stages.train import require_every_trial, train
+from stages.trees import write_trees
 
 
 def tune(
@@ -35,8 +36,9 @@ def tune(
     grid_name = grid_name or workspace.params.grid
     load_plugins(workspace.plugins)
     design = design_study(load_grid(grid_name, workspace), overrides)
+    warn_of_problems(design.corpora)
     if out is not None:
-        _check_out(out, workspace)
+        check_out(out, workspace)
     if dry_run:
         with Sweep(design, prepare(design, workspace), workspace, request) as sweep:
             for line in sweep.dry_run():
@@ -53,30 +55,31 @@ def tune(
 
 
 def prepare(design: Design, workspace: Workspace) -> CachedFolders:
-    folders, dvc = CachedFolders(workspace.state / "data"), Context(workspace, design.grid)
+    folders, sources = CachedFolders(workspace.state / "data"), Context(workspace).sources
 
     @cache
     def fetch(source: Source) -> Path:
         from pipeline.corpora.download import locate  # slow to import, and seldom needed
 
-        return locate(source, [dvc.raw_corpora, dvc.raw_vectors])
+        return locate(source, sources)
 
     parse([name for name in design.corpora if not folders.corpus(name).exists()], fetch, folders)
     write_vocabularies([name for name in design.corpora if not folders.vocabulary(name).exists()], folders)
     for source, corpora in design.vectors().items():
         if missing := [name for name in corpora if not folders.vectors(name, source).exists()]:
             write_vectors(source, missing, fetch, folders)
+    write_trees([wanted for wanted in design.trees() if not folders.trees(*wanted).exists()], folders, sources)
     return folders
 
 
-def _check_out(out: Path, workspace: Workspace) -> None:
+def check_out(out: Path, workspace: Workspace) -> None:
     owned = [workspace.root / "results", workspace.root / "data"] if (workspace.root / "dvc.yaml").exists() else []
     if any(out.resolve().is_relative_to(folder.resolve()) for folder in owned):
         raise SentlabError(f"{out} is among DVC's outputs; give --out a folder outside results/ and data/")
     if (
         out.exists()
         and not (out / "trials" / "study.json").exists()
-        and (out.is_file() or any(not path.match(LEFTOVERS) for path in out.iterdir()))
+        and (out.is_file() or any(not path.match(LEFTOVERS) and path.name != ".sentlab" for path in out.iterdir()))
     ):
         raise SentlabError(f"{out} holds something other than results; give --out a new or empty folder")
 

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from pipeline.checking import read_yaml
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -38,6 +40,11 @@ def run(folder, *arguments, ok=True, inside=(), **extra):
     )
     assert (done.returncode == 0) == ok, done.stdout + done.stderr
     return done
+
+
+def set_params(workspace, **values):
+    params = read_yaml(ROOT / "stages/template/params.yaml") | values
+    (workspace / "params.yaml").write_text(json.dumps(params))
 
 
 def rows_by_arm(results):

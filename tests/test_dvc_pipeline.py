@@ -11,7 +11,7 @@ import pytest
 from pipeline.checking import read_yaml
 from pipeline.training.code import module_file, source_files
 from pipeline.training.outcome import Outcome
-from tests.programs import ROOT, mlflow_client, mlflow_runs, rows_by_arm, run
+from tests.programs import ROOT, mlflow_client, mlflow_runs, rows_by_arm, run, set_params
 
 GRID = """
 corpora: [synthetic]
@@ -134,7 +134,7 @@ def test_editing_a_users_vector_file_embeds_again(copy):
     (copy / "my").mkdir()
     (copy / "my" / "word vectors.txt").write_text("good 1 2\n")
     assert "to `files` in params.yaml" in run(copy, "stages.download", ok=False).stderr
-    (copy / "params.yaml").write_text("grid: small\nfiles: [my/word vectors.txt]\n")
+    set_params(copy, grid="small", files=["my/word vectors.txt"])
     assert "has 1 of" in run(copy, "dvc", "repro", "embed").stderr
     (copy / "my" / "word vectors.txt").write_text("good 1 2\ndull 3 4\n")
     again = run(copy, "dvc", "repro", "embed")

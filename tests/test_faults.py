@@ -24,6 +24,7 @@ from tests.programs import (
     predictions_by_trial,
     rows_by_arm,
     run,
+    set_params,
     wait_for,
 )
 
@@ -40,7 +41,7 @@ def blank(tmp_path_factory):
     folder = tmp_path_factory.mktemp("faults") / "blank"
     run(folder.parent, "sentlab", "init", "blank")
     (folder / "grids" / "small.yaml").write_text(GRID)
-    (folder / "params.yaml").write_text("grid: small\nfiles: []\nplugins: []\nsnapshot_seconds: 0.2\n")
+    set_params(folder, grid="small", snapshot_seconds=0.2)
     return folder
 
 
@@ -66,7 +67,9 @@ def finished(undisturbed, tmp_path):
 
 def start(folder, *arguments, **variables):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return psutil.Popen(command(*arguments), cwd=folder, env=environment(**variables), start_new_session=True, **pipes)
+    # A shell tells its background jobs, and so a test run among them, to ignore Ctrl-C.
+    session = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    return psutil.Popen(command(*arguments), cwd=folder, env=environment(**variables), **session, **pipes)
 
 
 def stored(folder):

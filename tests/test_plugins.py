@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from tests.programs import ROOT, rows_by_arm, run
+from tests.programs import ROOT, rows_by_arm, run, set_params
 
 GRID = "corpora: [synthetic]\nvectors: [{source: corpus, dim: 8, epochs: 1}]\nseeds: 1\narms: [nb, attention-pool]\n"
 
@@ -12,7 +12,7 @@ GRID = "corpora: [synthetic]\nvectors: [{source: corpus, dim: 8, epochs: 1}]\nse
 def workspace(tmp_path):
     (tmp_path / "grids").mkdir()
     (tmp_path / "grids" / "mine.yaml").write_text(GRID + "defaults: {epochs: 1}\n")
-    (tmp_path / "params.yaml").write_text("grid: mine\nfiles: []\nplugins: [my model.py]\n")
+    set_params(tmp_path, grid="mine", plugins=["my model.py"])
     shutil.copy(ROOT / "examples" / "attention_pool.py", tmp_path / "my model.py")
     return tmp_path
 

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from tests.hosts import own_network
-from tests.programs import command, environment, mlflow_runs, run
+from tests.programs import command, environment, mlflow_runs, run, set_params
 
 GRID = "corpora: [synthetic]\nvectors: [{source: corpus, dim: 4, epochs: 1}]\nseeds: 2\narms: [nb, binb]\n"
 
@@ -24,7 +24,7 @@ def workspace(tmp_path_factory):
     git(folder, "init", "-q")
     run(folder, "sentlab", "init", ".")
     (folder / "grids" / "small.yaml").write_text(GRID)
-    (folder / "params.yaml").write_text("grid: small\nfiles: []\nplugins: []\n")
+    set_params(folder, grid="small")
     run(folder, "dvc", "remote", "add", "--default", "shelf", folder.with_name("shelf"))
     return folder
 
@@ -80,8 +80,8 @@ def test_a_dvc_experiment_in_a_temporary_copy_uses_the_workspaces_store(committe
     said = run(committed, "dvc", "exp", "run", "--temp", "-S", "grids/small.yaml:seeds=3").stderr
     assert "4 done before, 2 to train" in said
     assert len(mlflow_runs(committed, "small", "trial")) == 6
-    assert "6 done before, 0 to train" in run(committed, "dvc", "exp", "run", "-S", "grids/small.yaml:seeds=3").stderr
-    assert len(mlflow_runs(committed, "small", "trial")) == 6
+    assert "6 done before, 2 to train" in run(committed, "dvc", "exp", "run", "-S", "grids/small.yaml:seeds=4").stderr
+    assert len(mlflow_runs(committed, "small", "trial")) == 8
 
 
 @pytest.mark.parametrize("arguments", [("--vectors",), ("--grid",), ("--address",)])
@@ -97,4 +97,4 @@ def test_credentials_stay_out_of_errors(arguments, workspace):
         url,
         ok=False,
     )
-    assert "127.0.0.1" in done.stderr and "hunter2" not in done.stderr
+    assert done.stderr.startswith("error: ") and "hunter2" not in done.stderr

@@ -26,7 +26,10 @@ class Arm:
 
     @cached_property
     def scores(self) -> list[dict[str, Score]]:
-        return [label_scores(seed) for seed in self.predictions]
+        return [self.grouped(label_scores(seed)) for seed in self.predictions]
+
+    def grouped(self, scores: dict[str, Score]) -> dict[str, Score]:
+        return {metric: score.by_group(self.results.test_groups(self.corpus)) for metric, score in scores.items()}
 
     def by_seed(self, metric: str) -> list[Score]:
         if metric not in self.scores[0]:
@@ -48,7 +51,7 @@ class TrainedArm(Arm):
 
     @cached_property
     def scores(self) -> list[dict[str, Score]]:
-        return list(map(scores_on_test, self.choice.by_seed))
+        return [self.grouped(scores_on_test(folds)) for folds in self.choice.by_seed]
 
 
 @dataclass(frozen=True, eq=False)

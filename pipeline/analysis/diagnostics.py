@@ -23,7 +23,7 @@ def diagnose(arm: Arm) -> Json:
     found: Json = {
         "arm": arm.name,
         "confusion": _confusion(seeds, len(classes)),
-        "classes": list(_per_class(seeds, classes)),
+        "classes": list(per_class(seeds, classes)),
     }
     lengths = arm.results.test_rows(arm.corpus)["length"].to_numpy()
     found["by_sentence_length"] = _binned(_LENGTH_EDGES, [(seed.rows, seed.right, lengths) for seed in seeds])
@@ -62,7 +62,7 @@ def _confusion(seeds: list[Predictions], classes: int) -> list[list[float]]:
     return np.mean(counts, axis=0).reshape(classes, classes).tolist()
 
 
-def _per_class(seeds: list[Predictions], classes: list[str]) -> Iterator[Json]:
+def per_class(seeds: list[Predictions], classes: list[str]) -> Iterator[Json]:
     for label, name in enumerate(classes):
         true, said = [seed.labels == label for seed in seeds], [seed.predicted == label for seed in seeds]
         recall, precision = (

@@ -29,7 +29,8 @@ def _measure(variants: Sequence[TrainedArm], metric: str) -> Json:
     for seed in range(len(variants[0].scores)):
         on_test.append(max((arm.by_seed(metric)[seed] for arm in variants), key=lambda score: score.value))
         folds = zip(*(arm.choice.by_seed[seed] for arm in variants), strict=True)
-        on_dev.append(scores_on_test([max(rivals, key=lambda trial: trial.dev_score) for rivals in folds])[metric])
+        chosen = [max(rivals, key=lambda trial: trial.dev_score) for rivals in folds]
+        on_dev.append(variants[0].grouped(scores_on_test(chosen))[metric])
     gap = difference(on_test, on_dev)
     return {
         "best_on_test": sum(score.value for score in on_test) / len(on_test),

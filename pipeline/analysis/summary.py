@@ -19,7 +19,8 @@ def summarise(results: Results) -> Json:
     study = results.study
     machines = [outcome.record["machine"] for outcome in results.outcomes.values()]
     summary: Json = {
-        **study.model_dump(include={"grid", "description", "metric", "git_commit", "failures", "corpora", "vectors"}),
+        **study.model_dump(include={"grid", "description", "metric", "git_commit", "failures"}),
+        **study.model_dump(include={"corpora", "vectors", "trees"}),
         "machines": [machine for index, machine in enumerate(machines) if machines.index(machine) == index],
         "searches": [describe_search(row) for row in study.rows if row.search],
         **{part: [] for part in ("rows", "pairs", "attribution", "selection")},
@@ -27,7 +28,7 @@ def summarise(results: Results) -> Json:
     for corpus in study.corpora:
         arms = arms_on(results, corpus)
         trained = [arm for arm in arms if isinstance(arm, TrainedArm)]
-        standings = _standings(arms, max(trained, key=lambda arm: _dev_score(arm.choice.outcomes)), study.metric)
+        standings = _standings(arms, max(trained, key=lambda arm: round(arm.choice.dev_score, 12)), study.metric)
         summary["rows"] += [_row(arm) | {"against_best": standings.get(arm.name)} for arm in arms]
         pairs = corrected([Comparison.of(a, b, study.metric) for a, b in combinations(arms, 2)])
         summary["pairs"] += [{"corpus": corpus} | pair for pair in pairs]
@@ -71,7 +72,7 @@ def _training(arm: TrainedArm) -> Json:
     return {
         **row.model_dump(include={"model", "folds", "levels", "changed", "published"}),
         "settings": choice.commonest_settings,
-        "dev_score": _dev_score(choice.outcomes),
+        "dev_score": choice.dev_score,
         "tuning": [
             {
                 "values": {key: candidate.settings[key] for key in row.tuned},

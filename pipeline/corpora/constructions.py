@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pipeline.corpora.corpus import UNLABELLED
 from pipeline.corpora.trees import Tree, read_tree
 
-LEVELS, NEUTRAL = 5, 2
+NEUTRAL = 2
 
 _COPULAS = {"is", "'s", "was", "are", "'re", "were", "be", "been", "seems", "feels"}
 # A phrase that already holds one of these would not simply flip when negated.

@@ -2,6 +2,7 @@
 
 `sentences` has a row per sentence: `split`, `text`, `tokens` and `label` (an index into the classes).
 A treebank adds `leaves`, `left`, `right`, `node_labels`, `node_starts` and `node_ends`: see `treebank`.
+A user's own corpus adds `group`: rows that share one are never split between training and testing.
 """
 
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import BaseModel, ConfigDict
 
+from pipeline.corpora.tokens import KIM
 from pipeline.storage import atomic_folder, digest, file_sha256, read_json, read_table, write_json, write_table
 
 UNLABELLED = -1
@@ -33,12 +35,20 @@ class CorpusInfo(BaseModel):
     credit: str
     folds: int = 1
     synthetic: bool = False
-    # Treebanks only: the class of each fine-grained node label, or UNLABELLED.
+    own: bool = False
+    tokeniser: str = KIM
+    # Treebanks only: the name of each fine-grained node label, and its class or UNLABELLED.
+    node_classes: tuple[str, ...] = ()
     class_of_node_label: tuple[int, ...] = ()
+    bare_trees: bool = False  # only their roots have labels
 
     @property
     def has_trees(self) -> bool:
         return bool(self.class_of_node_label)
+
+    @property
+    def has_phrases(self) -> bool:
+        return self.has_trees and not self.bare_trees
 
 
 @dataclass(frozen=True)
@@ -63,5 +73,5 @@ class Corpus:
     @staticmethod
     def load(folder: Path) -> "Corpus":
         info = CorpusInfo(**read_json(folder / "corpus.json")["info"])
-        phrases = read_table(folder / "phrases.arrow") if info.has_trees else None
+        phrases = read_table(folder / "phrases.arrow") if info.has_trees and not info.own else None
         return Corpus(info, read_table(folder / "sentences.arrow"), phrases)

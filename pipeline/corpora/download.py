@@ -24,10 +24,13 @@ SILENCE_SECONDS = 30.0
 RETRY_PAUSES = (0.25, 1.0)
 
 
-def locate(source: Source, folders: Sequence[Path] = ()) -> Path:
-    """Look in `SENTLAB_MIRROR`, then `folders`, then the cache; failing that, download into the cache."""
-    cache = Path(os.environ.get("SENTLAB_CACHE") or pooch.os_cache("sentlab")).expanduser()
-    for folder in (*_mirror(), *folders, cache):
+def cache_folder() -> Path:
+    return Path(os.environ.get("SENTLAB_CACHE") or pooch.os_cache("sentlab")).expanduser()
+
+
+def at_hand(source: Source, folders: Sequence[Path] = ()) -> Path | None:
+    """Look in `SENTLAB_MIRROR`, then `folders`, then the cache."""
+    for folder in (*_mirror(), *folders, cache_folder()):
         path = folder / source.name
         try:
             if not path.exists():
@@ -37,8 +40,14 @@ def locate(source: Source, folders: Sequence[Path] = ()) -> Path:
             _tell(f"ignoring {path}: it does not match the pinned sha256 {source.sha256}")
         except OSError as error:
             _tell(f"ignoring {path}: {error.strerror or error}")
+    return None
+
+
+def locate(source: Source, folders: Sequence[Path] = ()) -> Path:
+    """What is not at hand is downloaded into the cache."""
+    cache = cache_folder()
     try:
-        return _download(source, cache)
+        return at_hand(source, folders) or _download(source, cache)
     except OSError as error:
         raise SentlabError(
             f"cannot save {source.name} in {cache}: {error.strerror}; set SENTLAB_CACHE to a writable folder with room"

@@ -1,13 +1,16 @@
 """Which rows a trial trains, chooses and is tested on. It depends on the seed and the fold, never on the model."""
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from pipeline.corpora.corpus import DEV, POOL, TEST, TRAIN, Corpus
+from pipeline.errors import SentlabError
 from pipeline.randomness import stream
 
 DEV_SHARE = 10  # one training row in ten, where the corpus has no dev split
+_PLENTY = 2000  # so many rows need no trial split, which would be slow
 
 
 class Split(NamedTuple):
@@ -17,19 +20,65 @@ class Split(NamedTuple):
 
 
 def split_rows(corpus: Corpus, seed: int, fold: int) -> Split:
-    labels = corpus.sentences["label"].to_numpy()
     train, dev, test = corpus.rows(TRAIN), corpus.rows(DEV), corpus.rows(TEST)
     if corpus.info.folds > 1:
-        train, test = _hold_out(corpus.rows(POOL), labels, corpus.info.folds, fold, stream(seed, "folds"))
+        train, test = _hold_out(corpus, corpus.rows(POOL), corpus.info.folds, fold, stream(seed, "folds"))
     if not len(dev):
-        train, dev = _hold_out(train, labels, DEV_SHARE, 0, stream(seed, "dev rows", fold))
+        train, dev = _hold_out(corpus, train, DEV_SHARE, None, stream(seed, "dev rows", fold))
     return Split(train, dev, test)
 
 
+def check_splits(corpus: Corpus, seeds: int) -> None:
+    """Refuse a corpus on which some trial would have nothing to learn, to choose on or to be tested on."""
+    labels, name = corpus.sentences["label"].to_numpy(), corpus.info.name
+    if len(taught := np.unique(labels[corpus.rows(TRAIN, POOL)])) < 2:
+        cure = "put a parser's trees in a `tree` column beside your labels" if corpus.info.has_trees else "add others"
+        raise SentlabError(f"every training row of {name} has the label {corpus.info.classes[taught[0]]!r}; {cure}")
+    groups = len(np.unique(corpus.sentences["group"].to_numpy()))
+    if groups > _PLENTY and np.sort(np.bincount(labels))[-2] > _PLENTY:
+        return
+    for seed, fold in product(range(seeds), range(corpus.info.folds)):
+        split = split_rows(corpus, seed, fold)
+        if not all(map(len, split)) or len(np.unique(labels[split.train])) < 2:
+            raise SentlabError(
+                f"{name} is too small to split: {len(labels):,} rows, in {groups:,} groups that must each stay "
+                "together, leave a fold with under two classes; add rows, or lower --folds"
+            )
+
+
 def _hold_out(
-    rows: np.ndarray, labels: np.ndarray, parts: int, part: int, random: np.random.Generator
+    corpus: Corpus, rows: np.ndarray, parts: int, part: int | None, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Deal the rows out class by class, which stratifies the parts, and set one part aside."""
     shuffled = random.permutation(rows)
-    held = np.sort(shuffled[np.argsort(labels[shuffled], kind="stable")][part::parts])
+    labels = corpus.sentences["label"].to_numpy()[shuffled]
+    if corpus.info.own and len(rows):
+        dealt = _deal_groups(corpus.sentences["group"].to_numpy()[shuffled], labels, parts)
+        held = np.sort(shuffled[dealt == (_most_typical(dealt, labels) if part is None else part)])
+    else:
+        held = np.sort(shuffled[np.argsort(labels, kind="stable")][part or 0 :: parts])
     return np.setdiff1d(rows, held), held
+
+
+def _deal_groups(groups: np.ndarray, labels: np.ndarray, parts: int) -> np.ndarray:
+    """Each row's part. The largest groups go first, each to the part that has least of its classes."""
+    _, first, group, sizes = np.unique(groups, return_index=True, return_inverse=True, return_counts=True)
+    members = np.split(np.argsort(group, kind="stable"), np.cumsum(sizes)[:-1])
+    shares = 1 / np.bincount(labels).clip(min=1)
+    held, totals, dealt = np.zeros((len(shares), parts)), np.zeros(parts), np.empty(len(labels), np.int64)
+    for rows in (members[number] for number in np.lexsort((first, -sizes))):
+        dealt[rows] = part = np.lexsort((totals, shares[labels[rows]] @ held[labels[rows]]))[0]
+        np.add.at(held[:, part], labels[rows], shares[labels[rows]])
+        totals[part] += len(rows)
+    return dealt
+
+
+def _most_typical(dealt: np.ndarray, labels: np.ndarray) -> int:
+    """The part nearest its share of every class, so that a huge group or a class's only row stays in training."""
+    totals = np.bincount(labels)
+
+    def strangeness(part: int) -> float:
+        counts = np.bincount(labels[dealt == part], minlength=len(totals))
+        return float(np.square(counts / totals.clip(min=1) - 1 / DEV_SHARE).sum())
+
+    return min(np.unique(dealt), key=strangeness, default=0)

@@ -1,10 +1,31 @@
-"""Kim's tokens for the classic English corpora. They erase every other script, so users' text must not use them."""
+"""Text into tokens. Kim's are for the classic English corpora: they erase every other script."""
 
 import re
+import unicodedata
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+TREEBANK, KIM_CASED, KIM, ANY_SCRIPT, AS_SPACED = "treebank", "kim-cased", "kim", "any-script", "as-spaced"
+LEAVES, SPACED_LEAVES = "leaves", "spaced-leaves"
 
 _FOREIGN = re.compile(r"[^A-Za-z0-9(),!?'`]")
 _CLITIC = re.compile(r"'s|'ve|n't|'re|'d|'ll")
 _PUNCTUATION = re.compile(r"[(),!?]")
+
+_ENDING = r"(?:n't|'(?:s|ve|re|d|ll|m))\b"
+# These are written without spaces between words.
+_UNSPACED = "".join(
+    rf"\p{{{script}}}" for script in ("Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar", "Tibetan")
+)
+_LETTER = rf"[[\p{{L}}\p{{N}}_]--[{_UNSPACED}]][\p{{M}}\u200c\u200d]*"
+_WORD = rf"(?:(?!n't\b){_LETTER})+"
+_VISIBLE = r"(?![\s\p{Cc}\p{Cf}])\X"
+_TOKEN = rf"{_ENDING}|{_WORD}|{_VISIBLE}"
+_ABBREVIATION = r"(?:[a-z]\.){2,}|(?:mrs?|ms|dr|jr|sr|st|vs|etc)\.|(?<=\s)[a-z]\.(?=\s)"
+_JOINT = rf"(?!{_ENDING})(?:[-/&'*]|(?<=\d)[.,:](?=\d))"
+_LEAF = rf"{_ENDING}|{_ABBREVIATION}|{_WORD}(?:{_JOINT}{_WORD})*|\.\.\.|--|``|''|{_VISIBLE}"
+_AS_IN_A_TREEBANK = {"(": "-lrb-", ")": "-rrb-", "“": "``", "”": "''", "…": "...", "—": "--", "–": "--", "‘": "`"}
 
 
 def treebank_tokens(text: str) -> list[str]:
@@ -12,10 +33,45 @@ def treebank_tokens(text: str) -> list[str]:
     return _FOREIGN.sub(" ", text).lower().split()
 
 
+def treebank_leaves(text: str) -> list[str]:
+    """New text as the leaves of a treebank such as SST would have it, in lower case."""
+    text = re.sub(r'(?<![^\s(])"(?=\S)', "“", _normal(text)).replace('"', "”")
+    leaves = _pattern(_LEAF).findall(text)
+    return [_AS_IN_A_TREEBANK.get(leaf) or leaf.replace("/", "\\/").replace("*", "\\*") for leaf in leaves]
+
+
 def cased_tokens(text: str) -> list[str]:
     """Clitics such as n't are detached, and punctuation that passes the filter is a token."""
-    return _PUNCTUATION.sub(r" \g<0> ", _CLITIC.sub(r" \g<0>", _FOREIGN.sub(" ", text))).split()
+    return _PUNCTUATION.sub(r" \g<0> ", _CLITIC.sub(r" \g<0>", _FOREIGN.sub(" ", text.replace("’", "'")))).split()
 
 
 def lower_case_tokens(text: str) -> list[str]:
     return [token.lower() for token in cased_tokens(text)]
+
+
+def any_script_tokens(text: str) -> list[str]:
+    """In lower case: words, English clitics, and each other character as a reader sees it, such as a whole emoji."""
+    return _pattern(_TOKEN).findall(_normal(text))
+
+
+def _normal(text: str) -> str:
+    return unicodedata.normalize("NFC", text.lower()).replace("’", "'")
+
+
+@cache
+def _pattern(pattern: str) -> Any:
+    import regex  # only here, so that a trial can run without it
+
+    return regex.compile(pattern, regex.VERSION1)
+
+
+# For raw text. Saved models hold these names.
+TOKENISERS: dict[str, Callable[[str], list[str]]] = {
+    TREEBANK: lambda text: treebank_tokens(" ".join(treebank_leaves(text))),
+    KIM_CASED: cased_tokens,
+    KIM: lower_case_tokens,
+    ANY_SCRIPT: any_script_tokens,
+    AS_SPACED: str.split,
+    LEAVES: treebank_leaves,
+    SPACED_LEAVES: lambda text: text.lower().split(),
+}

@@ -5,7 +5,7 @@ Each sentence keeps its tree: lower-cased `leaves` and, per node, `left`, `right
 `phrases` has a row per distinct node text of a split, which points at the first span that spells it.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import accumulate, chain, islice
 
 import numpy as np
@@ -14,7 +14,7 @@ import pyarrow as pa
 from pipeline.corpora.corpus import PHRASES_ONLY, TRAIN, UNLABELLED, Corpus, CorpusInfo
 from pipeline.corpora.sentences import ROWS_PER_BATCH, SCHEMA
 from pipeline.corpora.tokens import treebank_tokens
-from pipeline.corpora.trees import Tree, read_tree
+from pipeline.corpora.trees import Tree, read_tree, unescaped
 from pipeline.errors import SentlabError
 from pipeline.storage import Json
 
@@ -41,7 +41,7 @@ def build_treebank(info: CorpusInfo, lines_by_split: Mapping[str, Iterable[str]]
     numbered = enumerate(trees)
     sentences, phrases = [], []
     while batch := list(islice(numbered, ROWS_PER_BATCH)):
-        rows = [_sentence(info, split, tree) for _, (split, tree) in batch]
+        rows = [_sentence(info, split, tree, treebank_tokens) for _, (split, tree) in batch]
         sentences.append(pa.Table.from_pylist(rows, _SENTENCES))
         nodes = chain.from_iterable(
             _phrases(info, split, tree, index, row) for (index, (split, tree)), row in zip(batch, rows, strict=True)
@@ -49,6 +49,13 @@ def build_treebank(info: CorpusInfo, lines_by_split: Mapping[str, Iterable[str]]
         # Most repeats are within a batch, and dropping them now halves what the last pass has to hold.
         phrases.append(_distinct(pa.table(list(zip(*nodes, strict=True)), schema=_PHRASES)))
     return Corpus(info, pa.concat_tables(sentences), _distinct(pa.concat_tables(phrases)))
+
+
+def build_trees(info: CorpusInfo, trees: Iterator[tuple[str, Tree]], tokenise: Callable[[str], list[str]]) -> pa.Table:
+    """Only the sentences, for a treebank whose splits are drawn anew for each trial."""
+    rows = (_sentence(info, split, tree, lambda leaf: tokenise(unescaped(leaf))) for split, tree in trees)
+    batches = iter(lambda: list(islice(rows, ROWS_PER_BATCH)), [])
+    return pa.concat_tables(pa.Table.from_pylist(batch, _SENTENCES) for batch in batches)
 
 
 def _trees(info: CorpusInfo, split: str, lines: Iterable[str]) -> Iterator[tuple[str, Tree]]:
@@ -69,14 +76,14 @@ def _class_of(info: CorpusInfo, node_label: int) -> int:
     return UNLABELLED if node_label == UNLABELLED else info.class_of_node_label[node_label]
 
 
-def _sentence(info: CorpusInfo, split: str, tree: Tree) -> Json:
+def _sentence(info: CorpusInfo, split: str, tree: Tree, tokenise: Callable[[str], list[str]]) -> Json:
     label = _class_of(info, tree.labels[-1])
-    tokens_by_leaf = [treebank_tokens(leaf) for leaf in tree.leaves]
+    tokens_by_leaf = [tokenise(leaf) for leaf in tree.leaves]
     first_token = [0, *accumulate(map(len, tokens_by_leaf))]
     spans = tree.spans()
     return {
         "split": PHRASES_ONLY if label == UNLABELLED else split,
-        "text": _unescaped(" ".join(tree.leaves)),
+        "text": unescaped(" ".join(tree.leaves)),
         "tokens": list(chain.from_iterable(tokens_by_leaf)),
         "label": label,
         "leaves": [leaf.lower() for leaf in tree.leaves],
@@ -86,10 +93,6 @@ def _sentence(info: CorpusInfo, split: str, tree: Tree) -> Json:
         "node_starts": [first_token[start] for start, _ in spans],
         "node_ends": [first_token[end] for _, end in spans],
     }
-
-
-def _unescaped(text: str) -> str:
-    return text.replace("-LRB-", "(").replace("-RRB-", ")").replace("\\/", "/").replace("\\*", "*")
 
 
 def _phrases(info: CorpusInfo, split: str, tree: Tree, index: int, row: Json) -> Iterator[tuple[object, ...]]:

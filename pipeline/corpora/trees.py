@@ -1,11 +1,13 @@
 """Labelled binary trees, read from brackets such as `(3 (2 very) (3 good))`."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from pipeline.corpora.corpus import UNLABELLED
 
 NO_CHILD = -1
+DEEPEST = 1000
 
 # Not \s: some SST leaves hold a no-break space.
 _PIECES = re.compile(r"[()]|[^() \t\r\n]+")
@@ -28,21 +30,38 @@ class Tree:
         return spans
 
 
+def unescaped(text: str) -> str:
+    return re.sub("(?i)-rrb-", ")", re.sub("(?i)-lrb-", "(", text)).replace("\\/", "/").replace("\\*", "*")
+
+
 def read_tree(line: str) -> Tree:
-    """Raises ValueError with the cause, for the caller to add the file and line."""
+    """One whose labels are numbers. Raises ValueError with the cause, for the caller to add the file and line."""
+    tree, names = read_named_tree(line)
+    if (name := next((name for name in names if not name.isdecimal()), None)) is not None:
+        raise ValueError(f"expected a numeric label after '(', found {name!r}")
+    return replace(tree, labels=[label if label == UNLABELLED else int(names[label]) for label in tree.labels])
+
+
+def read_named_tree(line: str) -> tuple[Tree, list[str]]:
+    """The tree, and the names that its labels index."""
     pieces = _PIECES.findall(line)
     if not pieces or pieces[0] != "(":
         raise ValueError("a tree must start with '('")
+    if pieces[:2] == ["(", "("] and pieces[-1] == ")":  # the Penn Treebank wraps each tree in a node with no name
+        pieces = pieces[1:-1]
+    names: list[str] = []
     leaf_count = sum(piece not in "()" for piece in pieces) - pieces.count("(")
     tree = Tree([], [NO_CHILD] * leaf_count, [NO_CHILD] * leaf_count, [UNLABELLED] * leaf_count)
     open_nodes: list[tuple[int, list[int]]] = []
     stream = iter(pieces)
     for piece in stream:
         if piece == "(":
-            label = next(stream, "")
-            if not label.isdecimal():
-                raise ValueError(f"expected a numeric label after '(', found {label!r}")
-            open_nodes.append((int(label), []))
+            if (name := next(stream, "")) in "()":
+                raise ValueError(f"expected a label after '(', found {name!r}")
+            open_nodes.append((len(names), []))
+            names.append(name)
+            if len(open_nodes) > DEEPEST:
+                raise ValueError(f"the tree is over {DEEPEST:,} brackets deep, which is the limit; split the text up")
         elif piece != ")":
             open_nodes[-1][1].append(len(tree.leaves))
             tree.leaves.append(piece)
@@ -55,7 +74,7 @@ def read_tree(line: str) -> Tree:
         raise ValueError("a '(' is never closed")
     if next(stream, None) is not None:
         raise ValueError("text follows the last ')'; put one tree on each line")
-    return tree
+    return tree, names
 
 
 def _close(tree: Tree, label: int, children: list[int], leaf_count: int) -> int:
@@ -74,11 +93,28 @@ def _close(tree: Tree, label: int, children: list[int], leaf_count: int) -> int:
 
 def balanced_tree(leaves: list[str]) -> Tree:
     """Neighbours are joined in pairs until one node is left. No node has a label."""
-    tree = Tree(leaves, [NO_CHILD] * len(leaves), [NO_CHILD] * len(leaves), [UNLABELLED] * (2 * len(leaves) - 1))
-    tops = list(range(len(leaves)))
+    tree = bare_leaves(leaves)
+    join_in_pairs(tree, range(len(leaves)))
+    return tree
+
+
+def right_branching_tree(leaves: list[str]) -> Tree:
+    tree = bare_leaves(leaves)
+    for leaf in reversed(range(len(leaves) - 1)):
+        tree.right.append(len(tree.left) - 1)
+        tree.left.append(leaf)
+    return tree
+
+
+def bare_leaves(leaves: list[str]) -> Tree:
+    """A tree whose inner nodes are yet to be added to `left` and `right`."""
+    return Tree(leaves, [NO_CHILD] * len(leaves), [NO_CHILD] * len(leaves), [UNLABELLED] * (2 * len(leaves) - 1))
+
+
+def join_in_pairs(tree: Tree, nodes: Iterable[int]) -> None:
+    tops = list(nodes)
     while len(tops) > 1:
         first_new, paired = len(tree.left), len(tops) // 2 * 2
         tree.left.extend(tops[:paired:2])
         tree.right.extend(tops[1:paired:2])
         tops[:paired] = range(first_new, len(tree.left))
-    return tree

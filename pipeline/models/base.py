@@ -20,6 +20,9 @@ class Settings(BaseModel):
 
     unit: Unit | None = Field(None, description="what to train on; by default phrases where the corpus has them")
     longest: int | None = Field(None, ge=1, description="train only on rows of at most this many words")
+    class_weights: Literal["none", "balanced"] = Field(
+        "none", description="'balanced' repeats the rows of rarer classes, so that every class counts alike"
+    )
 
 
 class EpochSettings(Settings):

@@ -64,6 +64,13 @@ class Examples:
             self.words[start:end].tobytes() for start, end in zip(self.starts.tolist(), self.ends.tolist(), strict=True)
         )
 
+    def distinct(self, by_label: bool = False) -> tuple["Examples", np.ndarray]:
+        """The first of each set of equal examples, and which of those each example is."""
+        first_of: dict[object, int] = {}
+        keys = zip(self.keys() if self.texts is None else self.texts, (self.labels * by_label).tolist(), strict=True)
+        rows, copy_of = np.unique([first_of.setdefault(key, row) for row, key in enumerate(keys)], return_inverse=True)
+        return self.take(rows), copy_of
+
     def padded(self) -> np.ndarray:
         """A row per example, filled up with word 0 and at least one column wide."""
         lengths = self.lengths

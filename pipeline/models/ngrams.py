@@ -41,6 +41,18 @@ class NgramModel(CountingModel):
         scores = [self._features(chunk, keys) @ coefficients.T for chunk in examples.chunks(_WORDS_PER_PREDICTION)]
         return softmax(np.concatenate(scores) + self.learnt["intercepts"], axis=1)
 
+    def ngrams_found(self, sentence: Examples) -> list[tuple[slice, np.ndarray]]:
+        """Where each known n-gram of one sentence first occurs, and what it adds to each class's score."""
+        words = sentence.flat().tolist()
+        found: dict[int, tuple[slice, np.ndarray]] = {}
+        for n in range(1, self.settings.ngrams + 1):
+            for start in range(len(words) - n + 1):
+                key = sum(word << 63 // self.settings.ngrams * i for i, word in enumerate(words[start : start + n]))
+                column = np.searchsorted(self.learnt["keys"], key)
+                if all(words[start : start + n]) and key in self.learnt["keys"][column : column + 1]:
+                    found.setdefault(key, (slice(start, start + n), self.learnt["coefficients"][:, column]))
+        return list(found.values())
+
     def fitted_numbers(self) -> int:
         return self.learnt["coefficients"].size + self.task.classes
 

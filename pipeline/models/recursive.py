@@ -20,6 +20,9 @@ _LEAVES_PER_PREDICTION = 1000
 
 class TreeSettings(StepSettings):
     batch_size: int = Field(27, ge=1, description="trees per step")
+    trees: Literal["gold", "parsed", "balanced", "right-branching"] | None = Field(
+        None, description="by default the corpus's own ('gold') where it has them, and else the parser's"
+    )
     labels: Literal["fine", "task"] = Field(
         "fine", description="learn the treebank's fine-grained node labels, or only the task's classes"
     )
@@ -63,11 +66,15 @@ class TreeModel(NeuralModel):
         return self.predict_nodes(examples)[np.cumsum(2 * examples.lengths - 1) - 1]
 
     @torch.no_grad()
-    def predict_nodes(self, examples: Examples) -> np.ndarray:
-        """Class probabilities of every node, tree after tree."""
+    def logits_by_node(self, examples: Examples) -> Tensor:
+        """Of the labels that it learnt, for every node, tree after tree."""
         self.network.eval()
         levels = map(by_level, examples.chunks(_LEAVES_PER_PREDICTION))
-        logits = torch.cat([self.inference_logits(batch).cpu()[batch.place] for batch in levels])
+        return torch.cat([self.inference_logits(batch).cpu()[batch.place] for batch in levels])
+
+    def predict_nodes(self, examples: Examples) -> np.ndarray:
+        """Class probabilities of every node."""
+        logits = self.logits_by_node(examples)
         if self.settings.labels == "fine":
             # A class is as likely as its fine-grained labels together; those of no class (neutral) drop out.
             class_of = torch.tensor(self.task.class_of_node_label)

@@ -1,5 +1,7 @@
 """The results table, for a terminal."""
 
+import re
+
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -15,6 +17,11 @@ def plain_console() -> Console:
     if not console.is_terminal:
         console.width = 250
     return console
+
+
+def printable(text: str) -> str:
+    """Control characters would steer the terminal, and spaces at either end would not show."""
+    return repr(text) if text != text.strip() or re.search(r"[\x00-\x1f\x7f-\x9f]", text) else text
 
 
 def new_table(**columns: str) -> Table:

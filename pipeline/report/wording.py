@@ -123,6 +123,14 @@ def failures(summary: Json) -> list[str]:
     return sentences
 
 
+def parser_scores(about: Json) -> str:
+    sentence = f"by a parser trained on {about['trained_on']}"
+    if scores := about["bracket_f1"].get("test"):
+        by_rule = ", ".join(f"{kind} {percent(f1)}" for kind, f1 in scores.items() if kind != "parsed")
+        sentence += f", whose test trees it gets with a bracket F1 of {percent(scores['parsed'])} ({by_rule})"
+    return sentence + "."
+
+
 def notes(summary: Json, corpus: str) -> list[str]:
     rows = rows_on(summary, corpus)
     seeds, metric = rows[0]["seeds"], METRICS[summary["metric"]]
@@ -147,6 +155,8 @@ def notes(summary: Json, corpus: str) -> list[str]:
     for source, about in summary["vectors"].get(corpus, {}).items():
         leak = "; trained on the test folds' text, without labels" if about["saw_test_text"] else ""
         found.append(f"Vectors: {source} covers {about['word_coverage']:.0%} of the words{leak}.")
+    for kind, about in summary["trees"].get(corpus, {}).items():
+        found.append(f"Trees, {kind}: " + (parser_scores(about["parser"]) if about["parser"] else "made by rule."))
     if summary["corpora"][corpus]["info"]["synthetic"]:
         found.append("This corpus is synthetic: its scores say nothing about real text.")
     if len(summary["machines"]) > 1:

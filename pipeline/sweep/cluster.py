@@ -21,10 +21,11 @@ _ENVIRONMENT = {
     "RAY_AIR_NEW_OUTPUT": "0",  # the newer display prints a banner even when told to be silent
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
     "TUNE_DISABLE_SIGINT_HANDLER": "1",  # Tune would swallow Ctrl-C and return as if it had finished
+    "TUNE_DISABLE_STRICT_METRIC_CHECKING": "1",  # a failed point has no score, and must not end its search
     "TUNE_GLOBAL_CHECKPOINT_S": "86400",  # the trial store is what a sweep resumes from
 }
 # Ray would try an address that is not there for many minutes.
-_PATIENCE = {"RAY_NUM_REDIS_GET_RETRIES": "2", "RAY_py_gcs_connect_timeout_s": "5"}
+_PATIENCE = {"RAY_NUM_REDIS_GET_RETRIES": "1", "RAY_py_gcs_connect_timeout_s": "5"}
 LOCAL = "local"
 
 

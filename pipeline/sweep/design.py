@@ -6,8 +6,10 @@ from itertools import product
 from pipeline.checking import checked
 from pipeline.corpora.catalog import recipe_for
 from pipeline.corpora.corpus import CorpusInfo
+from pipeline.corpora.splits import check_splits
 from pipeline.errors import SentlabError
 from pipeline.models.embedding import PRETRAINED, RANDOM
+from pipeline.parsing.shapes import GOLD, PARSED
 from pipeline.storage import Json
 from pipeline.sweep.arms import Arm, Overrides, apply_to_grid, arms_of
 from pipeline.sweep.grid import Grid
@@ -36,6 +38,11 @@ class Design:
                     used[source].append(row.corpus)
         return used
 
+    def trees(self) -> list[tuple[str, str]]:
+        """Each corpus and kind of tree that must be made for it."""
+        kinds = ((row.corpus, c.settings.get("trees", GOLD)) for row in self.rows for c in row.candidates)
+        return [(corpus, kind) for corpus, kind in dict.fromkeys(kinds) if kind != GOLD]
+
     def source_of(self, settings: Json) -> VectorSource | None:
         name = settings.get("vectors", RANDOM)
         return None if name == RANDOM else self.grid.source(name)
@@ -48,14 +55,14 @@ def design_study(grid: Grid, overrides: Overrides) -> Design:
     arms = arms_of(grid, overrides)
     corpora = [recipe_for(name).info for name in dict.fromkeys(grid.corpora)]
     design = Design(grid, [_row(arm, info, grid) for info in corpora for arm in arms if info.name in arm.corpora])
+    for info in (info for info in corpora if info.own):
+        check_splits(recipe_for(info.name).read([]), grid.seeds)
     for source in design.vectors():
         source.check()
     return design
 
 
 def _row(arm: Arm, corpus: CorpusInfo, grid: Grid) -> Row:
-    if arm.entry.model.reads == "trees" and not corpus.has_trees:
-        raise SentlabError(f"arm {arm.name!r} needs parse trees, and {corpus.name} has none; run it on sst1 or sst2")
     _check_search(arm, corpus, grid)
     combinations = [dict(zip(arm.tune, values, strict=True)) for values in product(*arm.tune.values())]
     if arm.search:
@@ -91,7 +98,7 @@ def _check_search(arm: Arm, corpus: CorpusInfo, grid: Grid) -> None:
         raise SentlabError(
             f"{where}: a search on {corpus.name} would choose on other folds' test rows; use `tune` lists"
         )
-    if data := {"vectors", "unit", "encoder", "revision"} & {*arm.search.space}:
+    if data := {"vectors", "trees", "unit", "encoder", "revision"} & {*arm.search.space}:
         raise SentlabError(
             f"{where}: {min(data)!r} picks data, which a search cannot; make it a factor or a `tune` list"
         )
@@ -102,11 +109,15 @@ def _check_search(arm: Arm, corpus: CorpusInfo, grid: Grid) -> None:
 def _resolve(arm: Arm, given: Json, corpus: CorpusInfo, grid: Grid) -> Json:
     values = arm.entry.pinned | given
     settings = checked(arm.entry.model.Settings, values, f"arm {arm.name!r}", "setting").model_dump(mode="json")
-    settings["unit"] = settings["unit"] or ("phrases" if corpus.has_trees else "sentences")
-    if settings["unit"] != "sentences" and not corpus.has_trees:
-        raise SentlabError(
-            f"arm {arm.name!r}: {corpus.name} has no labelled phrases; remove `unit: {settings['unit']}`"
-        )
+    if arm.entry.model.reads == "trees":
+        settings["trees"] = settings.get("trees") or (GOLD if corpus.has_trees else PARSED)
+        if settings["trees"] == GOLD and not corpus.has_trees:
+            raise SentlabError(f"arm {arm.name!r}: {corpus.name} has no trees of its own; remove `trees: gold`")
+    has_phrases = corpus.has_phrases and settings.get("trees", GOLD) == GOLD
+    settings["unit"] = settings["unit"] or ("phrases" if has_phrases else "sentences")
+    if settings["unit"] != "sentences" and not has_phrases:
+        lacking = f"{settings['trees']} trees have" if corpus.has_phrases else f"{corpus.name} has"
+        raise SentlabError(f"arm {arm.name!r}: {lacking} no labelled phrases; remove `unit: {settings['unit']}`")
     if settings.get("vectors") == PRETRAINED:
         settings["vectors"] = grid.vectors[0].source
     return settings

@@ -24,7 +24,6 @@ from pipeline.training.machine import one_core
 from pipeline.training.outcome import MODEL
 from pipeline.training.saving import load_model
 from pipeline.vectors.matrix import WordVectors
-from pipeline.vectors.vocabulary import Vocabulary
 
 _MOST_SENTENCES_INSPECTED = 2000
 
@@ -50,6 +49,8 @@ def _write_corpus(corpus: Corpus, out: Path, name: str) -> None:
     rows = corpus.rows(TEST, POOL)
     tested = corpus.sentences.select(["text", "label", "tokens"]).take(rows)
     columns = {"row": rows.astype(np.int32), "text": tested["text"], "label": tested["label"]}
+    if corpus.info.own:
+        columns["group"] = corpus.sentences["group"].take(rows)
     write_table(out / tested_file(name), pa.table(columns | {"length": pc.list_value_length(tested["tokens"])}), True)
     write_json(out / overlap_file(name), describe_overlap(corpus))
 
@@ -62,7 +63,7 @@ def _inspection(job: Job, store: TrialStore, words: Sequence[str]) -> Json | Non
         return read_json(kept)
     if not (folder / MODEL).exists():
         return None
-    dataset = Dataset(Corpus.load(job.corpus), Vocabulary.load(job.vocabulary))
+    dataset = Dataset.load(job.corpus, job.vocabulary)
     dev = split_rows(dataset.corpus, job.spec.seed, job.spec.fold).dev[:_MOST_SENTENCES_INSPECTED]
     with one_core():
         model, vectors = load_model(folder / MODEL), WordVectors.load(job.vectors) if job.vectors else None

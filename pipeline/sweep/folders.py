@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pipeline.corpora.catalog import recipe_for
 from pipeline.storage import digest
+from pipeline.sweep.parsers import parser_id
 from pipeline.training.code import code_hash, module_file
 from pipeline.vectors.sources import VectorSource
 
@@ -24,6 +25,9 @@ class DataFolders:
     def vectors(self, corpus: str, source: VectorSource) -> Path:
         return self._embedded(corpus) / source.slug
 
+    def trees(self, corpus: str, kind: str) -> Path:
+        return self.root / "trees" / corpus / kind
+
     def _embedded(self, corpus: str) -> Path:
         return self.root / "vectors" / corpus
 
@@ -32,8 +36,11 @@ class CachedFolders(DataFolders):
     """`tune`'s copies. Each name holds a hash of what it was made from, so a folder that exists is fresh."""
 
     def corpus(self, name: str) -> Path:
-        pins = [source.sha256 for source in recipe_for(name).sources]
-        return super().corpus(f"{name}-{digest([pins, code_hash(module_file('pipeline.corpora.catalog'))])}")
+        made_from = [recipe_for(name).fingerprint, code_hash(module_file("pipeline.corpora.catalog"))]
+        return super().corpus(f"{name}-{digest(made_from)}")
+
+    def trees(self, corpus: str, kind: str) -> Path:
+        return super().trees(self.corpus(corpus).name, f"{kind}-{parser_id(corpus)}")
 
     def vectors(self, corpus: str, source: VectorSource) -> Path:
         return self._embedded(corpus) / f"{source.slug}-{source.fingerprint()}"

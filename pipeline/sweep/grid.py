@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, model_validator
 
 from pipeline.checking import checked, read_yaml
-from pipeline.corpora.catalog import recipe_for
+from pipeline.corpora.catalog import add_corpus, recipe_for
 from pipeline.errors import SentlabError, unknown
 from pipeline.storage import Json
 from pipeline.sweep.space import Search
@@ -63,12 +63,18 @@ def load_grid(name_or_file: str, workspace: Workspace) -> Grid:
     if isinstance(content.get("arms"), list):
         content["arms"] = [checked(ArmGroup, arm, f"{path.name}, arm {n}") for n, arm in enumerate(content["arms"], 1)]
     grid = checked(Grid, {"name": path.stem, **content}, path.name)
+    add_corpora(workspace)
     for corpus in grid.corpora:
         recipe_for(corpus)
     sources = [source.source for source in grid.vectors]
     if len(set(sources)) < len(sources):
         raise SentlabError(f"{path.name}: arms pick vectors by their source, so list each source once")
     return grid
+
+
+def add_corpora(workspace: Workspace) -> None:
+    for name, files in workspace.params.corpora.items():
+        add_corpus(name, files.under(workspace.root))
 
 
 def _find(name_or_file: str, workspace: Workspace) -> Path:

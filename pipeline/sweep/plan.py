@@ -5,6 +5,7 @@ from itertools import product
 from pathlib import Path
 
 from pipeline.models.registry import Entry, entry_for
+from pipeline.parsing.shapes import GOLD
 from pipeline.storage import Json, file_sha256, read_json
 from pipeline.sweep.design import Design
 from pipeline.sweep.folders import DataFolders
@@ -26,6 +27,7 @@ class Job:
     corpus: Path = Path()
     vocabulary: Path = Path()
     vectors: Path | None = None
+    trees: Path | None = None
     cost: float = 0  # compared only with other jobs'
     searching: bool = False
 
@@ -59,6 +61,7 @@ def plan_study(design: Design, folders: DataFolders, git_commit: str | None) -> 
     study = Study(
         grid=grid.name, **grid.model_dump(include={"description", "seeds", "metric"}), rows=rows, git_commit=git_commit
     )
+    study.vector_sources = list(design.vectors())
     jobs: dict[str, Job] = {}
     for row in study.rows:
         entry, corpus, vocabulary = entry_for(row.model), folders.corpus(row.corpus), folders.vocabulary(row.corpus)
@@ -69,13 +72,17 @@ def plan_study(design: Design, folders: DataFolders, git_commit: str | None) -> 
             "code": training_code_hash(entry),
         }
         for candidate in row.candidates:
-            hashes, vectors = dict(common), None
+            hashes, vectors, trees = dict(common), None, None
             if outside := entry.model.fingerprint(entry.model.Settings(**candidate.settings)):
                 hashes["outside"] = outside
             if source := design.source_of(candidate.settings):
                 vectors = folders.vectors(row.corpus, source)
                 about = study.vectors.setdefault(row.corpus, {})[source.source] = read_json(vectors / "vectors.json")
                 hashes["vectors"] = about["hash"]
+            if (kind := candidate.settings.get("trees", GOLD)) != GOLD:
+                trees = folders.trees(row.corpus, kind)
+                about = study.trees.setdefault(row.corpus, {})[kind] = read_json(trees / "trees.json")
+                hashes["trees"] = about["hash"]
             for seed, fold in product(range(grid.seeds), range(row.folds)):
                 spec = TrialSpec(
                     corpus=row.corpus,
@@ -88,10 +95,8 @@ def plan_study(design: Design, folders: DataFolders, git_commit: str | None) -> 
                 )
                 candidate.trials.append(spec.id)
                 cost = _cost(entry, candidate.settings, sum(study.corpora[row.corpus]["rows"].values()))
-                jobs.setdefault(
-                    spec.id,
-                    Job(spec, study.trial_title(row, spec), row.arm, row.model, corpus, vocabulary, vectors, cost),
-                )
+                data = corpus, vocabulary, vectors, trees
+                jobs.setdefault(spec.id, Job(spec, study.trial_title(row, spec), row.arm, row.model, *data, cost))
     return Plan(study, jobs)
 
 

@@ -4,7 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from statistics import fmean, median_high
 
+import numpy as np
 import pyarrow as pa
 
 from pipeline.errors import SentlabError, unknown
@@ -33,6 +35,17 @@ class Choice:
     @property
     def outcomes(self) -> list[Outcome]:
         return [outcome for folds in self.by_seed for outcome in folds]
+
+    @property
+    def usual_epoch(self) -> int:
+        return median_high(outcome.record["best_epoch"] for outcome in self.outcomes)
+
+    @property
+    def dev_score(self) -> float:
+        """Folds' dev parts are small, and the best of many epochs on one would flatter any model that has epochs."""
+        if len(self.by_seed[0]) == 1:
+            return fmean(outcome.dev_score for outcome in self.outcomes)
+        return fmean(outcome.record["curve"][: self.usual_epoch][-1]["dev_score"] for outcome in self.outcomes)
 
     @property
     def commonest_settings(self) -> Json:
@@ -69,6 +82,11 @@ class Results:
     def test_rows(self, corpus: str) -> pa.Table:
         """`row`, `text`, `label` and `length` in tokens, in the order of every arm's predictions."""
         return read_table(self.folder / "trials" / tested_file(corpus))
+
+    def test_groups(self, corpus: str) -> np.ndarray | None:
+        """Of a user's own corpus."""
+        rows = self.test_rows(corpus)
+        return rows["group"].to_numpy() if "group" in rows.column_names else None
 
     def test_rows_hash(self, corpus: str) -> str:
         return digest([self.classes(corpus), self.test_rows(corpus).select(["text", "label"]).to_pydict()])

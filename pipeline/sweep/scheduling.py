@@ -14,7 +14,6 @@ from ray import tune
 from ray.tune.logger import JsonLoggerCallback
 from ray.tune.search import Searcher
 
-from pipeline.corpora.corpus import Corpus
 from pipeline.models import plugins
 from pipeline.storage import Json
 from pipeline.sweep.cluster import Cluster
@@ -25,7 +24,6 @@ from pipeline.sweep.worker import TrialWorker
 from pipeline.training.dataset import Dataset
 from pipeline.training.outcome import RECORD
 from pipeline.vectors.matrix import WordVectors
-from pipeline.vectors.vocabulary import Vocabulary
 
 _TRIES = 3
 # An autoscaler adds nodes for as many trials as are waiting.
@@ -72,7 +70,7 @@ class Runner:
     def _config(self, job: Job) -> Json:
         """Tune copies and prints a config, so objects go into it as pickled references."""
         snapshot = self.store.snapshot(job.spec.id)
-        dataset = self._share(job.corpus, lambda: Dataset(Corpus.load(job.corpus), Vocabulary.load(job.vocabulary)))
+        dataset = self._share((job.corpus, job.trees), lambda: Dataset.load(job.corpus, job.vocabulary, job.trees))
         return {
             "id": job.spec.id,
             "spec": job.spec.model_dump_json(),

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from pipeline.storage import Json
 from pipeline.sweep.space import Point, Search
 from pipeline.training.spec import Metric, TrialSpec
+from pipeline.vectors.sources import VectorSource
 
 
 class Candidate(BaseModel):
@@ -75,6 +76,8 @@ class Study(BaseModel):
     rows: list[Row]
     corpora: dict[str, Json] = {}
     vectors: dict[str, dict[str, Json]] = {}  # by corpus, then by source
+    vector_sources: list[VectorSource] = []
+    trees: dict[str, dict[str, Json]] = {}  # by corpus, then by kind
     git_commit: str | None = None
     failures: list[Failure] = []
 

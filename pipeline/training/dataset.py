@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -12,13 +13,31 @@ from pipeline.corpora.corpus import PHRASES_ONLY, TRAIN, UNLABELLED, Corpus
 from pipeline.corpora.trees import Tree
 from pipeline.models.base import Unit
 from pipeline.models.examples import Examples, Trees, ranges
+from pipeline.storage import read_table
 from pipeline.vectors.vocabulary import Vocabulary
+
+SHAPES = "shapes.arrow"
 
 
 @dataclass(frozen=True)
 class Dataset:
+    """`shapes` holds `left` and `right` of trees that take the place of the corpus's own, if it has any."""
+
     corpus: Corpus
     vocabulary: Vocabulary
+    shapes: pa.Table | None = None
+
+    @staticmethod
+    def load(corpus: Path, vocabulary: Path, trees: Path | None = None) -> "Dataset":
+        return Dataset(Corpus.load(corpus), Vocabulary.load(vocabulary), trees and read_table(trees / SHAPES))
+
+    @property
+    def has_phrases(self) -> bool:
+        return self.corpus.info.has_phrases and self.shapes is None
+
+    @property
+    def class_of_node_label(self) -> tuple[int, ...]:
+        return self.corpus.info.class_of_node_label or tuple(range(len(self.corpus.info.classes)))
 
     def words(self, reads: str) -> list[str]:
         return self._words if reads == "trees" else self._words[: self.vocabulary.token_count]
@@ -33,7 +52,11 @@ class Dataset:
             return self._training_trees(unit, rows)
         if unit == "sentences":
             return self.sentences(reads).take(rows)
-        assert self.corpus.phrases is not None
+        # The table of phrases is by split, which will not do for rows from several.
+        if self.corpus.phrases is None or not np.array_equal(rows, self.corpus.rows(TRAIN)):
+            rows = np.union1d(rows, self.corpus.rows(PHRASES_ONLY)) if unit == "phrases" else rows
+            nodes = self.nodes(rows, reads)[1]
+            return nodes.take(nodes.labels != UNLABELLED).distinct(by_label=True)[0]
         wanted = (pc.field("split") == TRAIN) & (pc.field("label") != UNLABELLED)
         if unit == "glue":
             wanted &= pc.field("under_labelled_root")
@@ -81,15 +104,29 @@ class Dataset:
 
     @cached_property
     def _trees(self) -> Examples:
-        return replace(self._numbered("leaves"), trees=self._structure)
+        if self.corpus.info.has_trees:
+            return replace(self._numbered("leaves"), trees=self._structure)
+        # A tree needs a leaf, so a sentence with no tokens gets the unknown word.
+        tokens, empty = self._tokens, self._tokens.lengths == 0
+        starts, ends = (
+            np.where(empty, len(tokens.words), tokens.starts),
+            np.where(empty, len(tokens.words) + 1, tokens.ends),
+        )
+        return Examples(np.append(tokens.words, np.int32(0)), starts, ends, tokens.labels, self._structure)
 
     @cached_property
     def _structure(self) -> Trees:
-        counts = _numbers(pc.list_value_length(self.corpus.sentences["left"]))
-        return Trees(np.cumsum(counts) - counts, *map(self._per_node, ("left", "right", "node_labels")))
+        shapes = self.corpus.sentences if self.shapes is None else self.shapes
+        counts = _numbers(pc.list_value_length(shapes["left"]))
+        if self.shapes is None:
+            labels = self._per_node("node_labels")
+        else:
+            labels, roots = np.full(counts.sum(), UNLABELLED, np.int32), np.cumsum(counts) - 1
+            labels[roots] = self._per_node("node_labels")[roots] if self.corpus.info.has_trees else self._tokens.labels
+        return Trees(np.cumsum(counts) - counts, _flat(shapes["left"]), _flat(shapes["right"]), labels)
 
     def _per_node(self, column: str) -> np.ndarray:
-        return pc.list_flatten(self.corpus.sentences[column]).to_numpy().astype(np.int32)
+        return _flat(self.corpus.sentences[column])
 
     def _numbered(self, column: str) -> Examples:
         sentences = self.corpus.sentences
@@ -97,6 +134,10 @@ class Dataset:
         lengths = _numbers(pc.list_value_length(sentences[column]))
         ends = np.cumsum(lengths)
         return Examples(words, ends - lengths, ends, _numbers(sentences["label"]))
+
+
+def _flat(lists: pa.ChunkedArray) -> np.ndarray:
+    return pc.list_flatten(lists).to_numpy().astype(np.int32)
 
 
 def _numbers(column: pa.ChunkedArray) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from pipeline.corpora.corpus import DEV, TEST, UNLABELLED
-from pipeline.corpora.splits import split_rows
+from pipeline.corpora.splits import Split, split_rows
 from pipeline.errors import SentlabError
 from pipeline.models.base import Model, Task, Weights
 from pipeline.models.examples import Examples
@@ -20,16 +20,27 @@ from pipeline.training.scores import LABEL_METRICS
 from pipeline.training.spec import TrialSpec
 from pipeline.vectors.matrix import WordVectors
 
+_MOST_REPEATS = 20
+
 
 class Fit:
     """Run through `epochs()`; the model then holds the weights of its best epoch on dev."""
 
-    def __init__(self, spec: TrialSpec, dataset: Dataset, vectors: WordVectors | None, device: str = "cpu") -> None:
+    def __init__(
+        self,
+        spec: TrialSpec,
+        dataset: Dataset,
+        vectors: WordVectors | None,
+        device: str = "cpu",
+        split: Split | None = None,
+    ) -> None:
         self.spec, self.dataset, self.started_at = spec, dataset, time.time()
         kind, info = entry_for(spec.model).model, dataset.corpus.info
-        task = Task(dataset.words(kind.reads), len(info.classes), spec.seed, vectors, info.class_of_node_label, device)
+        task = Task(
+            dataset.words(kind.reads), len(info.classes), spec.seed, vectors, dataset.class_of_node_label, device
+        )
         self.model: Model = kind(kind.Settings(**spec.settings), task)
-        self.split = split_rows(dataset.corpus, spec.seed, spec.fold)
+        self.split = split or split_rows(dataset.corpus, spec.seed, spec.fold)
         self.train = dataset.training_examples(kind.reads, self.model.settings.unit, self.split.train)
         if longest := self.model.settings.longest:
             self.train = self.train.take(np.flatnonzero(self.train.lengths <= longest))
@@ -49,12 +60,24 @@ class Fit:
         epochs, patience = (getattr(self.model.settings, name, 1) for name in ("epochs", "patience"))
         return len(self.curve) >= min(epochs, self.best_epoch + patience)
 
+    @cached_property
+    def weighted(self) -> Examples:
+        """Repeating rows weighs their class in any model, and in an SVM or naive Bayes it is exactly a weight."""
+        if self.model.settings.class_weights == "none":
+            return self.train
+        repeats, labels = np.ones(len(self.train), np.int64), self.train.labels
+        counts = np.bincount(labels[labels != UNLABELLED])
+        for label in np.flatnonzero(counts):
+            total = min(counts.max(), _MOST_REPEATS * counts[label])
+            repeats[labels == label] = np.diff(np.arange(counts[label] + 1) * total // counts[label])
+        return self.train.take(np.repeat(np.arange(len(repeats)), repeats))
+
     def epochs(self) -> Iterator[Json]:
         """Yield a record per epoch, for the caller to log."""
         dev = self.sentences.take(self.split.dev)
         while not self.is_over:
             epoch, started = len(self.curve) + 1, time.perf_counter()
-            loss = self.model.train_epoch(self.train, epoch)
+            loss = self.model.train_epoch(self.weighted, epoch)
             probabilities, weights = self.model.predict(dev), self.model.weights()
             # The weights too: a max or a ReLU can hide a NaN, and leave a model that only looks weak.
             if not math.isfinite(loss or 0) or any(
@@ -99,7 +122,7 @@ class Fit:
         if hasattr(self.model, "predict_nodes"):
             return rows, nodes, self.model.predict_nodes(self.sentences.take(self.split.test)).argmax(axis=1)
         predicted, scored = np.zeros(len(nodes), np.int64), np.flatnonzero(nodes.labels != UNLABELLED)
-        distinct, copy_of = _distinct(nodes.take(scored))
+        distinct, copy_of = nodes.take(scored).distinct()
         predicted[scored] = self.model.predict(distinct).argmax(axis=1)[copy_of]
         return rows, nodes, predicted
 
@@ -108,10 +131,3 @@ class Fit:
         rows, nodes, predicted = self.test_nodes
         columns = {"row": rows, "length": nodes.lengths, "label": nodes.labels, "predicted": predicted}
         return pa.table({name: column[nodes.labels != UNLABELLED].astype(np.int32) for name, column in columns.items()})
-
-
-def _distinct(examples: Examples) -> tuple[Examples, np.ndarray]:
-    first_of: dict[object, int] = {}
-    keys = examples.keys() if examples.texts is None else examples.texts
-    rows, copy_of = np.unique([first_of.setdefault(key, row) for row, key in enumerate(keys)], return_inverse=True)
-    return examples.take(rows), copy_of

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from pipeline.corpora.constructions import LEVELS, NEUTRAL, contrasts, negation_pairs
+from pipeline.corpora.constructions import NEUTRAL, contrasts, negation_pairs
 from pipeline.corpora.corpus import UNLABELLED
 from pipeline.corpora.tokens import treebank_tokens
 from pipeline.corpora.trees import Tree
@@ -24,7 +24,7 @@ Answers = Iterator[tuple[str, np.ndarray, np.ndarray]]
 def run_probes(fit: Fit) -> pa.Table:
     """A row per case: its `probe`, the corpus `row` it came from, and whether the model got it `right`."""
     answers = list(_shuffled(fit))
-    if len(fit.dataset.corpus.info.class_of_node_label) == LEVELS:
+    if fit.dataset.has_phrases and not fit.dataset.corpus.info.own:  # then its labels are known to be sentiments
         trees = list(zip(fit.split.test.tolist(), fit.dataset.trees(fit.split.test), strict=True))
         answers += [*_negation(fit, trees), *_contrast(fit, trees)]
     names, rows, right = zip(*answers, strict=True)

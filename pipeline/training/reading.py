@@ -23,14 +23,17 @@ class Reader:
         return {word: number for number, word in enumerate(self.model.task.words)}
 
     def from_texts(self, texts: Sequence[str]) -> Examples:
-        examples = self._numbered([self.tokenise(text) for text in texts])
+        examples = self.from_tokens([self.tokenise(text) for text in texts])
         return replace(examples, texts=np.array(texts, object)) if self.model.reads == "text" else examples
 
     def from_trees(self, trees: Sequence[Tree]) -> Examples:
         if self.model.reads != "trees":
             return self.from_texts([" ".join(tree.leaves) for tree in trees])
-        examples = self._numbered([[leaf.lower() for leaf in tree.leaves] for tree in trees])
-        return replace(examples, trees=Trees.of(trees))
+        return self.from_parses([replace(tree, leaves=[leaf.lower() for leaf in tree.leaves]) for tree in trees])
 
-    def _numbered(self, sentences: list[list[str]]) -> Examples:
+    def from_parses(self, trees: Sequence[Tree]) -> Examples:
+        """Their leaves are already spelt as the model's words are."""
+        return replace(self.from_tokens([tree.leaves for tree in trees]), trees=Trees.of(trees))
+
+    def from_tokens(self, sentences: list[list[str]]) -> Examples:
         return Examples.of([[self._numbers.get(word, 0) for word in sentence] for sentence in sentences])

@@ -4,18 +4,19 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from pipeline.errors import SentlabError
 from pipeline.models.base import Model, Task
 from pipeline.models.registry import entry_for
-from pipeline.storage import digest, read_json, read_table, write_json, write_table
+from pipeline.storage import DamagedFile, digest, read_json, read_table, write_json, write_table
 from pipeline.vectors.matrix import WordVectors
 
 
 def save_model(folder: Path, family: str, model: Model, classes: tuple[str, ...]) -> None:
     task = model.task
-    folder.mkdir(parents=True)
+    folder.mkdir(parents=True, exist_ok=True)
     save_file(model.weights(), folder / "weights.safetensors")
     write_table(folder / "words.arrow", pa.table({"word": task.words}))
     description = {
@@ -42,5 +43,8 @@ def load_model(folder: Path, device: str = "cpu") -> Model:
     task = Task(words, len(saved["classes"]), saved["seed"], vectors, tuple(saved["class_of_node_label"]), device)
     kind = entry_for(saved["model"]).model
     model = kind(kind.Settings(**saved["settings"]), task)
-    model.load_weights(load_file(folder / "weights.safetensors"))
+    try:
+        model.load_weights(load_file(folder / "weights.safetensors"))
+    except SafetensorError:
+        raise DamagedFile(folder / "weights.safetensors") from None
     return model

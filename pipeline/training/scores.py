@@ -16,6 +16,14 @@ class Score:
     value: float
     influence: np.ndarray
 
+    def by_group(self, groups: np.ndarray | None) -> "Score":
+        """Rows of one group are not independent, so the group is what a resampled test set would draw."""
+        if groups is None:
+            return self
+        totals = np.bincount(np.unique(groups, return_inverse=True)[1], self.influence)
+        # As in a sample variance, since there may be few groups.
+        return Score(self.value, totals * len(totals) / len(groups) * np.sqrt(len(totals) / max(1, len(totals) - 1)))
+
 
 def accuracy(labels: np.ndarray, predicted: np.ndarray) -> Score:
     right = labels == predicted

@@ -28,7 +28,7 @@ def run_trial(
 def write_outcome(fit: Fit, out: Path, keep_model: bool) -> None:
     spec, info = fit.spec, fit.dataset.corpus.info
     write_table(out / PREDICTIONS, fit.predictions())
-    if info.has_trees:
+    if fit.dataset.has_phrases:
         write_table(out / NODES, fit.node_predictions(), compressed=True)
     write_table(out / PROBES, run_probes(fit), compressed=True)
     if keep_model:

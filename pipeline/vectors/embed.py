@@ -21,6 +21,10 @@ from pipeline.vectors.word2vec import TextFile, Tokenise, train_word2vec
 RowsByWord = dict[str, np.ndarray]
 
 
+class NoWordsFound(SentlabError):
+    pass
+
+
 @dataclass(frozen=True)
 class EmbedJob:
     corpus: Corpus
@@ -76,7 +80,7 @@ def _line_up(job: EmbedJob, rows: RowsByWord, source: VectorSource) -> WordVecto
     matches = [next((form for form in _forms(word) if form in rows), None) for word in job.vocabulary.words.to_pylist()]
     found = np.array([form is not None for form in matches])
     if not found[: job.vocabulary.token_count].any():
-        raise SentlabError(
+        raise NoWordsFound(
             f"vectors {source.source!r} have none of the words of {job.corpus.info.name}; "
             "choose vectors of the same language, or 'corpus' to train your own"
         )

@@ -4,7 +4,7 @@ stages:
     params:
       - grids/${grid}.yaml: [corpora, vectors]
     outs:
-      - data/raw/corpora
+      - data/raw/corpora/pinned
       - data/raw/vectors/pinned
 
   # One small stage for each entry of `files` in params.yaml; none by default.
@@ -27,11 +27,22 @@ stages:
       outs:
         - data/raw/plugins/${item}.sha256
 
+  # Likewise for `corpora`.
+  corpus:
+    foreach: ${corpora}
+    do:
+      cmd: python -m stages.fingerprint "${item.path}" "data/raw/corpora/own/${key}.sha256"
+      deps:
+        - ${item.path}
+      outs:
+        - data/raw/corpora/own/${key}.sha256
+
   parse:
     cmd: python -m stages.parse
     deps:
       - data/raw/corpora
     params:
+      - corpora
       - grids/${grid}.yaml: [corpora]
     outs:
       - data/corpora
@@ -46,11 +57,22 @@ stages:
     outs:
       - data/vectors
 
+  # It has work only if a tree model needs trees that its corpus lacks.
+  trees:
+    cmd: python -m stages.trees
+    deps:
+      - data/corpora
+    params:
+      - grids/${grid}.yaml:
+    outs:
+      - data/trees
+
   train:
     cmd: python -m stages.train
     deps:
       - data/corpora
       - data/vectors
+      - data/trees
       - data/raw # for the plugins' hashes
     params:
       - grids/${grid}.yaml:

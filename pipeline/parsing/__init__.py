@@ -1,0 +1,1 @@
+"""Trees for sentences that have none."""

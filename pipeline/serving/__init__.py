@@ -1,0 +1,1 @@
+"""Saved models: prediction, explanations, MLflow's pyfunc, and the page."""

@@ -1,0 +1,91 @@
+"""Lay an explanation out, for the terminal and for the page."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rich.cells import cell_len
+
+from pipeline.report.terminal import printable
+from pipeline.storage import Json
+
+METHODS = {
+    "filters": "what the filters that fired on each phrase add to",
+    "weights": "what each n-gram's weights add to",
+    "omission": "how far leaving each word out would lower",
+}
+ROOTS_ONLY = "The model learnt from whole sentences alone, so the labels below the root are untested."
+
+_CELL, _GAP, _LEVEL, _MARGIN = 8.4, 14, 52, 26
+_NARROWEST_LEAF = 46
+_DEEPEST_INDENT = 40
+# Colours that stay apart under colour blindness, with a mark for those who cannot rely on them.
+_SENTIMENTS = {
+    "very negative": ("#b2182b", "#fff", "−−"),
+    "negative": ("#f4a582", "#000", "−"),
+    "neutral": ("#ececec", "#000", "0"),
+    "positive": ("#92c5de", "#000", "+"),
+    "very positive": ("#2166ac", "#fff", "++"),
+}
+_COLOURS = ("#92c5de", "#f4a582", "#a6dba0", "#fee08b", "#d4b9da", "#d9d9d9", "#80cdc1", "#dfc27d")
+
+
+class Style(NamedTuple):
+    fill: str
+    ink: str
+    mark: str
+
+
+def styles(classes: list[str]) -> dict[str, Style]:
+    if all(name in _SENTIMENTS for name in classes):
+        return {name: Style(*_SENTIMENTS[name]) for name in classes}
+    marks = classes if max(map(cell_len, classes)) <= 3 else map(str, range(1, len(classes) + 1))
+    return {
+        name: Style(_COLOURS[n % len(_COLOURS)], "#000", mark)
+        for n, (name, mark) in enumerate(zip(classes, marks, strict=True))
+    }
+
+
+def tree_layout(why: Json) -> Json:
+    """Each node's place: leaves in a row at the bottom, and a parent one level above its higher child."""
+    places: list[tuple[float, int]] = []
+    right = 0.0
+    for token in why["tokens"]:
+        width = max(_NARROWEST_LEAF, _CELL * cell_len(token) + _GAP)
+        places.append((right + width / 2, 0))
+        right += width
+    for node in why["tree"][len(places) :]:
+        (left_x, left_height), (right_x, right_height) = (places[child] for child in node["children"])
+        places.append(((left_x + right_x) / 2, 1 + max(left_height, right_height)))
+    top = places[-1][1]
+    points = [(round(x, 1), _MARGIN + _LEVEL * (top - height)) for x, height in places]
+    return {"points": points, "width": round(right), "height": _LEVEL * (top + 1) + _MARGIN}
+
+
+def phrase_of(why: Json, node: Json) -> str:
+    words = why["tokens"][node["start"] : node["end"]]
+    return " ".join(words if len(words) <= 12 else [*words[:6], "...", *words[-5:]])
+
+
+def explanation_lines(text: str, why: Json) -> Iterator[str]:
+    ranked = sorted(why["probabilities"].items(), key=lambda item: -item[1])[:5]
+    yield printable(text)
+    yield "  " + ", ".join(f"{printable(label)} {probability:.1%}" for label, probability in ranked)
+    if "tree" in why:
+        yield from _tree_lines(why)
+        yield from [f"  {ROOTS_ONLY}"] * (not why["phrases_were_labelled"])
+    elif why["phrases"]:
+        yield f"  {METHODS[why['method']].capitalize()} the log-odds of {why['label']!r} over {why['runner_up']!r}:"
+        yield from (f"  {phrase['weight']:+7.2f}  {printable(phrase['text'])}" for phrase in why["phrases"])
+        yield from [f"  {why['other_phrases']:+7.2f}  (all others)"] * bool(why["other_phrases"])
+    if why["unknown"]:
+        yield f"  Words it has never met: {printable(' '.join(why['unknown']))}"
+
+
+def _tree_lines(why: Json) -> Iterator[str]:
+    waiting = [(why["tree"][-1], "", "")]
+    while waiting:
+        node, branch, indent = waiting.pop()
+        yield f"  {branch}{printable(phrase_of(why, node))}: {printable(node['label'])} {node['probability']:.0%}"
+        indent = indent[: 3 * _DEEPEST_INDENT]
+        for child, joint, bar in zip(node["children"][::-1], ("└─ ", "├─ "), ("   ", "│  "), strict=False):
+            waiting.append((why["tree"][child], indent + joint, indent + bar))

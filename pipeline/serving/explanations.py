@@ -1,0 +1,89 @@
+"""Why a model gave its answer: each node's class, or what each phrase added to the lead over the runner-up."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from pipeline.corpora.trees import NO_CHILD, Tree, unescaped
+from pipeline.storage import Json
+from pipeline.training.reading import Reader
+
+_PHRASES_SHOWN = 10
+# A long text is left out a block of words at a time.
+_MOST_OMISSIONS = 60
+
+Shares = Iterator[tuple[slice, float]]
+
+
+def explain_tree(reader: Reader, tree: Tree, node_classes: list[str]) -> Json:
+    """Nodes are listed with the leaves first and the root last."""
+    model: Any = reader.model
+    sentence = reader.from_parses([tree])
+    nodes = [
+        {
+            "start": start,
+            "end": end,
+            "children": [] if left == NO_CHILD else [left, right],
+            "label": node_classes[row.argmax()],
+            "probability": float(row.max()),
+        }
+        for (start, end), left, right, row in zip(
+            tree.spans(), tree.left, tree.right, model.logits_by_node(sentence).softmax(1).numpy(), strict=True
+        )
+    ]
+    tokens = list(map(unescaped, tree.leaves))
+    return {
+        "tokens": tokens,
+        "unknown": _unknown(tokens, sentence.flat()),
+        "tree": nodes,
+        "phrases_were_labelled": model.settings.unit != "sentences",
+    }
+
+
+def explain_words(reader: Reader, text: str, labels: list[str], probabilities: np.ndarray) -> Json:
+    model: Any = reader.model
+    first, second = np.argsort(-probabilities, kind="stable")[:2]
+    sentence = reader.from_texts([text])
+    tokens = text.split() if model.reads == "text" else reader.tokenise(text)
+    shares: Shares
+    if hasattr(model, "windows_found"):
+        found = model.windows_found(sentence)
+        pulls = found.activations[0] * (found.pulls[first] - found.pulls[second])
+        method, shares = "filters", ((found.span(0, number), pull) for number, pull in enumerate(pulls))
+    elif hasattr(model, "ngrams_found"):
+        method, shares = "weights", ((span, adds[first] - adds[second]) for span, adds in model.ngrams_found(sentence))
+    else:
+        method, shares = "omission", _omissions(reader, tokens, first, second)
+    totals: dict[tuple[int, int], float] = defaultdict(float)
+    for span, share in shares:
+        totals[span.start, min(span.stop, len(tokens))] += float(share)
+    spans = sorted((span for span in totals if totals[span] and span[0] < span[1]), key=lambda s: -abs(totals[s]))
+    phrases = [
+        {"text": " ".join(tokens[start:end]), "start": int(start), "end": int(end), "weight": totals[start, end]}
+        for start, end in spans
+    ]
+    return {
+        "tokens": tokens,
+        "unknown": [] if model.reads == "text" else _unknown(tokens, sentence.flat()),
+        "method": method,
+        "runner_up": labels[second],
+        "phrases": phrases[:_PHRASES_SHOWN],
+        "other_phrases": sum(totals[span] for span in spans[_PHRASES_SHOWN:]),
+    }
+
+
+def _omissions(reader: Reader, tokens: list[str], first: int, second: int) -> Shares:
+    width = 1 + len(tokens) // _MOST_OMISSIONS
+    spans = [slice(start, start + width) for start in range(0, len(tokens), width)]
+    variants = [tokens, *(tokens[: span.start] + tokens[span.stop :] for span in spans)]
+    examples = replace(reader.from_tokens(variants), texts=np.array(list(map(" ".join, variants)), object))
+    scores = np.log(reader.model.predict(examples).astype(float).clip(min=1e-30))
+    whole, *shortened = scores[:, first] - scores[:, second]
+    return ((span, round(whole - lead, 5)) for span, lead in zip(spans, shortened, strict=True))
+
+
+def _unknown(tokens: list[str], words: np.ndarray) -> list[str]:
+    return list(dict.fromkeys(token for token, word in zip(tokens, words, strict=True) if token and not word))

@@ -1,0 +1,31 @@
+"""What MLflow calls to load a saved model; its MLmodel file names this module."""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pipeline.errors import SentlabError
+from pipeline.serving.classifier import Classifier, load
+
+
+@dataclass(frozen=True)
+class _Pyfunc:
+    classifier: Classifier
+
+    def predict(self, model_input: Any, params: Any = None) -> pd.DataFrame:
+        """Takes texts, or a table with one column or with one named `text`."""
+        if isinstance(model_input, dict):
+            model_input = {name: np.atleast_1d(column) for name, column in model_input.items()}
+        table = pd.DataFrame([model_input] if isinstance(model_input, str) else model_input)
+        if "text" not in table and table.shape[1] > 1:
+            raise SentlabError(f"name the column of sentences `text`; these are {list(table.columns)}")
+        texts = table["text"] if "text" in table else table.iloc[:, 0] if table.shape[1] else pd.Series([])
+        found = self.classifier.predict(texts.astype(object).fillna(""))
+        return pd.DataFrame(found, columns=["label", "probabilities"], index=texts.index)
+
+
+def _load_pyfunc(path: str) -> _Pyfunc:
+    return _Pyfunc(load(path, os.environ.get("SENTLAB_TRUST_PLUGIN") == "1"))

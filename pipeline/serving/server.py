@@ -1,0 +1,102 @@
+"""A JSON endpoint and one page, which runs no script and loads nothing from elsewhere."""
+
+import ipaddress
+import os
+import socket
+from threading import Lock
+from typing import Any
+
+from flask import Flask, Response, render_template, request
+from werkzeug.exceptions import BadRequest, HTTPException, RequestEntityTooLarge
+from werkzeug.serving import WSGIRequestHandler, make_server
+
+from pipeline.errors import SentlabError
+from pipeline.serving import drawing
+from pipeline.serving.classifier import Classifier
+
+MOST_BYTES, MOST_TEXTS = 1_000_000, 1000
+_USAGE = 'send JSON such as {"text": "a sentence"} or {"texts": ["one", "two"]}, and perhaps "explain": true'
+
+
+def build_app(classifier: Classifier, host: str) -> Flask:
+    app = Flask(__name__, static_folder=None)
+    app.config.update(MAX_CONTENT_LENGTH=MOST_BYTES, MAX_FORM_MEMORY_SIZE=MOST_BYTES)
+    app.json.sort_keys = False  # type: ignore[attr-defined]
+    if ipaddress.ip_address(host).is_loopback:
+        # Or any web page could reach it, under a name of its own that it points here.
+        app.config["TRUSTED_HOSTS"] = ["localhost", host]
+    # A model's kernels reuse their buffers, so one request runs at a time.
+    turn = Lock()
+
+    @app.route("/", methods=["GET", "POST"])
+    def page() -> str:
+        text, why, error = request.values.get("text"), None, None
+        try:
+            with turn:
+                why = None if text is None else classifier.explain(text)
+        except SentlabError as refusal:
+            error = str(refusal)
+        return render_template(
+            "page.html", classifier=classifier, text=text or "", why=why, error=error, drawing=drawing
+        )
+
+    @app.post("/predict")
+    def predict() -> Any:
+        body = _json_body()
+        texts = [body["text"]] if "text" in body else body["texts"]
+        if len(texts) > MOST_TEXTS:
+            raise RequestEntityTooLarge
+        with turn:
+            if body.get("explain"):
+                answers = [classifier.explain(text) for text in texts]
+            else:
+                answers = [prediction._asdict() for prediction in classifier.predict(texts)]
+        return answers[0] if "text" in body else {"predictions": answers}
+
+    @app.errorhandler(SentlabError)
+    def refused(error: SentlabError) -> Any:
+        return {"error": str(error)}, 400
+
+    @app.errorhandler(HTTPException)
+    def failed(error: HTTPException) -> Any:
+        too_much = f"a request may hold {MOST_BYTES:,} bytes and {MOST_TEXTS:,} texts; send fewer at a time"
+        return {"error": too_much if error.code == 413 else error.description}, error.code
+
+    @app.after_request
+    def confine(response: Response) -> Response:
+        response.headers["Content-Security-Policy"] = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+        response.headers["X-Content-Type-Options"] = "nosniff"
+        return response
+
+    return app
+
+
+def _json_body() -> dict[str, Any]:
+    try:
+        body = request.get_json(force=True, silent=True)
+    except RecursionError:
+        body = None
+    if not isinstance(body, dict) or ("text" in body) == isinstance(body.get("texts"), list):
+        raise BadRequest(_USAGE)
+    return body
+
+
+class _Quiet(WSGIRequestHandler):
+    timeout = 60
+
+    def log(self, *_: Any) -> None:
+        """A line per request would put users' text in the log."""
+
+
+def serve(classifier: Classifier, host: str, port: int) -> None:
+    try:
+        listener = socket.create_server((host, port))
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+        raise SentlabError(f"cannot listen on {host}:{port}: {cause}; choose another with --host or --port") from None
+    host, port = listener.getsockname()
+    classifier.explain("ready")  # the kernels compile now, and not during the first request
+    app = build_app(classifier, host)
+    server = make_server(host, port, app, threaded=True, request_handler=_Quiet, fd=listener.fileno())
+    print(f"Serving {classifier.title}, at http://{host}:{port}/ and POST /predict; Ctrl-C stops it.", flush=True)
+    server.serve_forever()
