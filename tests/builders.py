@@ -3,11 +3,14 @@
 import numpy as np
 
 from pipeline.corpora.catalog import recipe_for
+from pipeline.corpora.splits import Split
 from pipeline.corpora.treebank import build_treebank
 from pipeline.models.base import Task
 from pipeline.models.examples import Examples, Trees
 from pipeline.models.registry import entry_for
+from pipeline.serving.packing import pack
 from pipeline.training.dataset import Dataset
+from pipeline.training.fit import Fit
 from pipeline.training.spec import TrialSpec
 from pipeline.vectors.matrix import WordVectors
 from pipeline.vectors.vocabulary import Vocabulary
@@ -79,3 +82,22 @@ def spec_for(name, seed=0, fold=0, **settings):
     entry = entry_for(name)
     settings = entry.model.Settings(**{"unit": "phrases", **entry.pinned, **settings}).model_dump(mode="json")
     return TrialSpec(corpus="test", model=entry.family, settings=settings, seed=seed, fold=fold, hashes={})
+
+
+def saved_model(folder, name, dataset, parser=None, rows=40, **settings):
+    """Train for an epoch on a few rows, and save it as `export` would."""
+    known = entry_for(name).model.Settings.model_fields
+    spec = spec_for(
+        name, **{key: value for key, value in {"epochs": 1, "trees": "gold"}.items() if key in known}, **settings
+    )
+    vectors = None
+    if spec.settings.get("vectors", "random") != "random":
+        vectors = random_vectors(len(dataset.vocabulary.words), 32)
+    split = Split(dataset.corpus.rows("train")[:rows], dataset.corpus.rows("dev")[:10], dataset.corpus.rows("test"))
+    spec = spec.model_copy(update={"settings": spec.settings | {"unit": "glue" if "trees" in known else "sentences"}})
+    fit = Fit(spec, dataset, vectors, split=split)
+    list(fit.epochs())
+    scores = {"accuracy": {"mean": 0.5, "low": 0.4, "high": 0.6}}
+    provenance = {"arm": name, "corpus": dataset.corpus.info.name, "scores_of_the_arm": scores}
+    pack(folder, spec.model, fit.model, dataset.corpus.info, parser if "trees" in known else None, provenance)
+    return fit

@@ -6,6 +6,8 @@ import torch
 from hypothesis import settings
 
 from pipeline.corpora.catalog import recipe_for
+from pipeline.parsing.learning import train_parser
+from pipeline.parsing.parser import Sizes
 from pipeline.sweep.tracking import QUIET_ENVIRONMENT
 from pipeline.training.dataset import Dataset
 from pipeline.training.machine import one_core
@@ -41,3 +43,8 @@ def _isolated_from_the_users_setup(tmp_path_factory):
 def sample():
     corpus = recipe_for("synthetic").read([])
     return Dataset(corpus, Vocabulary.of(corpus))
+
+
+@pytest.fixture(scope="session")
+def small_parser(sample):
+    return train_parser(sample.corpus, Sizes(word=16, affix=2, state=16, span=16), epochs=6)

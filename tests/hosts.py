@@ -1,5 +1,6 @@
 """A network with nothing in it but loopback, and a Ray cluster inside it whose workers cannot see our files."""
 
+import re
 import shlex
 import shutil
 import subprocess
@@ -23,6 +24,15 @@ def end(process):
             with suppress(psutil.NoSuchProcess):
                 member.kill()
         process.wait(30)
+
+
+def running(processes, pattern):
+    """Those whose command line matches. Any of them may end while we look."""
+    found = []
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            found += [process] * bool(re.search(pattern, " ".join(process.cmdline())))
+    return found
 
 
 def needs_namespaces():

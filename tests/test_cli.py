@@ -60,7 +60,7 @@ def test_curves_reach_mlflow_while_a_trial_trains_and_ray_stays_on_loopback(fold
         )
         assert "by_epoch/dev_accuracy" in live[0].data.metrics
         processes = [driver, *driver.children(recursive=True)]
-        assert not [process for process in processes if "dashboard/dashboard.py" in " ".join(process.cmdline())]
+        assert not running(processes, "dashboard/dashboard.py")
         hosts = {
             address.ip for p in processes for c in p.net_connections() for address in (c.laddr, c.raddr) if address
         }

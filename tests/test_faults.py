@@ -15,7 +15,7 @@ from mlflow import MlflowClient
 
 from pipeline.sweep.results import Results
 from pipeline.sweep.store import TrialStore
-from tests.hosts import end, needs_namespaces, wait_until_gone
+from tests.hosts import end, needs_namespaces, running, wait_until_gone
 from tests.programs import (
     command,
     environment,
@@ -96,7 +96,7 @@ def test_killing_the_driver_in_every_way_and_then_a_worker_loses_nothing(workspa
         before, dvc = stored(workspace), start(workspace, "dvc", "repro")
         wait_for(lambda: stored(workspace) > before)  # noqa: B023
         family = dvc.children(recursive=True)
-        (driver,) = (process for process in family if process.cmdline()[1:] == ["-m", "stages.train"])
+        (driver,) = running(family, r"^\S+ -m stages\.train$")
         # A terminal sends Ctrl-C to the whole group.
         os.killpg(dvc.pid, way) if way == signal.SIGINT else driver.send_signal(way)
         said = dvc.communicate(timeout=120)[1]
@@ -111,9 +111,7 @@ def test_killing_the_driver_in_every_way_and_then_a_worker_loses_nothing(workspa
     assert (states["RUNNING"], states["FINISHED"]) == (0, stored(workspace))
 
     before, dvc = stored(workspace), start(workspace, "dvc", "repro")
-    wait_for(lambda: [p for p in dvc.children(recursive=True) if "TrialWorker.train" in " ".join(p.cmdline())])[
-        0
-    ].kill()
+    wait_for(lambda: running(dvc.children(recursive=True), r"^ray::\w+\.train"))[0].kill()
     said = dvc.communicate(timeout=300)[1]
     assert dvc.returncode == 0, said
     assert f"{8 - before} to train" in said and "lost its worker" in said

@@ -16,13 +16,14 @@ from pipeline.training.scores import Score, ratio
 _LENGTH_EDGES = (0, 2, 3, 6, 11, 21, 31, np.inf)
 _CONFIDENCE_EDGES = (0, 0.6, 0.7, 0.8, 0.9, 0.99, np.inf)
 _ERRORS_SHOWN = 5
+_WIDEST_MATRIX, _MIX_UPS_SHOWN = 15, 20
 
 
 def diagnose(arm: Arm) -> Json:
     seeds, classes = arm.predictions, arm.results.classes(arm.corpus)
     found: Json = {
         "arm": arm.name,
-        "confusion": _confusion(seeds, len(classes)),
+        **confusion(seeds, len(classes)),
         "classes": list(per_class(seeds, classes)),
     }
     lengths = arm.results.test_rows(arm.corpus)["length"].to_numpy()
@@ -56,10 +57,15 @@ def _binned(edges: tuple[float, ...], seeds: list[tuple[np.ndarray, np.ndarray, 
     return bins
 
 
-def _confusion(seeds: list[Predictions], classes: int) -> list[list[float]]:
-    """True class by predicted class, as mean counts."""
+def confusion(seeds: list[Predictions], classes: int) -> Json:
+    """True class by predicted class, as mean counts; or, if nobody could read that, its largest errors."""
     counts = [np.bincount(seed.labels * classes + seed.predicted, minlength=classes**2) for seed in seeds]
-    return np.mean(counts, axis=0).reshape(classes, classes).tolist()
+    matrix = np.mean(counts, axis=0).reshape(classes, classes)
+    if classes <= _WIDEST_MATRIX:
+        return {"confusion": matrix.tolist()}
+    np.fill_diagonal(matrix, 0)
+    cells = (divmod(cell, classes) for cell in np.argsort(-matrix.ravel(), kind="stable")[:_MIX_UPS_SHOWN].tolist())
+    return {"mix_ups": [(*cell, float(matrix[cell])) for cell in cells if matrix[cell]]}
 
 
 def per_class(seeds: list[Predictions], classes: list[str]) -> Iterator[Json]:

@@ -32,11 +32,11 @@ def accuracy(labels: np.ndarray, predicted: np.ndarray) -> Score:
 
 def macro_f1(labels: np.ndarray, predicted: np.ndarray) -> Score:
     """The mean over classes that occur or are predicted, as in scikit-learn."""
-    classes = np.union1d(labels, predicted)
-    true, said = labels[:, None] == classes, predicted[:, None] == classes
-    hits, mentions = 2.0 * (true & said), true.astype(float) + said
-    f1 = hits.mean(axis=0) / mentions.mean(axis=0)
-    return Score(float(f1.mean()), ((hits - f1 * mentions) / mentions.mean(axis=0)).mean(axis=1))
+    _, both, mentions = np.unique(np.hstack([labels, predicted]), return_inverse=True, return_counts=True)
+    (true, said), hits = np.split(both, 2), 2.0 * (labels == predicted)
+    f1 = np.bincount(true, hits, len(mentions)) / mentions
+    influence = (hits - f1[true]) / mentions[true] - f1[said] / mentions[said]
+    return Score(float(f1.mean()), influence * len(labels) / len(mentions))
 
 
 LABEL_METRICS = {"accuracy": accuracy, "macro_f1": macro_f1}

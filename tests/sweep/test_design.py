@@ -109,3 +109,14 @@ def test_a_grid_saved_on_windows(design, encoding):
 def test_mistakes_are_named_before_any_work(design, text, overrides, message):
     with pytest.raises(SentlabError, match=message):
         design(text, **overrides)
+
+
+def test_a_tree_model_gets_gold_trees_where_there_are_any_and_else_parses(design):
+    def trees_and_unit(corpus, *assignments):
+        chosen = settings(design("arms: [rntn]", corpora=[corpus], assignments=assignments)["rntn"])
+        return chosen["trees"], chosen["unit"]
+
+    assert trees_and_unit("sst2") == ("gold", "phrases")
+    assert trees_and_unit("sst2", "trees=parsed") == trees_and_unit("mr") == ("parsed", "sentences")
+    with pytest.raises(SentlabError, match="mr has no trees of its own"):
+        trees_and_unit("mr", "trees=gold")

@@ -120,3 +120,11 @@ list(run_trial(spec, Dataset(corpus, Vocabulary.of(corpus)), None, Path({str(out
         [sys.executable, "-c", script], check=True, env=os.environ | {"PYTHONHASHSEED": "7", "OMP_NUM_THREADS": "2"}
     )
     assert (out / "predictions.arrow").read_bytes() == (saved / "predictions.arrow").read_bytes()
+
+
+@pytest.mark.parametrize(("rare", "repeated"), [(7, 100), (2, 40)])
+def test_class_weights_repeat_a_rare_class_evenly_and_at_most_twenty_times(rare, repeated):
+    dataset = treebank([f"(3 a{n})" for n in range(100)] + [f"(1 b{n})" for n in range(rare)])
+    weighted = Fit(spec_for("nb", class_weights="balanced"), dataset, None).weighted
+    assert np.bincount(weighted.labels).tolist() == [repeated, 100]
+    assert np.ptp(np.unique(weighted.flat()[weighted.labels == 0], return_counts=True)[1]) <= 1

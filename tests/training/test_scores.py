@@ -21,3 +21,9 @@ def test_macro_f1_and_its_standard_error_agree_with_scikit_learn_and_a_bootstrap
     assert score.value == pytest.approx(f1_score(labels, predicted, average="macro"))
     resampled = [macro_f1(labels[rows], predicted[rows]).value for rows in random.integers(0, 1500, (1000, 1500))]
     assert score.influence.std() / np.sqrt(1500) == pytest.approx(np.std(resampled), rel=0.1)
+
+
+def test_copies_of_a_row_narrow_no_interval():
+    labels, predicted = np.random.default_rng(0).integers(0, 2, (2, 200))
+    copied = accuracy(labels.repeat(9), predicted.repeat(9)).by_group(np.arange(200).repeat(9))
+    np.testing.assert_allclose(copied.influence, accuracy(labels, predicted).influence, rtol=0.01)

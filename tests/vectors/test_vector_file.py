@@ -8,6 +8,8 @@ from codecs import BOM_UTF8
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors
+from hypothesis import given
+from hypothesis import strategies as st
 
 from pipeline.errors import SentlabError
 from pipeline.vectors.vector_file import read_vector_file
@@ -157,3 +159,22 @@ def test_memory_follows_the_vocabulary(tmp_path, row):
         tracemalloc.stop()
     assert as_lists(rows) == {word: [0.25] * 50 for word in wanted}
     assert peak < path.stat().st_size / 5
+
+
+@given(
+    st.sampled_from([b"2 2\na 1 2\nb 3 4\n", b"a 1 2\nb 3 4\n", binary("ab", np.float32([[1, 2], [3, 4]]))]), st.data()
+)
+@pytest.mark.parametrize("name", ["vectors", "vectors.gz"])
+def test_a_damaged_file_gives_whole_rows_or_a_message(tmp_path_factory, name, content, data):
+    content = gzip.compress(content, mtime=0) if name.endswith(".gz") else content
+    start = data.draw(st.integers(0, len(content)))
+    damage = data.draw(st.sampled_from([b"", b" ", b"\n", b"0", b"9" * 12, b"-", b"\xff"]))
+    path = tmp_path_factory.getbasetemp() / name
+    path.write_bytes(content[:start] + damage + content[start + data.draw(st.integers(0, 9)) :])
+    try:
+        rows = list(read_vector_file(path, ["a", "b"]).values())
+    except SentlabError as error:
+        assert name in str(error)
+    else:
+        assert len({len(row) for row in rows}) <= 1
+        assert np.isfinite(rows).all()
