@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from pipeline.models.registry import models
+from tests.hosts import running
 from tests.programs import command, environment, mlflow_runs, rows_by_arm, run, wait_for
 
 TUNE = ("sentlab", "tune", "--grid", "demo", "--arm", "nb", "--arm", "tree-rnn", "--set", "epochs=2")

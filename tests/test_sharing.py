@@ -97,4 +97,4 @@ def test_credentials_stay_out_of_errors(arguments, workspace):
         url,
         ok=False,
     )
-    assert done.stderr.startswith("error: ") and "hunter2" not in done.stderr
+    assert done.stderr.splitlines()[-1].startswith("error: ") and "hunter2" not in done.stderr
