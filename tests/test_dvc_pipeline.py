@@ -117,8 +117,8 @@ def test_tune_shares_dvcs_trials_and_leaves_its_outputs_alone(workspace):
 @pytest.mark.parametrize(
     ("old", "new", "stale"),
     [
-        ("seeds: 2", "seeds: 3", {"train"}),
-        ("dim: 16", "dim: 8", {"download", "embed", "train"}),
+        ("seeds: 2", "seeds: 3", {"trees", "train"}),
+        ("dim: 16", "dim: 8", {"download", "embed", "trees", "train"}),
         ("arms:", "# why\narms:", set()),
     ],
 )
@@ -153,12 +153,12 @@ def test_the_workspace_template_is_this_pipeline_without_its_code():
     [
         ("parse", ["corpora.catalog"]),
         ("embed", ["vectors.embed"]),
-        ("train", ["training.trial", "models.rntn", "models.textcnn", "sweep.plan"]),
+        ("train", ["parsing.learning", "training.trial", "models.rntn", "models.textcnn", "sweep.plan"]),
     ],
 )
 def test_each_stage_or_one_before_it_depends_on_the_code_it_runs(stage, modules):
     stages = read_yaml(ROOT / "dvc.yaml")["stages"]
-    order = ["parse", "embed", "train"]
+    order = ["parse", "embed", "trees", "train"]
     covered = [ROOT / dependency for name in order[: order.index(stage) + 1] for dependency in stages[name]["deps"]]
     plumbing = {ROOT / "pipeline/checking.py", ROOT / "pipeline/workspace.py"}
     for file in source_files(*(module_file(f"pipeline.{module}") for module in modules)) - plumbing:

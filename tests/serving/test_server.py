@@ -83,7 +83,7 @@ def test_the_page_shows_the_phrases_and_keeps_markup_as_text(linear):
         classify(page, MARKUP)
         assert page.inner_text("#label") == classifier.predict(MARKUP).label
         assert "good" in page.locator("#phrases th").all_inner_texts()
-        assert "< img src" in page.inner_text("body").replace("> ", "")
+        assert "onerror" in page.inner_text("body")
     assert set(loaded) == {url}
 
 
