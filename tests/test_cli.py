@@ -119,5 +119,5 @@ def test_models_lists_the_registry_and_explains_settings(tmp_path):
 def test_init_works_outside_git_and_overwrites_nothing(tmp_path):
     run(tmp_path, "sentlab", "init", "new")
     stages = run(tmp_path / "new", "dvc", "stage", "list", "--name-only").stdout.split()
-    assert stages == ["download", "parse", "embed", "train", "evaluate"]
+    assert stages == ["download", "parse", "embed", "trees", "train", "evaluate"]
     assert "already has" in run(tmp_path, "sentlab", "init", "new", ok=False).stderr
