@@ -37,11 +37,12 @@ class Sweep:
         memory_errors = np.zeros_like(errors)
         _down(self.levels, self.from_children, self.gates, self.memory, errors, memory_errors)
         _leaves_down(self.leaf_gates.reshape(-1, errors.shape[1]), self.memory, errors, memory_errors)
+        # These span the whole batch, and are large enough to repay BLAS's packing.
         return (
-            product(self.leaf_gates, self.from_word),
-            product(self.leaf_gates.T, self.words),
+            self.leaf_gates @ self.from_word,
+            self.leaf_gates.T @ self.words,
             self.leaf_gates.sum(axis=0),
-            product(self.gates.T, self.inputs),
+            self.gates.T @ self.inputs,
             self.gates.sum(axis=0),
         )
 
