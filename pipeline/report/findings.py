@@ -53,7 +53,11 @@ def _remedies(still_open: list[Json]) -> str:
 def _pairs(pairs: list[Json]) -> str:
     clear = [pair for pair in pairs if pair["winner"]]
     alone = sum(pair["p_alone"] < 0.05 for pair in pairs)
-    counted = f"Of all {len(pairs)} pairs, {len(clear) or 'none'} differ after correction ({alone} before it)"
+    counted = (
+        f"Testing all {len(pairs)} pairs, not just each arm against the best, needs a stricter correction. "
+        f"{alone or 'None'} would differ if tested alone; under it, {len(clear) or 'none'} "
+        + ("does" if len(clear) < 2 else "do")
+    )
     if not clear or len(clear) > 6:
         return counted + "."
     beats = (
