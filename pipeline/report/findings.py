@@ -1,14 +1,17 @@
 """What a reader should take from a study, in sentences."""
 
-from pipeline.report.verdict import attribution_sentences
+from pipeline.report.verdict import attribution_sentences, interaction_sentences
 from pipeline.report.wording import METRICS, best_row, interval, listed, percent, points, rows_on, signed, trained_on
 from pipeline.storage import Json
+
+_MOST_NAMED = 6
 
 
 def findings(summary: Json, corpus: str) -> list[str]:
     rows = rows_on(summary, corpus)
     designs = [found for found in summary["attribution"] if found["corpus"] == corpus]
-    sentences = [" ".join(attribution_sentences(found)) for found in designs]
+    parts = (tell(found) for found in designs for tell in (attribution_sentences, interaction_sentences))
+    sentences = [" ".join(part) for part in parts if part]
     if not designs and any(row["levels"] for row in rows):
         sentences.append("No gap is split among the factors, since not every combination of them has scores.")
     return [*sentences, *_standings(summary, corpus), *_papers(rows), *([] if designs else _unequal_data(rows))]
@@ -32,7 +35,9 @@ def _standings(summary: Json, corpus: str) -> list[str]:
     if ahead := [other for other in judged if other["winner"] == other["a"]]:
         sentences[0] += f" Yet on test it is clearly beaten by {with_gaps(ahead)}."
     if behind := [other for other in judged if other["winner"] == other["b"]]:
-        sentences.append(f"Clearly behind it: {with_gaps(behind)}.")
+        gaps = f"{percent(-behind[0]['difference'])} to {points(behind[-1]['difference'])}"
+        named = with_gaps(behind) if len(behind) <= _MOST_NAMED else f"{len(behind)} arms, by {gaps}"
+        sentences.append(f"Clearly behind it: {named}.")
     if still_open := [other for other in judged if not other["winner"]]:
         sentences.append(f"Cannot be told from it: {with_gaps(still_open)}. {_remedies(still_open)}")
     pairs = [pair for pair in summary["pairs"] if pair["corpus"] == corpus and pair["p"] is not None]
@@ -58,7 +63,7 @@ def _pairs(pairs: list[Json]) -> str:
         f"{alone or 'None'} would differ if tested alone; under it, {len(clear) or 'none'} "
         + ("does" if len(clear) < 2 else "do")
     )
-    if not clear or len(clear) > 6:
+    if not clear or len(clear) > _MOST_NAMED:
         return counted + "."
     beats = (
         f"{p['winner']} beats {p['b'] if p['winner'] == p['a'] else p['a']} by {points(p['difference'])}" for p in clear
@@ -73,14 +78,14 @@ def _papers(rows: list[Json]) -> list[str]:
     if not compared:
         return []
     inside = sum(ours["low"] <= theirs <= ours["high"] for _, ours, theirs in compared)
-    sentence = f"The published accuracy is inside our interval for {inside} of {len(compared)} arms."
+    sentence = f"Published accuracies inside our intervals: {inside} of {len(compared)}."
     for word, outside in {
         "below": [found for found in compared if found[2] > found[1]["high"]],
         "above": [found for found in compared if found[2] < found[1]["low"]],
     }.items():
         if outside:
             named = [f"{arm} ({percent(ours['mean'])} against {percent(theirs)})" for arm, ours, theirs in outside]
-            sentence += f" We are {word} it for {listed(named)}."
+            sentence += f" We are {word} the paper for {listed(named)}."
     return [sentence]
 
 

@@ -6,7 +6,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from pipeline.report.verdict import attribution_sentences
+from pipeline.report.verdict import attribution_sentences, interaction_sentences
 from pipeline.report.wording import NUMERIC_COLUMNS, corpus_title, main_table, notes
 from pipeline.storage import Json
 
@@ -44,4 +44,4 @@ def print_summary(summary: Json) -> None:
         console.print(table)
         console.print("\n" + "\n".join(notes(summary, name)), style="dim", soft_wrap=True)
         for found in (found for found in summary["attribution"] if found["corpus"] == name):
-            console.print("\n" + " ".join(attribution_sentences(found)), soft_wrap=True)
+            console.print("", *attribution_sentences(found), *interaction_sentences(found), sep="\n", soft_wrap=True)

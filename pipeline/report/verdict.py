@@ -41,7 +41,8 @@ def comparison_lines(comparison: Json) -> list[str]:
     if comparison["warnings"]:
         lines += ["", *(f"Warning: {warning}" for warning in comparison["warnings"])]
     if comparison["attribution"]:
-        lines += ["", *attribution_sentences(comparison["attribution"])]
+        found = comparison["attribution"]
+        lines += ["", *attribution_sentences(found), *interaction_sentences(found)]
     return lines
 
 
@@ -67,8 +68,13 @@ def attribution_sentences(found: Json) -> list[str]:
     clear = [share["factor"] for share in shares if share["clear"]]
     if len(clear) < len(shares):
         sentences.append(f"Only {listed(clear)} can be told from zero." if clear else "No share can be told from zero.")
+    return sentences
+
+
+def interaction_sentences(found: Json) -> list[str]:
+    sentences = []
     for pair in (pair for pair in found["interactions"] if pair["clear"]):
-        first, second = (next(s for s in shares if s["factor"] == factor) for factor in pair["factors"])
+        first, second = (next(s for s in found["shares"] if s["factor"] == factor) for factor in pair["factors"])
         more = "more" if pair["mean"] > 0 else "less"
         sentences.append(
             f"Changing {change(first)} gives {points(pair['mean'])} {more} after changing {change(second)}."
