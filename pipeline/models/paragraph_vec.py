@@ -33,7 +33,7 @@ class ParagraphSettings(EpochSettings):
     epochs: int = Field(10, ge=1)
     dim: int = Field(400, ge=1, description="size of each of a text's two vectors")
     window: int = Field(8, ge=1, description="PV-DM's context: this many words on each side")
-    rate: float = Field(0.05, gt=0, description="SGD rate of the first epoch; it falls in a line to zero")
+    rate: float = Field(0.15, gt=0, description="SGD rate of the first epoch; it falls in a line to zero")
 
 
 @register(
