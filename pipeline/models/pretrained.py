@@ -183,4 +183,7 @@ def _describe(encoder: str, revision: str) -> tuple[Any, str]:
         raise SentlabError(f"cannot load the encoder {encoder!r}; check its name, or give a folder. {cause}") from None
     if Path(encoder).is_dir():
         return config, digest([file_sha256(path) for path in sorted(Path(encoder).iterdir()) if path.is_file()])
-    return config, config._commit_hash
+    from huggingface_hub import hf_hub_download
+
+    # The Hub's cache keeps a file under snapshots/COMMIT/.
+    return config, Path(hf_hub_download(encoder, "config.json", revision=revision)).parent.name

@@ -114,7 +114,7 @@ class Sweep(ExitStack):
             if self.store.outcome(job.spec.id).folder.exists():
                 print(f"{job.title} is damaged in the store, and will be trained again", file=sys.stderr)
         counts = f"{len(plan.jobs)} trials, {len(stored)} done before, {len(jobs)} to train"
-        print(f"{plan.study.grid}: {counts}", file=sys.stderr)
+        print(f"grid {plan.study.grid}: {counts}", file=sys.stderr)
         return stored, jobs
 
     def _warn_of_idle_gpus(self, jobs: list[Job]) -> None:
