@@ -1,7 +1,7 @@
 description: Three questions that the papers left open, on fine-grained SST.
 corpora: [sst1]
 vectors: [word2vec-44k]
-seeds: 3
+seeds: 5  # with three, an 8-point gap is lost in the correction for 14 arms
 arms:
   # Is the CNN's lead over Max-TDNN its capacity? Like Max-TDNN, these start from 48 random dimensions.
   - max-tdnn
