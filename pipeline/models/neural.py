@@ -30,10 +30,49 @@ class NeuralSettings(StepSettings):
     random_dim: int = Field(300, ge=1, description="size of the word vectors when they are random")
 
 
-class NeuralModel(Model):
-    """A subclass builds a network that maps (padded words, lengths) to logits, and its optimisers."""
+class TorchModel(Model):
+    """Any torch network, however it reads a text and is trained."""
 
     uses_gpu = True
+    network: Any
+
+    @abstractmethod
+    def logits(self, batch: Examples) -> Tensor: ...
+
+    @abstractmethod
+    def build_optimisers(self) -> list[torch.optim.Optimizer]: ...
+
+    @cached_property
+    def optimisers(self) -> list[torch.optim.Optimizer]:
+        return self.build_optimisers()
+
+    def tensor(self, array: np.ndarray | list) -> Tensor:
+        return torch.tensor(array).to(self.task.device, non_blocking=True)
+
+    @torch.no_grad()
+    def predict(self, examples: Examples) -> np.ndarray:
+        self.network.eval()
+        probabilities = np.empty((len(examples), self.task.classes), np.float32)
+        for rows in chunks_by_length(examples):
+            probabilities[rows] = self.logits(examples.take(rows)).softmax(1).cpu().numpy()
+        return probabilities
+
+    def weights(self) -> Weights:
+        return {name: tensor.cpu().numpy().copy() for name, tensor in self.network.state_dict().items()}
+
+    def load_weights(self, weights: Weights) -> None:
+        self.network.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
+
+    def optimiser_state(self) -> Weights:
+        return state_of(self.optimisers)
+
+    def load_optimiser_state(self, state: Weights) -> None:
+        load_state_of(self.optimisers, state)
+
+
+class NeuralModel(TorchModel):
+    """A subclass builds a network that maps (padded words, lengths) to logits, and its optimisers."""
+
     slowness = 30
     # Batches of like lengths waste little on padding, but are less random.
     batches_by_length = False
@@ -46,13 +85,6 @@ class NeuralModel(Model):
     @abstractmethod
     def build(self) -> Any:
         """The network. Its word vectors are the attribute `embedding`."""
-
-    @abstractmethod
-    def build_optimisers(self) -> list[torch.optim.Optimizer]: ...
-
-    @cached_property
-    def optimisers(self) -> list[torch.optim.Optimizer]:
-        return self.build_optimisers()
 
     def embedding(self, start: np.ndarray | None = None, sparse: bool = True) -> nn.Embedding:
         start = starting_vectors(self.settings, self.task, self.settings.random_dim) if start is None else start
@@ -99,29 +131,6 @@ class NeuralModel(Model):
 
     def logits(self, batch: Examples) -> Tensor:
         return self.network(self.tensor(batch.padded()), self.tensor(batch.lengths))
-
-    def tensor(self, array: np.ndarray) -> Tensor:
-        return torch.tensor(array).to(self.task.device, non_blocking=True)
-
-    @torch.no_grad()
-    def predict(self, examples: Examples) -> np.ndarray:
-        self.network.eval()
-        probabilities = np.empty((len(examples), self.task.classes), np.float32)
-        for rows in chunks_by_length(examples):
-            probabilities[rows] = self.logits(examples.take(rows)).softmax(1).cpu().numpy()
-        return probabilities
-
-    def weights(self) -> Weights:
-        return {name: tensor.cpu().numpy().copy() for name, tensor in self.network.state_dict().items()}
-
-    def load_weights(self, weights: Weights) -> None:
-        self.network.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
-
-    def optimiser_state(self) -> Weights:
-        return state_of(self.optimisers)
-
-    def load_optimiser_state(self, state: Weights) -> None:
-        load_state_of(self.optimisers, state)
 
     def word_vectors(self) -> np.ndarray | None:
         """The table that training tunes, if there is one."""

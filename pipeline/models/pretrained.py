@@ -16,9 +16,9 @@ from pydantic import Field
 from torch import Tensor
 
 from pipeline.errors import SentlabError
-from pipeline.models.base import EpochSettings, Model, Traits, Weights
+from pipeline.models.base import EpochSettings, Traits, Weights
 from pipeline.models.examples import Examples
-from pipeline.models.neural import batches, chunks_by_length, load_state_of, seed_torch, state_of
+from pipeline.models.neural import TorchModel, batches, seed_torch
 from pipeline.models.registry import Published, register
 from pipeline.storage import digest, file_sha256
 
@@ -42,11 +42,10 @@ class PretrainedSettings(EpochSettings):
     "a fine-tuned Hugging Face encoder",
     Published("Munikar 2019", {"sst1": 53.2, "sst2": 91.2}, when={"encoder": "google-bert/bert-base-uncased"}),
 )
-class Pretrained(Model):
+class Pretrained(TorchModel):
     Settings = PretrainedSettings
     traits = Traits(order_sensitive=True, length_independent=False)
     reads = "text"
-    uses_gpu = True
     slowness = 5000
     network: Any = None
 
@@ -92,26 +91,24 @@ class Pretrained(Model):
         tokeniser.enable_padding(pad_id=self.description["padding"])
         return tokeniser
 
-    @cached_property
-    def optimiser(self) -> torch.optim.Optimizer:
-        return torch.optim.AdamW(self.network.parameters(), self.settings.rate, weight_decay=0.01, fused=True)
+    def build_optimisers(self) -> list[torch.optim.Optimizer]:
+        return [torch.optim.AdamW(self.network.parameters(), self.settings.rate, weight_decay=0.01, fused=True)]
 
     def train_epoch(self, examples: Examples, epoch: int) -> float:
         if self.network is None:
             self._start()
         seed_torch(self.task.seed, "dropout", epoch)
         self.network.train()
+        (optimiser,) = self.optimisers
         total, seen = torch.zeros((), device=self.task.device), 0
         for batch in batches(examples, self.settings.batch_size, self.task.seed, epoch, by_length=True):
             progress = (epoch - 1 + (seen + len(batch) / 2) / len(examples)) / self.settings.epochs
-            self.optimiser.param_groups[0]["lr"] = self.settings.rate * max(
-                0, min(progress / 0.1, (1 - progress) / 0.9)
-            )
-            loss = torch.nn.functional.cross_entropy(self.logits(batch), self._tensor(batch.labels))
-            self.optimiser.zero_grad()
+            optimiser.param_groups[0]["lr"] = self.settings.rate * max(0, min(progress / 0.1, (1 - progress) / 0.9))
+            loss = torch.nn.functional.cross_entropy(self.logits(batch), self.tensor(batch.labels))
+            optimiser.zero_grad()
             loss.backward()
             torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
-            self.optimiser.step()
+            optimiser.step()
             total, seen = total + loss.detach() * len(batch), seen + len(batch)
         return float(total) / seen
 
@@ -119,22 +116,10 @@ class Pretrained(Model):
         assert batch.texts is not None
         encoded = self.tokeniser.encode_batch(batch.texts.tolist())
         pieces, real = [text.ids for text in encoded], [text.attention_mask for text in encoded]
-        return self.network(input_ids=self._tensor(pieces), attention_mask=self._tensor(real)).logits
-
-    def _tensor(self, values: Any) -> Tensor:
-        return torch.tensor(values).to(self.task.device, non_blocking=True)
-
-    @torch.no_grad()
-    def predict(self, examples: Examples) -> np.ndarray:
-        self.network.eval()
-        probabilities = np.empty((len(examples), self.task.classes), np.float32)
-        for rows in chunks_by_length(examples):
-            probabilities[rows] = self.logits(examples.take(rows)).softmax(1).cpu().numpy()
-        return probabilities
+        return self.network(input_ids=self.tensor(pieces), attention_mask=self.tensor(real)).logits
 
     def weights(self) -> Weights:
-        weights = {name: tensor.cpu().numpy().copy() for name, tensor in self.network.state_dict().items()}
-        return weights | {_DESCRIPTION: np.frombuffer(json.dumps(self.description).encode(), np.uint8)}
+        return super().weights() | {_DESCRIPTION: np.frombuffer(json.dumps(self.description).encode(), np.uint8)}
 
     def load_weights(self, weights: Weights) -> None:
         if self.network is None:
@@ -143,15 +128,7 @@ class Pretrained(Model):
             config = library.AutoConfig.for_model(**self.description["config"])
             network = library.AutoModelForSequenceClassification.from_config(config, trust_remote_code=False)
             self.network = network.to(self.task.device)
-        self.network.load_state_dict(
-            {name: torch.from_numpy(weights[name]) for name in weights.keys() - {_DESCRIPTION}}
-        )
-
-    def optimiser_state(self) -> Weights:
-        return state_of([self.optimiser])
-
-    def load_optimiser_state(self, state: Weights) -> None:
-        load_state_of([self.optimiser], state)
+        super().load_weights({name: weights[name] for name in weights.keys() - {_DESCRIPTION}})
 
     def parameter_counts(self) -> dict[str, int]:
         return {
