@@ -8,9 +8,9 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from pipeline.models.base import Traits
-from pipeline.models.neural import Dropout
 from pipeline.models.registry import register
 from pipeline.models.sequence import AdamModel, AdamSettings
+from pipeline.models.tensors import Dropout
 
 
 class FlatMlpSettings(AdamSettings):

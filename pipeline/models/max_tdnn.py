@@ -8,9 +8,9 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from pipeline.models.base import Traits
-from pipeline.models.neural import Dropout, real_positions
 from pipeline.models.registry import Published, register
 from pipeline.models.rowwise import RowwiseConvolution, RowwiseModel, RowwiseSettings
+from pipeline.models.tensors import Dropout, real_positions
 
 
 class MaxTdnnSettings(RowwiseSettings):

@@ -1,4 +1,4 @@
-"""What the PyTorch models share: batches, the plain training step, prediction and weights."""
+"""What the PyTorch models share: the plain training step, prediction and weights."""
 
 from abc import abstractmethod
 from collections import defaultdict
@@ -12,13 +12,11 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from pipeline.models.base import Model, Task, Weights
+from pipeline.models.batching import batches, chunks_by_length
 from pipeline.models.embedding import VectorSettings, pretrained_words, starting_vectors
 from pipeline.models.examples import Examples
+from pipeline.models.tensors import seed_torch, shared
 from pipeline.models.word_adagrad import WordAdagrad
-from pipeline.randomness import stream
-
-_PADDED_WORDS_PER_PREDICTION = 4096
-_BATCHES_SORTED_TOGETHER = 100
 
 
 class StepSettings(VectorSettings):
@@ -64,10 +62,21 @@ class TorchModel(Model):
         self.network.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
 
     def optimiser_state(self) -> Weights:
-        return state_of(self.optimisers)
+        return {
+            f"{number}.{parameter}.{name}": torch.as_tensor(value).cpu().numpy().copy()
+            for number, optimiser in enumerate(self.optimisers)
+            for parameter, values in optimiser.state_dict()["state"].items()
+            for name, value in values.items()
+            if value is not None
+        }
 
     def load_optimiser_state(self, state: Weights) -> None:
-        load_state_of(self.optimisers, state)
+        saved: list[Any] = [optimiser.state_dict() | {"state": defaultdict(dict)} for optimiser in self.optimisers]
+        for key, array in state.items():
+            number, parameter, name = key.split(".", 2)
+            saved[int(number)]["state"][int(parameter)][name] = torch.tensor(array)
+        for optimiser, content in zip(self.optimisers, saved, strict=True):
+            optimiser.load_state_dict(content)
 
 
 class NeuralModel(TorchModel):
@@ -147,13 +156,6 @@ class NeuralModel(TorchModel):
         }
 
 
-class Dropout(nn.Dropout):
-    """The same from uniform draws, which a CPU makes several times faster than torch's Bernoulli ones."""
-
-    def forward(self, x: Tensor) -> Tensor:
-        return x * torch.rand_like(x).ge_(self.p).div_(1 - self.p) if self.training and self.p else x
-
-
 class CompiledModel(NeuralModel):
     """On a CPU it trains through `trainer`, whose `state` lists the arrays that stand in for torch's optimisers."""
 
@@ -169,55 +171,3 @@ class CompiledModel(NeuralModel):
             return super().load_optimiser_state(state)
         for number, array in enumerate(self.trainer.state):
             array[...] = state[f"kernel.{number}"]
-
-
-def state_of(optimisers: list[torch.optim.Optimizer]) -> Weights:
-    return {
-        f"{number}.{parameter}.{name}": torch.as_tensor(value).cpu().numpy().copy()
-        for number, optimiser in enumerate(optimisers)
-        for parameter, values in optimiser.state_dict()["state"].items()
-        for name, value in values.items()
-        if value is not None
-    }
-
-
-def load_state_of(optimisers: list[torch.optim.Optimizer], state: Weights) -> None:
-    saved: list[Any] = [optimiser.state_dict() | {"state": defaultdict(dict)} for optimiser in optimisers]
-    for key, array in state.items():
-        number, parameter, name = key.split(".", 2)
-        saved[int(number)]["state"][int(parameter)][name] = torch.tensor(array)
-    for optimiser, content in zip(optimisers, saved, strict=True):
-        optimiser.load_state_dict(content)
-
-
-def seed_torch(seed: int, purpose: str, *indices: int) -> None:
-    torch.manual_seed(int(stream(seed, purpose, *indices).integers(2**63)))
-
-
-def batches(examples: Examples, size: int, seed: int, epoch: int, by_length: bool) -> Iterator[Examples]:
-    random = stream(seed, "batch order", epoch)
-    order, starts = random.permutation(len(examples)), np.arange(0, len(examples), size)
-    if by_length:
-        pool = np.arange(len(order)) // (size * _BATCHES_SORTED_TOGETHER)
-        order, starts = order[np.lexsort((examples.lengths[order], pool))], random.permutation(starts)
-    return (examples.take(order[start : start + size]) for start in starts)
-
-
-def chunks_by_length(examples: Examples) -> Iterator[np.ndarray]:
-    """Rows to predict together, so that little is padding and memory is bounded."""
-    lengths = examples.lengths
-    longest_first = np.argsort(-lengths, kind="stable")
-    while len(longest_first):
-        size = 1 + _PADDED_WORDS_PER_PREDICTION // (1 + lengths[longest_first[0]])
-        yield longest_first[:size]
-        longest_first = longest_first[size:]
-
-
-def real_positions(lengths: Tensor, width: int) -> Tensor:
-    """(batch, width): false on padding."""
-    return torch.arange(width, device=lengths.device) < lengths[:, None]
-
-
-def shared(parameter: Tensor) -> np.ndarray:
-    """A CPU parameter's own memory, for a compiled kernel to update in place."""
-    return parameter.detach().numpy()

@@ -17,6 +17,7 @@ from pipeline.models.examples import Examples, ranges
 from pipeline.models.registry import register
 
 _WORDS_PER_PREDICTION = 1_000_000
+_TABLES = ("contexts", "grams", "counts", "totals", "followers")
 
 
 class LanguageModelSettings(Settings):
@@ -107,9 +108,6 @@ class NgramLanguageModel(CountingModel):
 
     def fitted_numbers(self) -> int:
         return sum(table.size for name, table in self.learnt.items() if name.endswith(("counts", "shares")))
-
-
-_TABLES = ("contexts", "grams", "counts", "totals", "followers")
 
 
 def _find(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:

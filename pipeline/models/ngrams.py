@@ -7,6 +7,7 @@ from pydantic import Field
 from scipy import sparse
 from scipy.special import softmax
 
+from pipeline.errors import SentlabError
 from pipeline.models.base import CountingModel, Settings, Traits
 from pipeline.models.examples import Examples, ranges
 
@@ -47,7 +48,7 @@ class NgramModel(CountingModel):
         found: dict[int, tuple[slice, np.ndarray]] = {}
         for n in range(1, self.settings.ngrams + 1):
             for start in range(len(words) - n + 1):
-                key = sum(word << 63 // self.settings.ngrams * i for i, word in enumerate(words[start : start + n]))
+                key = int(self._keys(np.array(words[start : start + n])))
                 column = np.searchsorted(self.learnt["keys"], key)
                 if all(words[start : start + n]) and key in self.learnt["keys"][column : column + 1]:
                     found.setdefault(key, (slice(start, start + n), self.learnt["coefficients"][:, column]))
@@ -56,18 +57,22 @@ class NgramModel(CountingModel):
     def fitted_numbers(self) -> int:
         return self.learnt["coefficients"].size + self.task.classes
 
-    def _occurrences(self, examples: Examples) -> tuple[np.ndarray, np.ndarray]:
-        """The example and key of every n-gram. A key packs its words, none of them 0, into 63 bits."""
+    def _keys(self, ngrams: np.ndarray) -> np.ndarray:
+        """Packs the words along the last axis, none of them 0, into 63 bits."""
         bits = 63 // self.settings.ngrams
         if len(self.task.words) > 2**bits:
-            raise ValueError(f"{self.settings.ngrams}-grams allow {2**bits:,} distinct words; lower `ngrams`")
+            raise SentlabError(f"{self.settings.ngrams}-grams allow {2**bits:,} distinct words; lower `ngrams`")
+        return (ngrams.astype(np.int64) << bits * np.arange(ngrams.shape[-1])).sum(axis=-1)
+
+    def _occurrences(self, examples: Examples) -> tuple[np.ndarray, np.ndarray]:
+        """The example and key of every n-gram whose words are all known."""
         rows, keys = [], []
         for n in range(1, self.settings.ngrams + 1):
             counts = np.maximum(examples.lengths - n + 1, 0)
-            words = examples.words[ranges(examples.starts, counts)[:, None] + np.arange(n)].astype(np.int64)
+            words = examples.words[ranges(examples.starts, counts)[:, None] + np.arange(n)]
             known = words.all(axis=1)
             rows.append(np.repeat(np.arange(len(examples)), counts)[known])
-            keys.append((words[known] << bits * np.arange(n)).sum(axis=1))
+            keys.append(self._keys(words[known]))
         return np.concatenate(rows), np.concatenate(keys)
 
     def _features(self, examples: Examples, vocabulary: np.ndarray) -> sparse.csr_array:

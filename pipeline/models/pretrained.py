@@ -17,9 +17,11 @@ from torch import Tensor
 
 from pipeline.errors import SentlabError
 from pipeline.models.base import EpochSettings, Traits, Weights
+from pipeline.models.batching import batches
 from pipeline.models.examples import Examples
-from pipeline.models.neural import TorchModel, batches, seed_torch
+from pipeline.models.neural import TorchModel
 from pipeline.models.registry import Published, register
+from pipeline.models.tensors import seed_torch
 from pipeline.storage import digest, file_sha256
 
 _DESCRIPTION = "description.json"

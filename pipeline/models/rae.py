@@ -21,10 +21,11 @@ from pipeline.models.embedding import RANDOM, small_vectors
 from pipeline.models.examples import Examples, Trees
 from pipeline.models.lanes import LANES, load, store, tanh
 from pipeline.models.levels import by_level
-from pipeline.models.neural import NeuralModel, StepSettings, shared
+from pipeline.models.neural import NeuralModel, StepSettings
 from pipeline.models.products import multiply
 from pipeline.models.recursive import near_the_mean, sweep
 from pipeline.models.registry import Published, register
+from pipeline.models.tensors import shared
 
 
 class RaeSettings(StepSettings):

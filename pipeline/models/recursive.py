@@ -12,7 +12,8 @@ from pipeline.corpora.corpus import UNLABELLED
 from pipeline.models.base import Traits
 from pipeline.models.examples import Examples, ranges
 from pipeline.models.levels import Levels, by_level
-from pipeline.models.neural import NeuralModel, StepSettings, shared
+from pipeline.models.neural import NeuralModel, StepSettings
+from pipeline.models.tensors import shared
 from pipeline.storage import Json
 
 _LEAVES_PER_PREDICTION = 1000

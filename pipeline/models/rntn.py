@@ -17,9 +17,10 @@ from pipeline.models import rntn_kernels as kernels
 from pipeline.models.embedding import RANDOM, small_vectors
 from pipeline.models.examples import Examples
 from pipeline.models.levels import Levels, by_level
-from pipeline.models.neural import CompiledModel, shared
+from pipeline.models.neural import CompiledModel
 from pipeline.models.recursive import TreeModel, TreeSettings, near_the_mean
 from pipeline.models.registry import Published, preset, register
+from pipeline.models.tensors import shared
 
 
 class RntnSettings(TreeSettings):

@@ -12,7 +12,8 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from pipeline.models.examples import Examples
-from pipeline.models.neural import Dropout, NeuralModel, NeuralSettings, real_positions
+from pipeline.models.neural import NeuralModel, NeuralSettings
+from pipeline.models.tensors import Dropout, real_positions
 
 _GRADIENT_CAP = 5.0
 

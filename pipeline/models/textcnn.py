@@ -20,8 +20,9 @@ from pipeline.models import textcnn_kernels as kernels
 from pipeline.models.base import Traits
 from pipeline.models.embedding import RANDOM
 from pipeline.models.examples import Examples
-from pipeline.models.neural import CompiledModel, NeuralSettings, real_positions, shared
+from pipeline.models.neural import CompiledModel, NeuralSettings
 from pipeline.models.registry import Published, preset, register
+from pipeline.models.tensors import real_positions, shared
 from pipeline.randomness import stream
 
 _WORDS_PER_PREDICTION = 500_000

@@ -12,9 +12,9 @@ from pydantic import Field, model_validator
 from torch import Tensor, nn
 
 from pipeline.models.base import Traits
-from pipeline.models.neural import real_positions
 from pipeline.models.registry import register
 from pipeline.models.sequence import Encoder, SequenceModel, SequenceSettings
+from pipeline.models.tensors import real_positions
 
 
 class TransformerSettings(SequenceSettings):

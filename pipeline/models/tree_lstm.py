@@ -16,9 +16,9 @@ from torch import Tensor, nn
 
 from pipeline.models.embedding import starting_vectors
 from pipeline.models.levels import Levels
-from pipeline.models.neural import Dropout
 from pipeline.models.recursive import CompiledSweep, TreeModel, TreeSettings
 from pipeline.models.registry import Published, register
+from pipeline.models.tensors import Dropout
 from pipeline.models.tree_lstm_kernels import Sweep
 
 EPSILON = 1e-3

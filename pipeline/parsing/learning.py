@@ -12,7 +12,7 @@ from pipeline.corpora.corpus import DEV, PHRASES_ONLY, POOL, TEST, TRAIN, Corpus
 from pipeline.corpora.tokens import treebank_tokens
 from pipeline.corpora.trees import Tree, balanced_tree, right_branching_tree
 from pipeline.errors import SentlabError
-from pipeline.models.neural import seed_torch
+from pipeline.models.tensors import seed_torch
 from pipeline.parsing.chart import span_probabilities
 from pipeline.parsing.parser import LONGEST_PIECE, Parser, Sizes, batches_of_one_length, plain_leaf
 from pipeline.randomness import stream

@@ -19,7 +19,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from pipeline.corpora.trees import Tree, bare_leaves, join_in_pairs
-from pipeline.models.neural import Dropout
+from pipeline.models.tensors import Dropout
 from pipeline.parsing.chart import best_cuts, span_probabilities
 from pipeline.storage import Json, read_json, read_table, write_json, write_table
 

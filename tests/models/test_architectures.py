@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from sklearn.svm import LinearSVC
 
 from pipeline.models import dcnn, transformer
+from pipeline.models.batching import batches
 from pipeline.models.examples import Examples
-from pipeline.models.neural import NeuralModel, batches
+from pipeline.models.neural import NeuralModel
 from pipeline.models.registry import models
 from pipeline.models.ssm import StateSpace
 from tests.builders import WORDS, build_model, examples_for, randomise

@@ -1,0 +1,30 @@
+"""Which examples a neural model takes together, in training and in prediction."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from pipeline.models.examples import Examples
+from pipeline.randomness import stream
+
+_PADDED_WORDS_PER_PREDICTION = 4096
+_BATCHES_SORTED_TOGETHER = 100
+
+
+def batches(examples: Examples, size: int, seed: int, epoch: int, by_length: bool) -> Iterator[Examples]:
+    random = stream(seed, "batch order", epoch)
+    order, starts = random.permutation(len(examples)), np.arange(0, len(examples), size)
+    if by_length:
+        pool = np.arange(len(order)) // (size * _BATCHES_SORTED_TOGETHER)
+        order, starts = order[np.lexsort((examples.lengths[order], pool))], random.permutation(starts)
+    return (examples.take(order[start : start + size]) for start in starts)
+
+
+def chunks_by_length(examples: Examples) -> Iterator[np.ndarray]:
+    """Rows to predict together, so that little is padding and memory is bounded."""
+    lengths = examples.lengths
+    longest_first = np.argsort(-lengths, kind="stable")
+    while len(longest_first):
+        size = 1 + _PADDED_WORDS_PER_PREDICTION // (1 + lengths[longest_first[0]])
+        yield longest_first[:size]
+        longest_first = longest_first[size:]
