@@ -176,7 +176,7 @@ def list_test_rows(results: Folder, corpus: OneCorpus = None, as_json: AsJson = 
 
     Example: sentlab test-rows results/sst2 > test.csv
     """
-    from stages.compare import print_test_rows
+    from stages.other_systems import print_test_rows
 
     print_test_rows(results, corpus, as_json)
 
@@ -193,7 +193,7 @@ def import_predictions(
 
     Example: sentlab import results/sst2 answers.csv --name my-system
     """
-    from stages.compare import import_predictions
+    from stages.other_systems import import_predictions
 
     import_predictions(results, file, name, corpus, fixed)
 
@@ -351,7 +351,7 @@ def score(
     """
     from pipeline.corpora.columns import Wanted
     from pipeline.serving.classifier import load
-    from stages.predict import score
+    from stages.score import score
 
     score(load(model, trust_plugin), file, Wanted(text, label, tree=tree), as_json)
 
@@ -380,7 +380,7 @@ def status() -> None:
     Example: sentlab status
     """
     from pipeline.workspace import Workspace
-    from stages.housekeeping import print_status
+    from stages.status import print_status
 
     print_status(Workspace.find())
 
@@ -392,7 +392,7 @@ def prune(yes: Annotated[bool, typer.Option("--yes", help="Delete them; without 
     Example: sentlab prune --yes
     """
     from pipeline.workspace import Workspace
-    from stages.housekeeping import prune
+    from stages.prune import prune
 
     prune(Workspace.find(), yes)
 

@@ -12,7 +12,7 @@ from pipeline.training.dataset import Dataset
 from pipeline.vectors.matrix import WordVectors
 from pipeline.vectors.vocabulary import Vocabulary
 from pipeline.workspace import Workspace
-from stages.tune import prepare
+from stages.prepare import prepare
 
 
 def jobs_for(overrides: Overrides) -> list[Job]:

@@ -1,8 +1,6 @@
-"""Compare two arms of one study or of two, and bring in another system's predictions."""
+"""Compare two arms, of one study or of two."""
 
-import csv
 import json
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +9,6 @@ from pipeline.analysis.arms import TrainedArm, arms_on, find_arm
 from pipeline.analysis.attribution import attribute
 from pipeline.analysis.comparison import Comparison, what_would_settle
 from pipeline.analysis.differences import differences, warnings
-from pipeline.analysis.imported import import_arm
-from pipeline.corpora.spreadsheet import as_plain_cell
 from pipeline.errors import SentlabError
 from pipeline.report.verdict import comparison_lines, verdict
 from pipeline.storage import Json
@@ -60,19 +56,3 @@ def _lost(comparison: Json) -> bool:
 
 def print_comparison(comparison: Json, as_json: bool) -> None:
     print(json.dumps(comparison) if as_json else "\n".join(comparison_lines(comparison)))
-
-
-def print_test_rows(folder: Path, corpus: str | None, as_json: bool) -> None:
-    results = Results(folder)
-    rows = results.test_rows(results.corpus_named(corpus))
-    if as_json:
-        return print(*map(json.dumps, rows.select(["row", "text"]).to_pylist()), sep="\n")
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(["row", "text"])
-    writer.writerows(zip(rows["row"].to_pylist(), map(as_plain_cell, rows["text"].to_pylist()), strict=True))
-
-
-def import_predictions(folder: Path, file: Path, name: str, corpus: str | None, fixed: bool) -> None:
-    results = Results(folder)
-    seeds = import_arm(results, results.corpus_named(corpus), name, file, fixed)
-    print(f"Imported {name} with {seeds} seed{'s' * (seeds > 1)}. `sentlab compare` and `sentlab report` now know it.")

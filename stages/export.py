@@ -36,7 +36,7 @@ from pipeline.training.spec import TrialSpec
 from pipeline.vectors.matrix import WordVectors
 from pipeline.workspace import Workspace
 from stages.context import Context
-from stages.tune import prepare
+from stages.prepare import prepare
 
 # Where a results folder that `fit` wrote says which files it read.
 FIT = "fit.json"

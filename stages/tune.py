@@ -1,32 +1,27 @@
-"""All the stages in one process, on a cache of their own, so that DVC's outputs are never touched."""
+"""Run a study outside DVC, into a results folder of its own."""
 
 import os
 import shlex
 import sys
 from datetime import datetime
-from functools import cache
 from itertools import count
 from pathlib import Path
 
-from pipeline.corpora.source import Source
 from pipeline.errors import SentlabError
 from pipeline.models.plugins import load_plugins
 from pipeline.storage import LEFTOVERS
 from pipeline.sweep.arms import Overrides
 from pipeline.sweep.cluster import Request
-from pipeline.sweep.design import Design, design_study
-from pipeline.sweep.folders import CachedFolders
+from pipeline.sweep.design import design_study
 from pipeline.sweep.grid import load_grid
 from pipeline.sweep.journal import one_sweep_at_a_time
 from pipeline.sweep.results import Results
 from pipeline.sweep.sweep import Sweep
 from pipeline.workspace import Workspace
-from stages.context import Context
-from stages.embed import write_vectors, write_vocabularies
 from stages.evaluate import evaluate
-from stages.parse import parse, warn_of_problems
+from stages.parse import warn_of_problems
+from stages.prepare import prepare
 from stages.train import require_every_trial, train
-from stages.trees import write_trees
 
 
 def tune(
@@ -52,24 +47,6 @@ def tune(
             evaluate(results, workspace)
             print(f"\nResults are in {os.path.relpath(results.folder)}; open report.html there.", file=sys.stderr)
     require_every_trial(study)
-
-
-def prepare(design: Design, workspace: Workspace) -> CachedFolders:
-    folders, sources = CachedFolders(workspace.state / "data"), Context(workspace).sources
-
-    @cache
-    def fetch(source: Source) -> Path:
-        from pipeline.corpora.download import locate  # slow to import, and seldom needed
-
-        return locate(source, sources)
-
-    parse([name for name in design.corpora if not folders.corpus(name).exists()], fetch, folders)
-    write_vocabularies([name for name in design.corpora if not folders.vocabulary(name).exists()], folders)
-    for source, corpora in design.vectors().items():
-        if missing := [name for name in corpora if not folders.vectors(name, source).exists()]:
-            write_vectors(source, missing, fetch, folders)
-    write_trees([wanted for wanted in design.trees() if not folders.trees(*wanted).exists()], folders, sources)
-    return folders
 
 
 def check_out(out: Path, workspace: Workspace) -> None:

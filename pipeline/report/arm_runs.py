@@ -8,7 +8,7 @@ from pipeline.report.tables import markdown_text
 from pipeline.report.wording import interval, percent, trained_on
 from pipeline.storage import Json, digest
 from pipeline.sweep.study import Row, Study, assignments
-from pipeline.sweep.tracking import Experiment, Point, curve_points
+from pipeline.sweep.tracking import Experiment, MetricPoint, curve_points
 
 _PARENT = "mlflow.parentRunId"
 
@@ -55,7 +55,7 @@ def _log_arm(experiment: Experiment, key: str, study: Study, row: Row, scores: J
         **{f"parameters_{part}": scores["parameters"][part] for part in ("trainable", "frozen")},
     }
     # MLflow's narrow columns cut long numbers, and long names, off.
-    points = [Point(metric, round(value, 4)) for metric, value in metrics.items() if value is not None]
+    points = [MetricPoint(metric, round(value, 4)) for metric, value in metrics.items() if value is not None]
     identity = {"corpus": row.corpus, "arm": row.arm, "model": row.model, "seeds": study.seeds}
     experiment.log(run, points + curve_points(scores["curve"], study.metric), scores["settings"] | identity)
     experiment.name_dataset(run, row.corpus, study.corpora[row.corpus]["hash"])
@@ -74,7 +74,7 @@ def log_points(experiment: Experiment, study: Study) -> None:
             experiment.client.delete_run(earlier[point.trial].info.run_id)
         name, tags = " ".join([row.arm, *assignments(point.values)]), {"mlflow.note.content": point.reason}
         run = experiment.create("point", point.trial, name, tags, time.time())
-        scores = [Point(f"dev_{study.metric}", point.score), *curve_points(point.curve, study.metric)]
+        scores = [MetricPoint(f"dev_{study.metric}", point.score), *curve_points(point.curve, study.metric)]
         experiment.log(run, scores, point.values | {"corpus": row.corpus, "arm": row.arm, "model": row.model})
         experiment.client.set_terminated(run, states[point.state])
 

@@ -4,7 +4,7 @@ from pipeline.analysis.summary import summarise
 from pipeline.report.arm_runs import log_arms, log_points, log_report
 from pipeline.report.page import PAGE
 from pipeline.storage import Json, write_json
-from pipeline.sweep.journal import Entry, entries
+from pipeline.sweep.journal import JournalEntry, entries
 from pipeline.sweep.plan import Job
 from pipeline.sweep.results import Results
 from pipeline.sweep.store import TrialStore
@@ -45,7 +45,7 @@ def log_backlog(workspace: Workspace, just_logged: Results | None = None) -> Non
         write_json(path, entry.model_dump() | {"logged": True})
 
 
-def _log_remains(entry: Entry, workspace: Workspace) -> None:
+def _log_remains(entry: JournalEntry, workspace: Workspace) -> None:
     """Of a study that did not finish: end its open runs, and log the trials that it did store."""
     store = TrialStore(workspace.trial_store)
     stored = {trial: TrialSpec(**store.outcome(trial).record["spec"]) for trial in filter(store.has, entry.trials)}

@@ -22,7 +22,8 @@ def print_models() -> None:
     console.print(table)
     console.print(
         "\nWith these settings: does word order matter to it; does it read any length; is its state at a word blind "
-        "to later words?\nEvery model also has `unit` and `longest`. `sentlab models NAME` explains a model's settings."
+        "to later words?\nEvery model also has `unit`, `longest` and `class_weights`. "
+        "`sentlab models NAME` explains a model's settings."
     )
 
 

@@ -9,6 +9,7 @@ from pipeline.analysis.arms import arms_on
 from pipeline.analysis.diagnostics import diagnose
 from pipeline.report import figures, wording
 from pipeline.report.findings import findings
+from pipeline.report.main_table import NUMERIC_COLUMNS, main_table, notes
 from pipeline.report.verdict import change
 from pipeline.storage import Json, write_text
 from pipeline.sweep.results import Results
@@ -26,6 +27,7 @@ def write_page(results: Results, summary: Json) -> None:
         lstrip_blocks=True,
     )
     environment.globals.update(words=wording, change=change, assignments=assignments)
+    environment.globals.update(main_table=main_table, notes=notes, numeric=NUMERIC_COLUMNS)
     sections = [_section(results, summary, corpus) for corpus in summary["corpora"]]
     page = environment.get_template("report.html").render(summary=summary, study=results.study, sections=sections)
     write_text(results.folder / PAGE, page)

@@ -6,7 +6,8 @@ import re
 from pathlib import Path
 
 from pipeline.corpora.spreadsheet import as_plain_cell
-from pipeline.report.wording import NUMERIC_COLUMNS, corpus_title, main_table, notes
+from pipeline.report.main_table import NUMERIC_COLUMNS, main_table, notes
+from pipeline.report.wording import corpus_title
 from pipeline.storage import Json, write_text
 
 _LATEX = {

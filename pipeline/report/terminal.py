@@ -6,8 +6,9 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from pipeline.report.main_table import NUMERIC_COLUMNS, main_table, notes
 from pipeline.report.verdict import attribution_sentences, interaction_sentences
-from pipeline.report.wording import NUMERIC_COLUMNS, corpus_title, main_table, notes
+from pipeline.report.wording import corpus_title
 from pipeline.storage import Json
 
 

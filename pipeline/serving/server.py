@@ -1,8 +1,6 @@
 """A JSON endpoint and one page, which runs no script and loads nothing from elsewhere."""
 
 import ipaddress
-import os
-import socket
 from threading import Lock
 from typing import Any
 
@@ -11,6 +9,7 @@ from werkzeug.exceptions import BadRequest, HTTPException, RequestEntityTooLarge
 from werkzeug.serving import WSGIRequestHandler, make_server
 
 from pipeline.errors import SentlabError
+from pipeline.ports import listen
 from pipeline.serving import drawing
 from pipeline.serving.classifier import Classifier
 
@@ -89,11 +88,7 @@ class _Quiet(WSGIRequestHandler):
 
 
 def serve(classifier: Classifier, host: str, port: int) -> None:
-    try:
-        listener = socket.create_server((host, port))
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
-        raise SentlabError(f"cannot listen on {host}:{port}: {cause}; choose another with --host or --port") from None
+    listener = listen(host, port, "--host or --port")
     host, port = listener.getsockname()
     classifier.explain("ready")  # the kernels compile now, and not during the first request
     app = build_app(classifier, host)

@@ -15,7 +15,7 @@ from pipeline.storage import DamagedFile, read_json, write_json
 from pipeline.workspace import Workspace
 
 
-class Entry(BaseModel):
+class JournalEntry(BaseModel):
     grid: str
     results: str  # relative to the workspace if it is inside, so that the two can move together
     started_at: float
@@ -30,12 +30,12 @@ def folder_of(workspace: Workspace) -> Path:
     return workspace.state / "journal"
 
 
-def entries(workspace: Workspace) -> dict[Path, Entry]:
+def entries(workspace: Workspace) -> dict[Path, JournalEntry]:
     """Oldest first."""
     found = {}
     for path in sorted(folder_of(workspace).glob("*.json")):
         try:
-            found[path] = Entry(**read_json(path))
+            found[path] = JournalEntry(**read_json(path))
         except DamagedFile:
             continue
     return found
@@ -69,7 +69,7 @@ class Journal:
     def __init__(self, workspace: Workspace, grid: str, results: Path) -> None:
         results, home = results.resolve(), workspace.state.parent.resolve()
         place = results.relative_to(home) if results.is_relative_to(home) else results
-        self.entry = Entry(grid=grid, results=str(place), started_at=time.time())
+        self.entry = JournalEntry(grid=grid, results=str(place), started_at=time.time())
         self.path = folder_of(workspace) / f"{time.time_ns()}-{os.getpid()}.json"
 
     def __enter__(self) -> Self:

@@ -35,7 +35,7 @@ _COLUMNS = ("test_accuracy", "test_low", "test_high", "published", "dev_accuracy
 _VIEW_STATE = {"selectedColumns": [f"metrics.`{metric}`" for metric in _COLUMNS]}
 
 
-class Point(NamedTuple):
+class MetricPoint(NamedTuple):
     metric: str
     value: float
     step: int = 0
@@ -107,7 +107,7 @@ class Experiment:
 
         self.client.log_inputs(run, [DatasetInput(Dataset(corpus, content_hash, "code", "{}"))])
 
-    def log(self, run: str, points: list[Point], params: Json) -> None:
+    def log(self, run: str, points: list[MetricPoint], params: Json) -> None:
         from mlflow.entities import Metric, Param
 
         now = int(time.time() * 1000)
@@ -119,9 +119,12 @@ class Experiment:
         )
 
 
-def curve_points(epochs: list[Json], metric: str) -> list[Point]:
+def curve_points(epochs: list[Json], metric: str) -> list[MetricPoint]:
     """MLflow's tables show a metric's last value, so the names say that these are not final scores."""
     names = {"train_loss": "by_epoch/train_loss", "dev_score": f"by_epoch/dev_{metric}"}
     return [
-        Point(names[key], epoch[key], epoch["epoch"]) for epoch in epochs for key in names if epoch[key] is not None
+        MetricPoint(names[key], epoch[key], epoch["epoch"])
+        for epoch in epochs
+        for key in names
+        if epoch[key] is not None
     ]

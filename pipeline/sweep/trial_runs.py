@@ -11,7 +11,7 @@ from pipeline.sweep.listener import Listener
 from pipeline.sweep.plan import Job
 from pipeline.sweep.store import TrialStore
 from pipeline.sweep.study import Study
-from pipeline.sweep.tracking import Experiment, Point, curve_points, warn_if_tracking_fails
+from pipeline.sweep.tracking import Experiment, MetricPoint, curve_points, warn_if_tracking_fails
 from pipeline.training.outcome import PREDICTIONS
 from pipeline.training.scores import scores_on_test
 from pipeline.workspace import Workspace
@@ -79,7 +79,7 @@ class TrialRuns(Listener):
             if trial in self.stored and trial not in self.complete:
                 self._log_outcome(job)
 
-    def _log(self, job: Job, points: list[Point], started_at: float, commit: str | None) -> str:
+    def _log(self, job: Job, points: list[MetricPoint], started_at: float, commit: str | None) -> str:
         spec, params = job.spec, {}
         if spec.id not in self.open:
             tags = {
@@ -94,7 +94,7 @@ class TrialRuns(Listener):
         self.experiment.log(self.open[spec.id], points, params)
         return self.open[spec.id]
 
-    def _new_points(self, job: Job, epochs: list[Json]) -> list[Point]:
+    def _new_points(self, job: Job, epochs: list[Json]) -> list[MetricPoint]:
         # A trial that starts again on another worker repeats its epochs.
         logged = self.epochs_logged.get(job.spec.id, 0)
         self.epochs_logged[job.spec.id] = max(logged, epochs[-1]["epoch"])
@@ -115,7 +115,7 @@ class TrialRuns(Listener):
             "training_rows": record["trained_on"]["rows"],
             **{f"parameters_{part}": record["parameters"][part] for part in ("trainable", "frozen")},
         }
-        points = self._new_points(job, record["curve"]) + [Point(*score) for score in scores.items()]
+        points = self._new_points(job, record["curve"]) + [MetricPoint(*score) for score in scores.items()]
         run = self._log(job, points, record["started_at"], record["git_commit"])
         self.experiment.client.log_artifact(run, outcome.folder / PREDICTIONS)
         self.experiment.client.set_terminated(run, "FINISHED", int((record["started_at"] + record["seconds"]) * 1000))

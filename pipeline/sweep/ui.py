@@ -1,10 +1,10 @@
 """Serve the MLflow UI for a workspace, on loopback."""
 
 import os
-import socket
 import sys
 
-from pipeline.errors import SentlabError, without_credentials
+from pipeline.errors import without_credentials
+from pipeline.ports import listen
 from pipeline.sweep.tracking import QUIET_ENVIRONMENT, VIEW, open_client
 from pipeline.workspace import Workspace
 
@@ -17,12 +17,7 @@ def serve_ui(workspace: Workspace, port: int) -> None:
     if uri.startswith("http"):
         print(f"This workspace logs to an MLflow server. Open {without_credentials(uri)}")
         return
-    try:
-        socket.create_server((_HOST, port)).close()
-    except OSError as error:
-        raise SentlabError(
-            f"cannot listen on port {port}: {os.strerror(error.errno or 0)}; choose another with --port"
-        ) from None
+    listen(_HOST, port, "--port").close()
     experiments = [found for found in open_client(workspace).search_experiments() if found.name != "Default"]
     for experiment in experiments:
         page = f"#/experiments/{experiment.experiment_id}/runs?workflowType=machine_learning&viewStateShareKey={VIEW}"

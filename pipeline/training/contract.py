@@ -19,26 +19,7 @@ from pipeline.training.saving import load_model, save_model
 from pipeline.vectors.matrix import WordVectors
 
 # Word 0 is the unknown word, the next seven mark class 0, the next seven class 1, and the last is never trained on.
-WORDS = [
-    "",
-    *[
-        "bad",
-        "dull",
-        "awful",
-        "weak",
-        "poor",
-        "boring",
-        "worst",
-        "good",
-        "great",
-        "fine",
-        "warm",
-        "lovely",
-        "superb",
-        "best",
-        "table",
-    ],
-]
+WORDS = ["", *"bad dull awful weak poor boring worst good great fine warm lovely superb best table".split()]  # noqa: SIM905
 _NEGATIVE, _POSITIVE = list(range(1, 8)), list(range(8, 15))
 _POLARITY = (0, 0, UNLABELLED, 1, 1)
 _ROWS, _EPOCHS, _LONG = 41, 40, 600

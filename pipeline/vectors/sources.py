@@ -24,7 +24,7 @@ CORPUS, TEXT, SPACY = "corpus", "text:", "spacy:"
 TRAINING_SETTINGS = ("dim", "window", "epochs", "min_count")
 
 
-class Published(NamedTuple):
+class PublishedVectors(NamedTuple):
     download: Source
     member: str | None = None
 
@@ -53,10 +53,10 @@ _GLOVE_6B = Source(
     "617afb2fe6cbd085c235baf7a465b96f4112bd7f7ccb2b2cbd649fed9cbcf2fb",
 )
 PUBLISHED = {
-    "word2vec-44k": Published(_WORD2VEC_44K, _WORD2VEC_44K.member),
-    "word2vec": Published(_WORD2VEC),
-    "glove-840b": Published(_GLOVE_840B, "glove.840B.300d.txt"),
-    **{f"glove-6b-{dim}d": Published(_GLOVE_6B, f"glove.6B.{dim}d.txt") for dim in (50, 100, 200, 300)},
+    "word2vec-44k": PublishedVectors(_WORD2VEC_44K, _WORD2VEC_44K.member),
+    "word2vec": PublishedVectors(_WORD2VEC),
+    "glove-840b": PublishedVectors(_GLOVE_840B, "glove.840B.300d.txt"),
+    **{f"glove-6b-{dim}d": PublishedVectors(_GLOVE_6B, f"glove.6B.{dim}d.txt") for dim in (50, 100, 200, 300)},
 }
 
 

@@ -1,0 +1,15 @@
+"""Take a port, or say why not."""
+
+import os
+import socket
+
+from pipeline.errors import SentlabError
+
+
+def listen(host: str, port: int, flags: str) -> socket.socket:
+    """`flags` are those that would change the address."""
+    try:
+        return socket.create_server((host, port))
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+        raise SentlabError(f"cannot listen on {host}:{port}: {cause}; choose another with {flags}") from None
