@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test install
+.PHONY: demo test test-wheel test-git install
 
 demo: $(INSTALLED)
 	$(BIN)/python cli.py demo
@@ -13,6 +13,9 @@ test: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest -n 2 --dist loadfile
+
+test-wheel test-git: test-%: $(INSTALLED)
+	$(BIN)/pytest -m install -k from_$* tests/test_install.py
 
 install: $(INSTALLED)
 

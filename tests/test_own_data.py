@@ -12,6 +12,9 @@ import pytest
 import requests
 
 import sentlab
+from pipeline.analysis.arms import find_arm
+from pipeline.analysis.diagnostics import diagnose
+from pipeline.sweep.results import Results
 from tests.programs import command, environment, mlflow_runs, rows_by_arm, run, set_params, wait_for
 
 GOOD, BAD = "=好 <i>", "差"
@@ -59,6 +62,17 @@ def test_fit_judges_imbalanced_data_by_macro_f1_and_trains_the_winner_on_all_of_
     assert "<i>" not in (folder / "out" / "report.html").read_text()
     assert len(mlflow_runs(folder / "out", "fit-评论.csv", "arm")) == 3
     assert sorted(path.name for path in folder.iterdir()) == ["out", "评论.csv"]
+
+
+def test_diagnostics_count_a_group_as_one_draw(folder):
+    found = diagnose(find_arm(Results(folder / "out"), "评论.csv", "majority"))
+    # It gets four of each author's five rows right, which leaves only the margin for 30 draws with no spread.
+    margin = 1.959964**2 / 30
+    rates = [found["intact"], found["shuffled"], found["unseen"], found["classes"][1]["precision"]]
+    for rate in rates:
+        assert (rate["cases"], rate["low"], rate["high"]) == pytest.approx((150, 0.8 - margin, 0.8 + margin))
+    overconfidence = found["calibration"]["overconfidence"]
+    assert overconfidence["high"] - overconfidence["mean"] == pytest.approx(margin)
 
 
 def test_predict_gives_a_row_for_each_row_and_no_formula(folder, tmp_path):

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from pipeline.analysis.imported import imported_arms
 from pipeline.errors import SentlabError, unknown
 from pipeline.sweep.results import Choice, Results
@@ -30,6 +32,11 @@ class Arm:
 
     def grouped(self, scores: dict[str, Score]) -> dict[str, Score]:
         return {metric: score.by_group(self.results.test_groups(self.corpus)) for metric, score in scores.items()}
+
+    def draws(self, rows: np.ndarray) -> np.ndarray:
+        """What a resampled test set would draw each of these corpus rows with: its group, or else itself."""
+        groups = self.results.test_groups(self.corpus)
+        return rows if groups is None else groups[np.searchsorted(self.predictions[0].rows, rows)]
 
     def by_seed(self, metric: str) -> list[Score]:
         if metric not in self.scores[0]:

@@ -1,6 +1,7 @@
 """Where an arm goes right and wrong. Every rate comes with its number of cases and an interval."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -20,7 +21,8 @@ _WIDEST_MATRIX, _MIX_UPS_SHOWN = 15, 20
 
 
 def diagnose(arm: Arm) -> Json:
-    seeds, classes = arm.predictions, arm.results.classes(arm.corpus)
+    seeds = [replace(seed, rows=arm.draws(seed.rows)) for seed in arm.predictions]
+    classes = arm.results.classes(arm.corpus)
     found: Json = {
         "arm": arm.name,
         **confusion(seeds, len(classes)),
@@ -29,13 +31,13 @@ def diagnose(arm: Arm) -> Json:
     lengths = arm.results.test_rows(arm.corpus)["length"].to_numpy()
     found["by_sentence_length"] = _binned(_LENGTH_EDGES, [(seed.rows, seed.right, lengths) for seed in seeds])
     if isinstance(arm, TrainedArm):
-        found |= {"calibration": _calibration(seeds), "errors": _confident_errors(arm), **_from_trials(arm)}
+        found |= {"calibration": _calibration(arm, seeds), "errors": _confident_errors(arm), **_from_trials(arm)}
         found |= arm.results.inspection(arm.choice.outcomes[0].record["id"])
     return found
 
 
 def rate(seeds: Iterable[tuple[np.ndarray, np.ndarray]]) -> Json | None:
-    """The share of cases that are right. Each seed gives its cases' sentences, and which of them it got right."""
+    """The share of cases that are right. Each seed gives the draw that each case is from, and which it got right."""
     seeds = [(rows, right) for rows, right in seeds if len(rows)]
     if not seeds:
         return None
@@ -80,10 +82,11 @@ def per_class(seeds: list[Predictions], classes: list[str]) -> Iterator[Json]:
         yield {"class": name, "recall": rate(recall), "precision": rate(precision), "f1": rate(both)}
 
 
-def _calibration(seeds: list[Predictions]) -> Json:
+def _calibration(arm: Arm, seeds: list[Predictions]) -> Json:
     confidences = [seed.probabilities.max(axis=1) for seed in seeds]
     excesses = [confidence - seed.right for confidence, seed in zip(confidences, seeds, strict=True)]
-    excess = Estimate.of([Score(float(values.mean()), values - values.mean()) for values in excesses])
+    groups = arm.results.test_groups(arm.corpus)
+    excess = Estimate.of([Score(float(gaps.mean()), gaps - gaps.mean()).by_group(groups) for gaps in excesses])
     return {
         "overconfidence": excess.as_gap(),
         "bins": _binned(_CONFIDENCE_EDGES, [(s.rows, s.right, c) for s, c in zip(seeds, confidences, strict=True)]),
@@ -112,7 +115,7 @@ def _from_trials(arm: TrainedArm) -> Json:
 
     def among(seeds: list[pa.Table], condition: pc.Expression) -> Json | None:
         kept = [table.filter(condition) for table in seeds]
-        return rate((table["row"].to_numpy(), table["right"].to_numpy()) for table in kept)
+        return rate((arm.draws(table["row"].to_numpy()), table["right"].to_numpy()) for table in kept)
 
     probes = tables(PROBES)
     found: Json = {name: among(probes, pc.field("probe") == name) for name in probes[0]["probe"].unique().to_pylist()}
@@ -120,7 +123,7 @@ def _from_trials(arm: TrainedArm) -> Json:
         table.filter(pc.field("split") == "test").sort_by("row").append_column("right", pa.array(seed.right))
         for table, seed in zip(tables(PREDICTIONS), arm.predictions, strict=True)
     ]
-    found["intact"] = rate((seed.rows, seed.right) for seed in arm.predictions)
+    found["intact"] = rate((arm.draws(seed.rows), seed.right) for seed in arm.predictions)
     found |= {"seen": among(tested, pc.field("seen")), "unseen": among(tested, ~pc.field("seen"))}
     if longest := arm.choice.commonest_settings.get("longest"):
         within = pc.field("length") <= longest
@@ -129,5 +132,6 @@ def _from_trials(arm: TrainedArm) -> Json:
         columns = [
             [table[name].to_numpy() for name in ("row", "label", "predicted", "length")] for table in tables(NODES)
         ]
-        found["by_phrase_length"] = _binned(_LENGTH_EDGES, [(r, label == said, n) for r, label, said, n in columns])
+        nodes = [(arm.draws(rows), labels == said, lengths) for rows, labels, said, lengths in columns]
+        found["by_phrase_length"] = _binned(_LENGTH_EDGES, nodes)
     return found
