@@ -1,6 +1,7 @@
 import shutil
 import socket
 import subprocess
+import sys
 import urllib.request
 
 import psutil
@@ -75,6 +76,14 @@ def test_curves_reach_mlflow_while_a_trial_trains_and_ray_stays_on_loopback(fold
         "FINISHED",
         "KILLED",
     ]
+
+
+def test_python_may_lie_in_a_folder_whose_name_means_something_to_a_shell(tmp_path, monkeypatch):
+    (tmp_path / "it's mine (2)").symlink_to(sys.prefix)
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "it's mine (2)/bin/python"))
+    done = run(tmp_path, "sentlab", "tune", "--grid", "demo", "--arm", "nb", "--seeds", 1, "--out", "out")
+    assert list(rows_by_arm(tmp_path / "out")) == ["nb"]
+    assert "raylet" not in done.stderr
 
 
 def test_ui_serves_the_workspaces_runs(folder):

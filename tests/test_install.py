@@ -28,11 +28,11 @@ def from_git(folder):
 
 @pytest.mark.parametrize("package", [from_wheel, from_git])
 def test_every_way_in_works(package, tmp_path):
-    venv.create(tmp_path / "env", with_pip=True)
+    venv.create(tmp_path / "my env", with_pip=True)
     home = tmp_path / "my work"
     home.mkdir()
     environment = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "SENTLAB_MIRROR")}
-    environment["PATH"] = f"{tmp_path / 'env/bin'}{os.pathsep}{os.defpath}"
+    environment["PATH"] = f"{tmp_path / 'my env/bin'}{os.pathsep}{os.defpath}"
 
     def run(*command, cwd=home, **options):
         done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, **options)
@@ -40,7 +40,7 @@ def test_every_way_in_works(package, tmp_path):
         return done.stdout
 
     run("python", "-m", "pip", "install", "--constraint", ROOT / "constraints.txt", package(tmp_path / "dist"))
-    assert run("python", "-c", "import sentlab; print(sentlab.__file__)").startswith(str(tmp_path / "env"))
+    assert run("python", "-c", "import sentlab; print(sentlab.__file__)").startswith(str(tmp_path / "my env"))
 
     run("sentlab", "demo", "--out", "demo")
     scores = {arm: row["metrics"]["accuracy"] for arm, row in rows_by_arm(home / "demo").items()}

@@ -2,7 +2,9 @@
 
 import logging
 import os
+import shlex
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -92,12 +94,17 @@ def connect(request: Request) -> Iterator[Cluster]:
 def _start_local() -> None:
     os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # on every system, 0 binds to 127.0.0.1
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, (str(ROOT), os.environ.get("PYTHONPATH"))))
+    runtime_env = None
+    if (python := shlex.quote(sys.executable)) != sys.executable:
+        # Ray hands this path to a shell unquoted. Workers that it starts ahead of a job would miss the job's setting.
+        runtime_env = {"py_executable": python}
+        os.environ.update(RAY_enable_worker_prestart="0", RAY_prestart_worker_first_driver="0")
     import ray
     from ray._private.node import Node
 
     # Even with the dashboard and usage statistics off, this process asks cloud metadata addresses where it runs.
     with mock.patch.object(Node, "start_api_server"):
-        ray.init(address=LOCAL, include_dashboard=False, logging_level=logging.ERROR)
+        ray.init(address=LOCAL, include_dashboard=False, runtime_env=runtime_env, logging_level=logging.ERROR)
 
 
 def _join(address: str) -> None:
