@@ -10,7 +10,7 @@ from pipeline.errors import SentlabError
 from pipeline.sweep.grid import SHIPPED
 
 TEMPLATE = Path(__file__).parent / "template"
-_IGNORED = ["/.sentlab/", "/data/", "/studies/", "/results/*/trials/", "/results/*/report.html"]
+_IGNORED = ["/.sentlab/", "/data/", "/dvc_plots/", "/studies/", "/results/*/trials/", "/results/*/report.html"]
 
 
 def init_workspace(folder: Path) -> None:

@@ -163,3 +163,10 @@ def test_each_stage_or_one_before_it_depends_on_the_code_it_runs(stage, modules)
     plumbing = {ROOT / "pipeline/checking.py", ROOT / "pipeline/workspace.py"}
     for file in source_files(*(module_file(f"pipeline.{module}") for module in modules)) - plumbing:
         assert any(file.is_relative_to(dependency) for dependency in covered), file
+
+
+def test_dvc_sees_one_pipeline_in_the_clone_and_shows_its_committed_results():
+    assert "template" not in run(ROOT, "dvc", "stage", "list", "--all", "--name-only").stdout
+    plots = json.loads(run(ROOT, "dvc", "plots", "show", "--json").stdout)
+    assert "errors" not in plots
+    assert sorted(Path(name).stem for name in plots["data"]) == ["accuracy", "curves"]
