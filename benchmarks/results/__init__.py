@@ -1,0 +1,1 @@
+"""The measured accuracies that docs/results.md and the README show."""

@@ -1,0 +1,29 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from benchmarks.results.pages import pages, picture
+from benchmarks.results.studies import keep, load_summaries
+from pipeline.errors import errors_as_messages
+from pipeline.storage import write_text
+from pipeline.sweep.results import Results
+
+
+def main(
+    folders: Annotated[list[Path] | None, typer.Argument(help="Results that replace the kept summaries.")] = None,
+) -> None:
+    """Write docs/results.md, and the README's table and picture, from the kept summaries.
+
+    Example: python -m benchmarks.results results/sst2
+    """
+    for folder in folders or ():
+        keep(Results(folder))
+    summaries = load_summaries()
+    for path, text in (pages(summaries) | picture(summaries)).items():
+        write_text(path, text)
+        print(f"Wrote {path}")
+
+
+with errors_as_messages():
+    typer.run(main)

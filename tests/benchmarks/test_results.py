@@ -1,0 +1,78 @@
+import pytest
+
+from benchmarks.results import tables
+from benchmarks.results.claims import CLAIMS, FAILS, HOLDS, NOISE, SMALLER, Claim, Gap, gaps
+from benchmarks.results.pages import pages
+from benchmarks.results.studies import keep, load_summaries
+from pipeline.errors import SentlabError
+from pipeline.sweep.results import Results
+from tests.programs import ROOT
+
+
+def test_the_pages_are_what_the_summaries_give():
+    for path, text in pages(load_summaries()).items():
+        assert path.read_text("utf-8") == text, "run `python -m benchmarks.results`"
+    assert "| Binary SST |" in (ROOT / "README.md").read_text("utf-8")
+
+
+def test_every_claim_names_arms_of_its_studies():
+    for name, summary in load_summaries().items():
+        assert all(gaps(claim, summary) for claim in CLAIMS if name in claim.studies)
+
+
+@pytest.mark.parametrize(
+    ("mean", "p", "published", "verdict"),
+    [
+        (3, 0.01, 4, HOLDS),
+        (3, 0.01, 0.5, HOLDS),
+        (3, 0.01, None, HOLDS),
+        (3, 0.01, 6, SMALLER),
+        (3, 0.2, 4, NOISE),
+        (-1, 0.4, 0.5, NOISE),
+        (1, 0.4, None, NOISE),
+        (1, 0.4, 4, FAILS),
+        (-3, 0.01, 1, FAILS),
+        (-3, 0.01, None, FAILS),
+        (-3, 0.01, -2, HOLDS),
+        (3, 0.01, -2, FAILS),
+        (0, 0.9, -3, FAILS),
+    ],
+)
+def test_verdicts(mean, p, published, verdict):
+    assert Gap(mean, mean - 2, mean + 2, p, published).verdict == verdict
+
+
+def row(corpus, arm, published):
+    score = {"mean": 0.8, "low": 0.78, "high": 0.82}
+    return {
+        "corpus": corpus,
+        "arm": arm,
+        "metrics": {"accuracy": score},
+        "published": published and {"accuracy": published},
+    }
+
+
+def test_a_gap_is_turned_to_face_its_claim_and_corrected_over_the_corpora_that_the_paper_has():
+    published = {"mr": (0.7, 0.75), "cr": (0.8, 0.79), "trec": (None, 0.9)}
+    pair = {"a": "old", "b": "new", "difference": -0.03, "low": -0.04, "high": -0.02, "p_alone": 0.03}
+    summary = {
+        "rows": [
+            row(corpus, *arm) for corpus, both in published.items() for arm in zip(("old", "new"), both, strict=True)
+        ],
+        "pairs": [pair | {"corpus": corpus} for corpus in published],
+    }
+    assert gaps(Claim("", (), "new", "old"), summary) == {
+        "mr": pytest.approx((0.03, 0.02, 0.04, 0.06, 0.05)),
+        "cr": pytest.approx((0.03, 0.02, 0.04, 0.06, -0.01)),
+    }
+
+
+def test_a_cell_says_which_side_of_the_published_figure_we_are_on():
+    rows = [row(corpus, "cnn", theirs) for corpus, theirs in zip("abcd", (0.83, 0.77, 0.81, None), strict=True)]
+    table = tables.scores({"corpora": list("abcd"), "rows": rows})
+    assert table.endswith("| cnn | 80.0 ±2.0↓ (83.0) | 80.0 ±2.0↑ (77.0) | 80.0 ±2.0 (81.0) | 80.0 ±2.0 |")
+
+
+def test_only_a_published_command_is_kept():
+    with pytest.raises(SentlabError, match="not a whole run"):
+        keep(Results(ROOT / "tests/format_1/results"))
