@@ -165,6 +165,7 @@ def test_each_stage_or_one_before_it_depends_on_the_code_it_runs(stage, modules)
         assert any(file.is_relative_to(dependency) for dependency in covered), file
 
 
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="DVC needs git here")
 def test_dvc_sees_one_pipeline_in_the_clone_and_shows_its_committed_results():
     assert "template" not in run(ROOT, "dvc", "stage", "list", "--all", "--name-only").stdout
     plots = json.loads(run(ROOT, "dvc", "plots", "show", "--json").stdout)
