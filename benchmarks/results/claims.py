@@ -50,9 +50,13 @@ class Gap(NamedTuple):
     published: float | None
 
     @property
+    def is_exception(self) -> bool:
+        """Whether the paper's own table goes against its claim here. Then that is what we try to reproduce."""
+        return self.published is not None and self.published < 0
+
+    @property
     def verdict(self) -> str:
-        # On some corpora a paper's own table goes against its claim; then that is what we try to reproduce.
-        sign = -1 if self.published and self.published < 0 else 1
+        sign = -1 if self.is_exception else 1
         clear, reach = self.p < ALPHA, max(sign * self.low, sign * self.high)
         too_small = self.published is not None and sign * self.published > reach
         if clear and sign * self.mean > 0:

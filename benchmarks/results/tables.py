@@ -8,7 +8,7 @@ from pipeline.report.tables import markdown_table
 from pipeline.report.wording import interval, percent, signed, trained_on
 from pipeline.storage import Json
 
-ABOVE, BELOW = "↑", "↓"
+ABOVE, BELOW, EXCEPTION = "↑", "↓", "†"
 
 
 def _by_corpus(first: str, summary: Json, lines: dict[str, dict[str, str]]) -> str:
@@ -67,7 +67,8 @@ def verdicts(summaries: dict[str, Json]) -> str:
     for claim in CLAIMS:
         for number, name in enumerate(name for name in claim.studies if name in summaries):
             found = gaps(claim, summaries[name])
-            corpora = (", ".join(corpus for corpus in found if found[corpus].verdict == kind) for kind in VERDICTS)
+            judged = {corpus + EXCEPTION * gap.is_exception: gap.verdict for corpus, gap in found.items()}
+            corpora = (", ".join(corpus for corpus in judged if judged[corpus] == kind) for kind in VERDICTS)
             rows.append(["" if number else claim.words, name, *corpora])
     return markdown_table(["Claim", "Study", *VERDICTS], rows, set())
 
