@@ -1,6 +1,7 @@
 """The page's tables, in Markdown."""
 
 from collections.abc import Callable
+from itertools import product
 
 from benchmarks.results.claims import CLAIMS, VERDICTS, Gap, gaps
 from benchmarks.results.studies import COMMANDS, OF_PAPERS, PROBES
@@ -8,7 +9,8 @@ from pipeline.report.tables import markdown_table
 from pipeline.report.wording import interval, percent, signed, trained_on
 from pipeline.storage import Json
 
-ABOVE, BELOW, EXCEPTION = "↑", "↓", "†"
+ABOVE, BELOW = "↑", "↓"
+_EXCEPTIONS = "… and the reverse, where the paper's own table shows that"
 
 
 def _by_corpus(first: str, summary: Json, lines: dict[str, dict[str, str]]) -> str:
@@ -64,12 +66,14 @@ def probes(summary: Json, corpus: str) -> str:
 
 def verdicts(summaries: dict[str, Json]) -> str:
     rows = []
-    for claim in CLAIMS:
-        for number, name in enumerate(name for name in claim.studies if name in summaries):
-            found = gaps(claim, summaries[name])
-            judged = {corpus + EXCEPTION * gap.is_exception: gap.verdict for corpus, gap in found.items()}
-            corpora = (", ".join(corpus for corpus in judged if judged[corpus] == kind) for kind in VERDICTS)
-            rows.append(["" if number else claim.words, name, *corpora])
+    for claim, excepted in product(CLAIMS, (False, True)):
+        words = _EXCEPTIONS if excepted else claim.words
+        for name in filter(summaries.get, claim.studies):
+            found = gaps(claim, summaries[name]).items()
+            if judged := {corpus: gap.verdict for corpus, gap in found if gap.is_exception == excepted}:
+                corpora = (", ".join(corpus for corpus in judged if judged[corpus] == kind) for kind in VERDICTS)
+                rows.append([words, name, *corpora])
+                words = ""
     return markdown_table(["Claim", "Study", *VERDICTS], rows, set())
 
 

@@ -67,14 +67,17 @@ def test_a_gap_is_turned_to_face_its_claim_and_corrected_over_the_corpora_that_t
     }
 
 
-def test_a_corpus_where_the_paper_goes_against_its_own_claim_is_marked(monkeypatch):
+def test_a_corpus_where_the_paper_goes_against_its_own_claim_has_its_own_row(monkeypatch):
     monkeypatch.setattr(tables, "CLAIMS", [Claim("New beats old", ("study",), "new", "old")])
     pair = {"a": "new", "b": "old", "difference": 0.03, "low": 0.02, "high": 0.04, "p_alone": 0.001}
     summary = {
         "rows": [row("mr", "old", 0.8), row("mr", "new", 0.83), row("cr", "old", 0.8), row("cr", "new", 0.79)],
         "pairs": [pair | {"corpus": "mr"}, pair | {"corpus": "cr"}],
     }
-    assert tables.verdicts({"study": summary}).endswith("| New beats old | study | mr |  |  | cr† |")
+    assert tables.verdicts({"study": summary}).splitlines()[2:] == [
+        "| New beats old | study | mr |  |  |  |",
+        "| … and the reverse, where the paper's own table shows that | study |  |  |  | cr |",
+    ]
 
 
 def test_a_cell_says_which_side_of_the_published_figure_we_are_on():
