@@ -41,9 +41,8 @@ def keep(results: Results) -> None:
         "pairs": [{key: pair[key] for key in _OF_A_PAIR} for pair in summary["pairs"]],
         **{key: summary[key] for key in ("attribution", "selection")},
     }
-    SUMMARIES.mkdir(exist_ok=True)
     write_json(SUMMARIES / f"{name}.json", kept)
 
 
 def load_summaries() -> dict[str, Json]:
-    return {name: read_json(path) for name in COMMANDS if (path := SUMMARIES / f"{name}.json").exists()}
+    return {name: read_json(SUMMARIES / f"{name}.json") for name in COMMANDS}

@@ -68,7 +68,7 @@ def verdicts(summaries: dict[str, Json]) -> str:
     rows = []
     for claim, excepted in product(CLAIMS, (False, True)):
         words = _EXCEPTIONS if excepted else claim.words
-        for name in filter(summaries.get, claim.studies):
+        for name in claim.studies:
             found = gaps(claim, summaries[name]).items()
             if judged := {corpus: gap.verdict for corpus, gap in found if gap.is_exception == excepted}:
                 corpora = (", ".join(corpus for corpus in judged if judged[corpus] == kind) for kind in VERDICTS)
@@ -79,7 +79,7 @@ def verdicts(summaries: dict[str, Json]) -> str:
 
 def reproduced(summaries: dict[str, Json]) -> str:
     rows = []
-    for name in filter(summaries.get, OF_PAPERS):
+    for name in OF_PAPERS:
         marks = {f"{row['arm']} on {row['corpus']}": _standing(row, "accuracy") for row in summaries[name]["rows"]}
         compared = [mark for mark in marks.values() if mark is not None]
         outside = ("; ".join(arm for arm in marks if marks[arm] == mark) for mark in (BELOW, ABOVE))
@@ -88,15 +88,11 @@ def reproduced(summaries: dict[str, Json]) -> str:
 
 
 def costs(summaries: dict[str, Json]) -> str:
-    def cost(summary: Json) -> str:
+    numbers, rows = ["Seeds", "Trials", "Core-minutes"], []
+    for name, summary in summaries.items():
+        figures = summary["rows"][0]["seeds"], summary["trials"], round(summary["seconds"] / 60)
         processors = "; ".join(dict.fromkeys(machine["hardware"] for machine in summary["machines"]))
-        return f"{summary['rows'][0]['seeds']} | {summary['trials']} | {summary['seconds'] / 60:.0f} | {processors}"
-
-    rows = (
-        f"| {name} | `{command}` | {cost(summaries[name]) if name in summaries else '| | | not run'} |"
-        for name, command in COMMANDS.items()
-    )
-    numbers = ["Seeds", "Trials", "Core-minutes"]
+        rows.append(f"| {name} | `{COMMANDS[name]}` | {' | '.join(map(str, figures))} | {processors} |")
     return "\n".join([markdown_table(["Study", "Command", *numbers, "Processor"], [], set(numbers)), *rows])
 
 
