@@ -92,6 +92,7 @@ def costs(summaries: dict[str, Json]) -> str:
     for name, summary in summaries.items():
         figures = summary["rows"][0]["seeds"], summary["trials"], round(summary["seconds"] / 60)
         processors = "; ".join(dict.fromkeys(machine["hardware"] for machine in summary["machines"]))
+        # Not through markdown_table, which would escape the backticks.
         rows.append(f"| {name} | `{COMMANDS[name]}` | {' | '.join(map(str, figures))} | {processors} |")
     return "\n".join([markdown_table(["Study", "Command", *numbers, "Processor"], [], set(numbers)), *rows])
 
