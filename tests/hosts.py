@@ -15,6 +15,7 @@ import pytest
 from tests.programs import ROOT, environment, wait_for
 
 HEAD = "10.0.0.1"
+RAY = Path(sys.executable).with_name("ray")
 
 
 def end(process):
@@ -89,9 +90,11 @@ class RayCluster:
             network.stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True))
         )
         (self.home / "ray_bootstrap_config.yaml").write_text("{}")
-        self.variables = {"HOME": str(self.home), "RAY_AUTH_MODE": "disabled", "RAY_USAGE_STATS_ENABLED": "0"}
+        self.variables = {"HOME": str(self.home), "RAY_USAGE_STATS_ENABLED": "0"}
         # Kernels compile once for all nodes.
         self.variables |= {"NUMBA_CACHE_DIR": str(self.home / "numba"), "RAY_health_check_period_ms": "1000"}
+        make_token = [*network.enter, RAY, "get-auth-token", "--generate"]
+        subprocess.run(make_token, env=environment(**self.variables), check=True, capture_output=True)
         self._start_node("--head", "--num-cpus=0", f"--temp-dir={self.home}/ray")
         network.wait_for_port(8265)
 
@@ -104,14 +107,7 @@ class RayCluster:
         subprocess.run([*self.network.enter, "ip", "address", "add", f"{address}/32", "dev", "lo"], check=True)
         ports = f"--min-worker-port={20000 + 100 * self.count} --max-worker-port={20099 + 100 * self.count}".split()
         ports.append(f"--dashboard-agent-listen-port={52000 + self.count}")
-        ray = [
-            Path(sys.executable).with_name("ray"),
-            "start",
-            "--block",
-            f"--node-ip-address={address}",
-            *ports,
-            *options,
-        ]
+        ray = [RAY, "start", "--block", f"--node-ip-address={address}", *ports, *options]
         covers = [["mount", "-t", "tmpfs", "none", path] for path in (ROOT / "pipeline", self.hidden)] * blind
         covers += [["mount", "--bind", "/dev/null", ROOT / "sentlab.py"]] * blind
         script = " && ".join(

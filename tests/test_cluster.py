@@ -8,7 +8,7 @@ import pytest
 
 from pipeline.sweep.results import Results
 from pipeline.sweep.store import TrialStore
-from tests.hosts import HEAD, RayCluster, end, own_network
+from tests.hosts import HEAD, RAY, RayCluster, end, own_network
 from tests.programs import ROOT, command, environment, predictions_by_trial, run, wait_for
 
 GRID = """
@@ -41,9 +41,9 @@ def cluster(site):
         yield cluster
 
 
-def tune(cluster, folder, *arguments, ok=True, address=f"{HEAD}:6379"):
+def tune(cluster, folder, *arguments, ok=True, address=f"{HEAD}:6379", **variables):
     words = ("sentlab", "tune", "--address", address, *arguments)
-    return run(folder, *words, ok=ok, inside=cluster.network.enter, **cluster.variables)
+    return run(folder, *words, ok=ok, inside=cluster.network.enter, **cluster.variables | variables)
 
 
 def start_tune(cluster, folder, *arguments):
@@ -105,10 +105,16 @@ def test_a_wrong_address_is_a_short_error(cluster, nodes, address, message):
     assert message in said and "Traceback" not in said
 
 
+@pytest.mark.parametrize("token", [{}, {"RAY_AUTH_TOKEN": "of-another-cluster"}], ids=["missing", "wrong"])
+def test_a_missing_or_wrong_token_is_a_short_error_with_its_cure(cluster, nodes, tmp_path, token):
+    said = tune(cluster, nodes["folder"], "--dry-run", ok=False, HOME=str(tmp_path), **token).stderr
+    assert "copy ~/.ray/auth_token from the head" in said and "Traceback" not in said
+
+
 def test_a_submitted_job_outlives_its_terminal_and_status_follows_it(cluster, nodes, site):
     folder = new_workspace(site / "job")
     script = f"cd {folder} && {sys.executable} {ROOT / 'cli.py'} tune --arm binb --out out"
-    submit = [Path(sys.executable).with_name("ray"), "job", "submit", "--address", "http://127.0.0.1:8265", "--no-wait"]
+    submit = [RAY, "job", "submit", "--address", "http://127.0.0.1:8265", "--no-wait"]
     variables = environment(**cluster.variables)
     subprocess.run([*cluster.network.enter, *submit, "--", "sh", "-c", script], env=variables, check=True, timeout=120)
     assert not (folder / "out").exists()

@@ -120,6 +120,11 @@ def _join(address: str) -> None:
     code = {"py_modules": [str(ROOT / "pipeline"), str(ROOT / "sentlab.py")], "excludes": ["__pycache__"]}
     try:
         ray.init(address=address, runtime_env=code, logging_level=logging.ERROR, log_to_driver=False)
+    except ray.exceptions.AuthenticationError:
+        raise SentlabError(
+            f"this machine and the Ray cluster at {address} share no token; copy ~/.ray/auth_token from the head, "
+            "or set RAY_AUTH_MODE=disabled if the cluster was started with that. See docs/clusters.md"
+        ) from None
     except (ConnectionError, RuntimeError, ValueError, ImportError, ray.exceptions.RayError) as error:
         cause = str(error).strip().rpartition("\n")[2][:300]
         raise SentlabError(
