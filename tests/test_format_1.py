@@ -1,10 +1,14 @@
 """What format 1 stored must open whole in every release. Never write tests/format_1/ again; migrate instead.
 
-It holds a small study of the synthetic corpus, models saved from it, and in `answers.json` what they said when written.
+All of it was written by version 0.1.0, from the synthetic corpus:
+- `grid.yaml`, `results/`, `models/`: a small study and models saved from it. `answers.json` has what they said.
+- `every_model.tar.xz`: a tiny saved model of every registered kind and of two plugins, with their answers.
+- `workspace.tar.xz`: a workspace from `init`, after `dvc repro`, `tune --grid every-model` and `fit`.
 """
 
 import json
 import shutil
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -20,6 +24,21 @@ from tests.programs import rows_by_arm
 
 STORED = Path(__file__).with_name("format_1")
 ANSWERS = json.loads((STORED / "answers.json").read_text())
+
+
+def unpack(name, folder):
+    with tarfile.open(STORED / f"{name}.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+def test_a_saved_model_of_every_kind_answers_as_it_did(tmp_path):
+    answers = json.loads((unpack("every_model", tmp_path) / "answers.json").read_text())
+    assert len(answers) == 31
+    for name, by_text in answers.items():
+        classifier = sentlab.load(tmp_path / "models" / name, trust_plugin=True)
+        for text, probabilities in by_text.items():
+            assert classifier.predict(text).probabilities == pytest.approx(probabilities, abs=1e-4), name
 
 
 @pytest.mark.parametrize("name", ["nbsvm", "cnn-rand", "rntn"])
