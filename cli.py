@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from pipeline.errors import errors_as_messages
+from sentlab.pipeline.errors import errors_as_messages
 
 app = typer.Typer(
     help="Compare sentence classifiers, with error bars.\n\nExample: sentlab demo",
@@ -57,10 +57,10 @@ def tune(
 
     Example: sentlab tune --grid sst2 --arm binb --arm rntn --seeds 5
     """
-    from pipeline.sweep.arms import Overrides
-    from pipeline.sweep.cluster import requested
-    from pipeline.workspace import Workspace
-    from stages.tune import tune
+    from sentlab.commands.tune import tune
+    from sentlab.pipeline.runners.cluster import requested
+    from sentlab.pipeline.studies.arms import Overrides
+    from sentlab.pipeline.workspace import Workspace
 
     overrides = Overrides(corpus or (), arm or (), model or (), vectors, seeds, set_ or ())
     tune(grid, overrides, out, requested(Workspace.find().params, address, gpus, wait), dry_run)
@@ -74,9 +74,9 @@ def demo(
 
     Example: sentlab demo
     """
-    from pipeline.sweep.arms import Overrides
-    from pipeline.sweep.cluster import Request
-    from stages.tune import tune
+    from sentlab.commands.tune import tune
+    from sentlab.pipeline.runners.cluster import Request
+    from sentlab.pipeline.studies.arms import Overrides
 
     tune("demo", Overrides(), out, Request())
     print(
@@ -93,7 +93,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
 
     Example: sentlab init my-study
     """
-    from stages.init import init_workspace
+    from sentlab.commands.init import init_workspace
 
     init_workspace(folder)
     print(f"Made a workspace in {folder}. Run `dvc repro` there; params.yaml names the grid.")
@@ -105,7 +105,7 @@ def models(name: Annotated[str | None, typer.Argument(help="Explain this model's
 
     Example: sentlab models rntn
     """
-    from pipeline.report.model_list import print_models, print_settings
+    from sentlab.commands.model_list import print_models, print_settings
 
     _load_plugins()
     print_settings(name) if name else print_models()
@@ -120,15 +120,15 @@ def verify(
 
     Example: sentlab verify lstm --set directions=1
     """
-    from stages.verify import verify
+    from sentlab.commands.verify import verify
 
     _load_plugins()
     verify(model, set_ or ())
 
 
 def _load_plugins() -> None:
-    from pipeline.models.plugins import load_plugins
-    from pipeline.workspace import Workspace
+    from sentlab.pipeline.models.plugins import load_plugins
+    from sentlab.pipeline.workspace import Workspace
 
     load_plugins(Workspace.find().plugins)
 
@@ -152,7 +152,7 @@ def compare(
 
     Example: sentlab compare results/sst2 cnn-static cnn-rand
     """
-    from stages.compare import compare, print_comparison
+    from sentlab.commands.compare import compare, print_comparison
 
     print_comparison(compare(results, a, b, against, corpus, metric), as_json)
 
@@ -163,8 +163,8 @@ def report(results: Folder) -> None:
 
     Example: sentlab report results/sst2
     """
-    from pipeline.sweep.results import Results
-    from stages.evaluate import report
+    from sentlab.pipeline.studies.results import Results
+    from sentlab.stages.evaluate import report
 
     report(Results(results))
     typer.echo(f"\nWrote {results / 'report.html'}", err=True)
@@ -176,7 +176,7 @@ def list_test_rows(results: Folder, corpus: OneCorpus = None, as_json: AsJson = 
 
     Example: sentlab test-rows results/sst2 > test.csv
     """
-    from stages.other_systems import print_test_rows
+    from sentlab.commands.other_systems import print_test_rows
 
     print_test_rows(results, corpus, as_json)
 
@@ -193,7 +193,7 @@ def import_predictions(
 
     Example: sentlab import results/sst2 answers.csv --name my-system
     """
-    from stages.other_systems import import_predictions
+    from sentlab.commands.other_systems import import_predictions
 
     import_predictions(results, file, name, corpus, fixed)
 
@@ -237,8 +237,8 @@ def check(
 
     Example: sentlab check reviews.csv --label stars
     """
-    from pipeline.corpora.own_files import OwnFiles
-    from stages.check import check
+    from sentlab.commands.check import check
+    from sentlab.pipeline.corpora.own.files import OwnFiles
 
     columns = {"text": text, "label": label, "group": group, "tree": tree}
     check(
@@ -276,11 +276,11 @@ def fit(
 
     Example: sentlab fit reviews.csv --out reviews
     """
-    from pipeline.corpora.own_files import OwnFiles
-    from pipeline.sweep.arms import Overrides
-    from pipeline.sweep.cluster import requested
-    from pipeline.workspace import Workspace
-    from stages.fit import fit
+    from sentlab.commands.fit import fit
+    from sentlab.pipeline.corpora.own.files import OwnFiles
+    from sentlab.pipeline.runners.cluster import requested
+    from sentlab.pipeline.studies.arms import Overrides
+    from sentlab.pipeline.workspace import Workspace
 
     columns = {"text": text, "label": label, "group": group, "tree": tree}
     files = OwnFiles(
@@ -302,8 +302,8 @@ def export(
 
     Example: sentlab export results/sst2 rntn --out my-rntn
     """
-    from pipeline.sweep.results import Results
-    from stages.export import export
+    from sentlab.commands.export import export
+    from sentlab.pipeline.studies.results import Results
 
     export(Results(results), arm, corpus, out, all_data)
 
@@ -327,9 +327,9 @@ def predict(
 
     Example: echo "not very good" | sentlab predict reviews/model --explain
     """
-    from pipeline.corpora.columns import Wanted
-    from pipeline.serving.classifier import load
-    from stages.predict import predict
+    from sentlab.commands.predict import predict
+    from sentlab.pipeline.corpora.own.columns import Wanted
+    from sentlab.pipeline.serving.classifier import load
 
     wanted = Wanted(text, tree=tree, labelled=False)
     predict(load(model, trust_plugin), None if file == Path("-") else file, wanted, as_json, explain)
@@ -349,9 +349,9 @@ def score(
 
     Example: sentlab score reviews/model new-reviews.csv
     """
-    from pipeline.corpora.columns import Wanted
-    from pipeline.serving.classifier import load
-    from stages.score import score
+    from sentlab.commands.score import score
+    from sentlab.pipeline.corpora.own.columns import Wanted
+    from sentlab.pipeline.serving.classifier import load
 
     score(load(model, trust_plugin), file, Wanted(text, label, tree=tree), as_json)
 
@@ -367,8 +367,8 @@ def serve(
 
     Example: sentlab serve reviews/model
     """
-    from pipeline.serving.classifier import load
-    from pipeline.serving.server import serve
+    from sentlab.pipeline.serving.classifier import load
+    from sentlab.pipeline.serving.server import serve
 
     serve(load(model, trust_plugin), host, port)
 
@@ -379,8 +379,8 @@ def status() -> None:
 
     Example: sentlab status
     """
-    from pipeline.workspace import Workspace
-    from stages.status import print_status
+    from sentlab.commands.status import print_status
+    from sentlab.pipeline.workspace import Workspace
 
     print_status(Workspace.find())
 
@@ -391,8 +391,8 @@ def prune(yes: Annotated[bool, typer.Option("--yes", help="Delete them; without 
 
     Example: sentlab prune --yes
     """
-    from pipeline.workspace import Workspace
-    from stages.prune import prune
+    from sentlab.commands.prune import prune
+    from sentlab.pipeline.workspace import Workspace
 
     prune(Workspace.find(), yes)
 
@@ -405,9 +405,9 @@ def log(
 
     Example: sentlab log results/sst2
     """
-    from pipeline.sweep.results import Results
-    from pipeline.workspace import Workspace
-    from stages.evaluate import log
+    from sentlab.pipeline.studies.results import Results
+    from sentlab.pipeline.workspace import Workspace
+    from sentlab.stages.evaluate import log
 
     log(Workspace.find(), Results(results) if results else None)
 
@@ -418,8 +418,8 @@ def ui(port: Annotated[int, typer.Option(min=1, max=65535, help="The port, on 12
 
     Example: sentlab ui --port 5001
     """
-    from pipeline.sweep.ui import serve_ui
-    from pipeline.workspace import Workspace
+    from sentlab.commands.ui import serve_ui
+    from sentlab.pipeline.workspace import Workspace
 
     serve_ui(Workspace.find(), port)
 

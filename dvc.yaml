@@ -1,10 +1,10 @@
 stages:
   download:
-    cmd: python -m stages.download
+    cmd: python -m sentlab.stages.download
     deps:
       - stages/download.py
-      - pipeline/corpora/catalog.py
-      - pipeline/corpora/download.py
+      - pipeline/corpora/published/catalog.py
+      - pipeline/corpora/published/download.py
       - pipeline/vectors/sources.py
     params:
       - grids/${grid}.yaml: [corpora, vectors]
@@ -16,7 +16,7 @@ stages:
   file:
     foreach: ${files}
     do:
-      cmd: python -m stages.fingerprint "${item}" "data/raw/vectors/files/${item}.sha256"
+      cmd: python -m sentlab.stages.fingerprint "${item}" "data/raw/vectors/files/${item}.sha256"
       deps:
         - ${item}
       outs:
@@ -26,7 +26,7 @@ stages:
   plugin:
     foreach: ${plugins}
     do:
-      cmd: python -m stages.fingerprint "${item}" "data/raw/plugins/${item}.sha256"
+      cmd: python -m sentlab.stages.fingerprint "${item}" "data/raw/plugins/${item}.sha256"
       deps:
         - ${item}
       outs:
@@ -36,14 +36,14 @@ stages:
   corpus:
     foreach: ${corpora}
     do:
-      cmd: python -m stages.fingerprint "${item.path}" "data/raw/corpora/own/${key}.sha256"
+      cmd: python -m sentlab.stages.fingerprint "${item.path}" "data/raw/corpora/own/${key}.sha256"
       deps:
         - ${item.path}
       outs:
         - data/raw/corpora/own/${key}.sha256
 
   parse:
-    cmd: python -m stages.parse
+    cmd: python -m sentlab.stages.parse
     deps:
       - data/raw/corpora
       - stages/parse.py
@@ -55,7 +55,7 @@ stages:
       - data/corpora
 
   embed:
-    cmd: python -m stages.embed
+    cmd: python -m sentlab.stages.embed
     deps:
       - data/corpora
       - data/raw/vectors
@@ -69,19 +69,19 @@ stages:
 
   # It has work only if a tree model needs trees that its corpus lacks.
   trees:
-    cmd: python -m stages.trees
+    cmd: python -m sentlab.stages.trees
     deps:
       - data/corpora
       - stages/trees.py
       - pipeline/parsing
-      - pipeline/sweep/parsers.py
+      - pipeline/studies/parsers.py
     params:
       - grids/${grid}.yaml:
     outs:
       - data/trees
 
   train:
-    cmd: python -m stages.train
+    cmd: python -m sentlab.stages.train
     deps:
       - data/corpora
       - data/vectors
@@ -92,22 +92,25 @@ stages:
       - pipeline/corpora/splits.py
       - pipeline/corpora/constructions.py
       - pipeline/corpora/overlap.py
+      - pipeline/metrics
       - pipeline/models
       - pipeline/training
-      - pipeline/sweep
+      - pipeline/studies
+      - pipeline/runners
     params:
       - grids/${grid}.yaml:
     outs:
       - results/${grid}/trials
 
   evaluate:
-    cmd: python -m stages.evaluate
+    cmd: python -m sentlab.stages.evaluate
     deps:
       - results/${grid}/trials
       - stages/evaluate.py
+      - pipeline/metrics
       - pipeline/training/scores.py
-      - pipeline/sweep/results.py
-      - pipeline/sweep/study.py
+      - pipeline/studies/results.py
+      - pipeline/studies/study.py
       - pipeline/analysis
       - pipeline/report
     outs:

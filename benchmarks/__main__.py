@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from pipeline.errors import errors_as_messages
-from pipeline.training.machine import describe_machine
+from sentlab.pipeline.errors import errors_as_messages
+from sentlab.pipeline.training.machine import describe_machine
 
 
 class Part(StrEnum):

@@ -3,16 +3,16 @@
 from functools import cache
 from pathlib import Path
 
-from pipeline.corpora.corpus import Corpus
-from pipeline.sweep.arms import Overrides
-from pipeline.sweep.design import design_study
-from pipeline.sweep.grid import load_grid
-from pipeline.sweep.plan import Job, plan_study
-from pipeline.training.dataset import Dataset
-from pipeline.vectors.matrix import WordVectors
-from pipeline.vectors.vocabulary import Vocabulary
-from pipeline.workspace import Workspace
-from stages.prepare import prepare
+from sentlab.commands.prepare import prepare
+from sentlab.pipeline.corpora.corpus import Corpus
+from sentlab.pipeline.studies.arms import Overrides
+from sentlab.pipeline.studies.design import design_study
+from sentlab.pipeline.studies.grid import load_grid
+from sentlab.pipeline.studies.plan import Job, plan_study
+from sentlab.pipeline.training.dataset import Dataset
+from sentlab.pipeline.vectors.matrix import WordVectors
+from sentlab.pipeline.vectors.vocabulary import Vocabulary
+from sentlab.pipeline.workspace import Workspace
 
 
 def jobs_for(overrides: Overrides) -> list[Job]:

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
-from pipeline.training.code import ROOT
+from benchmarks import ROOT
 
 TRIALS, _PARTS = 2000, 4
 

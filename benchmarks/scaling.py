@@ -7,21 +7,21 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.jobs import data_of
 from benchmarks.race import Timing, alone
-from pipeline.corpora.catalog import recipe_for
-from pipeline.corpora.corpus import DEV, TEST, TRAIN
-from pipeline.corpora.treebank import build_treebank
-from pipeline.randomness import stream
-from pipeline.sweep.arms import Overrides
-from pipeline.sweep.design import design_study
-from pipeline.sweep.evidence import write_results
-from pipeline.sweep.folders import DataFolders
-from pipeline.sweep.grid import Grid
-from pipeline.sweep.plan import Plan, plan_study
-from pipeline.sweep.results import Results
-from pipeline.sweep.store import TrialStore
-from pipeline.training.trial import run_trial
-from stages.embed import write_vectors, write_vocabularies
-from stages.evaluate import report
+from sentlab.pipeline.corpora.corpus import DEV, TEST, TRAIN
+from sentlab.pipeline.corpora.published.catalog import recipe_for
+from sentlab.pipeline.corpora.treebank import build_treebank
+from sentlab.pipeline.randomness import stream
+from sentlab.pipeline.studies.arms import Overrides
+from sentlab.pipeline.studies.design import design_study
+from sentlab.pipeline.studies.evidence import write_results
+from sentlab.pipeline.studies.folders import DataFolders
+from sentlab.pipeline.studies.grid import Grid
+from sentlab.pipeline.studies.plan import Plan, plan_study
+from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.store import TrialStore
+from sentlab.pipeline.training.trial import run_trial
+from sentlab.stages.embed import write_vectors, write_vocabularies
+from sentlab.stages.evaluate import report
 
 SIZES = (10_000, 100_000, 1_000_000)
 _SHARES = {TRAIN: 0.8, DEV: 0.1, TEST: 0.1}

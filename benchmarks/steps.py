@@ -17,12 +17,12 @@ from benchmarks.twins.recursion import PlainRecursion
 from benchmarks.twins.rntn import PlainRntn
 from benchmarks.twins.textcnn import PlainTextCnn
 from benchmarks.twins.tree_lstm import PlainTreeLstm
-from pipeline.models.examples import Examples
-from pipeline.models.products import multiply_transposed
-from pipeline.randomness import stream
-from pipeline.sweep.arms import Overrides
-from pipeline.training.fit import Fit
-from pipeline.training.machine import one_core
+from sentlab.pipeline.models.examples import Examples
+from sentlab.pipeline.models.kernels.products import multiply_transposed
+from sentlab.pipeline.randomness import stream
+from sentlab.pipeline.studies.arms import Overrides
+from sentlab.pipeline.training.fit import Fit
+from sentlab.pipeline.training.machine import one_core
 
 _CNN_STEPS_PER_ROUND = 30
 _PREDICTED_SENTENCES = 100_000

@@ -10,15 +10,15 @@ from pathlib import Path
 from statistics import fmean, median
 from tempfile import TemporaryDirectory
 
+from benchmarks import ROOT
 from benchmarks.jobs import data_of, jobs_for
 from benchmarks.race import ROUNDS, alone
-from pipeline.storage import Json
-from pipeline.sweep.arms import Overrides
-from pipeline.sweep.plan import Job
-from pipeline.sweep.results import Results
-from pipeline.training.code import ROOT
-from pipeline.training.outcome import Outcome
-from pipeline.training.trial import run_trial
+from sentlab.pipeline.storage import Json
+from sentlab.pipeline.studies.arms import Overrides
+from sentlab.pipeline.studies.plan import Job
+from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.training.outcome import Outcome
+from sentlab.pipeline.training.trial import run_trial
 
 TRIALS = 200
 _CORPUS, _MODEL = "synthetic", "cnn-rand"

@@ -8,14 +8,14 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.race import alone
-from pipeline.corpora.catalog import recipe_for
-from pipeline.corpora.corpus import TRAIN
-from pipeline.corpora.sentences import Sentence, build_corpus
-from pipeline.randomness import stream
-from pipeline.vectors.embed import EmbedJob, embed
-from pipeline.vectors.sources import VectorSource
-from pipeline.vectors.vector_file import BLOCK_BYTES
-from pipeline.vectors.vocabulary import Vocabulary
+from sentlab.pipeline.corpora.corpus import TRAIN
+from sentlab.pipeline.corpora.published.catalog import recipe_for
+from sentlab.pipeline.corpora.sentences import Sentence, build_corpus
+from sentlab.pipeline.randomness import stream
+from sentlab.pipeline.vectors.embed import EmbedJob, embed
+from sentlab.pipeline.vectors.sources import VectorSource
+from sentlab.pipeline.vectors.vector_file import BLOCK_BYTES
+from sentlab.pipeline.vectors.vocabulary import Vocabulary
 
 _DIM, _KEPT, _BLOCK_ROWS = 300, 20_000, 10_000
 _BINARY_ROWS, _TEXT_ROWS = 3_000_000, 400_000

@@ -1,1 +1,8 @@
-"""sentlab's internals. The public interface is the `sentlab` module and the command line."""
+"""sentlab's internals, imported as `sentlab.pipeline`. The public interface is `sentlab` and the command line."""
+
+if __name__ == "pipeline":
+    # In a clone Python also finds this folder under its bare name, which would load a second copy of each module.
+    from sentlab.pipeline.old_names import answer_under
+
+    __path__ = []
+    answer_under(__name__)

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from ruamel.yaml import YAML, YAMLError
 
-from pipeline.errors import SentlabError, unknown
+from sentlab.pipeline.errors import SentlabError, unknown
 
 Checked = TypeVar("Checked", bound=BaseModel)
 

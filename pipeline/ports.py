@@ -3,7 +3,7 @@
 import os
 import socket
 
-from pipeline.errors import SentlabError
+from sentlab.pipeline.errors import SentlabError
 
 
 def listen(host: str, port: int, flags: str) -> socket.socket:

@@ -11,7 +11,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from pipeline.errors import SentlabError
+from sentlab.pipeline.errors import SentlabError
 
 FORMAT = 1
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from pipeline.checking import checked, read_yaml
-from pipeline.corpora.own_files import OwnFiles
+from sentlab.pipeline.checking import checked, read_yaml
+from sentlab.pipeline.corpora.own.files import OwnFiles
 
 
 class Params(BaseModel):

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from pipeline.errors import SentlabError, errors_as_messages
-from pipeline.sweep.folders import DataFolders
-from pipeline.sweep.grid import Grid, load_grid
-from pipeline.workspace import Workspace
+from sentlab.pipeline.errors import SentlabError, errors_as_messages
+from sentlab.pipeline.studies.folders import DataFolders
+from sentlab.pipeline.studies.grid import Grid, load_grid
+from sentlab.pipeline.workspace import Workspace
 
 
 @dataclass(frozen=True)

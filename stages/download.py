@@ -4,12 +4,12 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from pipeline.corpora.catalog import recipe_for
-from pipeline.corpora.download import locate
-from pipeline.corpora.source import Source
-from pipeline.storage import atomic_folder, write_json
-from stages.context import Context, run_stage
-from stages.train import checked_design
+from sentlab.pipeline.corpora.published.catalog import recipe_for
+from sentlab.pipeline.corpora.published.download import locate
+from sentlab.pipeline.corpora.published.source import Source
+from sentlab.pipeline.storage import atomic_folder, write_json
+from sentlab.stages.context import Context, run_stage
+from sentlab.stages.train import checked_design
 
 
 def download(sources: Iterable[Source], out: Path) -> None:

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from pipeline.corpora.catalog import recipe_for
-from pipeline.corpora.corpus import Corpus
-from pipeline.corpora.source import Source
-from pipeline.sweep.folders import DataFolders
-from pipeline.vectors.embed import EmbedJob, embed
-from pipeline.vectors.sources import VectorSource
-from pipeline.vectors.vocabulary import Vocabulary
-from stages.context import Context, run_stage
+from sentlab.pipeline.corpora.corpus import Corpus
+from sentlab.pipeline.corpora.published.catalog import recipe_for
+from sentlab.pipeline.corpora.published.source import Source
+from sentlab.pipeline.studies.folders import DataFolders
+from sentlab.pipeline.vectors.embed import EmbedJob, embed
+from sentlab.pipeline.vectors.sources import VectorSource
+from sentlab.pipeline.vectors.vocabulary import Vocabulary
+from sentlab.stages.context import Context, run_stage
 
 
 def write_vocabularies(corpora: Iterable[str], folders: DataFolders) -> None:

@@ -1,18 +1,18 @@
 """Choose each arm's settings on dev, score them on test, and write the summary, the tables and the report."""
 
-from pipeline.analysis.summary import summarise
-from pipeline.errors import SentlabError
-from pipeline.report.dvc_files import write_dvc_files
-from pipeline.report.mlflow_view import log_backlog, log_results
-from pipeline.report.page import write_page
-from pipeline.report.tables import write_tables
-from pipeline.report.terminal import print_summary
-from pipeline.storage import Json, write_json
-from pipeline.sweep.journal import one_sweep_at_a_time
-from pipeline.sweep.results import Results
-from pipeline.sweep.tracking import warn_if_tracking_fails
-from pipeline.workspace import Workspace
-from stages.context import Context, run_stage
+from sentlab.commands.terminal import print_summary
+from sentlab.pipeline.analysis.summary import summarise
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.report.dvc_files import write_dvc_files
+from sentlab.pipeline.report.page import write_page
+from sentlab.pipeline.report.tables import write_tables
+from sentlab.pipeline.storage import Json, write_json
+from sentlab.pipeline.studies.journal import one_sweep_at_a_time
+from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.tracking.experiment import warn_if_tracking_fails
+from sentlab.pipeline.tracking.view import log_backlog, log_results
+from sentlab.pipeline.workspace import Workspace
+from sentlab.stages.context import Context, run_stage
 
 
 def report(results: Results) -> Json:

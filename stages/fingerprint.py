@@ -6,8 +6,8 @@ dvc.yaml cannot expand a list of paths into one stage's `deps`, but it can make 
 import sys
 from pathlib import Path
 
-from pipeline.errors import errors_as_messages
-from pipeline.storage import file_sha256
+from sentlab.pipeline.errors import errors_as_messages
+from sentlab.pipeline.storage import file_sha256
 
 if __name__ == "__main__":
     with errors_as_messages():

@@ -4,12 +4,12 @@ import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from pipeline.corpora.audit import problems
-from pipeline.corpora.catalog import recipe_for
-from pipeline.corpora.own import read_own
-from pipeline.corpora.source import Source
-from pipeline.sweep.folders import DataFolders
-from stages.context import Context, run_stage
+from sentlab.pipeline.corpora.own.audit import problems
+from sentlab.pipeline.corpora.own.reading import read_own
+from sentlab.pipeline.corpora.published.catalog import recipe_for
+from sentlab.pipeline.corpora.published.source import Source
+from sentlab.pipeline.studies.folders import DataFolders
+from sentlab.stages.context import Context, run_stage
 
 
 def parse(corpora: Iterable[str], fetch: Callable[[Source], Path], folders: DataFolders) -> None:

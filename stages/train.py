@@ -1,18 +1,18 @@
 """Train the grid's missing trials into the trial store, then copy all of them into the results folder."""
 
-from pipeline.errors import SentlabError
-from pipeline.models.plugins import load_plugins
-from pipeline.sweep.arms import Overrides
-from pipeline.sweep.cluster import Request, requested
-from pipeline.sweep.design import Design, design_study
-from pipeline.sweep.evidence import write_results
-from pipeline.sweep.folders import DataFolders
-from pipeline.sweep.journal import Journal, one_sweep_at_a_time
-from pipeline.sweep.results import Results
-from pipeline.sweep.study import Study
-from pipeline.sweep.sweep import Sweep
-from pipeline.workspace import Workspace
-from stages.context import Context, run_stage
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.models.plugins import load_plugins
+from sentlab.pipeline.runners.cluster import Request, requested
+from sentlab.pipeline.runners.sweep import Sweep
+from sentlab.pipeline.studies.arms import Overrides
+from sentlab.pipeline.studies.design import Design, design_study
+from sentlab.pipeline.studies.evidence import write_results
+from sentlab.pipeline.studies.folders import DataFolders
+from sentlab.pipeline.studies.journal import Journal, one_sweep_at_a_time
+from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.study import Study
+from sentlab.pipeline.workspace import Workspace
+from sentlab.stages.context import Context, run_stage
 
 
 def train(

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from pipeline.corpora.corpus import Corpus
-from pipeline.parsing.shapes import PARSED, make_trees
-from pipeline.report.wording import parser_scores
-from pipeline.storage import atomic_folder, file_sha256, write_json, write_table
-from pipeline.sweep.folders import DataFolders
-from pipeline.sweep.parsers import parser_for
-from pipeline.training.dataset import SHAPES
-from pipeline.training.machine import one_core
-from stages.context import Context, run_stage
-from stages.train import checked_design
+from sentlab.pipeline.corpora.corpus import Corpus
+from sentlab.pipeline.parsing.shapes import PARSED, make_trees
+from sentlab.pipeline.report.wording import parser_scores
+from sentlab.pipeline.storage import atomic_folder, file_sha256, write_json, write_table
+from sentlab.pipeline.studies.folders import DataFolders
+from sentlab.pipeline.studies.parsers import parser_for
+from sentlab.pipeline.training.dataset import SHAPES
+from sentlab.pipeline.training.machine import one_core
+from sentlab.stages.context import Context, run_stage
+from sentlab.stages.train import checked_design
 
 _SCHEMA = pa.schema([(side, pa.list_(pa.int32())) for side in ("left", "right")])
 _ROWS_AT_ONCE = 20_000

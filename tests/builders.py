@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from pipeline.corpora.catalog import recipe_for
-from pipeline.corpora.splits import Split
-from pipeline.corpora.treebank import build_treebank
-from pipeline.models.base import Task
-from pipeline.models.examples import Examples, Trees
-from pipeline.models.registry import entry_for
-from pipeline.serving.packing import pack
-from pipeline.training.dataset import Dataset
-from pipeline.training.fit import Fit
-from pipeline.training.spec import TrialSpec
-from pipeline.vectors.matrix import WordVectors
-from pipeline.vectors.vocabulary import Vocabulary
+from sentlab.pipeline.corpora.published.catalog import recipe_for
+from sentlab.pipeline.corpora.splits import Split
+from sentlab.pipeline.corpora.treebank import build_treebank
+from sentlab.pipeline.models.base import Task
+from sentlab.pipeline.models.examples import Examples, Trees
+from sentlab.pipeline.models.registry import entry_for
+from sentlab.pipeline.serving.packing import pack
+from sentlab.pipeline.training.dataset import Dataset
+from sentlab.pipeline.training.fit import Fit
+from sentlab.pipeline.training.spec import TrialSpec
+from sentlab.pipeline.vectors.matrix import WordVectors
+from sentlab.pipeline.vectors.vocabulary import Vocabulary
 
 POLARITY = (0, 0, -1, 1, 1)
 WORDS = 30

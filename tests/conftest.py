@@ -5,13 +5,13 @@ import pytest
 import torch
 from hypothesis import settings
 
-from pipeline.corpora.catalog import recipe_for
-from pipeline.parsing.learning import train_parser
-from pipeline.parsing.parser import Sizes
-from pipeline.sweep.tracking import QUIET_ENVIRONMENT
-from pipeline.training.dataset import Dataset
-from pipeline.training.machine import one_core
-from pipeline.vectors.vocabulary import Vocabulary
+from sentlab.pipeline.corpora.published.catalog import recipe_for
+from sentlab.pipeline.parsing.learning import train_parser
+from sentlab.pipeline.parsing.parser import Sizes
+from sentlab.pipeline.tracking.experiment import QUIET_ENVIRONMENT
+from sentlab.pipeline.training.dataset import Dataset
+from sentlab.pipeline.training.machine import one_core
+from sentlab.pipeline.vectors.vocabulary import Vocabulary
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")

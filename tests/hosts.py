@@ -108,8 +108,9 @@ class RayCluster:
         ports = f"--min-worker-port={20000 + 100 * self.count} --max-worker-port={20099 + 100 * self.count}".split()
         ports.append(f"--dashboard-agent-listen-port={52000 + self.count}")
         ray = [RAY, "start", "--block", f"--node-ip-address={address}", *ports, *options]
-        covers = [["mount", "-t", "tmpfs", "none", path] for path in (ROOT / "pipeline", self.hidden)] * blind
-        covers += [["mount", "--bind", "/dev/null", ROOT / "sentlab.py"]] * blind
+        covers = [
+            ["mount", "-t", "tmpfs", "none", path] for path in (ROOT / "pipeline", ROOT / "sentlab", self.hidden)
+        ] * blind
         script = " && ".join(
             shlex.join(map(str, words)) for words in (*covers, ["exec", *ray, "--object-store-memory=200000000"])
         )

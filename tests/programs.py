@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.checking import read_yaml
+from sentlab.pipeline.checking import read_yaml
 
 ROOT = Path(__file__).parents[1]
 

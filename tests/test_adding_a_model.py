@@ -7,11 +7,11 @@ from tests.programs import ROOT, mlflow_runs, rows_by_arm, run
 
 
 def test_adding_a_model_takes_one_file(tmp_path):
-    for folder in ("pipeline", "stages", "grids"):
-        shutil.copytree(ROOT / folder, tmp_path / folder)
+    for folder in ("pipeline", "stages", "grids", "sentlab"):
+        shutil.copytree(ROOT / folder, tmp_path / folder, symlinks=True)
     shutil.copy(ROOT / "cli.py", tmp_path)
     example = re.search("```python\n(.*?)```", (ROOT / "docs/architecture.md").read_text(), re.DOTALL)[1]
-    (tmp_path / "pipeline/models/complement.py").write_text(example)
+    (tmp_path / "pipeline/models/counting/complement.py").write_text(example)
 
     def sentlab(*arguments):
         return run(tmp_path, "cli", *arguments, PYTHONPATH=str(tmp_path)).stdout

@@ -7,7 +7,7 @@ import urllib.request
 import psutil
 import pytest
 
-from pipeline.models.registry import models
+from sentlab.pipeline.models.registry import models
 from tests.hosts import running
 from tests.programs import command, environment, mlflow_runs, rows_by_arm, run, wait_for
 

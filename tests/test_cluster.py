@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.sweep.results import Results
-from pipeline.sweep.store import TrialStore
+from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.store import TrialStore
 from tests.hosts import HEAD, RAY, RayCluster, end, own_network
 from tests.programs import ROOT, command, environment, predictions_by_trial, run, wait_for
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.checking import read_yaml
-from pipeline.training.code import module_file, source_files
-from pipeline.training.outcome import Outcome
+from sentlab.pipeline.checking import read_yaml
+from sentlab.pipeline.training.code import module_file, source_files
+from sentlab.pipeline.training.outcome import Outcome
 from tests.programs import ROOT, mlflow_client, mlflow_runs, rows_by_arm, run, set_params
 
 GRID = """
@@ -133,7 +133,7 @@ def test_editing_a_users_vector_file_embeds_again(copy):
     )
     (copy / "my").mkdir()
     (copy / "my" / "word vectors.txt").write_text("good 1 2\n")
-    assert "to `files` in params.yaml" in run(copy, "stages.download", ok=False).stderr
+    assert "to `files` in params.yaml" in run(copy, "sentlab.stages.download", ok=False).stderr
     set_params(copy, grid="small", files=["my/word vectors.txt"])
     assert "has 1 of" in run(copy, "dvc", "repro", "embed").stderr
     (copy / "my" / "word vectors.txt").write_text("good 1 2\ndull 3 4\n")
@@ -151,18 +151,27 @@ def test_the_workspace_template_is_this_pipeline_without_its_code():
 @pytest.mark.parametrize(
     ("stage", "modules"),
     [
-        ("parse", ["corpora.catalog"]),
+        ("parse", ["corpora.published.catalog"]),
         ("embed", ["vectors.embed"]),
-        ("train", ["parsing.learning", "training.trial", "models.rntn", "models.textcnn", "sweep.plan"]),
+        (
+            "train",
+            [
+                "parsing.learning",
+                "training.trial",
+                "models.recursive.rntn",
+                "models.convolutional.textcnn",
+                "studies.plan",
+            ],
+        ),
     ],
 )
 def test_each_stage_or_one_before_it_depends_on_the_code_it_runs(stage, modules):
     stages = read_yaml(ROOT / "dvc.yaml")["stages"]
     order = ["parse", "embed", "trees", "train"]
     covered = [ROOT / dependency for name in order[: order.index(stage) + 1] for dependency in stages[name]["deps"]]
-    plumbing = {ROOT / "pipeline/checking.py", ROOT / "pipeline/workspace.py"}
-    for file in source_files(*(module_file(f"pipeline.{module}") for module in modules)) - plumbing:
-        assert any(file.is_relative_to(dependency) for dependency in covered), file
+    plumbing = {module_file(f"sentlab.pipeline.{name}") for name in ("checking", "workspace", "old_names")}
+    for file in source_files(*(module_file(f"sentlab.pipeline.{module}") for module in modules)) - plumbing:
+        assert any(file.resolve().is_relative_to(dependency) for dependency in covered), file
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="DVC needs git here")

@@ -13,8 +13,8 @@ import psutil
 import pytest
 from mlflow import MlflowClient
 
-from pipeline.sweep.results import Results
-from pipeline.sweep.store import TrialStore
+from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.store import TrialStore
 from tests.hosts import end, needs_namespaces, running, wait_until_gone
 from tests.programs import (
     command,
@@ -96,7 +96,7 @@ def test_killing_the_driver_in_every_way_and_then_a_worker_loses_nothing(workspa
         before, dvc = stored(workspace), start(workspace, "dvc", "repro")
         wait_for(lambda: stored(workspace) > before)  # noqa: B023
         family = dvc.children(recursive=True)
-        (driver,) = running(family, r"^\S+ -m stages\.train$")
+        (driver,) = running(family, r"^\S+ -m sentlab\.stages\.train$")
         # A terminal sends Ctrl-C to the whole group.
         os.killpg(dvc.pid, way) if way == signal.SIGINT else driver.send_signal(way)
         said = dvc.communicate(timeout=120)[1]

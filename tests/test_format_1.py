@@ -14,12 +14,12 @@ from pathlib import Path
 import pytest
 
 import sentlab
-from pipeline.sweep.grid import load_grid
-from pipeline.sweep.results import Results
-from pipeline.sweep.store import TrialStore
-from pipeline.workspace import Workspace
-from stages.compare import compare
-from stages.evaluate import report
+from sentlab.commands.compare import compare
+from sentlab.pipeline.studies.grid import load_grid
+from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.store import TrialStore
+from sentlab.pipeline.workspace import Workspace
+from sentlab.stages.evaluate import report
 from tests.programs import rows_by_arm
 
 STORED = Path(__file__).with_name("format_1")

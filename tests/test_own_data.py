@@ -12,9 +12,9 @@ import pytest
 import requests
 
 import sentlab
-from pipeline.analysis.arms import find_arm
-from pipeline.analysis.diagnostics import diagnose
-from pipeline.sweep.results import Results
+from sentlab.pipeline.analysis.arms import find_arm
+from sentlab.pipeline.analysis.diagnostics import diagnose
+from sentlab.pipeline.studies.results import Results
 from tests.programs import command, environment, mlflow_runs, rows_by_arm, run, set_params, wait_for
 
 GOOD, BAD = "=好 <i>", "差"

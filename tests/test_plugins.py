@@ -58,8 +58,8 @@ def test_verify_passes_the_example_and_catches_padding_that_leaks(workspace):
     ],
 )
 def test_a_faulty_plugin_is_refused_with_the_cause(source, message, tmp_path, monkeypatch):
-    from pipeline.errors import SentlabError
-    from pipeline.models import plugins, registry
+    from sentlab.pipeline.errors import SentlabError
+    from sentlab.pipeline.models import plugins, registry
 
     monkeypatch.setattr(plugins, "LOADED", {})
     before = dict(registry.models())

@@ -2,7 +2,7 @@ import shutil
 
 from huggingface_hub import scan_cache_dir, snapshot_download
 
-from pipeline.models.pretrained import Pretrained, PretrainedSettings
+from sentlab.pipeline.models.pretrained.fine_tuned import Pretrained, PretrainedSettings
 from tests.builders import SMALL_ENCODER
 from tests.programs import rows_by_arm, run
 

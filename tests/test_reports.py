@@ -10,14 +10,14 @@ import pyarrow as pa
 import pytest
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
-from pipeline.analysis.arms import find_arm
-from pipeline.analysis.diagnostics import diagnose
-from pipeline.analysis.imported import import_arm
-from pipeline.errors import SentlabError
-from pipeline.storage import read_json, read_table, write_json, write_table
-from pipeline.sweep.results import Results
-from stages.compare import compare
-from stages.evaluate import report
+from sentlab.commands.compare import compare
+from sentlab.pipeline.analysis.arms import find_arm
+from sentlab.pipeline.analysis.diagnostics import diagnose
+from sentlab.pipeline.analysis.imported import import_arm
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.storage import read_json, read_table, write_json, write_table
+from sentlab.pipeline.studies.results import Results
+from sentlab.stages.evaluate import report
 from tests.programs import browser_page, mlflow_client, mlflow_runs, rows_by_arm, run
 
 HOSTILE = '=1+1<img src=x onerror="document.title=1">&_%$x^2$|'

@@ -5,9 +5,9 @@ import typer
 
 from benchmarks.results.pages import pages, picture
 from benchmarks.results.studies import keep, load_summaries
-from pipeline.errors import errors_as_messages
-from pipeline.storage import write_text
-from pipeline.sweep.results import Results
+from sentlab.pipeline.errors import errors_as_messages
+from sentlab.pipeline.storage import write_text
+from sentlab.pipeline.studies.results import Results
 
 
 def main(

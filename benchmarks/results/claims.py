@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from pipeline.analysis.intervals import ALPHA, holm
-from pipeline.storage import Json
+from sentlab.pipeline.analysis.intervals import ALPHA, holm
+from sentlab.pipeline.storage import Json
 
 HOLDS, SMALLER, NOISE, FAILS = VERDICTS = "Holds", "Holds, but smaller", "Inside the noise", "Not reproduced"
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from jinja2 import StrictUndefined, Template
 
+from benchmarks import ROOT
 from benchmarks.results import tables
-from pipeline.report import figures
-from pipeline.report.verdict import attribution_sentences, interaction_sentences
-from pipeline.storage import Json
-from pipeline.training.code import ROOT
+from sentlab.pipeline.report import figures
+from sentlab.pipeline.report.verdict import attribution_sentences, interaction_sentences
+from sentlab.pipeline.storage import Json
 
 _HEADLINE = ("binb", "cnn-rand", "cnn-static", "cnn-non-static", "tree-rnn", "rntn")
 _README_TABLE = re.compile(r"^\| Binary SST \|.*(\n\|.*)*", re.MULTILINE)

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from pipeline.analysis.arms import arms_on
-from pipeline.analysis.diagnostics import diagnose
-from pipeline.analysis.summary import summarise
-from pipeline.errors import SentlabError
-from pipeline.storage import Json, read_json, write_json
-from pipeline.sweep.results import Results
-from pipeline.training.outcome import BUT, NEGATED_NEGATIVE, NEGATED_POSITIVE
+from sentlab.pipeline.analysis.arms import arms_on
+from sentlab.pipeline.analysis.diagnostics import diagnose
+from sentlab.pipeline.analysis.summary import summarise
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.storage import Json, read_json, write_json
+from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.training.outcome import BUT, NEGATED_NEGATIVE, NEGATED_POSITIVE
 
 SUMMARIES = Path(__file__).with_name("summaries")
 OF_PAPERS = ("sst2", "kim-spacy", "kim", "kim-rivals", "socher")

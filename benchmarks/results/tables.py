@@ -5,9 +5,9 @@ from itertools import product
 
 from benchmarks.results.claims import CLAIMS, VERDICTS, Gap, gaps
 from benchmarks.results.studies import COMMANDS, OF_PAPERS, PROBES
-from pipeline.report.tables import markdown_table
-from pipeline.report.wording import interval, percent, signed, trained_on
-from pipeline.storage import Json
+from sentlab.pipeline.report.tables import markdown_table
+from sentlab.pipeline.report.wording import interval, percent, signed, trained_on
+from sentlab.pipeline.storage import Json
 
 ABOVE, BELOW = "↑", "↓"
 _EXCEPTIONS = "… and the reverse, where the paper's own table shows that"

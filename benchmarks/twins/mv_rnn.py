@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from benchmarks.twins.recursion import PlainRecursion
-from pipeline.models.mv_rnn import MvRnn
+from sentlab.pipeline.models.recursive.mv_rnn import MvRnn
 
 State = tuple[Tensor, Tensor]
 

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pipeline.models.examples import Examples
-from pipeline.models.recursive import TreeModel
+from sentlab.pipeline.models.examples import Examples
+from sentlab.pipeline.models.recursive.base import TreeModel
 
 
 class PlainRecursion(nn.Module):

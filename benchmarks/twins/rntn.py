@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from benchmarks.twins.recursion import PlainRecursion
-from pipeline.models.rntn import Rntn
+from sentlab.pipeline.models.recursive.rntn import Rntn
 
 
 class PlainRntn(PlainRecursion):

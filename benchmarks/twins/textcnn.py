@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pipeline.models.examples import Examples
-from pipeline.models.textcnn import TextCnn
+from sentlab.pipeline.models.convolutional.textcnn import TextCnn
+from sentlab.pipeline.models.examples import Examples
 
 
 class PlainTextCnn(nn.Module):

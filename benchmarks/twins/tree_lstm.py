@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from benchmarks.twins.recursion import PlainRecursion
-from pipeline.models.tree_lstm import EPSILON, TreeLstm
+from sentlab.pipeline.models.recursive.tree_lstm import EPSILON, TreeLstm
 
 State = tuple[Tensor, Tensor]
 

@@ -5,12 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from pipeline.analysis.imported import imported_arms
-from pipeline.errors import SentlabError, unknown
-from pipeline.sweep.results import Choice, Results
-from pipeline.sweep.study import Row
-from pipeline.training.outcome import Predictions
-from pipeline.training.scores import Score, label_scores, pooled_predictions, scores_on_test
+from sentlab.pipeline.analysis.imported import imported_arms
+from sentlab.pipeline.errors import SentlabError, unknown
+from sentlab.pipeline.metrics.scores import Score
+from sentlab.pipeline.studies.results import Choice, Results
+from sentlab.pipeline.studies.study import Row
+from sentlab.pipeline.training.outcome import Predictions
+from sentlab.pipeline.training.scores import label_scores, pooled_predictions, scores_on_test
 
 
 @dataclass(frozen=True, eq=False)

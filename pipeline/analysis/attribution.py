@@ -6,11 +6,11 @@ from math import comb
 
 import numpy as np
 
-from pipeline.analysis.arms import TrainedArm
-from pipeline.analysis.comparison import contrast
-from pipeline.analysis.intervals import ALPHA, Estimate, holm
-from pipeline.storage import Json
-from pipeline.training.scores import Score
+from sentlab.pipeline.analysis.arms import TrainedArm
+from sentlab.pipeline.analysis.comparison import contrast
+from sentlab.pipeline.analysis.intervals import ALPHA, Estimate, holm
+from sentlab.pipeline.metrics.scores import Score
+from sentlab.pipeline.storage import Json
 
 
 def shapley_weights(factors: int) -> np.ndarray:

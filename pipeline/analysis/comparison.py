@@ -6,10 +6,10 @@ from math import ceil, hypot
 
 import numpy as np
 
-from pipeline.analysis.arms import Arm
-from pipeline.analysis.intervals import ALPHA, Estimate, holm
-from pipeline.storage import Json
-from pipeline.training.scores import Score
+from sentlab.pipeline.analysis.arms import Arm
+from sentlab.pipeline.analysis.intervals import ALPHA, Estimate, holm
+from sentlab.pipeline.metrics.scores import Score
+from sentlab.pipeline.storage import Json
 
 # Beyond this, "more seeds" is no help that anyone would take.
 MOST_SEEDS = 100

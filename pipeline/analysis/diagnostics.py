@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.analysis.arms import Arm, TrainedArm
-from pipeline.analysis.intervals import Estimate
-from pipeline.storage import Json
-from pipeline.training.outcome import NODES, PREDICTIONS, PROBES, Predictions
-from pipeline.training.scores import Score, ratio
+from sentlab.pipeline.analysis.arms import Arm, TrainedArm
+from sentlab.pipeline.analysis.intervals import Estimate
+from sentlab.pipeline.metrics.scores import Score, ratio
+from sentlab.pipeline.storage import Json
+from sentlab.pipeline.training.outcome import NODES, PREDICTIONS, PROBES, Predictions
 
 _LENGTH_EDGES = (0, 2, 3, 6, 11, 21, 31, np.inf)
 _CONFIDENCE_EDGES = (0, 0.6, 0.7, 0.8, 0.9, 0.99, np.inf)

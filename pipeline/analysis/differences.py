@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pipeline.analysis.arms import Arm, TrainedArm
-from pipeline.storage import Json
-from pipeline.sweep.study import as_text
+from sentlab.pipeline.analysis.arms import Arm, TrainedArm
+from sentlab.pipeline.storage import Json
+from sentlab.pipeline.studies.study import as_text
 
 # These mean the same in every model. Between two models, any other default is part of what the model is.
 _COMMON_SETTINGS = ("vectors", "frozen", "unit", "longest", "class_weights")

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.corpora.tables import read_rows
-from pipeline.errors import SentlabError, unknown
-from pipeline.storage import atomic_folder, read_json, read_table, write_json, write_table
-from pipeline.sweep.results import Results
-from pipeline.training.outcome import Predictions
+from sentlab.pipeline.corpora.own.tables import read_rows
+from sentlab.pipeline.errors import SentlabError, unknown
+from sentlab.pipeline.storage import atomic_folder, read_json, read_table, write_json, write_table
+from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.training.outcome import Predictions
 
 _FOLDER = "imported"
 PREDICTION = "prediction"

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import ndtri, stdtrit
 
-from pipeline.storage import Json
-from pipeline.training.scores import Score
+from sentlab.pipeline.metrics.scores import Score
+from sentlab.pipeline.storage import Json
 
 ALPHA = 0.05
 SMALLEST_P = 1e-12

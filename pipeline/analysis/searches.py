@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from pipeline.storage import Json
-from pipeline.sweep.space import Range
-from pipeline.sweep.study import Row, as_text
+from sentlab.pipeline.storage import Json
+from sentlab.pipeline.studies.space import Range
+from sentlab.pipeline.studies.study import Row, as_text
 
 _PARTS_OF_A_RANGE = 3
 

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from pipeline.analysis.arms import TrainedArm
-from pipeline.analysis.comparison import difference
-from pipeline.storage import Json
-from pipeline.training.scores import scores_on_test
+from sentlab.pipeline.analysis.arms import TrainedArm
+from sentlab.pipeline.analysis.comparison import difference
+from sentlab.pipeline.storage import Json
+from sentlab.pipeline.training.scores import scores_on_test
 
 
 def overstatements(arms: Sequence[TrainedArm], metric: str) -> Iterator[Json]:

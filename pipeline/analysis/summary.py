@@ -4,15 +4,15 @@ from collections import Counter
 from itertools import combinations
 from statistics import fmean
 
-from pipeline.analysis.arms import Arm, TrainedArm, arms_on
-from pipeline.analysis.attribution import attributions
-from pipeline.analysis.comparison import Comparison, corrected, what_would_settle
-from pipeline.analysis.intervals import ALPHA, Estimate
-from pipeline.analysis.searches import describe_search
-from pipeline.analysis.selection import overstatements
-from pipeline.storage import Json
-from pipeline.sweep.results import Choice, Results
-from pipeline.training.outcome import Outcome
+from sentlab.pipeline.analysis.arms import Arm, TrainedArm, arms_on
+from sentlab.pipeline.analysis.attribution import attributions
+from sentlab.pipeline.analysis.comparison import Comparison, corrected, what_would_settle
+from sentlab.pipeline.analysis.intervals import ALPHA, Estimate
+from sentlab.pipeline.analysis.searches import describe_search
+from sentlab.pipeline.analysis.selection import overstatements
+from sentlab.pipeline.storage import Json
+from sentlab.pipeline.studies.results import Choice, Results
+from sentlab.pipeline.training.outcome import Outcome
 
 
 def summarise(results: Results) -> Json:

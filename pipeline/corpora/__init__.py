@@ -1,1 +1,1 @@
-"""Pinned sources, readers, tokens, trees and splits."""
+"""Corpora as Arrow tables, with their tokens, trees and splits."""

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from pipeline.corpora.corpus import UNLABELLED
-from pipeline.corpora.trees import Tree, read_tree
+from sentlab.pipeline.corpora.corpus import UNLABELLED
+from sentlab.pipeline.corpora.trees import Tree, read_tree
 
 NEUTRAL = 2
 

@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import BaseModel, ConfigDict
 
-from pipeline.corpora.tokens import KIM
-from pipeline.storage import atomic_folder, digest, file_sha256, read_json, read_table, write_json, write_table
+from sentlab.pipeline.corpora.tokens import KIM
+from sentlab.pipeline.storage import atomic_folder, digest, file_sha256, read_json, read_table, write_json, write_table
 
 UNLABELLED = -1
 

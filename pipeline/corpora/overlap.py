@@ -3,8 +3,8 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.corpora.corpus import DEV, PHRASES_ONLY, TEST, TRAIN, Corpus
-from pipeline.storage import Json
+from sentlab.pipeline.corpora.corpus import DEV, PHRASES_ONLY, TEST, TRAIN, Corpus
+from sentlab.pipeline.storage import Json
 
 
 def describe_overlap(corpus: Corpus) -> Json:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from pipeline.corpora.corpus import Corpus, CorpusInfo
+from sentlab.pipeline.corpora.corpus import Corpus, CorpusInfo
 
 SCHEMA = pa.schema(
     [("split", pa.string()), ("text", pa.string()), ("tokens", pa.list_(pa.string())), ("label", pa.int32())]

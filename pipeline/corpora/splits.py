@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.corpora.corpus import DEV, POOL, TEST, TRAIN, Corpus
-from pipeline.errors import SentlabError
-from pipeline.randomness import stream
+from sentlab.pipeline.corpora.corpus import DEV, POOL, TEST, TRAIN, Corpus
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.randomness import stream
 
 DEV_SHARE = 10  # one training row in ten, where the corpus has no dev split
 _PLENTY = 2000  # so many rows need no trial split, which would be slow

@@ -11,12 +11,12 @@ from itertools import accumulate, chain, islice
 import numpy as np
 import pyarrow as pa
 
-from pipeline.corpora.corpus import PHRASES_ONLY, TRAIN, UNLABELLED, Corpus, CorpusInfo
-from pipeline.corpora.sentences import ROWS_PER_BATCH, SCHEMA
-from pipeline.corpora.tokens import treebank_tokens
-from pipeline.corpora.trees import Tree, read_tree, unescaped
-from pipeline.errors import SentlabError
-from pipeline.storage import Json
+from sentlab.pipeline.corpora.corpus import PHRASES_ONLY, TRAIN, UNLABELLED, Corpus, CorpusInfo
+from sentlab.pipeline.corpora.sentences import ROWS_PER_BATCH, SCHEMA
+from sentlab.pipeline.corpora.tokens import treebank_tokens
+from sentlab.pipeline.corpora.trees import Tree, read_tree, unescaped
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.storage import Json
 
 _INTEGERS = pa.list_(pa.int32())
 _SENTENCES = pa.schema(

@@ -1,1 +1,1 @@
-"""One file per model or family; `registry` finds them."""
+"""The contract that models keep, the registry, and a folder for each family of models."""

@@ -7,9 +7,9 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from pipeline.models.examples import Examples
-from pipeline.storage import Json
-from pipeline.vectors.matrix import WordVectors
+from sentlab.pipeline.models.examples import Examples
+from sentlab.pipeline.storage import Json
+from sentlab.pipeline.vectors.matrix import WordVectors
 
 Unit = Literal["sentences", "phrases", "glue"]
 Weights = dict[str, np.ndarray]

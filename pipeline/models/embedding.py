@@ -3,8 +3,8 @@
 import numpy as np
 from pydantic import Field
 
-from pipeline.models.base import EpochSettings, Task
-from pipeline.randomness import stream
+from sentlab.pipeline.models.base import EpochSettings, Task
+from sentlab.pipeline.randomness import stream
 
 RANDOM = "random"
 # Stands for the first source under the grid's `vectors`.

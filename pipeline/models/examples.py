@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from pipeline.corpora.trees import Tree
+from sentlab.pipeline.corpora.trees import Tree
 
 
 @dataclass(frozen=True)

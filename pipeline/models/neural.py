@@ -11,12 +11,12 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from pipeline.models.base import Model, Task, Weights
-from pipeline.models.batching import batches, chunks_by_length
-from pipeline.models.embedding import VectorSettings, pretrained_words, starting_vectors
-from pipeline.models.examples import Examples
-from pipeline.models.tensors import seed_torch, shared
-from pipeline.models.word_adagrad import WordAdagrad
+from sentlab.pipeline.models.base import Model, Task, Weights
+from sentlab.pipeline.models.batching import batches, chunks_by_length
+from sentlab.pipeline.models.embedding import VectorSettings, pretrained_words, starting_vectors
+from sentlab.pipeline.models.examples import Examples
+from sentlab.pipeline.models.kernels.word_adagrad import WordAdagrad
+from sentlab.pipeline.models.tensors import seed_torch, shared
 
 
 class StepSettings(VectorSettings):

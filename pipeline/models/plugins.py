@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import ModuleType
 
-from pipeline.errors import SentlabError
-from pipeline.models.registry import models
-from pipeline.storage import digest
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.models.registry import models
+from sentlab.pipeline.storage import digest
 
 # The source of each loaded plugin, by its path.
 LOADED: dict[str, bytes] = {}

@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pipeline.errors import SentlabError, unknown
-from pipeline.models.base import Model
+from sentlab.pipeline.errors import SentlabError, unknown
+from sentlab.pipeline.models.base import Model
 
 M = TypeVar("M", bound=type[Model])
 
@@ -63,8 +63,8 @@ def _add(entry: Entry) -> None:
 
 @cache
 def models() -> dict[str, Entry]:
-    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
-        importlib.import_module(f"{__package__}.{module.name}")
+    for module in pkgutil.walk_packages([str(Path(__file__).parent)], f"{__package__}."):
+        importlib.import_module(module.name)
     return _ENTRIES
 
 

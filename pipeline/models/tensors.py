@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pipeline.randomness import stream
+from sentlab.pipeline.randomness import stream
 
 
 class Dropout(nn.Dropout):

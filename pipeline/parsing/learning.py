@@ -8,14 +8,14 @@ from itertools import accumulate
 import numpy as np
 import torch
 
-from pipeline.corpora.corpus import DEV, PHRASES_ONLY, POOL, TEST, TRAIN, Corpus
-from pipeline.corpora.tokens import treebank_tokens
-from pipeline.corpora.trees import Tree, balanced_tree, right_branching_tree
-from pipeline.errors import SentlabError
-from pipeline.models.tensors import seed_torch
-from pipeline.parsing.chart import span_probabilities
-from pipeline.parsing.parser import LONGEST_PIECE, Parser, Sizes, batches_of_one_length, plain_leaf
-from pipeline.randomness import stream
+from sentlab.pipeline.corpora.corpus import DEV, PHRASES_ONLY, POOL, TEST, TRAIN, Corpus
+from sentlab.pipeline.corpora.tokens import treebank_tokens
+from sentlab.pipeline.corpora.trees import Tree, balanced_tree, right_branching_tree
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.models.tensors import seed_torch
+from sentlab.pipeline.parsing.chart import span_probabilities
+from sentlab.pipeline.parsing.parser import LONGEST_PIECE, Parser, Sizes, batches_of_one_length, plain_leaf
+from sentlab.pipeline.randomness import stream
 
 EPOCHS = 12
 _SEED, _RATE, _BATCH = 0, 4e-3, 32

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from pipeline.corpora.trees import Tree, balanced_tree, right_branching_tree
-from pipeline.parsing.parser import Parser
+from sentlab.pipeline.corpora.trees import Tree, balanced_tree, right_branching_tree
+from sentlab.pipeline.parsing.parser import Parser
 
 GOLD, PARSED, BALANCED = "gold", "parsed", "balanced"
 BY_RULE = {BALANCED: balanced_tree, "right-branching": right_branching_tree}

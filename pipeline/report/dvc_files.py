@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from pipeline.storage import Json, write_text
+from sentlab.pipeline.storage import Json, write_text
 
 
 def write_dvc_files(summary: Json, folder: Path) -> None:

@@ -13,9 +13,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
-from pipeline.report.verdict import change
-from pipeline.report.wording import METRICS, like_the_best, signed
-from pipeline.storage import Json
+from sentlab.pipeline.report.verdict import change
+from sentlab.pipeline.report.wording import METRICS, like_the_best, signed
+from sentlab.pipeline.storage import Json
 
 _WIDTH = 5.8
 _BLUE, _GREY, _ORANGE, _INK = "#0072b2", "#8a8f98", "#d55e00", "#222222"

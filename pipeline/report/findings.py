@@ -1,8 +1,18 @@
 """What a reader should take from a study, in sentences."""
 
-from pipeline.report.verdict import attribution_sentences, interaction_sentences
-from pipeline.report.wording import METRICS, best_row, interval, listed, percent, points, rows_on, signed, trained_on
-from pipeline.storage import Json
+from sentlab.pipeline.report.verdict import attribution_sentences, interaction_sentences
+from sentlab.pipeline.report.wording import (
+    METRICS,
+    best_row,
+    interval,
+    listed,
+    percent,
+    points,
+    rows_on,
+    signed,
+    trained_on,
+)
+from sentlab.pipeline.storage import Json
 
 _MOST_NAMED = 6
 

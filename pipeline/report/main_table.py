@@ -1,8 +1,17 @@
 """The cells and notes of a study's main table, the same in the terminal, the page and the files."""
 
-from pipeline.report.wording import METRICS, failures, interval, parser_scores, percent, rows_on, signed, trained_on
-from pipeline.storage import Json
-from pipeline.sweep.study import assignments
+from sentlab.pipeline.report.wording import (
+    METRICS,
+    failures,
+    interval,
+    parser_scores,
+    percent,
+    rows_on,
+    signed,
+    trained_on,
+)
+from sentlab.pipeline.storage import Json
+from sentlab.pipeline.studies.study import assignments
 
 NUMERIC_COLUMNS = {"test", "95% interval", "vs best", "published", "nodes"}
 

@@ -5,15 +5,15 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from pipeline.analysis.arms import arms_on
-from pipeline.analysis.diagnostics import diagnose
-from pipeline.report import figures, wording
-from pipeline.report.findings import findings
-from pipeline.report.main_table import NUMERIC_COLUMNS, main_table, notes
-from pipeline.report.verdict import change
-from pipeline.storage import Json, write_text
-from pipeline.sweep.results import Results
-from pipeline.sweep.study import assignments
+from sentlab.pipeline.analysis.arms import arms_on
+from sentlab.pipeline.analysis.diagnostics import diagnose
+from sentlab.pipeline.report import figures, wording
+from sentlab.pipeline.report.findings import findings
+from sentlab.pipeline.report.main_table import NUMERIC_COLUMNS, main_table, notes
+from sentlab.pipeline.report.verdict import change
+from sentlab.pipeline.storage import Json, write_text
+from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.study import assignments
 
 PAGE = "report.html"
 

@@ -5,10 +5,10 @@ import io
 import re
 from pathlib import Path
 
-from pipeline.corpora.spreadsheet import as_plain_cell
-from pipeline.report.main_table import NUMERIC_COLUMNS, main_table, notes
-from pipeline.report.wording import corpus_title
-from pipeline.storage import Json, write_text
+from sentlab.pipeline.corpora.own.spreadsheet import as_plain_cell
+from sentlab.pipeline.report.main_table import NUMERIC_COLUMNS, main_table, notes
+from sentlab.pipeline.report.wording import corpus_title
+from sentlab.pipeline.storage import Json, write_text
 
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},

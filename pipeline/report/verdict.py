@@ -1,8 +1,8 @@
 """A comparison, and a gap's shares, in plain sentences."""
 
-from pipeline.analysis.comparison import MOST_SEEDS
-from pipeline.report.wording import METRICS, listed, p_text, points, signed, signed_interval
-from pipeline.storage import Json
+from sentlab.pipeline.analysis.comparison import MOST_SEEDS
+from sentlab.pipeline.report.wording import METRICS, listed, p_text, points, signed, signed_interval
+from sentlab.pipeline.storage import Json
 
 
 def verdict(comparison: Json) -> str:

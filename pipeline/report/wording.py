@@ -1,11 +1,17 @@
 """How a summary's facts are put into words, the same everywhere."""
 
+import re
 from itertools import groupby
 
-from pipeline.storage import Json
+from sentlab.pipeline.storage import Json
 
 METRICS = {"accuracy": "accuracy", "macro_f1": "macro-F1", "node_accuracy": "node accuracy"}
 _CLASSES = {2: "binary"}
+
+
+def printable(text: str) -> str:
+    """Control characters would steer the terminal, and spaces at either end would not show."""
+    return repr(text) if text != text.strip() or re.search(r"[\x00-\x1f\x7f-\x9f]", text) else text
 
 
 def percent(fraction: float) -> str:

@@ -9,20 +9,20 @@ from typing import Any, NamedTuple, overload
 
 import numpy as np
 
-from pipeline.corpora.text_files import checked_text
-from pipeline.corpora.tokens import TOKENISERS
-from pipeline.corpora.trees import Tree
-from pipeline.errors import SentlabError
-from pipeline.models.examples import Examples
-from pipeline.models.plugins import load_plugin
-from pipeline.models.registry import models
-from pipeline.parsing.parser import Parser
-from pipeline.parsing.shapes import BY_RULE, GOLD, make_trees
-from pipeline.serving.explanations import explain_tree, explain_words
-from pipeline.storage import Json, read_json
-from pipeline.training.machine import one_core
-from pipeline.training.reading import Reader
-from pipeline.training.saving import load_model
+from sentlab.pipeline.corpora.own.text_files import checked_text
+from sentlab.pipeline.corpora.tokens import TOKENISERS
+from sentlab.pipeline.corpora.trees import Tree
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.models.examples import Examples
+from sentlab.pipeline.models.plugins import load_plugin
+from sentlab.pipeline.models.registry import models
+from sentlab.pipeline.parsing.parser import Parser
+from sentlab.pipeline.parsing.shapes import BY_RULE, GOLD, make_trees
+from sentlab.pipeline.serving.explanations import explain_tree, explain_words
+from sentlab.pipeline.storage import Json, read_json
+from sentlab.pipeline.training.machine import one_core
+from sentlab.pipeline.training.reading import Reader
+from sentlab.pipeline.training.saving import load_model
 
 DESCRIPTION, PARSER, PLUGIN = "classifier.json", "parser", "plugin.py"
 _ROWS_AT_ONCE, _CHARACTERS_AT_ONCE = 2000, 400_000

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from pipeline.report.terminal import printable
-from pipeline.storage import Json
+from sentlab.pipeline.report.wording import printable
+from sentlab.pipeline.storage import Json
 
 METHODS = {
     "filters": "what the filters that fired on each phrase add to",

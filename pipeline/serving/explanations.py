@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.corpora.trees import NO_CHILD, Tree, unescaped
-from pipeline.storage import Json
-from pipeline.training.reading import Reader
+from sentlab.pipeline.corpora.trees import NO_CHILD, Tree, unescaped
+from sentlab.pipeline.storage import Json
+from sentlab.pipeline.training.reading import Reader
 
 _PHRASES_SHOWN = 10
 # A long text is left out a block of words at a time.

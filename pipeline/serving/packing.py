@@ -3,17 +3,17 @@
 import inspect
 from pathlib import Path
 
-from pipeline.corpora.corpus import CorpusInfo
-from pipeline.corpora.tokens import AS_SPACED, LEAVES, SPACED_LEAVES
-from pipeline.models.base import Model
-from pipeline.models.plugins import LOADED
-from pipeline.parsing.parser import Parser
-from pipeline.serving.classifier import DESCRIPTION, PARSER, PLUGIN
-from pipeline.storage import Json, atomic_folder, write_json, write_text
-from pipeline.training.saving import save_model
+from sentlab.pipeline.corpora.corpus import CorpusInfo
+from sentlab.pipeline.corpora.tokens import AS_SPACED, LEAVES, SPACED_LEAVES
+from sentlab.pipeline.models.base import Model
+from sentlab.pipeline.models.plugins import LOADED
+from sentlab.pipeline.parsing.parser import Parser
+from sentlab.pipeline.serving.classifier import DESCRIPTION, PARSER, PLUGIN
+from sentlab.pipeline.storage import Json, atomic_folder, write_json, write_text
+from sentlab.pipeline.training.saving import save_model
 
 CONTENTS = {DESCRIPTION, PARSER, PLUGIN, "MLmodel", "model.json", "weights.safetensors", "words.arrow"}
-_MLMODEL = "flavors:\n  python_function:\n    loader_module: pipeline.serving.pyfunc\n"
+_MLMODEL = "flavors:\n  python_function:\n    loader_module: sentlab.pipeline.serving.pyfunc\n"
 
 
 def pack(out: Path, family: str, model: Model, corpus: CorpusInfo, parser: Parser | None, provenance: Json) -> None:

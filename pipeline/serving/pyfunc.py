@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pipeline.errors import SentlabError
-from pipeline.serving.classifier import Classifier, load
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.serving.classifier import Classifier, load
 
 
 @dataclass(frozen=True)

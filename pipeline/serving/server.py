@@ -8,10 +8,10 @@ from flask import Flask, Response, render_template, request
 from werkzeug.exceptions import BadRequest, HTTPException, RequestEntityTooLarge
 from werkzeug.serving import WSGIRequestHandler, make_server
 
-from pipeline.errors import SentlabError
-from pipeline.ports import listen
-from pipeline.serving import drawing
-from pipeline.serving.classifier import Classifier
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.ports import listen
+from sentlab.pipeline.serving import drawing
+from sentlab.pipeline.serving.classifier import Classifier
 
 MOST_BYTES, MOST_TEXTS = 1_000_000, 1000
 _USAGE = 'send JSON such as {"text": "a sentence"} or {"texts": ["one", "two"]}, and perhaps "explain": true'

@@ -5,19 +5,20 @@ import inspect
 from functools import cache
 from pathlib import Path
 
-from pipeline.models.base import Model, Settings
-from pipeline.models.plugins import LOADED, imports
-from pipeline.models.registry import Entry
-from pipeline.storage import digest
+from sentlab.pipeline.models.base import Model, Settings
+from sentlab.pipeline.models.plugins import LOADED, imports
+from sentlab.pipeline.models.registry import Entry
+from sentlab.pipeline.old_names import current_name
+from sentlab.pipeline.storage import digest
 
-ROOT = Path(__file__).parents[2]
+PACKAGE = Path(__file__).parents[2]
 
 # They shape messages and files, never a number.
-_IRRELEVANT = {"pipeline.errors", "pipeline.storage", "pipeline.models.registry"}
+_IRRELEVANT = {"sentlab.pipeline.errors", "sentlab.pipeline.storage", "sentlab.pipeline.models.registry"}
 
 
 def module_file(name: str) -> Path:
-    return ROOT.joinpath(*name.split(".")).with_suffix(".py")
+    return PACKAGE.parent.joinpath(*name.split(".")).with_suffix(".py")
 
 
 def source_files(*files: Path) -> set[Path]:
@@ -40,7 +41,9 @@ def training_code_hash(entry: Entry) -> str:
     ancestors = [
         kind for kind in (*entry.model.__mro__, *entry.model.Settings.__mro__) if issubclass(kind, Model | Settings)
     ]
-    return code_hash(module_file("pipeline.training.trial"), *(Path(inspect.getfile(kind)) for kind in ancestors))
+    return code_hash(
+        module_file("sentlab.pipeline.training.trial"), *(Path(inspect.getfile(kind)) for kind in ancestors)
+    )
 
 
 @cache
@@ -48,8 +51,8 @@ def _read(file: Path) -> tuple[str, set[Path]]:
     tree = ast.parse(LOADED.get(str(file)) or file.read_bytes())  # a plugin's file may have changed since
     imported: set[str] = set()
     for node in ast.walk(tree):
-        imported.update(imports(node))
+        imported.update(map(current_name, imports(node)))
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node) is not None:
             del node.body[0]
-    files = {module_file(name) for name in imported - _IRRELEVANT if name.startswith("pipeline.")}
+    files = {module_file(name) for name in imported - _IRRELEVANT if name.startswith("sentlab.pipeline.")}
     return ast.unparse(tree), {file for file in files if file.is_file()}

@@ -8,15 +8,15 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from pipeline.corpora.corpus import UNLABELLED
-from pipeline.corpora.trees import balanced_tree
-from pipeline.models.base import Model, Settings, Task, Traits
-from pipeline.models.embedding import RANDOM
-from pipeline.models.examples import Examples, Trees
-from pipeline.models.registry import Entry
-from pipeline.randomness import stream
-from pipeline.training.saving import load_model, save_model
-from pipeline.vectors.matrix import WordVectors
+from sentlab.pipeline.corpora.corpus import UNLABELLED
+from sentlab.pipeline.corpora.trees import balanced_tree
+from sentlab.pipeline.models.base import Model, Settings, Task, Traits
+from sentlab.pipeline.models.embedding import RANDOM
+from sentlab.pipeline.models.examples import Examples, Trees
+from sentlab.pipeline.models.registry import Entry
+from sentlab.pipeline.randomness import stream
+from sentlab.pipeline.training.saving import load_model, save_model
+from sentlab.pipeline.vectors.matrix import WordVectors
 
 # Word 0 is the unknown word, the next seven mark class 0, the next seven class 1, and the last is never trained on.
 WORDS = ["", *"bad dull awful weak poor boring worst good great fine warm lovely superb best table".split()]  # noqa: SIM905

@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.corpora.corpus import PHRASES_ONLY, TRAIN, UNLABELLED, Corpus
-from pipeline.corpora.trees import Tree
-from pipeline.models.base import Unit
-from pipeline.models.examples import Examples, Trees, ranges
-from pipeline.storage import read_table
-from pipeline.vectors.vocabulary import Vocabulary
+from sentlab.pipeline.corpora.corpus import PHRASES_ONLY, TRAIN, UNLABELLED, Corpus
+from sentlab.pipeline.corpora.trees import Tree
+from sentlab.pipeline.models.base import Unit
+from sentlab.pipeline.models.examples import Examples, Trees, ranges
+from sentlab.pipeline.storage import read_table
+from sentlab.pipeline.vectors.vocabulary import Vocabulary
 
 SHAPES = "shapes.arrow"
 

@@ -8,17 +8,17 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from pipeline.corpora.corpus import DEV, TEST, UNLABELLED
-from pipeline.corpora.splits import Split, split_rows
-from pipeline.errors import SentlabError
-from pipeline.models.base import Model, Task, Weights
-from pipeline.models.examples import Examples
-from pipeline.models.registry import entry_for
-from pipeline.storage import Json
-from pipeline.training.dataset import Dataset
-from pipeline.training.scores import LABEL_METRICS
-from pipeline.training.spec import TrialSpec
-from pipeline.vectors.matrix import WordVectors
+from sentlab.pipeline.corpora.corpus import DEV, TEST, UNLABELLED
+from sentlab.pipeline.corpora.splits import Split, split_rows
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.metrics.scores import LABEL_METRICS
+from sentlab.pipeline.models.base import Model, Task, Weights
+from sentlab.pipeline.models.examples import Examples
+from sentlab.pipeline.models.registry import entry_for
+from sentlab.pipeline.storage import Json
+from sentlab.pipeline.training.dataset import Dataset
+from sentlab.pipeline.training.spec import TrialSpec
+from sentlab.pipeline.vectors.matrix import WordVectors
 
 _MOST_REPEATS = 20
 

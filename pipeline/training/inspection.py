@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.models.base import Model
-from pipeline.models.examples import Examples
-from pipeline.storage import Json
-from pipeline.vectors.matrix import WordVectors
+from sentlab.pipeline.models.base import Model
+from sentlab.pipeline.models.examples import Examples
+from sentlab.pipeline.storage import Json
+from sentlab.pipeline.vectors.matrix import WordVectors
 
 _NEIGHBOURS, _FILTERS_PER_CLASS, _NGRAMS = 5, 3, 5
 

@@ -12,7 +12,7 @@ import scipy.linalg  # noqa: F401  (loads the BLAS that the kernels call, so tha
 import torch
 from threadpoolctl import ThreadpoolController
 
-from pipeline.storage import Json
+from sentlab.pipeline.storage import Json
 
 _threads = cache(ThreadpoolController)
 

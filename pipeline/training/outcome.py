@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.storage import Json, read_json, read_table
+from sentlab.pipeline.storage import Json, read_json, read_table
 
 RECORD, MODEL = "trial.json", "model"
 TABLES = PREDICTIONS, NODES, PROBES = "predictions.arrow", "nodes.arrow", "probes.arrow"

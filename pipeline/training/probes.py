@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from pipeline.corpora.constructions import NEUTRAL, contrasts, negation_pairs
-from pipeline.corpora.corpus import UNLABELLED
-from pipeline.corpora.tokens import treebank_tokens
-from pipeline.corpora.trees import Tree
-from pipeline.randomness import stream
-from pipeline.training.fit import Fit
-from pipeline.training.outcome import BUT, NEGATED_NEGATIVE, NEGATED_POSITIVE, SHUFFLED
-from pipeline.training.reading import Reader
+from sentlab.pipeline.corpora.constructions import NEUTRAL, contrasts, negation_pairs
+from sentlab.pipeline.corpora.corpus import UNLABELLED
+from sentlab.pipeline.corpora.tokens import treebank_tokens
+from sentlab.pipeline.corpora.trees import Tree
+from sentlab.pipeline.randomness import stream
+from sentlab.pipeline.training.fit import Fit
+from sentlab.pipeline.training.outcome import BUT, NEGATED_NEGATIVE, NEGATED_POSITIVE, SHUFFLED
+from sentlab.pipeline.training.reading import Reader
 
 # So that rounding is not taken for a rise.
 _RISE = 1e-6

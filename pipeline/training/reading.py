@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from pipeline.corpora.trees import Tree
-from pipeline.models.base import Model
-from pipeline.models.examples import Examples, Trees
+from sentlab.pipeline.corpora.trees import Tree
+from sentlab.pipeline.models.base import Model
+from sentlab.pipeline.models.examples import Examples, Trees
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ import pyarrow as pa
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
-from pipeline.errors import SentlabError
-from pipeline.models.base import Model, Task
-from pipeline.models.registry import entry_for
-from pipeline.storage import DamagedFile, digest, read_json, read_table, write_json, write_table
-from pipeline.vectors.matrix import WordVectors
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.models.base import Model, Task
+from sentlab.pipeline.models.registry import entry_for
+from sentlab.pipeline.storage import DamagedFile, digest, read_json, read_table, write_json, write_table
+from sentlab.pipeline.vectors.matrix import WordVectors
 
 
 def save_model(folder: Path, family: str, model: Model, classes: tuple[str, ...]) -> None:

@@ -1,56 +1,11 @@
-"""Test scores, each with the part that every test sentence plays in it."""
-
-from dataclasses import dataclass
+"""The test scores of finished trials."""
 
 import numpy as np
 import pyarrow as pa
 
-from pipeline.corpora.corpus import TEST
-from pipeline.training.outcome import Outcome, Predictions
-
-
-@dataclass(frozen=True)
-class Score:
-    """To first order, the score on a resampled test set is `value` plus the mean `influence` of its sentences."""
-
-    value: float
-    influence: np.ndarray
-
-    def by_group(self, groups: np.ndarray | None) -> "Score":
-        """Rows of one group are not independent, so the group is what a resampled test set would draw."""
-        if groups is None:
-            return self
-        totals = np.bincount(np.unique(groups, return_inverse=True)[1], self.influence)
-        # As in a sample variance, since there may be few groups.
-        return Score(self.value, totals * len(totals) / len(groups) * np.sqrt(len(totals) / max(1, len(totals) - 1)))
-
-
-def accuracy(labels: np.ndarray, predicted: np.ndarray) -> Score:
-    right = labels == predicted
-    return Score(float(right.mean()), right - right.mean())
-
-
-def macro_f1(labels: np.ndarray, predicted: np.ndarray) -> Score:
-    """The mean over classes that occur or are predicted, as in scikit-learn."""
-    _, both, mentions = np.unique(np.hstack([labels, predicted]), return_inverse=True, return_counts=True)
-    (true, said), hits = np.split(both, 2), 2.0 * (labels == predicted)
-    f1 = np.bincount(true, hits, len(mentions)) / mentions
-    influence = (hits - f1[true]) / mentions[true] - f1[said] / mentions[said]
-    return Score(float(f1.mean()), influence * len(labels) / len(mentions))
-
-
-LABEL_METRICS = {"accuracy": accuracy, "macro_f1": macro_f1}
-
-
-def ratio(sentences: np.ndarray, right: np.ndarray, count: int) -> Score:
-    """The share of cases that are right, each from one of `count` sentences, whose cases are sampled together."""
-    cases, hits = np.bincount(sentences, minlength=count), np.bincount(sentences, right, count)
-    return Score(float(right.mean()), (hits - right.mean() * cases) / cases.mean())
-
-
-def node_accuracy(sentences: np.ndarray, right: np.ndarray) -> Score:
-    distinct, index = np.unique(sentences, return_inverse=True)
-    return ratio(index, right, len(distinct))
+from sentlab.pipeline.corpora.corpus import TEST
+from sentlab.pipeline.metrics.scores import LABEL_METRICS, Score, node_accuracy
+from sentlab.pipeline.training.outcome import Outcome, Predictions
 
 
 def label_scores(test: Predictions) -> dict[str, Score]:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from pipeline.storage import Json, digest
+from sentlab.pipeline.storage import Json, digest
 
 Metric = Literal["accuracy", "macro_f1"]
 

@@ -4,15 +4,15 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from pipeline.storage import Json, write_json, write_table
-from pipeline.training.dataset import Dataset
-from pipeline.training.fit import Fit
-from pipeline.training.machine import describe_machine, one_core
-from pipeline.training.outcome import MODEL, NODES, PREDICTIONS, PROBES, RECORD
-from pipeline.training.probes import run_probes
-from pipeline.training.saving import save_model
-from pipeline.training.spec import TrialSpec
-from pipeline.vectors.matrix import WordVectors
+from sentlab.pipeline.storage import Json, write_json, write_table
+from sentlab.pipeline.training.dataset import Dataset
+from sentlab.pipeline.training.fit import Fit
+from sentlab.pipeline.training.machine import describe_machine, one_core
+from sentlab.pipeline.training.outcome import MODEL, NODES, PREDICTIONS, PROBES, RECORD
+from sentlab.pipeline.training.probes import run_probes
+from sentlab.pipeline.training.saving import save_model
+from sentlab.pipeline.training.spec import TrialSpec
+from sentlab.pipeline.vectors.matrix import WordVectors
 
 
 def run_trial(

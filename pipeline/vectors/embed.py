@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 import pyarrow.compute as pc
 
-from pipeline.corpora.corpus import PHRASES_ONLY, POOL, TRAIN, Corpus
-from pipeline.errors import SentlabError
-from pipeline.storage import Json
-from pipeline.vectors.matrix import WordVectors
-from pipeline.vectors.sources import CORPUS, PUBLISHED, VectorSource
-from pipeline.vectors.spacy_model import read_spacy
-from pipeline.vectors.vector_file import read_vector_file
-from pipeline.vectors.vocabulary import UNKNOWN, Vocabulary
-from pipeline.vectors.word2vec import TextFile, Tokenise, train_word2vec
+from sentlab.pipeline.corpora.corpus import PHRASES_ONLY, POOL, TRAIN, Corpus
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.storage import Json
+from sentlab.pipeline.vectors.matrix import WordVectors
+from sentlab.pipeline.vectors.sources import CORPUS, PUBLISHED, VectorSource
+from sentlab.pipeline.vectors.spacy_model import read_spacy
+from sentlab.pipeline.vectors.vector_file import read_vector_file
+from sentlab.pipeline.vectors.vocabulary import UNKNOWN, Vocabulary
+from sentlab.pipeline.vectors.word2vec import TextFile, Tokenise, train_word2vec
 
 RowsByWord = dict[str, np.ndarray]
 

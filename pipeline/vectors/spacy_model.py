@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.errors import SentlabError
+from sentlab.pipeline.errors import SentlabError
 
 
 class SpacyVocab(NamedTuple):

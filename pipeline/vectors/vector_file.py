@@ -20,7 +20,7 @@ from typing import IO, Any
 import numpy as np
 import smart_open
 
-from pipeline.errors import SentlabError
+from sentlab.pipeline.errors import SentlabError
 
 BLOCK_BYTES = 1 << 20
 LONGEST_WORD_BYTES = 1 << 16

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import smart_open
 
-from pipeline.errors import SentlabError
-from pipeline.vectors.sources import VectorSource
-from pipeline.vectors.vector_file import UNREADABLE
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.vectors.sources import VectorSource
+from sentlab.pipeline.vectors.vector_file import UNREADABLE
 
 SEED = 1
 # gensim silently drops whatever follows in a sentence.

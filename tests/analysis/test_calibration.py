@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from pipeline.analysis.comparison import difference
-from pipeline.analysis.intervals import ALPHA
-from pipeline.training.scores import accuracy, macro_f1
+from sentlab.pipeline.analysis.comparison import difference
+from sentlab.pipeline.analysis.intervals import ALPHA
+from sentlab.pipeline.metrics.scores import accuracy, macro_f1
 
 STUDIES, EXAMPLES = 600, 2000
 # Three standard errors of a 5% rate in so many studies.

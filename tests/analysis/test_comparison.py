@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from pipeline.analysis.attribution import shapley_weights, split_gap
-from pipeline.analysis.comparison import difference, what_would_settle
-from pipeline.analysis.diagnostics import rate
-from pipeline.analysis.intervals import Estimate, holm
-from pipeline.training.scores import Score, accuracy
+from sentlab.pipeline.analysis.attribution import shapley_weights, split_gap
+from sentlab.pipeline.analysis.comparison import difference, what_would_settle
+from sentlab.pipeline.analysis.diagnostics import rate
+from sentlab.pipeline.analysis.intervals import Estimate, holm
+from sentlab.pipeline.metrics.scores import Score, accuracy
 
 
 def scored(right):

@@ -1,7 +1,7 @@
 import numpy as np
 
-from pipeline.analysis.diagnostics import confusion
-from pipeline.training.outcome import Predictions
+from sentlab.pipeline.analysis.diagnostics import confusion
+from sentlab.pipeline.training.outcome import Predictions
 
 
 def test_many_classes_give_the_commonest_confusions_instead_of_a_matrix():

@@ -1,7 +1,7 @@
 import pytest
 
-from pipeline.report.findings import findings
-from pipeline.report.verdict import interaction_sentences
+from sentlab.pipeline.report.findings import findings
+from sentlab.pipeline.report.verdict import interaction_sentences
 
 
 @pytest.mark.parametrize(("mean", "words"), [(0.031, "3.1 points more"), (-0.076, "7.6 points less")])

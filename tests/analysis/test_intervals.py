@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from pipeline.analysis.intervals import Estimate
-from pipeline.training.scores import accuracy
+from sentlab.pipeline.analysis.intervals import Estimate
+from sentlab.pipeline.metrics.scores import accuracy
 
 
 def score(right, of=1000):

@@ -4,8 +4,8 @@ from benchmarks.results import tables
 from benchmarks.results.claims import CLAIMS, FAILS, HOLDS, NOISE, SMALLER, Claim, Gap, gaps
 from benchmarks.results.pages import pages
 from benchmarks.results.studies import keep, load_summaries
-from pipeline.errors import SentlabError
-from pipeline.sweep.results import Results
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.studies.results import Results
 from tests.programs import ROOT
 
 

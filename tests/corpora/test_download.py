@@ -9,10 +9,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from pipeline.corpora import download
-from pipeline.corpora.download import locate
-from pipeline.corpora.source import Source
-from pipeline.errors import SentlabError
+from sentlab.pipeline.corpora.published import download
+from sentlab.pipeline.corpora.published.download import locate
+from sentlab.pipeline.corpora.published.source import Source
+from sentlab.pipeline.errors import SentlabError
 
 CONTENT = b"a fine film\n" * 20_000
 SHA256 = hashlib.sha256(CONTENT).hexdigest()

@@ -5,11 +5,11 @@ import csv
 import numpy as np
 import pytest
 
-from pipeline.corpora.audit import describe
-from pipeline.corpora.own import read_own
-from pipeline.corpora.own_files import OwnFiles
-from pipeline.corpora.splits import check_splits, split_rows
-from pipeline.errors import SentlabError
+from sentlab.pipeline.corpora.own.audit import describe
+from sentlab.pipeline.corpora.own.files import OwnFiles
+from sentlab.pipeline.corpora.own.reading import read_own
+from sentlab.pipeline.corpora.splits import check_splits, split_rows
+from sentlab.pipeline.errors import SentlabError
 
 
 def table(path, rows, header=("text", "label")):

@@ -11,11 +11,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.corpora.catalog import recipe_for
-from pipeline.corpora.columns import Wanted
-from pipeline.corpora.own import read_labelled
-from pipeline.corpora.records import read_records
-from pipeline.errors import SentlabError
+from sentlab.pipeline.corpora.own.columns import Wanted
+from sentlab.pipeline.corpora.own.reading import read_labelled
+from sentlab.pipeline.corpora.own.records import read_records
+from sentlab.pipeline.corpora.published.catalog import recipe_for
+from sentlab.pipeline.errors import SentlabError
 
 ROWS = [
     ("A naïve café, and proud of it", "Très bon"),

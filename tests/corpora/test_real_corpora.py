@@ -4,12 +4,12 @@ from functools import cache
 import pyarrow.compute as pc
 import pytest
 
-from pipeline.corpora.catalog import recipe_for
-from pipeline.corpora.constructions import contrasts, negation_pairs
-from pipeline.corpora.overlap import describe_overlap
-from pipeline.storage import file_sha256
-from pipeline.training.dataset import Dataset
-from pipeline.vectors.vocabulary import Vocabulary
+from sentlab.pipeline.corpora.constructions import contrasts, negation_pairs
+from sentlab.pipeline.corpora.overlap import describe_overlap
+from sentlab.pipeline.corpora.published.catalog import recipe_for
+from sentlab.pipeline.storage import file_sha256
+from sentlab.pipeline.training.dataset import Dataset
+from sentlab.pipeline.vectors.vocabulary import Vocabulary
 
 pytestmark = pytest.mark.mirror
 

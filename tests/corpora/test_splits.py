@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from pipeline.corpora.catalog import recipe_for
-from pipeline.corpora.sentences import Sentence, build_corpus
-from pipeline.corpora.splits import split_rows
-from pipeline.corpora.tokens import cased_tokens, lower_case_tokens
+from sentlab.pipeline.corpora.published.catalog import recipe_for
+from sentlab.pipeline.corpora.sentences import Sentence, build_corpus
+from sentlab.pipeline.corpora.splits import split_rows
+from sentlab.pipeline.corpora.tokens import cased_tokens, lower_case_tokens
 
 
 def corpus(name, splits):

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.corpora.sample import sample_trees
-from pipeline.corpora.trees import read_tree
-from pipeline.errors import SentlabError
+from sentlab.pipeline.corpora.published.sample import sample_trees
+from sentlab.pipeline.corpora.trees import read_tree
+from sentlab.pipeline.errors import SentlabError
 from tests.builders import treebank
 
 

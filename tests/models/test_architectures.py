@@ -10,12 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.svm import LinearSVC
 
-from pipeline.models import dcnn, transformer
-from pipeline.models.batching import batches
-from pipeline.models.examples import Examples
-from pipeline.models.neural import NeuralModel
-from pipeline.models.registry import models
-from pipeline.models.ssm import StateSpace
+from sentlab.pipeline.models.batching import batches
+from sentlab.pipeline.models.convolutional import dcnn
+from sentlab.pipeline.models.examples import Examples
+from sentlab.pipeline.models.neural import NeuralModel
+from sentlab.pipeline.models.registry import models
+from sentlab.pipeline.models.sequence import transformer
+from sentlab.pipeline.models.sequence.ssm import StateSpace
 from tests.builders import WORDS, build_model, examples_for, randomise
 
 SENTENCES, LABELS = [[1, 2, 3], [4, 4, 5, 6, 1, 2, 11, 12, 13], [7], [2, 1, 9, 9, 8]], [0, 1, 1, 0]

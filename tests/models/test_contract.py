@@ -5,10 +5,10 @@ from functools import cache
 import numpy as np
 import pytest
 
-from pipeline.models.base import Traits
-from pipeline.models.registry import Entry, entry_for, models
-from pipeline.training import contract
-from pipeline.training.contract import CHECKS, BrokenContract, Subject
+from sentlab.pipeline.models.base import Traits
+from sentlab.pipeline.models.registry import Entry, entry_for, models
+from sentlab.pipeline.training import contract
+from sentlab.pipeline.training.contract import CHECKS, BrokenContract, Subject
 from tests.builders import SMALL_ENCODER
 
 # Sizes only: what these models compute is the same, and the suite stays quick.

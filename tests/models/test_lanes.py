@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.models.lanes import LANES, load, padded_zeros, store, tanh
-from pipeline.models.products import multiply, multiply_transposed
+from sentlab.pipeline.models.kernels.lanes import LANES, load, padded_zeros, store, tanh
+from sentlab.pipeline.models.kernels.products import multiply, multiply_transposed
 from tests.programs import ROOT
 
 
@@ -52,11 +52,11 @@ def test_products_match_numpys(rows, terms, columns):
 
 
 def test_kernels_are_cached_where_the_install_is_read_only_and_rebuilt_when_shared_code_changes(tmp_path):
-    models = shutil.copytree(ROOT / "pipeline", tmp_path / "pipeline", ignore=shutil.ignore_patterns("__pycache__"))
-    models /= "models"
+    models = shutil.copytree(ROOT / "sentlab", tmp_path / "sentlab", ignore=shutil.ignore_patterns("__pycache__"))
+    models /= "pipeline/models/kernels"
     (models / "__pycache__").touch()  # unlike file permissions, this stops root from writing there too
     script = (
-        "import numpy; from pipeline.models.products import multiply; one = numpy.ones((1, 1), 'f4');"
+        "import numpy; from sentlab.pipeline.models.kernels.products import multiply; one = numpy.ones((1, 1), 'f4');"
         "multiply(one * 2, one * 3, one); print(one[0, 0], len(multiply.stats.cache_hits))"
     )
     environment = os.environ | {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "cache")}

@@ -3,8 +3,8 @@ import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import MultinomialNB
 
-from pipeline.models.examples import Examples
-from pipeline.models.registry import models
+from sentlab.pipeline.models.examples import Examples
+from sentlab.pipeline.models.registry import models
 from tests.builders import WORDS, build_model, examples_for, random_vectors, randomise, with_trees
 
 SENTENCES, LABELS = [[1, 2, 3], [4, 4, 5, 6], [7], [2, 1, 9, 9, 8]], [0, 1, 1, 0]

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from benchmarks.twins import rntn, textcnn
 from benchmarks.twins.mv_rnn import PlainMvRnn
 from benchmarks.twins.tree_lstm import PlainTreeLstm
-from pipeline.models.examples import Examples
-from pipeline.models.levels import by_level
-from pipeline.randomness import stream
+from sentlab.pipeline.models.examples import Examples
+from sentlab.pipeline.models.kernels.levels import by_level
+from sentlab.pipeline.randomness import stream
 from tests.builders import WORDS, build_model, randomise, with_trees
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.corpora.trees import balanced_tree, read_tree, right_branching_tree
-from pipeline.parsing.chart import best_cuts, span_probabilities
-from pipeline.parsing.learning import bracket_f1, trees_of
-from pipeline.parsing.parser import Parser
-from pipeline.parsing.shapes import make_trees
+from sentlab.pipeline.corpora.trees import balanced_tree, read_tree, right_branching_tree
+from sentlab.pipeline.parsing.chart import best_cuts, span_probabilities
+from sentlab.pipeline.parsing.learning import bracket_f1, trees_of
+from sentlab.pipeline.parsing.parser import Parser
+from sentlab.pipeline.parsing.shapes import make_trees
 
 
 def every_tree(start, end):

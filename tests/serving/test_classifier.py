@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import sentlab
-from pipeline.corpora.trees import read_tree
-from pipeline.models.registry import models
+from sentlab.pipeline.corpora.trees import read_tree
+from sentlab.pipeline.models.registry import models
 from tests.builders import SMALL_ENCODER, saved_model
 
 TEXTS = ["The plot is not very good.", "", "<b>新</b> 👍", "dull " * 300]

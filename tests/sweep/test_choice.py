@@ -1,4 +1,4 @@
-from pipeline.sweep.study import Candidate, Row, winner
+from sentlab.pipeline.studies.study import Candidate, Row, winner
 
 DEV = {"a0": 0.9, "a1": 0.5, "b0": 0.8, "b1": 0.7}
 

@@ -1,10 +1,10 @@
 import pytest
 
-from pipeline.errors import SentlabError
-from pipeline.sweep.arms import Overrides
-from pipeline.sweep.design import design_study
-from pipeline.sweep.grid import SHIPPED, load_grid
-from pipeline.workspace import Workspace
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.studies.arms import Overrides
+from sentlab.pipeline.studies.design import design_study
+from sentlab.pipeline.studies.grid import SHIPPED, load_grid
+from sentlab.pipeline.workspace import Workspace
 
 
 @pytest.fixture

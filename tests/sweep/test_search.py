@@ -5,13 +5,13 @@ from itertools import product
 import numpy as np
 import pytest
 
-from pipeline.analysis.searches import expected_best
-from pipeline.errors import SentlabError
-from pipeline.sweep.arms import Overrides
-from pipeline.sweep.design import design_study
-from pipeline.sweep.grid import Grid
-from pipeline.sweep.plan import Job
-from pipeline.sweep.search import ArmSearch
+from sentlab.pipeline.analysis.searches import expected_best
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.runners.search import ArmSearch
+from sentlab.pipeline.studies.arms import Overrides
+from sentlab.pipeline.studies.design import design_study
+from sentlab.pipeline.studies.grid import Grid
+from sentlab.pipeline.studies.plan import Job
 from tests.builders import spec_for
 
 SPACE = {"maps": [10, 20, 30, 40, 50], "dropout": [0.0, 0.2, 0.4, 0.6], "widths": [[1], [2, 3], [4]]}

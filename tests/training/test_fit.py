@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from pipeline.errors import SentlabError
-from pipeline.storage import read_table, write_table
-from pipeline.training.fit import Fit
-from pipeline.training.outcome import Outcome
-from pipeline.training.saving import load_model
-from pipeline.training.trial import run_trial
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.storage import read_table, write_table
+from sentlab.pipeline.training.fit import Fit
+from sentlab.pipeline.training.outcome import Outcome
+from sentlab.pipeline.training.saving import load_model
+from sentlab.pipeline.training.trial import run_trial
 from tests.builders import spec_for, treebank
 
 
@@ -109,8 +109,8 @@ def test_a_trial_repeats_in_another_process_without_ray_mlflow_or_dvc(saved, tmp
 import sys
 sys.modules.update(dict.fromkeys(["ray", "mlflow", "dvc", "gensim", "pooch", "rich", "typer", "ruamel"]))
 from pathlib import Path
-from pipeline.corpora.catalog import recipe_for
-from pipeline.training.trial import run_trial
+from sentlab.pipeline.corpora.published.catalog import recipe_for
+from sentlab.pipeline.training.trial import run_trial
 from tests.builders import Dataset, Vocabulary, spec_for
 corpus = recipe_for("synthetic").read([])
 spec = spec_for("cnn-rand", epochs=1, random_dim=8, maps=4)

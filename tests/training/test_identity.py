@@ -1,6 +1,6 @@
 import pytest
 
-from pipeline.training.code import code_hash, module_file, source_files
+from sentlab.pipeline.training.code import code_hash, module_file, source_files
 from tests.builders import spec_for
 
 
@@ -17,7 +17,10 @@ def test_the_id_ignores_names_and_paths():
 
 def test_a_models_code_includes_its_kernels_and_no_other_model_or_report():
     names = {
-        file.stem for file in source_files(module_file("pipeline.training.fit"), module_file("pipeline.models.rntn"))
+        file.stem
+        for file in source_files(
+            module_file("sentlab.pipeline.training.fit"), module_file("sentlab.pipeline.models.recursive.rntn")
+        )
     }
     assert {"rntn_kernels", "levels", "compiled", "splits", "dataset", "randomness"} <= names
     assert not names & {"textcnn", "svm", "intervals", "terminal", "scheduling"}

@@ -2,13 +2,13 @@ import numpy as np
 import pyarrow.compute as pc
 import pytest
 
-from pipeline.corpora.constructions import contrasts, negation_pairs
-from pipeline.corpora.overlap import describe_overlap
-from pipeline.corpora.trees import read_tree
-from pipeline.models.examples import Examples
-from pipeline.training.fit import Fit
-from pipeline.training.inspection import neighbours, strong_filters
-from pipeline.training.probes import run_probes
+from sentlab.pipeline.corpora.constructions import contrasts, negation_pairs
+from sentlab.pipeline.corpora.overlap import describe_overlap
+from sentlab.pipeline.corpora.trees import read_tree
+from sentlab.pipeline.models.examples import Examples
+from sentlab.pipeline.training.fit import Fit
+from sentlab.pipeline.training.inspection import neighbours, strong_filters
+from sentlab.pipeline.training.probes import run_probes
 from tests.builders import build_model, random_vectors, spec_for, treebank
 
 

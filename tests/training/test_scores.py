@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
-from pipeline.training.scores import accuracy, macro_f1, node_accuracy
+from sentlab.pipeline.metrics.scores import accuracy, macro_f1, node_accuracy
 
 
 def test_accuracy_counts_examples():

@@ -10,16 +10,16 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from pipeline.corpora.corpus import DEV, PHRASES_ONLY, POOL, TEST, TRAIN, Corpus, CorpusInfo
-from pipeline.corpora.download import locate
-from pipeline.errors import SentlabError
-from pipeline.storage import read_json
-from pipeline.vectors import embed as embed_module
-from pipeline.vectors.embed import EmbedJob, embed
-from pipeline.vectors.matrix import WordVectors
-from pipeline.vectors.sources import VectorSource
-from pipeline.vectors.vocabulary import Vocabulary
-from pipeline.vectors.word2vec import TextFile
+from sentlab.pipeline.corpora.corpus import DEV, PHRASES_ONLY, POOL, TEST, TRAIN, Corpus, CorpusInfo
+from sentlab.pipeline.corpora.published.download import locate
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.storage import read_json
+from sentlab.pipeline.vectors import embed as embed_module
+from sentlab.pipeline.vectors.embed import EmbedJob, embed
+from sentlab.pipeline.vectors.matrix import WordVectors
+from sentlab.pipeline.vectors.sources import VectorSource
+from sentlab.pipeline.vectors.vocabulary import Vocabulary
+from sentlab.pipeline.vectors.word2vec import TextFile
 
 QUICK = {"dim": 8, "epochs": 2, "min_count": 1}
 

@@ -5,8 +5,8 @@ import sys
 import pytest
 from pydantic import ValidationError
 
-from pipeline.errors import SentlabError
-from pipeline.vectors.sources import VectorSource
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.vectors.sources import VectorSource
 
 parse = VectorSource.model_validate
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from pipeline.errors import SentlabError
-from pipeline.vectors.sources import VectorSource
-from pipeline.vectors.spacy_model import find_vocab, read_spacy
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.vectors.sources import VectorSource
+from sentlab.pipeline.vectors.spacy_model import find_vocab, read_spacy
 
 spacy = pytest.importorskip("spacy")
 

@@ -11,8 +11,8 @@ from gensim.models import KeyedVectors
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.errors import SentlabError
-from pipeline.vectors.vector_file import read_vector_file
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.vectors.vector_file import read_vector_file
 
 WORDS = ["1990", "good", ".", "很好", "хорошо", "अच्छा", "🙂", "no\u00a0break", "next\u0085line"]
 MATRIX = np.random.default_rng(0).normal(size=(len(WORDS), 5)).astype(np.float32)
@@ -115,7 +115,7 @@ def test_binary_rows_survive_every_block_boundary(read, monkeypatch, row_end):
     # Numbers made of the very bytes that separate rows.
     matrix = np.random.default_rng(1).choice(np.uint8([10, 32, 0]), (len(WORDS), 20)).view(np.float32)
     for block_bytes in range(32, 64):
-        monkeypatch.setattr("pipeline.vectors.vector_file.BLOCK_BYTES", block_bytes)
+        monkeypatch.setattr("sentlab.pipeline.vectors.vector_file.BLOCK_BYTES", block_bytes)
         np.testing.assert_array_equal(list(read(binary(WORDS, matrix, row_end)).values()), matrix)
 
 

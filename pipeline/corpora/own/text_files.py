@@ -1,0 +1,54 @@
+"""The lines of a user's text file, read as they are needed."""
+
+import io
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+from sentlab.pipeline.errors import SentlabError
+
+LONGEST_TEXT = 50_000
+# A line may hold other columns, or a tree, beside its text.
+LONGEST_LINE = 20 * LONGEST_TEXT
+WINDOWS = "cp1252"
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", WINDOWS)
+_SAMPLE_BYTES = 1 << 17
+
+
+def encoding_of(path: Path) -> str:
+    import chardet  # only here, so that a cluster's nodes need not have it
+
+    with path.open("rb") as file:
+        # ASCII is the same in each encoding but UTF-16, so it would tell nothing.
+        blocks = iter(partial(file.read, _SAMPLE_BYTES), b"")
+        sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"") + file.read(4)
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    if found is None:
+        raise SentlabError(f"{path} is not a text file; save it as CSV, or end its name in .xlsx or .parquet")
+    return found
+
+
+def file_lines(path: Path) -> Iterator[str]:
+    with path.open("rb") as file:
+        yield from stream_lines(file, str(path), encoding_of(path))
+
+
+def stream_lines(stream: BinaryIO, name: str, encoding: str = "utf-8-sig") -> Iterator[str]:
+    """Every kind of line ending becomes a newline. Bad bytes are held back until their line is known."""
+    with io.TextIOWrapper(stream, encoding, "surrogateescape") as text:
+        number = 0
+        try:
+            for number, line in enumerate(iter(partial(text.readline, LONGEST_LINE + 1), ""), 1):
+                if len(line) > LONGEST_LINE:
+                    raise SentlabError(f"{name}, line {number} has over {LONGEST_LINE:,} characters; split it up")
+                line.encode()
+                yield line
+        except UnicodeError:
+            raise SentlabError(f"{name}, line {number or 1} is not {encoding} text; save it as UTF-8") from None
+
+
+def checked_text(text: str, where: str) -> str:
+    if len(text) > LONGEST_TEXT:
+        raise SentlabError(f"{where} has {len(text):,} characters, and the limit is {LONGEST_TEXT:,}; split it up")
+    return text

@@ -1,0 +1,1 @@
+"""The catalog of published corpora, and their pinned downloads."""

@@ -1,0 +1,1 @@
+"""Models that slide filters over a sentence."""

@@ -1,0 +1,42 @@
+"""What `dcnn` and `max-tdnn` share: a convolution that treats each dimension of the word vectors as its own row."""
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+from sentlab.pipeline.models.embedding import RANDOM, small_vectors
+from sentlab.pipeline.models.neural import NeuralModel, StepSettings
+
+
+class RowwiseSettings(StepSettings):
+    vectors: str = RANDOM
+    dim: int = Field(48, ge=1, description="size of the word vectors; pretrained ones are projected to it")
+    patience: int = Field(3, ge=1)
+    dropout: float = Field(0.5, ge=0, lt=1, description="share of pooled features dropped in training")
+    rate: float = Field(0.03, gt=0, description="AdaGrad rate of the filters and the classifier")
+    word_rate: float = Field(0.03, gt=0, description="AdaGrad rate of the word vectors")
+    l2: float = Field(1e-4, ge=0, description="weight decay on all but the word vectors")
+
+
+class RowwiseConvolution(nn.Module):
+    """(row, batch, position, map) to the same, narrow. As a batch of products it is far quicker than `groups`."""
+
+    def __init__(self, rows: int, maps_in: int, maps_out: int, width: int) -> None:
+        super().__init__()
+        self.width = width
+        self.weight = nn.Parameter(torch.randn(rows, maps_in * width, maps_out) / (maps_in * width) ** 0.5)
+
+    def forward(self, x: Tensor) -> Tensor:
+        windows = x.unfold(2, self.width, 1).flatten(3)
+        return (windows.flatten(1, 2) @ self.weight).unflatten(1, windows.shape[1:3])
+
+
+class RowwiseModel(NeuralModel):
+    batches_by_length = True
+
+    def words(self) -> nn.Embedding:
+        return self.embedding(small_vectors(self.settings, self.task, self.settings.dim, 0.1))
+
+    def build_optimisers(self) -> list[torch.optim.Optimizer]:
+        rest = torch.optim.Adagrad(self.above_embedding(), self.settings.rate, weight_decay=self.settings.l2, eps=1e-6)
+        return [rest, *self.word_optimisers()]

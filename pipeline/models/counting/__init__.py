@@ -1,0 +1,1 @@
+"""Models without a torch network. Most count n-grams."""

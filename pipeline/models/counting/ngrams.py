@@ -1,0 +1,92 @@
+"""Linear models over the presence of n-grams: what `nb`, `svm` and their relatives share."""
+
+from abc import abstractmethod
+
+import numpy as np
+from pydantic import Field
+from scipy import sparse
+from scipy.special import softmax
+
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.models.base import CountingModel, Settings, Traits
+from sentlab.pipeline.models.examples import Examples, ranges
+
+_WORDS_PER_PREDICTION = 1_000_000
+
+
+class NgramSettings(Settings):
+    ngrams: int = Field(1, ge=1, le=3, description="longest n-gram used as a feature")
+
+
+class NgramModel(CountingModel):
+    """A subclass fits `coefficients` (classes, features) and `intercepts`."""
+
+    @classmethod
+    def traits_with(cls, settings: NgramSettings) -> Traits:
+        return Traits(order_sensitive=settings.ngrams > 1)
+
+    @abstractmethod
+    def fit(self, features: sparse.csr_array, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Coefficients and intercepts for the classes that occur in `labels`."""
+
+    def train_epoch(self, examples: Examples, epoch: int) -> None:
+        keys = np.unique(self._occurrences(examples)[1])
+        coefficients = np.zeros((self.task.classes, len(keys)))
+        intercepts = np.full(self.task.classes, -np.inf)
+        seen = np.unique(examples.labels)
+        coefficients[seen], intercepts[seen] = self.fit(self._features(examples, keys), examples.labels)
+        self.learnt = {"keys": keys, "coefficients": coefficients, "intercepts": intercepts}
+
+    def predict(self, examples: Examples) -> np.ndarray:
+        keys, coefficients = self.learnt["keys"], self.learnt["coefficients"]
+        scores = [self._features(chunk, keys) @ coefficients.T for chunk in examples.chunks(_WORDS_PER_PREDICTION)]
+        return softmax(np.concatenate(scores) + self.learnt["intercepts"], axis=1)
+
+    def ngrams_found(self, sentence: Examples) -> list[tuple[slice, np.ndarray]]:
+        """Where each known n-gram of one sentence first occurs, and what it adds to each class's score."""
+        words = sentence.flat().tolist()
+        found: dict[int, tuple[slice, np.ndarray]] = {}
+        for n in range(1, self.settings.ngrams + 1):
+            for start in range(len(words) - n + 1):
+                key = int(self._keys(np.array(words[start : start + n])))
+                column = np.searchsorted(self.learnt["keys"], key)
+                if all(words[start : start + n]) and key in self.learnt["keys"][column : column + 1]:
+                    found.setdefault(key, (slice(start, start + n), self.learnt["coefficients"][:, column]))
+        return list(found.values())
+
+    def fitted_numbers(self) -> int:
+        return self.learnt["coefficients"].size + self.task.classes
+
+    def _keys(self, ngrams: np.ndarray) -> np.ndarray:
+        """Packs the words along the last axis, none of them 0, into 63 bits."""
+        bits = 63 // self.settings.ngrams
+        if len(self.task.words) > 2**bits:
+            raise SentlabError(f"{self.settings.ngrams}-grams allow {2**bits:,} distinct words; lower `ngrams`")
+        return (ngrams.astype(np.int64) << bits * np.arange(ngrams.shape[-1])).sum(axis=-1)
+
+    def _occurrences(self, examples: Examples) -> tuple[np.ndarray, np.ndarray]:
+        """The example and key of every n-gram whose words are all known."""
+        rows, keys = [], []
+        for n in range(1, self.settings.ngrams + 1):
+            counts = np.maximum(examples.lengths - n + 1, 0)
+            words = examples.words[ranges(examples.starts, counts)[:, None] + np.arange(n)]
+            known = words.all(axis=1)
+            rows.append(np.repeat(np.arange(len(examples)), counts)[known])
+            keys.append(self._keys(words[known]))
+        return np.concatenate(rows), np.concatenate(keys)
+
+    def _features(self, examples: Examples, vocabulary: np.ndarray) -> sparse.csr_array:
+        rows, keys = self._occurrences(examples)
+        columns = np.searchsorted(vocabulary, keys).clip(max=len(vocabulary) - 1)
+        known = vocabulary[columns] == keys
+        places = (rows[known].astype(np.int32), columns[known].astype(np.int32))
+        features = sparse.csr_array((np.ones(known.sum()), places), shape=(len(examples), len(vocabulary)))
+        features.data[:] = 1
+        return features
+
+
+def per_class(coefficients: np.ndarray, intercepts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """scikit-learn gives a two-class problem one row; softmax needs a row for each class."""
+    if len(coefficients) > 1:
+        return coefficients, intercepts
+    return np.vstack([-coefficients, coefficients]), np.hstack([-intercepts, intercepts])

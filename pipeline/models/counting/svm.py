@@ -1,0 +1,27 @@
+"""A linear SVM over the presence of words, one class against the rest (a baseline of Socher et al. 2013).
+
+An SVM has no probabilities. These are a softmax of its margins: they rank the classes, but are not calibrated.
+"""
+
+import numpy as np
+from pydantic import Field
+from scipy import sparse
+
+from sentlab.pipeline.models.counting.ngrams import NgramModel, NgramSettings, per_class
+from sentlab.pipeline.models.registry import Published, register
+
+
+class SvmSettings(NgramSettings):
+    c: float = Field(0.1, gt=0, description="cost of a margin error; smaller regularises more")
+
+
+@register("svm", "linear SVM on words", Published("Socher 2013", {"sst1": 40.7, "sst2": 79.4}))
+class Svm(NgramModel):
+    Settings = SvmSettings
+
+    def fit(self, features: sparse.csr_array, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        from sklearn.svm import LinearSVC  # slow to import, and the registry loads every model file
+
+        fitted = LinearSVC(C=self.settings.c, dual=True, max_iter=10_000, random_state=self.task.seed)
+        fitted.fit(features, labels)
+        return per_class(fitted.coef_, fitted.intercept_)

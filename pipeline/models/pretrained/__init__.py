@@ -1,0 +1,1 @@
+"""Models that start from a pretrained encoder."""

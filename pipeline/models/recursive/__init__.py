@@ -1,0 +1,1 @@
+"""Models that join phrases up a tree."""

@@ -1,0 +1,1 @@
+"""Models with a state for each word, and two baselines that have none."""

@@ -1,0 +1,70 @@
+"""Recurrent nets: Elman's h' = tanh(Wx + Uh + b), the GRU (Cho et al. 2014), the LSTM (Hochreiter, Schmidhuber 1997).
+
+Sentences are packed, so neither direction reads padding. Departures from Tai et al. 2015's LSTM baselines: Adam, and
+max pooling by default; their figures are shown for `pooling: last`.
+"""
+
+from typing import Literal
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+from sentlab.pipeline.models.base import Traits
+from sentlab.pipeline.models.registry import Published, register
+from sentlab.pipeline.models.sequence.base import Encoder, SequenceModel, SequenceSettings
+
+
+class RecurrentSettings(SequenceSettings):
+    directions: Literal[1, 2] = Field(2, description="1 reads left to right; 2 also right to left")
+
+
+class RecurrentEncoder(Encoder):
+    def __init__(self, cell: type[nn.RNN | nn.GRU | nn.LSTM], dim: int, settings: RecurrentSettings) -> None:
+        super().__init__()
+        self.size = settings.hidden * settings.directions
+        self.cells = cell(
+            dim, settings.hidden, settings.layers, batch_first=True, bidirectional=settings.directions > 1
+        )
+
+    def forward(self, vectors: Tensor, lengths: Tensor) -> Tensor:
+        if (lengths == vectors.shape[1]).all():
+            return self.cells(vectors)[0]  # with nothing to pack, a CPU has a fused kernel
+        # Sorted here, since letting torch do it reads the order back from a GPU.
+        lengths, order = lengths.sort(descending=True)
+        there, back = (index.to(vectors.device, non_blocking=True) for index in (order, order.argsort()))
+        packed = pack_padded_sequence(vectors[there], lengths, batch_first=True)
+        return pad_packed_sequence(self.cells(packed)[0], batch_first=True)[0][back]
+
+    def last(self, states: Tensor, lengths: Tensor) -> Tensor:
+        forward = self.cells.hidden_size
+        return torch.cat([super().last(states, lengths)[:, :forward], states[:, 0, forward:]], dim=1)
+
+
+@register("rnn", "Elman's recurrent net")
+class Rnn(SequenceModel):
+    Settings = RecurrentSettings
+    cell: type[nn.RNN | nn.GRU | nn.LSTM] = nn.RNN
+
+    @classmethod
+    def traits_with(cls, settings: RecurrentSettings) -> Traits:
+        return Traits(order_sensitive=True, causal=settings.directions == 1)
+
+    def encoder(self, dim: int) -> RecurrentEncoder:
+        return RecurrentEncoder(self.cell, dim, self.settings)
+
+
+@register("gru", "gated recurrent units")
+class Gru(Rnn):
+    cell = nn.GRU
+
+
+@register(
+    "lstm",
+    "long short-term memory",
+    Published("Tai 2015", {"sst1": 49.1, "sst2": 87.5}, when={"pooling": "last"}),
+    Published("Tai 2015", {"sst1": 46.4, "sst2": 84.9}, when={"pooling": "last", "directions": 1}),
+)
+class Lstm(Rnn):
+    cell = nn.LSTM

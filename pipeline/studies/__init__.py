@@ -1,0 +1,1 @@
+"""A study, from its grid to a plan of trials, the trial store and a results folder."""

@@ -1,0 +1,165 @@
+"""Expand a grid into arms, and apply what the command line asks for."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+from math import prod
+from typing import Any
+
+from sentlab.pipeline.checking import check_keys, read_assignment
+from sentlab.pipeline.errors import SentlabError, unknown
+from sentlab.pipeline.models.registry import Entry, entry_for
+from sentlab.pipeline.storage import Json
+from sentlab.pipeline.studies.grid import ArmGroup, Grid
+from sentlab.pipeline.studies.space import Search
+from sentlab.pipeline.studies.study import as_text
+
+
+@dataclass(frozen=True)
+class Overrides:
+    corpora: Sequence[str] = ()
+    arms: Sequence[str] = ()
+    models: Sequence[str] = ()
+    vectors: str | None = None
+    seeds: int | None = None
+    assignments: Sequence[str] = ()
+
+    def flags(self) -> list[str]:
+        """As `sentlab tune` takes them."""
+        given = {"corpus": self.corpora, "arm": self.arms, "model": self.models, "set": self.assignments}
+        given |= {"vectors": [self.vectors or ""], "seeds": [str(self.seeds or "")]}
+        return [word for flag, values in given.items() for value in values if value for word in (f"--{flag}", value)]
+
+
+@dataclass(frozen=True)
+class Arm:
+    """`settings` are those given by the user, on top of the model's preset and defaults."""
+
+    name: str
+    group: str
+    entry: Entry
+    corpora: tuple[str, ...]
+    settings: Json
+    tune: dict[str, list[Any]]
+    levels: dict[str, str] = field(default_factory=dict)
+    factor_keys: frozenset[str] = frozenset()
+    search: Search | None = None
+    crossed: int = 1
+
+    @property
+    def open_keys(self) -> list[str]:
+        """The settings that dev chooses."""
+        return [*self.tune, *(self.search.space if self.search else ())]
+
+    def fixing(self, key: str, value: Any) -> "Arm":
+        tune = {k: v for k, v in self.tune.items() if k != key}
+        space = {k: v for k, v in self.search.space.items() if k != key} if self.search else {}
+        search = self.search.model_copy(update={"space": space}) if self.search and space else None
+        return replace(self, settings=self.settings | {key: value}, tune=tune, search=search)
+
+    def takes_grid_wide(self, key: str) -> bool:
+        """A value meant for every arm must not turn a preset or a factor's level into something else."""
+        return key in self.entry.model.Settings.model_fields and key not in {*self.entry.pinned, *self.factor_keys}
+
+
+def apply_to_grid(grid: Grid, overrides: Overrides) -> Grid:
+    changes: Json = {}
+    if overrides.models:
+        changes["arms"] = [ArmGroup(model=model) for model in dict.fromkeys(overrides.models)]
+    if overrides.corpora:
+        changes["corpora"] = list(overrides.corpora)
+        changes["arms"] = [group.model_copy(update={"corpora": None}) for group in changes.get("arms", grid.arms)]
+    if overrides.vectors:
+        others = [source for source in grid.vectors if source.source != overrides.vectors]
+        changes["vectors"] = [grid.source(overrides.vectors), *others]
+    if overrides.seeds:
+        changes["seeds"] = overrides.seeds
+    return grid.model_copy(update=changes)
+
+
+def arms_of(grid: Grid, overrides: Overrides) -> list[Arm]:
+    arms = [arm for group in grid.arms for arm in _expand(group, grid)]
+    for name, count in Counter(arm.name for arm in arms).items():
+        if count > 1:
+            raise SentlabError(f"{count} arms are named {name!r}; give each its own `name`")
+    if not overrides.models:
+        check_keys(grid.defaults, _settings_of(arms), "defaults", "setting")
+    arms = [_with_defaults(arm, grid.defaults) for arm in arms]
+    if overrides.arms:
+        kept = {arm.name for name in overrides.arms for arm in _named(name, arms)}
+        arms = [arm for arm in arms if arm.name in kept]
+    # An arm's own value wins over one for every arm, whatever their order.
+    for assignment in sorted(overrides.assignments, key=lambda text: "." in text.partition("=")[0]):
+        arms = _assign(assignment, arms)
+    return arms
+
+
+def _expand(group: ArmGroup, grid: Grid) -> Iterator[Arm]:
+    base = group.name or group.model
+    check_keys(group.corpora or (), grid.corpora, f"arm {base!r} (its corpora must be among the grid's)", "corpus")
+    factors = {factor: _levels(factor, levels) for factor, levels in group.factors.items()}
+    for labels in product(*factors.values()):
+        name = "+".join(filter(None, (base, *labels)))
+        levels = [factors[factor][label] for factor, label in zip(factors, labels, strict=True)]
+        factor_keys = [key for level in levels for key in level]
+        for key, count in Counter(
+            [*group.settings, *group.tune, *(group.search.space if group.search else ()), *factor_keys]
+        ).items():
+            if count > 1:
+                raise SentlabError(
+                    f"arm {name!r} gives {key!r} twice; keep it in one of settings, tune, search or factors"
+                )
+        settings = {**group.settings, **{key: value for level in levels for key, value in level.items()}}
+        model = settings.pop("model", group.model)
+        if model is None:
+            raise SentlabError(f"arm {name!r} names no model; add `model:`")
+        corpora = tuple(dict.fromkeys(group.corpora or grid.corpora))
+        chosen = dict(zip(factors, labels, strict=True))
+        yield Arm(
+            name,
+            base or name,
+            entry_for(model),
+            corpora,
+            settings,
+            group.tune,
+            chosen,
+            frozenset(factor_keys),
+            group.search,
+            prod(map(len, factors.values())),
+        )
+
+
+def _levels(factor: str, levels: list[Any] | dict[str, Json]) -> dict[str, Json]:
+    if isinstance(levels, dict):
+        return levels
+    return {f"{factor}-{as_text(value)}": {factor: value} for value in levels}
+
+
+def _with_defaults(arm: Arm, defaults: Json) -> Arm:
+    taken = {key: value for key, value in defaults.items() if arm.takes_grid_wide(key) and key not in arm.open_keys}
+    return replace(arm, settings={**taken, **arm.settings})
+
+
+def _settings_of(arms: list[Arm]) -> set[str]:
+    return {key for arm in arms for key in arm.entry.model.Settings.model_fields}
+
+
+def _named(name: str, arms: list[Arm]) -> list[Arm]:
+    found = [arm for arm in arms if name in (arm.name, arm.group)]
+    if not found:
+        raise unknown("arm", name, {arm.name for arm in arms})
+    return found
+
+
+def _assign(assignment: str, arms: list[Arm]) -> list[Arm]:
+    target, value = read_assignment(assignment)
+    name, _, key = target.rpartition(".")
+    candidates = _named(name, arms) if name else arms
+    check_keys([key], _settings_of(candidates), f"--set {assignment}", "setting")
+    changed = {arm.name for arm in candidates if (key not in arm.factor_keys if name else arm.takes_grid_wide(key))}
+    if not changed:
+        raise SentlabError(
+            f"--set {assignment}: a preset or a factor fixes {key!r} in every arm; edit the grid instead"
+        )
+    return [arm.fixing(key, value) if arm.name in changed else arm for arm in arms]

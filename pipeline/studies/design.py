@@ -1,0 +1,139 @@
+"""Check every arm against every corpus and spell out its settings, before any data is touched."""
+
+from dataclasses import dataclass
+from itertools import product
+
+from sentlab.pipeline.checking import checked
+from sentlab.pipeline.corpora.corpus import CorpusInfo
+from sentlab.pipeline.corpora.published.catalog import recipe_for
+from sentlab.pipeline.corpora.splits import check_splits
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.models.embedding import PRETRAINED, RANDOM
+from sentlab.pipeline.parsing.shapes import GOLD, PARSED
+from sentlab.pipeline.storage import Json
+from sentlab.pipeline.studies.arms import Arm, Overrides, apply_to_grid, arms_of
+from sentlab.pipeline.studies.grid import Grid
+from sentlab.pipeline.studies.study import Candidate, Row
+from sentlab.pipeline.vectors.sources import VectorSource
+
+# An arm that changes any other setting is no longer the model that a paper measured.
+_LEAVE_THE_MODEL_AS_PUBLISHED = {"epochs", "patience", "rescale"}
+
+
+@dataclass(frozen=True)
+class Design:
+    grid: Grid
+    rows: list[Row]
+
+    @property
+    def corpora(self) -> list[str]:
+        return list(dict.fromkeys(row.corpus for row in self.rows))
+
+    def vectors(self) -> dict[VectorSource, list[str]]:
+        """Each source that an arm uses, and the corpora it is used on."""
+        used: dict[VectorSource, list[str]] = {}
+        for row in self.rows:
+            for candidate in row.candidates:
+                if (source := self.source_of(candidate.settings)) and row.corpus not in used.setdefault(source, []):
+                    used[source].append(row.corpus)
+        return used
+
+    def trees(self) -> list[tuple[str, str]]:
+        """Each corpus and kind of tree that must be made for it."""
+        kinds = ((row.corpus, c.settings.get("trees", GOLD)) for row in self.rows for c in row.candidates)
+        return [(corpus, kind) for corpus, kind in dict.fromkeys(kinds) if kind != GOLD]
+
+    def source_of(self, settings: Json) -> VectorSource | None:
+        name = settings.get("vectors", RANDOM)
+        return None if name == RANDOM else self.grid.source(name)
+
+
+def design_study(grid: Grid, overrides: Overrides) -> Design:
+    grid = apply_to_grid(grid, overrides)
+    if named := {RANDOM, PRETRAINED} & {source.source for source in grid.vectors}:
+        raise SentlabError(f"{min(named)!r} is a value of an arm's `vectors`, not a source; use --set ARM.vectors=...")
+    arms = arms_of(grid, overrides)
+    corpora = [recipe_for(name).info for name in dict.fromkeys(grid.corpora)]
+    design = Design(grid, [_row(arm, info, grid) for info in corpora for arm in arms if info.name in arm.corpora])
+    for info in (info for info in corpora if info.own):
+        check_splits(recipe_for(info.name).read([]), grid.seeds)
+    for source in design.vectors():
+        source.check()
+    return design
+
+
+def _row(arm: Arm, corpus: CorpusInfo, grid: Grid) -> Row:
+    _check_search(arm, corpus, grid)
+    combinations = [dict(zip(arm.tune, values, strict=True)) for values in product(*arm.tune.values())]
+    if arm.search:
+        combinations = arm.search.extremes()[:1]  # a stand-in, until the search has a winner
+    candidates = [_resolve(arm, arm.settings | combination, corpus, grid) for combination in combinations]
+    for settings in candidates:
+        arm.entry.model.fingerprint(arm.entry.model.Settings(**settings))
+    defaults = _resolve(arm, {}, corpus, grid)
+    changed = {key: candidates[0][key] for key in arm.settings if candidates[0][key] != defaults[key]}
+    return Row(
+        corpus=corpus.name,
+        arm=arm.name,
+        group=arm.group,
+        model=arm.entry.name,
+        folds=corpus.folds,
+        levels=arm.levels,
+        crossed=arm.crossed,
+        changed=changed,
+        tuned=arm.open_keys,
+        search=arm.search,
+        published=_published(arm, corpus, grid, candidates[0]),
+        candidates=[Candidate(settings=settings) for settings in candidates],
+    )
+
+
+def _check_search(arm: Arm, corpus: CorpusInfo, grid: Grid) -> None:
+    if not arm.search:
+        return
+    where = f"arm {arm.name!r}"
+    if arm.tune:
+        raise SentlabError(f"{where} has both `tune` and `search`; move the lists into the search's `space`")
+    if corpus.folds > 1:
+        raise SentlabError(
+            f"{where}: a search on {corpus.name} would choose on other folds' test rows; use `tune` lists"
+        )
+    if data := {"vectors", "trees", "unit", "encoder", "revision"} & {*arm.search.space}:
+        raise SentlabError(
+            f"{where}: {min(data)!r} picks data, which a search cannot; make it a factor or a `tune` list"
+        )
+    for values in arm.search.extremes():
+        _resolve(arm, arm.settings | values, corpus, grid)
+
+
+def _resolve(arm: Arm, given: Json, corpus: CorpusInfo, grid: Grid) -> Json:
+    values = arm.entry.pinned | given
+    settings = checked(arm.entry.model.Settings, values, f"arm {arm.name!r}", "setting").model_dump(mode="json")
+    if arm.entry.model.reads == "trees":
+        settings["trees"] = settings.get("trees") or (GOLD if corpus.has_trees else PARSED)
+        if settings["trees"] == GOLD and not corpus.has_trees:
+            raise SentlabError(f"arm {arm.name!r}: {corpus.name} has no trees of its own; remove `trees: gold`")
+    has_phrases = corpus.has_phrases and settings.get("trees", GOLD) == GOLD
+    settings["unit"] = settings["unit"] or ("phrases" if has_phrases else "sentences")
+    if settings["unit"] != "sentences" and not has_phrases:
+        lacking = f"{settings['trees']} trees have" if corpus.has_phrases else f"{corpus.name} has"
+        raise SentlabError(f"arm {arm.name!r}: {lacking} no labelled phrases; remove `unit: {settings['unit']}`")
+    if settings.get("vectors") == PRETRAINED:
+        settings["vectors"] = grid.vectors[0].source
+    return settings
+
+
+def _published(arm: Arm, corpus: CorpusInfo, grid: Grid, settings: Json) -> Json | None:
+    def essentials(settings: Json) -> Json:
+        # Which pretrained vectors were used is shown beside the figure; only their absence makes another model.
+        settings = settings | {"vectors": settings.get("vectors", RANDOM) == RANDOM}
+        return {key: settings[key] for key in settings.keys() - _LEAVE_THE_MODEL_AS_PUBLISHED - {*arm.open_keys}}
+
+    for published in arm.entry.published:
+        if corpus.name not in published.accuracy:
+            continue
+        if essentials(settings) == essentials(_resolve(arm, published.when, corpus, grid)):
+            scores = {"accuracy": published.accuracy, "node_accuracy": published.node_accuracy}
+            known = {metric: round(by[corpus.name] / 100, 4) for metric, by in scores.items() if corpus.name in by}
+            return {"paper": published.paper, **known}
+    return None

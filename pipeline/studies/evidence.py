@@ -1,0 +1,72 @@
+"""Fill a results folder with the trials and all else that a report needs, so that it needs no data or weights."""
+
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sentlab.pipeline.corpora.corpus import POOL, TEST, Corpus
+from sentlab.pipeline.corpora.overlap import describe_overlap
+from sentlab.pipeline.corpora.splits import split_rows
+from sentlab.pipeline.storage import DamagedFile, Json, atomic_folder, digest, read_json, write_json, write_table
+from sentlab.pipeline.studies.plan import Job, Plan
+from sentlab.pipeline.studies.results import INSPECTIONS, Results, overlap_file, tested_file
+from sentlab.pipeline.studies.store import TrialStore
+from sentlab.pipeline.studies.study import winner
+from sentlab.pipeline.training.code import code_hash, module_file
+from sentlab.pipeline.training.dataset import Dataset
+from sentlab.pipeline.training.inspection import neighbours, strong_filters
+from sentlab.pipeline.training.machine import one_core
+from sentlab.pipeline.training.outcome import MODEL
+from sentlab.pipeline.training.saving import load_model
+from sentlab.pipeline.vectors.matrix import WordVectors
+
+_MOST_SENTENCES_INSPECTED = 2000
+
+
+def write_results(results: Results, plan: Plan, store: TrialStore, words: Sequence[str]) -> None:
+    """`words` are those whose neighbours to look up."""
+    with atomic_folder(results.folder / "trials") as out:
+        for trial in plan.jobs:
+            shutil.copytree(
+                store.outcome(trial).folder, out / trial, ignore=shutil.ignore_patterns(MODEL, "inspection-*")
+            )
+        write_json(out / "study.json", plan.study.model_dump())
+        for name, folder in {job.spec.corpus: job.corpus for job in plan.jobs.values()}.items():
+            _write_corpus(Corpus.load(folder), out, name)
+        contests = (next(row.contests()) for row in plan.study.rows)
+        firsts = (winner(contest, lambda trial: store.outcome(trial).dev_score).trials[0] for contest in contests)
+        write_json(
+            out / INSPECTIONS, {"trials": {trial: _inspection(plan.jobs[trial], store, words) for trial in firsts}}
+        )
+
+
+def _write_corpus(corpus: Corpus, out: Path, name: str) -> None:
+    rows = corpus.rows(TEST, POOL)
+    tested = corpus.sentences.select(["text", "label", "tokens"]).take(rows)
+    columns = {"row": rows.astype(np.int32), "text": tested["text"], "label": tested["label"]}
+    if corpus.info.own:
+        columns["group"] = corpus.sentences["group"].take(rows)
+    write_table(out / tested_file(name), pa.table(columns | {"length": pc.list_value_length(tested["tokens"])}), True)
+    write_json(out / overlap_file(name), describe_overlap(corpus))
+
+
+def _inspection(job: Job, store: TrialStore, words: Sequence[str]) -> Json | None:
+    """Computed once, and kept with the trial. None if its weights were dropped before this study chose it."""
+    folder = store.outcome(job.spec.id).folder
+    kept = folder / f"inspection-{digest([words, code_hash(module_file('sentlab.pipeline.training.inspection'))])}.json"
+    with suppress(FileNotFoundError, DamagedFile):
+        return read_json(kept)
+    if not (folder / MODEL).exists():
+        return None
+    dataset = Dataset.load(job.corpus, job.vocabulary)
+    dev = split_rows(dataset.corpus, job.spec.seed, job.spec.fold).dev[:_MOST_SENTENCES_INSPECTED]
+    with one_core():
+        model, vectors = load_model(folder / MODEL), WordVectors.load(job.vectors) if job.vectors else None
+        filters = strong_filters(model, dataset.sentences("tokens").take(dev))
+        write_json(kept, found := {"neighbours": neighbours(model, vectors, words), "filters": filters})
+    return found

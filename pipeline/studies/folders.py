@@ -1,0 +1,51 @@
+"""Where prepared data lies."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from sentlab.pipeline.corpora.published.catalog import recipe_for
+from sentlab.pipeline.storage import digest
+from sentlab.pipeline.studies.parsers import parser_id
+from sentlab.pipeline.training.code import code_hash, module_file
+from sentlab.pipeline.vectors.sources import VectorSource
+
+
+@dataclass(frozen=True)
+class DataFolders:
+    """DVC's outputs, which DVC keeps fresh."""
+
+    root: Path
+
+    def corpus(self, name: str) -> Path:
+        return self.root / "corpora" / name
+
+    def vocabulary(self, corpus: str) -> Path:
+        return self._embedded(corpus) / "vocabulary.arrow"
+
+    def vectors(self, corpus: str, source: VectorSource) -> Path:
+        return self._embedded(corpus) / source.slug
+
+    def trees(self, corpus: str, kind: str) -> Path:
+        return self.root / "trees" / corpus / kind
+
+    def _embedded(self, corpus: str) -> Path:
+        return self.root / "vectors" / corpus
+
+
+class CachedFolders(DataFolders):
+    """`tune`'s copies. Each name holds a hash of what it was made from, so a folder that exists is fresh."""
+
+    def corpus(self, name: str) -> Path:
+        made_from = [recipe_for(name).fingerprint, code_hash(module_file("sentlab.pipeline.corpora.published.catalog"))]
+        return super().corpus(f"{name}-{digest(made_from)}")
+
+    def trees(self, corpus: str, kind: str) -> Path:
+        return super().trees(self.corpus(corpus).name, f"{kind}-{parser_id(corpus)}")
+
+    def vectors(self, corpus: str, source: VectorSource) -> Path:
+        return self._embedded(corpus) / f"{source.slug}-{source.fingerprint()}"
+
+    def _embedded(self, corpus: str) -> Path:
+        return super()._embedded(
+            f"{self.corpus(corpus).name}-{code_hash(module_file('sentlab.pipeline.vectors.embed'))}"
+        )

@@ -1,0 +1,88 @@
+"""A grid file: the corpora, seeds and arms of a study."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, model_validator
+
+from sentlab.pipeline.checking import checked, read_yaml
+from sentlab.pipeline.corpora.published.catalog import add_corpus, recipe_for
+from sentlab.pipeline.errors import SentlabError, unknown
+from sentlab.pipeline.storage import Json
+from sentlab.pipeline.studies.space import Search
+from sentlab.pipeline.training.spec import Metric
+from sentlab.pipeline.vectors.sources import VectorSource
+from sentlab.pipeline.workspace import Workspace
+
+SHIPPED = Path(__file__).parents[2] / "grids"
+
+Values = Annotated[list[Any], Field(min_length=1)]
+
+
+class ArmGroup(BaseModel):
+    """An entry under `arms`: one arm, or one for each combination of its factors' levels."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    model: str | None = None
+    name: str | None = None
+    settings: Json = {}
+    tune: dict[str, Values] = {}
+    search: Search | None = None
+    factors: dict[str, Values | Annotated[dict[str, Json], Field(min_length=1)]] = {}
+    corpora: list[str] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_a_model_name(cls, value: Any) -> Any:
+        return {"model": value} if isinstance(value, str) else value
+
+
+class Grid(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str
+    description: str = ""
+    corpora: list[str] = Field(min_length=1)
+    vectors: list[VectorSource] = Field([VectorSource(source="word2vec-44k")], min_length=1)
+    seeds: StrictInt = Field(3, ge=1)
+    metric: Metric = "accuracy"
+    neighbours: list[str] = ["good", "bad", "n't", "!", ","]
+    defaults: Json = {}
+    arms: list[ArmGroup] = Field(min_length=1)
+
+    def source(self, name: str) -> VectorSource:
+        return next((source for source in self.vectors if source.source == name), VectorSource(source=name))
+
+
+def load_grid(name_or_file: str, workspace: Workspace) -> Grid:
+    path = _find(name_or_file, workspace)
+    content = read_yaml(path)
+    if not isinstance(content, dict):
+        raise SentlabError(f"{path.name}: expected `corpora:` and `arms:` lines; see docs/grids.md")
+    if isinstance(content.get("arms"), list):
+        content["arms"] = [checked(ArmGroup, arm, f"{path.name}, arm {n}") for n, arm in enumerate(content["arms"], 1)]
+    grid = checked(Grid, {"name": path.stem, **content}, path.name)
+    add_corpora(workspace)
+    for corpus in grid.corpora:
+        recipe_for(corpus)
+    sources = [source.source for source in grid.vectors]
+    if len(set(sources)) < len(sources):
+        raise SentlabError(f"{path.name}: arms pick vectors by their source, so list each source once")
+    return grid
+
+
+def add_corpora(workspace: Workspace) -> None:
+    for name, files in workspace.params.corpora.items():
+        add_corpus(name, files.under(workspace.root))
+
+
+def _find(name_or_file: str, workspace: Workspace) -> Path:
+    if Path(name_or_file).is_file():
+        return Path(name_or_file)
+    if Path(name_or_file).suffix in (".yaml", ".yml"):
+        raise SentlabError(f"there is no grid file at {Path(name_or_file).absolute()}; correct the path")
+    grids = {path.stem: path for folder in (SHIPPED, workspace.root / "grids") for path in folder.glob("*.yaml")}
+    if name_or_file not in grids:
+        raise unknown("grid", name_or_file, grids)
+    return grids[name_or_file]

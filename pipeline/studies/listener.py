@@ -1,0 +1,28 @@
+"""What the driver hears about a trial. A curve holds all its epochs so far."""
+
+from sentlab.pipeline.storage import Json
+from sentlab.pipeline.studies.plan import Job
+
+
+class Listener:
+    def started(self, job: Job) -> None:
+        """May come again, if the trial's worker dies."""
+
+    def progressed(self, job: Job, curve: list[Json]) -> None:
+        pass
+
+    def finished(self, job: Job, curve: list[Json]) -> None:
+        """Unless it is a point of a search, the trial is now in the store."""
+
+    def stopped(self, job: Job, curve: list[Json]) -> None:
+        """A search gave up on it."""
+
+    def failed(self, job: Job, reason: str, details: str) -> None:
+        pass
+
+    def abandoned(self, job: Job, reason: str, details: str) -> None:
+        """Its workers kept dying."""
+        self.failed(job, reason, details)
+
+    def lost(self, job: Job) -> None:
+        """Its worker died, and it will run again."""

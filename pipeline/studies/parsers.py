@@ -1,0 +1,51 @@
+"""Which parser a corpus gets. Each is trained once and kept in the user's cache, beside the downloads."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from filelock import FileLock
+
+from sentlab.pipeline.corpora.published.catalog import Recipe, recipe_for
+from sentlab.pipeline.parsing.learning import train_parser
+from sentlab.pipeline.parsing.parser import Parser
+from sentlab.pipeline.storage import atomic_folder, digest
+from sentlab.pipeline.training.code import code_hash, module_file
+from sentlab.pipeline.training.machine import one_core
+
+
+def _treebank_for(corpus: str) -> Recipe:
+    """Its own trees if it has any, which keeps to their language and style; else SST's, all of which sst1 has."""
+    recipe = recipe_for(corpus)
+    return recipe if recipe.info.has_trees and corpus != "sst2" else recipe_for("sst1")
+
+
+def parser_id(corpus: str) -> str:
+    code = code_hash(
+        module_file("sentlab.pipeline.parsing.learning"), module_file("sentlab.pipeline.corpora.published.catalog")
+    )
+    return digest([_treebank_for(corpus).fingerprint, code])
+
+
+def parser_is_at_hand(corpus: str, folders: Sequence[Path]) -> bool:
+    from sentlab.pipeline.corpora.published.download import at_hand
+
+    return _folder(corpus).exists() or all(at_hand(source, folders) for source in _treebank_for(corpus).sources)
+
+
+def parser_for(corpus: str, folders: Sequence[Path]) -> Parser:
+    """`folders` are searched for the treebank's source files."""
+    from sentlab.pipeline.corpora.published.download import locate
+
+    folder, treebank = _folder(corpus), _treebank_for(corpus)
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            trees = treebank.read([locate(source, folders) for source in treebank.sources])
+            with one_core(), atomic_folder(folder) as scratch:
+                train_parser(trees).save(scratch)
+    return Parser.load(folder)
+
+
+def _folder(corpus: str) -> Path:
+    from sentlab.pipeline.corpora.published.download import cache_folder  # slow to import, and seldom needed
+
+    return cache_folder() / "parsers" / parser_id(corpus)

@@ -1,0 +1,104 @@
+"""A results folder. Its trials/ holds the study and a copy of every trial but its weights, so it stands alone."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from statistics import fmean, median_high
+
+import numpy as np
+import pyarrow as pa
+
+from sentlab.pipeline.errors import SentlabError, unknown
+from sentlab.pipeline.storage import Json, digest, read_json, read_table
+from sentlab.pipeline.studies.study import Candidate, Row, Study, winner
+from sentlab.pipeline.training.outcome import Outcome
+
+INSPECTIONS = "inspections.json"
+
+
+def tested_file(corpus: str) -> str:
+    return f"{corpus}.test.arrow"
+
+
+def overlap_file(corpus: str) -> str:
+    return f"{corpus}.overlap.json"
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What dev chose for a row: per seed, a trial for each fold, and the candidate that each belongs to."""
+
+    by_seed: list[list[Outcome]]
+    candidates: list[Candidate]
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return [outcome for folds in self.by_seed for outcome in folds]
+
+    @property
+    def usual_epoch(self) -> int:
+        return median_high(outcome.record["best_epoch"] for outcome in self.outcomes)
+
+    @property
+    def dev_score(self) -> float:
+        """Folds' dev parts are small, and the best of many epochs on one would flatter any model that has epochs."""
+        if len(self.by_seed[0]) == 1:
+            return fmean(outcome.dev_score for outcome in self.outcomes)
+        return fmean(outcome.record["curve"][: self.usual_epoch][-1]["dev_score"] for outcome in self.outcomes)
+
+    @property
+    def commonest_settings(self) -> Json:
+        """Under cross-validation, folds may choose differently."""
+        return self.candidates[Counter(map(self.candidates.index, self.candidates)).most_common(1)[0][0]].settings
+
+
+@dataclass(frozen=True)
+class Results:
+    folder: Path
+
+    @cached_property
+    def study(self) -> Study:
+        path = self.folder / "trials" / "study.json"
+        if not path.is_file():
+            raise SentlabError(f"{self.folder} holds no trials; name a folder that `sentlab tune` or `dvc repro` wrote")
+        return Study(**read_json(path))
+
+    @cached_property
+    def outcomes(self) -> dict[str, Outcome]:
+        return {trial: Outcome(self.folder / "trials" / trial) for trial in self.study.trial_ids()}
+
+    def corpus_named(self, name: str | None) -> str:
+        corpora = list(self.study.corpora)
+        if name is None and len(corpora) > 1:
+            raise SentlabError(f"{self.folder} has several corpora; pick one with --corpus: {', '.join(corpora)}")
+        if name is not None and name not in corpora:
+            raise SentlabError(f"{self.folder}: {unknown('corpus', name, corpora)}")
+        return name or corpora[0]
+
+    def classes(self, corpus: str) -> list[str]:
+        return self.study.corpora[corpus]["info"]["classes"]
+
+    def test_rows(self, corpus: str) -> pa.Table:
+        """`row`, `text`, `label` and `length` in tokens, in the order of every arm's predictions."""
+        return read_table(self.folder / "trials" / tested_file(corpus))
+
+    def test_groups(self, corpus: str) -> np.ndarray | None:
+        """Of a user's own corpus."""
+        rows = self.test_rows(corpus)
+        return rows["group"].to_numpy() if "group" in rows.column_names else None
+
+    def test_rows_hash(self, corpus: str) -> str:
+        return digest([self.classes(corpus), self.test_rows(corpus).select(["text", "label"]).to_pydict()])
+
+    def overlap(self, corpus: str) -> Json:
+        return read_json(self.folder / "trials" / overlap_file(corpus))
+
+    def inspection(self, trial: str) -> Json:
+        return read_json(self.folder / "trials" / INSPECTIONS)["trials"].get(trial) or {}
+
+    def choice(self, row: Row) -> Choice:
+        winners = [winner(contest, lambda trial: self.outcomes[trial].dev_score) for contest in row.contests()]
+        outcomes = [self.outcomes[trial] for entrant in winners for trial in entrant.trials]
+        by_seed = [outcomes[start : start + row.folds] for start in range(0, len(outcomes), row.folds)]
+        return Choice(by_seed, [entrant.candidate for entrant in winners for _ in entrant.trials])

@@ -1,0 +1,109 @@
+"""A study's rows, as a results folder stores them, and how each row's settings are chosen on dev."""
+
+from collections.abc import Callable, Iterator
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+from sentlab.pipeline.storage import Json
+from sentlab.pipeline.studies.space import Point, Search
+from sentlab.pipeline.training.spec import Metric, TrialSpec
+from sentlab.pipeline.vectors.sources import VectorSource
+
+
+class Candidate(BaseModel):
+    """One combination of the tuned values. `trials` holds an id for each seed and, within it, each fold."""
+
+    settings: Json
+    trials: list[str] = []
+
+
+class Entrant(NamedTuple):
+    candidate: Candidate
+    trials: list[str]
+
+
+class Row(BaseModel):
+    """One arm on one corpus."""
+
+    corpus: str
+    arm: str
+    group: str
+    model: str
+    folds: int
+    levels: dict[str, str]
+    crossed: int = 1  # how many arms its entry's factors make
+    changed: Json  # fixed settings that differ from the model's defaults
+    tuned: list[str]
+    published: Json | None
+    candidates: list[Candidate]
+    search: Search | None = None
+    points: list[Point] = []  # that the search tried
+
+    def contests(self) -> Iterator[list[Entrant]]:
+        """With a fixed test split, candidates compete once, on their mean over seeds.
+
+        Under cross-validation one trial's dev rows are another's test rows, so each trial chooses alone.
+        """
+        if self.folds == 1:
+            yield [Entrant(candidate, candidate.trials) for candidate in self.candidates]
+            return
+        for index in range(len(self.candidates[0].trials)):
+            yield [Entrant(candidate, [candidate.trials[index]]) for candidate in self.candidates]
+
+
+def winner(contest: list[Entrant], dev_score: Callable[[str], float]) -> Entrant:
+    """The first in the grid's order wins a tie."""
+    return max(contest, key=lambda entrant: round(fmean(map(dev_score, entrant.trials)), 12))
+
+
+class Failure(BaseModel):
+    """A trial that did not finish, and the arm that is left out for lack of it."""
+
+    corpus: str
+    arm: str
+    trial: str
+    reason: str
+
+
+class Study(BaseModel):
+    grid: str
+    description: str
+    seeds: int
+    metric: Metric = "accuracy"
+    command: str | None = None
+    rows: list[Row]
+    corpora: dict[str, Json] = {}
+    vectors: dict[str, dict[str, Json]] = {}  # by corpus, then by source
+    vector_sources: list[VectorSource] = []
+    trees: dict[str, dict[str, Json]] = {}  # by corpus, then by kind
+    git_commit: str | None = None
+    failures: list[Failure] = []
+
+    def trial_ids(self) -> list[str]:
+        ids = (trial for row in self.rows for candidate in row.candidates for trial in candidate.trials)
+        return list(dict.fromkeys(ids))
+
+    def title(self, row: Row, settings: Json | None = None) -> str:
+        """The arm, with what sets it apart from other runs of that name: its corpus, changes and tuned values."""
+        words = [row.arm, *([f"on {row.corpus}"] if len({row.corpus for row in self.rows}) > 1 else [])]
+        shown = {} if row.levels else dict(row.changed)
+        if settings:
+            shown |= {key: settings[key] for key in row.tuned}
+        return " ".join([*words, *assignments(shown)])
+
+    def trial_title(self, row: Row, spec: TrialSpec) -> str:
+        return f"{self.title(row, spec.settings)} seed {spec.seed}" + f" fold {spec.fold}" * (row.folds > 1)
+
+
+def assignments(settings: Json) -> list[str]:
+    return [f"{key}={as_text(value)}" for key, value in settings.items()]
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return ",".join(map(as_text, value))
+    if isinstance(value, float) and len(str(value)) > 12:  # a search's
+        return f"{value:.3g}"
+    return {True: "true", False: "false", None: "null"}[value] if isinstance(value, bool | None) else str(value)

@@ -1,1 +1,0 @@
-"""Grid -> trials -> Ray Tune -> trial store -> MLflow."""

@@ -1,0 +1,1 @@
+"""MLflow, which is a view of the trial store."""

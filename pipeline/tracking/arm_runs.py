@@ -1,0 +1,92 @@
+"""One MLflow run per arm, with the arm's trials folded under it, and one that holds the report."""
+
+import time
+from pathlib import Path
+
+from sentlab.pipeline.report.findings import findings
+from sentlab.pipeline.report.tables import markdown_text
+from sentlab.pipeline.report.wording import interval, percent, trained_on
+from sentlab.pipeline.storage import Json, digest
+from sentlab.pipeline.studies.study import Row, Study, assignments
+from sentlab.pipeline.tracking.experiment import Experiment, MetricPoint, curve_points
+
+_PARENT = "mlflow.parentRunId"
+
+
+def log_arms(experiment: Experiment, study: Study, summary: Json) -> None:
+    arms, trials = experiment.runs("arm"), experiment.runs("trial") | experiment.runs("point")
+    trained = [row for row in summary["rows"] if row["trained_on"]]
+    # MLflow lists the newest run first, and the list should read like the table.
+    for row, scores in reversed(list(zip(study.rows, trained, strict=True))):
+        ids = [trial for candidate in row.candidates for trial in candidate.trials]
+        key = digest([row.corpus, row.arm, ids])
+        if key in arms and arms[key].info.status == "FINISHED":
+            run = arms[key].info.run_id
+        else:
+            if key in arms:
+                experiment.client.delete_run(arms[key].info.run_id)
+            run = _log_arm(experiment, key, study, row, scores)
+        for child in filter(None, map(trials.get, [*ids, *(point.trial for point in row.points)])):
+            if child.data.params.get("arm") == row.arm and child.data.tags.get(_PARENT) != run:
+                experiment.client.set_tag(child.info.run_id, _PARENT, run)
+
+
+def _log_arm(experiment: Experiment, key: str, study: Study, row: Row, scores: Json) -> str:
+    score = scores["metrics"][study.metric]
+    headline = f"{percent(score['mean'])}% ({interval(score)}), trained on {trained_on(scores)}."
+    tags = {
+        "mlflow.note.content": headline,
+        "mlflow.source.git.commit": study.git_commit,
+        "mlflow.source.name": "sentlab",
+    }
+    name = f"{study.title(row)} ({study.seeds} seed{'s' * (study.seeds > 1)})"
+    created_at = time.time()
+    run = experiment.create("arm", key, name, tags, created_at)
+    metrics = {
+        **{f"test_{metric}": found["mean"] for metric, found in scores["metrics"].items()},
+        **{
+            f"{'test' if study.metric == 'accuracy' else study.metric}_{part}": score[part]
+            for part in ("low", "high", "sd")
+        },
+        "published": (row.published or {}).get(study.metric),
+        f"dev_{study.metric}": scores["dev_score"],
+        "seconds": scores["seconds"],
+        "training_rows": scores["trained_on"]["rows"],
+        **{f"parameters_{part}": scores["parameters"][part] for part in ("trainable", "frozen")},
+    }
+    # MLflow's narrow columns cut long numbers, and long names, off.
+    points = [MetricPoint(metric, round(value, 4)) for metric, value in metrics.items() if value is not None]
+    identity = {"corpus": row.corpus, "arm": row.arm, "model": row.model, "seeds": study.seeds}
+    experiment.log(run, points + curve_points(scores["curve"], study.metric), scores["settings"] | identity)
+    experiment.name_dataset(run, row.corpus, study.corpora[row.corpus]["hash"])
+    # So that the list's "Duration" is that of one trial, not of this logging.
+    experiment.client.set_terminated(run, end_time=int(1000 * (created_at + scores["seconds"])))
+    return run
+
+
+def log_points(experiment: Experiment, study: Study) -> None:
+    """A run for each point of a search. One that was stopped early shows as KILLED."""
+    earlier, states = experiment.runs("point"), {"finished": "FINISHED", "stopped": "KILLED", "failed": "FAILED"}
+    for row, point in [(of, point) for of in study.rows for point in of.points]:
+        if point.trial in earlier:
+            if earlier[point.trial].info.status != "RUNNING":
+                continue
+            experiment.client.delete_run(earlier[point.trial].info.run_id)
+        name, tags = " ".join([row.arm, *assignments(point.values)]), {"mlflow.note.content": point.reason}
+        run = experiment.create("point", point.trial, name, tags, time.time())
+        scores = [MetricPoint(f"dev_{study.metric}", point.score), *curve_points(point.curve, study.metric)]
+        experiment.log(run, scores, point.values | {"corpus": row.corpus, "arm": row.arm, "model": row.model})
+        experiment.client.set_terminated(run, states[point.state])
+
+
+def log_report(experiment: Experiment, study: Study, summary: Json, page: Path) -> None:
+    """One run for a set of arms and trials; its page is replaced when it is written again."""
+    key, earlier = digest([[row.arm for row in study.rows], study.trial_ids()]), experiment.runs("report")
+    if key in earlier:
+        run = earlier[key].info.run_id
+    else:
+        lines = [f"- {markdown_text(f'{name}: {line}')}" for name in study.corpora for line in findings(summary, name)]
+        tags = {"mlflow.note.content": "\n".join(lines)[:4000], "mlflow.source.git.commit": study.git_commit}
+        run = experiment.create("report", key, "report", tags | {"mlflow.source.name": "sentlab"}, time.time())
+    experiment.client.log_artifact(run, page)
+    experiment.client.set_terminated(run)

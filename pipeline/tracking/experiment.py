@@ -1,0 +1,130 @@
+"""A study's MLflow experiment. Only the driver writes to it."""
+
+import json
+import logging
+import os
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from filelock import FileLock
+
+from sentlab.pipeline.errors import without_credentials
+from sentlab.pipeline.storage import Json
+from sentlab.pipeline.studies.study import as_text
+from sentlab.pipeline.tracking.own_database import prepare_database
+from sentlab.pipeline.workspace import Workspace
+
+# MLflow, client and server, calls home unless told not to.
+QUIET_ENVIRONMENT = {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_MODEL_CATALOG_URI": "",
+    "MLFLOW_DISABLE_AGENT_HINT": "1",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+}
+# Its defaults would retry a dead server for minutes.
+_PATIENCE = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_HTTP_REQUEST_TIMEOUT": "20"}
+KEY = "sentlab.id"
+_WARNED_OF: set[str] = set()
+
+# MLflow's list of runs shows no scores until asked. This saved view asks.
+VIEW = "scores"
+_COLUMNS = ("test_accuracy", "test_low", "test_high", "published", "dev_accuracy", "test_macro_f1")
+_VIEW_STATE = {"selectedColumns": [f"metrics.`{metric}`" for metric in _COLUMNS]}
+
+
+class MetricPoint(NamedTuple):
+    metric: str
+    value: float
+    step: int = 0
+
+
+def open_client(workspace: Workspace) -> Any:
+    os.environ.update(QUIET_ENVIRONMENT | {name: os.environ.get(name, value) for name, value in _PATIENCE.items()})
+    import mlflow
+
+    for chatty in ("mlflow", "urllib3"):
+        logging.getLogger(chatty).setLevel(logging.ERROR)
+    # Two processes that create the database at once both crash.
+    with FileLock(workspace.state / "mlflow.lock"):
+        if workspace.tracking_uri == workspace.own_tracking_uri:
+            prepare_database(workspace.own_database, mlflow.MlflowClient)
+        return mlflow.MlflowClient(workspace.tracking_uri)
+
+
+@contextmanager
+def warn_if_tracking_fails(workspace: Workspace) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # whatever went wrong, the trial store has everything
+        if workspace.tracking_uri in _WARNED_OF:
+            return
+        _WARNED_OF.add(workspace.tracking_uri)
+        cause = without_credentials(
+            f"{workspace.tracking_uri} ({type(error).__name__}: {str(error).partition(chr(10))[0]}"
+        )
+        cure = "Nothing is lost: the next study, or `sentlab log`, fills in the runs."
+        print(f"warning: cannot log to MLflow at {cause[:300]}). {cure}", file=sys.stderr)
+
+
+class Experiment:
+    """Each run carries a key, so that logging a thing twice finds the first run."""
+
+    def __init__(self, workspace: Workspace, name: str, description: str) -> None:
+        self.client = open_client(workspace)
+        found = self.client.get_experiment_by_name(name)
+        if found is None:
+            # Without a location, a database's artifacts would go to ./mlruns, wherever that is.
+            served = workspace.tracking_uri.startswith(("http", "databricks"))
+            location = None if served else (workspace.state / "artifacts" / name).as_uri()
+            tags = {"mlflow.experimentKind": "custom_model_development", "mlflow.note.content": description}
+            tags[f"mlflow.sharedViewState.{VIEW}"] = json.dumps(_VIEW_STATE)
+            self.id = self.client.create_experiment(name, location, tags)
+        else:
+            self.id = found.experiment_id
+            if found.lifecycle_stage == "deleted":
+                self.client.restore_experiment(self.id)
+
+    def runs(self, kind: str) -> dict[str, Any]:
+        """The active runs of this kind, by key."""
+        runs, token = {}, None
+        while True:
+            page = self.client.search_runs([self.id], f"tags.kind = '{kind}'", max_results=1000, page_token=token)
+            runs.update({run.data.tags[KEY]: run for run in page if KEY in run.data.tags})
+            if not (token := page.token):
+                return runs
+
+    def create(self, kind: str, key: str, name: str, tags: Mapping[str, Any], started_at: float) -> str:
+        texts = {name: str(value) for name, value in tags.items() if value is not None}
+        return self.client.create_run(
+            self.id, int(started_at * 1000), {"kind": kind, KEY: key, **texts}, name
+        ).info.run_id
+
+    def name_dataset(self, run: str, corpus: str, content_hash: str) -> None:
+        from mlflow.entities import Dataset, DatasetInput
+
+        self.client.log_inputs(run, [DatasetInput(Dataset(corpus, content_hash, "code", "{}"))])
+
+    def log(self, run: str, points: list[MetricPoint], params: Json) -> None:
+        from mlflow.entities import Metric, Param
+
+        now = int(time.time() * 1000)
+        metrics = [Metric(metric, value, now, step) for metric, value, step in points]
+        self.client.log_batch(
+            run,
+            metrics,
+            [Param(key, str(value) if isinstance(value, float) else as_text(value)) for key, value in params.items()],
+        )
+
+
+def curve_points(epochs: list[Json], metric: str) -> list[MetricPoint]:
+    """MLflow's tables show a metric's last value, so the names say that these are not final scores."""
+    names = {"train_loss": "by_epoch/train_loss", "dev_score": f"by_epoch/dev_{metric}"}
+    return [
+        MetricPoint(names[key], epoch[key], epoch["epoch"])
+        for epoch in epochs
+        for key in names
+        if epoch[key] is not None
+    ]

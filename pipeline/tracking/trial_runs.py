@@ -1,0 +1,132 @@
+"""Keep exactly one MLflow run per trial, from a thread, so that no worker ever waits for MLflow."""
+
+import time
+from collections.abc import Callable
+from queue import SimpleQueue
+from threading import Thread
+from typing import Self
+
+from sentlab.pipeline.storage import Json
+from sentlab.pipeline.studies.listener import Listener
+from sentlab.pipeline.studies.plan import Job
+from sentlab.pipeline.studies.store import TrialStore
+from sentlab.pipeline.studies.study import Study
+from sentlab.pipeline.tracking.experiment import Experiment, MetricPoint, curve_points, warn_if_tracking_fails
+from sentlab.pipeline.training.outcome import PREDICTIONS
+from sentlab.pipeline.training.scores import scores_on_test
+from sentlab.pipeline.workspace import Workspace
+
+
+class TrialRuns(Listener):
+    """A run is created when its trial first reports, so a quick trial is logged in one go."""
+
+    def __init__(self, workspace: Workspace, jobs: dict[str, Job], store: TrialStore, stored: set[str]) -> None:
+        self.workspace, self.jobs, self.store, self.stored = workspace, jobs, store, stored
+        self.owner = TrialStore(workspace.trial_store).name  # `store` may be a results folder's copy
+        self.tasks: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        self.thread = Thread(target=self._work, daemon=True)
+        self.complete: set[str] = set()
+        self.open: dict[str, str] = {}
+        self.epochs_logged: dict[str, int] = {}
+
+    def follow(self, study: Study) -> Self:
+        """For a `with` around the sweep."""
+        self.study = study
+        return self
+
+    def __enter__(self) -> Self:
+        self.thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.tasks.put(None)
+        self.thread.join()
+
+    def progressed(self, job: Job, curve: list[Json]) -> None:
+        self._submit(self._log_epochs, job, curve)
+
+    def finished(self, job: Job, curve: list[Json]) -> None:
+        self._submit(self._log_outcome, job)
+
+    def failed(self, job: Job, reason: str, details: str) -> None:
+        self._submit(self._log_failure, job, f"{reason}\n\n```\n{details}\n```" if details else reason)
+
+    def _submit(self, task: Callable[..., None], job: Job, *arguments: object) -> None:
+        if self.thread.is_alive():
+            self.tasks.put(lambda: None if job.spec.id in self.complete else task(job, *arguments))
+
+    def _work(self) -> None:
+        with warn_if_tracking_fails(self.workspace):
+            self.catch_up(Experiment(self.workspace, self.study.grid, self.study.description))
+            while task := self.tasks.get():
+                task()
+            for run in self.open.values():
+                self.experiment.client.set_terminated(run, "KILLED")
+
+    def catch_up(self, experiment: Experiment) -> None:
+        """Put right what an interrupted or untracked sweep left. Without `with`, this is all that is done."""
+        self.experiment = experiment
+        for trial, run in self.experiment.runs("trial").items():
+            if run.info.status == "FINISHED":
+                self.complete.add(trial)
+            elif run.info.status == "RUNNING" and run.data.tags.get("sentlab.store") != self.owner:
+                continue  # a colleague's, on a shared server
+            elif trial in self.jobs:
+                self.experiment.client.delete_run(run.info.run_id)
+            elif run.info.status == "RUNNING":
+                self.experiment.client.set_terminated(run.info.run_id, "KILLED")
+        for trial, job in self.jobs.items():
+            if trial in self.stored and trial not in self.complete:
+                self._log_outcome(job)
+
+    def _log(self, job: Job, points: list[MetricPoint], started_at: float, commit: str | None) -> str:
+        spec, params = job.spec, {}
+        if spec.id not in self.open:
+            tags = {
+                "mlflow.source.git.commit": commit,
+                "mlflow.source.name": "sentlab",
+                "sentlab.store": self.owner,
+                **{f"hash.{name}": value for name, value in spec.hashes.items()},
+            }
+            self.open[spec.id] = self.experiment.create("trial", spec.id, job.title, tags, started_at)
+            identity = {"corpus": spec.corpus, "arm": job.arm, "model": job.model, "seed": spec.seed, "fold": spec.fold}
+            params = spec.settings | identity
+        self.experiment.log(self.open[spec.id], points, params)
+        return self.open[spec.id]
+
+    def _new_points(self, job: Job, epochs: list[Json]) -> list[MetricPoint]:
+        # A trial that starts again on another worker repeats its epochs.
+        logged = self.epochs_logged.get(job.spec.id, 0)
+        self.epochs_logged[job.spec.id] = max(logged, epochs[-1]["epoch"])
+        return curve_points([epoch for epoch in epochs if epoch["epoch"] > logged], job.spec.metric)
+
+    def _log_epochs(self, job: Job, epochs: list[Json]) -> None:
+        started_at = time.time() - sum(epoch["seconds"] for epoch in epochs)
+        self._log(job, self._new_points(job, epochs), started_at, self.workspace.git_commit)
+
+    def _log_outcome(self, job: Job) -> None:
+        outcome = self.store.outcome(job.spec.id)
+        record = outcome.record
+        scores = {
+            **{f"test_{metric}": score.value for metric, score in scores_on_test([outcome]).items()},
+            f"dev_{job.spec.metric}": outcome.dev_score,
+            "best_epoch": record["best_epoch"],
+            "seconds": record["seconds"],
+            "training_rows": record["trained_on"]["rows"],
+            **{f"parameters_{part}": record["parameters"][part] for part in ("trainable", "frozen")},
+        }
+        points = self._new_points(job, record["curve"]) + [MetricPoint(*score) for score in scores.items()]
+        run = self._log(job, points, record["started_at"], record["git_commit"])
+        self.experiment.client.log_artifact(run, outcome.folder / PREDICTIONS)
+        self.experiment.client.set_terminated(run, "FINISHED", int((record["started_at"] + record["seconds"]) * 1000))
+        self._close(job)
+
+    def _log_failure(self, job: Job, reason: str) -> None:
+        run = self._log(job, [], time.time(), self.workspace.git_commit)
+        self.experiment.client.set_tag(run, "mlflow.note.content", reason[-4000:])
+        self.experiment.client.set_terminated(run, "FAILED")
+        self._close(job)
+
+    def _close(self, job: Job) -> None:
+        del self.open[job.spec.id]
+        self.epochs_logged.pop(job.spec.id, None)

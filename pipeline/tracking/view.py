@@ -1,0 +1,53 @@
+"""Bring MLflow up to date with results folders: after a study, after an outage, or on a colleague's machine."""
+
+from sentlab.pipeline.analysis.summary import summarise
+from sentlab.pipeline.report.page import PAGE
+from sentlab.pipeline.storage import Json, write_json
+from sentlab.pipeline.studies.journal import JournalEntry, entries
+from sentlab.pipeline.studies.plan import Job
+from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.store import TrialStore
+from sentlab.pipeline.tracking.arm_runs import log_arms, log_points, log_report
+from sentlab.pipeline.tracking.experiment import Experiment
+from sentlab.pipeline.tracking.trial_runs import TrialRuns
+from sentlab.pipeline.training.spec import TrialSpec
+from sentlab.pipeline.workspace import Workspace
+
+
+def log_results(results: Results, workspace: Workspace, summary: Json | None = None) -> None:
+    """Adds what is missing, so doing it twice changes nothing."""
+    study, summary = results.study, summary or summarise(results)
+    jobs: dict[str, Job] = {}
+    for row in study.rows:
+        for trial in (trial for candidate in row.candidates for trial in candidate.trials):
+            spec = TrialSpec(**results.outcomes[trial].record["spec"])
+            jobs.setdefault(trial, Job(spec, study.trial_title(row, spec), row.arm, row.model))
+    experiment = Experiment(workspace, study.grid, study.description)
+    TrialRuns(workspace, jobs, TrialStore(results.folder / "trials"), set(jobs)).catch_up(experiment)
+    log_points(experiment, study)
+    log_arms(experiment, study, summary)
+    if (results.folder / PAGE).exists():
+        log_report(experiment, study, summary, results.folder / PAGE)
+
+
+def log_backlog(workspace: Workspace, just_logged: Results | None = None) -> None:
+    """Every study that MLflow has not had in full. The caller holds the sweep's lock, so none of them is running."""
+    done = {just_logged.folder.resolve()} if just_logged else set()
+    for path, entry in entries(workspace).items():
+        folder = (workspace.state.parent / entry.results).resolve()
+        if entry.logged:
+            continue
+        if folder not in done and entry.ended and (folder / "trials" / "study.json").exists():
+            log_results(Results(folder), workspace)
+            done.add(folder)
+        if entry.failures or not entry.ended:
+            _log_remains(entry, workspace)
+        write_json(path, entry.model_dump() | {"logged": True})
+
+
+def _log_remains(entry: JournalEntry, workspace: Workspace) -> None:
+    """Of a study that did not finish: end its open runs, and log the trials that it did store."""
+    store = TrialStore(workspace.trial_store)
+    stored = {trial: TrialSpec(**store.outcome(trial).record["spec"]) for trial in filter(store.has, entry.trials)}
+    jobs = {trial: Job(spec, *entry.trials[trial]) for trial, spec in stored.items()}
+    TrialRuns(workspace, jobs, store, set(jobs)).catch_up(Experiment(workspace, entry.grid, ""))

@@ -1,0 +1,1 @@
+"""The Python API. It returns typed results, logs its progress, and prints nothing."""

@@ -1,0 +1,42 @@
+"""What `sentlab models` prints."""
+
+from sentlab.commands.terminal import new_table, plain_console
+from sentlab.pipeline.models.base import Settings
+from sentlab.pipeline.models.registry import entry_for, models
+from sentlab.pipeline.studies.study import as_text, assignments
+
+
+def print_models() -> None:
+    columns = {"model": "left", "what it is": "wrap", "order": "left", "any length": "left", "causal": "left"}
+    table = new_table(**columns, **{"settings and defaults": "wrap"})
+    for entry in sorted(models().values(), key=lambda entry: entry.name):
+        settings = entry.model.Settings(**entry.pinned)
+        shown = entry.pinned or settings.model_dump(exclude=set(Settings.model_fields))
+        preset = f"{entry.family} with " if entry.pinned else ""
+        traits = entry.model.traits_with(settings)
+        answers = (
+            "yes" if trait else "no" for trait in (traits.order_sensitive, traits.length_independent, traits.causal)
+        )
+        table.add_row(entry.name, entry.summary, *answers, preset + " ".join(assignments(shown)))
+    console = plain_console()
+    console.print(table)
+    console.print(
+        "\nWith these settings: does word order matter to it; does it read any length; is its state at a word blind "
+        "to later words?\nEvery model also has `unit`, `longest` and `class_weights`. "
+        "`sentlab models NAME` explains a model's settings."
+    )
+
+
+def print_settings(name: str) -> None:
+    entry = entry_for(name)
+    kind = entry.model.Settings
+    table = new_table(setting="left", default="left", meaning="wrap")
+    for key, value in kind(**entry.pinned).model_dump().items():
+        # A subclass that only changes a default leaves the description with its parent.
+        fields = (getattr(parent, "model_fields", {}).get(key) for parent in kind.__mro__)
+        table.add_row(
+            key, as_text(value), next((field.description for field in fields if field and field.description), "")
+        )
+    console = plain_console()
+    console.print(f"{entry.name}: {entry.summary}\n", style="bold")
+    console.print(table)

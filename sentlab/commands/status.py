@@ -1,0 +1,58 @@
+"""What a workspace has run, and how much its store holds."""
+
+from datetime import datetime
+from pathlib import Path
+
+from sentlab.commands.terminal import new_table, plain_console
+from sentlab.pipeline.studies.journal import JournalEntry, a_sweep_is_running, entries
+from sentlab.pipeline.studies.store import TrialStore
+from sentlab.pipeline.workspace import Workspace
+
+_STUDIES_SHOWN = 20
+
+
+def print_status(workspace: Workspace) -> None:
+    studies, stored = list(entries(workspace).values()), TrialStore(workspace.trial_store).ids()
+    if not studies:
+        return print(f"No study has been run in {workspace.root}; `sentlab demo` runs a small one.")
+    table = new_table(
+        started="left", grid="wrap", state="left", done="right", failed="right", left="right", results="wrap"
+    )
+    running = a_sweep_is_running(workspace) and not studies[-1].ended
+    for study in studies[-_STUDIES_SHOWN:]:
+        done, failed, left = _counts(study, stored, workspace)
+        state = "running" if running and study is studies[-1] else "interrupted" if not study.ended else "finished"
+        started = f"{datetime.fromtimestamp(study.started_at):%Y-%m-%d %H:%M}"
+        table.add_row(
+            started,
+            study.grid,
+            "failed" if study.ended and study.failures else state,
+            *map(str, (done, failed, left)),
+            study.results,
+        )
+    plain_console().print(table)
+    for reason in list(studies[-1].failures.values())[:5]:
+        print(f"failed: {reason}")
+    print(f"\nThe store holds {len(stored):,} trials in {size_on_disk([workspace.trial_store])}.")
+
+
+def _counts(study: JournalEntry, stored: set[str], workspace: Workspace) -> tuple[int, int, int]:
+    """A search's points count as trials."""
+    points = sum(
+        min(budget, len(list(workspace.state.glob(f"searches/{name}/*.json"))))
+        for name, budget in study.budgets.items()
+    )
+    untried = 0 if study.trials else sum(study.budgets.values()) - points
+    done, failed = stored.intersection(study.trials), (study.failures.keys() - stored)
+    return points + len(done), len(failed), untried + len(set(study.trials) - done - failed)
+
+
+def size_on_disk(paths: list[Path]) -> str:
+    files = (file for path in paths for file in (path, *path.rglob("*")))
+    total = 0
+    for file in files:
+        try:
+            total += file.stat().st_size
+        except FileNotFoundError:  # a running sweep renames and deletes as we look
+            continue
+    return f"{total / 1e6:,.1f} MB"

@@ -1,0 +1,35 @@
+"""Serve the MLflow UI for a workspace, on loopback."""
+
+import os
+import sys
+
+from sentlab.pipeline.errors import without_credentials
+from sentlab.pipeline.ports import listen
+from sentlab.pipeline.tracking.experiment import QUIET_ENVIRONMENT, VIEW, open_client
+from sentlab.pipeline.workspace import Workspace
+
+_HOST = "127.0.0.1"
+
+
+def serve_ui(workspace: Workspace, port: int) -> None:
+    """Becomes the MLflow server, unless the runs are on one already."""
+    uri = workspace.tracking_uri
+    if uri.startswith("http"):
+        print(f"This workspace logs to an MLflow server. Open {without_credentials(uri)}")
+        return
+    listen(_HOST, port, "--port").close()
+    experiments = [found for found in open_client(workspace).search_experiments() if found.name != "Default"]
+    for experiment in experiments:
+        page = f"#/experiments/{experiment.experiment_id}/runs?workflowType=machine_learning&viewStateShareKey={VIEW}"
+        print(f"{experiment.name}: http://{_HOST}:{port}/{page}")
+    if not experiments:
+        print(f"No runs yet; `sentlab demo` makes some. They will be at http://{_HOST}:{port}")
+    print("Starting MLflow; Ctrl-C stops it.", file=sys.stderr)
+    sys.stdout.flush()
+    # Through the environment, where a password in it is not shown to other users of the machine.
+    settings = {"MLFLOW_BACKEND_STORE_URI": uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    options = ["--host", _HOST, "--port", str(port), "--workers", "1", "--uvicorn-opts=--log-level warning"]
+    options += ["--artifacts-destination", str(workspace.state / "artifacts")]
+    os.execve(
+        sys.executable, [sys.executable, "-m", "mlflow", "server", *options], os.environ | QUIET_ENVIRONMENT | settings
+    )
