@@ -23,12 +23,12 @@ class Timing:
 
 
 def megabytes(field: str = "VmHWM") -> float:
-    """This process's peak memory. getrusage would count its parent's too."""
+    """Return this process's memory, by default its peak. getrusage would count its parent's too."""
     return int(Path("/proc/self/status").read_text().partition(f"{field}:")[2].split()[0]) / 1024
 
 
 def alone(function: Callable[..., object], *arguments: object) -> Timing:
-    """One call in a new interpreter. Importing the function's module is not timed."""
+    """Time one call in a new interpreter. Importing the function's module is not timed."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(_timed, function, *arguments).result()
 
@@ -40,7 +40,10 @@ def _timed(function: Callable[..., object], *arguments: object) -> Timing:
 
 
 def race(contestants: dict[str, Contestant]) -> dict[str, Timing]:
-    """The median round of each. Rounds alternate, so a drift in the machine's speed falls on everyone."""
+    """Return each contestant's median round and peak memory.
+
+    Rounds alternate, so a drift in the machine's speed falls on everyone.
+    """
     context = multiprocessing.get_context("fork")
     lines = {}
     for name, contestant in contestants.items():

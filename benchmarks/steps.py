@@ -31,7 +31,10 @@ _PLAIN_PREDICTION_BATCH = 200
 
 @dataclass(frozen=True)
 class Case:
-    """`plain` takes whether to compile. A round's seconds times `scale` are in `unit`."""
+    """One piece of work to time, both in sentlab (`ours`) and in plain PyTorch (`plain`).
+
+    `plain` takes whether to compile. A round's seconds times `scale` are in `unit`.
+    """
 
     unit: str
     scale: float
@@ -74,7 +77,10 @@ def cnn_training(corpus: str, name: str) -> Case:
 def tree_epoch(
     name: str, twin_class: Callable[[Any], PlainRecursion], per_word: Callable[[Any], tuple[int, int]]
 ) -> Case:
-    """`per_word` gives the multiplications that a leaf and an inner node need going up; going down takes twice that."""
+    """Build the case that times a tree model's epoch on SST-1.
+
+    `per_word` gives the multiplications that a leaf and an inner node need going up; going down takes twice that.
+    """
     fit = new_fit("sst1", name)
     model: Any = fit.model
     # The baselines of the larger models take minutes for an epoch, so a fifth of one is timed.
@@ -116,7 +122,10 @@ def cnn_prediction(corpus: str) -> Case:
 
 
 def _compile(twin: PlainTextCnn, batches: list[Examples]) -> list[Examples]:
-    """torch.compile makes a convolution for each shape, so shapes are made few. Returns a batch of each, to warm up."""
+    """Compile the twin, and return a batch of each shape to warm it up with.
+
+    torch.compile makes a convolution for each shape, so batches are padded to make the shapes few.
+    """
     twin.pad_to_multiple_of = 8
     twin.compile(dynamic=False)
     torch._dynamo.config.recompile_limit = 64
@@ -144,7 +153,7 @@ CASES: dict[str, Callable[[], Case]] = {
 
 
 def matrix_rate() -> float:
-    """Operations a second in the fastest float32 product that numpy, torch or sentlab manages."""
+    """Return the operations a second of the fastest float32 product that numpy, torch or sentlab manages."""
     rates = []
     for size in (320, 1200):
         square = stream(0, "matrix").random((size, size), np.float32)

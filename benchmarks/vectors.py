@@ -37,7 +37,10 @@ def measure() -> Iterator[str]:
 
 
 def _block() -> np.ndarray:
-    """Far longer than gzip's window, so repeating it does not help compression."""
+    """Return the random vectors that the generated files repeat.
+
+    They are far longer than gzip's window, so repeating them does not help compression.
+    """
     return stream(0, "vectors").normal(0, 0.15, (_BLOCK_ROWS, _DIM)).astype("<f4")
 
 

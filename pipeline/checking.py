@@ -13,7 +13,7 @@ Checked = TypeVar("Checked", bound=BaseModel)
 
 
 def read_yaml(source: Path | str) -> Any:
-    """A file or a string, as DVC would read it: YAML 1.2, with no repeated keys."""
+    """Read a file or a string as DVC would: as YAML 1.2, with no repeated keys."""
     try:
         return YAML(typ="safe", pure=True).load(source)
     except YAMLError as error:

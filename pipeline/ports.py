@@ -7,7 +7,7 @@ from sentlab.pipeline.errors import SentlabError
 
 
 def listen(host: str, port: int, flags: str) -> socket.socket:
-    """`flags` are those that would change the address."""
+    """Return a socket that listens on this address. If that fails, the error names `flags` as the way to change it."""
     try:
         return socket.create_server((host, port))
     except OSError as error:

@@ -26,7 +26,7 @@ class DamagedFile(SentlabError):
 
 
 def digest(value: Any) -> str:
-    """A short hash of any JSON value."""
+    """Return a short hash of any JSON value."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 

@@ -10,7 +10,7 @@ State = tuple[Tensor, Tensor]
 
 
 class PlainMvRnn(PlainRecursion):
-    """Starts from a copy of `model`'s weights."""
+    """The MV-RNN in plain PyTorch, starting from a copy of `model`'s weights."""
 
     def __init__(self, model: MvRnn) -> None:
         super().__init__(model)

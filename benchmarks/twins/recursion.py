@@ -11,7 +11,10 @@ from sentlab.pipeline.models.recursive.base import TreeModel
 
 
 class PlainRecursion(nn.Module):
-    """A subclass has the paper's equations. Words are looked up, and nodes classified, once for the whole batch."""
+    """The base of the plain tree models, to which a subclass adds its paper's equations.
+
+    Words are looked up, and nodes classified, once for the whole batch.
+    """
 
     optimisers: list[torch.optim.Optimizer]
 
@@ -20,7 +23,7 @@ class PlainRecursion(nn.Module):
         self.targets = model.targets
 
     def look_up(self, words: Tensor) -> list[Any]:
-        """A state for each leaf."""
+        """Return a state for each leaf."""
         raise NotImplementedError
 
     def compose(self, left: Any, right: Any) -> Any:
@@ -30,7 +33,7 @@ class PlainRecursion(nn.Module):
         raise NotImplementedError
 
     def forward(self, batch: Examples) -> tuple[Tensor, np.ndarray]:
-        """Logits and labels of every node, tree after tree."""
+        """Return the logits and labels of every node, tree after tree."""
         assert batch.trees is not None
         leaves = iter(self.look_up(torch.from_numpy(batch.flat()).long()))
         states, labels = [], []

@@ -9,7 +9,7 @@ from sentlab.pipeline.models.recursive.rntn import Rntn
 
 
 class PlainRntn(PlainRecursion):
-    """Starts from a copy of `model`'s weights."""
+    """The RNTN in plain PyTorch, starting from a copy of `model`'s weights."""
 
     def __init__(self, model: Rntn) -> None:
         super().__init__(model)

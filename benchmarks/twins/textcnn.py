@@ -9,7 +9,7 @@ from sentlab.pipeline.models.examples import Examples
 
 
 class PlainTextCnn(nn.Module):
-    """Starts from a copy of `model`'s weights."""
+    """TextCNN in plain PyTorch, starting from a copy of `model`'s weights."""
 
     pad_to_multiple_of = 1
 

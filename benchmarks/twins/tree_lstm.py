@@ -10,7 +10,7 @@ State = tuple[Tensor, Tensor]
 
 
 class PlainTreeLstm(PlainRecursion):
-    """Starts from a copy of `model`'s weights."""
+    """The Tree-LSTM in plain PyTorch, starting from a copy of `model`'s weights."""
 
     def __init__(self, model: TreeLstm) -> None:
         super().__init__(model)

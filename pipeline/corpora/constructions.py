@@ -22,7 +22,7 @@ class NegationPair(NamedTuple):
 
 
 def negation_pairs(trees: Sequence[tuple[int, Tree]]) -> Iterator[NegationPair]:
-    """For each distinct X with a sentiment that follows a copula: "this is X" and "this is not X"."""
+    """Yield "this is X" and "this is not X" for each distinct X that has a sentiment and follows a copula."""
     seen, negation = set(), _usual_negation(tree for _, tree in trees)
     for row, tree in trees:
         spans, words = tree.spans(), [leaf.lower() for leaf in tree.leaves]
@@ -39,7 +39,10 @@ def negation_pairs(trees: Sequence[tuple[int, Tree]]) -> Iterator[NegationPair]:
 
 
 def _usual_negation(trees: Iterable[Tree]) -> str:
-    """A tree model knows only its treebank's way of attaching "not". SST's is to the verb."""
+    """Return the brackets of "is not {}", with "not" attached as these trees most often attach it.
+
+    A tree model knows only its treebank's way of attaching "not". SST's is to the verb.
+    """
     to_the_verb = [
         leaf in tree.right
         for tree in trees
@@ -56,7 +59,7 @@ def _brackets(tree: Tree, node: int) -> str:
 
 
 def contrasts(tree: Tree) -> Iterator[tuple[int, int, int]]:
-    """The nodes X, Y and the whole, for each node shaped ((X but) Y)."""
+    """Yield the nodes X, Y and the whole, for each node shaped ((X but) Y)."""
     leaves = len(tree.leaves)
     for node in range(leaves, len(tree.labels)):
         first = tree.left[node]

@@ -1,7 +1,7 @@
 """A parsed corpus, and its folder of Arrow tables.
 
 `sentences` has a row per sentence: `split`, `text`, `tokens` and `label` (an index into the classes).
-A treebank adds `leaves`, `left`, `right`, `node_labels`, `node_starts` and `node_ends`: see `treebank`.
+A treebank adds `leaves`, `left`, `right`, `node_labels`, `node_starts` and `node_ends`: see `treebank.py`.
 A user's own corpus adds `group`: rows that share one are never split between training and testing.
 """
 

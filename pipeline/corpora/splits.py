@@ -1,4 +1,7 @@
-"""Which rows a trial trains, chooses and is tested on. It depends on the seed and the fold, never on the model."""
+"""Choose the rows that a trial trains on, chooses its epoch on and is tested on.
+
+The split depends on the seed and the fold, never on the model.
+"""
 
 from itertools import product
 from typing import NamedTuple
@@ -61,7 +64,10 @@ def _hold_out(
 
 
 def _deal_groups(groups: np.ndarray, labels: np.ndarray, parts: int) -> np.ndarray:
-    """Each row's part. The largest groups go first, each to the part that has least of its classes."""
+    """Return each row's part, keeping every group in one part.
+
+    The largest groups go first, each to the part that has least of its classes.
+    """
     _, first, group, sizes = np.unique(groups, return_index=True, return_inverse=True, return_counts=True)
     members = np.split(np.argsort(group, kind="stable"), np.cumsum(sizes)[:-1])
     shares = 1 / np.bincount(labels).clip(min=1)
@@ -74,7 +80,10 @@ def _deal_groups(groups: np.ndarray, labels: np.ndarray, parts: int) -> np.ndarr
 
 
 def _most_typical(dealt: np.ndarray, labels: np.ndarray) -> int:
-    """The part nearest its share of every class, so that a huge group or a class's only row stays in training."""
+    """Return the part that is nearest its share of every class.
+
+    Holding that one out leaves a huge group, or a class's only row, in training.
+    """
     totals = np.bincount(labels)
 
     def strangeness(part: int) -> float:

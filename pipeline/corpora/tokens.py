@@ -1,4 +1,4 @@
-"""Text into tokens. Kim's are for the classic English corpora: they erase every other script."""
+"""Split text into tokens. Kim's tokenisers are for the classic English corpora: they erase every other script."""
 
 import re
 import unicodedata
@@ -29,19 +29,22 @@ _AS_IN_A_TREEBANK = {"(": "-lrb-", ")": "-rrb-", "“": "``", "”": "''", "…"
 
 
 def treebank_tokens(text: str) -> list[str]:
-    """SST is already tokenised, so it gets only the character filter and lower case."""
+    """Split text that is already tokenised, as SST is, applying only Kim's character filter and lower case."""
     return _FOREIGN.sub(" ", text).lower().split()
 
 
 def treebank_leaves(text: str) -> list[str]:
-    """New text as the leaves of a treebank such as SST would have it, in lower case."""
+    """Split new text into lower-case leaves, spelt as a treebank such as SST would spell them."""
     text = re.sub(r'(?<![^\s(])"(?=\S)', "“", _normal(text)).replace('"', "”")
     leaves = _pattern(_LEAF).findall(text)
     return [_AS_IN_A_TREEBANK.get(leaf) or leaf.replace("/", "\\/").replace("*", "\\*") for leaf in leaves]
 
 
 def cased_tokens(text: str) -> list[str]:
-    """Clitics such as n't are detached, and punctuation that passes the filter is a token."""
+    """Split text into Kim's tokens, keeping its case.
+
+    Clitics such as n't are detached, and punctuation that passes the filter is a token.
+    """
     return _PUNCTUATION.sub(r" \g<0> ", _CLITIC.sub(r" \g<0>", _FOREIGN.sub(" ", text.replace("’", "'")))).split()
 
 
@@ -50,7 +53,10 @@ def lower_case_tokens(text: str) -> list[str]:
 
 
 def any_script_tokens(text: str) -> list[str]:
-    """In lower case: words, English clitics, and each other character as a reader sees it, such as a whole emoji."""
+    """Split text in any script into lower-case tokens.
+
+    A token is a word, an English clitic, or any other character as a reader sees it, such as a whole emoji.
+    """
     return _pattern(_TOKEN).findall(_normal(text))
 
 

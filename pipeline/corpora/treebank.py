@@ -52,7 +52,7 @@ def build_treebank(info: CorpusInfo, lines_by_split: Mapping[str, Iterable[str]]
 
 
 def build_trees(info: CorpusInfo, trees: Iterator[tuple[str, Tree]], tokenise: Callable[[str], list[str]]) -> pa.Table:
-    """Only the sentences, for a treebank whose splits are drawn anew for each trial."""
+    """Build the table of sentences without that of phrases, for a treebank that each trial splits anew."""
     rows = (_sentence(info, split, tree, lambda leaf: tokenise(unescaped(leaf))) for split, tree in trees)
     batches = iter(lambda: list(islice(rows, ROWS_PER_BATCH)), [])
     return pa.concat_tables(pa.Table.from_pylist(batch, _SENTENCES) for batch in batches)

@@ -15,7 +15,10 @@ _PIECES = re.compile(r"[()]|[^() \t\r\n]+")
 
 @dataclass(frozen=True)
 class Tree:
-    """Nodes 0 to n-1 are the leaves in order. Children precede their parent, so the root is last."""
+    """A binary tree over a sentence, with each node's children and label.
+
+    Nodes 0 to n-1 are the leaves in order. Children precede their parent, so the root is last.
+    """
 
     leaves: list[str]
     left: list[int]
@@ -23,7 +26,7 @@ class Tree:
     labels: list[int]
 
     def spans(self) -> list[tuple[int, int]]:
-        """Each node's first leaf and the one past its last."""
+        """Return each node's first leaf and the one past its last."""
         spans = [(leaf, leaf + 1) for leaf in range(len(self.leaves))]
         for node in range(len(self.leaves), len(self.labels)):
             spans.append((spans[self.left[node]][0], spans[self.right[node]][1]))
@@ -35,7 +38,10 @@ def unescaped(text: str) -> str:
 
 
 def read_tree(line: str) -> Tree:
-    """One whose labels are numbers. Raises ValueError with the cause, for the caller to add the file and line."""
+    """Read a bracketed tree whose labels are numbers.
+
+    Raises ValueError with the cause, for the caller to add the file and line.
+    """
     tree, names = read_named_tree(line)
     if (name := next((name for name in names if not name.isdecimal()), None)) is not None:
         raise ValueError(f"expected a numeric label after '(', found {name!r}")
@@ -43,7 +49,7 @@ def read_tree(line: str) -> Tree:
 
 
 def read_named_tree(line: str) -> tuple[Tree, list[str]]:
-    """The tree, and the names that its labels index."""
+    """Read a bracketed tree with any labels, and return it with the names that its labels index."""
     pieces = _PIECES.findall(line)
     if not pieces or pieces[0] != "(":
         raise ValueError("a tree must start with '('")
@@ -78,7 +84,10 @@ def read_named_tree(line: str) -> tuple[Tree, list[str]]:
 
 
 def _close(tree: Tree, label: int, children: list[int], leaf_count: int) -> int:
-    """A lone child takes its parent's label; three or more are joined from the right under unlabelled nodes."""
+    """Finish the node that a ')' closes, and return its number.
+
+    A lone child takes its parent's label; three or more are joined from the right under unlabelled nodes.
+    """
     if not children or len(tree.leaves) > leaf_count:
         raise ValueError("a node lacks its label or its words")
     node = children.pop()
@@ -92,7 +101,7 @@ def _close(tree: Tree, label: int, children: list[int], leaf_count: int) -> int:
 
 
 def balanced_tree(leaves: list[str]) -> Tree:
-    """Neighbours are joined in pairs until one node is left. No node has a label."""
+    """Build an unlabelled tree by joining neighbours in pairs until one node is left."""
     tree = bare_leaves(leaves)
     join_in_pairs(tree, range(len(leaves)))
     return tree
@@ -107,7 +116,7 @@ def right_branching_tree(leaves: list[str]) -> Tree:
 
 
 def bare_leaves(leaves: list[str]) -> Tree:
-    """A tree whose inner nodes are yet to be added to `left` and `right`."""
+    """Return a tree whose inner nodes are yet to be added to `left` and `right`."""
     return Tree(leaves, [NO_CHILD] * len(leaves), [NO_CHILD] * len(leaves), [UNLABELLED] * (2 * len(leaves) - 1))
 
 

@@ -21,7 +21,7 @@ def batches(examples: Examples, size: int, seed: int, epoch: int, by_length: boo
 
 
 def chunks_by_length(examples: Examples) -> Iterator[np.ndarray]:
-    """Rows to predict together, so that little is padding and memory is bounded."""
+    """Yield the rows to predict together, chosen so that little is padding and memory is bounded."""
     lengths = examples.lengths
     longest_first = np.argsort(-lengths, kind="stable")
     while len(longest_first):

@@ -22,7 +22,10 @@ class VectorSettings(EpochSettings):
 
 
 def starting_vectors(settings: VectorSettings, task: Task, random_dim: int) -> np.ndarray:
-    """Pretrained rows where there are any, and Kim's U(-0.25, 0.25) for the rest. Row 0 is zero."""
+    """Return the word table that training starts from.
+
+    It has pretrained rows where there are any, and Kim's U(-0.25, 0.25) for the rest. Row 0 is zero.
+    """
     count = len(task.words)
     dim = task.vectors.matrix.shape[1] if task.vectors else random_dim
     matrix = stream(task.seed, "unknown words").random((count, dim), np.float32)
@@ -41,7 +44,10 @@ def pretrained_words(task: Task) -> int:
 
 
 def small_vectors(settings: VectorSettings, task: Task, dim: int, random_sd: float) -> np.ndarray:
-    """For models whose states are as small as their words: pretrained rows are projected down to `dim`."""
+    """Return a starting word table of `dim` columns, with pretrained rows projected down to that size.
+
+    It is for models whose states are as small as their words.
+    """
     words = stream(task.seed, "unknown words").normal(0, random_sd, (len(task.words), dim)).astype(np.float32)
     if task.vectors and pretrained_words(task):
         found = task.vectors.found[: len(words)]
@@ -51,7 +57,10 @@ def small_vectors(settings: VectorSettings, task: Task, dim: int, random_sd: flo
 
 
 def _project(vectors: np.ndarray, dim: int) -> np.ndarray:
-    """The leading principal components, at the vectors' own sd; zeros if there are too few."""
+    """Project vectors onto their `dim` leading principal components, keeping their sd.
+
+    If there are too few components, the other columns are zero.
+    """
     centred = vectors - vectors.mean(axis=0)
     axes = np.linalg.eigh(centred.T @ centred).eigenvectors[:, ::-1][:, :dim]
     projected = centred @ axes

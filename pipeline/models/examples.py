@@ -11,7 +11,10 @@ from sentlab.pipeline.corpora.trees import Tree
 
 @dataclass(frozen=True)
 class Trees:
-    """Example i's nodes start at `first_node[i]` and are numbered as in `corpora.trees.Tree`."""
+    """The trees of some examples, as flat arrays over all their nodes.
+
+    Example i's nodes start at `first_node[i]` and are numbered as in `corpora.trees.Tree`.
+    """
 
     first_node: np.ndarray
     left: np.ndarray
@@ -27,7 +30,10 @@ class Trees:
 
 @dataclass(frozen=True)
 class Examples:
-    """Example i is `words[starts[i]:ends[i]]`, so phrases and batches share their sentences' memory."""
+    """Labelled sentences or phrases, as spans of one array of word numbers.
+
+    Example i is `words[starts[i]:ends[i]]`, so phrases and batches share their sentences' memory.
+    """
 
     words: np.ndarray
     starts: np.ndarray
@@ -55,36 +61,36 @@ class Examples:
         return Examples(self.words, self.starts[rows], self.ends[rows], self.labels[rows], trees, texts)
 
     def flat(self) -> np.ndarray:
-        """Every example's words, one example after another."""
+        """Return every example's words, one example after another."""
         return self.words[ranges(self.starts, self.lengths)]
 
     def keys(self) -> Iterator[bytes]:
-        """Equal for examples with equal words."""
+        """Return a key for each example, which is equal for examples with equal words."""
         return (
             self.words[start:end].tobytes() for start, end in zip(self.starts.tolist(), self.ends.tolist(), strict=True)
         )
 
     def distinct(self, by_label: bool = False) -> tuple["Examples", np.ndarray]:
-        """The first of each set of equal examples, and which of those each example is."""
+        """Return the first of each set of equal examples, and which of those each example is."""
         first_of: dict[object, int] = {}
         keys = zip(self.keys() if self.texts is None else self.texts, (self.labels * by_label).tolist(), strict=True)
         rows, copy_of = np.unique([first_of.setdefault(key, row) for row, key in enumerate(keys)], return_inverse=True)
         return self.take(rows), copy_of
 
     def padded(self) -> np.ndarray:
-        """A row per example, filled up with word 0 and at least one column wide."""
+        """Return the words as a matrix with a row per example, filled up with word 0 and at least one column wide."""
         lengths = self.lengths
         padded = np.zeros((len(self), lengths.max(initial=1)), np.int64)
         padded[np.arange(padded.shape[1]) < lengths[:, None]] = self.flat()
         return padded
 
     def chunks(self, words_per_chunk: int) -> list["Examples"]:
-        """Consecutive runs of about this many words, to bound the memory that prediction takes."""
+        """Split the examples into consecutive runs of about this many words, to bound the memory of prediction."""
         chunk_of_row = np.cumsum(self.lengths + 1) // words_per_chunk
         bounds = [0, *np.flatnonzero(np.diff(chunk_of_row)) + 1, len(self)]
         return [self.take(slice(bounds[i], bounds[i + 1])) for i in range(len(bounds) - 1)]
 
 
 def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """`arange(start, start + length)` for each pair, joined."""
+    """Return `arange(start, start + length)` for each pair, joined into one array."""
     return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())

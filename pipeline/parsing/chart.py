@@ -8,7 +8,7 @@ from sentlab.pipeline.models.kernels.compiled import kernel
 
 @kernel
 def span_probabilities(scores: ndarray) -> ndarray:
-    """How likely each span is to be a node, if a tree is as likely as exp of its spans' summed scores."""
+    """Return how likely each span is to be a node, if a tree is as likely as exp of its spans' summed scores."""
     words = len(scores) - 1
     inside, likely = np.zeros(scores.shape), np.zeros(scores.shape)
     for width in range(2, words + 1):
@@ -34,7 +34,7 @@ def span_probabilities(scores: ndarray) -> ndarray:
 
 @kernel
 def best_cuts(scores: ndarray) -> ndarray:
-    """CKY: where the best tree of each span divides it."""
+    """Return where the best tree of each span divides it, by the CKY algorithm."""
     words = len(scores) - 1
     best, cuts = np.zeros(scores.shape), np.zeros(scores.shape, np.int64)
     for width in range(2, words + 1):

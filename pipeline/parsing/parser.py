@@ -52,7 +52,10 @@ class Network(nn.Module):
         self.dropout = Dropout(0.25)
 
     def forward(self, features: Tensor) -> Tensor:
-        """(sentence, position, feature) to (sentence, start, end). The first and last positions are markers."""
+        """Score every span, mapping (sentence, position, feature) to (sentence, start, end).
+
+        The first and last positions are markers.
+        """
         states = torch.cat([self.words(features[..., 0]), self.affixes(features[..., 1:]).sum(2)], dim=2)
         for layer in self.layers:
             states = layer(self.dropout(states))[0]
@@ -69,7 +72,10 @@ class Network(nn.Module):
 
 @dataclass
 class Parser:
-    """Word 0 is any unknown word and word 1 the marker at each end. `about` says how it was trained and scored."""
+    """A span parser: its words, its network and, in `about`, how it was trained and scored.
+
+    Word 0 is any unknown word, and word 1 the marker at each end of a sentence.
+    """
 
     words: list[str]
     sizes: Sizes
@@ -89,7 +95,7 @@ class Parser:
 
     @torch.no_grad()
     def parse(self, sentences: Sequence[list[str]]) -> list[Tree]:
-        """Of a sentence's trees, the one with the most brackets that are expected to be right."""
+        """Return, for each sentence, the tree with the most brackets that are expected to be right."""
         self.network.eval()
         pieces = [(row, *bounds) for row, leaves in enumerate(sentences) for bounds in pairwise(_piece_bounds(leaves))]
         trees, tops = list(map(bare_leaves, sentences)), defaultdict(list)
@@ -130,7 +136,10 @@ def _affixes(word: str) -> tuple[int, ...]:
 
 
 def batches_of_one_length(lengths: Sequence[int], spans: int, most: int = 256) -> Iterator[list[int]]:
-    """With no padding, a sentence's tree does not depend on its batch."""
+    """Yield batches of indices into `lengths`, each of sentences that are equally long.
+
+    With no padding, a sentence's tree does not depend on its batch.
+    """
     by_length = defaultdict(list)
     for number, length in enumerate(lengths):
         by_length[length].append(number)

@@ -46,7 +46,10 @@ def styles(classes: list[str]) -> dict[str, Style]:
 
 
 def tree_layout(why: Json) -> Json:
-    """Each node's place: leaves in a row at the bottom, and a parent one level above its higher child."""
+    """Return each node's place in a drawing of the tree, and the drawing's size.
+
+    Leaves lie in a row at the bottom, and a parent one level above its higher child.
+    """
     places: list[tuple[float, int]] = []
     right = 0.0
     for token in why["tokens"]:

@@ -19,7 +19,7 @@ Shares = Iterator[tuple[slice, float]]
 
 
 def explain_tree(reader: Reader, tree: Tree, node_classes: list[str]) -> Json:
-    """Nodes are listed with the leaves first and the root last."""
+    """Explain a tree model's answer by the class of each node, listing the leaves first and the root last."""
     model: Any = reader.model
     sentence = reader.from_parses([tree])
     nodes = [

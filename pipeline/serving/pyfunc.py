@@ -16,7 +16,10 @@ class _Pyfunc:
     classifier: Classifier
 
     def predict(self, model_input: Any, params: Any = None) -> pd.DataFrame:
-        """Takes texts, or a table with one column or with one named `text`."""
+        """Return a label and probabilities for each text.
+
+        The input is texts, or a table with one column or with one named `text`.
+        """
         if isinstance(model_input, dict):
             model_input = {name: np.atleast_1d(column) for name, column in model_input.items()}
         table = pd.DataFrame([model_input] if isinstance(model_input, str) else model_input)

@@ -26,7 +26,7 @@ class Overrides:
     assignments: Sequence[str] = ()
 
     def flags(self) -> list[str]:
-        """As `sentlab tune` takes them."""
+        """Return these overrides as the flags that `sentlab tune` takes."""
         given = {"corpus": self.corpora, "arm": self.arms, "model": self.models, "set": self.assignments}
         given |= {"vectors": [self.vectors or ""], "seeds": [str(self.seeds or "")]}
         return [word for flag, values in given.items() for value in values if value for word in (f"--{flag}", value)]
@@ -34,7 +34,10 @@ class Overrides:
 
 @dataclass(frozen=True)
 class Arm:
-    """`settings` are those given by the user, on top of the model's preset and defaults."""
+    """One model with its settings and corpora, as a study compares it with others.
+
+    `settings` are those given by the user, on top of the model's preset and defaults.
+    """
 
     name: str
     group: str
@@ -59,7 +62,10 @@ class Arm:
         return replace(self, settings=self.settings | {key: value}, tune=tune, search=search)
 
     def takes_grid_wide(self, key: str) -> bool:
-        """A value meant for every arm must not turn a preset or a factor's level into something else."""
+        """Return whether a value of `key` that is meant for every arm applies to this one.
+
+        Such a value must not turn a preset or a factor's level into something else.
+        """
         return key in self.entry.model.Settings.model_fields and key not in {*self.entry.pinned, *self.factor_keys}
 
 

@@ -30,7 +30,7 @@ class Design:
         return list(dict.fromkeys(row.corpus for row in self.rows))
 
     def vectors(self) -> dict[VectorSource, list[str]]:
-        """Each source that an arm uses, and the corpora it is used on."""
+        """Return each source of vectors that an arm uses, and the corpora it is used on."""
         used: dict[VectorSource, list[str]] = {}
         for row in self.rows:
             for candidate in row.candidates:
@@ -39,7 +39,7 @@ class Design:
         return used
 
     def trees(self) -> list[tuple[str, str]]:
-        """Each corpus and kind of tree that must be made for it."""
+        """Return each pair of a corpus and a kind of tree that must be made for it."""
         kinds = ((row.corpus, c.settings.get("trees", GOLD)) for row in self.rows for c in row.candidates)
         return [(corpus, kind) for corpus, kind in dict.fromkeys(kinds) if kind != GOLD]
 

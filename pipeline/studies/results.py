@@ -42,14 +42,17 @@ class Choice:
 
     @property
     def dev_score(self) -> float:
-        """Folds' dev parts are small, and the best of many epochs on one would flatter any model that has epochs."""
+        """The chosen trials' mean dev score, which under cross-validation is taken at their usual best epoch.
+
+        Folds' dev parts are small, and the best of many epochs on one would flatter any model that has epochs.
+        """
         if len(self.by_seed[0]) == 1:
             return fmean(outcome.dev_score for outcome in self.outcomes)
         return fmean(outcome.record["curve"][: self.usual_epoch][-1]["dev_score"] for outcome in self.outcomes)
 
     @property
     def commonest_settings(self) -> Json:
-        """Under cross-validation, folds may choose differently."""
+        """The settings that were chosen most often; under cross-validation, folds may choose differently."""
         return self.candidates[Counter(map(self.candidates.index, self.candidates)).most_common(1)[0][0]].settings
 
 
@@ -80,11 +83,11 @@ class Results:
         return self.study.corpora[corpus]["info"]["classes"]
 
     def test_rows(self, corpus: str) -> pa.Table:
-        """`row`, `text`, `label` and `length` in tokens, in the order of every arm's predictions."""
+        """Return the test rows' `row`, `text`, `label` and `length` in tokens, ordered as every arm's predictions."""
         return read_table(self.folder / "trials" / tested_file(corpus))
 
     def test_groups(self, corpus: str) -> np.ndarray | None:
-        """Of a user's own corpus."""
+        """Return each test row's group, or None if there are no groups. Only a user's own corpus has them."""
         rows = self.test_rows(corpus)
         return rows["group"].to_numpy() if "group" in rows.column_names else None
 

@@ -37,7 +37,7 @@ class Search(BaseModel):
     space: dict[str, Range | Annotated[list[Any], Field(min_length=1)]] = Field(min_length=1)
 
     def extremes(self) -> list[Json]:
-        """Each listed value and each end of a range, with the other settings at their first."""
+        """Return settings that try each listed value and each end of a range, with the others at their first."""
         values = {key: [of.low, of.high] if isinstance(of, Range) else of for key, of in self.space.items()}
         first = {key: options[0] for key, options in values.items()}
         return [first | {key: value} for key, options in values.items() for value in options]
@@ -52,5 +52,5 @@ class Point(BaseModel):
 
     @property
     def score(self) -> float:
-        """The best on dev before it ended. A failure counts as the worst."""
+        """The best dev score that the trial reached before it ended. A failure counts as the worst."""
         return max((epoch["dev_score"] for epoch in self.curve), default=0.0)

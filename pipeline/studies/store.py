@@ -20,7 +20,10 @@ class TrialStore:
 
     @cached_property
     def name(self) -> str:
-        """Tells this store's runs from a colleague's on a shared MLflow server, wherever the folder moves."""
+        """The store's random name, which is made on first use.
+
+        It tells this store's runs from a colleague's on a shared MLflow server, wherever the folder moves.
+        """
         path = self.root / "store.json"
         if not path.exists():
             self.root.mkdir(parents=True, exist_ok=True)
@@ -34,7 +37,10 @@ class TrialStore:
         return {path.parent.name for path in self.root.glob(f"[!.]*/{RECORD}")}
 
     def has(self, trial: str) -> bool:
-        """False for a damaged trial too, so that it is trained again. Of weights, only the size is checked."""
+        """Return whether the store holds this trial whole, so that a damaged one is trained again.
+
+        Of weights, only the size is checked.
+        """
         outcome = self.outcome(trial)
         try:
             sizes = outcome.record["model_sizes"] if (outcome.folder / MODEL).exists() else {}
@@ -46,7 +52,7 @@ class TrialStore:
             return False
 
     def add(self, trial: str, files: dict[str, bytes], provenance: Json) -> None:
-        """`files` are by relative path, as a worker sent them."""
+        """Store a finished trial with its checksums. `files` are by relative path, as a worker sent them."""
         checks = {
             "files": {name: hashlib.sha256(files[name]).hexdigest() for name in TABLES if name in files},
             "model_sizes": {name: len(content) for name, content in files.items() if name.startswith(f"{MODEL}/")},
@@ -61,7 +67,7 @@ class TrialStore:
         shutil.rmtree(self.root / trial / MODEL, ignore_errors=True)
 
     def snapshot(self, trial: str) -> bytes | None:
-        """Where an unfinished trial had got to. A damaged one is as good as none."""
+        """Return the snapshot of an unfinished trial, or None if it is missing or damaged."""
         try:
             with safe_open(self._snapshot_path(trial), "numpy"):
                 return self._snapshot_path(trial).read_bytes()

@@ -42,9 +42,10 @@ class Row(BaseModel):
     points: list[Point] = []  # that the search tried
 
     def contests(self) -> Iterator[list[Entrant]]:
-        """With a fixed test split, candidates compete once, on their mean over seeds.
+        """Yield each set of entrants among which dev picks one winner.
 
-        Under cross-validation one trial's dev rows are another's test rows, so each trial chooses alone.
+        With a fixed test split, candidates compete once, on their mean over seeds. Under cross-validation one trial's
+        dev rows are another's test rows, so each trial chooses alone.
         """
         if self.folds == 1:
             yield [Entrant(candidate, candidate.trials) for candidate in self.candidates]
@@ -54,7 +55,7 @@ class Row(BaseModel):
 
 
 def winner(contest: list[Entrant], dev_score: Callable[[str], float]) -> Entrant:
-    """The first in the grid's order wins a tie."""
+    """Return the entrant with the best mean dev score. The first in the grid's order wins a tie."""
     return max(contest, key=lambda entrant: round(fmean(map(dev_score, entrant.trials)), 12))
 
 
@@ -86,7 +87,7 @@ class Study(BaseModel):
         return list(dict.fromkeys(ids))
 
     def title(self, row: Row, settings: Json | None = None) -> str:
-        """The arm, with what sets it apart from other runs of that name: its corpus, changes and tuned values."""
+        """Name the arm, with what sets it apart from other runs of that name: corpus, changes and tuned values."""
         words = [row.arm, *([f"on {row.corpus}"] if len({row.corpus for row in self.rows}) > 1 else [])]
         shown = {} if row.levels else dict(row.changed)
         if settings:

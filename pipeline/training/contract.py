@@ -77,7 +77,10 @@ class Subject:
         return replace(Examples.of(sentences, labels), texts=texts if self.entry.model.reads == "text" else None)
 
     def tells_apart(self, first: list[int], second: list[int]) -> bool:
-        """By log-odds, in which a difference still shows when both probabilities are near 1."""
+        """Return whether the model scores two sentences differently.
+
+        It compares log-odds, in which a difference still shows when both probabilities are near 1.
+        """
         probabilities = self.briefly_trained.predict(self.examples([first, second])).astype(float).clip(min=1e-300)
         log_odds = np.log(probabilities[:, 1] / probabilities[:, 0])
         return bool(np.ptp(log_odds) > _SAME * (1 + np.abs(log_odds).max()))
@@ -151,7 +154,7 @@ def is_order_sensitive_as_declared(subject: Subject) -> None:
 
 
 def is_length_independent_as_declared(subject: Subject) -> None:
-    """A model that is tied to a length never reads what comes after it."""
+    """Check whether the model reads the end of a long text, which one that is tied to a length never does."""
     opening = [len(WORDS) - 1] * _LONG
     reads_on = subject.tells_apart(opening + _NEGATIVE * 40, opening + _POSITIVE * 40)
     found = reads_on or not subject.tells_apart(_NEGATIVE, _POSITIVE)

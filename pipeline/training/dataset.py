@@ -21,7 +21,10 @@ SHAPES = "shapes.arrow"
 
 @dataclass(frozen=True)
 class Dataset:
-    """`shapes` holds `left` and `right` of trees that take the place of the corpus's own, if it has any."""
+    """A corpus with its vocabulary, from which a trial takes its examples.
+
+    `shapes` holds `left` and `right` of trees that take the place of the corpus's own, if it has any.
+    """
 
     corpus: Corpus
     vocabulary: Vocabulary
@@ -67,7 +70,7 @@ class Dataset:
         return Examples(self._tokens.words, first + start, first + end, label, texts=texts)
 
     def nodes(self, rows: np.ndarray, reads: str = "tokens") -> tuple[np.ndarray, Examples]:
-        """Every node of these sentences, in order: its sentence, and its tokens with its class."""
+        """Return, for every node of these sentences in order, its sentence's row and its tokens with its class."""
         counts = 2 * self._trees.lengths[rows] - 1
         nodes, sentence = ranges(self._structure.first_node[rows], counts), np.repeat(rows, counts)
         first = self._tokens.starts[sentence]

@@ -15,7 +15,10 @@ _NEIGHBOURS, _FILTERS_PER_CLASS, _NGRAMS = 5, 3, 5
 
 
 def neighbours(model: Any, vectors: WordVectors | None, chosen: Sequence[str]) -> list[Json]:
-    """Empty for a model that tunes no word vectors. A random start has no neighbours worth showing."""
+    """Return each chosen word's nearest words before and after training, or nothing if no vectors are tuned.
+
+    "before" is empty for a word with a random start, which has no neighbours worth showing.
+    """
     if not hasattr(model, "word_vectors") or (after := model.word_vectors()) is None:
         return []
     words = model.task.words
@@ -40,7 +43,7 @@ def _nearest(table: np.ndarray, word: int) -> np.ndarray:
 
 
 def strong_filters(model: Model, sentences: Examples) -> list[Json]:
-    """For each class, the filters that add most to its score on these sentences, and their best distinct n-grams."""
+    """Return the filters that add most to each class's score on these sentences, with their best distinct n-grams."""
     if not hasattr(model, "windows_found"):
         return []
     found = model.windows_found(sentences)

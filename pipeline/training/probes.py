@@ -22,7 +22,10 @@ Answers = Iterator[tuple[str, np.ndarray, np.ndarray]]
 
 
 def run_probes(fit: Fit) -> pa.Table:
-    """A row per case: its `probe`, the corpus `row` it came from, and whether the model got it `right`."""
+    """Run every probe that suits the corpus, and return a table with a row per case.
+
+    It holds the case's `probe`, the corpus `row` it came from, and whether the model got it `right`.
+    """
     answers = list(_shuffled(fit))
     if fit.dataset.has_phrases and not fit.dataset.corpus.info.own:  # then its labels are known to be sentiments
         trees = list(zip(fit.split.test.tolist(), fit.dataset.trees(fit.split.test), strict=True))
@@ -33,7 +36,10 @@ def run_probes(fit: Fit) -> pa.Table:
 
 
 def _shuffled(fit: Fit) -> Answers:
-    """A tree keeps its shape, and its leaves change places."""
+    """Test the model on the test sentences with their words shuffled.
+
+    A tree keeps its shape, and its leaves change places.
+    """
     test, random = fit.sentences.take(fit.split.test), stream(fit.spec.seed, "shuffled words")
     words, ends = test.flat(), np.cumsum(test.lengths)
     order = np.lexsort((random.random(len(words)), np.repeat(ends, test.lengths)))

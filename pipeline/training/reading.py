@@ -13,7 +13,7 @@ from sentlab.pipeline.models.examples import Examples, Trees
 
 @dataclass(frozen=True)
 class Reader:
-    """Words that the model has never met become word 0."""
+    """Turns new texts, trees or tokens into one model's examples. Words that it has never met become word 0."""
 
     model: Model
     tokenise: Callable[[str], list[str]]
@@ -32,7 +32,7 @@ class Reader:
         return self.from_parses([replace(tree, leaves=[leaf.lower() for leaf in tree.leaves]) for tree in trees])
 
     def from_parses(self, trees: Sequence[Tree]) -> Examples:
-        """Their leaves are already spelt as the model's words are."""
+        """Return examples of trees whose leaves are already spelt as the model's words are."""
         return replace(self.from_tokens([tree.leaves for tree in trees]), trees=Trees.of(trees))
 
     def from_tokens(self, sentences: list[list[str]]) -> Examples:

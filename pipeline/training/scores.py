@@ -13,7 +13,7 @@ def label_scores(test: Predictions) -> dict[str, Score]:
 
 
 def pooled_predictions(folds: list[Outcome]) -> Predictions:
-    """One seed's test predictions, in the corpus's order."""
+    """Join the test predictions of one seed's folds, in the corpus's order."""
     parts = [outcome.predictions(TEST) for outcome in folds]
     rows, labels, probabilities = map(
         np.concatenate, zip(*((p.rows, p.labels, p.probabilities) for p in parts), strict=True)

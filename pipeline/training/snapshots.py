@@ -11,7 +11,7 @@ from sentlab.pipeline.training.fit import Fit
 
 
 def take_snapshot(fit: Fit) -> bytes | None:
-    """None for a model that cannot hand over its optimiser's state."""
+    """Return all that the trial needs to go on, or None if its model cannot hand over its optimiser's state."""
     if (optimiser := fit.model.optimiser_state()) is None:
         return None
     progress = json.dumps(

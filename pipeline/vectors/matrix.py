@@ -11,7 +11,10 @@ from sentlab.pipeline.storage import Json, atomic_folder, file_sha256, read_tabl
 
 @dataclass(frozen=True)
 class WordVectors:
-    """Row i belongs to word i, as the source has it. Rows that the source lacks are zero."""
+    """A vector for each word of a vocabulary, and whether the source had that word.
+
+    Row i is word i's vector, as the source has it. Rows that the source lacks are zero.
+    """
 
     matrix: np.ndarray
     found: np.ndarray

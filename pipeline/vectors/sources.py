@@ -111,7 +111,10 @@ class VectorSource(BaseModel):
 
     @property
     def slug(self) -> str:
-        """A folder name. The hash separates what the readable part cannot: folders, case, settings."""
+        """A folder name for these vectors.
+
+        Its hash separates what the readable part cannot: folders, case and settings.
+        """
         if self.source in PUBLISHED or self == VectorSource(source=CORPUS):
             return self.source
         kind = next((prefix for prefix in (TEXT, SPACY) if self.source.startswith(prefix)), "")
@@ -132,7 +135,7 @@ class VectorSource(BaseModel):
         raise SentlabError(f"vectors {self.source!r}: there is no file at {self.file.absolute()}; correct the path")
 
     def fingerprint(self) -> str:
-        """Changes whenever the same corpus could get other vectors."""
+        """Return a hash that changes whenever the same corpus could get other vectors."""
         self.check()
         parts: list[Any] = [self.model_dump()]
         if self.download is not None:

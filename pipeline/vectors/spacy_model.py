@@ -17,7 +17,10 @@ class SpacyVocab(NamedTuple):
 
 
 def find_vocab(model: str) -> SpacyVocab:
-    """`model` is an installed package or a folder. Neither it nor spaCy, which takes seconds, is imported."""
+    """Find the vocabulary folder and the version of `model`, an installed spaCy package or a folder.
+
+    Neither the model nor spaCy, which takes seconds, is imported.
+    """
     if find_spec("spacy") is None:
         raise SentlabError(f"vectors 'spacy:{model}' need spaCy; install it with `pip install 'spacy>=3.8,<4'`")
     package = find_spec(model) if model.isidentifier() else None

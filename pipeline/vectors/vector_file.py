@@ -38,7 +38,7 @@ class _Malformed(Exception):
 
 
 def read_vector_file(path: Path, wanted: Iterable[str], member: str | None = None) -> dict[str, np.ndarray]:
-    """The first row of each wanted word that the file has. `member` picks a file inside a zip."""
+    """Return the first row of each wanted word that the file has. `member` picks a file inside a zip."""
     try:
         with _open(path, member) as file:
             rows = _scan(file, {word.encode() for word in wanted})
@@ -87,14 +87,20 @@ def _scan(file: IO[bytes], wanted: set[bytes]) -> Rows:
 
 
 def _is_text(rows: bytes, dim: int) -> bool:
-    """The two word2vec formats share a header and have no fixed suffix, so the first row decides."""
+    """Return whether a word2vec file's rows are text rather than binary.
+
+    The two formats share a header and have no fixed suffix, so the first row decides.
+    """
     # The second test keeps a faulty text row from passing as binary.
     after_word = rows.partition(b" ")[2][: 4 * dim]
     return _width(rows.partition(b"\n")[0]) == dim or bool(_PLAIN_TEXT.fullmatch(after_word))
 
 
 def _usual_width(opening: bytes) -> int:
-    """GloVe has no header. Several rows vote, so that a faulty first row is the one blamed."""
+    """Return how many numbers a row has in a file with no header, such as GloVe's.
+
+    Several rows vote, so that a faulty first row is the one blamed.
+    """
     widths = [_width(line) for line in islice(filter(bytes.strip, opening.split(b"\n")), 25)]
     if not widths or mode(widths) == 0:
         raise _Malformed("it does not begin with rows of a word and numbers, separated by spaces")
@@ -140,7 +146,10 @@ def _parse(numbers: bytes, place: str) -> np.ndarray:
 
 
 def _scan_binary(file: IO[bytes], wanted: set[bytes], dim: int) -> tuple[Rows, int]:
-    """A row is a word, a space, `dim` float32s and, from some writers, a newline."""
+    """Return the wanted rows of a binary word2vec file, and how many rows it has.
+
+    A row is a word, a space, `dim` float32s and, from some writers, a newline.
+    """
     rows: Rows = {}
     count = 0
     row_bytes = 4 * dim

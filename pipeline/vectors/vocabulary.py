@@ -18,7 +18,10 @@ UNKNOWN = ""
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """Tokens come first, then words that occur only as tree leaves, which sentence models never need."""
+    """The distinct words of a corpus, in the order that numbers them.
+
+    Tokens come first, then words that occur only as tree leaves, which sentence models never need.
+    """
 
     words: pa.Array
     token_count: int

@@ -30,7 +30,10 @@ def class_sizes(corpus: Corpus, *splits: str) -> np.ndarray:
 
 
 def is_imbalanced(corpus: Corpus) -> bool:
-    """By the training rows alone, since this decides what dev chooses by."""
+    """Return whether the largest class far outnumbers the smallest.
+
+    Only training rows count, since this decides the metric that dev chooses by.
+    """
     sizes = class_sizes(corpus, TRAIN, POOL)
     return bool(sizes.max() >= _IMBALANCE * sizes[sizes > 0].min())
 

@@ -24,7 +24,10 @@ _ROWS_LOOKED_AT = 1000
 
 @dataclass(frozen=True)
 class Columns:
-    """`names` are the header's cells, or numbers from 1 if there is no header. `places` are by role."""
+    """A table's columns, and which of them has each role, such as "text" or "label".
+
+    `names` are the header's cells, or numbers from 1 if there is no header. `places` maps a role to its column.
+    """
 
     names: list[str]
     places: dict[str, int]

@@ -53,7 +53,7 @@ def plain_records(name: str, lines: Iterable[str]) -> Records:
 
 
 def _lines(path: Path, wanted: Wanted) -> Records | None:
-    """None if the file is a table."""
+    """Read the file as fastText lines, bracketed trees or plain lines, or return None if it is a table."""
     top = [line for line in islice(file_lines(path), _LINES_LOOKED_AT) if line.strip()]
     if 2 * sum(bool(_FASTTEXT_LABEL.search(line)) for line in top) > len(top):
         return Records(str(path), "fastText lines", _fasttext_records(path))
@@ -73,7 +73,7 @@ def _fasttext_records(path: Path) -> Iterator[Record]:
 
 
 def _tree_records(path: Path) -> Iterator[Record]:
-    """A tree goes on over indented lines until its brackets close."""
+    """Yield a record for each tree in the file. A tree goes on over indented lines until its brackets close."""
     place, brackets = "", ""
     for number, line in enumerate(file_lines(path), 1):
         unclosed = brackets.count("(") > brackets.count(")") and len(brackets) < LONGEST_LINE
@@ -87,7 +87,10 @@ def _tree_records(path: Path) -> Iterator[Record]:
 
 
 def _with_tree(record: Record, brackets: str, path: Path, labels: bool) -> Record:
-    """`labels` says whether the nodes' names are classes, or another parser's categories."""
+    """Return the record with the tree that `brackets` spells, and that tree's text.
+
+    `labels` says whether the nodes' names are classes, or another parser's categories.
+    """
     try:
         tree, names = read_named_tree(brackets)
     except ValueError as error:
@@ -98,7 +101,10 @@ def _with_tree(record: Record, brackets: str, path: Path, labels: bool) -> Recor
 
 
 def _table_records(table: Table, columns: Columns) -> Iterator[Record]:
-    """Blank rows count only between others, and an empty line only if it can be a row: in a table of one column."""
+    """Yield a record for each row below the header.
+
+    Blank rows count only between others, and an empty line only if it can be a row: in a table of one column.
+    """
     blanks: list[Record] = []
     for row in islice(table.even_rows(), columns.has_header, None):
         cells = row.cells or [""] * (len(columns.names) == 1)

@@ -6,7 +6,10 @@ _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 
 
 def as_plain_cell(value: object) -> object:
-    """A number such as the label -1 is harmless, and comes back as it was written."""
+    """Put an apostrophe before text that a spreadsheet would take for a formula.
+
+    A number such as the label -1 is harmless, and comes back as it was written.
+    """
     if not isinstance(value, str) or _NUMBER.fullmatch(value):
         return value
     return "'" + value if value.startswith(("\t", "\r")) or value.lstrip().startswith(("=", "+", "-", "@")) else value

@@ -37,7 +37,7 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
-    """`rows()` starts at the header. An empty line is a row with no cells."""
+    """A file that is read as rows of cells. `rows()` starts at the header; an empty line is a row with no cells."""
 
     path: Path
     form: str
@@ -50,7 +50,7 @@ class Table:
         return first
 
     def even_rows(self) -> Iterator[Row]:
-        """Each as wide as the header, the header included. Empty lines stay empty."""
+        """Yield every row, the header included, padded or cut to the header's width. Empty lines stay empty."""
         width = len(self.header.cells)
         for place, cells in self.rows():
             if any(map(str.strip, cells[width:])):
@@ -66,7 +66,10 @@ def plain_name(name: str) -> str:
 
 
 def open_table(path: Path, is_header: IsHeader) -> Table:
-    """`is_header` knows the header by its cells' plain names. Failing that, it is the first of the widest rows."""
+    """Open a file as the kind of table that its suffix names, and find its header.
+
+    `is_header` knows the header by its cells' plain names. Failing that, it is the first of the widest rows.
+    """
     suffix = path.suffix.lower()
     if suffix in _JSON:
         return _json_table(path)
@@ -78,7 +81,7 @@ def open_table(path: Path, is_header: IsHeader) -> Table:
 
 
 def read_rows(path: Path, required: Sequence[str]) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each row's place in the file, and its cells by plain column name."""
+    """Return each row's place in the file, and its cells by plain column name."""
     header, *rows = open_table(path, set(required).issubset).even_rows()
     names = list(map(plain_name, header.cells))
     if not set(required) <= set(names):
@@ -87,7 +90,10 @@ def read_rows(path: Path, required: Sequence[str]) -> Iterator[tuple[str, dict[s
 
 
 def _header_among(rows: Sequence[Sequence[str]], is_header: IsHeader) -> tuple[bool, int]:
-    """Whether it is known by its names, and which row it is. A title above it may look like a narrower header."""
+    """Find the header, and return whether it was known by its names and which row it is.
+
+    The widest candidate wins, since a title above the header may look like a narrower one.
+    """
     names = [{plain_name(cell) for cell in row} - {""} for row in rows]
     known = [number for number, row in enumerate(names) if is_header(row)]
     return bool(known), max(known or range(len(rows)), key=lambda number: len(names[number]), default=0)
@@ -124,7 +130,10 @@ class _BadQuotes(SentlabError):
 
 
 def _is_quoted(rows: Iterator[Row]) -> bool:
-    """Spreadsheets quote a TSV's cells as a CSV's. Most programs quote nothing, so a quote there is only text."""
+    """Return whether a TSV's cells are quoted as a CSV's are.
+
+    Spreadsheets quote them so. Most programs quote nothing, so a quote there is only text.
+    """
     try:
         return not any("\t" in cell and "\n" in cell for row in rows for cell in row.cells)
     except _BadQuotes:

@@ -35,7 +35,10 @@ def file_lines(path: Path) -> Iterator[str]:
 
 
 def stream_lines(stream: BinaryIO, name: str, encoding: str = "utf-8-sig") -> Iterator[str]:
-    """Every kind of line ending becomes a newline. Bad bytes are held back until their line is known."""
+    """Yield a stream's decoded lines, with every kind of line ending turned into a newline.
+
+    Bad bytes are reported only once their line is reached, so that the error can name it.
+    """
     with io.TextIOWrapper(stream, encoding, "surrogateescape") as text:
         number = 0
         try:

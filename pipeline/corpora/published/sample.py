@@ -100,7 +100,7 @@ class _Grammar:
 
 
 def sample_trees() -> dict[str, list[str]]:
-    """Bracketed trees by split. No sentence occurs twice."""
+    """Generate the bracketed trees of each split. No sentence occurs twice."""
     grammar = _Grammar()
     seen: set[str] = set()
     trees: dict[str, list[str]] = {split: [] for split in SIZES}

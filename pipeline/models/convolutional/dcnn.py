@@ -66,7 +66,10 @@ def fold(x: Tensor) -> Tensor:
 
 
 def k_max(x: Tensor, lengths: Tensor, k: Tensor, most: int) -> Tensor:
-    """Of each sentence's first `lengths` positions, the k largest in their order. The rest of `most` is arbitrary."""
+    """Keep the k largest values among each sentence's first `lengths` positions, in their order.
+
+    The result has `most` positions, and those after a sentence's k are arbitrary.
+    """
     with torch.no_grad():
         positions = x.shape[2]
         scores = x.masked_fill(~real_positions(lengths, positions)[..., None], -torch.inf).transpose(2, 3).contiguous()

@@ -19,7 +19,10 @@ class RowwiseSettings(StepSettings):
 
 
 class RowwiseConvolution(nn.Module):
-    """(row, batch, position, map) to the same, narrow. As a batch of products it is far quicker than `groups`."""
+    """A narrow convolution with separate filters for each row, on tensors of (row, batch, position, map).
+
+    As a batch of matrix products it is far quicker than torch's convolution with `groups`.
+    """
 
     def __init__(self, rows: int, maps_in: int, maps_out: int, width: int) -> None:
         super().__init__()

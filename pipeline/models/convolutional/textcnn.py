@@ -4,7 +4,7 @@ Windows may overhang both ends of a sentence, where they see zeros. Adadelta; af
 output weights are capped in norm. Departures: dropout scales up in training rather than down at test time,
 and training stops early by `patience`.
 
-The network here runs on any device. On a CPU, `textcnn_kernels` computes the same from the same parameters.
+The network here runs on any device. On a CPU, `kernels/textcnn_kernels.py` computes the same from the same weights.
 """
 
 from functools import cached_property
@@ -52,7 +52,7 @@ class Windows(NamedTuple):
 
 
 class Network(nn.Module):
-    """`filters` has a row per (position in the window, filter), as `kernels.Layout` orders them."""
+    """TextCNN's layers. `filters` has a row per (position in the window, filter), in `kernels.Layout`'s order."""
 
     def __init__(self, embedding: nn.Embedding, settings: TextCnnSettings, classes: int, seed: int) -> None:
         super().__init__()
@@ -115,7 +115,10 @@ class TextCnn(CompiledModel):
         return super().train_epoch(examples, epoch)
 
     def dropout(self, batch: Examples) -> np.ndarray:
-        """What each pooled feature is multiplied by. Drawn on the host, so that every device drops the same ones."""
+        """Draw the factor that dropout multiplies each pooled feature by.
+
+        It is drawn on the host, so that every device drops the same features.
+        """
         draws = self.dropout_stream.random((len(batch), len(self.network.layout.widths)), np.float32)
         return (draws >= self.settings.dropout) * np.float32(1 / (1 - self.settings.dropout))
 

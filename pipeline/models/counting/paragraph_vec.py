@@ -72,7 +72,10 @@ class ParagraphVec(CountingModel):
         return {kind: Doc2Vec(dm=int(kind == "dm"), dm_mean=1, **common, **sizes) for kind in _KINDS}
 
     def _frozen_parts(self) -> Weights:
-        """Each word's path down the softmax tree, by our numbers. Both kinds count the same words, so they share it."""
+        """Return what inference keeps fixed: word vectors, the softmax tree's weights and each word's path down it.
+
+        Words go by our numbers, not gensim's. PV-DM and PV-DBOW count the same words, so they share the paths.
+        """
         known = self.trainers["dm"].wv
         numbers = [number for number, word in enumerate(self.task.words) if word in known]
         rows = [known.get_index(self.task.words[number]) for number in numbers]
@@ -88,7 +91,10 @@ class ParagraphVec(CountingModel):
         }
 
     def _classifier(self, labels: ndarray) -> Weights:
-        """With no hidden layer this is multinomial logistic regression, fitted without a copy of all the vectors."""
+        """Fit multinomial logistic regression on the training rows' vectors, and return its weights.
+
+        It is fitted as an MLP with no hidden layer, which needs no copy of all the vectors.
+        """
         from sklearn.neural_network import MLPClassifier
 
         tables = [trainer.dv.vectors for trainer in self.trainers.values()]
@@ -123,7 +129,10 @@ class ParagraphVec(CountingModel):
 
 
 def _joined(parts: list[ndarray]) -> ndarray:
-    """Each at one length, since a vector grows with its text, and training phrases are shorter than test sentences."""
+    """Scale each part's vectors to one length, and join the parts side by side.
+
+    A vector grows with its text, and training phrases are shorter than test sentences.
+    """
     return np.hstack([part / np.sqrt(np.mean(part**2, axis=1, keepdims=True)).clip(min=1e-9) for part in parts])
 
 
@@ -140,7 +149,7 @@ def _infer(
     nodes: ndarray,
     window: int,
 ) -> ndarray:
-    """SGD on each text's own vector. With a window of 0 this is PV-DBOW."""
+    """Fit a vector for each text by SGD, with all else frozen. With a window of 0 this is PV-DBOW."""
     vectors = np.zeros((len(starts), nodes.shape[1]), float32)
     for row, vector in enumerate(vectors):
         text = words[starts[row] : ends[row]]

@@ -26,7 +26,10 @@ def kernel(function: Any) -> Any:
 
 
 def inlined(function: Any) -> Any:
-    """A part of a kernel's inner loop. It may not allocate, and in return it counts no references."""
+    """Compile a function to be inlined into a kernel's inner loop.
+
+    It may not allocate, and in return it counts no references.
+    """
     return numba.njit(forceinline=True, _nrt=False, **_OPTIONS)(function)
 
 

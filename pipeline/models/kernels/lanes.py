@@ -34,7 +34,10 @@ register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind,
 
 @kernel
 def padded_empty(rows: int, columns: int) -> np.ndarray:
-    """Rows are whole lanes long and start on a cache line, which spares `load` and `store` their slow cases."""
+    """Allocate an unfilled matrix whose rows are whole lanes long and start on a cache line.
+
+    That spares `load` and `store` their slow cases.
+    """
     width = -(-columns // LANES) * LANES
     memory = np.empty(rows * width + _CACHE_LINE // 4, np.float32)
     skip = -np.int64(memory.ctypes.data) % _CACHE_LINE // 4
@@ -50,7 +53,7 @@ def padded_zeros(rows: int, columns: int) -> np.ndarray:
 
 @intrinsic
 def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
-    """`matrix[row, column : column + LANES]`, with zeros past the end of the row."""
+    """Read `matrix[row, column : column + LANES]`, with zeros past the end of the row."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         pointer, whole, mask = _place(context, builder, signature, arguments)
@@ -68,7 +71,7 @@ def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
 
 @intrinsic
 def store(_: Any, matrix: Any, row: Any, column: Any, lanes: Any) -> Any:
-    """The reverse of `load`. Lanes past the end of the row are dropped."""
+    """Write `lanes` to `matrix[row, column : column + LANES]`. Lanes past the end of the row are dropped."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         pointer, whole, mask = _place(context, builder, signature, arguments)
@@ -97,7 +100,7 @@ def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
 
 @intrinsic
 def splat(_: Any, value: Any) -> Any:
-    """The same number in every lane."""
+    """Put the same number in every lane."""
     if value == _LANES:
         return _LANES(_LANES), lambda context, builder, signature, arguments: arguments[0]
     return _LANES(types.float32), lambda context, builder, signature, arguments: _spread(builder, arguments[0], _VECTOR)
@@ -108,7 +111,7 @@ def _is_matrix(kind: Any) -> Any:
 
 
 def _place(context: Any, builder: Any, signature: Any, arguments: Any) -> tuple[Any, Any, Any]:
-    """A pointer to the first lane, whether the row holds all the lanes, and which it holds."""
+    """Return a pointer to the first lane, whether the row holds all the lanes, and which it holds."""
     matrix = context.make_array(signature.args[0])(context, builder, arguments[0])
     row, column = arguments[1:3]
     width = builder.extract_value(matrix.shape, 1)
@@ -170,7 +173,10 @@ def sqrt(_: Any, lanes: Any) -> Any:
 
 @inlined
 def tanh(lanes: Any) -> Any:
-    """Lambert's continued fraction x / (1 + x^2 / (3 + x^2 / (5 + ...))), cut where float32 can tell no more."""
+    """Compute tanh by Lambert's continued fraction, x / (1 + x^2 / (3 + x^2 / (5 + ...))).
+
+    The fraction is cut where float32 can tell no more.
+    """
     x = max(min(lanes, 9), -9)
     numerator, denominator = splat(1), splat(29)
     for odd in range(27, 0, -2):

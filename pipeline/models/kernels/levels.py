@@ -10,7 +10,10 @@ from sentlab.pipeline.models.kernels.compiled import kernel
 
 
 class Levels(NamedTuple):
-    """Nodes `bounds[h]` to `bounds[h + 1]` have height h, so the leaves come first."""
+    """The nodes of a batch of trees, numbered by height.
+
+    Nodes `bounds[h]` to `bounds[h + 1]` have height h, so the leaves come first.
+    """
 
     words: ndarray  # of each leaf
     children: ndarray  # (node, 2); meaningless for leaves

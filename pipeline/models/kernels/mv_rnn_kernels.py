@@ -10,7 +10,10 @@ from sentlab.pipeline.models.kernels.products import multiply, product, transpos
 
 
 class Sweep:
-    """`features` is every node's vector. `operators` are the leaves' matrices less the identity."""
+    """The MV-RNN's pass up a batch of trees, which keeps what the pass down needs.
+
+    `features` is every node's vector. `operators` are the leaves' matrices less the identity.
+    """
 
     def __init__(
         self, levels: Levels, words: ndarray, operators: ndarray, weights: ndarray, bias: ndarray, mixer: ndarray
@@ -19,7 +22,7 @@ class Sweep:
         self.features, self.matrices, self.inputs = _up(self.children, words, operators, weights, bias, mixer)
 
     def gradients(self, errors: ndarray) -> tuple[ndarray, ...]:
-        """Of the constructor's arrays."""
+        """Return the gradient of each array that the constructor took, given that of `features`."""
         leaves, dim = len(errors) - len(self.children), errors.shape[1]
         matrices, mixer = _down(self.children, self.weights, self.mixer, self.features, self.matrices, errors)
         operators, inner = matrices[: leaves * dim].reshape(leaves, -1), errors[leaves:]
@@ -28,7 +31,10 @@ class Sweep:
 
 @inlined
 def _stack(matrices: ndarray, children: ndarray, n: int, stacked: ndarray) -> None:
-    """[B; C]. Node i's matrix is rows i d to (i + 1) d."""
+    """Write [B; C], the matrices of inner node n's children, into `stacked`.
+
+    Node i's matrix is rows i d to (i + 1) d of `matrices`.
+    """
     dim = len(stacked) // 2
     for side in range(2):
         for row in range(dim):
@@ -40,7 +46,7 @@ def _stack(matrices: ndarray, children: ndarray, n: int, stacked: ndarray) -> No
 def _up(
     children: ndarray, words: ndarray, operators: ndarray, weights: ndarray, bias: ndarray, mixer: ndarray
 ) -> tuple:
-    """Every node's vector and matrix, and every inner node's [Cb; Bc]."""
+    """Return every node's vector and matrix, and every inner node's [Cb; Bc]."""
     (leaves, dim), inner = words.shape, len(children)
     vectors, inputs = np.empty((leaves + inner, dim), float32), np.empty((inner, 2 * dim), float32)
     matrices, stacked, transposed = padded_empty(len(vectors) * dim, dim), padded_empty(2 * dim, dim), weights.T.copy()

@@ -17,7 +17,7 @@ _EIGHT_ROWS_FIT = "+avx512f" in get_host_cpu_features()
 
 @kernel
 def multiply(left: ndarray, right: ndarray, out: ndarray) -> None:
-    """out = left @ right. Columns of `left` beyond the rows of `right` are padding."""
+    """Write `left @ right` into `out`. Columns of `left` beyond the rows of `right` are padding."""
     for column in range(0, out.shape[1], LANES):
         _strip(left, right, column, out, column)
 
@@ -31,7 +31,7 @@ def product(left: ndarray, right: ndarray) -> ndarray:
 
 @kernel
 def multiply_transposed(left: ndarray, right: ndarray, out: ndarray) -> None:
-    """out = left @ right.T"""
+    """Write `left @ right.T` into `out`."""
     strip = padded_zeros(right.shape[1], LANES)
     for column in range(0, len(right), LANES):
         transpose(right[column : column + LANES], strip)

@@ -35,10 +35,10 @@ class Rates(NamedTuple):
 
 
 def pairs(dim: int) -> ndarray:
-    """The (i, j) of each entry of a slice of V, as two rows.
+    """Return the (i, j) of each entry of a slice of V, as two rows.
 
-    First come (i, i + shift) for shifts 0 to dim, wrapping round: every product once, but for the last shift,
-    which has each twice. Then come the mirror images of shifts 1 to dim - 1, in the same order.
+    First come (i, i + shift) for shifts 0 to dim, wrapping round: every product once, but for the last shift, which has
+    each twice. Then come the mirror images of shifts 1 to dim - 1, in the same order.
     """
     size = 2 * dim
     first = np.tile(np.arange(size), dim + 1)
@@ -72,14 +72,14 @@ class Trainer:
 
 @inlined
 def _sizes(parameters: Parameters) -> tuple[int, int, int]:
-    """The sizes of a state and of x, and how many products z holds."""
+    """Return the sizes of a state and of x, and how many products z holds."""
     dim, size = parameters.matrix.shape
     return dim, size, (dim + 1) * size if parameters.tensor.size else 0
 
 
 @kernel
 def _fold(parameters: Parameters) -> ndarray:
-    """Q. Its columns, like z's, are x's, the one's and the products'."""
+    """Fold W, b and V into the one matrix Q. Its columns, like z's entries, are for x, the one and the products."""
     dim, size, products = _sizes(parameters)
     folded = padded_zeros(dim, size + 1 + products)
     for k in range(dim):
@@ -96,7 +96,7 @@ def _fold(parameters: Parameters) -> ndarray:
 
 @kernel
 def _forward(parameters: Parameters, folded: ndarray, levels: Levels) -> tuple[ndarray, ndarray]:
-    """Every node's state, and every inner node's z.
+    """Return every node's state, and every inner node's z.
 
     Stores run on past the end of a piece of z, so the pieces are written in order.
     """
@@ -129,7 +129,7 @@ def _forward(parameters: Parameters, folded: ndarray, levels: Levels) -> tuple[n
 
 @kernel
 def _inputs(states: ndarray, children: ndarray, dim: int, copies: int) -> ndarray:
-    """Each parent's x, so many times over, and then zeros. Two copies let a load wrap round."""
+    """Return a row for each parent: its x, `copies` times over, and then zeros. Two copies let a load wrap round."""
     inputs = padded_zeros(len(children), 2 * dim * copies + LANES)
     for n in range(len(children)):
         for piece in range(2 * copies):
@@ -140,7 +140,10 @@ def _inputs(states: ndarray, children: ndarray, dim: int, copies: int) -> ndarra
 
 @kernel
 def _backward(parameters: Parameters, folded: ndarray, states: ndarray, errors: ndarray, levels: Levels) -> None:
-    """`errors` comes in as each state's gradient from its own label, and leaves as the whole gradient before tanh."""
+    """Carry the gradients down the trees, in place in `errors`.
+
+    It comes in as each state's gradient from its own label, and leaves as the whole gradient before tanh.
+    """
     dim, size, products = _sizes(parameters)
     children = levels.children
     # A row per product, shifted as its second factor is, so that the gradient of that factor is a sum down columns.

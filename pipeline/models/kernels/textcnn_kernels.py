@@ -17,9 +17,10 @@ EPSILON = 1e-6
 
 
 class Layout(NamedTuple):
-    """Filters are numbered widest first, so those that reach position k of a window are a prefix.
+    """Where each filter's weights lie in the one matrix of filters.
 
-    Filter f's weights for position k are row `first_row[k] + f`.
+    Filters are numbered widest first, so those that reach position k of a window are a prefix. Filter f's weights for
+    position k are row `first_row[k] + f`.
     """
 
     widths: ndarray
@@ -232,7 +233,10 @@ def _train_filters(
     rate: float32,
     input_gradient: ndarray,
 ) -> None:
-    """Only one window per sentence and filter has a gradient, and dropout and ReLU zero most of those."""
+    """Update the filters, and add the gradient of the word vectors to `input_gradient` if it has rows.
+
+    Only one window per sentence and filter has a gradient, and dropout and ReLU zero most of those.
+    """
     active, rows = np.empty((2, len(gradient)), np.int64)
     scales = np.empty(len(gradient), float32)
     for f in range(len(widths)):
@@ -271,7 +275,10 @@ def _train_words(
     gradient: ndarray,
     rate: float32,
 ) -> None:
-    """An idle word does not move and its state only decays, so the decay waits until the word is next used."""
+    """Take an Adadelta step on the vectors of the batch's words.
+
+    An idle word does not move and its state only decays, so the decay waits until the word is next used.
+    """
     for row, word in enumerate(words):
         if word != 0:
             idle_decay = float32(RHO ** float(step - last_step[word] - 1))

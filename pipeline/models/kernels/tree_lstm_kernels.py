@@ -12,7 +12,7 @@ from sentlab.pipeline.models.kernels.products import multiply, multiply_transpos
 
 
 class Sweep:
-    """`features` is every node's h."""
+    """The Tree-LSTM's pass up a batch of trees, which keeps what the pass down needs. `features` is every node's h."""
 
     def __init__(
         self,
@@ -33,7 +33,10 @@ class Sweep:
         _up(levels, from_children, bias.reshape(5, size), self.inputs, self.gates, self.features, self.memory)
 
     def gradients(self, errors: ndarray) -> tuple[ndarray, ...]:
-        """Of the constructor's arrays. The gates are overwritten with their gradients."""
+        """Return the gradient of each array that the constructor took, given that of `features`.
+
+        The gates are overwritten with their gradients.
+        """
         memory_errors = np.zeros_like(errors)
         _down(self.levels, self.from_children, self.gates, self.memory, errors, memory_errors)
         _leaves_down(self.leaf_gates.reshape(-1, errors.shape[1]), self.memory, errors, memory_errors)

@@ -31,7 +31,10 @@ class WordAdagrad(torch.optim.Optimizer):
 def update_words(
     table: ndarray, squares: ndarray, scratch: ndarray, words: ndarray, errors: ndarray, rate: float, epsilon: float
 ) -> None:
-    """`errors[n]` is part of the gradient of `words[n]`. `scratch` is zero before and after. Word 0 never moves."""
+    """Take an AdaGrad step on the rows of `table` that `words` names.
+
+    `errors[n]` is part of the gradient of `words[n]`. `scratch` is zero before and after. Word 0 never moves.
+    """
     for n, word in enumerate(words):
         for i in range(0, table.shape[1] if word else 0, LANES):
             store(scratch, word, i, load(scratch, word, i) + load(errors, n, i))

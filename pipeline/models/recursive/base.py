@@ -30,9 +30,10 @@ class TreeSettings(StepSettings):
 
 
 class TreeModel(NeuralModel):
-    """The network has `leaf(words)` and `compose(left, right)`, which give states.
+    """The base of models that compose a state for each node of a given tree, and label every node.
 
-    Its `output` layer reads their `features(states)`.
+    The network has `leaf(words)` and `compose(left, right)`, which give states. Its `output` layer reads their
+    `features(states)`.
     """
 
     reads = "trees"
@@ -68,13 +69,13 @@ class TreeModel(NeuralModel):
 
     @torch.no_grad()
     def logits_by_node(self, examples: Examples) -> Tensor:
-        """Of the labels that it learnt, for every node, tree after tree."""
+        """Return every node's logits, tree after tree, over the labels that the model learnt."""
         self.network.eval()
         levels = map(by_level, examples.chunks(_LEAVES_PER_PREDICTION))
         return torch.cat([self.inference_logits(batch).cpu()[batch.place] for batch in levels])
 
     def predict_nodes(self, examples: Examples) -> np.ndarray:
-        """Class probabilities of every node."""
+        """Return the class probabilities of every node."""
         logits = self.logits_by_node(examples)
         if self.settings.labels == "fine":
             # A class is as likely as its fine-grained labels together; those of no class (neutral) drop out.
@@ -87,7 +88,7 @@ class TreeModel(NeuralModel):
 
 
 def sweep(network: Any, levels: Levels, tensor: Callable[[np.ndarray], Tensor]) -> Tensor:
-    """The features of every node's state."""
+    """Compose the trees level by level from the leaves up, and return the features of every node's state."""
     # Only nodes that still lack a parent are carried up, so a level does not copy the whole batch.
     waiting, waiting_states = np.arange(levels.bounds[1]), network.leaf(tensor(levels.words))
     features = [network.features(waiting_states)]
@@ -117,7 +118,7 @@ class CompiledSweep(torch.autograd.Function):
 
 
 def near_the_mean(dim: int) -> nn.Linear:
-    """A layer over two children that starts by roughly averaging them, so that words reach the root from the start."""
+    """Build a layer that starts by roughly averaging two children, so that words reach the root from the start."""
     layer = nn.Linear(2 * dim, dim)
     layer.weight.data = 0.6 * torch.eye(dim).repeat(1, 2) + 0.02 * torch.randn(dim, 2 * dim)
     nn.init.zeros_(layer.bias)

@@ -78,7 +78,10 @@ class Rae(NeuralModel):
         return [torch.optim.Adagrad(groups, weight_decay=settings.l2, eps=1e-6), *self.word_optimisers()]
 
     def parse(self, batch: Examples) -> tuple[Examples, ndarray]:
-        """The batch with its trees, an empty sentence as one unknown word, and the number of words under each node."""
+        """Build the batch's trees, and return the batch with them and the number of words under each node.
+
+        An empty sentence is read as one unknown word.
+        """
         lengths = batch.lengths.clip(min=1)
         padded = batch.padded().astype(np.int32)
         starts = np.arange(len(batch)) * padded.shape[1]
@@ -101,7 +104,7 @@ class Rae(NeuralModel):
         return per_node + nn.functional.cross_entropy(logits, labels)
 
     def _run(self, batch: Examples) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """The sentences' logits, and each node's state, sentence and reconstruction error."""
+        """Return the sentences' logits, and each node's state, sentence and reconstruction error."""
         parsed, sizes = self.parse(batch)
         levels = by_level(parsed)
         states, sentence = sweep(self.network, levels, self.tensor), self.tensor(levels.labels)
@@ -118,7 +121,10 @@ class Rae(NeuralModel):
 
 @kernel
 def _merge_greedily(table: ndarray, words: ndarray, lengths: ndarray, encoder: tuple, decoder: tuple) -> tuple:
-    """Left child, right child and size of every node, numbered as in `corpora.trees.Tree`."""
+    """Build each sentence's tree by always merging the neighbours with the least reconstruction error.
+
+    Returns the left child, right child and size of every node, numbered as in `corpora.trees.Tree`.
+    """
     left, right = np.full((2, (2 * lengths - 1).sum()), -1, np.int32)
     all_sizes, first = np.ones(len(left), float32), 0
     for row, length in enumerate(lengths):

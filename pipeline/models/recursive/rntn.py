@@ -4,7 +4,7 @@ Without V it is that paper's plain recursive net, `tree-rnn`. One softmax labels
 Departures: each group of parameters has its own rate, since one rate for all stays far below the paper's
 figures; W starts near the mean of the two children; leaves pass through tanh; L2 applies to W and V only.
 
-The network here runs on any device. On a CPU, `rntn_kernels` computes the same from the same parameters.
+The network here runs on any device. On a CPU, `kernels/rntn_kernels.py` computes the same from the same weights.
 """
 
 from functools import cached_property
@@ -35,7 +35,7 @@ class RntnSettings(TreeSettings):
 
 
 class Network(nn.Module):
-    """`tensor[k]` is V's slice for output k, flattened in the order of `kernels.pairs`."""
+    """The RNTN's layers. `tensor[k]` is V's slice for output k, flattened in the order of `kernels.pairs`."""
 
     def __init__(self, embedding: nn.Embedding, with_tensor: bool, outputs: int) -> None:
         super().__init__()

@@ -7,7 +7,7 @@ Gates are sigmoids and u is a tanh. AdaGrad with L2, and plain SGD for the word 
 Departures: pretrained vectors are rescaled to GloVe's spread, which the paper's rates were chosen for. The words'
 rate is 1, not 0.1, on a loss that is divided by the trees in the batch; it was chosen on SST-1's dev set.
 
-The network here runs on any device. On a CPU, `tree_lstm_kernels` computes the same from the same parameters.
+The network here runs on any device. On a CPU, `kernels/tree_lstm_kernels.py` computes the same from the same weights.
 """
 
 import torch
@@ -38,7 +38,7 @@ class TreeLstmSettings(TreeSettings):
 
 
 class Network(nn.Module):
-    """A state is [h; c]."""
+    """The Tree-LSTM's layers. A node's state is [h; c]."""
 
     def __init__(self, embedding: nn.Embedding, settings: TreeLstmSettings, outputs: int) -> None:
         super().__init__()

@@ -55,7 +55,7 @@ class Encoder(nn.Module):
     size: int
 
     def last(self, states: Tensor, lengths: Tensor) -> Tensor:
-        """The state that has read the whole sentence."""
+        """Return the state that has read the whole sentence."""
         return states.take_along_dim((lengths - 1)[:, None, None], dim=1)[:, 0]
 
 
@@ -82,7 +82,7 @@ class Network(nn.Module):
 class SequenceModel(AdamModel):
     @abstractmethod
     def encoder(self, dim: int) -> Encoder:
-        """`dim` is the size of the word vectors."""
+        """Build the encoder, for word vectors of size `dim`."""
 
     def build(self) -> Network:
         embedding = self.embedding()

@@ -32,7 +32,7 @@ class StateSpace(nn.Module):
         self.skip = nn.Parameter(torch.ones(channels))
 
     def discretised(self) -> tuple[Tensor, Tensor]:
-        """dt A, and the input's weight."""
+        """Return dt A, and the input's weight (exp(dt A) - 1) / A."""
         modes = torch.complex(-self.log_decay.exp(), self.frequency)
         exponent = self.log_step.exp() * modes
         return exponent, (exponent.exp() - 1) / modes

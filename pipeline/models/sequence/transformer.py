@@ -34,7 +34,10 @@ class TransformerSettings(SequenceSettings):
 
 
 def _angles(x: Tensor) -> Tensor:
-    """(position, half the last axis), for an x whose last two axes are those."""
+    """Return the angles that encode positions, for an x whose last two axes are (position, size).
+
+    The result's shape is (position, size / 2).
+    """
     positions, half = x.shape[-2], x.shape[-1] // 2
     frequencies = 10_000 ** -(torch.arange(half, device=x.device) / half)
     return torch.arange(positions, device=x.device)[:, None] * frequencies
