@@ -180,7 +180,9 @@ def measure(only: str, with_compile: bool) -> Iterator[str]:
             ours = timings.pop("ours")
             ours = replace(ours, seconds=ours.seconds / case.our_repeats)
             rivals = [f"{t.seconds * case.scale:.1f} | {t.seconds / ours.seconds:.1f}x" for t in timings.values()]
-            cells = [name, case.unit, f"{ours.seconds * case.scale:.2f}", *[*rivals, "- | -"][:2]]
+            if not with_compile:
+                rivals.append("- | -")
+            cells = [name, case.unit, f"{ours.seconds * case.scale:.2f}", *rivals]
             cells.append(f"{case.floor_operations / rate / ours.seconds:.0%}")
             cells.append(f"{ours.peak_megabytes:.0f} / {timings['plain'].peak_megabytes:.0f}")
             yield f"| {' | '.join(cells)} |"

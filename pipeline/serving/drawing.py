@@ -75,11 +75,13 @@ def explanation_lines(text: str, why: Json) -> Iterator[str]:
     yield "  " + ", ".join(f"{printable(label)} {probability:.1%}" for label, probability in ranked)
     if "tree" in why:
         yield from _tree_lines(why)
-        yield from [f"  {ROOTS_ONLY}"] * (not why["phrases_were_labelled"])
+        if not why["phrases_were_labelled"]:
+            yield f"  {ROOTS_ONLY}"
     elif why["phrases"]:
         yield f"  {METHODS[why['method']].capitalize()} the log-odds of {why['label']!r} over {why['runner_up']!r}:"
         yield from (f"  {phrase['weight']:+7.2f}  {printable(phrase['text'])}" for phrase in why["phrases"])
-        yield from [f"  {why['other_phrases']:+7.2f}  (all others)"] * bool(why["other_phrases"])
+        if why["other_phrases"]:
+            yield f"  {why['other_phrases']:+7.2f}  (all others)"
     if why["unknown"]:
         yield f"  Words it has never met: {printable(' '.join(why['unknown']))}"
 

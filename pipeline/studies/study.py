@@ -95,7 +95,8 @@ class Study(BaseModel):
         return " ".join([*words, *assignments(shown)])
 
     def trial_title(self, row: Row, spec: TrialSpec) -> str:
-        return f"{self.title(row, spec.settings)} seed {spec.seed}" + f" fold {spec.fold}" * (row.folds > 1)
+        title = f"{self.title(row, spec.settings)} seed {spec.seed}"
+        return f"{title} fold {spec.fold}" if row.folds > 1 else title
 
 
 def assignments(settings: Json) -> list[str]:

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from sentlab.pipeline.corpora.corpus import POOL, TRAIN, Corpus
 from sentlab.pipeline.corpora.own.reading import LabelledFile, OwnCorpus
 from sentlab.pipeline.corpora.own.text_files import WINDOWS, encoding_of
+from sentlab.pipeline.plurals import counted
 from sentlab.pipeline.storage import Json
 
 _IMBALANCE = 3  # times as many rows in the largest class as in the smallest
@@ -76,12 +77,14 @@ def problems(own: OwnCorpus) -> Iterator[Problem]:
 
 def file_problems(file: LabelledFile) -> Iterator[Problem]:
     for flaw, places in file.left_out.items():
-        what = f"{file.path.name}: {_rows(len(places))} left out for {flaw}: {_some(places)}."
+        what = f"{file.path.name}: {counted(len(places), 'row')} left out for {flaw}: {_some(places)}."
         yield Problem(flaw, len(places), what, "Mend or delete them.")
     if not file.source.form.startswith(("xlsx", "Parquet")) and encoding_of(file.path) == WINDOWS:
         sample = next((text for row in file.rows for text in (row.text, row.label) if not text.isascii()), "")
         word = next((word for word in sample.split() if not word.isascii()), "")
-        what = f"{file.path.name} is not UTF-8, and was read as Windows-1252" + f", which gives {word!r}" * bool(word)
+        what = f"{file.path.name} is not UTF-8, and was read as Windows-1252"
+        if word:
+            what += f", which gives {word!r}"
         yield Problem("encoding", 0, what + ".", "If letters look wrong, save it as UTF-8.")
 
 
@@ -114,13 +117,18 @@ def _repeats(own: OwnCorpus) -> Iterator[Problem]:
     labels = own.corpus.sentences["label"].to_numpy()
     keys = pc.binary_join(own.corpus.sentences["tokens"], " ").to_pylist()
 
+    def place(row: int) -> str:
+        return f"{splits[row]} {own.rows[row].place}" if len(own.files) > 1 else own.rows[row].place
+
     def places(rows: Sequence[int]) -> str:
-        named = [f"{splits[row]} " * (len(own.files) > 1) + own.rows[row].place for row in rows[:3]]
-        return " = ".join(named + ["..."] * (len(rows) > 3))
+        named = [place(row) for row in rows[:3]]
+        if len(rows) > 3:
+            named.append("...")
+        return " = ".join(named)
 
     def problem(kind: str, sets: list[list[int]], count: int, what: str, cure: str) -> Iterator[Problem]:
         if sets:
-            yield Problem(kind, count, f"{_rows(count)} {what}: {_some(list(map(places, sets)), 3)}.", cure)
+            yield Problem(kind, count, f"{counted(count, 'row')} {what}: {_some(list(map(places, sets)), 3)}.", cure)
 
     same = _sets(keys)
     cure = "Copies are kept in one fold, so they cannot leak; delete any that are accidents."
@@ -146,9 +154,6 @@ def _sets(keys: list[str]) -> list[list[int]]:
     return [found for key, found in rows.items() if key and len(found) > 1]
 
 
-def _rows(count: int) -> str:
-    return f"{count:,} row{'s' * (count != 1)}"
-
-
 def _some(items: list[str], shown: int = _SHOWN) -> str:
-    return "; ".join(items[:shown]) + f"; and {len(items) - shown:,} more" * (len(items) > shown)
+    listed = "; ".join(items[:shown])
+    return f"{listed}; and {len(items) - shown:,} more" if len(items) > shown else listed

@@ -56,7 +56,8 @@ class Wanted:
         values = [[row[place].strip() for row in body if row[place].strip()] for place in range(len(names))]
         if _TREE in names and all(value.startswith("(") for value in values[names.index(_TREE)]):
             places.setdefault(_TREE, names.index(_TREE))
-        roles = [role for role in ("text", "label")[: 1 + self.labelled] if role not in places]
+        needed = ("text", "label") if self.labelled else ("text",)
+        roles = [role for role in needed if role not in places]
         for role in roles:
             found = [place for place, name in enumerate(names) if name in _NAMES[role] and place not in places.values()]
             found = [place for place in found if names[place] == role] or found

@@ -106,8 +106,10 @@ def _table_records(table: Table, columns: Columns) -> Iterator[Record]:
     Blank rows count only between others, and an empty line only if it can be a row: in a table of one column.
     """
     blanks: list[Record] = []
-    for row in islice(table.even_rows(), columns.has_header, None):
-        cells = row.cells or [""] * (len(columns.names) == 1)
+    for row in islice(table.even_rows(), 1 if columns.has_header else 0, None):
+        cells = row.cells
+        if not cells and len(columns.names) == 1:
+            cells = [""]
         if row.is_blank:
             blanks += [Record(row.place, "", cells=cells)] if cells else []
             continue

@@ -129,7 +129,9 @@ def _spread(builder: Any, value: Any, vector: Any) -> Any:
 
 
 def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
-    name += f".v{LANES}f32" + ".p0" * ("masked" in name)
+    name += f".v{LANES}f32"
+    if "masked" in name:
+        name += ".p0"
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
