@@ -5,8 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 
+from sentlab.pipeline.corpora.corpus import UNLABELLED
+from sentlab.pipeline.corpora.splits import Split
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.storage import read_table, write_table
 from sentlab.pipeline.training.fit import Fit
@@ -16,8 +19,8 @@ from sentlab.pipeline.training.trial import run_trial
 from tests.builders import spec_for, treebank
 
 
-def fitted(dataset, name, **settings):
-    fit = Fit(spec_for(name, **settings), dataset, None)
+def fitted(dataset, name, split=None, **settings):
+    fit = Fit(spec_for(name, **settings), dataset, None, split=split)
     list(fit.epochs())
     return fit
 
@@ -30,16 +33,68 @@ def test_patience_stops_training_and_the_best_epoch_is_kept(sample, tmp_path):
     assert (dev.predicted == dev.labels).mean() == max(scores) == outcome.dev_score
 
 
-def test_test_labels_change_nothing_that_is_learnt_or_chosen(sample):
-    sentences, labels = sample.corpus.sentences, sample.corpus.sentences["label"].to_numpy().copy()
-    labels[sample.corpus.rows("test")] ^= 1
-    flipped = sentences.set_column(sentences.column_names.index("label"), "label", pa.array(labels))
-    first, second = (
-        fitted(dataset, "tree-rnn", epochs=6)
-        for dataset in (sample, replace(sample, corpus=replace(sample.corpus, sentences=flipped)))
-    )
+def with_flipped_test_labels(dataset):
+    """Return the dataset with the opposite sentiment on every test sentence, node and phrase."""
+    info = dataset.corpus.info
+
+    def opposite(label, classes):
+        return label if label == UNLABELLED else classes - 1 - label
+
+    def flipped(table):
+        rows = table.to_pylist()
+        for row in rows:
+            if row["split"] == "test":
+                row["label"] = opposite(row["label"], len(info.classes))
+                if "node_labels" in row:
+                    row["node_labels"] = [opposite(label, len(info.node_classes)) for label in row["node_labels"]]
+        return pa.Table.from_pylist(rows, table.schema)
+
+    sentences, phrases = flipped(dataset.corpus.sentences), flipped(dataset.corpus.phrases)
+    return replace(dataset, corpus=replace(dataset.corpus, sentences=sentences, phrases=phrases))
+
+
+@pytest.fixture(scope="module")
+def flipped_sample(sample):
+    return with_flipped_test_labels(sample)
+
+
+# A tree model learns from `node_labels`, and a token model from `label` or from the table of phrases.
+LEARNERS = [
+    ("tree-rnn", {"unit": "phrases", "epochs": 6}),
+    ("tree-rnn", {"unit": "sentences", "epochs": 6}),
+    ("nb", {"unit": "phrases"}),
+    ("nb", {"unit": "sentences"}),
+    ("vecavg", {"unit": "phrases", "epochs": 2, "random_dim": 8}),
+    ("vecavg", {"unit": "sentences", "epochs": 2, "random_dim": 8}),
+]
+
+
+@pytest.mark.parametrize(("name", "settings"), LEARNERS, ids=str)
+def test_test_labels_change_nothing_that_is_learnt_or_chosen(sample, flipped_sample, name, settings):
+    first, second = (fitted(dataset, name, **settings) for dataset in (sample, flipped_sample))
     assert first.best_epoch == second.best_epoch
     assert first.predictions()["probabilities"] == second.predictions()["probabilities"]
+
+
+@pytest.mark.parametrize(("name", "settings"), LEARNERS, ids=str)
+def test_flipping_test_labels_exposes_a_split_that_trains_on_test_rows(sample, flipped_sample, name, settings):
+    rows = sample.corpus.rows
+    leaky = Split(train=rows("train", "test"), dev=rows("dev"), test=rows("test"))
+    first, second = (fitted(dataset, name, leaky, **settings) for dataset in (sample, flipped_sample))
+    assert first.predictions()["probabilities"] != second.predictions()["probabilities"]
+
+
+def test_flipping_test_labels_exposes_training_on_test_phrases(sample, flipped_sample):
+    """A leaky split takes its phrases from the trees, so only this reaches the table of phrases."""
+
+    def leaky(dataset):
+        phrases = dataset.corpus.phrases
+        splits = pc.replace_substring(phrases["split"], "test", "train")
+        phrases = phrases.set_column(phrases.column_names.index("split"), "split", splits)
+        return replace(dataset, corpus=replace(dataset.corpus, phrases=phrases))
+
+    first, second = (fitted(leaky(dataset), "nb", unit="phrases") for dataset in (sample, flipped_sample))
+    assert first.predictions()["probabilities"] != second.predictions()["probabilities"]
 
 
 def test_seeds_differ(sample):
