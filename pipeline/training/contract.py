@@ -30,6 +30,10 @@ class BrokenContract(Exception):
     pass
 
 
+class SkippedCheck(Exception):
+    """A check does not apply to this model, so it has neither passed nor failed. The message says why."""
+
+
 def _require(holds: object, otherwise: str) -> None:
     if not holds:
         raise BrokenContract(otherwise)
@@ -121,7 +125,7 @@ def goes_on_from_a_snapshot_as_if_never_stopped(subject: Subject) -> None:
     first, second = subject.untrained(5), subject.untrained(5)
     first.train_epoch(subject.tiny_set, 1)
     if (state := first.optimiser_state()) is None:
-        return
+        raise SkippedCheck("`optimiser_state` returns None, so a trial that is cut short starts over")
     second.load_weights(first.weights())
     second.load_optimiser_state(state)
     for epoch in range(2, 6):

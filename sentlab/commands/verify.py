@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sentlab.pipeline.checking import checked, read_assignment
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.models.registry import entry_for
-from sentlab.pipeline.training.contract import CHECKS, BrokenContract, Subject
+from sentlab.pipeline.training.contract import CHECKS, BrokenContract, SkippedCheck, Subject
 from sentlab.pipeline.training.machine import one_core
 
 
@@ -20,6 +20,8 @@ def verify(name: str, assignments: Sequence[str]) -> None:
             try:
                 check(subject)
                 print(f"ok      {title}")
+            except SkippedCheck as reason:
+                print(f"skipped {title}: {reason}")
             except BrokenContract as error:
                 print(f"FAILED  {title}: {error}")
                 broken += 1

@@ -5,10 +5,11 @@ from functools import cache
 import numpy as np
 import pytest
 
+from sentlab.commands.verify import verify
 from sentlab.pipeline.models.base import Traits
 from sentlab.pipeline.models.registry import Entry, entry_for, models
 from sentlab.pipeline.training import contract
-from sentlab.pipeline.training.contract import CHECKS, BrokenContract, Subject
+from sentlab.pipeline.training.contract import CHECKS, BrokenContract, SkippedCheck, Subject
 from tests.builders import SMALL_ENCODER
 
 # Sizes only: what these models compute is the same, and the suite stays quick.
@@ -30,6 +31,9 @@ VARIANTS = [
     ("transformer", {"positions": "none", "pooling": "last"}),
     ("transformer", {"positions": "sinusoidal", "pooling": "mean"}),
 ]
+SNAPSHOT_CHECK = contract.goes_on_from_a_snapshot_as_if_never_stopped
+# These must skip that check, and no other model may. All but paragraph-vec are fitted in one pass.
+WITHOUT_SNAPSHOTS = {"majority", "nb", "binb", "svm", "nbsvm", "ngram-lm", "paragraph-vec"}
 
 
 @cache
@@ -41,7 +45,25 @@ def subject(name, *settings):
 @pytest.mark.parametrize("check", CHECKS)
 @pytest.mark.parametrize(("name", "settings"), [*((name, {}) for name in models()), *VARIANTS], ids=str)
 def test_keeps_the_contract(name, settings, check):
-    assert check(subject(name, *settings.items())) is None
+    if check is SNAPSHOT_CHECK and name in WITHOUT_SNAPSHOTS:
+        with pytest.raises(SkippedCheck, match="`optimiser_state` returns None"):
+            check(subject(name, *settings.items()))
+    else:
+        assert check(subject(name, *settings.items())) is None
+
+
+def test_only_built_in_models_are_listed_as_without_snapshots():
+    assert WITHOUT_SNAPSHOTS.issubset(models())
+
+
+def test_verify_reports_a_skipped_check_and_does_not_fail(capsys):
+    verify("nb", [])
+    lines = capsys.readouterr().out.splitlines()
+    assert len(lines) == len(CHECKS)
+    assert [line for line in lines if not line.startswith("ok ")] == [
+        "skipped goes on from a snapshot as if never stopped: "
+        "`optimiser_state` returns None, so a trial that is cut short starts over"
+    ]
 
 
 def altered(name, **members):
@@ -66,6 +88,20 @@ def altered(name, **members):
 def test_a_false_declaration_is_caught(name, claim, check):
     with pytest.raises(BrokenContract):
         check(altered(name, traits_with=classmethod(lambda cls, settings: claim)))
+
+
+@pytest.mark.parametrize(
+    ("name", "forgotten"),
+    [("vecavg", "1.0.sum"), ("rntn", "kernel.0")],  # the word vectors' AdaGrad sums, in torch and in a kernel
+)
+def test_an_incomplete_optimiser_state_is_caught(name, forgotten):
+    def optimiser_state(self):
+        state = entry_for(name).model.optimiser_state(self)
+        return state | {forgotten: np.zeros_like(state[forgotten])}
+
+    SNAPSHOT_CHECK(altered(name))
+    with pytest.raises(BrokenContract, match="`optimiser_state` leaves out"):
+        SNAPSHOT_CHECK(altered(name, optimiser_state=optimiser_state))
 
 
 @pytest.mark.parametrize(
