@@ -1,12 +1,9 @@
 """Choose each arm's settings on dev, score them on test, and write the summary, the tables and the report."""
 
 from sentlab.commands.terminal import print_summary
-from sentlab.pipeline.analysis.summary import summarise
+from sentlab.pipeline.analysis.summary import Summary
 from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.report.dvc_files import write_dvc_files
-from sentlab.pipeline.report.page import write_page
-from sentlab.pipeline.report.tables import write_tables
-from sentlab.pipeline.storage import Json, write_json
+from sentlab.pipeline.report.files import write_report
 from sentlab.pipeline.studies.journal import one_sweep_at_a_time
 from sentlab.pipeline.studies.results import Results
 from sentlab.pipeline.tracking.experiment import warn_if_tracking_fails
@@ -15,12 +12,8 @@ from sentlab.pipeline.workspace import Workspace
 from sentlab.stages.context import Context, run_stage
 
 
-def report(results: Results) -> Json:
-    summary = summarise(results)
-    write_json(results.folder / "summary.json", summary)
-    write_dvc_files(summary, results.folder)
-    write_tables(summary, results.folder)
-    write_page(results, summary)
+def report(results: Results) -> Summary:
+    summary = write_report(results)
     print_summary(summary)
     return summary
 

@@ -61,7 +61,7 @@ def test_a_results_folder_reports_and_compares_as_it_did(tmp_path):
             assert row["metrics"]["accuracy"][bound] == pytest.approx(stored[arm]["metrics"]["accuracy"][bound])
     assert "cnn-rand" in (results / "report.html").read_text()
     gap = stored["rntn"]["metrics"]["accuracy"]["mean"] - stored["nbsvm"]["metrics"]["accuracy"]["mean"]
-    assert compare(STORED / "results", "rntn", "nbsvm", None, None, None)["difference"] == pytest.approx(gap)
+    assert compare(STORED / "results", "rntn", "nbsvm", None, None, None).difference == pytest.approx(gap)
 
 
 def test_stored_trials_are_whole_to_the_trial_store():

@@ -10,10 +10,11 @@ import pyarrow as pa
 import pytest
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
-from sentlab.commands.compare import compare
+from sentlab.api.comparing import compare
 from sentlab.pipeline.analysis.arms import find_arm
 from sentlab.pipeline.analysis.diagnostics import diagnose
 from sentlab.pipeline.analysis.imported import import_arm
+from sentlab.pipeline.analysis.summary import Summary
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.storage import read_json, read_table, write_json, write_table
 from sentlab.pipeline.studies.results import Results
@@ -74,7 +75,7 @@ def test_compare_names_a_winner_from_the_results_folder_alone(results):
     assert {way["what"] for way in found["differences"]} - {"alpha"} == {"ngrams", "longest", "tuning budget"}
     assert any("tuning budgets differ" in warning for warning in found["warnings"])
     f1 = [rows[arm]["metrics"]["macro_f1"]["mean"] for arm in ("nb", "binb")]
-    assert compared(results, "nb", "binb", metric="macro_f1")["difference"] == pytest.approx(f1[0] - f1[1])
+    assert compared(results, "nb", "binb", metric="macro_f1").difference == pytest.approx(f1[0] - f1[1])
 
 
 def test_rand_against_static_changes_two_things(results):
@@ -85,9 +86,21 @@ def test_rand_against_static_changes_two_things(results):
 
 def test_corners_of_a_crossed_design_get_shares_that_sum_to_their_gap(results):
     found = compared(results, "rntn+unit-phrases+dim-25", "rntn+unit-sentences+dim-2")
-    assert any("different units" in warning for warning in found["warnings"])
-    assert sum(share["mean"] for share in found["attribution"]["shares"]) == pytest.approx(found["difference"])
-    assert read_json(results / "summary.json")["attribution"] == [found["attribution"]]
+    assert any("different units" in warning for warning in found.warnings)
+    assert sum(share.mean for share in found.attribution.shares) == pytest.approx(found.difference)
+    assert read_json(results / "summary.json")["attribution"] == [found.as_json()["attribution"]]
+    assert Summary.load(results).attribution == [found.attribution]
+
+
+def test_a_comparison_shows_what_the_command_prints_and_prints_nothing_itself(results, capsys):
+    found = compared(results, HOSTILE, "binb")
+    assert capsys.readouterr() == ("", "")
+    command = ("sentlab", "compare", "results", HOSTILE, "binb")
+    assert f"{found}\n" == f"{found!r}\n" == run(results.parent, *command).stdout
+    assert found.as_json() == json.loads(run(results.parent, *command, "--json").stdout)
+    assert "seeds_needed" not in found.as_json()
+    assert "<img" not in found._repr_html_()
+    assert "=1+1&lt;img" in found._repr_html_()
 
 
 def test_the_best_is_named_by_dev_and_the_best_on_test_is_never_below_it(results):
@@ -104,14 +117,12 @@ def test_the_best_is_named_by_dev_and_the_best_on_test_is_never_below_it(results
 
 def test_against_another_study_lists_code_changes_and_refuses_other_test_rows(results, workspace):
     same = compared(results, "binb", "binb", workspace / "out")
-    assert (same["difference"], same["winner"], same["differences"]) == (0, None, [])
+    assert (same.difference, same.winner, same.differences) == (0, None, [])
     for trial in rows_by_arm(results)["binb"]["trials"]:
         record = read_json(results / "trials" / trial / "trial.json")
         record["spec"]["hashes"]["code"] = "older"
         write_json(results / "trials" / trial / "trial.json", record)
-    assert [way["what"] for way in compared(results, "binb", "binb", workspace / "out")["differences"]] == [
-        "training code"
-    ]
+    assert [way.what for way in compared(results, "binb", "binb", workspace / "out").differences] == ["training code"]
     rewrite_rows(results, "text", str.upper)
     with pytest.raises(SentlabError, match="different rows"):
         compared(results, "binb", "binb", workspace / "out")
@@ -123,12 +134,13 @@ def test_another_systems_predictions_become_an_arm(results):
     file.write_text("Row;Prediction\r\n" + "".join(f"{row['row']};positive\r\n" for row in listed[::-1]), "utf-16")
     run(results.parent, "sentlab", "import", "results", "answers.csv", "--name", "yes-man")
     once = compared(results, "binb", "yes-man")
-    assert (once["winner"], once["p"], "seed variance is unknown" in once["verdict"]) == (None, None, True)
+    assert (once.winner, once.p, "seed variance is unknown" in once.verdict) == (None, None, True)
     import_arm(Results(results), "synthetic", "yes-man", file, fixed=True)
-    assert compared(results, "binb", "yes-man")["winner"] == "binb"
+    assert compared(results, "binb", "yes-man").winner == "binb"
     report(Results(results))
     labels = Results(results).test_rows("synthetic")["label"].to_numpy()
     assert rows_by_arm(results)["yes-man"]["metrics"]["accuracy"]["mean"] == labels.mean()
+    assert not {"folds", "dev_score", "parameters", "seconds", "trials"} & set(rows_by_arm(results)["yes-man"])
     first = listed[0]["row"]
     for lines, message in {
         f"{first},positive": "has 1 of the",

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from benchmarks.results.studies import KeptSummary
 from sentlab.pipeline.analysis.intervals import ALPHA, holm
-from sentlab.pipeline.storage import Json
 
 HOLDS, SMALLER, NOISE, FAILS = VERDICTS = "Holds", "Holds, but smaller", "Inside the noise", "Not reproduced"
 
@@ -64,16 +64,16 @@ class Gap(NamedTuple):
         return FAILS if clear or too_small else NOISE
 
 
-def gaps(claim: Claim, summary: Json) -> dict[str, Gap]:
+def gaps(claim: Claim, summary: KeptSummary) -> dict[str, Gap]:
     """By corpus. If the papers give a gap on some corpora, they claim nothing of the others."""
-    published = {(row["corpus"], row["arm"]): row["published"] for row in summary["rows"]}
+    published = {(row.corpus, row.arm): row.published for row in summary.rows}
     found = {}
-    for pair in (pair for pair in summary["pairs"] if {pair["a"], pair["b"]} == {claim.better, claim.worse}):
-        sign = 1 if pair["a"] == claim.better else -1
-        better, worse = (published[pair["corpus"], arm] for arm in (claim.better, claim.worse))
-        theirs = better["accuracy"] - worse["accuracy"] if better and worse else None
-        low, high = sorted((sign * pair["low"], sign * pair["high"]))
-        found[pair["corpus"]] = Gap(sign * pair["difference"], low, high, pair["p_alone"], theirs)
+    for pair in (pair for pair in summary.pairs if {pair.a, pair.b} == {claim.better, claim.worse}):
+        sign = 1 if pair.a == claim.better else -1
+        better, worse = (published[pair.corpus, arm] for arm in (claim.better, claim.worse))
+        theirs = better.accuracy - worse.accuracy if better and worse else None
+        low, high = sorted((sign * pair.low, sign * pair.high))
+        found[pair.corpus] = Gap(sign * pair.difference, low, high, pair.p_alone, theirs)
     found = {corpus: gap for corpus, gap in found.items() if gap.published is not None} or found
     corrected = holm([gap.p for gap in found.values()])
     return {corpus: gap._replace(p=p) for (corpus, gap), p in zip(found.items(), corrected, strict=True)}

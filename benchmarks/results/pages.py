@@ -7,15 +7,15 @@ from jinja2 import StrictUndefined, Template
 
 from benchmarks import ROOT
 from benchmarks.results import tables
+from benchmarks.results.studies import KeptSummary
 from sentlab.pipeline.report import figures
 from sentlab.pipeline.report.verdict import attribution_sentences, interaction_sentences
-from sentlab.pipeline.storage import Json
 
 _HEADLINE = ("binb", "cnn-rand", "cnn-static", "cnn-non-static", "tree-rnn", "rntn")
 _README_TABLE = re.compile(r"^\| Binary SST \|.*(\n\|.*)*", re.MULTILINE)
 
 
-def pages(summaries: dict[str, Json]) -> dict[Path, str]:
+def pages(summaries: dict[str, KeptSummary]) -> dict[Path, str]:
     source = Path(__file__).with_name("results.md.jinja").read_text("utf-8")
     template = Template(source, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     table, readme = tables.headline(summaries["sst2"], _HEADLINE), (ROOT / "README.md").read_text("utf-8")
@@ -25,12 +25,12 @@ def pages(summaries: dict[str, Json]) -> dict[Path, str]:
     }
 
 
-def picture(summaries: dict[str, Json]) -> dict[Path, str]:
-    return {ROOT / "docs/shares.svg": figures.shares(summaries["attribution"]["attribution"][0])}
+def picture(summaries: dict[str, KeptSummary]) -> dict[Path, str]:
+    return {ROOT / "docs/shares.svg": figures.shares(summaries["attribution"].attribution[0])}
 
 
-def _shares(summary: Json) -> str:
+def _shares(summary: KeptSummary) -> str:
     return "\n".join(
-        " ".join([f"- `{found['corpus']}`:", *attribution_sentences(found), *interaction_sentences(found)])
-        for found in summary["attribution"]
+        " ".join([f"- `{found.corpus}`:", *attribution_sentences(found), *interaction_sentences(found)])
+        for found in summary.attribution
     )

@@ -3,7 +3,11 @@
 from pathlib import Path
 
 from sentlab.pipeline.analysis.arms import arms_on
+from sentlab.pipeline.analysis.attribution import Attribution
 from sentlab.pipeline.analysis.diagnostics import diagnose
+from sentlab.pipeline.analysis.records import Interval, Record
+from sentlab.pipeline.analysis.rows import MetricScore, PublishedScores, TrainedOn
+from sentlab.pipeline.analysis.selection import Selection
 from sentlab.pipeline.analysis.summary import summarise
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.storage import Json, read_json, write_json
@@ -16,8 +20,56 @@ _OF_CAUSES = ("attribution", "levers", "vectors", "sequence", "trees")
 COMMANDS = {name: f"sentlab tune --grid {name}" for name in (*OF_PAPERS, *_OF_CAUSES)}
 COMMANDS["kim-spacy"] = "sentlab tune --grid kim --vectors spacy:en_core_web_lg"
 PROBES = {NEGATED_POSITIVE: "Negated positive", NEGATED_NEGATIVE: "Negated negative", BUT: "X but Y"}
-_OF_A_ROW = ("corpus", "arm", "seeds", "metrics", "published", "trained_on", "settings")
-_OF_A_PAIR = ("corpus", "a", "b", "difference", "low", "high", "p_alone")
+
+
+class Rate(Interval):
+    """The share of a probe's cases that an arm got right."""
+
+    leading_keys = ("mean", "sd")
+
+    sd: float | None
+    cases: int
+
+
+class KeptRow(Record):
+    """The part of a summary's row that the pages show, and the arm's results on the probes."""
+
+    corpus: str
+    arm: str
+    seeds: int
+    metrics: dict[str, MetricScore]
+    published: PublishedScores | None
+    trained_on: TrainedOn
+    settings: Json
+    probes: dict[str, Rate | None]
+
+
+class KeptPair(Record):
+    """Arm `a` minus arm `b`, uncorrected, since each claim corrects over its own corpora."""
+
+    corpus: str
+    a: str
+    b: str
+    difference: float
+    low: float
+    high: float
+    p_alone: float
+
+
+class KeptSummary(Record):
+    """The part of a study's summary that is kept in the repository, and what the study cost."""
+
+    description: str
+    git_commit: str | None
+    machines: list[Json]
+    vectors: dict[str, dict[str, Json]]
+    corpora: list[str]
+    trials: int
+    seconds: float
+    rows: list[KeptRow]
+    pairs: list[KeptPair]
+    attribution: list[Attribution]
+    selection: list[Selection]
 
 
 def keep(results: Results) -> None:
@@ -26,23 +78,31 @@ def keep(results: Results) -> None:
     name = next((name for name in COMMANDS if COMMANDS[name] == command), None)
     if name is None or study.failures:
         raise SentlabError(f"{results.folder} is not a whole run of a command in docs/results.md; run one as it is")
+    write_json(SUMMARIES / f"{name}.json", _kept_summary(results).as_json())
+
+
+def _kept_summary(results: Results) -> KeptSummary:
     summary = summarise(results)
-    diagnosed = [diagnose(arm) for corpus in study.corpora for arm in arms_on(results, corpus)]
-    kept = {
-        **{key: summary[key] for key in ("description", "git_commit", "machines", "vectors")},
-        "corpora": list(study.corpora),
-        "trials": len(results.outcomes),
-        "seconds": sum(outcome.record["seconds"] for outcome in results.outcomes.values()),
-        "rows": [
-            {key: row[key] for key in _OF_A_ROW} | {"probes": {probe: found.get(probe) for probe in PROBES}}
-            for row, found in zip(summary["rows"], diagnosed, strict=True)
-            if row["trained_on"]
+    diagnosed = [diagnose(arm) for corpus in summary.corpora for arm in arms_on(results, corpus)]
+    # A kept row or pair ignores the fields that it does not declare.
+    return KeptSummary(
+        description=summary.description,
+        git_commit=summary.git_commit,
+        machines=summary.machines,
+        vectors=summary.vectors,
+        corpora=list(summary.corpora),
+        trials=len(results.outcomes),
+        seconds=sum(outcome.record["seconds"] for outcome in results.outcomes.values()),
+        rows=[
+            KeptRow(**row.as_json(), probes={probe: found.get(probe) for probe in PROBES})
+            for row, found in zip(summary.rows, diagnosed, strict=True)
+            if row.trained_on
         ],
-        "pairs": [{key: pair[key] for key in _OF_A_PAIR} for pair in summary["pairs"]],
-        **{key: summary[key] for key in ("attribution", "selection")},
-    }
-    write_json(SUMMARIES / f"{name}.json", kept)
+        pairs=[KeptPair(**pair.as_json()) for pair in summary.pairs],
+        attribution=summary.attribution,
+        selection=summary.selection,
+    )
 
 
-def load_summaries() -> dict[str, Json]:
-    return {name: read_json(SUMMARIES / f"{name}.json") for name in COMMANDS}
+def load_summaries() -> dict[str, KeptSummary]:
+    return {name: KeptSummary(**read_json(SUMMARIES / f"{name}.json")) for name in COMMANDS}

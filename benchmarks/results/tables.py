@@ -4,44 +4,50 @@ from collections.abc import Callable
 from itertools import product
 
 from benchmarks.results.claims import CLAIMS, VERDICTS, Gap, gaps
-from benchmarks.results.studies import COMMANDS, OF_PAPERS, PROBES
+from benchmarks.results.studies import COMMANDS, OF_PAPERS, PROBES, KeptRow, KeptSummary, Rate
+from sentlab.pipeline.analysis.records import Interval
 from sentlab.pipeline.report.tables import markdown_table
 from sentlab.pipeline.report.wording import interval, percent, signed, trained_on
-from sentlab.pipeline.storage import Json
 
 ABOVE, BELOW = "↑", "↓"
 _EXCEPTIONS = "… and the reverse, where the paper's own table shows that"
 
 
-def _by_corpus(first: str, summary: Json, lines: dict[str, dict[str, str]]) -> str:
-    corpora = [corpus for corpus in summary["corpora"] if any(corpus in cells for cells in lines.values())]
+def _by_corpus(first: str, summary: KeptSummary, lines: dict[str, dict[str, str]]) -> str:
+    corpora = [corpus for corpus in summary.corpora if any(corpus in cells for cells in lines.values())]
     rows = [[name, *(cells.get(corpus, "") for corpus in corpora)] for name, cells in lines.items()]
     return markdown_table([first, *corpora], rows, set(corpora))
 
 
-def _with_margin(score: Json, number: Callable[[float], str] = percent) -> str:
-    margin = max(score["high"] - score["mean"], score["mean"] - score["low"])
-    return f"{number(score['mean'])} ±{percent(margin)}"
+def _with_margin(score: Interval | Gap, number: Callable[[float], str] = percent) -> str:
+    margin = max(score.high - score.mean, score.mean - score.low)
+    return f"{number(score.mean)} ±{percent(margin)}"
 
 
-def _standing(row: Json, metric: str) -> str | None:
+def _published(row: KeptRow, metric: str) -> float | None:
+    return row.published.score(metric) if row.published else None
+
+
+def _standing(row: KeptRow, metric: str) -> str | None:
     """None without a published figure, and empty if that is inside our interval."""
-    score, theirs = row["metrics"][metric], (row["published"] or {}).get(metric)
-    return theirs and (BELOW if theirs > score["high"] else ABOVE if theirs < score["low"] else "")
+    score, theirs = row.metrics[metric], _published(row, metric)
+    if theirs is None:
+        return None
+    return BELOW if theirs > score.high else ABOVE if theirs < score.low else ""
 
 
-def scores(summary: Json, metric: str = "accuracy") -> str:
+def scores(summary: KeptSummary, metric: str = "accuracy") -> str:
     lines: dict[str, dict[str, str]] = {}
-    for row in summary["rows"]:
-        mark = _standing(row, metric)
-        theirs = "" if mark is None else f"{mark} ({percent(row['published'][metric])})"
-        lines.setdefault(row["arm"], {})[row["corpus"]] = _with_margin(row["metrics"][metric]) + theirs
+    for row in summary.rows:
+        published = _published(row, metric)
+        theirs = "" if published is None else f"{_standing(row, metric)} ({percent(published)})"
+        lines.setdefault(row.arm, {})[row.corpus] = _with_margin(row.metrics[metric]) + theirs
     return _by_corpus("Arm", summary, lines)
 
 
-def claimed_gaps(name: str, summary: Json) -> str:
+def claimed_gaps(name: str, summary: KeptSummary) -> str:
     def cell(gap: Gap) -> str:
-        return _with_margin(gap._asdict(), signed) + ("" if gap.published is None else f" ({signed(gap.published)})")
+        return _with_margin(gap, signed) + ("" if gap.published is None else f" ({signed(gap.published)})")
 
     lines = {
         f"{claim.better} minus {claim.worse}": {corpus: cell(gap) for corpus, gap in gaps(claim, summary).items()}
@@ -51,20 +57,26 @@ def claimed_gaps(name: str, summary: Json) -> str:
     return _by_corpus("Gap", summary, lines)
 
 
-def overstatements(summary: Json, model: str) -> str:
-    found = [entry for entry in summary["selection"] if entry["variants_of"] == model]
-    cells = {entry["corpus"]: _with_margin(entry["overstatement"], signed) for entry in found}
+def overstatements(summary: KeptSummary, model: str) -> str:
+    found = [entry for entry in summary.selection if entry.variants_of == model]
+    cells = {entry.corpus: _with_margin(entry.overstatement, signed) for entry in found}
     return _by_corpus("Gap", summary, {"best on test minus best on dev": cells})
 
 
-def probes(summary: Json, corpus: str) -> str:
-    rows = [row for row in summary["rows"] if row["corpus"] == corpus]
-    headings = [f"{title} ({rows[0]['probes'][probe]['cases']} cases)" for probe, title in PROBES.items()]
-    cells = [[row["arm"], *(_with_margin(row["probes"][probe]) for probe in PROBES)] for row in rows]
+def _rate(row: KeptRow, probe: str) -> Rate:
+    rate = row.probes[probe]
+    assert rate is not None, f"{row.corpus} has no {probe} cases"
+    return rate
+
+
+def probes(summary: KeptSummary, corpus: str) -> str:
+    rows = [row for row in summary.rows if row.corpus == corpus]
+    headings = [f"{title} ({_rate(rows[0], probe).cases} cases)" for probe, title in PROBES.items()]
+    cells = [[row.arm, *(_with_margin(_rate(row, probe)) for probe in PROBES)] for row in rows]
     return markdown_table(["Arm", *headings], cells, set(headings))
 
 
-def verdicts(summaries: dict[str, Json]) -> str:
+def verdicts(summaries: dict[str, KeptSummary]) -> str:
     rows = []
     for claim, excepted in product(CLAIMS, (False, True)):
         words = _EXCEPTIONS if excepted else claim.words
@@ -77,35 +89,36 @@ def verdicts(summaries: dict[str, Json]) -> str:
     return markdown_table(["Claim", "Study", *VERDICTS], rows, set())
 
 
-def reproduced(summaries: dict[str, Json]) -> str:
+def reproduced(summaries: dict[str, KeptSummary]) -> str:
     rows = []
     for name in OF_PAPERS:
-        marks = {f"{row['arm']} on {row['corpus']}": _standing(row, "accuracy") for row in summaries[name]["rows"]}
+        marks = {f"{row.arm} on {row.corpus}": _standing(row, "accuracy") for row in summaries[name].rows}
         compared = [mark for mark in marks.values() if mark is not None]
         outside = ("; ".join(arm for arm in marks if marks[arm] == mark) for mark in (BELOW, ABOVE))
         rows.append([name, f"{compared.count('')} of {len(compared)}", *outside])
     return markdown_table(["Study", "Inside our interval", "We are below", "We are above"], rows, set())
 
 
-def costs(summaries: dict[str, Json]) -> str:
+def costs(summaries: dict[str, KeptSummary]) -> str:
     numbers, rows = ["Seeds", "Trials", "Core-minutes"], []
     for name, summary in summaries.items():
-        figures = summary["rows"][0]["seeds"], summary["trials"], round(summary["seconds"] / 60)
-        processors = "; ".join(dict.fromkeys(machine["hardware"] for machine in summary["machines"]))
+        figures = summary.rows[0].seeds, summary.trials, round(summary.seconds / 60)
+        processors = "; ".join(dict.fromkeys(machine["hardware"] for machine in summary.machines))
         # Not through markdown_table, which would escape the backticks.
         rows.append(f"| {name} | `{COMMANDS[name]}` | {' | '.join(map(str, figures))} | {processors} |")
     return "\n".join([markdown_table(["Study", "Command", *numbers, "Processor"], [], set(numbers)), *rows])
 
 
-def coverage(summary: Json, source: str) -> str:
-    shares = (f"{corpus} {about[source]['word_coverage']:.0%}" for corpus, about in summary["vectors"].items())
+def coverage(summary: KeptSummary, source: str) -> str:
+    shares = (f"{corpus} {about[source]['word_coverage']:.0%}" for corpus, about in summary.vectors.items())
     return ", ".join(shares)
 
 
-def headline(summary: Json, arms: tuple[str, ...]) -> str:
+def headline(summary: KeptSummary, arms: tuple[str, ...]) -> str:
     numbers, rows = ["Test accuracy", "95% interval", "Published"], []
-    for row in (row for row in summary["rows"] if row["arm"] in arms):
-        score = row["metrics"]["accuracy"]
-        figures = percent(score["mean"]), interval(score), percent(row["published"]["accuracy"])
-        rows.append([row["arm"], *figures, trained_on(row)])
+    for row in (row for row in summary.rows if row.arm in arms):
+        assert row.published is not None
+        score = row.metrics["accuracy"]
+        figures = percent(score.mean), interval(score), percent(row.published.accuracy)
+        rows.append([row.arm, *figures, trained_on(row.trained_on)])
     return markdown_table(["Binary SST", *numbers, "Trained on"], rows, set(numbers))

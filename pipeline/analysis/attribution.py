@@ -1,16 +1,55 @@
 """Split the gap between two corners of a crossed design among its factors."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, groupby, product
 from math import comb
 
 import numpy as np
+from pydantic import Field
 
 from sentlab.pipeline.analysis.arms import TrainedArm
 from sentlab.pipeline.analysis.comparison import contrast
 from sentlab.pipeline.analysis.intervals import ALPHA, Estimate, holm
+from sentlab.pipeline.analysis.records import Interval, Record
 from sentlab.pipeline.metrics.scores import Score
 from sentlab.pipeline.storage import Json
+
+
+class Effect(Interval):
+    """A change in the test score, with its 95% interval. It is `clear` if it can be told from zero."""
+
+    p: float | None  # None with one seed
+    clear: bool
+
+
+class Share(Effect):
+    """The part of a gap that comes from changing one factor from its level `start` to its level `end`."""
+
+    leading_keys = ("factor",)
+
+    factor: str
+    start: str = Field(alias="from")
+    end: str = Field(alias="to")
+
+
+class Interaction(Effect):
+    """How much more one of two factors gives once the other has changed."""
+
+    leading_keys = ("factors",)
+
+    factors: list[str]
+
+
+class Attribution(Record):
+    """The gap from arm `start` to arm `end` of a crossed design, split into shares that sum to it."""
+
+    corpus: str
+    start: str = Field(alias="from")
+    end: str = Field(alias="to")
+    metric: str
+    gap: Effect
+    shares: list[Share]
+    interactions: list[Interaction]
 
 
 def shapley_weights(factors: int) -> np.ndarray:
@@ -30,19 +69,26 @@ def interaction_weights(factors: int) -> dict[tuple[int, int], np.ndarray]:
     return {(i, j): signs[i] * signs[j] / 2 ** (factors - 2) for i, j in combinations(range(factors), 2)}
 
 
-def split_gap(factors: Sequence[str], corners: Sequence[list[Score]]) -> Json:
+def split_gap(
+    changes: Mapping[str, tuple[str, str]], corners: Sequence[list[Score]]
+) -> tuple[Effect, list[Share], list[Interaction]]:
+    """Return the whole gap, its shares and their interactions. `changes` has each factor's two levels."""
+    factors = list(changes)
     ends = np.zeros(len(corners))
     ends[[0, -1]] = -1, 1
     shares = [contrast(weights, corners) for weights in shapley_weights(len(factors))]
     pairs = {pair: contrast(list(weights), corners) for pair, weights in interaction_weights(len(factors)).items()}
-    return {
-        "gap": _judged([contrast(list(ends), corners)])[0],
-        "shares": [{"factor": name} | share for name, share in zip(factors, _judged(shares), strict=True)],
-        "interactions": [
-            {"factors": [factors[i], factors[j]]} | found
+    return (
+        Effect(**_judged([contrast(list(ends), corners)])[0]),
+        [
+            Share(factor=factor, start=start, end=end, **found)
+            for (factor, (start, end)), found in zip(changes.items(), _judged(shares), strict=True)
+        ],
+        [
+            Interaction(factors=[factors[i], factors[j]], **found)
             for (i, j), found in zip(pairs, _judged(list(pairs.values())), strict=True)
         ],
-    }
+    )
 
 
 def _judged(estimates: list[Estimate]) -> list[Json]:
@@ -56,26 +102,32 @@ def _judged(estimates: list[Estimate]) -> list[Json]:
     ]
 
 
-def attribute(start: TrainedArm, end: TrainedArm, arms: Sequence[TrainedArm], metric: str) -> Json | None:
+def attribute(start: TrainedArm, end: TrainedArm, arms: Sequence[TrainedArm], metric: str) -> Attribution | None:
     """None unless the two are corners of one crossed design, and every arm between them was run."""
     first, last = start.row.levels, end.row.levels
     if not first or _design(start) != _design(end):
         return None
-    factors = [factor for factor in first if first[factor] != last[factor]]
+    changes = {factor: (first[factor], last[factor]) for factor in first if first[factor] != last[factor]}
     by_levels = {tuple(arm.row.levels.values()): arm for arm in arms if _design(arm) == _design(start)}
     corners = [
-        by_levels.get(tuple((first | dict(zip(factors, levels, strict=True))).values()))
-        for levels in product(*((first[factor], last[factor]) for factor in factors))
+        by_levels.get(tuple((first | dict(zip(changes, levels, strict=True))).values()))
+        for levels in product(*changes.values())
     ]
-    if not factors or not all(corners):
+    if not changes or not all(corners):
         return None
-    found = split_gap(factors, [arm.by_seed(metric) for arm in corners if arm])
-    for share in found["shares"]:
-        share |= {"from": first[share["factor"]], "to": last[share["factor"]]}
-    return {"corpus": start.corpus, "from": start.name, "to": end.name, "metric": metric, **found}
+    gap, shares, interactions = split_gap(changes, [arm.by_seed(metric) for arm in corners if arm])
+    return Attribution(
+        corpus=start.corpus,
+        start=start.name,
+        end=end.name,
+        metric=metric,
+        gap=gap,
+        shares=shares,
+        interactions=interactions,
+    )
 
 
-def attributions(arms: Sequence[TrainedArm], metric: str) -> Iterator[Json]:
+def attributions(arms: Sequence[TrainedArm], metric: str) -> Iterator[Attribution]:
     """For each crossed design, from every factor's first level to its last. One that lacks an arm has none."""
     for _, group in groupby(arms, _design):
         members = list(group)

@@ -8,11 +8,53 @@ import numpy as np
 
 from sentlab.pipeline.analysis.arms import Arm
 from sentlab.pipeline.analysis.intervals import ALPHA, Estimate, holm
+from sentlab.pipeline.analysis.records import Record
 from sentlab.pipeline.metrics.scores import Score
 from sentlab.pipeline.storage import Json
 
 # Beyond this, "more seeds" is no help that anyone would take.
 MOST_SEEDS = 100
+
+
+class Judgement(Record):
+    """Arm `a`'s test score minus arm `b`'s, with its 95% interval, and the winner if the gap is beyond the noise."""
+
+    a: str
+    b: str
+    metric: str
+    difference: float
+    low: float
+    high: float
+    p: float | None  # None if an arm has one seed, so that its seed noise is unknown
+    winner: str | None
+    cases: int  # test rows, or groups of them
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the gap was tested and is within the noise."""
+        return self.p is not None and not self.winner
+
+
+class CorrectedJudgement(Judgement):
+    """One of several comparisons: `p` and `winner` have Holm's correction, while `p_alone` and the interval do not."""
+
+    p_alone: float | None
+
+
+class Pair(CorrectedJudgement):
+    """Two arms on one corpus, compared with a correction for testing every pair."""
+
+    leading_keys = ("corpus",)
+
+    corpus: str
+
+
+class Standing(CorrectedJudgement):
+    """An arm, `a`, compared with the arm that is best on dev, `b`."""
+
+    # If the gap is within the noise: the seeds that would settle it or, failing that, the test rows.
+    seeds_needed: int | None = None
+    test_rows_needed: int | None = None
 
 
 def contrast(weights: Sequence[float], arms: Sequence[list[Score]]) -> Estimate:
@@ -38,7 +80,9 @@ def difference(first: list[Score], second: list[Score]) -> Estimate:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Matchup:
+    """The measured gap between two arms, before it is judged."""
+
     a: str
     b: str
     metric: str
@@ -46,34 +90,34 @@ class Comparison:
     seeds_known: bool
 
     @staticmethod
-    def of(a: Arm, b: Arm, metric: str) -> "Comparison":
+    def of(a: Arm, b: Arm, metric: str) -> "Matchup":
         known = all(arm.fixed or len(arm.scores) > 1 for arm in (a, b))
-        return Comparison(a.name, b.name, metric, difference(a.by_seed(metric), b.by_seed(metric)), known)
+        return Matchup(a.name, b.name, metric, difference(a.by_seed(metric), b.by_seed(metric)), known)
 
-    def as_json(self, p: float | None = None) -> Json:
+    def judge(self, p: float | None = None) -> Judgement:
         """`p` is a corrected p-value to judge by, in place of this comparison's own."""
         estimate = self.estimate
         p = (estimate.p_value() if p is None else p) if self.seeds_known else None
         winner = (self.a if estimate.mean > 0 else self.b) if p is not None and p < ALPHA else None
-        return {
-            "a": self.a,
-            "b": self.b,
-            "metric": self.metric,
-            "difference": estimate.mean,
-            "low": estimate.mean - estimate.half_width(),
-            "high": estimate.mean + estimate.half_width(),
-            "p": p,
-            "winner": winner,
-            "cases": estimate.cases,
-        }
+        return Judgement(
+            a=self.a,
+            b=self.b,
+            metric=self.metric,
+            difference=estimate.mean,
+            low=estimate.mean - estimate.half_width(),
+            high=estimate.mean + estimate.half_width(),
+            p=p,
+            winner=winner,
+            cases=estimate.cases,
+        )
 
 
-def corrected(comparisons: list[Comparison]) -> list[Json]:
+def corrected(matchups: list[Matchup]) -> list[CorrectedJudgement]:
     """Judged as one family, by Holm's p-values. The intervals stay those of each comparison alone."""
-    own = [comparison.estimate.p_value() for comparison in comparisons]
+    own = [matchup.estimate.p_value() for matchup in matchups]
     return [
-        comparison.as_json(p) | {"p_alone": comparison.as_json()["p"]}
-        for comparison, p in zip(comparisons, holm(own), strict=True)
+        CorrectedJudgement(**matchup.judge(p).as_json(), p_alone=matchup.judge().p)
+        for matchup, p in zip(matchups, holm(own), strict=True)
     ]
 
 

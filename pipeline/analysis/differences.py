@@ -12,6 +12,8 @@ _COMMON_SETTINGS = ("vectors", "frozen", "unit", "longest", "class_weights")
 
 
 class Difference(NamedTuple):
+    """One way in which two arms differ, with the value that each has."""
+
     what: str
     a: str
     b: str

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sentlab.pipeline.analysis.records import Record
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.studies.space import Range
 from sentlab.pipeline.studies.study import Row, as_text
@@ -9,7 +10,44 @@ from sentlab.pipeline.studies.study import Row, as_text
 _PARTS_OF_A_RANGE = 3
 
 
-def describe_search(row: Row) -> Json:
+class Level(Record):
+    """The points with one value, or range of values, of a setting: their mean first and their best dev score."""
+
+    level: str
+    points: int
+    first_epoch: float
+    best: float
+
+
+class SettingEffect(Record):
+    """How much a searched setting mattered: `spread` is the range of its levels' scores after the first epoch."""
+
+    setting: str
+    levels: list[Level]
+    spread: float
+
+
+class ExpectedBest(Record):
+    """The mean and sd of the best dev score among some number of points drawn at random."""
+
+    mean: float
+    sd: float
+
+
+class SearchSummary(Record):
+    """One arm's search: how its points ended, which settings mattered, and the best dev score after each point."""
+
+    corpus: str
+    arm: str
+    finished: int
+    stopped: int
+    failed: int
+    effects: list[SettingEffect]  # the largest first
+    expected_best: list[ExpectedBest]
+    best_so_far: list[float]
+
+
+def describe_search(row: Row) -> SearchSummary:
     assert row.search is not None
     scored = [point for point in row.points if point.curve]
     # Every point that did not fail has a first epoch, whereas its best score also depends on when it was stopped.
@@ -20,19 +58,23 @@ def describe_search(row: Row) -> Json:
         values = [point.values[key] for point in scored]
         groups = _parts(values) if isinstance(of, Range) else {as_text(v): [w == v for w in values] for v in of}
         levels = [
-            {"level": name, "points": int(np.sum(kept)), "first_epoch": first[kept].mean(), "best": best[kept].max()}
+            Level(level=name, points=int(np.sum(kept)), first_epoch=first[kept].mean(), best=best[kept].max())
             for name, kept in groups.items()
             if np.any(kept)
         ]
-        effects.append({"setting": key, "levels": levels, "spread": float(np.ptp([n["first_epoch"] for n in levels]))})
-    return {
-        "corpus": row.corpus,
-        "arm": row.arm,
-        **{state: sum(point.state == state for point in row.points) for state in ("finished", "stopped", "failed")},
-        "effects": sorted(effects, key=lambda effect: -effect["spread"]),
-        "expected_best": expected_best([point.score for point in row.points]),
-        "best_so_far": np.maximum.accumulate([point.score for point in row.points]).tolist(),
-    }
+        spread = float(np.ptp([level.first_epoch for level in levels]))
+        effects.append(SettingEffect(setting=key, levels=levels, spread=spread))
+    states = [point.state for point in row.points]
+    return SearchSummary(
+        corpus=row.corpus,
+        arm=row.arm,
+        finished=states.count("finished"),
+        stopped=states.count("stopped"),
+        failed=states.count("failed"),
+        effects=sorted(effects, key=lambda effect: -effect.spread),
+        expected_best=[ExpectedBest(**found) for found in expected_best([point.score for point in row.points])],
+        best_so_far=np.maximum.accumulate([point.score for point in row.points]).tolist(),
+    )
 
 
 def _parts(values: list[float]) -> dict[str, list[bool]]:

@@ -5,11 +5,22 @@ from collections.abc import Iterator, Sequence
 
 from sentlab.pipeline.analysis.arms import TrainedArm
 from sentlab.pipeline.analysis.comparison import difference
-from sentlab.pipeline.storage import Json
+from sentlab.pipeline.analysis.records import Interval, Record
 from sentlab.pipeline.training.scores import scores_on_test
 
 
-def overstatements(arms: Sequence[TrainedArm], metric: str) -> Iterator[Json]:
+class Selection(Record):
+    """The test score of a model's variants if test picks the best one, and if dev does, and the gap between those."""
+
+    corpus: str
+    variants_of: str  # a model, or "all arms"
+    variants: int
+    best_on_test: float
+    best_on_dev: float
+    overstatement: Interval
+
+
+def overstatements(arms: Sequence[TrainedArm], metric: str) -> Iterator[Selection]:
     """For the variants of each model, and for all the arms together."""
     families: dict[str, list[TrainedArm]] = defaultdict(list)
     for arm in arms:
@@ -18,12 +29,10 @@ def overstatements(arms: Sequence[TrainedArm], metric: str) -> Iterator[Json]:
         families["all arms"] = list(arms)
     for name, variants in families.items():
         if len(variants) > 1:
-            yield {"corpus": arms[0].corpus, "variants_of": name, "variants": len(variants)} | _measure(
-                variants, metric
-            )
+            yield _measure(name, variants, metric)
 
 
-def _measure(variants: Sequence[TrainedArm], metric: str) -> Json:
+def _measure(name: str, variants: Sequence[TrainedArm], metric: str) -> Selection:
     """Each seed stands for a paper with one run per variant. Under cross-validation each fold picks on its own dev."""
     on_test, on_dev = [], []
     for seed in range(len(variants[0].scores)):
@@ -31,9 +40,11 @@ def _measure(variants: Sequence[TrainedArm], metric: str) -> Json:
         folds = zip(*(arm.choice.by_seed[seed] for arm in variants), strict=True)
         chosen = [max(rivals, key=lambda trial: trial.dev_score) for rivals in folds]
         on_dev.append(variants[0].grouped(scores_on_test(chosen))[metric])
-    gap = difference(on_test, on_dev)
-    return {
-        "best_on_test": sum(score.value for score in on_test) / len(on_test),
-        "best_on_dev": sum(score.value for score in on_dev) / len(on_dev),
-        "overstatement": gap.as_gap(),
-    }
+    return Selection(
+        corpus=variants[0].corpus,
+        variants_of=name,
+        variants=len(variants),
+        best_on_test=sum(score.value for score in on_test) / len(on_test),
+        best_on_dev=sum(score.value for score in on_dev) / len(on_dev),
+        overstatement=Interval(**difference(on_test, on_dev).as_gap()),
+    )

@@ -1,113 +1,104 @@
 """summary.json: per arm, the settings chosen on dev and their test scores; which arms differ; and why."""
 
-from collections import Counter
 from itertools import combinations
-from statistics import fmean
+from pathlib import Path
+
+from pydantic import ValidationError
 
 from sentlab.pipeline.analysis.arms import Arm, TrainedArm, arms_on
-from sentlab.pipeline.analysis.attribution import attributions
-from sentlab.pipeline.analysis.comparison import Comparison, corrected, what_would_settle
-from sentlab.pipeline.analysis.intervals import ALPHA, Estimate
-from sentlab.pipeline.analysis.searches import describe_search
-from sentlab.pipeline.analysis.selection import overstatements
-from sentlab.pipeline.storage import Json
-from sentlab.pipeline.studies.results import Choice, Results
-from sentlab.pipeline.training.outcome import Outcome
+from sentlab.pipeline.analysis.attribution import Attribution, attributions
+from sentlab.pipeline.analysis.comparison import Matchup, Pair, Standing, corrected, what_would_settle
+from sentlab.pipeline.analysis.intervals import ALPHA
+from sentlab.pipeline.analysis.records import Record
+from sentlab.pipeline.analysis.rows import SummaryRow, summary_row
+from sentlab.pipeline.analysis.searches import SearchSummary, describe_search
+from sentlab.pipeline.analysis.selection import Selection, overstatements
+from sentlab.pipeline.errors import unknown
+from sentlab.pipeline.storage import DamagedFile, Json, read_json
+from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.study import Failure
+
+SUMMARY = "summary.json"
 
 
-def summarise(results: Results) -> Json:
+class Summary(Record):
+    """What a study found: a row for each arm on each corpus, which arms differ, and where their gaps come from."""
+
+    grid: str
+    description: str
+    metric: str  # that dev chose by, and that the arms are compared by
+    git_commit: str | None
+    failures: list[Failure]
+    corpora: dict[str, Json]
+    vectors: dict[str, dict[str, Json]]  # by corpus, then by source
+    trees: dict[str, dict[str, Json]]  # by corpus, then by kind
+    machines: list[Json]
+    searches: list[SearchSummary]
+    rows: list[SummaryRow]
+    pairs: list[Pair]
+    attribution: list[Attribution]
+    selection: list[Selection]
+
+    @staticmethod
+    def load(path: str | Path) -> "Summary":
+        """Read a stored summary, given its summary.json or the results folder that holds it."""
+        file = Path(path, SUMMARY) if Path(path).is_dir() else Path(path)
+        try:
+            return Summary.model_validate(read_json(file))
+        except ValidationError:
+            raise DamagedFile(file) from None
+
+    def rows_on(self, corpus: str) -> list[SummaryRow]:
+        """Return the rows of one corpus, in the grid's order, with imported arms last."""
+        if corpus not in self.corpora:
+            raise unknown("corpus", corpus, self.corpora)
+        return [row for row in self.rows if row.corpus == corpus]
+
+    def best(self, corpus: str) -> SummaryRow:
+        """Return the row of the arm that is best on dev. Another arm may score higher on test."""
+        return next(row for row in self.rows_on(corpus) if row.against_best is None)
+
+
+def summarise(results: Results) -> Summary:
+    """Score and compare a study's arms, from its results folder alone."""
     study = results.study
-    machines = [outcome.record["machine"] for outcome in results.outcomes.values()]
-    summary: Json = {
-        **study.model_dump(include={"grid", "description", "metric", "git_commit", "failures"}),
-        **study.model_dump(include={"corpora", "vectors", "trees"}),
-        "machines": [machine for index, machine in enumerate(machines) if machines.index(machine) == index],
-        "searches": [describe_search(row) for row in study.rows if row.search],
-        **{part: [] for part in ("rows", "pairs", "attribution", "selection")},
-    }
+    rows: list[SummaryRow] = []
+    pairs: list[Pair] = []
+    attribution: list[Attribution] = []
+    selection: list[Selection] = []
     for corpus in study.corpora:
         arms = arms_on(results, corpus)
         trained = [arm for arm in arms if isinstance(arm, TrainedArm)]
         standings = _standings(arms, max(trained, key=lambda arm: round(arm.choice.dev_score, 12)), study.metric)
-        summary["rows"] += [_row(arm) | {"against_best": standings.get(arm.name)} for arm in arms]
-        pairs = corrected([Comparison.of(a, b, study.metric) for a, b in combinations(arms, 2)])
-        summary["pairs"] += [{"corpus": corpus} | pair for pair in pairs]
-        summary["attribution"] += attributions(trained, study.metric)
-        summary["selection"] += overstatements(trained, study.metric)
-    return summary
+        rows += [summary_row(arm, standings.get(arm.name)) for arm in arms]
+        family = corrected([Matchup.of(a, b, study.metric) for a, b in combinations(arms, 2)])
+        pairs += [Pair(corpus=corpus, **judged.as_json()) for judged in family]
+        attribution += attributions(trained, study.metric)
+        selection += overstatements(trained, study.metric)
+    machines = [outcome.record["machine"] for outcome in results.outcomes.values()]
+    return Summary(
+        **study.model_dump(include={"grid", "description", "metric", "git_commit", "failures"}),
+        **study.model_dump(include={"corpora", "vectors", "trees"}),
+        machines=[machine for index, machine in enumerate(machines) if machines.index(machine) == index],
+        searches=[describe_search(row) for row in study.rows if row.search],
+        rows=rows,
+        pairs=pairs,
+        attribution=attribution,
+        selection=selection,
+    )
 
 
-def _standings(arms: list[Arm], best: TrainedArm, metric: str) -> dict[str, Json]:
+def _standings(arms: list[Arm], best: TrainedArm, metric: str) -> dict[str, Standing]:
     """Every other arm against the best. Dev names the best: named by test, it would lead by its own good luck.
 
     Under cross-validation, dev rows are other folds' test rows, so there the correction is over every pair.
     """
-    comparisons = [Comparison.of(arm, best, metric) for arm in arms if arm is not best]
+    matchups = [Matchup.of(arm, best, metric) for arm in arms if arm is not best]
     others = combinations([arm for arm in arms if arm is not best and best.row.folds > 1], 2)
-    family = corrected(comparisons + [Comparison.of(a, b, metric) for a, b in others])
-    level = ALPHA / max(1, sum(not judged["winner"] for judged in family))  # Holm's, for the next to be settled
-    return {
-        comparison.a: judged
-        | (what_would_settle(comparison.estimate, level) if comparison.seeds_known and not judged["winner"] else {})
-        for comparison, judged in zip(comparisons, family, strict=False)
-    }
-
-
-def _row(arm: Arm) -> Json:
-    metrics = {
-        metric: Estimate.of(arm.by_seed(metric)).as_fraction() | {"by_seed": [s.value for s in arm.by_seed(metric)]}
-        for metric in arm.scores[0]
-    }
-    common = {"corpus": arm.corpus, "arm": arm.name, "seeds": len(arm.scores), "metrics": metrics}
-    if isinstance(arm, TrainedArm):
-        return common | _training(arm)
-    nothing: Json = {"settings": {}, "levels": {}, "changed": {}, "published": None, "tuning": [], "curve": []}
-    return common | {"model": "imported", "trained_on": None} | nothing
-
-
-def _training(arm: TrainedArm) -> Json:
-    row, choice = arm.row, arm.choice
-    records = [outcome.record for outcome in choice.outcomes]
-    wins = Counter(map(row.candidates.index, choice.candidates))
-    return {
-        **row.model_dump(include={"model", "folds", "levels", "changed", "published"}),
-        "settings": choice.commonest_settings,
-        "dev_score": choice.dev_score,
-        "tuning": [
-            {
-                "values": {key: candidate.settings[key] for key in row.tuned},
-                "dev_score": _dev_score([arm.results.outcomes[trial] for trial in candidate.trials]),
-                "chosen": wins[index] / len(records),
-            }
-            for index, candidate in enumerate(row.candidates)
-            if row.tuned
-        ],
-        "trained_on": records[0]["trained_on"],
-        "parameters": records[0]["parameters"],
-        "seconds": _training_seconds(records),
-        "curve": _mean_curve(choice),
-        "trials": [record["id"] for record in records],
-    }
-
-
-def _training_seconds(records: list[Json]) -> float:
-    """Epochs times the lower quartile of their times, since a worker's first epochs also import and compile."""
-    epochs = sorted(epoch["seconds"] for record in records for epoch in record["curve"])
-    return len(epochs) / len(records) * epochs[len(epochs) // 4]
-
-
-def _dev_score(outcomes: list[Outcome]) -> float:
-    return fmean(outcome.dev_score for outcome in outcomes)
-
-
-def _mean_curve(choice: Choice) -> list[Json]:
-    """Only epochs that every trial reached: later ones would average the trials that happened to go well."""
-    epochs = zip(*(outcome.record["curve"] for outcome in choice.outcomes), strict=False)
-    return [
-        {
-            "epoch": trials[0]["epoch"],
-            "dev_score": fmean(trial["dev_score"] for trial in trials),
-            "train_loss": None if trials[0]["train_loss"] is None else fmean(trial["train_loss"] for trial in trials),
-        }
-        for trials in epochs
-    ]
+    family = corrected(matchups + [Matchup.of(a, b, metric) for a, b in others])
+    level = ALPHA / max(1, sum(not judged.winner for judged in family))  # Holm's, for the next to be settled
+    standings = {}
+    for matchup, judged in zip(matchups, family, strict=False):
+        needed = what_would_settle(matchup.estimate, level) if judged.is_open else {}
+        standings[matchup.a] = Standing(**judged.as_json(), **needed)
+    return standings

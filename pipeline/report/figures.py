@@ -13,6 +13,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
+from sentlab.pipeline.analysis.attribution import Attribution
+from sentlab.pipeline.analysis.records import Interval
+from sentlab.pipeline.analysis.rows import SummaryRow
+from sentlab.pipeline.analysis.searches import SearchSummary
 from sentlab.pipeline.report.verdict import change
 from sentlab.pipeline.report.wording import METRICS, like_the_best, signed
 from sentlab.pipeline.storage import Json
@@ -58,11 +62,11 @@ def _short(name: str) -> str:
     return name if len(name) <= 44 else name[:43] + "…"
 
 
-def _rows_of_intervals(names: Sequence[str], scores: Sequence[Json], colours: Sequence[str], label: str) -> Axes:
+def _rows_of_intervals(names: Sequence[str], scores: Sequence[Interval], colours: Sequence[str], label: str) -> Axes:
     axes = _axes(0.9 + 0.25 * len(names))
     for y, (score, colour) in enumerate(zip(scores, colours, strict=True)):
-        axes.plot([100 * score["low"], 100 * score["high"]], [y, y], color=colour, linewidth=1.6)
-        axes.plot(100 * score["mean"], y, "o", color=colour, markersize=5.5)
+        axes.plot([100 * score.low, 100 * score.high], [y, y], color=colour, linewidth=1.6)
+        axes.plot(100 * score.mean, y, "o", color=colour, markersize=5.5)
     axes.set_yticks(range(len(names)), list(map(_short, names)))
     axes.set(ylim=(len(names) - 0.4, -0.6), xlabel=label)
     axes.tick_params(axis="y", length=0)
@@ -72,15 +76,14 @@ def _rows_of_intervals(names: Sequence[str], scores: Sequence[Json], colours: Se
 
 
 @_svg
-def intervals(rows: list[Json], metric: str) -> Axes:
-    rows = sorted(rows, key=lambda row: -row["metrics"][metric]["mean"])
-    scores, colours = [row["metrics"][metric] for row in rows], [_BLUE if like_the_best(row) else _GREY for row in rows]
-    axes = _rows_of_intervals([row["arm"] for row in rows], scores, colours, f"Test {METRICS[metric]}, %")
-    seeds = [(100 * value, y) for y, score in enumerate(scores) for value in score["by_seed"]]
+def intervals(rows: list[SummaryRow], metric: str) -> Axes:
+    rows = sorted(rows, key=lambda row: -row.metrics[metric].mean)
+    scores, colours = [row.metrics[metric] for row in rows], [_BLUE if like_the_best(row) else _GREY for row in rows]
+    axes = _rows_of_intervals([row.arm for row in rows], scores, colours, f"Test {METRICS[metric]}, %")
+    seeds = [(100 * value, y) for y, score in enumerate(scores) for value in score.by_seed]
     axes.plot(*zip(*seeds, strict=True), "|", color=_INK, markersize=7, markeredgewidth=0.6, label="one seed")
-    if papers := [
-        (100 * row["published"][metric], y) for y, row in enumerate(rows) if metric in (row["published"] or {})
-    ]:
+    published = [row.published_score(metric) for row in rows]
+    if papers := [(100 * score, y) for y, score in enumerate(published) if score is not None]:
         axes.plot(*zip(*papers, strict=True), "D", color=_ORANGE, markerfacecolor="none", label="published")
     axes.plot([], [], "o-", color=_BLUE, label="the best, or not told from it")
     axes.figure.legend(loc="outside upper right", ncols=3, columnspacing=1.2, handletextpad=0.4)
@@ -88,16 +91,16 @@ def intervals(rows: list[Json], metric: str) -> Axes:
 
 
 @_svg
-def shares(found: Json) -> Axes:
-    ranked = sorted(found["shares"], key=lambda share: -share["mean"])
-    names, scores = [*map(change, ranked), "whole gap"], [*ranked, found["gap"]]
-    colours = [*(_BLUE if share["clear"] else _GREY for share in ranked), _INK]
-    axes = _rows_of_intervals(names, scores, colours, f"Points of {METRICS[found['metric']]}")
-    axes.barh(range(len(names)), [100 * score["mean"] for score in scores], 0.6, color=colours, alpha=0.2)
+def shares(found: Attribution) -> Axes:
+    ranked = sorted(found.shares, key=lambda share: -share.mean)
+    names, scores = [*map(change, ranked), "whole gap"], [*ranked, found.gap]
+    colours = [*(_BLUE if share.clear else _GREY for share in ranked), _INK]
+    axes = _rows_of_intervals(names, scores, colours, f"Points of {METRICS[found.metric]}")
+    axes.barh(range(len(names)), [100 * score.mean for score in scores], 0.6, color=colours, alpha=0.2)
     axes.axvline(0, color=_INK, linewidth=0.8)
     for y, score in enumerate(scores):
         place: Any = {"xytext": (4, 0), "textcoords": "offset points", "va": "center", "fontsize": 8.5}
-        axes.annotate(signed(score["mean"]), (100 * score["high"], y), **place)
+        axes.annotate(signed(score.mean), (100 * score.high, y), **place)
     axes.use_sticky_edges = False
     axes.margins(x=0.12)
     return axes
@@ -108,10 +111,10 @@ def _styles() -> Iterator[Json]:
     return ({"linestyle": line, "marker": marker, "color": colour} for (line, marker), colour in cycle(looks))
 
 
-def _with_legend(rows: list[Json], draw: Callable[[Axes, Json, Json], Any]) -> Axes:
+def _with_legend(rows: list[SummaryRow], draw: Callable[[Axes, SummaryRow, Json], Any]) -> Axes:
     """An arm looks the same in every figure. `draw` returns its line, or None to leave it out."""
     axes = _axes(1)
-    lines = [(draw(axes, row, style), _short(row["arm"])) for row, style in zip(rows, _styles(), strict=False)]
+    lines = [(draw(axes, row, style), _short(row.arm)) for row, style in zip(rows, _styles(), strict=False)]
     # Named here, since a label that starts with an underscore would be left out.
     drawn, names = zip(*((line, name) for line, name in lines if line), strict=True)
     columns = max(1, min(4, 92 // (8 + max(map(len, names)))))
@@ -123,11 +126,11 @@ def _with_legend(rows: list[Json], draw: Callable[[Axes, Json, Json], Any]) -> A
 
 
 @_svg
-def learning_curves(rows: list[Json], metric: str) -> Axes:
-    def draw(axes: Axes, row: Json, style: Json) -> Any:
-        if len(row["curve"]) < 2:
+def learning_curves(rows: list[SummaryRow], metric: str) -> Axes:
+    def draw(axes: Axes, row: SummaryRow, style: Json) -> Any:
+        if len(row.curve) < 2:
             return None
-        epochs, scores = zip(*((epoch["epoch"], 100 * epoch["dev_score"]) for epoch in row["curve"]), strict=True)
+        epochs, scores = zip(*((epoch.epoch, 100 * epoch.dev_score) for epoch in row.curve), strict=True)
         return axes.plot(epochs, scores, markersize=3, linewidth=1.2, **style)[0]
 
     axes = _with_legend(rows, draw)
@@ -137,15 +140,16 @@ def learning_curves(rows: list[Json], metric: str) -> Axes:
 
 
 @_svg
-def cost(rows: list[Json], metric: str) -> Axes:
-    def draw(axes: Axes, row: Json, style: Json) -> Any:
-        score = row["metrics"][metric]
-        axes.vlines(row["seconds"], 100 * score["low"], 100 * score["high"], style["color"], linewidth=0.9, alpha=0.5)
-        return axes.plot(row["seconds"], 100 * score["mean"], style["marker"], color=style["color"])[0]
+def cost(rows: list[SummaryRow], metric: str) -> Axes:
+    def draw(axes: Axes, row: SummaryRow, style: Json) -> Any:
+        assert row.seconds is not None
+        score = row.metrics[metric]
+        axes.vlines(row.seconds, 100 * score.low, 100 * score.high, style["color"], linewidth=0.9, alpha=0.5)
+        return axes.plot(row.seconds, 100 * score.mean, style["marker"], color=style["color"])[0]
 
     axes = _with_legend(rows, draw)
     axes.set(xscale="log", xlabel="Seconds to train one trial", ylabel=f"Test {METRICS[metric]}, %")
-    times = [row["seconds"] for row in rows]
+    times = [row.seconds for row in rows if row.seconds is not None]
     plain = FuncFormatter(lambda value, _: f"{value:g}")
     axes.xaxis.set_major_formatter(plain)
     axes.xaxis.set_minor_formatter(plain if max(times) < 5 * min(times) else NullFormatter())
@@ -153,17 +157,16 @@ def cost(rows: list[Json], metric: str) -> Axes:
 
 
 @_svg
-def budget(search: Json, metric: str) -> Axes:
-    axes, points = _axes(2.9), np.arange(1, len(search["best_so_far"]) + 1)
-    mean, sd = (100 * np.array([best[part] for best in search["expected_best"]]) for part in ("mean", "sd"))
+def budget(search: SearchSummary, metric: str) -> Axes:
+    axes, points = _axes(2.9), np.arange(1, len(search.best_so_far) + 1)
+    mean = 100 * np.array([best.mean for best in search.expected_best])
+    sd = 100 * np.array([best.sd for best in search.expected_best])
     # No draw can beat the best point.
     axes.fill_between(
-        points, mean - sd, np.minimum(mean + sd, 100 * search["best_so_far"][-1]), color=_BLUE, alpha=0.15, linewidth=0
+        points, mean - sd, np.minimum(mean + sd, 100 * search.best_so_far[-1]), color=_BLUE, alpha=0.15, linewidth=0
     )
     axes.plot(points, mean, color=_BLUE, label="expected")
-    axes.step(
-        points, 100 * np.array(search["best_so_far"]), where="post", color=_ORANGE, linewidth=1, label="this search"
-    )
+    axes.step(points, 100 * np.array(search.best_so_far), where="post", color=_ORANGE, linewidth=1, label="this search")
     axes.set(xlabel="Points tried", ylabel=f"Best dev {METRICS[metric]}, %")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.legend(loc="lower right")

@@ -1,73 +1,73 @@
 """What a reader should take from a study, in sentences."""
 
+from sentlab.pipeline.analysis.comparison import Pair, Standing
+from sentlab.pipeline.analysis.rows import SummaryRow
+from sentlab.pipeline.analysis.summary import Summary
 from sentlab.pipeline.report.verdict import attribution_sentences, interaction_sentences
 from sentlab.pipeline.report.wording import (
     METRICS,
-    best_row,
     interval,
     listed,
     percent,
     points,
-    rows_on,
     signed,
     trained_on,
 )
-from sentlab.pipeline.storage import Json
 
 _MOST_NAMED = 6
 
 
-def findings(summary: Json, corpus: str) -> list[str]:
-    rows = rows_on(summary, corpus)
-    designs = [found for found in summary["attribution"] if found["corpus"] == corpus]
+def findings(summary: Summary, corpus: str) -> list[str]:
+    rows = summary.rows_on(corpus)
+    designs = [found for found in summary.attribution if found.corpus == corpus]
     parts = (tell(found) for found in designs for tell in (attribution_sentences, interaction_sentences))
     sentences = [" ".join(part) for part in parts if part]
-    if not designs and any(row["levels"] for row in rows):
+    if not designs and any(row.levels for row in rows):
         sentences.append("No gap is split among the factors, since not every combination of them has scores.")
     return [*sentences, *_standings(summary, corpus), *_papers(rows), *([] if designs else _unequal_data(rows))]
 
 
-def _standings(summary: Json, corpus: str) -> list[str]:
-    rows, metric = rows_on(summary, corpus), summary["metric"]
-    best = best_row(rows)
-    score = best["metrics"][metric]
-    scored = f"{percent(score['mean'])}% {METRICS[metric]} on test (95% interval {interval(score)})"
-    others = sorted(filter(None, (row["against_best"] for row in rows)), key=lambda other: -other["difference"])
+def _standings(summary: Summary, corpus: str) -> list[str]:
+    rows, metric = summary.rows_on(corpus), summary.metric
+    best = summary.best(corpus)
+    score = best.metrics[metric]
+    scored = f"{percent(score.mean)}% {METRICS[metric]} on test (95% interval {interval(score)})"
+    others = sorted(filter(None, (row.against_best for row in rows)), key=lambda other: -other.difference)
     if not others:
-        return [f"{best['arm']} has {scored}."]
-    sentences = [f"{best['arm']} is best on dev, and has {scored}."]
-    if not (judged := [other for other in others if other["p"] is not None]):
+        return [f"{best.arm} has {scored}."]
+    sentences = [f"{best.arm} is best on dev, and has {scored}."]
+    if not (judged := [other for other in others if other.p is not None]):
         return [*sentences, "With one seed, seed variance is unknown, so no arm is named better than another."]
 
-    def with_gaps(group: list[Json]) -> str:
-        return listed([f"{other['a']} ({signed(other['difference'])})" for other in group])
+    def with_gaps(group: list[Standing]) -> str:
+        return listed([f"{other.a} ({signed(other.difference)})" for other in group])
 
-    if ahead := [other for other in judged if other["winner"] == other["a"]]:
+    if ahead := [other for other in judged if other.winner == other.a]:
         sentences[0] += f" Yet on test it is clearly beaten by {with_gaps(ahead)}."
-    if behind := [other for other in judged if other["winner"] == other["b"]]:
-        gaps = f"{percent(-behind[0]['difference'])} to {points(behind[-1]['difference'])}"
+    if behind := [other for other in judged if other.winner == other.b]:
+        gaps = f"{percent(-behind[0].difference)} to {points(behind[-1].difference)}"
         named = with_gaps(behind) if len(behind) <= _MOST_NAMED else f"{len(behind)} arms, by {gaps}"
         sentences.append(f"Clearly behind it: {named}.")
-    if still_open := [other for other in judged if not other["winner"]]:
+    if still_open := [other for other in judged if not other.winner]:
         sentences.append(f"Cannot be told from it: {with_gaps(still_open)}. {_remedies(still_open)}")
-    pairs = [pair for pair in summary["pairs"] if pair["corpus"] == corpus and pair["p"] is not None]
+    pairs = [pair for pair in summary.pairs if pair.corpus == corpus and pair.p is not None]
     if len(pairs) > 2:
         sentences.append(_pairs(pairs))
     return sentences
 
 
-def _remedies(still_open: list[Json]) -> str:
-    by_seeds = [other for other in still_open if other["seeds_needed"]]
+def _remedies(still_open: list[Standing]) -> str:
+    by_seeds = [other for other in still_open if other.seeds_needed]
     if not by_seeds:
         return "The test set is too small for more seeds to settle that."
-    names, seeds = listed([other["a"] for other in by_seeds]), max(other["seeds_needed"] for other in by_seeds)
+    names, seeds = listed([other.a for other in by_seeds]), max(other.seeds_needed or 0 for other in by_seeds)
     rest = "; for the rest the test set is too small" if len(by_seeds) < len(still_open) else ""
     return f"If the gaps hold, up to {seeds} seeds would settle {names}{rest}."
 
 
-def _pairs(pairs: list[Json]) -> str:
-    clear = [pair for pair in pairs if pair["winner"]]
-    alone = sum(pair["p_alone"] < 0.05 for pair in pairs)
+def _pairs(pairs: list[Pair]) -> str:
+    clear = [pair for pair in pairs if pair.winner]
+    alone = sum(pair.p_alone is not None and pair.p_alone < 0.05 for pair in pairs)
     counted = (
         f"Testing all {len(pairs)} pairs, not just each arm against the best, needs a stricter correction. "
         f"{alone or 'None'} would differ if tested alone; under it, {len(clear) or 'none'} "
@@ -75,32 +75,28 @@ def _pairs(pairs: list[Json]) -> str:
     )
     if not clear or len(clear) > _MOST_NAMED:
         return counted + "."
-    beats = (
-        f"{p['winner']} beats {p['b'] if p['winner'] == p['a'] else p['a']} by {points(p['difference'])}" for p in clear
-    )
+    beats = (f"{p.winner} beats {p.b if p.winner == p.a else p.a} by {points(p.difference)}" for p in clear)
     return f"{counted}: {'; '.join(beats)}."
 
 
-def _papers(rows: list[Json]) -> list[str]:
-    compared = [
-        (row["arm"], row["metrics"]["accuracy"], row["published"]["accuracy"]) for row in rows if row["published"]
-    ]
+def _papers(rows: list[SummaryRow]) -> list[str]:
+    compared = [(row.arm, row.metrics["accuracy"], row.published.accuracy) for row in rows if row.published]
     if not compared:
         return []
-    inside = sum(ours["low"] <= theirs <= ours["high"] for _, ours, theirs in compared)
+    inside = sum(ours.low <= theirs <= ours.high for _, ours, theirs in compared)
     sentence = f"Published accuracies inside our intervals: {inside} of {len(compared)}."
     for word, outside in {
-        "below": [found for found in compared if found[2] > found[1]["high"]],
-        "above": [found for found in compared if found[2] < found[1]["low"]],
+        "below": [(arm, ours, theirs) for arm, ours, theirs in compared if theirs > ours.high],
+        "above": [(arm, ours, theirs) for arm, ours, theirs in compared if theirs < ours.low],
     }.items():
         if outside:
-            named = [f"{arm} ({percent(ours['mean'])} against {percent(theirs)})" for arm, ours, theirs in outside]
+            named = [f"{arm} ({percent(ours.mean)} against {percent(theirs)})" for arm, ours, theirs in outside]
             sentence += f" We are {word} the paper for {listed(named)}."
     return [sentence]
 
 
-def _unequal_data(rows: list[Json]) -> list[str]:
-    kinds = list(dict.fromkeys(trained_on(row) for row in rows if row["trained_on"]))
+def _unequal_data(rows: list[SummaryRow]) -> list[str]:
+    kinds = list(dict.fromkeys(trained_on(row.trained_on) for row in rows if row.trained_on))
     if len(kinds) < 2:
         return []
     return [f"The arms learn from different labels ({listed(kinds)}), so a gap between them is not the model's alone."]

@@ -1,85 +1,86 @@
 """The cells and notes of a study's main table, the same in the terminal, the page and the files."""
 
+from sentlab.pipeline.analysis.comparison import Standing
+from sentlab.pipeline.analysis.rows import SummaryRow
+from sentlab.pipeline.analysis.summary import Summary
 from sentlab.pipeline.report.wording import (
     METRICS,
     failures,
     interval,
     parser_scores,
     percent,
-    rows_on,
     signed,
     trained_on,
 )
-from sentlab.pipeline.storage import Json
 from sentlab.pipeline.studies.study import assignments
 
 NUMERIC_COLUMNS = {"test", "95% interval", "vs best", "published", "nodes"}
 
 
-def settings_shown(row: Json) -> str:
+def settings_shown(row: SummaryRow) -> str:
     """Tuned values, marked with a star, then fixed ones that are neither defaults nor told by the arm's name."""
-    tuned = {key: row["settings"][key] for key in row["tuning"][0]["values"]} if row["tuning"] else {}
-    changed = {} if row["levels"] else {key: value for key, value in row["changed"].items() if key != "unit"}
+    tuned = {key: row.settings[key] for key in row.tuning[0].values} if row.tuning else {}
+    changed = {} if row.levels else {key: value for key, value in row.changed.items() if key != "unit"}
     return " ".join([*(f"{text}*" for text in assignments(tuned)), *assignments(changed)])
 
 
-def main_table(summary: Json, corpus: str) -> tuple[list[str], list[list[str]]]:
+def main_table(summary: Summary, corpus: str) -> tuple[list[str], list[list[str]]]:
     """Headings and cells, without the columns that would be empty."""
-    rows = rows_on(summary, corpus)
-    cells = [_cells(row, summary["metric"], len(rows) > 1) for row in rows]
+    rows = summary.rows_on(corpus)
+    cells = [_cells(row, summary.metric, len(rows) > 1) for row in rows]
     headings = [heading for heading in cells[0] if any(row[heading] for row in cells)]
     return headings, [[row[heading] for heading in headings] for row in cells]
 
 
-def _cells(row: Json, metric: str, has_rivals: bool) -> dict[str, str]:
-    metrics, published = row["metrics"], (row["published"] or {}).get(metric)
+def _cells(row: SummaryRow, metric: str, has_rivals: bool) -> dict[str, str]:
+    metrics, published = row.metrics, row.published_score(metric)
     return {
-        "arm": row["arm"],
-        "test": percent(metrics[metric]["mean"]),
+        "arm": row.arm,
+        "test": percent(metrics[metric].mean),
         "95% interval": interval(metrics[metric]),
-        "vs best": _standing(row["against_best"]) if has_rivals else "",
+        "vs best": _standing(row.against_best) if has_rivals else "",
         "published": percent(published) if published else "",
-        "nodes": percent(metrics["node_accuracy"]["mean"]) if "node_accuracy" in metrics else "",
-        "trained on": trained_on(row),
+        "nodes": percent(metrics["node_accuracy"].mean) if "node_accuracy" in metrics else "",
+        "trained on": trained_on(row.trained_on),
         "settings": settings_shown(row),
     }
 
 
-def _standing(against_best: Json | None) -> str:
+def _standing(against_best: Standing | None) -> str:
     if not against_best:
         return "best"
-    mark = "? " if against_best["p"] is None else "" if against_best["winner"] else "~ "
-    return mark + signed(against_best["difference"])
+    mark = "? " if against_best.p is None else "" if against_best.winner else "~ "
+    return mark + signed(against_best.difference)
 
 
-def notes(summary: Json, corpus: str) -> list[str]:
-    rows = rows_on(summary, corpus)
-    seeds, metric = rows[0]["seeds"], METRICS[summary["metric"]]
+def notes(summary: Summary, corpus: str) -> list[str]:
+    rows = summary.rows_on(corpus)
+    seeds, metric = rows[0].seeds, METRICS[summary.metric]
     found = [
         f"Test {metric} in %, mean of {seeds} seeds. The interval counts seed and test-sample noise."
         if seeds > 1
         else f"Test {metric} in %, one seed: seed variance is unknown, so the interval counts test-sample noise only."
     ]
-    if standings := [row["against_best"] for row in rows if row["against_best"]]:
+    if standings := [row.against_best for row in rows if row.against_best]:
         marks = {
-            "~ cannot be told from it (paired, Holm-corrected)": any(other["p"] is not None for other in standings),
-            "? has one seed and is not judged": any(other["p"] is None for other in standings),
+            "~ cannot be told from it (paired, Holm-corrected)": any(other.p is not None for other in standings),
+            "? has one seed and is not judged": any(other.p is None for other in standings),
         }
         found.append("; ".join(["The best is named by dev", *(mark for mark in marks if marks[mark])]) + ".")
-    if any(row["tuning"] for row in rows):
+    if any(row.tuning for row in rows):
+        by_fold = (rows[0].folds or 1) > 1
         found.append(
-            "* Chosen on dev"
-            + ("; each fold chooses, and the commonest choice is shown." if rows[0]["folds"] > 1 else ".")
+            "* Chosen on dev" + ("; each fold chooses, and the commonest choice is shown." if by_fold else ".")
         )
-    if papers := sorted({row["published"]["paper"] for row in rows if row["published"]}):
+    if papers := sorted({row.published.paper for row in rows if row.published}):
         found.append(f"Published: in {', '.join(papers)}, with the authors' own vectors.")
-    for source, about in summary["vectors"].get(corpus, {}).items():
+    for source, about in summary.vectors.get(corpus, {}).items():
         leak = "; trained on the test folds' text, without labels" if about["saw_test_text"] else ""
         found.append(f"Vectors: {source} covers {about['word_coverage']:.0%} of the words{leak}.")
-    for kind, about in summary["trees"].get(corpus, {}).items():
+    for kind, about in summary.trees.get(corpus, {}).items():
         found.append(f"Trees, {kind}: " + (parser_scores(about["parser"]) if about["parser"] else "made by rule."))
-    if summary["corpora"][corpus]["info"]["synthetic"]:
+    if summary.corpora[corpus]["info"]["synthetic"]:
         found.append("This corpus is synthetic: its scores say nothing about real text.")
-    if len(summary["machines"]) > 1:
+    if len(summary.machines) > 1:
         found.append("These trials mix devices or library versions; see `machines` in summary.json.")
     return found + failures(summary)

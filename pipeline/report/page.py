@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from sentlab.pipeline.analysis.arms import arms_on
 from sentlab.pipeline.analysis.diagnostics import diagnose
+from sentlab.pipeline.analysis.summary import Summary
 from sentlab.pipeline.report import figures, wording
 from sentlab.pipeline.report.findings import findings
 from sentlab.pipeline.report.main_table import NUMERIC_COLUMNS, main_table, notes
@@ -18,7 +19,7 @@ from sentlab.pipeline.studies.study import assignments
 PAGE = "report.html"
 
 
-def write_page(results: Results, summary: Json) -> None:
+def write_page(results: Results, summary: Summary) -> None:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -28,23 +29,20 @@ def write_page(results: Results, summary: Json) -> None:
     )
     environment.globals.update(words=wording, change=change, assignments=assignments)
     environment.globals.update(main_table=main_table, notes=notes, numeric=NUMERIC_COLUMNS)
-    sections = [_section(results, summary, corpus) for corpus in summary["corpora"]]
+    sections = [_section(results, summary, corpus) for corpus in summary.corpora]
     page = environment.get_template("report.html").render(summary=summary, study=results.study, sections=sections)
     write_text(results.folder / PAGE, page)
 
 
-def _section(results: Results, summary: Json, corpus: str) -> Json:
-    rows, metric = wording.rows_on(summary, corpus), summary["metric"]
-    trained = [row for row in rows if row["trained_on"]]
-    curved = [row for row in rows if len(row["curve"]) > 1]
-    of_corpus = {
-        part: [found for found in summary[part] if found["corpus"] == corpus]
-        for part in ("pairs", "attribution", "selection")
-    }
+def _section(results: Results, summary: Summary, corpus: str) -> Json:
+    rows, metric = summary.rows_on(corpus), summary.metric
+    trained = [row for row in rows if row.trained_on]
+    curved = [row for row in rows if len(row.curve) > 1]
+    designs = [found for found in summary.attribution if found.corpus == corpus]
     # matplotlib escapes the text that it writes into an SVG.
     return {
         "name": corpus,
-        "title": wording.corpus_title(summary["corpora"][corpus]),
+        "title": wording.corpus_title(summary.corpora[corpus]),
         "classes": results.classes(corpus),
         "rows": rows,
         "trained": trained,
@@ -52,11 +50,12 @@ def _section(results: Results, summary: Json, corpus: str) -> Json:
         "overlap": results.overlap(corpus),
         "diagnostics": list(map(diagnose, arms_on(results, corpus))),
         "intervals": Markup(figures.intervals(rows, metric)),
-        "designs": [(found, Markup(figures.shares(found))) for found in of_corpus["attribution"]],
+        "designs": [(found, Markup(figures.shares(found))) for found in designs],
         "searches": [
-            (found, Markup(figures.budget(found, metric))) for found in summary["searches"] if found["corpus"] == corpus
+            (found, Markup(figures.budget(found, metric))) for found in summary.searches if found.corpus == corpus
         ],
         "curves": curved and Markup(figures.learning_curves(trained, metric)),
         "cost": len(trained) > 1 and Markup(figures.cost(trained, metric)),
-        **of_corpus,
+        "pairs": [pair for pair in summary.pairs if pair.corpus == corpus],
+        "selection": [found for found in summary.selection if found.corpus == corpus],
     }

@@ -5,6 +5,8 @@ import io
 import re
 from pathlib import Path
 
+from sentlab.pipeline.analysis.rows import SummaryRow
+from sentlab.pipeline.analysis.summary import Summary
 from sentlab.pipeline.corpora.own.spreadsheet import as_plain_cell
 from sentlab.pipeline.report.main_table import NUMERIC_COLUMNS, main_table, notes
 from sentlab.pipeline.report.wording import corpus_title
@@ -17,10 +19,10 @@ _LATEX = {
 }
 
 
-def write_tables(summary: Json, folder: Path) -> None:
+def write_tables(summary: Summary, folder: Path) -> None:
     for name, table in {"table.md": _markdown, "table.tex": _latex}.items():
-        write_text(folder / name, "\n".join(table(summary, corpus) for corpus in summary["corpora"]))
-    records, text = [_record(row, summary["metric"]) for row in summary["rows"]], io.StringIO()
+        write_text(folder / name, "\n".join(table(summary, corpus) for corpus in summary.corpora))
+    records, text = [_record(row, summary.metric) for row in summary.rows], io.StringIO()
     writer = csv.DictWriter(text, records[0], lineterminator="\n")
     writer.writeheader()
     writer.writerows({key: as_plain_cell(value) for key, value in record.items()} for record in records)
@@ -28,17 +30,24 @@ def write_tables(summary: Json, folder: Path) -> None:
     write_text(folder / "table.csv", text.getvalue(), "utf-8-sig")
 
 
-def _record(row: Json, metric: str) -> Json:
-    score, standing = row["metrics"][metric], row["against_best"] or {}
+def _record(row: SummaryRow, metric: str) -> Json:
+    score, standing = row.metrics[metric], row.against_best
     return {
-        **{key: row[key] for key in ("corpus", "arm", "model", "seeds")},
+        "corpus": row.corpus,
+        "arm": row.arm,
+        "model": row.model,
+        "seeds": row.seeds,
         "metric": metric,
-        **{key: score[key] for key in ("mean", "sd", "low", "high")},
-        "published": (row["published"] or {}).get(metric),
-        "best_on_dev": not standing,
-        "difference_from_best": standing.get("difference"),
-        "p_holm": standing.get("p"),
-        **{f"training_{key}": (row["trained_on"] or {}).get(key) for key in ("unit", "labels")},
+        "mean": score.mean,
+        "sd": score.sd,
+        "low": score.low,
+        "high": score.high,
+        "published": row.published_score(metric),
+        "best_on_dev": standing is None,
+        "difference_from_best": standing.difference if standing else None,
+        "p_holm": standing.p if standing else None,
+        "training_unit": row.trained_on.unit if row.trained_on else None,
+        "training_labels": row.trained_on.labels if row.trained_on else None,
     }
 
 
@@ -51,9 +60,9 @@ def markdown_table(headings: list[str], rows: list[list[str]], numeric: set[str]
     return "\n".join([head, f"|{'|'.join('--:' if name in numeric else '---' for name in headings)}|", *body])
 
 
-def _markdown(summary: Json, corpus: str) -> str:
+def _markdown(summary: Summary, corpus: str) -> str:
     table = markdown_table(*main_table(summary, corpus), NUMERIC_COLUMNS)
-    title, remarks = markdown_text(corpus_title(summary["corpora"][corpus])), " ".join(notes(summary, corpus))
+    title, remarks = markdown_text(corpus_title(summary.corpora[corpus])), " ".join(notes(summary, corpus))
     return f"**{title}**\n\n{table}\n\n{markdown_text(remarks)}\n"
 
 
@@ -61,10 +70,10 @@ def _latex_text(text: str) -> str:
     return "".join(_LATEX.get(character, character) for character in text)
 
 
-def _latex(summary: Json, corpus: str) -> str:
+def _latex(summary: Summary, corpus: str) -> str:
     headings, rows = main_table(summary, corpus)
     head, *body = (" & ".join(map(_latex_text, cells)) + r" \\" for cells in (headings, *rows))
-    caption = " ".join([corpus_title(summary["corpora"][corpus]) + ".", *notes(summary, corpus)])
+    caption = " ".join([corpus_title(summary.corpora[corpus]) + ".", *notes(summary, corpus)])
     columns = "".join("r" if name in NUMERIC_COLUMNS else "l" for name in headings)
     lines = [
         r"% Needs \usepackage{booktabs}.",

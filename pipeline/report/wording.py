@@ -3,6 +3,10 @@
 import re
 from itertools import groupby
 
+from sentlab.pipeline.analysis.comparison import Judgement
+from sentlab.pipeline.analysis.records import Interval
+from sentlab.pipeline.analysis.rows import SummaryRow, TrainedOn
+from sentlab.pipeline.analysis.summary import Summary
 from sentlab.pipeline.storage import Json
 
 METRICS = {"accuracy": "accuracy", "macro_f1": "macro-F1", "node_accuracy": "node accuracy"}
@@ -18,16 +22,23 @@ def percent(fraction: float) -> str:
     return f"{100 * fraction:.1f}"
 
 
-def interval(score: Json) -> str:
-    return f"{percent(score['low'])}-{percent(score['high'])}"
+def _bounds(found: Interval | Judgement | Json) -> tuple[float, float]:
+    # Diagnostics are dicts.
+    return (found["low"], found["high"]) if isinstance(found, dict) else (found.low, found.high)
+
+
+def interval(score: Interval | Json) -> str:
+    low, high = _bounds(score)
+    return f"{percent(low)}-{percent(high)}"
 
 
 def signed(fraction: float) -> str:
     return f"{100 * fraction:+z.1f}"
 
 
-def signed_interval(gap: Json) -> str:
-    return f"{signed(gap['low'])} to {signed(gap['high'])}"
+def signed_interval(gap: Interval | Judgement | Json) -> str:
+    low, high = _bounds(gap)
+    return f"{signed(low)} to {signed(high)}"
 
 
 def points(fraction: float) -> str:
@@ -42,16 +53,12 @@ def listed(items: list[str]) -> str:
     return " and ".join(filter(None, (", ".join(items[:-1]), items[-1])))
 
 
-def rows_on(summary: Json, corpus: str) -> list[Json]:
-    return [row for row in summary["rows"] if row["corpus"] == corpus]
-
-
 def best_row(rows: list[Json]) -> Json:
     return next(row for row in rows if not row["against_best"])
 
 
-def like_the_best(row: Json) -> bool:
-    return not row["against_best"] or row["against_best"]["winner"] != row["against_best"]["b"]
+def like_the_best(row: SummaryRow) -> bool:
+    return not row.against_best or row.against_best.winner != row.against_best.b
 
 
 def by_bin(arms: list[Json], key: str) -> tuple[list[Json], dict[str, str]]:
@@ -72,22 +79,22 @@ def corpus_title(corpus: Json) -> str:
     return f"{info['name']} ({info['credit']}; {tested})"
 
 
-def trained_on(row: Json) -> str:
-    if not (facts := row["trained_on"]):
+def trained_on(facts: TrainedOn | None) -> str:
+    if facts is None:
         return "unknown (imported)"
-    classes = _CLASSES.get(facts["classes"], f"{facts['classes']}-class")
-    if facts["labels"] != facts["rows"]:
-        return f"{facts['labels']:,} {classes} nodes" + (" (GLUE)" if facts["unit"] == "glue" else "")
-    return f"{facts['rows']:,} {classes} {'GLUE phrases' if facts['unit'] == 'glue' else facts['unit']}"
+    classes = _CLASSES.get(facts.classes, f"{facts.classes}-class")
+    if facts.labels != facts.rows:
+        return f"{facts.labels:,} {classes} nodes" + (" (GLUE)" if facts.unit == "glue" else "")
+    return f"{facts.rows:,} {classes} {'GLUE phrases' if facts.unit == 'glue' else facts.unit}"
 
 
-def failures(summary: Json) -> list[str]:
+def failures(summary: Summary) -> list[str]:
     """A sentence for each arm that is left out."""
-    by_arm = groupby(summary["failures"], lambda failure: (failure["arm"], failure["corpus"]))
+    by_arm = groupby(summary.failures, lambda failure: (failure.arm, failure.corpus))
     sentences = []
     for (arm, corpus), (first, *others) in by_arm:
         more = f" and {len(others)} more" if others else ""
-        sentences.append(f"{arm} on {corpus} is left out: {first['trial']}{more} failed: {first['reason']}")
+        sentences.append(f"{arm} on {corpus} is left out: {first.trial}{more} failed: {first.reason}")
     return sentences
 
 

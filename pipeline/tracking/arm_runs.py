@@ -3,19 +3,21 @@
 import time
 from pathlib import Path
 
+from sentlab.pipeline.analysis.rows import SummaryRow
+from sentlab.pipeline.analysis.summary import Summary
 from sentlab.pipeline.report.findings import findings
 from sentlab.pipeline.report.tables import markdown_text
 from sentlab.pipeline.report.wording import interval, percent, trained_on
-from sentlab.pipeline.storage import Json, digest
+from sentlab.pipeline.storage import digest
 from sentlab.pipeline.studies.study import Row, Study, assignments
 from sentlab.pipeline.tracking.experiment import Experiment, MetricPoint, curve_points
 
 _PARENT = "mlflow.parentRunId"
 
 
-def log_arms(experiment: Experiment, study: Study, summary: Json) -> None:
+def log_arms(experiment: Experiment, study: Study, summary: Summary) -> None:
     arms, trials = experiment.runs("arm"), experiment.runs("trial") | experiment.runs("point")
-    trained = [row for row in summary["rows"] if row["trained_on"]]
+    trained = [row for row in summary.rows if row.trained_on]
     # MLflow lists the newest run first, and the list should read like the table.
     for row, scores in reversed(list(zip(study.rows, trained, strict=True))):
         ids = [trial for candidate in row.candidates for trial in candidate.trials]
@@ -31,9 +33,10 @@ def log_arms(experiment: Experiment, study: Study, summary: Json) -> None:
                 experiment.client.set_tag(child.info.run_id, _PARENT, run)
 
 
-def _log_arm(experiment: Experiment, key: str, study: Study, row: Row, scores: Json) -> str:
-    score = scores["metrics"][study.metric]
-    headline = f"{percent(score['mean'])}% ({interval(score)}), trained on {trained_on(scores)}."
+def _log_arm(experiment: Experiment, key: str, study: Study, row: Row, scores: SummaryRow) -> str:
+    assert scores.trained_on and scores.parameters and scores.seconds is not None
+    score = scores.metrics[study.metric]
+    headline = f"{percent(score.mean)}% ({interval(score)}), trained on {trained_on(scores.trained_on)}."
     tags = {
         "mlflow.note.content": headline,
         "mlflow.source.git.commit": study.git_commit,
@@ -42,25 +45,27 @@ def _log_arm(experiment: Experiment, key: str, study: Study, row: Row, scores: J
     name = f"{study.title(row)} ({study.seeds} seed{'s' * (study.seeds > 1)})"
     created_at = time.time()
     run = experiment.create("arm", key, name, tags, created_at)
+    prefix = "test" if study.metric == "accuracy" else study.metric
     metrics = {
-        **{f"test_{metric}": found["mean"] for metric, found in scores["metrics"].items()},
-        **{
-            f"{'test' if study.metric == 'accuracy' else study.metric}_{part}": score[part]
-            for part in ("low", "high", "sd")
-        },
-        "published": (row.published or {}).get(study.metric),
-        f"dev_{study.metric}": scores["dev_score"],
-        "seconds": scores["seconds"],
-        "training_rows": scores["trained_on"]["rows"],
-        **{f"parameters_{part}": scores["parameters"][part] for part in ("trainable", "frozen")},
+        **{f"test_{metric}": found.mean for metric, found in scores.metrics.items()},
+        f"{prefix}_low": score.low,
+        f"{prefix}_high": score.high,
+        f"{prefix}_sd": score.sd,
+        "published": scores.published_score(study.metric),
+        f"dev_{study.metric}": scores.dev_score,
+        "seconds": scores.seconds,
+        "training_rows": scores.trained_on.rows,
+        "parameters_trainable": scores.parameters.trainable,
+        "parameters_frozen": scores.parameters.frozen,
     }
     # MLflow's narrow columns cut long numbers, and long names, off.
     points = [MetricPoint(metric, round(value, 4)) for metric, value in metrics.items() if value is not None]
     identity = {"corpus": row.corpus, "arm": row.arm, "model": row.model, "seeds": study.seeds}
-    experiment.log(run, points + curve_points(scores["curve"], study.metric), scores["settings"] | identity)
+    curve = curve_points([epoch.as_json() for epoch in scores.curve], study.metric)
+    experiment.log(run, points + curve, scores.settings | identity)
     experiment.name_dataset(run, row.corpus, study.corpora[row.corpus]["hash"])
     # So that the list's "Duration" is that of one trial, not of this logging.
-    experiment.client.set_terminated(run, end_time=int(1000 * (created_at + scores["seconds"])))
+    experiment.client.set_terminated(run, end_time=int(1000 * (created_at + scores.seconds)))
     return run
 
 
@@ -79,7 +84,7 @@ def log_points(experiment: Experiment, study: Study) -> None:
         experiment.client.set_terminated(run, states[point.state])
 
 
-def log_report(experiment: Experiment, study: Study, summary: Json, page: Path) -> None:
+def log_report(experiment: Experiment, study: Study, summary: Summary, page: Path) -> None:
     """One run for a set of arms and trials; its page is replaced when it is written again."""
     key, earlier = digest([[row.arm for row in study.rows], study.trial_ids()]), experiment.runs("report")
     if key in earlier:

@@ -1,8 +1,8 @@
 """Bring MLflow up to date with results folders: after a study, after an outage, or on a colleague's machine."""
 
-from sentlab.pipeline.analysis.summary import summarise
+from sentlab.pipeline.analysis.summary import Summary, summarise
 from sentlab.pipeline.report.page import PAGE
-from sentlab.pipeline.storage import Json, write_json
+from sentlab.pipeline.storage import write_json
 from sentlab.pipeline.studies.journal import JournalEntry, entries
 from sentlab.pipeline.studies.plan import Job
 from sentlab.pipeline.studies.results import Results
@@ -14,7 +14,7 @@ from sentlab.pipeline.training.spec import TrialSpec
 from sentlab.pipeline.workspace import Workspace
 
 
-def log_results(results: Results, workspace: Workspace, summary: Json | None = None) -> None:
+def log_results(results: Results, workspace: Workspace, summary: Summary | None = None) -> None:
     """Adds what is missing, so doing it twice changes nothing."""
     study, summary = results.study, summary or summarise(results)
     jobs: dict[str, Job] = {}

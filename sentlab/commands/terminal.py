@@ -4,10 +4,10 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from sentlab.pipeline.analysis.summary import Summary
 from sentlab.pipeline.report.main_table import NUMERIC_COLUMNS, main_table, notes
 from sentlab.pipeline.report.verdict import attribution_sentences, interaction_sentences
 from sentlab.pipeline.report.wording import corpus_title
-from sentlab.pipeline.storage import Json
 
 
 def plain_console() -> Console:
@@ -27,9 +27,9 @@ def new_table(**columns: str) -> Table:
     return table
 
 
-def print_summary(summary: Json) -> None:
+def print_summary(summary: Summary) -> None:
     console = plain_console()
-    for name, corpus in summary["corpora"].items():
+    for name, corpus in summary.corpora.items():
         headings, rows = main_table(summary, name)
         table = new_table(**{heading: "right" if heading in NUMERIC_COLUMNS else "wrap" for heading in headings})
         for row in rows:
@@ -37,5 +37,5 @@ def print_summary(summary: Json) -> None:
         console.print(f"\n{corpus_title(corpus)}\n", style="bold")
         console.print(table)
         console.print("\n" + "\n".join(notes(summary, name)), style="dim", soft_wrap=True)
-        for found in (found for found in summary["attribution"] if found["corpus"] == name):
+        for found in (found for found in summary.attribution if found.corpus == name):
             console.print("", *attribution_sentences(found), *interaction_sentences(found), sep="\n", soft_wrap=True)

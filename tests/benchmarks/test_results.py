@@ -1,10 +1,15 @@
+import json
+
 import pytest
 
 from benchmarks.results import tables
 from benchmarks.results.claims import CLAIMS, FAILS, HOLDS, NOISE, SMALLER, Claim, Gap, gaps
 from benchmarks.results.pages import pages
-from benchmarks.results.studies import keep, load_summaries
+from benchmarks.results.studies import SUMMARIES, KeptPair, KeptRow, KeptSummary, keep, load_summaries
+from sentlab.pipeline.analysis.records import Interval
+from sentlab.pipeline.analysis.rows import PublishedScores
 from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.storage import read_json
 from sentlab.pipeline.studies.results import Results
 from tests.programs import ROOT
 
@@ -13,6 +18,11 @@ def test_the_pages_are_what_the_summaries_give():
     for path, text in pages(load_summaries()).items():
         assert path.read_text("utf-8") == text, "run `python -m benchmarks.results`"
     assert "| Binary SST |" in (ROOT / "README.md").read_text("utf-8")
+
+
+def test_a_kept_summary_would_be_written_as_it_was_read():
+    for name, summary in load_summaries().items():
+        assert json.dumps(summary.as_json()) == json.dumps(read_json(SUMMARIES / f"{name}.json"))
 
 
 def test_every_claim_names_arms_of_its_studies():
@@ -43,24 +53,23 @@ def test_verdicts(mean, p, published, verdict):
 
 
 def row(corpus, arm, published):
-    score = {"mean": 0.8, "low": 0.78, "high": 0.82}
-    return {
-        "corpus": corpus,
-        "arm": arm,
-        "metrics": {"accuracy": score},
-        "published": published and {"accuracy": published},
-    }
+    return KeptRow.model_construct(
+        corpus=corpus,
+        arm=arm,
+        metrics={"accuracy": Interval(mean=0.8, low=0.78, high=0.82)},
+        published=published and PublishedScores(paper="Kim 2014", accuracy=published),
+    )
 
 
 def test_a_gap_is_turned_to_face_its_claim_and_corrected_over_the_corpora_that_the_paper_has():
     published = {"mr": (0.7, 0.75), "cr": (0.8, 0.79), "trec": (None, 0.9)}
     pair = {"a": "old", "b": "new", "difference": -0.03, "low": -0.04, "high": -0.02, "p_alone": 0.03}
-    summary = {
-        "rows": [
+    summary = KeptSummary.model_construct(
+        rows=[
             row(corpus, *arm) for corpus, both in published.items() for arm in zip(("old", "new"), both, strict=True)
         ],
-        "pairs": [pair | {"corpus": corpus} for corpus in published],
-    }
+        pairs=[KeptPair(corpus=corpus, **pair) for corpus in published],
+    )
     assert gaps(Claim("", (), "new", "old"), summary) == {
         "mr": pytest.approx((0.03, 0.02, 0.04, 0.06, 0.05)),
         "cr": pytest.approx((0.03, 0.02, 0.04, 0.06, -0.01)),
@@ -70,10 +79,10 @@ def test_a_gap_is_turned_to_face_its_claim_and_corrected_over_the_corpora_that_t
 def test_a_corpus_where_the_paper_goes_against_its_own_claim_has_its_own_row(monkeypatch):
     monkeypatch.setattr(tables, "CLAIMS", [Claim("New beats old", ("study",), "new", "old")])
     pair = {"a": "new", "b": "old", "difference": 0.03, "low": 0.02, "high": 0.04, "p_alone": 0.001}
-    summary = {
-        "rows": [row("mr", "old", 0.8), row("mr", "new", 0.83), row("cr", "old", 0.8), row("cr", "new", 0.79)],
-        "pairs": [pair | {"corpus": "mr"}, pair | {"corpus": "cr"}],
-    }
+    summary = KeptSummary.model_construct(
+        rows=[row("mr", "old", 0.8), row("mr", "new", 0.83), row("cr", "old", 0.8), row("cr", "new", 0.79)],
+        pairs=[KeptPair(corpus="mr", **pair), KeptPair(corpus="cr", **pair)],
+    )
     assert tables.verdicts({"study": summary}).splitlines()[2:] == [
         "| New beats old | study | mr |  |  |  |",
         "| … and the reverse, where the paper's own table shows that | study |  |  |  | cr |",
@@ -82,7 +91,7 @@ def test_a_corpus_where_the_paper_goes_against_its_own_claim_has_its_own_row(mon
 
 def test_a_cell_says_which_side_of_the_published_figure_we_are_on():
     rows = [row(corpus, "cnn", theirs) for corpus, theirs in zip("abcd", (0.83, 0.77, 0.81, None), strict=True)]
-    table = tables.scores({"corpora": list("abcd"), "rows": rows})
+    table = tables.scores(KeptSummary.model_construct(corpora=list("abcd"), rows=rows))
     assert table.endswith("| cnn | 80.0 ±2.0↓ (83.0) | 80.0 ±2.0↑ (77.0) | 80.0 ±2.0 (81.0) | 80.0 ±2.0 |")
 
 

@@ -1,0 +1,169 @@
+"""A summary's rows: what each arm scored on a corpus, and how it was trained."""
+
+from collections import Counter
+from statistics import fmean
+
+from pydantic import ConfigDict
+
+from sentlab.pipeline.analysis.arms import Arm, TrainedArm
+from sentlab.pipeline.analysis.comparison import Standing
+from sentlab.pipeline.analysis.intervals import Estimate
+from sentlab.pipeline.analysis.records import Interval, Record
+from sentlab.pipeline.metrics.scores import Score
+from sentlab.pipeline.storage import Json
+from sentlab.pipeline.studies.results import Choice
+from sentlab.pipeline.training.outcome import Outcome
+
+
+class MetricScore(Interval):
+    """A test score as a fraction: its mean over seeds, its 95% interval, and each seed's own score."""
+
+    leading_keys = ("mean", "sd")
+
+    sd: float | None  # over seeds; None with one seed
+    by_seed: list[float]
+
+
+class PublishedScores(Record):
+    """The test scores that a paper gives for an arm, as fractions."""
+
+    paper: str
+    accuracy: float
+    node_accuracy: float | None = None
+
+    def score(self, metric: str) -> float | None:
+        """Return the paper's score by a metric, or None if it gives none."""
+        return {"accuracy": self.accuracy, "node_accuracy": self.node_accuracy}.get(metric)
+
+
+class Tried(Record):
+    """One combination of tuned values, with its dev score and the share of the trials that chose it."""
+
+    values: Json
+    dev_score: float
+    chosen: float
+
+
+class TrainedOn(Record):
+    """What one trial learnt from: the unit (such as sentences), and the numbers of rows, labels and classes."""
+
+    model_config = ConfigDict(extra="allow")  # a plugin may record more
+
+    unit: str
+    rows: int
+    labels: int
+    classes: int
+
+
+class Parameters(Record):
+    """A model's numbers of trainable and frozen parameters, and how many of all are in its embedding or pretrained."""
+
+    model_config = ConfigDict(extra="allow")  # a plugin may record more
+
+    trainable: int
+    frozen: int
+    embedding: int
+    pretrained: int
+
+
+class Epoch(Record):
+    """One point of a learning curve, averaged over an arm's trials."""
+
+    epoch: int
+    dev_score: float
+    train_loss: float | None
+
+
+class SummaryRow(Record):
+    """One arm on one corpus. For imported predictions, the facts about training are None or empty."""
+
+    corpus: str
+    arm: str
+    seeds: int
+    metrics: dict[str, MetricScore]
+    model: str
+    folds: int | None = None
+    levels: dict[str, str]  # by factor, in a crossed design
+    changed: Json  # fixed settings that differ from the model's defaults
+    published: PublishedScores | None
+    settings: Json
+    dev_score: float | None = None
+    tuning: list[Tried]
+    trained_on: TrainedOn | None
+    parameters: Parameters | None = None
+    seconds: float | None = None  # to train one trial
+    curve: list[Epoch]
+    trials: list[str] = []
+    against_best: Standing | None  # None for the best arm itself
+
+    def published_score(self, metric: str) -> float | None:
+        """Return the published score by a metric, or None if there is none."""
+        return self.published.score(metric) if self.published else None
+
+
+def summary_row(arm: Arm, against_best: Standing | None) -> SummaryRow:
+    return SummaryRow(
+        corpus=arm.corpus,
+        arm=arm.name,
+        seeds=len(arm.scores),
+        metrics={metric: _metric_score(arm.by_seed(metric)) for metric in arm.scores[0]},
+        against_best=against_best,
+        **(_training(arm) if isinstance(arm, TrainedArm) else _no_training()),
+    )
+
+
+def _metric_score(by_seed: list[Score]) -> MetricScore:
+    return MetricScore(**Estimate.of(by_seed).as_fraction(), by_seed=[score.value for score in by_seed])
+
+
+def _no_training() -> Json:
+    empty: Json = {"settings": {}, "levels": {}, "changed": {}, "tuning": [], "curve": []}
+    return {"model": "imported", "trained_on": None, "published": None, **empty}
+
+
+def _training(arm: TrainedArm) -> Json:
+    row, choice = arm.row, arm.choice
+    records = [outcome.record for outcome in choice.outcomes]
+    wins = Counter(map(row.candidates.index, choice.candidates))
+    return {
+        **row.model_dump(include={"model", "folds", "levels", "changed", "published"}),
+        "settings": choice.commonest_settings,
+        "dev_score": choice.dev_score,
+        "tuning": [
+            Tried(
+                values={key: candidate.settings[key] for key in row.tuned},
+                dev_score=_dev_score([arm.results.outcomes[trial] for trial in candidate.trials]),
+                chosen=wins[index] / len(records),
+            )
+            for index, candidate in enumerate(row.candidates)
+            if row.tuned
+        ],
+        "trained_on": records[0]["trained_on"],
+        "parameters": records[0]["parameters"],
+        "seconds": _training_seconds(records),
+        "curve": _mean_curve(choice),
+        "trials": [record["id"] for record in records],
+    }
+
+
+def _training_seconds(records: list[Json]) -> float:
+    """Epochs times the lower quartile of their times, since a worker's first epochs also import and compile."""
+    epochs = sorted(epoch["seconds"] for record in records for epoch in record["curve"])
+    return len(epochs) / len(records) * epochs[len(epochs) // 4]
+
+
+def _dev_score(outcomes: list[Outcome]) -> float:
+    return fmean(outcome.dev_score for outcome in outcomes)
+
+
+def _mean_curve(choice: Choice) -> list[Epoch]:
+    """Only epochs that every trial reached: later ones would average the trials that happened to go well."""
+    epochs = zip(*(outcome.record["curve"] for outcome in choice.outcomes), strict=False)
+    return [
+        Epoch(
+            epoch=trials[0]["epoch"],
+            dev_score=fmean(trial["dev_score"] for trial in trials),
+            train_loss=None if trials[0]["train_loss"] is None else fmean(trial["train_loss"] for trial in trials),
+        )
+        for trials in epochs
+    ]

@@ -1,0 +1,98 @@
+"""Compare two arms, of one study or of two."""
+
+from dataclasses import replace
+from html import escape
+from pathlib import Path
+
+import numpy as np
+from pydantic import field_serializer
+
+from sentlab.pipeline.analysis.arms import TrainedArm, arms_on, find_arm
+from sentlab.pipeline.analysis.attribution import Attribution, attribute
+from sentlab.pipeline.analysis.comparison import Judgement, Matchup, what_would_settle
+from sentlab.pipeline.analysis.differences import Difference, differences, warnings
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.report.verdict import attribution_sentences, interaction_sentences, verdict
+from sentlab.pipeline.report.wording import METRICS, p_text, signed, signed_interval
+from sentlab.pipeline.storage import Json
+from sentlab.pipeline.studies.results import Results
+
+
+class Comparison(Judgement):
+    """Whether arm `a` is better than arm `b`, and every way in which they differ. Print it to read it."""
+
+    corpus: str
+    attribution: Attribution | None  # from b to a, if they are corners of one crossed design
+    # If the gap is within the noise: the seeds that would settle it or, failing that, the test rows.
+    seeds_needed: int | None = None
+    test_rows_needed: int | None = None
+    verdict: str
+    differences: list[Difference]
+    warnings: list[str]
+
+    @field_serializer("differences")
+    def _with_names(self, ways: list[Difference]) -> list[Json]:
+        return [way._asdict() for way in ways]
+
+    def __str__(self) -> str:
+        measured = f"{signed(self.difference)} points, 95% interval {signed_interval(self)}"
+        lines = [
+            f"{self.a} minus {self.b}, {METRICS[self.metric]} on {self.cases:,} test rows of {self.corpus}:",
+            f"  {measured}" if self.p is None else f"  {measured}, {p_text(self.p)}",
+            "",
+            self.verdict,
+            "",
+            "They differ in:" if self.differences else "They differ in nothing that sentlab records.",
+            *(f"  {way.what}: {way.a} against {way.b}" for way in self.differences),
+        ]
+        if self.warnings:
+            lines += ["", *(f"Warning: {warning}" for warning in self.warnings)]
+        if self.attribution:
+            lines += ["", *attribution_sentences(self.attribution), *interaction_sentences(self.attribution)]
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        return f'<pre style="white-space: pre-wrap">{escape(str(self))}</pre>'
+
+
+def compare(folder: Path, a: str, b: str, against: Path | None, corpus: str | None, metric: str | None) -> Comparison:
+    """Compare arm `a` of a results folder with its arm `b`, or with arm `b` of the folder `against`."""
+    ours, theirs = Results(folder.resolve()), Results((against or folder).resolve())
+    corpus, metric = ours.corpus_named(corpus), metric or ours.study.metric
+    # The same rows may go by another name in another study.
+    their_corpus = theirs.corpus_named(corpus if len(theirs.study.corpora) > 1 else None)
+    if ours.test_rows_hash(corpus) != theirs.test_rows_hash(their_corpus):
+        raise SentlabError(
+            f"{folder} ({corpus}) and {against} ({their_corpus}) were tested on different rows or labels, "
+            "so their scores cannot be paired; run both arms on the same data"
+        )
+    if not _grouped_alike(ours.test_groups(corpus), theirs.test_groups(their_corpus)):
+        raise SentlabError(f"{folder} and {against} group their test rows differently; give both the same --group")
+    first, second = find_arm(ours, corpus, a), find_arm(theirs, their_corpus, b)
+    matchup = Matchup.of(first, second, metric)
+    if against and a == b:
+        matchup = replace(matchup, b=f"{b} of {against}")
+    judged = matchup.judge()
+    needed = what_would_settle(matchup.estimate) if judged.is_open else {}
+    ways = differences(first, second)
+    attribution = None
+    if ours == theirs and len(ways) > 1 and isinstance(first, TrainedArm) and isinstance(second, TrainedArm):
+        trained = [arm for arm in arms_on(ours, corpus) if isinstance(arm, TrainedArm)]
+        attribution = attribute(second, first, trained, metric)
+    return Comparison(
+        **judged.as_json(),
+        **needed,
+        corpus=corpus,
+        attribution=attribution,
+        verdict=verdict(judged, **needed),
+        differences=ways,
+        warnings=warnings(ways),
+    )
+
+
+def _grouped_alike(*groups: np.ndarray | None) -> bool:
+    first, second = (None if of is None else np.unique(of, return_inverse=True)[1].tolist() for of in groups)
+    return first == second
