@@ -11,15 +11,13 @@ from sentlab.pipeline.storage import Json, write_text
 
 def write_dvc_files(summary: Summary, folder: Path) -> None:
     rows = summary.rows
-    metrics: Json = {}
-    for row in rows:
-        metrics.setdefault(row.corpus, {})[row.arm] = round(row.metrics["accuracy"].mean, 4)
-    _write(folder / "metrics.json", metrics)
+    accuracies = _means(rows, "accuracy")
+    _write(folder / "metrics.json", _metrics(summary))
 
     def name(row: SummaryRow) -> str:
-        return row.arm if len(metrics) == 1 else f"{row.corpus}: {row.arm}"
+        return row.arm if len(accuracies) == 1 else f"{row.corpus}: {row.arm}"
 
-    scores = [{"arm": name(row), "accuracy": metrics[row.corpus][row.arm]} | _bounds(row) for row in rows]
+    scores = [{"arm": name(row), "accuracy": accuracies[row.corpus][row.arm]} | _bounds(row) for row in rows]
     _write(folder / "plots" / "accuracy.json", scores)
     curves = [
         {"arm": name(row), "epoch": epoch.epoch, "dev_score": round(epoch.dev_score, 4)}
@@ -27,6 +25,22 @@ def write_dvc_files(summary: Summary, folder: Path) -> None:
         for epoch in row.curve
     ]
     _write(folder / "plots" / "curves.json", curves)
+
+
+def _metrics(summary: Summary) -> Json:
+    """Return the accuracies by corpus and arm and, if the study has another metric, its scores under its name."""
+    metrics = _means(summary.rows, "accuracy")
+    if summary.metric != "accuracy":
+        # Merged, since a user's corpus may have the metric's name.
+        metrics.setdefault(summary.metric, {}).update(_means(summary.rows, summary.metric))
+    return metrics
+
+
+def _means(rows: list[SummaryRow], metric: str) -> Json:
+    means: Json = {}
+    for row in rows:
+        means.setdefault(row.corpus, {})[row.arm] = round(row.metrics[metric].mean, 4)
+    return means
 
 
 def _bounds(row: SummaryRow) -> Json:
