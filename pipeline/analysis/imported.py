@@ -47,7 +47,9 @@ def _read(file: Path, rows: list[int], classes: list[str]) -> list[list[int]]:
         answers[row] = classes.index(answer)
     for seed, answers in (by_seed or {"": {}}).items():
         if len(answers) < len(rows):
-            counts = f"{len(answers):,} of the {len(rows):,} test rows" + f" for seed {seed}" * bool(seed)
+            counts = f"{len(answers):,} of the {len(rows):,} test rows"
+            if seed:
+                counts += f" for seed {seed}"
             raise SentlabError(f"{file} has {counts}; `sentlab test-rows` lists them all")
     return [[answers[row] for row in wanted] for answers in by_seed.values()]
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from sentlab.pipeline.analysis.rows import SummaryRow
 from sentlab.pipeline.analysis.summary import Summary
+from sentlab.pipeline.plurals import counted
 from sentlab.pipeline.report.findings import findings
 from sentlab.pipeline.report.tables import markdown_text
 from sentlab.pipeline.report.wording import interval, percent, trained_on
@@ -42,7 +43,7 @@ def _log_arm(experiment: Experiment, key: str, study: Study, row: Row, scores: S
         "mlflow.source.git.commit": study.git_commit,
         "mlflow.source.name": "sentlab",
     }
-    name = f"{study.title(row)} ({study.seeds} seed{'s' * (study.seeds > 1)})"
+    name = f"{study.title(row)} ({counted(study.seeds, 'seed')})"
     created_at = time.time()
     run = experiment.create("arm", key, name, tags, created_at)
     prefix = "test" if study.metric == "accuracy" else study.metric
