@@ -51,7 +51,7 @@ class Gap(NamedTuple):
 
     @property
     def is_exception(self) -> bool:
-        """Whether the paper's own table goes against its claim here. Then that is what we try to reproduce."""
+        """Return whether the paper's own table goes against its claim here. If so, we try to reproduce the table."""
         return self.published is not None and self.published < 0
 
     @property
@@ -65,7 +65,7 @@ class Gap(NamedTuple):
 
 
 def gaps(claim: Claim, summary: KeptSummary) -> dict[str, Gap]:
-    """By corpus. If the papers give a gap on some corpora, they claim nothing of the others."""
+    """Return a claim's gap on each corpus. If the papers give a gap on some corpora, the others are left out."""
     published = {(row.corpus, row.arm): row.published for row in summary.rows}
     found = {}
     for pair in (pair for pair in summary.pairs if {pair.a, pair.b} == {claim.better, claim.worse}):

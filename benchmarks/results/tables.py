@@ -29,7 +29,7 @@ def _published(row: KeptRow, metric: str) -> float | None:
 
 
 def _standing(row: KeptRow, metric: str) -> str | None:
-    """None without a published figure, and empty if that is inside our interval."""
+    """Return an arrow if our interval is below or above the published figure, "" if not, and None if there is none."""
     score, theirs = row.metrics[metric], _published(row, metric)
     if theirs is None:
         return None

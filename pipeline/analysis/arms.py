@@ -35,7 +35,7 @@ class Arm:
         return {metric: score.by_group(self.results.test_groups(self.corpus)) for metric, score in scores.items()}
 
     def draws(self, rows: np.ndarray) -> np.ndarray:
-        """What a resampled test set would draw each of these corpus rows with: its group, or else itself."""
+        """Return the unit that each of these corpus rows is resampled in: its group, or the row if there are none."""
         groups = self.results.test_groups(self.corpus)
         return rows if groups is None else groups[np.searchsorted(self.predictions[0].rows, rows)]
 

@@ -53,8 +53,9 @@ class Attribution(Record):
 
 
 def shapley_weights(factors: int) -> np.ndarray:
-    """(factor, corner): a factor's share is its gain averaged over every order in which the factors could be changed.
+    """Return the weights, by factor and corner, that turn the corners' scores into each factor's share.
 
+    A share is a factor's gain, averaged over every order in which the factors could be changed.
     Corners are numbered as `itertools.product((0, 1), repeat=factors)` lists them.
     """
     corners = np.array(list(product((0, 1), repeat=factors))).T
@@ -64,7 +65,7 @@ def shapley_weights(factors: int) -> np.ndarray:
 
 
 def interaction_weights(factors: int) -> dict[tuple[int, int], np.ndarray]:
-    """How much more one factor gives once the other has changed, averaged over the levels of the rest."""
+    """Return the corners' weights for the interaction of each two factors, averaged over the levels of the rest."""
     signs = 2 * np.array(list(product((0, 1), repeat=factors))).T - 1
     return {(i, j): signs[i] * signs[j] / 2 ** (factors - 2) for i, j in combinations(range(factors), 2)}
 
@@ -103,7 +104,10 @@ def _judged(estimates: list[Estimate]) -> list[Json]:
 
 
 def attribute(start: TrainedArm, end: TrainedArm, arms: Sequence[TrainedArm], metric: str) -> Attribution | None:
-    """None unless the two are corners of one crossed design, and every arm between them was run."""
+    """Split the gap between two arms among the factors in which they differ.
+
+    Return None unless they are corners of one crossed design, and every arm between them was run.
+    """
     first, last = start.row.levels, end.row.levels
     if not first or _design(start) != _design(end):
         return None
@@ -128,7 +132,7 @@ def attribute(start: TrainedArm, end: TrainedArm, arms: Sequence[TrainedArm], me
 
 
 def attributions(arms: Sequence[TrainedArm], metric: str) -> Iterator[Attribution]:
-    """For each crossed design, from every factor's first level to its last. One that lacks an arm has none."""
+    """Split the gap from the first arm to the last of each crossed design, skipping designs that lack an arm."""
     for _, group in groupby(arms, _design):
         members = list(group)
         whole = len(members) == members[0].row.crossed

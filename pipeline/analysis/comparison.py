@@ -1,4 +1,4 @@
-"""Is the difference between two arms real? See docs/statistics.md."""
+"""Test whether the difference between two arms is real. See docs/statistics.md."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -31,7 +31,7 @@ class Judgement(Record):
 
     @property
     def is_open(self) -> bool:
-        """Whether the gap was tested and is within the noise."""
+        """Return whether the gap was tested and is within the noise."""
         return self.p is not None and not self.winner
 
 
@@ -58,7 +58,7 @@ class Standing(CorrectedJudgement):
 
 
 def contrast(weights: Sequence[float], arms: Sequence[list[Score]]) -> Estimate:
-    """A weighted sum of arms' scores, taken seed by seed and sentence by sentence."""
+    """Return a weighted sum of arms' scores, taken seed by seed and sentence by sentence."""
     return Estimate.of(
         [
             Score(float(np.dot(weights, [s.value for s in seed])), np.dot(weights, [s.influence for s in seed]))
@@ -68,7 +68,10 @@ def contrast(weights: Sequence[float], arms: Sequence[list[Score]]) -> Estimate:
 
 
 def difference(first: list[Score], second: list[Score]) -> Estimate:
-    """Sentences are always paired. Seeds are if there are as many of them; if not, each arm's noise counts in full."""
+    """Return the first arm's score minus the second's.
+
+    Sentences are always paired. Seeds are paired if both arms have as many; if not, each arm's noise counts in full.
+    """
     if len(first) == len(second):
         return contrast([1, -1], [first, second])
     sides = [Estimate.of(scores) for scores in (first, second)]
@@ -95,7 +98,7 @@ class Matchup:
         return Matchup(a.name, b.name, metric, difference(a.by_seed(metric), b.by_seed(metric)), known)
 
     def judge(self, p: float | None = None) -> Judgement:
-        """`p` is a corrected p-value to judge by, in place of this comparison's own."""
+        """Name the winner, if there is one. A corrected p-value, `p`, takes the place of this comparison's own."""
         estimate = self.estimate
         p = (estimate.p_value() if p is None else p) if self.seeds_known else None
         winner = (self.a if estimate.mean > 0 else self.b) if p is not None and p < ALPHA else None
@@ -113,7 +116,7 @@ class Matchup:
 
 
 def corrected(matchups: list[Matchup]) -> list[CorrectedJudgement]:
-    """Judged as one family, by Holm's p-values. The intervals stay those of each comparison alone."""
+    """Judge comparisons as one family, by Holm's p-values. The intervals stay those of each comparison alone."""
     own = [matchup.estimate.p_value() for matchup in matchups]
     return [
         CorrectedJudgement(**matchup.judge(p).as_json(), p_alone=matchup.judge().p)
@@ -122,7 +125,7 @@ def corrected(matchups: list[Matchup]) -> list[CorrectedJudgement]:
 
 
 def what_would_settle(estimate: Estimate, alpha: float = ALPHA) -> Json:
-    """If the difference and the noise stay as they are: the seeds that would do or, failing that, the test rows."""
+    """Return how many seeds or, failing that, test rows would settle a gap, if it and the noise stay as they are."""
     gap, sample = abs(estimate.mean), estimate.sample_margin(alpha)
     for seeds in range(max(2, *(seeds + 1 for _, seeds in estimate.spreads), 2), MOST_SEEDS + 1):
         more = replace(estimate, spreads=tuple((sd, seeds) for sd, _ in estimate.spreads))

@@ -37,7 +37,10 @@ def diagnose(arm: Arm) -> Json:
 
 
 def rate(seeds: Iterable[tuple[np.ndarray, np.ndarray]]) -> Json | None:
-    """The share of cases that are right. Each seed gives the draw that each case is from, and which it got right."""
+    """Return the share of cases that are right, with its interval, or None if there are no cases.
+
+    Each seed gives two arrays: the sentence or group that each case is from, and whether the case is right.
+    """
     seeds = [(rows, right) for rows, right in seeds if len(rows)]
     if not seeds:
         return None
@@ -47,7 +50,7 @@ def rate(seeds: Iterable[tuple[np.ndarray, np.ndarray]]) -> Json | None:
 
 
 def _binned(edges: tuple[float, ...], seeds: list[tuple[np.ndarray, np.ndarray, np.ndarray]]) -> list[Json]:
-    """The rate among the cases whose value is from one edge up to, but not at, the next."""
+    """Return the rate in each bin that has cases. A bin includes its lower edge, but not its upper one."""
     bins = []
     for low, high in pairwise(edges):
         inside = [(values >= low) & (values < high) for *_, values in seeds]
@@ -60,7 +63,7 @@ def _binned(edges: tuple[float, ...], seeds: list[tuple[np.ndarray, np.ndarray, 
 
 
 def confusion(seeds: list[Predictions], classes: int) -> Json:
-    """True class by predicted class, as mean counts; or, if nobody could read that, its largest errors."""
+    """Return the confusion matrix as mean counts or, if it is too wide to read, its commonest errors."""
     counts = [np.bincount(seed.labels * classes + seed.predicted, minlength=classes**2) for seed in seeds]
     matrix = np.mean(counts, axis=0).reshape(classes, classes)
     if classes <= _WIDEST_MATRIX:
@@ -94,7 +97,10 @@ def _calibration(arm: Arm, seeds: list[Predictions]) -> Json:
 
 
 def _confident_errors(arm: TrainedArm) -> list[Json]:
-    """By the probabilities averaged over seeds, so that one seed's accident is not shown as the model's habit."""
+    """Return the wrong answers that the arm is surest of.
+
+    Probabilities are averaged over seeds, so that one seed's accident is not shown as the model's habit.
+    """
     mean, labels = np.mean([seed.probabilities for seed in arm.predictions], axis=0), arm.predictions[0].labels
     wrong = np.flatnonzero(mean.argmax(axis=1) != labels)
     texts, classes = arm.results.test_rows(arm.corpus)["text"], arm.results.classes(arm.corpus)

@@ -45,7 +45,10 @@ def _facts(a: TrainedArm, b: TrainedArm) -> Iterator[Difference]:
 
 
 def _provenance(records: list[Json], same_model: bool, same_vectors: bool) -> Iterator[Difference]:
-    """A hash is compared only where it would be equal if nothing but the arms had changed."""
+    """Yield the data, code and machine behind each of two arms from different studies.
+
+    A hash is compared only where it would be equal if nothing but the arms had changed.
+    """
     for name, comparable in {
         "corpus": True,
         "vectors": same_vectors,

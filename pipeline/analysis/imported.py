@@ -18,7 +18,7 @@ PREDICTION = "prediction"
 
 
 def import_arm(results: Results, corpus: str, name: str, file: Path, fixed: bool) -> int:
-    """Returns the number of seeds. Importing under the same name again replaces the arm."""
+    """Store a file of predictions as an arm, replacing any imported under that name. Return its number of seeds."""
     if not re.fullmatch(r"\w[\w.+-]*", name):
         raise SentlabError(f"{name!r} cannot name an arm; use letters, digits and . + - _")
     if any(row.arm == name for row in results.study.rows):

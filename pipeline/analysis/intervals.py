@@ -34,7 +34,7 @@ class Estimate:
 
     @property
     def sd(self) -> float | None:
-        """None with one seed, when only the test sample's noise is counted."""
+        """Return the standard deviation over seeds, or None if there is only one seed."""
         return hypot(*(sd for sd, _ in self.spreads)) if self.spreads else None
 
     def half_width(self, alpha: float = ALPHA) -> float:
@@ -49,7 +49,7 @@ class Estimate:
         return float(z * hypot(self.sample_error, z / self.cases))
 
     def p_value(self) -> float:
-        """The level at which the interval just reaches zero, so that the two never disagree."""
+        """Return the level at which the interval just reaches zero, so that p-value and interval never disagree."""
 
         def room(log_alpha: float) -> float:
             return self.half_width(exp(log_alpha)) - abs(self.mean)

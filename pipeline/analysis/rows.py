@@ -147,7 +147,10 @@ def _training(arm: TrainedArm) -> Json:
 
 
 def _training_seconds(records: list[Json]) -> float:
-    """Epochs times the lower quartile of their times, since a worker's first epochs also import and compile."""
+    """Return the seconds that one trial takes to train.
+
+    An epoch counts as the lower quartile of all epochs' times, since a worker's first ones also import and compile.
+    """
     epochs = sorted(epoch["seconds"] for record in records for epoch in record["curve"])
     return len(epochs) / len(records) * epochs[len(epochs) // 4]
 
@@ -157,7 +160,10 @@ def _dev_score(outcomes: list[Outcome]) -> float:
 
 
 def _mean_curve(choice: Choice) -> list[Epoch]:
-    """Only epochs that every trial reached: later ones would average the trials that happened to go well."""
+    """Return the mean learning curve, over the epochs that every trial reached.
+
+    Later epochs would average only the trials that happened to go well.
+    """
     epochs = zip(*(outcome.record["curve"] for outcome in choice.outcomes), strict=False)
     return [
         Epoch(

@@ -84,7 +84,7 @@ def _parts(values: list[float]) -> dict[str, list[bool]]:
 
 
 def expected_best(scores: list[float]) -> list[Json]:
-    """The mean and sd of the best of n draws from these scores, for each n (Dodge et al. 2019)."""
+    """Return the mean and sd of the best of n draws from these scores, for each n (Dodge et al. 2019)."""
     ordered, at_most = np.sort(scores), np.arange(len(scores) + 1) / len(scores)
     chances = [np.diff(at_most**n) for n in range(1, len(scores) + 1)]
     return [{"mean": float(p @ ordered), "sd": float(np.sqrt(p @ (ordered - p @ ordered) ** 2))} for p in chances]

@@ -21,7 +21,7 @@ class Selection(Record):
 
 
 def overstatements(arms: Sequence[TrainedArm], metric: str) -> Iterator[Selection]:
-    """For the variants of each model, and for all the arms together."""
+    """Yield the overstatement among the variants of each model, and then among all the arms."""
     families: dict[str, list[TrainedArm]] = defaultdict(list)
     for arm in arms:
         families[arm.choice.outcomes[0].record["spec"]["model"]].append(arm)
@@ -33,7 +33,10 @@ def overstatements(arms: Sequence[TrainedArm], metric: str) -> Iterator[Selectio
 
 
 def _measure(name: str, variants: Sequence[TrainedArm], metric: str) -> Selection:
-    """Each seed stands for a paper with one run per variant. Under cross-validation each fold picks on its own dev."""
+    """Compare picking the best variant on test with picking it on dev.
+
+    Each seed stands for a paper with one run per variant. Under cross-validation each fold picks on its own dev.
+    """
     on_test, on_dev = [], []
     for seed in range(len(variants[0].scores)):
         on_test.append(max((arm.by_seed(metric)[seed] for arm in variants), key=lambda score: score.value))

@@ -1,4 +1,4 @@
-"""summary.json: per arm, the settings chosen on dev and their test scores; which arms differ; and why."""
+"""A study's summary: each arm's settings chosen on dev and their test scores, which arms differ, and why."""
 
 from itertools import combinations
 from pathlib import Path
@@ -89,8 +89,9 @@ def summarise(results: Results) -> Summary:
 
 
 def _standings(arms: list[Arm], best: TrainedArm, metric: str) -> dict[str, Standing]:
-    """Every other arm against the best. Dev names the best: named by test, it would lead by its own good luck.
+    """Compare every other arm with the best, and return the results by arm.
 
+    Dev names the best, since an arm named by test would lead by its own good luck.
     Under cross-validation, dev rows are other folds' test rows, so there the correction is over every pair.
     """
     matchups = [Matchup.of(arm, best, metric) for arm in arms if arm is not best]

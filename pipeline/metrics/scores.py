@@ -7,13 +7,16 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Score:
-    """To first order, the score on a resampled test set is `value` plus the mean `influence` of its sentences."""
+    """A score on the test set, with each sentence's influence on it.
+
+    To first order, the score on a resampled test set is `value` plus the mean `influence` of its sentences.
+    """
 
     value: float
     influence: np.ndarray
 
     def by_group(self, groups: np.ndarray | None) -> "Score":
-        """Rows of one group are not independent, so the group is what a resampled test set would draw."""
+        """Return this score with an influence for each group, since the rows of one group are not independent."""
         if groups is None:
             return self
         totals = np.bincount(np.unique(groups, return_inverse=True)[1], self.influence)
@@ -27,7 +30,7 @@ def accuracy(labels: np.ndarray, predicted: np.ndarray) -> Score:
 
 
 def macro_f1(labels: np.ndarray, predicted: np.ndarray) -> Score:
-    """The mean over classes that occur or are predicted, as in scikit-learn."""
+    """Return the mean F1 over the classes that occur or are predicted, as in scikit-learn."""
     _, both, mentions = np.unique(np.hstack([labels, predicted]), return_inverse=True, return_counts=True)
     (true, said), hits = np.split(both, 2), 2.0 * (labels == predicted)
     f1 = np.bincount(true, hits, len(mentions)) / mentions
@@ -39,7 +42,10 @@ LABEL_METRICS = {"accuracy": accuracy, "macro_f1": macro_f1}
 
 
 def ratio(sentences: np.ndarray, right: np.ndarray, count: int) -> Score:
-    """The share of cases that are right, each from one of `count` sentences, whose cases are sampled together."""
+    """Return the share of cases that are right.
+
+    Each case is from one of `count` sentences, and the cases of one sentence are sampled together.
+    """
     cases, hits = np.bincount(sentences, minlength=count), np.bincount(sentences, right, count)
     return Score(float(right.mean()), (hits - right.mean() * cases) / cases.mean())
 

@@ -112,7 +112,10 @@ def _styles() -> Iterator[Json]:
 
 
 def _with_legend(rows: list[SummaryRow], draw: Callable[[Axes, SummaryRow, Json], Any]) -> Axes:
-    """An arm looks the same in every figure. `draw` returns its line, or None to leave it out."""
+    """Draw each arm in the style that it has in every figure, and add a legend.
+
+    `draw` returns the arm's line, or None to leave it out.
+    """
     axes = _axes(1)
     lines = [(draw(axes, row, style), _short(row.arm)) for row, style in zip(rows, _styles(), strict=False)]
     # Named here, since a label that starts with an underscore would be left out.

@@ -18,14 +18,14 @@ NUMERIC_COLUMNS = {"test", "95% interval", "vs best", "published", "nodes"}
 
 
 def settings_shown(row: SummaryRow) -> str:
-    """Tuned values, marked with a star, then fixed ones that are neither defaults nor told by the arm's name."""
+    """Return the tuned values, starred, and then the fixed ones that are neither defaults nor in the arm's name."""
     tuned = {key: row.settings[key] for key in row.tuning[0].values} if row.tuning else {}
     changed = {} if row.levels else {key: value for key, value in row.changed.items() if key != "unit"}
     return " ".join([*(f"{text}*" for text in assignments(tuned)), *assignments(changed)])
 
 
 def main_table(summary: Summary, corpus: str) -> tuple[list[str], list[list[str]]]:
-    """Headings and cells, without the columns that would be empty."""
+    """Return the table's headings and cells, without the columns that would be empty."""
     rows = summary.rows_on(corpus)
     cells = [_cells(row, summary.metric, len(rows) > 1) for row in rows]
     headings = [heading for heading in cells[0] if any(row[heading] for row in cells)]

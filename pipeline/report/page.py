@@ -1,4 +1,4 @@
-"""report.html: one file that needs no network and runs no script."""
+"""Write report.html, one file that needs no network and runs no script."""
 
 from pathlib import Path
 

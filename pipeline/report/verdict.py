@@ -26,7 +26,7 @@ def _remedy(seeds: int | None, rows: int | None, cases: int) -> str:
 
 
 def change(share: Share) -> str:
-    """Such as "vectors (random to pretrained)"."""
+    """Return a factor's change in words, such as "vectors (random to pretrained)"."""
     ends = (level.removeprefix(f"{share.factor}-") for level in (share.start, share.end))
     return f"{share.factor} ({' to '.join(ends)})"
 

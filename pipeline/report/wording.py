@@ -14,7 +14,7 @@ _CLASSES = {2: "binary"}
 
 
 def printable(text: str) -> str:
-    """Control characters would steer the terminal, and spaces at either end would not show."""
+    """Return text that is safe to print, quoted if it has control characters or spaces at either end."""
     return repr(text) if text != text.strip() or re.search(r"[\x00-\x1f\x7f-\x9f]", text) else text
 
 
@@ -62,7 +62,7 @@ def like_the_best(row: SummaryRow) -> bool:
 
 
 def by_bin(arms: list[Json], key: str) -> tuple[list[Json], dict[str, str]]:
-    """Each arm's bins of lengths under their names, and those names as headings, in order."""
+    """Return a row for each arm with its bins of lengths by key, and each key's heading, shortest lengths first."""
 
     def name(bin: Json) -> str:
         first, below = max(bin["from"], 1), bin["below"]
@@ -89,7 +89,7 @@ def trained_on(facts: TrainedOn | None) -> str:
 
 
 def failures(summary: Summary) -> list[str]:
-    """A sentence for each arm that is left out."""
+    """Return a sentence for each arm that is left out because a trial failed."""
     by_arm = groupby(summary.failures, lambda failure: (failure.arm, failure.corpus))
     sentences = []
     for (arm, corpus), (first, *others) in by_arm:

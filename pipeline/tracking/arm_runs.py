@@ -71,7 +71,7 @@ def _log_arm(experiment: Experiment, key: str, study: Study, row: Row, scores: S
 
 
 def log_points(experiment: Experiment, study: Study) -> None:
-    """A run for each point of a search. One that was stopped early shows as KILLED."""
+    """Log a run for each point of a search. One that was stopped early shows as KILLED."""
     earlier, states = experiment.runs("point"), {"finished": "FINISHED", "stopped": "KILLED", "failed": "FAILED"}
     for row, point in [(of, point) for of in study.rows for point in of.points]:
         if point.trial in earlier:
@@ -86,7 +86,7 @@ def log_points(experiment: Experiment, study: Study) -> None:
 
 
 def log_report(experiment: Experiment, study: Study, summary: Summary, page: Path) -> None:
-    """One run for a set of arms and trials; its page is replaced when it is written again."""
+    """Log the report in one run for each set of arms and trials. Logging it again replaces that run's page."""
     key, earlier = digest([[row.arm for row in study.rows], study.trial_ids()]), experiment.runs("report")
     if key in earlier:
         run = earlier[key].info.run_id

@@ -15,7 +15,7 @@ from sentlab.pipeline.workspace import Workspace
 
 
 def log_results(results: Results, workspace: Workspace, summary: Summary | None = None) -> None:
-    """Adds what is missing, so doing it twice changes nothing."""
+    """Log whatever MLflow lacks of a results folder. Doing it twice changes nothing."""
     study, summary = results.study, summary or summarise(results)
     jobs: dict[str, Job] = {}
     for row in study.rows:
@@ -31,7 +31,7 @@ def log_results(results: Results, workspace: Workspace, summary: Summary | None 
 
 
 def log_backlog(workspace: Workspace, just_logged: Results | None = None) -> None:
-    """Every study that MLflow has not had in full. The caller holds the sweep's lock, so none of them is running."""
+    """Log every study that MLflow has only in part. The caller holds the sweep's lock, so none is running."""
     done = {just_logged.folder.resolve()} if just_logged else set()
     for path, entry in entries(workspace).items():
         folder = (workspace.state.parent / entry.results).resolve()
@@ -46,7 +46,7 @@ def log_backlog(workspace: Workspace, just_logged: Results | None = None) -> Non
 
 
 def _log_remains(entry: JournalEntry, workspace: Workspace) -> None:
-    """Of a study that did not finish: end its open runs, and log the trials that it did store."""
+    """End the open runs of a study that did not finish, and log the trials that it did store."""
     store = TrialStore(workspace.trial_store)
     stored = {trial: TrialSpec(**store.outcome(trial).record["spec"]) for trial in filter(store.has, entry.trials)}
     jobs = {trial: Job(spec, *entry.trials[trial]) for trial, spec in stored.items()}

@@ -11,7 +11,7 @@ from sentlab.pipeline.report.wording import corpus_title
 
 
 def plain_console() -> Console:
-    """Names are never read as markup, and a table that goes to a file or a pipe is never folded."""
+    """Return a console that never reads names as markup, and never folds a table that goes to a file or a pipe."""
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
         console.width = 250
