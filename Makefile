@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test test-wheel test-git install
+.PHONY: demo test test-all test-wheel test-git install
 
 demo: $(INSTALLED)
 	$(BIN)/python cli.py demo
@@ -12,7 +12,10 @@ test: $(INSTALLED)
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist loadfile -m 'not (integration or mirror or install)'
+
+test-all: test
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder -m 'integration or mirror'
 
 test-wheel test-git: test-%: $(INSTALLED)
 	$(BIN)/pytest -m install -k from_$* tests/test_install.py
@@ -23,5 +26,5 @@ $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info < (3, 14) else "sentlab needs Python 3.11 to 3.13; try make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 	@echo "Installing into .venv; this takes a few minutes, once."
-	$(BIN)/python -m pip install -qq --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/python -m pip install -qq --no-compile --constraint constraints.txt --editable ".[dev]"
 	touch $@

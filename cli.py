@@ -2,13 +2,14 @@
 
 import atexit
 import gc
+import json
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from sentlab.pipeline.errors import errors_as_messages
+from sentlab.commands.program import as_a_command
 
 app = typer.Typer(
     help="Compare sentence classifiers, with error bars.\n\nExample: sentlab demo",
@@ -26,6 +27,10 @@ def _option(text: str, metavar: str, *names: str) -> typer.models.OptionInfo:
 Address = Annotated[
     str | None, _option("A Ray cluster. Default: RAY_ADDRESS, params.yaml, this machine.", "ADDR", "--address")
 ]
+Workers = Annotated[
+    int | None,
+    typer.Option(min=0, metavar="N", help="The most trials that Ray runs at once. 0 trains in this process."),
+]
 
 
 @app.command()
@@ -42,6 +47,7 @@ def tune(
     seeds: Annotated[int | None, typer.Option(min=1, metavar="N", help="Train each arm this many times.")] = None,
     set_: Annotated[list[str] | None, _option("Change a setting. Repeatable.", "[ARM.]KEY=VALUE", "--set")] = None,
     out: Annotated[Path | None, _option("The results folder. Default: a new one under studies/.", "DIR")] = None,
+    workers: Workers = None,
     address: Address = None,
     gpus: Annotated[
         float | None, typer.Option(min=0, max=1, metavar="SHARE", help="Require this share of a GPU per neural trial.")
@@ -58,27 +64,28 @@ def tune(
     Example: sentlab tune --grid sst2 --arm binb --arm rntn --seeds 5
     """
     from sentlab.commands.tune import tune
-    from sentlab.pipeline.runners.cluster import requested
+    from sentlab.pipeline.runners.request import requested
     from sentlab.pipeline.studies.arms import Overrides
     from sentlab.pipeline.workspace import Workspace
 
     overrides = Overrides(corpus or (), arm or (), model or (), vectors, seeds, set_ or ())
-    tune(grid, overrides, out, requested(Workspace.find().params, address, gpus, wait), dry_run)
+    tune(grid, overrides, out, requested(Workspace.find().params, address, gpus, wait, workers), dry_run)
 
 
 @app.command()
 def demo(
     out: Annotated[Path | None, _option("The results folder. Default: a new one under studies/.", "DIR")] = None,
+    workers: Workers = None,
 ) -> None:
     """Run the whole pipeline on a built-in synthetic corpus, with no network.
 
     Example: sentlab demo
     """
     from sentlab.commands.tune import tune
-    from sentlab.pipeline.runners.cluster import Request
+    from sentlab.pipeline.runners.request import Request
     from sentlab.pipeline.studies.arms import Overrides
 
-    tune("demo", Overrides(), out, Request())
+    tune("demo", Overrides(), out, Request(use_ray="never" if workers == 0 else "always", most_workers=workers or None))
     print(
         "\nTry next (in a clone, after `source .venv/bin/activate`):\n"
         "  sentlab ui                   browse these runs in MLflow\n"
@@ -152,7 +159,8 @@ def compare(
 
     Example: sentlab compare results/sst2 cnn-static cnn-rand
     """
-    from sentlab.commands.compare import compare, print_comparison
+    from sentlab.api.comparing import compare
+    from sentlab.commands.results import print_comparison
 
     print_comparison(compare(results, a, b, against, corpus, metric), as_json)
 
@@ -163,11 +171,26 @@ def report(results: Folder) -> None:
 
     Example: sentlab report results/sst2
     """
-    from sentlab.pipeline.studies.results import Results
-    from sentlab.stages.evaluate import report
+    from sentlab.commands.results import report
 
-    report(Results(results))
-    typer.echo(f"\nWrote {results / 'report.html'}", err=True)
+    report(results)
+
+
+@app.command()
+def predictions(
+    results: Folder,
+    arm: Annotated[str, typer.Argument(metavar="ARM")],
+    corpus: OneCorpus = None,
+    errors: Annotated[bool, typer.Option("--errors", help="Print only the wrong answers.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Print an arm's answer to each test row on each seed, as CSV or JSON Lines.
+
+    Example: sentlab predictions results/sst2 rntn --errors > errors.csv
+    """
+    from sentlab.commands.results import print_predictions
+
+    print_predictions(results, arm, corpus, errors, as_json)
 
 
 @app.command("test-rows")
@@ -176,7 +199,7 @@ def list_test_rows(results: Folder, corpus: OneCorpus = None, as_json: AsJson = 
 
     Example: sentlab test-rows results/sst2 > test.csv
     """
-    from sentlab.commands.other_systems import print_test_rows
+    from sentlab.commands.results import print_test_rows
 
     print_test_rows(results, corpus, as_json)
 
@@ -193,7 +216,7 @@ def import_predictions(
 
     Example: sentlab import results/sst2 answers.csv --name my-system
     """
-    from sentlab.commands.other_systems import import_predictions
+    from sentlab.commands.results import import_predictions
 
     import_predictions(results, file, name, corpus, fixed)
 
@@ -237,14 +260,14 @@ def check(
 
     Example: sentlab check reviews.csv --label stars
     """
-    from sentlab.commands.check import check
+    from sentlab.api.checking import check_files
     from sentlab.pipeline.corpora.own.files import OwnFiles
 
     columns = {"text": text, "label": label, "group": group, "tree": tree}
-    check(
-        OwnFiles(path=file, dev=dev, test=test, folds=folds, tokenised=tokenised, merge_labels=merge_labels, **columns),
-        as_json,
+    found = check_files(
+        OwnFiles(path=file, dev=dev, test=test, folds=folds, tokenised=tokenised, merge_labels=merge_labels, **columns)
     )
+    print(json.dumps(found.as_json()) if as_json else found)
 
 
 @app.command()
@@ -270,15 +293,17 @@ def fit(
         bool | None, typer.Option(help="Make every class count alike. Default: dev decides, if they are imbalanced.")
     ] = None,
     set_: Annotated[list[str] | None, _option("Change a setting. Repeatable.", "[ARM.]KEY=VALUE", "--set")] = None,
+    workers: Workers = None,
     address: Address = None,
 ) -> None:
     """Compare a short list of models on your file, write the report, and save the winner.
 
     Example: sentlab fit reviews.csv --out reviews
     """
+    from sentlab.api.fitting import Choices
     from sentlab.commands.fit import fit
     from sentlab.pipeline.corpora.own.files import OwnFiles
-    from sentlab.pipeline.runners.cluster import requested
+    from sentlab.pipeline.runners.request import requested
     from sentlab.pipeline.studies.arms import Overrides
     from sentlab.pipeline.workspace import Workspace
 
@@ -287,7 +312,8 @@ def fit(
         path=file, dev=dev, test=test, folds=folds, tokenised=tokenised, merge_labels=merge_labels, **columns
     )
     overrides = Overrides(models=model or (), vectors=vectors, seeds=seeds, assignments=set_ or ())
-    fit(files, out, overrides, requested(Workspace.find().params, address), metric, class_weights)
+    request = requested(Workspace.find().params, address, workers=workers, default="if it pays")
+    fit(files, out, Choices(overrides, metric, class_weights), request)
 
 
 @app.command()
@@ -302,7 +328,7 @@ def export(
 
     Example: sentlab export results/sst2 rntn --out my-rntn
     """
-    from sentlab.commands.export import export
+    from sentlab.api.exporting import export
     from sentlab.pipeline.studies.results import Results
 
     export(Results(results), arm, corpus, out, all_data)
@@ -368,9 +394,12 @@ def serve(
     Example: sentlab serve reviews/model
     """
     from sentlab.pipeline.serving.classifier import load
-    from sentlab.pipeline.serving.server import serve
+    from sentlab.pipeline.serving.server import open_server
 
-    serve(load(model, trust_plugin), host, port)
+    classifier = load(model, trust_plugin)
+    server, url = open_server(classifier, host, port)
+    print(f"Serving {classifier.title}, at {url} and POST /predict; Ctrl-C stops it.", flush=True)
+    server.serve_forever()
 
 
 @app.command()
@@ -405,9 +434,9 @@ def log(
 
     Example: sentlab log results/sst2
     """
+    from sentlab.commands.tracking import log
     from sentlab.pipeline.studies.results import Results
     from sentlab.pipeline.workspace import Workspace
-    from sentlab.stages.evaluate import log
 
     log(Workspace.find(), Results(results) if results else None)
 
@@ -418,7 +447,7 @@ def ui(port: Annotated[int, typer.Option(min=1, max=65535, help="The port, on 12
 
     Example: sentlab ui --port 5001
     """
-    from sentlab.commands.ui import serve_ui
+    from sentlab.commands.tracking import serve_ui
     from sentlab.pipeline.workspace import Workspace
 
     serve_ui(Workspace.find(), port)
@@ -429,7 +458,7 @@ def main() -> None:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    with errors_as_messages():
+    with as_a_command():
         app()
 
 

@@ -17,5 +17,8 @@ tracking_uri: null
 # A Ray cluster's address; see docs/clusters.md. null starts Ray on this machine. RAY_ADDRESS takes precedence.
 address: null
 
+# The most trials that Ray runs at once. null means one for each core, as memory allows. 0 trains without Ray.
+workers: null
+
 # The share of a GPU that a neural trial takes, where there is one. 0 keeps to the CPU.
 gpu_share: 0.25

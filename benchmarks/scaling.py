@@ -11,17 +11,17 @@ from sentlab.pipeline.corpora.corpus import DEV, TEST, TRAIN
 from sentlab.pipeline.corpora.published.catalog import recipe_for
 from sentlab.pipeline.corpora.treebank import build_treebank
 from sentlab.pipeline.randomness import stream
+from sentlab.pipeline.report.files import write_report
 from sentlab.pipeline.studies.arms import Overrides
 from sentlab.pipeline.studies.design import design_study
 from sentlab.pipeline.studies.evidence import write_results
 from sentlab.pipeline.studies.folders import DataFolders
 from sentlab.pipeline.studies.grid import Grid
 from sentlab.pipeline.studies.plan import Plan, plan_study
+from sentlab.pipeline.studies.preparation import write_vectors, write_vocabularies
 from sentlab.pipeline.studies.results import Results
 from sentlab.pipeline.studies.store import TrialStore
 from sentlab.pipeline.training.trial import run_trial
-from sentlab.stages.embed import write_vectors, write_vocabularies
-from sentlab.stages.evaluate import report
 
 SIZES = (10_000, 100_000, 1_000_000)
 _SHARES = {TRAIN: 0.8, DEV: 0.1, TEST: 0.1}
@@ -94,5 +94,4 @@ def _train(folder: Path, model: str) -> None:
 def _evaluate(folder: Path) -> None:
     results = Results(folder / "results")
     write_results(results, _plan(folder), TrialStore(folder / "trials"), [])
-    with contextlib.redirect_stdout(None):
-        report(results)
+    write_report(results)

@@ -40,9 +40,7 @@ def measure() -> Iterator[str]:
         yield f"| `sentlab tune`, the same | {_span(swept):.1f} | {_span(swept) / _span(bare):.3f} |"
         yield f"| the whole command | {whole:.1f} | |"
 
-        yield "\n| command | median seconds |\n|---|--:|"
-        for name, arguments in {"--help": ["--help"], "tune, with nothing to train": tune}.items():
-            yield f"| `sentlab {name}` | {median(_command(folder, *arguments) for _ in range(ROUNDS)):.2f} |"
+        yield f"\n`sentlab --help`: {median(_command(folder, '--help') for _ in range(ROUNDS)):.2f} s."
 
     yield "\n| trial on sst1 | peak MB |\n|---|--:|"
     models = ["binb", "cnn-multichannel", "rntn"]

@@ -8,6 +8,7 @@ from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from pathlib import Path
+from pkgutil import extend_path
 from types import ModuleType
 from typing import Any
 
@@ -52,6 +53,11 @@ def current_name(name: str) -> str:
 def answer_under(package: str) -> None:
     """Let the old modules be imported from inside `package`."""
     sys.meta_path.append(_Finder(package))
+
+
+def users_folders(package: str) -> list[str]:
+    """Return the user's folders of this name that have no __init__.py, which any package of ours would hide."""
+    return [folder for folder in extend_path([], package) if not Path(folder, "__init__.py").exists()]
 
 
 def import_for_old_plugin(

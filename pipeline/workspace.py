@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, field_validator
 
 from sentlab.pipeline.checking import checked, read_yaml
 from sentlab.pipeline.corpora.own.files import OwnFiles
 
 
 class Params(BaseModel):
-    """params.yaml"""
+    """The content of params.yaml."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -23,6 +23,7 @@ class Params(BaseModel):
     plugins: list[str] = []
     tracking_uri: str | None = None
     address: str | None = None
+    workers: StrictInt | None = Field(None, ge=0)
     gpu_share: float = Field(0.25, ge=0, le=1)
     require_gpu: bool = False
     wait_for_nodes: bool = False
@@ -38,11 +39,14 @@ class Params(BaseModel):
 
 @dataclass(frozen=True)
 class Workspace:
+    """A folder to work in. With `scratch`, all that a study writes goes there instead, and MLflow is left out."""
+
     root: Path
+    scratch: Path | None = None
 
     @staticmethod
     def find() -> "Workspace":
-        """The nearest folder with params.yaml and grids/; failing that, the current one."""
+        """Return the nearest folder with params.yaml and grids/ or, failing that, the current one."""
         here = Path.cwd()
         return Workspace(next((folder for folder in (here, *here.parents) if _is_workspace(folder)), here))
 
@@ -61,8 +65,24 @@ class Workspace:
         return [self.root / plugin for plugin in self.params.plugins]
 
     @property
+    def raw_corpora(self) -> Path:
+        return self.root / "data" / "raw" / "corpora" / "pinned"
+
+    @property
+    def raw_vectors(self) -> Path:
+        return self.root / "data" / "raw" / "vectors" / "pinned"
+
+    @property
+    def sources(self) -> list[Path]:
+        """Return the folders where DVC keeps the source files that it has fetched."""
+        return [self.raw_corpora, self.raw_vectors]
+
+    @property
     def state(self) -> Path:
-        """What must outlive a DVC rerun. `dvc exp run --temp` works in a copy, and names the original in DVC_ROOT."""
+        """Return the folder for what must outlive a DVC rerun."""
+        if self.scratch:
+            return self.scratch / ".sentlab"
+        # `dvc exp run --temp` works in a copy, and names the original in DVC_ROOT.
         original = Path(os.environ.get("DVC_ROOT", self.root))
         return (original if self.root.is_relative_to(original / ".dvc") else self.root) / ".sentlab"
 
@@ -88,7 +108,7 @@ class Workspace:
 
     @cached_property
     def git_commit(self) -> str | None:
-        """With `-dirty` after it if tracked files have changed."""
+        """Return the commit, with `-dirty` after it if tracked files have changed, or None outside git."""
         command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
         try:
             return subprocess.run(command, cwd=self.root, capture_output=True, text=True).stdout.strip() or None

@@ -4,6 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from sentlab.api.checking import CheckResult, check
+    from sentlab.api.comparing import Comparison
+    from sentlab.api.estimator import TextClassifier
+    from sentlab.api.fitting import FitResult, fit
+    from sentlab.api.study_result import StudyResult, results
+    from sentlab.api.tuning import tune
+    from sentlab.pipeline.analysis.summary import Summary
     from sentlab.pipeline.errors import SentlabError
     from sentlab.pipeline.models.base import CountingModel, EpochSettings, Model, Settings, Task, Traits
     from sentlab.pipeline.models.examples import Examples
@@ -13,6 +20,13 @@ if TYPE_CHECKING:
     from sentlab.pipeline.serving.classifier import Classifier, Prediction, load
 
 _NAMES_BY_MODULE = {
+    "api.checking": ["CheckResult", "check"],
+    "api.comparing": ["Comparison"],
+    "api.estimator": ["TextClassifier"],
+    "api.fitting": ["FitResult", "fit"],
+    "api.study_result": ["StudyResult", "results"],
+    "api.tuning": ["tune"],
+    "pipeline.analysis.summary": ["Summary"],
     "pipeline.errors": ["SentlabError"],
     "pipeline.models.base": ["CountingModel", "EpochSettings", "Model", "Settings", "Task", "Traits"],
     "pipeline.models.examples": ["Examples"],
@@ -23,11 +37,14 @@ _NAMES_BY_MODULE = {
 }
 
 __all__ = [
+    "CheckResult",
     "Classifier",
+    "Comparison",
     "CountingModel",
     "Encoder",
     "EpochSettings",
     "Examples",
+    "FitResult",
     "Model",
     "NeuralModel",
     "NeuralSettings",
@@ -36,10 +53,17 @@ __all__ = [
     "SequenceModel",
     "SequenceSettings",
     "Settings",
+    "StudyResult",
+    "Summary",
     "Task",
+    "TextClassifier",
     "Traits",
+    "check",
+    "fit",
     "load",
     "register",
+    "results",
+    "tune",
 ]
 
 

@@ -5,7 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from sentlab.pipeline.errors import SentlabError, errors_as_messages
+from sentlab.commands.program import as_a_command
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.models.plugins import load_plugins
+from sentlab.pipeline.studies.arms import Overrides
+from sentlab.pipeline.studies.design import Design, design_study
 from sentlab.pipeline.studies.folders import DataFolders
 from sentlab.pipeline.studies.grid import Grid, load_grid
 from sentlab.pipeline.workspace import Workspace
@@ -24,24 +28,23 @@ class Context:
         return DataFolders(self.workspace.root / "data")
 
     @property
-    def raw_corpora(self) -> Path:
-        return self.data.root / "raw" / "corpora" / "pinned"
-
-    @property
-    def raw_vectors(self) -> Path:
-        return self.data.root / "raw" / "vectors" / "pinned"
-
-    @property
-    def sources(self) -> list[Path]:
-        return [self.raw_corpora, self.raw_vectors]
-
-    @property
     def results(self) -> Path:
         return self.workspace.root / "results" / self.workspace.params.grid
 
 
+def checked_design(context: Context) -> Design:
+    load_plugins(context.workspace.plugins)
+    design = design_study(context.grid, Overrides())
+    for source in design.vectors():
+        if source not in context.grid.vectors:
+            raise SentlabError(
+                f"an arm uses {source.source!r}; add it to the grid's `vectors`, so that DVC prepares it"
+            )
+    return design
+
+
 def run_stage(stage: Callable[[Context], None]) -> None:
-    with errors_as_messages():
+    with as_a_command():
         context = Context(Workspace.find())
         listed = {Path(file).resolve() for file in context.workspace.params.files}
         for source in context.grid.vectors:

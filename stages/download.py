@@ -8,8 +8,7 @@ from sentlab.pipeline.corpora.published.catalog import recipe_for
 from sentlab.pipeline.corpora.published.download import locate
 from sentlab.pipeline.corpora.published.source import Source
 from sentlab.pipeline.storage import atomic_folder, write_json
-from sentlab.stages.context import Context, run_stage
-from sentlab.stages.train import checked_design
+from sentlab.stages.context import Context, checked_design, run_stage
 
 
 def download(sources: Iterable[Source], out: Path) -> None:
@@ -22,8 +21,10 @@ def download(sources: Iterable[Source], out: Path) -> None:
 
 def main(context: Context) -> None:
     checked_design(context)  # a mistyped setting should not wait for a download
-    download((source for name in context.grid.corpora for source in recipe_for(name).sources), context.raw_corpora)
-    download((source.download for source in context.grid.vectors if source.download), context.raw_vectors)
+    download(
+        (source for name in context.grid.corpora for source in recipe_for(name).sources), context.workspace.raw_corpora
+    )
+    download((source.download for source in context.grid.vectors if source.download), context.workspace.raw_vectors)
 
 
 if __name__ == "__main__":

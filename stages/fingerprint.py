@@ -6,11 +6,11 @@ dvc.yaml cannot expand a list of paths into one stage's `deps`, but it can make 
 import sys
 from pathlib import Path
 
-from sentlab.pipeline.errors import errors_as_messages
+from sentlab.commands.program import as_a_command
 from sentlab.pipeline.storage import file_sha256
 
 if __name__ == "__main__":
-    with errors_as_messages():
+    with as_a_command():
         file, out = map(Path, sys.argv[1:])
         out.parent.mkdir(parents=True, exist_ok=True)
         files = sorted(path for path in file.iterdir() if path.is_file()) if file.is_dir() else [file]

@@ -1,5 +1,7 @@
 """Small corpora, examples and models for tests."""
 
+from itertools import product
+
 import numpy as np
 
 from sentlab.pipeline.corpora.published.catalog import recipe_for
@@ -8,7 +10,7 @@ from sentlab.pipeline.corpora.treebank import build_treebank
 from sentlab.pipeline.models.base import Task
 from sentlab.pipeline.models.examples import Examples, Trees
 from sentlab.pipeline.models.registry import entry_for
-from sentlab.pipeline.serving.packing import pack
+from sentlab.pipeline.serving.packing import as_classifier
 from sentlab.pipeline.training.dataset import Dataset
 from sentlab.pipeline.training.fit import Fit
 from sentlab.pipeline.training.spec import TrialSpec
@@ -99,5 +101,37 @@ def saved_model(folder, name, dataset, parser=None, rows=40, **settings):
     list(fit.epochs())
     scores = {"accuracy": {"mean": 0.5, "low": 0.4, "high": 0.6}}
     provenance = {"arm": name, "corpus": dataset.corpus.info.name, "scores_of_the_arm": scores}
-    pack(folder, spec.model, fit.model, dataset.corpus.info, parser if "trees" in known else None, provenance)
+    as_classifier(spec.model, fit.model, dataset.corpus.info, parser if "trees" in known else None, provenance).save(
+        folder
+    )
     return fit
+
+
+def reviews():
+    """Eighty rows that any model can learn: (text, label)."""
+    words = [("lovely", "good"), ("superb", "good"), ("dreary", "bad"), ("awful", "bad")]
+    things = product(["plot", "cast", "music", "ending", "script"], ["is", "was", "seems", "felt"], words)
+    return [(f"the {thing} {verb} {word}", label) for thing, verb, (word, label) in things]
+
+
+def plugin_source(name="mine", train="pass", says=0, more=""):
+    """A plugin whose model always gives class `says`. `train` is a statement for training, `more` one for its class."""
+    return f"""
+import time
+import numpy as np
+import sentlab
+
+@sentlab.register({name!r}, "always one class")
+class Mine(sentlab.CountingModel):
+    Settings = sentlab.Settings
+    traits = sentlab.Traits(order_sensitive=False, reads_input=False)
+    uses_torch = False
+    {more}
+
+    def train_epoch(self, examples, epoch):
+        self.learnt = {{"rows": np.array([len(examples)])}}
+        {train}
+
+    def predict(self, examples):
+        return np.tile(np.eye(self.task.classes)[{says}], (len(examples), 1))
+"""

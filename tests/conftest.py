@@ -5,7 +5,9 @@ import pytest
 import torch
 from hypothesis import settings
 
-from sentlab.pipeline.corpora.published.catalog import recipe_for
+from sentlab.pipeline.corpora.published.catalog import forget_own_corpora, recipe_for
+from sentlab.pipeline.models import registry
+from sentlab.pipeline.models.plugins import use_plugins
 from sentlab.pipeline.parsing.learning import train_parser
 from sentlab.pipeline.parsing.parser import Sizes
 from sentlab.pipeline.tracking.experiment import QUIET_ENVIRONMENT
@@ -15,6 +17,16 @@ from sentlab.pipeline.vectors.vocabulary import Vocabulary
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        # Tests that run over the registry download an encoder for this model.
+        if hasattr(item, "callspec") and item.callspec.params.get("name") == "pretrained":
+            item.add_marker(pytest.mark.integration)
+    # The longest test starts first, so that the other test process has the rest to do meanwhile.
+    items.sort(key=lambda item: not item.get_closest_marker("install"))
 
 
 def pytest_runtest_setup(item):
@@ -37,6 +49,24 @@ def _isolated_from_the_users_setup(tmp_path_factory):
     with one_core():
         torch.set_flush_denormal(False)  # hypothesis refuses to draw floats otherwise
         yield
+
+
+@pytest.fixture(autouse=True)
+def _without_other_tests_models_and_corpora():
+    yield
+    use_plugins({})
+    registry._FROM_PROGRAM.clear()
+    forget_own_corpora()
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """An empty current folder that is no workspace, with no downloaded vectors at hand."""
+    folder = tmp_path / "here"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    monkeypatch.setenv("SENTLAB_MIRROR", "")
+    return folder
 
 
 @pytest.fixture(scope="session")

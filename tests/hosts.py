@@ -31,8 +31,9 @@ def running(processes, pattern):
     """Those whose command line matches. Any of them may end while we look."""
     found = []
     for process in processes:
-        with suppress(psutil.NoSuchProcess):
-            found += [process] * bool(re.search(pattern, " ".join(process.cmdline())))
+        with suppress(psutil.NoSuchProcess, psutil.AccessDenied):
+            if re.search(pattern, " ".join(process.cmdline())):
+                found.append(process)
     return found
 
 
@@ -108,9 +109,8 @@ class RayCluster:
         ports = f"--min-worker-port={20000 + 100 * self.count} --max-worker-port={20099 + 100 * self.count}".split()
         ports.append(f"--dashboard-agent-listen-port={52000 + self.count}")
         ray = [RAY, "start", "--block", f"--node-ip-address={address}", *ports, *options]
-        covers = [
-            ["mount", "-t", "tmpfs", "none", path] for path in (ROOT / "pipeline", ROOT / "sentlab", self.hidden)
-        ] * blind
+        hidden = (ROOT / "pipeline", ROOT / "sentlab", self.hidden) if blind else ()
+        covers = [["mount", "-t", "tmpfs", "none", path] for path in hidden]
         script = " && ".join(
             shlex.join(map(str, words)) for words in (*covers, ["exec", *ray, "--object-store-memory=200000000"])
         )
@@ -124,9 +124,9 @@ class RayCluster:
         return node
 
 
-def wait_until_gone(processes):
+def wait_until_gone(processes, seconds=90):
     def alive(process):
         with suppress(psutil.NoSuchProcess):
             return process.status() != psutil.STATUS_ZOMBIE and process.is_running()
 
-    wait_for(lambda: not any(map(alive, processes)), seconds=90)
+    wait_for(lambda: not any(map(alive, processes)), seconds)

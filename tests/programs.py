@@ -1,16 +1,22 @@
 """Run sentlab and DVC as a user does, and look at what they leave."""
 
+import io
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
+from unittest import mock
 
+import psutil
 import pytest
 
+from sentlab.cli import app
+from sentlab.commands.program import as_a_command
 from sentlab.pipeline.checking import read_yaml
 
 ROOT = Path(__file__).parents[1]
@@ -37,6 +43,48 @@ def run(folder, *arguments, ok=True, inside=(), **extra):
         capture_output=True,
         text=True,
         timeout=600,
+    )
+    assert (done.returncode == 0) == ok, done.stdout + done.stderr
+    return done
+
+
+def start(folder, *arguments, **variables):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    # A shell tells its background jobs, and so a test run among them, to ignore Ctrl-C.
+    session = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    return psutil.Popen(command(*arguments), cwd=folder, env=environment(**variables), **session, **pipes)
+
+
+def call(folder, *arguments, ok=True, **extra):
+    """Run a sentlab command in this process, which saves the seconds that its imports take."""
+    arguments, streams = (
+        list(map(str, arguments)),
+        [io.TextIOWrapper(io.BytesIO(), "utf-8", newline="") for _ in range(2)],
+    )
+    with (
+        chdir(folder),
+        redirect_stdout(streams[0]),
+        redirect_stderr(streams[1]),
+        mock.patch.dict(os.environ, extra),
+        mock.patch.object(sys, "argv", ["sentlab", *arguments]),
+        pytest.raises(SystemExit) as ended,
+        as_a_command(),
+    ):
+        app(arguments)
+    for stream in streams:
+        stream.seek(0)
+    stdout, stderr, code = streams[0].read(), streams[1].read(), ended.value.code
+    if isinstance(code, str):  # as Python does with it
+        stderr, code = f"{stderr}{code}\n", 1
+    assert (code == 0) == ok, stdout + stderr
+    return subprocess.CompletedProcess(arguments, code, stdout, stderr)
+
+
+def run_python(folder, script, ok=True, **extra):
+    """Run a script that lies in `folder`, as a user's does."""
+    (folder / "script.py").write_text(script)
+    done = subprocess.run(
+        [sys.executable, "script.py"], cwd=folder, env=environment(**extra), capture_output=True, text=True, timeout=600
     )
     assert (done.returncode == 0) == ok, done.stdout + done.stderr
     return done

@@ -4,6 +4,7 @@ All of it was written by version 0.1.0, from the synthetic corpus:
 - `grid.yaml`, `results/`, `models/`: a small study and models saved from it. `answers.json` has what they said.
 - `every_model.tar.xz`: a tiny saved model of every registered kind and of two plugins, with their answers.
 - `workspace.tar.xz`: a workspace from `init`, after `dvc repro`, `tune --grid every-model` and `fit`.
+  test_install.py runs `dvc repro` in it.
 """
 
 import json
@@ -11,16 +12,18 @@ import shutil
 import tarfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import sentlab
-from sentlab.commands.compare import compare
+from sentlab.api.comparing import compare
+from sentlab.pipeline.analysis.arms import find_arm
+from sentlab.pipeline.report.files import write_report
 from sentlab.pipeline.studies.grid import load_grid
 from sentlab.pipeline.studies.results import Results
 from sentlab.pipeline.studies.store import TrialStore
 from sentlab.pipeline.workspace import Workspace
-from sentlab.stages.evaluate import report
-from tests.programs import rows_by_arm
+from tests.programs import call, mlflow_runs, rows_by_arm
 
 STORED = Path(__file__).with_name("format_1")
 ANSWERS = json.loads((STORED / "answers.json").read_text())
@@ -52,7 +55,7 @@ def test_a_saved_model_answers_as_it_did(name):
 def test_a_results_folder_reports_and_compares_as_it_did(tmp_path):
     results, stored = tmp_path / "results", rows_by_arm(STORED / "results")
     shutil.copytree(STORED / "results" / "trials", results / "trials")
-    report(Results(results))
+    write_report(Results(results))
     rows = rows_by_arm(results)
     assert list(rows) == list(stored) == ["nbsvm", "cnn-rand", "rntn"]
     for arm, row in rows.items():
@@ -75,3 +78,38 @@ def test_a_grid_reads_as_it_did():
     grid = load_grid(str(STORED / "grid.yaml"), Workspace(STORED))
     assert [arm.model for arm in grid.arms] == ["nbsvm", "cnn-rand", "rntn"]
     assert grid.arms[0].tune == {"c": [0.1, 1.0]}
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return unpack("workspace", tmp_path / "old")
+
+
+def test_every_model_trains_to_the_predictions_that_it_gave(workspace, monkeypatch):
+    """On the processor that wrote them they are equal. Another rounds differently, so this leaves some room."""
+    monkeypatch.chdir(workspace)
+    old = Results(workspace / "studies/every-model")
+    new = Results(sentlab.tune("every-model", set={"pretrained.encoder": "encoder"}).folder)
+    assert len(old.study.rows) == 31
+    for row in old.study.rows:
+        before, now = (find_arm(results, "synthetic", row.arm).predictions[0] for results in (old, new))
+        assert np.abs(before.probabilities - now.probabilities).mean() < 1e-4, row.arm
+
+
+def test_an_old_workspaces_store_journal_results_and_runs_still_serve(workspace):
+    assert call(workspace, "status").stdout.count("finished") == 3
+    assert "There are 0 trials" in call(workspace, "prune").stdout
+    call(workspace, "export", "results/small", "complement-nb", "--out", "exported")
+    assert sentlab.load(workspace / "exported", trust_plugin=True).about["provenance"]["training"]["trial"]
+    assert sentlab.results(workspace / "fitted").table["arm"].tolist() == ["nbsvm", "nb"]
+    call(workspace, "fit", "reviews.csv", "--out", "fitted", "--model", "svm", "--seeds", 1)
+    assert sentlab.load(workspace / "fitted").title.startswith("svm")
+    assert len(mlflow_runs(workspace, "small", "trial")) == 12
+
+
+def test_mlflow_loads_an_old_model():
+    import mlflow.pyfunc
+
+    texts = list(ANSWERS["nbsvm"])
+    found = mlflow.pyfunc.load_model(str(STORED / "models/nbsvm")).predict(texts)
+    assert found["probabilities"].tolist() == [pytest.approx(ANSWERS["nbsvm"][text]) for text in texts]

@@ -6,13 +6,21 @@ import os
 import subprocess
 import sys
 import venv
-from itertools import product
 
 import pytest
 
+from tests.builders import reviews
 from tests.programs import ROOT, rows_by_arm
+from tests.test_format_1 import unpack
 
 pytestmark = pytest.mark.install
+
+SCRIPT = """
+import pandas, pipeline, sentlab
+frame = pandas.read_csv("reviews.csv")
+fitted = sentlab.fit(frame.assign(text=pipeline.clean(frame["text"])), seeds=1, folds=2)
+print(fitted.model.predict("a superb film").label)
+"""
 
 
 def from_wheel(folder):
@@ -26,7 +34,7 @@ def from_git(folder):
     return f"git+{ROOT.as_uri()}"
 
 
-@pytest.mark.parametrize("package", [from_wheel, from_git])
+@pytest.mark.parametrize("package", [pytest.param(from_wheel, marks=pytest.mark.integration), from_git])
 def test_every_way_in_works(package, tmp_path):
     venv.create(tmp_path / "my env", with_pip=True)
     home = tmp_path / "my work"
@@ -39,7 +47,12 @@ def test_every_way_in_works(package, tmp_path):
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    run("python", "-m", "pip", "install", "--constraint", ROOT / "constraints.txt", package(tmp_path / "dist"))
+    # Compiling every module of every dependency would take as long again.
+    install = ["python", "-m", "pip", "install", "--no-compile", "--constraint", ROOT / "constraints.txt"]
+    run(*install, package(tmp_path / "dist"))
+    listed = run("python", "-m", "pip", "show", "--files", "sentlab").partition("Files:")[2].split()
+    names = {name.partition("/")[0] for name in listed if "dist-info" not in name}
+    assert names == {"..", "sentlab", "sentlab-legacy.pth"}  # the first is the command's folder
     assert run("python", "-c", "import sentlab; print(sentlab.__file__)").startswith(str(tmp_path / "my env"))
 
     run("sentlab", "demo", "--out", "demo")
@@ -54,11 +67,19 @@ def test_every_way_in_works(package, tmp_path):
     assert {arm: row["metrics"]["accuracy"] for arm, row in rows_by_arm(home / "study/results/demo").items()} == scores
     assert "errors" not in json.loads(run("dvc", "plots", "show", "--json", cwd=params.parent))
 
-    words = [("lovely", "good"), ("superb", "good"), ("dreary", "bad"), ("awful", "bad")]
-    things = product(["plot", "cast", "music", "ending", "script"], ["is", "was", "seems", "felt"], words)
-    rows = [(f"the {thing} {verb} {word}", label) for thing, verb, (word, label) in things]
     with (home / "reviews.csv").open("w", newline="") as file:
-        csv.writer(file).writerows([("text", "label"), *rows])
+        csv.writer(file).writerows([("text", "label"), *reviews()])
     run("sentlab", "fit", "reviews.csv", "--out", "reviews", "--folds", "2", "--seeds", "1")
     answers = run("sentlab", "predict", "reviews/model", "--json", input="a superb film\nan awful film\n")
     assert [json.loads(line)["label"] for line in answers.splitlines()] == ["good", "bad"]
+
+    old = unpack("workspace", home / "old")
+    before = rows_by_arm(old / "results/small")["complement-nb"]["metrics"]["accuracy"]["by_seed"]
+    assert "python -m stages.train" in run("dvc", "repro", "--force", cwd=old)
+    assert rows_by_arm(old / "results/small")["complement-nb"]["metrics"]["accuracy"]["by_seed"] == before
+    script = "import mlflow.pyfunc; print(mlflow.pyfunc.load_model('old/fitted/model').predict(['superb']).label[0])"
+    assert run("python", "-c", script) == "positive\n"
+
+    (home / "pipeline.py").write_text("def clean(texts):\n    return texts.str.strip()\n")
+    (home / "script.py").write_text(SCRIPT)
+    assert run("python", "script.py") == "good\n"

@@ -23,5 +23,4 @@ jobs:
           python-version: ${{ matrix.python }}
       - name: Make room for two environments with torch
         run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet
-      - run: make test
-      - run: make test-wheel
+      - run: make test test-all

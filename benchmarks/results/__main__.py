@@ -5,7 +5,7 @@ import typer
 
 from benchmarks.results.pages import pages, picture
 from benchmarks.results.studies import keep, load_summaries
-from sentlab.pipeline.errors import errors_as_messages
+from sentlab.commands.program import as_a_command
 from sentlab.pipeline.storage import write_text
 from sentlab.pipeline.studies.results import Results
 
@@ -25,5 +25,5 @@ def main(
         print(f"Wrote {path}")
 
 
-with errors_as_messages():
+with as_a_command():
     typer.run(main)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from math import exp, hypot, log, sqrt
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import ndtri, stdtrit
 
 from sentlab.pipeline.metrics.scores import Score
@@ -50,6 +49,7 @@ class Estimate:
 
     def p_value(self) -> float:
         """Return the level at which the interval just reaches zero, so that p-value and interval never disagree."""
+        from scipy.optimize import brentq  # slow to import
 
         def room(log_alpha: float) -> float:
             return self.half_width(exp(log_alpha)) - abs(self.mean)

@@ -16,6 +16,8 @@ Weights = dict[str, np.ndarray]
 
 
 class Settings(BaseModel):
+    """The settings that every model has. A subclass adds a field, with its default, for each of its own."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     unit: Unit | None = Field(None, description="what to train on; by default phrases where the corpus has them")
@@ -26,6 +28,8 @@ class Settings(BaseModel):
 
 
 class EpochSettings(Settings):
+    """The settings of a model that trains in epochs, each of which is scored on dev."""
+
     epochs: int = Field(25, ge=1, description="most passes over the training rows")
     patience: int = Field(4, ge=1, description="stop after this many epochs without a better dev score")
 
@@ -49,6 +53,16 @@ class Task:
 
 
 @dataclass(frozen=True)
+class DataSize:
+    """How large a trial's data is, for estimating its memory."""
+
+    words: int  # distinct
+    tokens: int
+    classes: int
+    vector_dim: int | None  # of the pretrained vectors, if there are any
+
+
+@dataclass(frozen=True)
 class Traits:
     """What a model claims of itself. `training.contract` tests each claim, either way."""
 
@@ -61,12 +75,14 @@ class Traits:
 
 
 class Model(ABC):
-    """A subclass names its settings class in `Settings`, declares its `traits` and is given to `registry.register`."""
+    """The base of all models. A subclass names its `Settings` class, declares its `traits` and is registered."""
 
     Settings: ClassVar[type[Settings]]
     traits: ClassVar[Traits]
     reads: ClassVar[Literal["tokens", "trees", "text"]] = "tokens"
     uses_gpu: ClassVar[bool] = False
+    # False spares a model that has no use for torch the seconds that importing it takes.
+    uses_torch: ClassVar[bool] = True
     # Roughly the microseconds that a core needs per training word and epoch, so that long trials can start first.
     slowness: ClassVar[float] = 1
 
@@ -76,7 +92,7 @@ class Model(ABC):
 
     @classmethod
     def traits_with(cls, settings: Any) -> Traits:
-        """Override this, in place of `traits`, if they depend on the settings."""
+        """Return the traits. Override this, in place of `traits`, if they depend on the settings."""
         return cls.traits
 
     @classmethod
@@ -84,38 +100,43 @@ class Model(ABC):
         """Identify what the model reads from elsewhere, for its trials' ids. Raise SentlabError if it is not there."""
         return None
 
+    @classmethod
+    def memory_needed(cls, settings: Any, data: DataSize) -> int:
+        """Estimate the bytes that its weights and their copies take in training, so that Ray can leave room."""
+        return 0
+
     @abstractmethod
     def train_epoch(self, examples: Examples, epoch: int) -> float | None:
         """Make one pass, or the whole fit if there are no epochs. Return the mean loss, if there is one."""
 
     @abstractmethod
     def predict(self, examples: Examples) -> np.ndarray:
-        """A row of class probabilities per example."""
+        """Return a row of class probabilities per example."""
 
     @abstractmethod
     def weights(self) -> Weights:
-        """A copy of all that was learnt."""
+        """Return a copy of all that was learnt."""
 
     @abstractmethod
     def load_weights(self, weights: Weights) -> None: ...
 
     @abstractmethod
     def parameter_counts(self) -> dict[str, int]:
-        """`trainable` and `frozen`, and of all those how many are `embedding` and `pretrained`."""
+        """Count the `trainable` and `frozen` parameters, and those of them that are `embedding` and `pretrained`."""
 
     def optimiser_state(self) -> Weights | None:
-        """All else that the next epoch depends on. None if a trial that is cut short must start over."""
+        """Return all else that the next epoch depends on, or None if a trial that is cut short must start over."""
         return None
 
     def load_optimiser_state(self, state: Weights) -> None:
         raise NotImplementedError
 
     def supervision(self, examples: Examples) -> Json:
-        """How many labels the model learns from, and of how many classes."""
+        """Count the rows and labels that the model learns from, and their classes."""
         return {"rows": len(examples), "labels": len(examples), "classes": self.task.classes}
 
     def states(self, words: list[int]) -> np.ndarray | None:
-        """A row for each word of one sentence, if the model has such a thing."""
+        """Return a state for each word of one sentence, or None if the model has no such thing."""
         return None
 
 

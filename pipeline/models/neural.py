@@ -11,12 +11,15 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from sentlab.pipeline.models.base import Model, Task, Weights
+from sentlab.pipeline.models.base import DataSize, Model, Task, Weights
 from sentlab.pipeline.models.batching import batches, chunks_by_length
 from sentlab.pipeline.models.embedding import VectorSettings, pretrained_words, starting_vectors
 from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.models.kernels.word_adagrad import WordAdagrad
 from sentlab.pipeline.models.tensors import seed_torch, shared
+
+# In training, a weight also has a gradient, optimiser state, its best value so far and a snapshot of those.
+BYTES_PER_WEIGHT = 64
 
 
 class StepSettings(VectorSettings):
@@ -25,6 +28,8 @@ class StepSettings(VectorSettings):
 
 
 class NeuralSettings(StepSettings):
+    """The settings of a `NeuralModel`: its word vectors, batches and learning rate."""
+
     random_dim: int = Field(300, ge=1, description="size of the word vectors when they are random")
 
 
@@ -80,7 +85,7 @@ class TorchModel(Model):
 
 
 class NeuralModel(TorchModel):
-    """A subclass builds a network that maps (padded words, lengths) to logits, and its optimisers."""
+    """A torch model on word vectors. A subclass builds a network from (words, lengths) to logits, and optimisers."""
 
     slowness = 30
     # Batches of like lengths waste little on padding, but are less random.
@@ -91,9 +96,15 @@ class NeuralModel(TorchModel):
         seed_torch(task.seed, "weights")
         self.network = self.build().to(task.device)
 
+    @classmethod
+    def memory_needed(cls, settings: Any, data: DataSize) -> int:
+        """Count the word vectors, beside which the rest of a network is small."""
+        dim = getattr(settings, "dim", None) or data.vector_dim or getattr(settings, "random_dim", 0)
+        return BYTES_PER_WEIGHT * data.words * dim
+
     @abstractmethod
     def build(self) -> Any:
-        """The network. Its word vectors are the attribute `embedding`."""
+        """Return the network. Its word vectors are the attribute `embedding`."""
 
     def embedding(self, start: np.ndarray | None = None, sparse: bool = True) -> nn.Embedding:
         start = starting_vectors(self.settings, self.task, self.settings.random_dim) if start is None else start
@@ -105,7 +116,7 @@ class NeuralModel(TorchModel):
         return [parameter for parameter in self.network.parameters() if parameter is not self.network.embedding.weight]
 
     def word_optimisers(self, epsilon: float = 1e-10) -> list[torch.optim.Optimizer]:
-        """AdaGrad at the setting `word_rate`, or nothing if the vectors are frozen."""
+        """Return AdaGrad at the setting `word_rate`, or nothing if the vectors are frozen."""
         return self.table_optimisers(self.network.embedding, self.settings.word_rate, epsilon)
 
     def table_optimisers(self, table: nn.Embedding, rate: float, epsilon: float) -> list[torch.optim.Optimizer]:
@@ -125,7 +136,7 @@ class NeuralModel(TorchModel):
         return float(total) / len(examples)
 
     def step(self, batch: Examples) -> Tensor | float:
-        """One update. The loss stays on the device, so a GPU never waits for the host."""
+        """Make one update. The loss stays on the device, so a GPU never waits for the host."""
         for optimiser in self.optimisers:
             optimiser.zero_grad()
         loss = self.loss(batch)
@@ -142,7 +153,7 @@ class NeuralModel(TorchModel):
         return self.network(self.tensor(batch.padded()), self.tensor(batch.lengths))
 
     def word_vectors(self) -> np.ndarray | None:
-        """The table that training tunes, if there is one."""
+        """Return the word vectors that training tunes, or None if they are frozen."""
         return None if self.settings.frozen else shared(self.network.embedding.weight.cpu())
 
     def parameter_counts(self) -> dict[str, int]:
@@ -157,7 +168,7 @@ class NeuralModel(TorchModel):
 
 
 class CompiledModel(NeuralModel):
-    """On a CPU it trains through `trainer`, whose `state` lists the arrays that stand in for torch's optimisers."""
+    """A model that trains on a CPU through `trainer`, whose `state` arrays stand in for torch's optimisers."""
 
     trainer: Any
 

@@ -1,42 +1,88 @@
 """Users' own model files. Each is loaded from its text, so a worker needs no copy on its disk."""
 
 import ast
+import builtins
+import hashlib
 import sys
 import traceback
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 
 from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.models.registry import models
-from sentlab.pipeline.storage import digest
+from sentlab.pipeline.models.base import Model
+from sentlab.pipeline.models.registry import Entry, collecting, set_plugin_models, users_model
+from sentlab.pipeline.old_names import OLD_PACKAGE, import_for_old_plugin
 
-# The source of each loaded plugin, by its path.
-LOADED: dict[str, bytes] = {}
+# The source of each plugin whose models are known by name, by its path.
+IN_USE: dict[str, bytes] = {}
+# The source of every plugin that has been run, by its module's name.
+SOURCES: dict[str, bytes] = {}
 
 
 def load_plugins(paths: Iterable[Path]) -> None:
+    """Read these files as they are now, and make their models the known plugin models."""
+    sources = {}
     for path in paths:
         if not path.is_file():
-            raise SentlabError(f"there is no plugin at {path}; correct `plugins` in params.yaml")
-        load_plugin(str(path), path.read_bytes())
-        _refuse_neighbours(path)
+            raise SentlabError(f"there is no plugin at {path}; correct `plugins` in params.yaml, or the keyword")
+        sources[str(path)] = path.read_bytes()
+    use_plugins(sources)
+    for name, source in sources.items():
+        _refuse_neighbours(Path(name), source)
 
 
-def load_plugin(path: str, source: bytes) -> None:
-    if path in LOADED:
-        return
-    before = len(models())
-    module = ModuleType(f"sentlab_plugin_{digest(path)}")
+def use_plugins(sources: dict[str, bytes]) -> None:
+    set_plugin_models([entry for path, source in sources.items() for entry in run_plugin(path, source).values()])
+    IN_USE.clear()
+    IN_USE.update(sources)
+
+
+@cache
+def run_plugin(path: str, source: bytes) -> dict[str, Entry]:
+    """Run a plugin in a module of its own, and return the models that it registers."""
+    module = ModuleType(f"sentlab_plugin_{hashlib.sha256(path.encode() + source).hexdigest()[:16]}")
     module.__file__ = path
     sys.modules[module.__name__] = module
     try:
-        exec(compile(source, path, "exec"), module.__dict__)
+        code = compile(source, path, "exec")
+        if OLD_PACKAGE in _imported_packages(source):
+            module.__dict__["__builtins__"] = vars(builtins) | {"__import__": import_for_old_plugin}
+        with collecting() as entries:
+            exec(code, module.__dict__)
     except Exception as error:  # the user's own code, which may fail in any way
         raise SentlabError(f"plugin {path}{_line_of(error, path)}: {type(error).__name__}: {error}") from error
-    if len(models()) == before:
+    if not entries:
         raise SentlabError(f"plugin {path} registers no model; put @sentlab.register(name, summary) above its class")
-    LOADED[path] = source
+    SOURCES[module.__name__] = source
+    return entries
+
+
+def saved_plugins_model(path: Path, name: str, trusted: bool) -> type[Model]:
+    """Return the class that a saved model's copy of its plugin defines, whatever else goes by that name."""
+    source, known = path.read_bytes(), users_model(name)
+    if known and _source_of(known) == source:
+        return known.model
+    if not trusted:
+        raise SentlabError(
+            f"this model runs the code in {path}; if you trust it, "
+            "give --trust-plugin, or trust_plugin=True, or set SENTLAB_TRUST_PLUGIN=1 for MLflow"
+        )
+    if name not in (entries := run_plugin(str(path), source)):
+        raise SentlabError(f"{path} registers no model named {name!r}; restore the file")
+    return entries[name].model
+
+
+def _source_of(entry: Entry) -> bytes | None:
+    """Return the source of the plugin, or of the module imported by the user, that registered a model."""
+    file = Path(getattr(sys.modules.get(entry.module), "__file__", None) or "")
+    return SOURCES.get(entry.module) or (file.read_bytes() if file.is_file() else None)
+
+
+def lives_in_the_program(entry: Entry) -> bool:
+    """Say whether a script or notebook defined the model, so that there is no file to hash, send or save."""
+    return not entry.is_built_in and entry.module not in SOURCES
 
 
 def _line_of(error: Exception, path: str) -> str:
@@ -44,17 +90,22 @@ def _line_of(error: Exception, path: str) -> str:
     return f", line {lines[-1]}" if lines else ""
 
 
-def _refuse_neighbours(path: Path) -> None:
-    """A change to another file of the user's would not change the trials' ids, and stale trials would be reused."""
-    for name in {name.partition(".")[0] for node in ast.walk(ast.parse(path.read_bytes())) for name in imports(node)}:
+def _refuse_neighbours(path: Path, source: bytes) -> None:
+    """Refuse a plugin that imports the user's other files, since editing those would not change its trials' ids."""
+    for name in _imported_packages(source):
         beside = (
             folder / file for folder in (path.parent, Path.cwd()) for file in (f"{name}.py", f"{name}/__init__.py")
         )
-        if name not in ("sentlab", "pipeline") and any(file.is_file() for file in beside):
+        if name not in ("sentlab", OLD_PACKAGE) and any(file.is_file() for file in beside):
             raise SentlabError(f"plugin {path} imports your module {name!r}; a plugin must be one file, so move it in")
 
 
+def _imported_packages(source: bytes) -> set[str]:
+    return {name.partition(".")[0] for node in ast.walk(ast.parse(source)) for name in imports(node)}
+
+
 def imports(node: ast.AST) -> Iterator[str]:
+    """Yield the names of the modules that a statement may import."""
     if isinstance(node, ast.Import):
         yield from (alias.name for alias in node.names)
     elif isinstance(node, ast.ImportFrom) and node.module:

@@ -1,8 +1,10 @@
-"""Model names. Each file in this folder registers its own, so nothing else has to list them."""
+"""Model names. Each model's file registers its own, so nothing else has to list them."""
 
 import importlib
-import pkgutil
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -34,41 +36,113 @@ class Entry:
     family: str
     pinned: dict[str, Any]
     published: tuple[Published, ...]
+    module: str = ""  # that registered it
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.module.startswith(f"{__package__}.")
 
 
-_ENTRIES: dict[str, Entry] = {}
+_BUILT_IN: dict[str, Entry] = {}
+_FROM_PLUGINS: dict[str, Entry] = {}
+_FROM_PROGRAM: dict[str, Entry] = {}  # registered by the user's script or notebook
+_collected: ContextVar[dict[str, Entry] | None] = ContextVar("collected", default=None)
 
 
 def register(name: str, summary: str, *published: Published) -> Callable[[M], M]:
+    """Return a class decorator that makes a model known as `name`. `summary` is its line in `sentlab models`."""
+    module = _calling_module()
+
     def add(model: M) -> M:
         if not hasattr(model, "Settings"):
             raise SentlabError(f"model {name!r} has no settings class; add `Settings = sentlab.Settings` or a subclass")
         if not any({"traits", "traits_with"} & vars(kind).keys() for kind in model.__mro__ if kind is not Model):
             raise SentlabError(f"model {name!r} declares no traits; add `traits = sentlab.Traits(order_sensitive=...)`")
-        _add(Entry(name, summary, model, name, {}, published))
+        _add(Entry(name, summary, model, name, {}, published, module))
         return model
 
     return add
 
 
 def preset(name: str, summary: str, family: str, pinned: dict[str, Any], *published: Published) -> None:
-    _add(Entry(name, summary, _ENTRIES[family].model, family, pinned, published))
+    """Make the model `family` known under another name, with some settings fixed."""
+    model = ((_collected.get() or {}).get(family) or entry_for(family)).model
+    _add(Entry(name, summary, model, family, pinned, published, _calling_module()))
+
+
+def _calling_module() -> str:
+    return sys._getframe(2).f_globals.get("__name__", "")
 
 
 def _add(entry: Entry) -> None:
-    if entry.name in _ENTRIES:
-        raise SentlabError(f"a model named {entry.name!r} is already registered; choose another name")
-    _ENTRIES[entry.name] = entry
+    table = _BUILT_IN if entry.is_built_in else _collected.get()
+    if table is None:
+        # A notebook's cell may run again, and then replaces its model.
+        table, taken = _FROM_PROGRAM, _built_in(entry.name)
+    else:
+        taken = table.get(entry.name)
+    if taken:
+        raise _name_is_taken(entry.name)
+    table[entry.name] = entry
 
 
-@cache
+def _name_is_taken(name: str) -> SentlabError:
+    return SentlabError(f"a model named {name!r} is already registered; choose another name")
+
+
+@contextmanager
+def collecting() -> Iterator[dict[str, Entry]]:
+    """Gather the models that a user's code registers in this block, without making their names known."""
+    token = _collected.set(entries := dict[str, Entry]())
+    try:
+        yield entries
+    finally:
+        _collected.reset(token)
+
+
+def set_plugin_models(entries: list[Entry]) -> None:
+    """Make these the known plugin models, in place of any earlier ones."""
+    names = [entry.name for entry in entries]
+    for name in names:
+        if names.count(name) > 1 or _built_in(name):
+            raise _name_is_taken(name)
+    _FROM_PLUGINS.clear()
+    _FROM_PLUGINS.update(zip(names, entries, strict=True))
+
+
 def models() -> dict[str, Entry]:
-    for module in pkgutil.walk_packages([str(Path(__file__).parent)], f"{__package__}."):
-        importlib.import_module(module.name)
-    return _ENTRIES
+    """Return every known model, by name."""
+    for module in _model_files():
+        importlib.import_module(module)
+    return _BUILT_IN | _FROM_PROGRAM | _FROM_PLUGINS
+
+
+def users_model(name: str) -> Entry | None:
+    return _FROM_PLUGINS.get(name) or _FROM_PROGRAM.get(name)
 
 
 def entry_for(name: str) -> Entry:
-    if name not in models():
-        raise unknown("model", name, models())
-    return models()[name]
+    if entry := users_model(name) or _built_in(name) or models().get(name):
+        return entry
+    raise unknown("model", name, models())
+
+
+def _built_in(name: str) -> Entry | None:
+    """Import only the files that spell the name out, so that naive Bayes does not wait for torch."""
+    if name not in _BUILT_IN:
+        for module, text in _model_files().items():
+            if f'"{name}"' in text:
+                importlib.import_module(module)
+    return _BUILT_IN.get(name)
+
+
+@cache
+def _model_files() -> dict[str, str]:
+    """Return the text of each file that registers models, by its module's name."""
+    folder = Path(__file__).parent
+    texts = {path.relative_to(folder).with_suffix(""): path.read_text("utf-8") for path in sorted(folder.rglob("*.py"))}
+    return {
+        ".".join([str(__package__), *path.parts]): text
+        for path, text in texts.items()
+        if "register(" in text or "preset(" in text
+    }

@@ -8,21 +8,25 @@ from sentlab.pipeline.randomness import stream
 
 
 class Dropout(nn.Dropout):
-    """The same from uniform draws, which a CPU makes several times faster than torch's Bernoulli ones."""
+    """Dropout from uniform draws, which a CPU makes several times faster than torch's Bernoulli ones."""
 
     def forward(self, x: Tensor) -> Tensor:
         return x * torch.rand_like(x).ge_(self.p).div_(1 - self.p) if self.training and self.p else x
 
 
 def seed_torch(seed: int, purpose: str, *indices: int) -> None:
-    torch.manual_seed(int(stream(seed, purpose, *indices).integers(2**63)))
+    number = int(stream(seed, purpose, *indices).integers(2**63))
+    # torch.manual_seed would also leave this seed waiting for a GPU that the caller has yet to start.
+    torch.default_generator.manual_seed(number)
+    if torch.cuda.is_initialized():
+        torch.cuda.manual_seed_all(number)
 
 
 def real_positions(lengths: Tensor, width: int) -> Tensor:
-    """(batch, width): false on padding."""
+    """Return a (batch, width) mask that is false on padding."""
     return torch.arange(width, device=lengths.device) < lengths[:, None]
 
 
 def shared(parameter: Tensor) -> np.ndarray:
-    """A CPU parameter's own memory, for a compiled kernel to update in place."""
+    """Return a CPU parameter's own memory, for a compiled kernel to update in place."""
     return parameter.detach().numpy()

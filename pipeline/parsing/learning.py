@@ -1,6 +1,6 @@
 """Train the parser on a treebank's training trees, by the likelihood of each tree among all of its sentence's."""
 
-import sys
+import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
@@ -17,6 +17,8 @@ from sentlab.pipeline.parsing.chart import span_probabilities
 from sentlab.pipeline.parsing.parser import LONGEST_PIECE, Parser, Sizes, batches_of_one_length, plain_leaf
 from sentlab.pipeline.randomness import stream
 
+log = logging.getLogger(__name__)
+
 EPOCHS = 12
 _SEED, _RATE, _BATCH = 0, 4e-3, 32
 # People leave out full stops, and some corpora all punctuation, so this share of sentences is shown without it.
@@ -26,7 +28,7 @@ Brackets = set[tuple[int, int]]
 
 
 def train_parser(treebank: Corpus, sizes: Sizes = Sizes(), epochs: int = EPOCHS) -> Parser:  # noqa: B008
-    """It runs for a fixed number of epochs, so dev and test choose nothing."""
+    """Train a parser. It runs for a fixed number of epochs, so dev and test choose nothing."""
     trees = [tree for tree in trees_of(treebank, TRAIN, PHRASES_ONLY, POOL) if len(tree.leaves) <= LONGEST_PIECE]
     if not any(len(tree.leaves) > 2 for tree in trees):
         raise SentlabError(f"{treebank.info.name} has no tree to learn parsing from; set `trees: balanced`")
@@ -47,14 +49,14 @@ def train_parser(treebank: Corpus, sizes: Sizes = Sizes(), epochs: int = EPOCHS)
             features = np.stack([parser.features(cases[n][0]) for n in batches[number]])
             features[..., 0] *= random.random(features.shape[:2]) >= hidden[features[..., 0]]
             _step(parser, optimiser, features, [cases[n][1] for n in batches[number]])
-        print(f"training a parser on {treebank.info.name}'s trees, once: {epoch + 1} of {epochs}", file=sys.stderr)
+        log.info("training a parser on %s's trees, once: %d of %d", treebank.info.name, epoch + 1, epochs)
     scores = {split: _scores(parser, gold) for split in (DEV, TEST) if (gold := list(trees_of(treebank, split)))}
     parser.about = {"trained_on": treebank.info.name, "credit": treebank.info.credit, "bracket_f1": scores}
     return parser
 
 
 def _step(parser: Parser, optimiser: torch.optim.Optimizer, features: np.ndarray, gold: list[Brackets]) -> None:
-    """The gradient of a span's score is its probability, less one if it is in the true tree."""
+    """Make one update. The gradient of a span's score is its probability, less one if it is in the true tree."""
     scores = parser.network(torch.from_numpy(features))
     errors = np.stack([span_probabilities(sentence) for sentence in scores.detach().numpy()])
     for error, brackets in zip(errors, gold, strict=True):
@@ -78,7 +80,10 @@ def trees_of(treebank: Corpus, *splits: str) -> Iterator[Tree]:
 
 
 def bracket_f1(found: Sequence[Tree], gold: Sequence[Tree]) -> float:
-    """Unlabelled, without words and whole sentences, which no parser can miss. On binary trees it equals precision."""
+    """Return unlabelled bracket F1, leaving out single words and whole sentences, which no parser can miss.
+
+    On binary trees it equals precision.
+    """
     pairs = [[set(tree.spans()[len(tree.leaves) : -1]) for tree in pair] for pair in zip(found, gold, strict=True)]
     return sum(len(ours & true) for ours, true in pairs) / max(1, sum(len(true) for _, true in pairs))
 

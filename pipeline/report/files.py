@@ -1,18 +1,43 @@
 """Write every file of a study's report."""
 
+import shutil
+from importlib.metadata import version
+from pathlib import Path
+
 from sentlab.pipeline.analysis.summary import SUMMARY, Summary, summarise
 from sentlab.pipeline.report.dvc_files import write_dvc_files
-from sentlab.pipeline.report.page import write_page
 from sentlab.pipeline.report.tables import write_tables
-from sentlab.pipeline.storage import write_json
-from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.storage import atomic_file, atomic_folder, digest, file_sha256, write_json
+from sentlab.pipeline.studies.results import PAGE, Results
 
 
-def write_report(results: Results) -> Summary:
-    """Write summary.json, DVC's files, the tables and report.html into a results folder, and return the summary."""
+def write_report(results: Results, cache: Path | None = None) -> Summary:
+    """Write summary.json, DVC's files, the tables and report.html into a results folder, and return the summary.
+
+    Drawing the page takes seconds, so `cache` keeps each grid's last one, for when the same study is run again.
+    """
     summary = summarise(results)
     write_json(results.folder / SUMMARY, summary.as_json())
     write_dvc_files(summary, results.folder)
     write_tables(summary, results.folder)
+    kept = cache and cache / "pages" / digest(summary.grid) / f"{_all_that_the_page_shows(results)}.html"
+    if kept and kept.exists():
+        with atomic_file(results.folder / PAGE) as scratch:
+            shutil.copyfile(kept, scratch)
+        return summary
+    from sentlab.pipeline.report.page import write_page  # imports matplotlib
+
     write_page(results, summary)
+    if kept:
+        with atomic_folder(kept.parent) as scratch:
+            shutil.copyfile(results.folder / PAGE, scratch / kept.name)
     return summary
+
+
+def _all_that_the_page_shows(results: Results) -> str:
+    """Return a hash of the results, and of the code and templates that draw them."""
+    code = Path(__file__).parents[1]
+    files = [*results.folder.glob("trials/**/*.*"), *results.folder.glob("imported/*/*/*"), results.folder / SUMMARY]
+    sources = [*code.rglob("*.py"), *code.glob("report/templates/*")]
+    hashes = [[file_sha256(path) for path in sorted(paths)] for paths in (files, sources)]
+    return digest([hashes, version("matplotlib")])

@@ -13,10 +13,8 @@ from sentlab.pipeline.report.findings import findings
 from sentlab.pipeline.report.main_table import NUMERIC_COLUMNS, main_table, notes
 from sentlab.pipeline.report.verdict import change
 from sentlab.pipeline.storage import Json, write_text
-from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.results import PAGE, Results
 from sentlab.pipeline.studies.study import assignments
-
-PAGE = "report.html"
 
 
 def write_page(results: Results, summary: Summary) -> None:

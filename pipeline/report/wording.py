@@ -53,10 +53,6 @@ def listed(items: list[str]) -> str:
     return " and ".join(filter(None, (", ".join(items[:-1]), items[-1])))
 
 
-def best_row(rows: list[Json]) -> Json:
-    return next(row for row in rows if not row["against_best"])
-
-
 def like_the_best(row: SummaryRow) -> bool:
     return not row.against_best or row.against_best.winner != row.against_best.b
 

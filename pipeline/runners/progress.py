@@ -1,52 +1,40 @@
-"""Show a sweep on stderr: a line per finished trial and, in a terminal, a live line per running one."""
+"""Log a sweep: a line for each trial that ends, and the progress of those that are running."""
 
+import logging
 from typing import Self
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
-
+from sentlab.pipeline.progress import report_end, report_progress
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.studies.listener import Listener
 from sentlab.pipeline.studies.plan import Job
 
-_MOST_LIVE_LINES = 16
+log = logging.getLogger(__name__)
+
+_ALL = "all"
 
 
-class ProgressDisplay(Listener):
+class ProgressLog(Listener):
     def __init__(self, total: int) -> None:
         self.total, self.ended = total, 0
         self.failures: dict[str, str] = {}
-        self.console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
-        self.live = Progress(
-            TextColumn("{task.description}", markup=False),
-            BarColumn(20),
-            MofNCompleteColumn(),
-            TextColumn("{task.fields[note]}", markup=False),
-            TimeElapsedColumn(),
-            console=self.console,
-            refresh_per_second=2,
-            transient=True,
-            disable=not self.console.is_terminal,
-        )
-        self.overall = self.live.add_task("all", total=total, note="trials")
-        self.running: dict[str, TaskID] = {}
+        self.running: set[str] = set()
 
     def __enter__(self) -> Self:
-        self.live.start()
+        self._report_all()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.live.stop()
+        for task in (*self.running, _ALL):
+            report_end(task)
 
     def started(self, job: Job) -> None:
-        if job.spec.id not in self.running and len(self.running) < _MOST_LIVE_LINES:
-            epochs = job.spec.settings.get("epochs", 1)
-            self.running[job.spec.id] = self.live.add_task(job.title, total=epochs, note="epochs")
+        self.running.add(job.spec.id)
+        self.progressed(job, [])
 
     def progressed(self, job: Job, curve: list[Json]) -> None:
-        if job.spec.id in self.running:
-            note = f"epochs, dev {curve[-1]['dev_score']:.1%}"
-            self.live.update(self.running[job.spec.id], completed=len(curve), note=note)
+        epochs = job.spec.settings.get("epochs", 1)
+        dev = f", dev {curve[-1]['dev_score']:.1%}" if curve else ""
+        report_progress(job.spec.id, job.title, len(curve), epochs, f"{len(curve)}/{epochs} epochs{dev}")
 
     def finished(self, job: Job, curve: list[Json]) -> None:
         self._end(job, _best_of(curve))
@@ -55,18 +43,21 @@ class ProgressDisplay(Listener):
         self._end(job, f"{_best_of(curve)}; stopped after epoch {len(curve)}")
 
     def lost(self, job: Job) -> None:
-        self.console.print(f"{job.title} lost its worker, and will run again")
+        log.info("%s lost its worker, and will run again", job.title)
 
     def failed(self, job: Job, reason: str, details: str) -> None:
         self.failures[job.spec.id] = reason
-        self._end(job, f"FAILED: {reason}\n{details}".rstrip())
+        self._end(job, f"FAILED: {reason}\n{details}".rstrip(), logging.ERROR)
 
-    def _end(self, job: Job, outcome: str) -> None:
+    def _end(self, job: Job, outcome: str, level: int = logging.INFO) -> None:
         self.ended += 1
-        if job.spec.id in self.running:
-            self.live.remove_task(self.running.pop(job.spec.id))
-        self.live.advance(self.overall)
-        self.console.print(f"[{self.ended}/{self.total}] {job.title}: {outcome}")
+        self.running.discard(job.spec.id)
+        report_end(job.spec.id)
+        self._report_all()
+        log.log(level, "[%d/%d] %s: %s", self.ended, self.total, job.title, outcome)
+
+    def _report_all(self) -> None:
+        report_progress(_ALL, _ALL, self.ended, self.total, f"{self.ended}/{self.total} trials")
 
 
 def _best_of(curve: list[Json]) -> str:

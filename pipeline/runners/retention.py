@@ -11,7 +11,7 @@ from sentlab.pipeline.studies.study import Entrant, Study, winner
 
 
 class WeightPruner(Listener):
-    """Trials that were in the store already are left alone: another study may have chosen them."""
+    """Drops the weights of losing trials. Those stored earlier are left alone, since another study may want them."""
 
     def __init__(self, study: Study, store: TrialStore, stored: set[str]) -> None:
         self.store = store

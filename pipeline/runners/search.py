@@ -29,7 +29,7 @@ _RANDOM_POINTS_FIRST = 8
 
 @dataclass
 class ArmSearch(Listener):
-    """`base` is the row's first job; the searched settings replace its own."""
+    """The search for one arm. `base` is the row's first job, and the searched settings replace its own."""
 
     row: Row
     search: Search
@@ -80,14 +80,14 @@ class ArmSearch(Listener):
         return values | {key: of.index(values[key]) for key, of in self.search.space.items() if isinstance(of, list)}
 
     def _distribution(self, key: str, kinds: Any) -> Any:
-        """A listed value may itself be a list, so Optuna picks its place."""
+        """Return what Optuna draws from. A listed value may itself be a list, so Optuna picks its place."""
         of = self.search.space[key]
         if not isinstance(of, Range):
             return kinds.CategoricalDistribution(range(len(of)))
         return (kinds.IntDistribution if self._is_whole(key) else kinds.FloatDistribution)(of.low, of.high, log=of.log)
 
     def scheduler(self) -> Any:
-        """At epochs 1, 2, 4 and so on, the weaker half stops. Earlier points are replayed to set the bar."""
+        """Return ASHA, which stops the weaker half at epochs 1, 2, 4 and so on. Earlier points set its bar."""
         from ray.tune.schedulers import ASHAScheduler
 
         asha = ASHAScheduler("epoch", "dev", "max", max_t=2**20, grace_period=1, reduction_factor=2)
@@ -110,7 +110,7 @@ class ArmSearch(Listener):
             yield job
 
     def _proposals(self) -> Iterator[Json]:
-        """Optuna's, then random ones, since among few values it proposes its favourite again and again."""
+        """Yield Optuna's values, then random ones, since among few values it proposes its favourite again and again."""
         picked = self.optuna.suggest("next")
         self.optuna.on_trial_complete("next", error=True)  # it is told of the point when that has a score
         yield {key: of[picked[key]] if isinstance(of, list) else picked[key] for key, of in self.search.space.items()}
@@ -146,7 +146,7 @@ class ArmSearch(Listener):
         self._record(job, state="failed", reason=reason)
 
     def abandoned(self, job: Job, reason: str, details: str) -> None:
-        """A dead worker says nothing about the point, so it is not kept, and the search stays unfinished."""
+        """Leave the search unfinished, and keep no point, since a dead worker says nothing about it."""
         self.trouble = reason
 
     def _record(self, job: Job, **outcome: Any) -> None:
@@ -156,7 +156,7 @@ class ArmSearch(Listener):
         write_json(self.folder / f"{len(self.points):06}-{point.trial}.json", point.model_dump())
 
     def close(self) -> None:
-        """Call it once every job has ended. If no point worked, the fault is hardly theirs, so they are forgotten."""
+        """End the search. If no point worked, the fault is hardly theirs, so they are forgotten."""
         if not self.winner():
             shutil.rmtree(self.folder, ignore_errors=True)
         elif self.ran_dry and not self.trouble:

@@ -1,31 +1,66 @@
 """Run a study's searches, then train what the store lacks of it."""
 
-import sys
-from collections import Counter
+import logging
+from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
 from importlib.metadata import PackageNotFoundError, version
-from typing import Any
 
-from sentlab.pipeline.runners.cluster import LOCAL, Cluster, Request, connect, this_machine
-from sentlab.pipeline.runners.progress import ProgressDisplay
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.models.plugins import lives_in_the_program
+from sentlab.pipeline.models.registry import entry_for
+from sentlab.pipeline.plurals import counted
+from sentlab.pipeline.runners.cluster import Cluster, this_machine, usable_cores
+from sentlab.pipeline.runners.connection import connect
+from sentlab.pipeline.runners.in_process import InProcessRunner
+from sentlab.pipeline.runners.pace import Pace
+from sentlab.pipeline.runners.progress import ProgressLog
+from sentlab.pipeline.runners.request import LOCAL, Request
 from sentlab.pipeline.runners.retention import WeightPruner
+from sentlab.pipeline.runners.runner import Runner
 from sentlab.pipeline.runners.search import ArmSearch
+from sentlab.pipeline.storage import Json
 from sentlab.pipeline.studies.design import Design
+from sentlab.pipeline.studies.evidence import write_results
 from sentlab.pipeline.studies.folders import DataFolders
 from sentlab.pipeline.studies.journal import Journal
 from sentlab.pipeline.studies.listener import Listener
 from sentlab.pipeline.studies.plan import Job, Plan, plan_study
+from sentlab.pipeline.studies.results import Results
 from sentlab.pipeline.studies.store import TrialStore
-from sentlab.pipeline.studies.study import Candidate, Failure
+from sentlab.pipeline.studies.study import Candidate, Failure, Study
 from sentlab.pipeline.tracking.trial_runs import TrialRuns
 from sentlab.pipeline.workspace import Workspace
 
+log = logging.getLogger(__name__)
+
+
+def train(
+    design: Design, folders: DataFolders, workspace: Workspace, request: Request, results: Results, command: str
+) -> Study:
+    """Train what the store lacks, and write the arms whose trials all finished into `results`, if there are any."""
+    with Journal(workspace, design.grid.name, results.folder) as journal:
+        with Sweep(design, folders, workspace, request) as sweep:
+            plan = sweep.run(journal)
+        plan.study.command = command
+        if plan.study.rows:
+            write_results(results, plan, sweep.store, design.grid.neighbours)
+    return plan.study
+
+
+def require_every_trial(failures: list[Failure]) -> None:
+    if failures:
+        first, count = failures[0], len({failure.trial for failure in failures})
+        raise SentlabError(
+            f"{counted(count, 'trial')} did not finish, such as {first.trial}: {first.reason}\n"
+            "Finished trials are kept; the same command trains only the rest."
+        )
+
 
 class Sweep(ExitStack):
-    """Ray is started only if there is something to train, and then kept until the end of the `with`."""
+    """One run of a study. Ray is started only when a trial needs it, and then kept until the end of the `with`."""
 
     def __init__(self, design: Design, folders: DataFolders, workspace: Workspace, request: Request) -> None:
         super().__init__()
@@ -37,30 +72,45 @@ class Sweep(ExitStack):
             for row in self.draft.study.rows
             if row.search
         ]
+        self.models = {job.spec.model for job in self.draft.jobs.values()}
 
     @cached_property
     def cluster(self) -> Cluster:
         return self.enter_context(connect(self.request))
 
     @cached_property
-    def runner(self) -> Any:
-        self.cluster.check({job.spec.model for job in self.draft.jobs.values()})
-        from sentlab.pipeline.runners.ray_tune import Runner  # Ray may be imported only once `connect` has set it up
+    def ray(self) -> Runner:
+        for entry in filter(lives_in_the_program, map(entry_for, sorted(self.models))):
+            raise SentlabError(
+                f"{entry.name} is defined in your program, which Ray's workers cannot run; "
+                "leave out `workers` and `address`, or move it to a file and list that under `plugins`"
+            )
+        self.cluster.check(self.models)
+        from sentlab.pipeline.runners.ray_tune import RayRunner  # importing Ray takes seconds
 
-        provenance = {"git_commit": self.workspace.git_commit, "sentlab": _version()}
-        return Runner(self.cluster, self.store, provenance, self.workspace.params.snapshot_seconds)
+        largest = max(self.draft.jobs.values(), key=lambda job: job.megabytes)
+        if (room := self.cluster.room_for(largest)) < self.cluster.cpus:
+            log.info("memory holds %s of %s at once", counted(room, "trial"), largest.arm)
+        return RayRunner(self.store, self._provenance(), self.workspace.params.snapshot_seconds, self.cluster)
+
+    @cached_property
+    def in_process(self) -> Runner:
+        if self.request.require_gpu:
+            this_machine(self.request).check(self.models)
+        snapshot_seconds = self.workspace.params.snapshot_seconds
+        return InProcessRunner(self.store, self._provenance(), snapshot_seconds, self.request.gpu_share)
+
+    def _provenance(self) -> Json:
+        return {"git_commit": self.workspace.git_commit, "sentlab": _version()}
 
     def run(self, journal: Journal) -> Plan:
-        """The plan that is returned lacks any arm with a failed trial, and its study's `failures` say why."""
+        """Run the study. The plan that is returned lacks any arm with a failed trial, and its `failures` say why."""
         journal.note_searches({search.folder.name: search.search.budget for search in self.searches})
         for search in filter(lambda search: search.left, self.searches):
-            print(
-                f"{search.row.arm}: searching; {len(search.points)} points done before, {search.left} to try",
-                file=sys.stderr,
-            )
-            runner = self.runner
-            with ProgressDisplay(search.left) as display:
-                runner.run(search.jobs(), [search, display], search.scheduler())
+            log.info("%s: searching; %d points done before, %d to try", search.row.arm, len(search.points), search.left)
+            runner = self.ray if self.request.use_ray == "always" else self.in_process
+            with ProgressLog(search.left) as progress:
+                runner.run(search.jobs(), [search, progress], search.scheduler())
             search.close()
         plan = self._plan()
         journal.note_trials({trial: (job.title, job.arm, job.model) for trial, job in plan.jobs.items()})
@@ -69,7 +119,7 @@ class Sweep(ExitStack):
         return plan.without(self._train(plan, journal))
 
     def _plan(self) -> Plan:
-        """Each searched arm takes its winner's settings. One with no winner, or none yet, is left out."""
+        """Return the plan in which each searched arm has its winner's settings. One with no winner is left out."""
         if not self.searches:
             return self.draft
         searches = {(search.row.corpus, search.row.arm): search for search in self.searches}
@@ -88,49 +138,62 @@ class Sweep(ExitStack):
         return plan
 
     def _train(self, plan: Plan, journal: Journal) -> dict[str, str]:
-        """Returns why each trial that is still missing failed."""
+        """Train the plan's missing trials. Return why each one that is still missing failed."""
         stored, jobs = self._sort_out(plan)
-        with TrialRuns(self.workspace, plan.jobs, self.store, stored).follow(plan.study) as runs:
-            if not jobs:
-                return {}
-            runner = self.runner
-            with ProgressDisplay(len(jobs)) as display:
-                runner.run(
-                    iter(jobs), [display, runs, _Failures(journal), WeightPruner(plan.study, self.store, stored)]
-                )
-        missing = {
-            job.spec.id: display.failures.get(job.spec.id, "it never ended")
-            for job in jobs
-            if not self.store.has(job.spec.id)
-        }
-        self._warn_of_idle_gpus([job for job in jobs if job.spec.id not in missing])
-        return missing
+        if not jobs:
+            return {}
+        with ExitStack() as stack:
+            listeners = [_Failures(journal), WeightPruner(plan.study, self.store, stored)]
+            if not self.workspace.scratch:
+                runs = TrialRuns(self.workspace, plan.jobs, self.store, stored)
+                listeners.append(stack.enter_context(runs.follow(plan.study)))
+            progress = stack.enter_context(ProgressLog(len(jobs)))
+            self._run_jobs(deque(jobs), [progress, *listeners])
+        missing = [job.spec.id for job in jobs if not self.store.has(job.spec.id)]
+        return {trial: progress.failures.get(trial, "it never ended") for trial in missing}
+
+    def _run_jobs(self, jobs: deque[Job], listeners: list[Listener]) -> None:
+        """Train in this process for as long as the request allows, and hand Ray whatever is left."""
+        pace = Pace(usable_cores(self.request))
+
+        def for_this_process() -> Iterator[Job]:
+            while jobs and not (self.request.use_ray == "if it pays" and pace.ray_pays(jobs)):
+                yield jobs.popleft()
+
+        if self.request.use_ray != "always":
+            self.in_process.run(for_this_process(), [*listeners, pace])
+        if not jobs:
+            return
+        if self.request.use_ray == "if it pays":
+            log.info("starting Ray, to train the %s left side by side", counted(len(jobs), "trial"))
+        self.ray.run(iter(jobs), listeners)
+        self._warn_of_idle_gpus([job for job in jobs if self.store.has(job.spec.id)])
 
     def _sort_out(self, plan: Plan) -> tuple[set[str], list[Job]]:
+        """Return the ids of the trials that are stored, and the jobs that are left."""
+        if self.workspace.scratch:
+            self.store.copy_from(TrialStore(Workspace(self.workspace.root).trial_store), plan.jobs)
         stored = set(filter(self.store.has, plan.jobs))
         # Starting the longest first keeps every core busy until the end.
-        jobs = sorted((job for trial, job in plan.jobs.items() if trial not in stored), key=lambda job: -job.cost)
+        jobs = sorted((job for trial, job in plan.jobs.items() if trial not in stored), key=lambda job: -job.seconds)
         for job in jobs:
             if self.store.outcome(job.spec.id).folder.exists():
-                print(f"{job.title} is damaged in the store, and will be trained again", file=sys.stderr)
+                log.warning("%s is damaged in the store, and will be trained again", job.title)
         counts = f"{len(plan.jobs)} trials, {len(stored)} done before, {len(jobs)} to train"
-        print(f"grid {plan.study.grid}: {counts}", file=sys.stderr)
+        log.info("grid %s: %s", plan.study.grid, counts)
         return stored, jobs
 
     def _warn_of_idle_gpus(self, jobs: list[Job]) -> None:
         given = [self.store.outcome(job.spec.id).record for job in jobs if self.cluster.gpus_for(job.spec.model)]
         if idle := sum(record["machine"]["device"] == "cpu" for record in given):
-            print(
-                f"warning: {idle} trials were given a GPU but ran on the CPU; torch on their nodes sees no CUDA",
-                file=sys.stderr,
-            )
+            log.warning("%d trials were given a GPU but ran on the CPU; torch on their nodes sees no CUDA", idle)
 
     def dry_run(self) -> Iterator[str]:
         cluster = this_machine(self.request) if self.request.address == LOCAL else self.cluster
 
         def resources(job: Job) -> str:
             gpus = cluster.gpus_for(job.spec.model)
-            return "1 CPU" + f" and {gpus:g} GPU" * bool(gpus)
+            return f"1 CPU and {gpus:g} GPU" if gpus else "1 CPU"
 
         for search in filter(lambda search: search.left, self.searches):
             then = f"{search.left} to try, then {self.design.grid.seeds} seeds of the winner"
@@ -141,7 +204,7 @@ class Sweep(ExitStack):
         yield from (f"to do   {job.title}: {resources(job)}" for job in jobs)
         needs = "".join(f"; {count} need {asked} each" for asked, count in Counter(map(resources, jobs)).items())
         yield f"{len(stored)} done, {len(jobs)} to do{needs}. Available: {cluster}."
-        cluster.check({job.spec.model for job in self.draft.jobs.values()})
+        cluster.check(self.models)
 
 
 class _Failures(Listener):

@@ -1,91 +1,66 @@
 """What runs inside a Ray worker. Data and results travel through Ray, so it needs none of the driver's files."""
 
-import json
-import tempfile
+import sys
 import time
-import traceback
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import ray
-import torch
 from ray import tune
 
 from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.models.plugins import load_plugin
+from sentlab.pipeline.models.plugins import use_plugins
 from sentlab.pipeline.models.registry import entry_for
+from sentlab.pipeline.runners.runner import as_tune_result, with_failure_reported
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.training.code import training_code_hash
-from sentlab.pipeline.training.fit import Fit
-from sentlab.pipeline.training.machine import one_core
-from sentlab.pipeline.training.snapshots import restore, take_snapshot
+from sentlab.pipeline.training.machine import device_for
 from sentlab.pipeline.training.spec import TrialSpec
-from sentlab.pipeline.training.trial import write_outcome
+from sentlab.pipeline.training.trial import Report, trial_reports
 
 # A report costs a round trip to the driver, so quick epochs are sent several at a time.
 _SECONDS_BETWEEN_REPORTS = 2.0
 
 
 class TrialWorker(tune.Trainable):
-    """Tune reuses a worker for trial after trial, so its imports, kernels and data are loaded once."""
+    """A worker that Tune reuses for trial after trial, so that its imports, kernels and data are loaded once."""
 
     def setup(self, config: Json) -> None:
+        sys.breakpointhook = _refuse_breakpoint
         self.reset_config(config)
 
     def reset_config(self, config: Json) -> bool:
-        self.results = _results(config)
+        self.reports = with_failure_reported(_reports(config))
         return True
 
     def step(self) -> Json:
-        try:
-            with one_core():
-                return next(self.results)
-        except SentlabError as error:
-            failure = {"failure": str(error)}
-        except Exception as error:  # a fault in one trial must not end the others, and would only recur if retried
-            failure = {"failure": f"{type(error).__name__}: {error}", "traceback": traceback.format_exc()}
-        return {"done": True, "report": json.dumps(failure)}
+        report = next(self.reports)
+        return as_tune_result(report) | {"report": report}
 
 
-def _results(config: Json) -> Iterator[Json]:
-    for path, source in _shared(config["plugins"]).items():
-        load_plugin(path, source)
-    # A cluster can have logical GPUs, or a torch built without CUDA. The trial's record says where it ran.
-    device = "cuda" if config["gpus"] and torch.cuda.is_available() else "cpu"
-    data = _shared(config["dataset"]), config["vectors"] and _shared(config["vectors"])
+def _reports(config: Json) -> Iterator[Report]:
+    use_plugins(_shared(config["plugins"]))
     spec = TrialSpec.model_validate_json(config["spec"])
-    if training_code_hash(entry_for(spec.model)) != spec.hashes["code"]:
+    entry = entry_for(spec.model)
+    if training_code_hash(entry) != spec.hashes["code"]:
         raise SentlabError("sentlab's training code was edited after this sweep began; run the command again")
-    fit = Fit(spec, *data, device)
+    # A cluster can have logical GPUs, or a torch built without CUDA. The trial's record says where it ran.
+    options = replace(ray.cloudpickle.loads(config["options"]), device=device_for(entry.model, config["gpus"]))
     if config["snapshot"]:
-        restore(fit, _fetch(config["snapshot"]))
-    last_report = last_snapshot = time.monotonic()
-    for _ in fit.epochs():
-        if fit.is_over:
-            continue
-        if time.monotonic() - last_snapshot >= config["snapshot_seconds"]:
-            yield _result(fit, whole=False) | {"snapshot": take_snapshot(fit)}
-            last_report = last_snapshot = time.monotonic()
-        elif config["searching"] or time.monotonic() - last_report > _SECONDS_BETWEEN_REPORTS:
-            yield _result(fit, whole=False)
-            last_report = time.monotonic()
-    # A search sees dev alone, so its points are never shown the test split.
-    yield _result(fit, whole=True) | {"files": [] if config["searching"] else _files(fit, config["keep_model"])}
+        options = replace(options, snapshot=_fetch(config["snapshot"]))
+    dataset, vectors = _shared(config["dataset"]), config["vectors"] and _shared(config["vectors"])
+    last_sent = time.monotonic()
+    for report in trial_reports(spec, dataset, vectors, options):
+        is_due = time.monotonic() - last_sent > _SECONDS_BETWEEN_REPORTS
+        if is_due or report.finished or report.snapshot or options.dev_only:  # a search judges every epoch
+            yield report
+            last_sent = time.monotonic()
 
 
-def _result(fit: Fit, whole: bool) -> Json:
-    """ASHA reads `epoch` and `dev`."""
-    report = json.dumps({"curve": fit.curve, "whole": whole})
-    return {"done": whole, "epoch": len(fit.curve), "dev": fit.best_score, "report": report}
-
-
-def _files(fit: Fit, keep_model: bool) -> list[tuple[str, bytes]]:
-    with tempfile.TemporaryDirectory() as scratch:
-        write_outcome(fit, Path(scratch), keep_model)
-        paths = [path for path in Path(scratch).rglob("*") if path.is_file()]
-        return [(path.relative_to(scratch).as_posix(), path.read_bytes()) for path in paths]
+def _refuse_breakpoint(*_: Any, **__: Any) -> None:
+    raise SentlabError("it reached breakpoint(), and a Ray worker has no terminal; give --workers 0")
 
 
 def _fetch(reference: bytes) -> Any:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple, overload
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
 
@@ -14,41 +15,67 @@ from sentlab.pipeline.corpora.tokens import TOKENISERS
 from sentlab.pipeline.corpora.trees import Tree
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.plugins import load_plugin
-from sentlab.pipeline.models.registry import models
-from sentlab.pipeline.parsing.parser import Parser
+from sentlab.pipeline.models.plugins import saved_plugins_model
+from sentlab.pipeline.models.registry import entry_for
 from sentlab.pipeline.parsing.shapes import BY_RULE, GOLD, make_trees
 from sentlab.pipeline.serving.explanations import explain_tree, explain_words
-from sentlab.pipeline.storage import Json, read_json
-from sentlab.pipeline.training.machine import one_core
+from sentlab.pipeline.storage import Json, atomic_folder, read_files, read_json, write_files, write_json, write_text
+from sentlab.pipeline.training.machine import keeping_random_state, one_core
 from sentlab.pipeline.training.reading import Reader
-from sentlab.pipeline.training.saving import load_model
+from sentlab.pipeline.training.saving import load_model, save_model
+
+if TYPE_CHECKING:  # the parser imports torch
+    from sentlab.pipeline.parsing.parser import Parser
 
 DESCRIPTION, PARSER, PLUGIN = "classifier.json", "parser", "plugin.py"
+_CONTENTS = {DESCRIPTION, PARSER, PLUGIN, "MLmodel", "model.json", "weights.safetensors", "words.arrow"}
+_MLMODEL = "flavors:\n  python_function:\n    loader_module: sentlab.pipeline.serving.pyfunc\n"
 _ROWS_AT_ONCE, _CHARACTERS_AT_ONCE = 2000, 400_000
 
 
 class Prediction(NamedTuple):
+    """The likeliest label, and the probability of every label."""
+
     label: str
     probabilities: dict[str, float]
 
 
 @dataclass(frozen=True)
 class Classifier:
-    """`labels` are as they were written in the training data. `about` holds the provenance."""
+    """A trained model. `labels` are as they were written in the training data, and `about` holds the provenance."""
 
     labels: list[str]
     about: Json
     model: Any
-    parser: Parser | None
+    parser: "Parser | None"
+    family: str = ""  # the model's registered name
+    plugin: bytes | None = None  # the source of the plugin that defines it
 
     def __repr__(self) -> str:
         return f"<sentlab classifier: {self.title}>"
 
     @property
     def title(self) -> str:
-        provenance, synthetic = self.about["provenance"], " (synthetic text)" * self.about["synthetic"]
-        return f"{provenance['arm']}, trained on {provenance['corpus']}{synthetic}"
+        title = "{arm}, trained on {corpus}".format(**self.about["provenance"])
+        return f"{title} (synthetic text)" if self.about["synthetic"] else title
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write a folder that `sentlab.load` and the commands open. It may be new, empty or an earlier model."""
+        check_model_folder(Path(folder))
+        with atomic_folder(Path(folder).resolve()) as scratch:
+            save_model(scratch, self.family, self.model, tuple(self.labels))
+            write_json(scratch / DESCRIPTION, self.about)
+            write_text(scratch / "MLmodel", _MLMODEL)
+            if self.parser:
+                self.parser.save(scratch / PARSER)
+            if self.plugin:
+                (scratch / PLUGIN).write_bytes(self.plugin)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Travel as its saved files when scikit-learn or joblib pickles it, since a plugin's class cannot."""
+        with TemporaryDirectory() as scratch:
+            self.save(Path(scratch, "model"))
+            return _from_files, (read_files(Path(scratch, "model")),)
 
     @overload
     def predict(self, texts: str) -> Prediction: ...  # type: ignore[overload-overlap]
@@ -56,24 +83,26 @@ class Classifier:
     def predict(self, texts: Iterable[str]) -> list[Prediction]: ...
 
     def predict(self, texts: str | Iterable[str]) -> Prediction | list[Prediction]:
-        """A prediction for one text, or a list of them for several."""
+        """Return a prediction for one text, or a list of them for several."""
         if isinstance(texts, str):
             return self.predict([texts])[0]
+        if hasattr(texts, "columns"):  # a DataFrame would give its column names
+            texts = _only_column(texts)
         checked = (_checked(text, number) for number, text in enumerate(texts, 1))
         return [found for batch in in_batches(checked, len) for found in self.predict_batch(batch)]
 
     def predict_batch(self, texts: Sequence[str], trees: Sequence[Tree | None] = ()) -> list[Prediction]:
-        """A text's tree, if it comes with one, spares parsing it."""
-        with one_core():
+        """Predict all the texts at once. A text's tree, if it comes with one, spares parsing it."""
+        with one_core(type(self.model)):
             rows = self.model.predict(self._examples(texts, trees))
         return [
             Prediction(self.labels[row.argmax()], dict(zip(self.labels, row.tolist(), strict=True))) for row in rows
         ]
 
     def explain(self, text: str, tree: Tree | None = None) -> Json:
-        """The prediction, with a `tree` of labelled nodes or the `phrases` that carried it."""
+        """Return the prediction, with a `tree` of labelled nodes or the `phrases` that carried it."""
         prediction = self.predict_batch([_checked(text, 1)], [tree])[0]
-        with one_core():
+        with one_core(type(self.model)):
             if self.model.reads == "trees":
                 tree = self._trees([text], [tree])[0]
                 why = explain_tree(self._reader, tree, self.about["node_classes"])
@@ -91,12 +120,18 @@ class Classifier:
         return self._reader.from_parses(self._trees(texts, trees))
 
     def _trees(self, texts: Sequence[str], given: Sequence[Tree | None]) -> list[Tree]:
-        """A model that learnt from trees of our making gets such trees, whatever is given."""
+        """Return each text's tree. A model that learnt from trees of our making gets such trees, whatever is given."""
         kind = self.model.settings.trees
         given = given if given and kind == GOLD else [None] * len(texts)
         lacking = [self._reader.tokenise(text) for text, tree in zip(texts, given, strict=True) if not tree]
         made = iter(make_trees(lacking, kind, self.parser))
         return [replace(tree, leaves=list(map(str.lower, tree.leaves))) if tree else next(made) for tree in given]
+
+
+def _only_column(frame: Any) -> Any:
+    if len(frame.columns) != 1:
+        raise SentlabError(f"give one column of texts, not a table with the columns {list(frame.columns)}")
+    return frame[frame.columns[0]]
 
 
 def _checked(text: object, number: int) -> str:
@@ -106,7 +141,7 @@ def _checked(text: object, number: int) -> str:
 
 
 def in_batches(items: Iterable[Any], size_of: Any, most: int = _ROWS_AT_ONCE) -> Iterator[list[Any]]:
-    """If reading fails, what was read before is still handed over."""
+    """Yield the items in lists of bounded size. If reading fails, what was read before is still handed over."""
     batch, size = [], 0
     try:
         for item in items:
@@ -121,6 +156,11 @@ def in_batches(items: Iterable[Any], size_of: Any, most: int = _ROWS_AT_ONCE) ->
     yield from filter(None, [batch])
 
 
+def check_model_folder(folder: Path) -> None:
+    if folder.is_file() or (folder.exists() and any(path.name not in _CONTENTS for path in folder.iterdir())):
+        raise SentlabError(f"{folder} holds something other than a saved model; give --out a new or empty folder")
+
+
 def load(folder: str | PathLike[str], trust_plugin: bool = False) -> Classifier:
     """Open a folder that `sentlab fit` or `sentlab export` wrote.
 
@@ -131,12 +171,18 @@ def load(folder: str | PathLike[str], trust_plugin: bool = False) -> Classifier:
     if not (folder / DESCRIPTION).is_file():
         raise SentlabError(f"{folder} is not a saved model; name a folder that `sentlab fit` or `sentlab export` wrote")
     about, saved = read_json(folder / DESCRIPTION), read_json(folder / "model.json")
-    if (folder / PLUGIN).exists() and saved["model"] not in models():
-        if not trust_plugin:
-            raise SentlabError(
-                f"this model runs the code in {folder / PLUGIN}; if you trust it, "
-                "give --trust-plugin, or trust_plugin=True, or set SENTLAB_TRUST_PLUGIN=1 for MLflow"
-            )
-        load_plugin(str(folder / PLUGIN), (folder / PLUGIN).read_bytes())
-    parses = saved["settings"].get("trees") not in (None, *BY_RULE)
-    return Classifier(saved["classes"], about, load_model(folder), Parser.load(folder / PARSER) if parses else None)
+    family, plugin = saved["model"], (folder / PLUGIN).read_bytes() if (folder / PLUGIN).exists() else None
+    kind = saved_plugins_model(folder / PLUGIN, family, trust_plugin) if plugin else entry_for(family).model
+    with keeping_random_state(kind):
+        model, parser = load_model(folder, kind=kind), None
+        if saved["settings"].get("trees") not in (None, *BY_RULE):
+            from sentlab.pipeline.parsing.parser import Parser
+
+            parser = Parser.load(folder / PARSER)
+    return Classifier(saved["classes"], about, model, parser, family, plugin)
+
+
+def _from_files(files: dict[str, bytes]) -> Classifier:
+    with TemporaryDirectory() as folder:
+        write_files(Path(folder), files)
+        return load(folder, trust_plugin=True)  # whoever unpickles it trusts it already

@@ -6,7 +6,7 @@ from typing import Any
 
 from flask import Flask, Response, render_template, request
 from werkzeug.exceptions import BadRequest, HTTPException, RequestEntityTooLarge
-from werkzeug.serving import WSGIRequestHandler, make_server
+from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
 
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.ports import listen
@@ -84,14 +84,14 @@ class _Quiet(WSGIRequestHandler):
     timeout = 60
 
     def log(self, *_: Any) -> None:
-        """A line per request would put users' text in the log."""
+        """Log nothing, since a line per request would put users' text in the log."""
 
 
-def serve(classifier: Classifier, host: str, port: int) -> None:
-    listener = listen(host, port, "--host or --port")
-    host, port = listener.getsockname()
-    classifier.explain("ready")  # the kernels compile now, and not during the first request
-    app = build_app(classifier, host)
-    server = make_server(host, port, app, threaded=True, request_handler=_Quiet, fd=listener.fileno())
-    print(f"Serving {classifier.title}, at http://{host}:{port}/ and POST /predict; Ctrl-C stops it.", flush=True)
-    server.serve_forever()
+def open_server(classifier: Classifier, host: str, port: int) -> tuple[BaseWSGIServer, str]:
+    """Return a server that is listening and ready for `serve_forever`, and its address."""
+    with listen(host, port, "--host or --port") as listener:
+        host, port = listener.getsockname()
+        classifier.explain("ready")  # the kernels compile now, and not during the first request
+        app = build_app(classifier, host)
+        server = make_server(host, port, app, threaded=True, request_handler=_Quiet, fd=listener.fileno())
+    return server, f"http://{host}:{port}/"

@@ -48,14 +48,15 @@ class Design:
         return None if name == RANDOM else self.grid.source(name)
 
 
-def design_study(grid: Grid, overrides: Overrides) -> Design:
+def design_study(grid: Grid, overrides: Overrides, held_out: bool = True) -> Design:
+    """Check a grid and spell it out. With `held_out`, a user's corpus must be large enough for every fold."""
     grid = apply_to_grid(grid, overrides)
     if named := {RANDOM, PRETRAINED} & {source.source for source in grid.vectors}:
         raise SentlabError(f"{min(named)!r} is a value of an arm's `vectors`, not a source; use --set ARM.vectors=...")
     arms = arms_of(grid, overrides)
     corpora = [recipe_for(name).info for name in dict.fromkeys(grid.corpora)]
     design = Design(grid, [_row(arm, info, grid) for info in corpora for arm in arms if info.name in arm.corpora])
-    for info in (info for info in corpora if info.own):
+    for info in (info for info in corpora if info.own and held_out):
         check_splits(recipe_for(info.name).read([]), grid.seeds)
     for source in design.vectors():
         source.check()

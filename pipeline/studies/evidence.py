@@ -12,15 +12,16 @@ import pyarrow.compute as pc
 from sentlab.pipeline.corpora.corpus import POOL, TEST, Corpus
 from sentlab.pipeline.corpora.overlap import describe_overlap
 from sentlab.pipeline.corpora.splits import split_rows
+from sentlab.pipeline.models.registry import entry_for
 from sentlab.pipeline.storage import DamagedFile, Json, atomic_folder, digest, read_json, write_json, write_table
 from sentlab.pipeline.studies.plan import Job, Plan
 from sentlab.pipeline.studies.results import INSPECTIONS, Results, overlap_file, tested_file
 from sentlab.pipeline.studies.store import TrialStore
 from sentlab.pipeline.studies.study import winner
-from sentlab.pipeline.training.code import code_hash, module_file
+from sentlab.pipeline.training.code import code_hash
 from sentlab.pipeline.training.dataset import Dataset
 from sentlab.pipeline.training.inspection import neighbours, strong_filters
-from sentlab.pipeline.training.machine import one_core
+from sentlab.pipeline.training.machine import keeping_random_state, one_core
 from sentlab.pipeline.training.outcome import MODEL
 from sentlab.pipeline.training.saving import load_model
 from sentlab.pipeline.vectors.matrix import WordVectors
@@ -29,7 +30,7 @@ _MOST_SENTENCES_INSPECTED = 2000
 
 
 def write_results(results: Results, plan: Plan, store: TrialStore, words: Sequence[str]) -> None:
-    """`words` are those whose neighbours to look up."""
+    """Write the results folder's trials/. `words` are those whose neighbours to look up."""
     with atomic_folder(results.folder / "trials") as out:
         for trial in plan.jobs:
             shutil.copytree(
@@ -56,16 +57,17 @@ def _write_corpus(corpus: Corpus, out: Path, name: str) -> None:
 
 
 def _inspection(job: Job, store: TrialStore, words: Sequence[str]) -> Json | None:
-    """Computed once, and kept with the trial. None if its weights were dropped before this study chose it."""
+    """Return a look inside the trial's model, which is kept with the trial, or None if its weights were dropped."""
     folder = store.outcome(job.spec.id).folder
-    kept = folder / f"inspection-{digest([words, code_hash(module_file('sentlab.pipeline.training.inspection'))])}.json"
+    kept = folder / f"inspection-{digest([words, code_hash('sentlab.pipeline.training.inspection')])}.json"
     with suppress(FileNotFoundError, DamagedFile):
         return read_json(kept)
     if not (folder / MODEL).exists():
         return None
     dataset = Dataset.load(job.corpus, job.vocabulary)
     dev = split_rows(dataset.corpus, job.spec.seed, job.spec.fold).dev[:_MOST_SENTENCES_INSPECTED]
-    with one_core():
+    kind = entry_for(job.spec.model).model
+    with one_core(kind), keeping_random_state(kind):
         model, vectors = load_model(folder / MODEL), WordVectors.load(job.vectors) if job.vectors else None
         filters = strong_filters(model, dataset.sentences("tokens").take(dev))
         write_json(kept, found := {"neighbours": neighbours(model, vectors, words), "filters": filters})

@@ -6,13 +6,13 @@ from pathlib import Path
 from sentlab.pipeline.corpora.published.catalog import recipe_for
 from sentlab.pipeline.storage import digest
 from sentlab.pipeline.studies.parsers import parser_id
-from sentlab.pipeline.training.code import code_hash, module_file
+from sentlab.pipeline.training.code import code_hash
 from sentlab.pipeline.vectors.sources import VectorSource
 
 
 @dataclass(frozen=True)
 class DataFolders:
-    """DVC's outputs, which DVC keeps fresh."""
+    """The folders of DVC's outputs, which DVC keeps fresh."""
 
     root: Path
 
@@ -36,7 +36,7 @@ class CachedFolders(DataFolders):
     """`tune`'s copies. Each name holds a hash of what it was made from, so a folder that exists is fresh."""
 
     def corpus(self, name: str) -> Path:
-        made_from = [recipe_for(name).fingerprint, code_hash(module_file("sentlab.pipeline.corpora.published.catalog"))]
+        made_from = [recipe_for(name).fingerprint, code_hash("sentlab.pipeline.corpora.published.catalog")]
         return super().corpus(f"{name}-{digest(made_from)}")
 
     def trees(self, corpus: str, kind: str) -> Path:
@@ -46,6 +46,4 @@ class CachedFolders(DataFolders):
         return self._embedded(corpus) / f"{source.slug}-{source.fingerprint()}"
 
     def _embedded(self, corpus: str) -> Path:
-        return super()._embedded(
-            f"{self.corpus(corpus).name}-{code_hash(module_file('sentlab.pipeline.vectors.embed'))}"
-        )
+        return super()._embedded(f"{self.corpus(corpus).name}-{code_hash('sentlab.pipeline.vectors.embed')}")

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, model_validator
 
 from sentlab.pipeline.checking import checked, read_yaml
-from sentlab.pipeline.corpora.published.catalog import add_corpus, recipe_for
+from sentlab.pipeline.corpora.published.catalog import add_corpus, forget_own_corpora, recipe_for
 from sentlab.pipeline.errors import SentlabError, unknown
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.studies.space import Search
@@ -57,11 +57,16 @@ class Grid(BaseModel):
 
 def load_grid(name_or_file: str, workspace: Workspace) -> Grid:
     path = _find(name_or_file, workspace)
-    content = read_yaml(path)
+    return checked_grid(read_yaml(path), path, workspace)
+
+
+def checked_grid(content: Any, path: Path, workspace: Workspace) -> Grid:
+    """Return the grid that a file's content describes. `path` gives it its name."""
     if not isinstance(content, dict):
         raise SentlabError(f"{path.name}: expected `corpora:` and `arms:` lines; see docs/grids.md")
     if isinstance(content.get("arms"), list):
-        content["arms"] = [checked(ArmGroup, arm, f"{path.name}, arm {n}") for n, arm in enumerate(content["arms"], 1)]
+        arms = [checked(ArmGroup, arm, f"{path.name}, arm {n}") for n, arm in enumerate(content["arms"], 1)]
+        content = content | {"arms": arms}
     grid = checked(Grid, {"name": path.stem, **content}, path.name)
     add_corpora(workspace)
     for corpus in grid.corpora:
@@ -73,6 +78,8 @@ def load_grid(name_or_file: str, workspace: Workspace) -> Grid:
 
 
 def add_corpora(workspace: Workspace) -> None:
+    """Make the corpora of this workspace's params.yaml the known ones, in place of any other's."""
+    forget_own_corpora()
     for name, files in workspace.params.corpora.items():
         add_corpus(name, files.under(workspace.root))
 

@@ -1,7 +1,7 @@
 """A record of each study that a workspace has started, which `status`, `prune` and late logging read."""
 
+import logging
 import os
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +13,8 @@ from pydantic import BaseModel
 
 from sentlab.pipeline.storage import DamagedFile, read_json, write_json
 from sentlab.pipeline.workspace import Workspace
+
+log = logging.getLogger(__name__)
 
 
 class JournalEntry(BaseModel):
@@ -31,7 +33,7 @@ def folder_of(workspace: Workspace) -> Path:
 
 
 def entries(workspace: Workspace) -> dict[Path, JournalEntry]:
-    """Oldest first."""
+    """Return the entries by their files, oldest first."""
     found = {}
     for path in sorted(folder_of(workspace).glob("*.json")):
         try:
@@ -47,7 +49,7 @@ def one_sweep_at_a_time(workspace: Workspace) -> Iterator[None]:
     try:
         lock.acquire(timeout=0.5)
     except Timeout:
-        print("another sweep is using this workspace's trial store; waiting for it to end", file=sys.stderr)
+        log.warning("another sweep is using this workspace's trial store; waiting for it to end")
         lock.acquire()
     try:
         yield

@@ -6,13 +6,13 @@ from sentlab.pipeline.studies.plan import Job
 
 class Listener:
     def started(self, job: Job) -> None:
-        """May come again, if the trial's worker dies."""
+        """The trial has begun. This may come again, if its worker dies."""
 
     def progressed(self, job: Job, curve: list[Json]) -> None:
         pass
 
     def finished(self, job: Job, curve: list[Json]) -> None:
-        """Unless it is a point of a search, the trial is now in the store."""
+        """The trial ran to its end. Unless it is a point of a search, it is now in the store."""
 
     def stopped(self, job: Job, curve: list[Json]) -> None:
         """A search gave up on it."""

@@ -2,27 +2,27 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
 from sentlab.pipeline.corpora.published.catalog import Recipe, recipe_for
-from sentlab.pipeline.parsing.learning import train_parser
-from sentlab.pipeline.parsing.parser import Parser
 from sentlab.pipeline.storage import atomic_folder, digest
-from sentlab.pipeline.training.code import code_hash, module_file
-from sentlab.pipeline.training.machine import one_core
+from sentlab.pipeline.training.code import code_hash
+from sentlab.pipeline.training.machine import keeping_random_state, one_core
+
+if TYPE_CHECKING:  # the parser imports torch
+    from sentlab.pipeline.parsing.parser import Parser
 
 
 def _treebank_for(corpus: str) -> Recipe:
-    """Its own trees if it has any, which keeps to their language and style; else SST's, all of which sst1 has."""
+    """Return the corpus itself if it has trees, which keeps to their language and style, or else the whole SST."""
     recipe = recipe_for(corpus)
     return recipe if recipe.info.has_trees and corpus != "sst2" else recipe_for("sst1")
 
 
 def parser_id(corpus: str) -> str:
-    code = code_hash(
-        module_file("sentlab.pipeline.parsing.learning"), module_file("sentlab.pipeline.corpora.published.catalog")
-    )
+    code = code_hash("sentlab.pipeline.parsing.learning", "sentlab.pipeline.corpora.published.catalog")
     return digest([_treebank_for(corpus).fingerprint, code])
 
 
@@ -32,17 +32,19 @@ def parser_is_at_hand(corpus: str, folders: Sequence[Path]) -> bool:
     return _folder(corpus).exists() or all(at_hand(source, folders) for source in _treebank_for(corpus).sources)
 
 
-def parser_for(corpus: str, folders: Sequence[Path]) -> Parser:
-    """`folders` are searched for the treebank's source files."""
+def parser_for(corpus: str, folders: Sequence[Path]) -> "Parser":
+    """Return the corpus's parser, training it if need be. `folders` are searched for the treebank's source files."""
     from sentlab.pipeline.corpora.published.download import locate
+    from sentlab.pipeline.parsing.learning import train_parser
+    from sentlab.pipeline.parsing.parser import Parser
 
     folder, treebank = _folder(corpus), _treebank_for(corpus)
-    with FileLock(folder.with_suffix(".lock")):
+    with FileLock(folder.with_suffix(".lock")), keeping_random_state():
         if not folder.exists():
             trees = treebank.read([locate(source, folders) for source in treebank.sources])
             with one_core(), atomic_folder(folder) as scratch:
                 train_parser(trees).save(scratch)
-    return Parser.load(folder)
+        return Parser.load(folder)
 
 
 def _folder(corpus: str) -> Path:

@@ -1,12 +1,17 @@
 """Turn a design and its prepared data into trials with ids."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
+from math import ceil
 from pathlib import Path
 
+import pyarrow.compute as pc
+
+from sentlab.pipeline.corpora.corpus import Corpus
+from sentlab.pipeline.models.base import DataSize
 from sentlab.pipeline.models.registry import Entry, entry_for
 from sentlab.pipeline.parsing.shapes import GOLD
-from sentlab.pipeline.storage import Json, file_sha256, read_json
+from sentlab.pipeline.storage import Json, file_sha256, read_json, read_table
 from sentlab.pipeline.studies.design import Design
 from sentlab.pipeline.studies.folders import DataFolders
 from sentlab.pipeline.studies.study import Failure, Study
@@ -15,10 +20,16 @@ from sentlab.pipeline.training.spec import TrialSpec
 
 # Diagnostics and export need some weights, but a TextCNN's take 20 MB.
 SEEDS_WITH_WEIGHTS = 3
+# Measured: a worker with torch imported, and what a trial makes of each token of its corpus.
+_WORKER_BYTES, _BYTES_PER_TOKEN = 500_000_000, 200
+# Ray reuses a worker only for a trial that asks for the same, so estimates are rounded up to this.
+_MEGABYTE_STEP = 250
 
 
 @dataclass(frozen=True)
 class Job:
+    """A trial to run, with the folders of its data."""
+
     spec: TrialSpec
     title: str
     arm: str  # the first, if several share the trial
@@ -28,7 +39,8 @@ class Job:
     vocabulary: Path = Path()
     vectors: Path | None = None
     trees: Path | None = None
-    cost: float = 0  # compared only with other jobs'
+    seconds: float = 0  # this and `megabytes` are rough estimates
+    megabytes: int = 0
     searching: bool = False
 
     @property
@@ -42,7 +54,7 @@ class Plan:
     jobs: dict[str, Job]
 
     def without(self, failed: dict[str, str]) -> "Plan":
-        """An arm that lacks a trial is left out whole, so that no mean is short of a seed."""
+        """Return the plan without each arm that lacks a trial, so that no mean is short of a seed."""
         rows, failures = [], list(self.study.failures)
         for row in self.study.rows:
             lacking = [trial for candidate in row.candidates for trial in candidate.trials if trial in failed]
@@ -72,17 +84,18 @@ def plan_study(design: Design, folders: DataFolders, git_commit: str | None) -> 
             "code": training_code_hash(entry),
         }
         for candidate in row.candidates:
-            hashes, vectors, trees = dict(common), None, None
+            hashes, vectors, trees, size = dict(common), None, None, _size_of(corpus, vocabulary)
             if outside := entry.model.fingerprint(entry.model.Settings(**candidate.settings)):
                 hashes["outside"] = outside
             if source := design.source_of(candidate.settings):
                 vectors = folders.vectors(row.corpus, source)
                 about = study.vectors.setdefault(row.corpus, {})[source.source] = read_json(vectors / "vectors.json")
-                hashes["vectors"] = about["hash"]
+                hashes["vectors"], size = about["hash"], replace(size, vector_dim=about["dim"])
             if (kind := candidate.settings.get("trees", GOLD)) != GOLD:
                 trees = folders.trees(row.corpus, kind)
                 about = study.trees.setdefault(row.corpus, {})[kind] = read_json(trees / "trees.json")
                 hashes["trees"] = about["hash"]
+            needs = _needs(entry, candidate.settings, size)
             for seed, fold in product(range(grid.seeds), range(row.folds)):
                 spec = TrialSpec(
                     corpus=row.corpus,
@@ -94,13 +107,23 @@ def plan_study(design: Design, folders: DataFolders, git_commit: str | None) -> 
                     hashes=hashes,
                 )
                 candidate.trials.append(spec.id)
-                cost = _cost(entry, candidate.settings, sum(study.corpora[row.corpus]["rows"].values()))
                 data = corpus, vocabulary, vectors, trees
-                jobs.setdefault(spec.id, Job(spec, study.trial_title(row, spec), row.arm, row.model, *data, cost))
+                jobs.setdefault(spec.id, Job(spec, study.trial_title(row, spec), row.arm, row.model, *data, *needs))
     return Plan(study, jobs)
 
 
-def _cost(entry: Entry, settings: Json, rows: int) -> float:
+def _size_of(corpus: Path, vocabulary: Path) -> DataSize:
+    loaded = Corpus.load(corpus)
+    tokens = len(pc.list_flatten(loaded.sentences["tokens"]))
+    return DataSize(len(read_table(vocabulary)), tokens, len(loaded.info.classes), None)
+
+
+def _needs(entry: Entry, settings: Json, size: DataSize) -> tuple[float, int]:
+    """Estimate a trial's seconds and megabytes."""
     # A treebank's distinct phrases hold about five times the words of its sentences.
     phrases = 5 if settings["unit"] != "sentences" and entry.model.reads != "trees" else 1
-    return entry.model.slowness * rows * phrases * min(settings.get("epochs", 1), 3 * settings.get("patience", 1))
+    epochs = min(settings.get("epochs", 1), 3 * settings.get("patience", 1))
+    seconds = entry.model.slowness * size.tokens * phrases * epochs / 1e6
+    model_bytes = entry.model.memory_needed(entry.model.Settings(**settings), size)
+    megabytes = (_WORKER_BYTES + _BYTES_PER_TOKEN * size.tokens + model_bytes) / 1e6
+    return seconds, _MEGABYTE_STEP * ceil(megabytes / _MEGABYTE_STEP)

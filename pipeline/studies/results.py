@@ -14,7 +14,7 @@ from sentlab.pipeline.storage import Json, digest, read_json, read_table
 from sentlab.pipeline.studies.study import Candidate, Row, Study, winner
 from sentlab.pipeline.training.outcome import Outcome
 
-INSPECTIONS = "inspections.json"
+INSPECTIONS, PAGE = "inspections.json", "report.html"
 
 
 def tested_file(corpus: str) -> str:

@@ -4,13 +4,23 @@ import hashlib
 import json
 import shutil
 import uuid
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
 
-from sentlab.pipeline.storage import DamagedFile, Json, atomic_file, atomic_folder, file_sha256, read_json, write_json
+from sentlab.pipeline.storage import (
+    DamagedFile,
+    Json,
+    atomic_file,
+    atomic_folder,
+    file_sha256,
+    read_json,
+    write_files,
+    write_json,
+)
 from sentlab.pipeline.training.outcome import MODEL, RECORD, TABLES, Outcome
 
 
@@ -58,10 +68,15 @@ class TrialStore:
             "model_sizes": {name: len(content) for name, content in files.items() if name.startswith(f"{MODEL}/")},
         }
         with atomic_folder(self.root / trial) as scratch:
-            for name, content in files.items():
-                (scratch / name).parent.mkdir(exist_ok=True)
-                (scratch / name).write_bytes(content)
+            write_files(scratch, files)
             write_json(scratch / RECORD, json.loads(files[RECORD]) | provenance | checks)
+
+    def copy_from(self, other: "TrialStore", trials: Iterable[str]) -> None:
+        """Copy those of the trials that this store lacks and the other has."""
+        for trial in trials:
+            if not self.has(trial) and other.has(trial):
+                with atomic_folder(self.root / trial) as scratch:
+                    shutil.copytree(other.root / trial, scratch, dirs_exist_ok=True)
 
     def drop_weights(self, trial: str) -> None:
         shutil.rmtree(self.root / trial / MODEL, ignore_errors=True)

@@ -3,7 +3,6 @@
 import json
 import logging
 import os
-import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -17,6 +16,8 @@ from sentlab.pipeline.studies.study import as_text
 from sentlab.pipeline.tracking.own_database import prepare_database
 from sentlab.pipeline.workspace import Workspace
 
+log = logging.getLogger(__name__)
+
 # MLflow, client and server, calls home unless told not to.
 QUIET_ENVIRONMENT = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -27,7 +28,8 @@ QUIET_ENVIRONMENT = {
 # Its defaults would retry a dead server for minutes.
 _PATIENCE = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_HTTP_REQUEST_TIMEOUT": "20"}
 KEY = "sentlab.id"
-_WARNED_OF: set[str] = set()
+# A command, or a call from Python, has one Workspace object, and warns once.
+_WARNED_OF: dict[str, Workspace] = {}
 
 # MLflow's list of runs shows no scores until asked. This saved view asks.
 VIEW = "scores"
@@ -50,7 +52,7 @@ def open_client(workspace: Workspace) -> Any:
     # Two processes that create the database at once both crash.
     with FileLock(workspace.state / "mlflow.lock"):
         if workspace.tracking_uri == workspace.own_tracking_uri:
-            prepare_database(workspace.own_database, mlflow.MlflowClient)
+            prepare_database(workspace.own_database)
         return mlflow.MlflowClient(workspace.tracking_uri)
 
 
@@ -59,18 +61,18 @@ def warn_if_tracking_fails(workspace: Workspace) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # whatever went wrong, the trial store has everything
-        if workspace.tracking_uri in _WARNED_OF:
+        if _WARNED_OF.get(workspace.tracking_uri) is workspace:
             return
-        _WARNED_OF.add(workspace.tracking_uri)
+        _WARNED_OF[workspace.tracking_uri] = workspace
         cause = without_credentials(
             f"{workspace.tracking_uri} ({type(error).__name__}: {str(error).partition(chr(10))[0]}"
         )
         cure = "Nothing is lost: the next study, or `sentlab log`, fills in the runs."
-        print(f"warning: cannot log to MLflow at {cause[:300]}). {cure}", file=sys.stderr)
+        log.warning("cannot log to MLflow at %s). %s", cause[:300], cure)
 
 
 class Experiment:
-    """Each run carries a key, so that logging a thing twice finds the first run."""
+    """A grid's experiment. Each run carries a key, so that logging a thing twice finds the first run."""
 
     def __init__(self, workspace: Workspace, name: str, description: str) -> None:
         self.client = open_client(workspace)
@@ -88,7 +90,7 @@ class Experiment:
                 self.client.restore_experiment(self.id)
 
     def runs(self, kind: str) -> dict[str, Any]:
-        """The active runs of this kind, by key."""
+        """Return the active runs of this kind, by key."""
         runs, token = {}, None
         while True:
             page = self.client.search_runs([self.id], f"tags.kind = '{kind}'", max_results=1000, page_token=token)
@@ -120,7 +122,7 @@ class Experiment:
 
 
 def curve_points(epochs: list[Json], metric: str) -> list[MetricPoint]:
-    """MLflow's tables show a metric's last value, so the names say that these are not final scores."""
+    """Return a learning curve's points. MLflow's tables show the last, so the names say that it is no final score."""
     names = {"train_loss": "by_epoch/train_loss", "dev_score": f"by_epoch/dev_{metric}"}
     return [
         MetricPoint(names[key], epoch[key], epoch["epoch"])

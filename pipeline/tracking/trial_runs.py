@@ -18,7 +18,7 @@ from sentlab.pipeline.workspace import Workspace
 
 
 class TrialRuns(Listener):
-    """A run is created when its trial first reports, so a quick trial is logged in one go."""
+    """Logs trials as they run. A run is created when its trial first reports, so a quick one is logged in one go."""
 
     def __init__(self, workspace: Workspace, jobs: dict[str, Job], store: TrialStore, stored: set[str]) -> None:
         self.workspace, self.jobs, self.store, self.stored = workspace, jobs, store, stored
@@ -30,7 +30,7 @@ class TrialRuns(Listener):
         self.epochs_logged: dict[str, int] = {}
 
     def follow(self, study: Study) -> Self:
-        """For a `with` around the sweep."""
+        """Return itself, for a `with` around the study's sweep."""
         self.study = study
         return self
 

@@ -1,17 +1,38 @@
 """Bring MLflow up to date with results folders: after a study, after an outage, or on a colleague's machine."""
 
 from sentlab.pipeline.analysis.summary import Summary, summarise
-from sentlab.pipeline.report.page import PAGE
-from sentlab.pipeline.storage import write_json
+from sentlab.pipeline.storage import digest, file_sha256, write_json, write_text
 from sentlab.pipeline.studies.journal import JournalEntry, entries
 from sentlab.pipeline.studies.plan import Job
-from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.results import PAGE, Results
 from sentlab.pipeline.studies.store import TrialStore
 from sentlab.pipeline.tracking.arm_runs import log_arms, log_points, log_report
-from sentlab.pipeline.tracking.experiment import Experiment
+from sentlab.pipeline.tracking.experiment import Experiment, warn_if_tracking_fails
 from sentlab.pipeline.tracking.trial_runs import TrialRuns
 from sentlab.pipeline.training.spec import TrialSpec
 from sentlab.pipeline.workspace import Workspace
+
+
+def log_study(results: Results, workspace: Workspace, summary: Summary) -> None:
+    """Log a study that has just ended, and whatever MLflow missed before. If MLflow is out of reach, only warn."""
+    if workspace.scratch:
+        return
+    receipt = workspace.state / "mlflow.receipt"
+    with warn_if_tracking_fails(workspace):
+        # Importing MLflow takes seconds, which a study that is only run again can do without.
+        if not receipt.exists() or receipt.read_text() != _receipt_for(results, workspace):
+            log_results(results, workspace, summary)
+        log_backlog(workspace, results)
+        write_text(receipt, _receipt_for(results, workspace) or "")
+
+
+def _receipt_for(results: Results, workspace: Workspace) -> str | None:
+    """Return a hash of the results and of the state of the workspace's database, or None if runs go elsewhere."""
+    database = workspace.own_database
+    if workspace.tracking_uri != workspace.own_tracking_uri or not database.exists():
+        return None
+    logged = [file_sha256(results.folder / name) for name in ("trials/study.json", PAGE)]
+    return digest([logged, str(database), database.stat().st_size, database.stat().st_mtime_ns])
 
 
 def log_results(results: Results, workspace: Workspace, summary: Summary | None = None) -> None:

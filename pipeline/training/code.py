@@ -1,28 +1,29 @@
-"""A hash of the code that a result depends on: some modules and all they import from `pipeline`."""
+"""A hash of the code that a result depends on: some modules, and all that they import from `sentlab.pipeline`."""
 
-import ast
 import inspect
+import sys
+import uuid
 from functools import cache
 from pathlib import Path
 
 from sentlab.pipeline.models.base import Model, Settings
-from sentlab.pipeline.models.plugins import LOADED, imports
+from sentlab.pipeline.models.plugins import SOURCES, imports, lives_in_the_program
 from sentlab.pipeline.models.registry import Entry
 from sentlab.pipeline.old_names import current_name
 from sentlab.pipeline.storage import digest
+from sentlab.pipeline.training.essence import IRRELEVANT_MODULES, Essence
 
 PACKAGE = Path(__file__).parents[2]
-
-# They shape messages and files, never a number.
-_IRRELEVANT = {"sentlab.pipeline.errors", "sentlab.pipeline.storage", "sentlab.pipeline.models.registry"}
+_TRIAL_LOOP = "sentlab.pipeline.training.trial"
 
 
 def module_file(name: str) -> Path:
     return PACKAGE.parent.joinpath(*name.split(".")).with_suffix(".py")
 
 
-def source_files(*files: Path) -> set[Path]:
-    found, waiting = set(files), list(files)
+def modules_under(*modules: str) -> set[str]:
+    """Return these modules and all of sentlab's that they import, directly or not."""
+    found, waiting = set(modules), list(modules)
     while waiting:
         new = _read(waiting.pop())[1] - found
         found |= new
@@ -31,28 +32,29 @@ def source_files(*files: Path) -> set[Path]:
 
 
 @cache
-def code_hash(*files: Path) -> str:
-    """Comments, docstrings and layout do not count."""
-    return digest(sorted(_read(file)[0] for file in source_files(*files)))
+def code_hash(*modules: str) -> str:
+    return digest(sorted(_read(module)[0] for module in modules_under(*modules)))
 
 
 def training_code_hash(entry: Entry) -> str:
-    """A plugin imports only `sentlab`, so the code it builds on is found through its base classes."""
-    ancestors = [
-        kind for kind in (*entry.model.__mro__, *entry.model.Settings.__mro__) if issubclass(kind, Model | Settings)
-    ]
-    return code_hash(
-        module_file("sentlab.pipeline.training.trial"), *(Path(inspect.getfile(kind)) for kind in ancestors)
-    )
+    """Return the hash of a model's code and the trial loop's.
+
+    Nothing tells whether a script or notebook has changed, so its model gets a new hash each time, and trains anew.
+    """
+    if lives_in_the_program(entry):
+        return uuid.uuid4().hex[:16]
+    # A plugin may import only `sentlab`, so the code that it builds on is found through its base classes.
+    ancestors = (*entry.model.__mro__, *entry.model.Settings.__mro__)
+    modules = [kind.__module__ for kind in ancestors if issubclass(kind, Model | Settings)]
+    return code_hash(_TRIAL_LOOP, *modules, *([] if entry.is_built_in else [entry.module]))
 
 
 @cache
-def _read(file: Path) -> tuple[str, set[Path]]:
-    tree = ast.parse(LOADED.get(str(file)) or file.read_bytes())  # a plugin's file may have changed since
-    imported: set[str] = set()
-    for node in ast.walk(tree):
-        imported.update(map(current_name, imports(node)))
-        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node) is not None:
-            del node.body[0]
-    files = {module_file(name) for name in imported - _IRRELEVANT if name.startswith("sentlab.pipeline.")}
-    return ast.unparse(tree), {file for file in files if file.is_file()}
+def _read(module: str) -> tuple[str, set[str]]:
+    """Return the hash of one module's own code, and the modules of sentlab that it imports."""
+    # A plugin's base class may come from another installed package.
+    file = module_file(module) if module.startswith("sentlab.") else Path(inspect.getfile(sys.modules[module]))
+    essence = Essence.of(SOURCES.get(module) or file.read_bytes())
+    imported = {current_name(name) for node in essence.imports for name in imports(node)}
+    ours = {name for name in imported - IRRELEVANT_MODULES if name.startswith("sentlab.pipeline.")}
+    return digest(essence.tree), {name for name in ours if module_file(name).is_file()}

@@ -24,7 +24,7 @@ _MOST_REPEATS = 20
 
 
 class Fit:
-    """Run through `epochs()`; the model then holds the weights of its best epoch on dev."""
+    """One model's training. Run through `epochs()`; the model then holds the weights of its best epoch on dev."""
 
     def __init__(
         self,
@@ -62,7 +62,7 @@ class Fit:
 
     @cached_property
     def weighted(self) -> Examples:
-        """Repeating rows weighs their class in any model, and in an SVM or naive Bayes it is exactly a weight."""
+        """Return the training rows, with rare classes repeated if they are to be weighted. That works in any model."""
         if self.model.settings.class_weights == "none":
             return self.train
         repeats, labels = np.ones(len(self.train), np.int64), self.train.labels
@@ -93,10 +93,12 @@ class Fit:
         self.model.load_weights(self.best_weights)
 
     def predictions(self) -> pa.Table:
-        """Class probabilities of each dev and test sentence. `row` is its place in the corpus."""
+        """Return the class probabilities of each dev and test sentence. `row` is its place in the corpus."""
         rows = np.concatenate([self.split.dev, self.split.test])
         parts = [self.model.predict(self.sentences.take(part)) for part in (self.split.dev, self.split.test)]
         probabilities = np.concatenate(parts).astype(np.float32)
+        # Only torch flushes denormals, and the file should not depend on whether it was in use.
+        probabilities[probabilities < np.finfo(np.float32).tiny] = 0
         return pa.table(
             {
                 "split": pa.array([DEV] * len(self.split.dev) + [TEST] * len(self.split.test)).dictionary_encode(),
@@ -109,7 +111,7 @@ class Fit:
         )
 
     def _seen_in_training(self, rows: np.ndarray) -> list[bool]:
-        """By tokens, whatever the model reads, so that arms with the same training unit agree."""
+        """Say which rows were trained on. Tokens decide, whatever the model reads, so that arms agree."""
         keys = list(self.dataset.sentences("tokens").take(rows).keys())
         trained = self.dataset.training_examples("tokens", self.model.settings.unit, self.split.train)
         seen = set(keys).intersection(trained.take(trained.lengths <= (self.model.settings.longest or np.inf)).keys())
@@ -117,7 +119,7 @@ class Fit:
 
     @cached_property
     def test_nodes(self) -> tuple[np.ndarray, Examples, np.ndarray]:
-        """Each test node's sentence, words and predicted class. A sentence model reads the words under the node."""
+        """Return each test node's sentence, words and predicted class. A sentence model reads the words under it."""
         rows, nodes = self.dataset.nodes(self.split.test, self.model.reads)
         if hasattr(self.model, "predict_nodes"):
             return rows, nodes, self.model.predict_nodes(self.sentences.take(self.split.test)).argmax(axis=1)
@@ -127,7 +129,7 @@ class Fit:
         return rows, nodes, predicted
 
     def node_predictions(self) -> pa.Table:
-        """For the test nodes that have a class."""
+        """Return the predicted class of each test node that has a label."""
         rows, nodes, predicted = self.test_nodes
         columns = {"row": rows, "length": nodes.lengths, "label": nodes.labels, "predicted": predicted}
         return pa.table({name: column[nodes.labels != UNLABELLED].astype(np.int32) for name, column in columns.items()})

@@ -1,35 +1,62 @@
 """The conditions a trial runs under, and their record."""
 
 import platform
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
+from contextlib import ExitStack, contextmanager
+from functools import cache, lru_cache
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
 import scipy.linalg  # noqa: F401  (loads the BLAS that the kernels call, so that it too is limited)
-import torch
 from threadpoolctl import ThreadpoolController
 
+from sentlab.pipeline.models.base import Model
 from sentlab.pipeline.storage import Json
-
-_threads = cache(ThreadpoolController)
 
 
 @contextmanager
-def one_core() -> Iterator[None]:
-    """Trials run side by side on a thread each, so sums add up in the same order on any number of cores."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    # Idle optimiser state decays into denormals, on which many CPUs are a hundred times slower.
-    torch.set_flush_denormal(True)
-    try:
-        with _threads().limit(limits=1):
-            yield
-    finally:
-        torch.set_flush_denormal(False)
-        torch.set_num_threads(threads)
+def one_core(model: type[Model] = Model) -> Iterator[None]:
+    """Compute on one thread, so that sums add up in the same order on any number of cores."""
+    with ExitStack() as stack:
+        if model.uses_torch:
+            import torch
+
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
+            stack.callback(torch.set_flush_denormal, False)
+            torch.set_num_threads(1)
+            # Idle optimiser state decays into denormals, on which many CPUs are a hundred times slower.
+            torch.set_flush_denormal(True)
+        stack.enter_context(_thread_pools(len(sys.modules)).limit(limits=1))
+        yield
+
+
+@lru_cache(1)
+def _thread_pools(_modules_imported: int) -> ThreadpoolController:
+    """Find the libraries that have threads. That is slow, so it is done again only after new imports."""
+    return ThreadpoolController()
+
+
+@contextmanager
+def keeping_random_state(model: type[Model] = Model) -> Iterator[None]:
+    """Give the caller back its own state of torch's random generators, which models seed."""
+    with ExitStack() as stack:
+        if model.uses_torch:
+            import torch
+
+            gpus = range(torch.cuda.device_count()) if torch.cuda.is_initialized() else []
+            stack.enter_context(torch.random.fork_rng(gpus))
+        yield
+
+
+def device_for(model: type[Model], gpu_share: float) -> str:
+    """Return "cuda" if the model can use a GPU, is allowed one, and torch sees one. Otherwise return "cpu"."""
+    if not (model.uses_gpu and gpu_share):
+        return "cpu"
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else "cpu"
 
 
 @cache
@@ -37,9 +64,15 @@ def describe_machine(device: str) -> Json:
     libraries = ("torch", "numpy", "numba", "scipy", "scikit-learn", *filter(find_spec, ("gensim", "transformers")))
     return {
         "device": device,
-        "hardware": torch.cuda.get_device_name() if device == "cuda" else _processor(),
+        "hardware": _gpu() if device == "cuda" else _processor(),
         "versions": {"python": platform.python_version(), **{name: version(name) for name in libraries}},
     }
+
+
+def _gpu() -> str:
+    import torch
+
+    return torch.cuda.get_device_name()
 
 
 def _processor() -> str:

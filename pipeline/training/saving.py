@@ -31,7 +31,8 @@ def save_model(folder: Path, family: str, model: Model, classes: tuple[str, ...]
     write_json(folder / "model.json", description)
 
 
-def load_model(folder: Path, device: str = "cpu") -> Model:
+def load_model(folder: Path, device: str = "cpu", kind: type[Model] | None = None) -> Model:
+    """Open a model's folder. `kind` is its class, if that is not to be found by its name."""
     saved = read_json(folder / "model.json")
     words = read_table(folder / "words.arrow")["word"].to_pylist()
     if digest(words) != saved["words_hash"]:
@@ -41,7 +42,7 @@ def load_model(folder: Path, device: str = "cpu") -> Model:
         # Only their shape matters: the saved weights replace them.
         vectors = WordVectors(np.zeros((len(words), saved["vector_dim"]), np.float32), np.zeros(len(words), bool))
     task = Task(words, len(saved["classes"]), saved["seed"], vectors, tuple(saved["class_of_node_label"]), device)
-    kind = entry_for(saved["model"]).model
+    kind = kind or entry_for(saved["model"]).model
     model = kind(kind.Settings(**saved["settings"]), task)
     try:
         model.load_weights(load_file(folder / "weights.safetensors"))

@@ -1,31 +1,89 @@
-"""Run a trial to its end and write down what came of it."""
+"""The trial loop, which every runner uses: train epoch by epoch, report, and write down what came of it."""
 
+import math
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from sentlab.pipeline.storage import Json, write_json, write_table
+from sentlab.pipeline.models.registry import entry_for
+from sentlab.pipeline.storage import Json, read_files, write_files, write_json, write_table
 from sentlab.pipeline.training.dataset import Dataset
 from sentlab.pipeline.training.fit import Fit
 from sentlab.pipeline.training.machine import describe_machine, one_core
 from sentlab.pipeline.training.outcome import MODEL, NODES, PREDICTIONS, PROBES, RECORD
 from sentlab.pipeline.training.probes import run_probes
 from sentlab.pipeline.training.saving import save_model
+from sentlab.pipeline.training.snapshots import restore, take_snapshot
 from sentlab.pipeline.training.spec import TrialSpec
 from sentlab.pipeline.vectors.matrix import WordVectors
+
+
+@dataclass(frozen=True)
+class Options:
+    """What a runner decides about a trial, beside its spec."""
+
+    device: str = "cpu"
+    keep_model: bool = False
+    dev_only: bool = False  # a search sees dev alone, so its points are never shown the test split
+    snapshot_seconds: float = math.inf
+    snapshot: bytes | None = None  # to go on from
+
+
+@dataclass(frozen=True)
+class Report:
+    """How a trial stands after an epoch. The last report is `finished` and holds its files, or has a `failure`."""
+
+    curve: list[Json] = field(default_factory=list)
+    best_score: float = 0
+    snapshot: bytes | None = None
+    finished: bool = False
+    files: dict[str, bytes] = field(default_factory=dict)  # by relative path
+    failure: str | None = None
+    traceback: str = ""
+
+
+def trial_reports(
+    spec: TrialSpec, dataset: Dataset, vectors: WordVectors | None, options: Options
+) -> Generator[Report, None, None]:
+    """Train a trial, and yield a report after each epoch."""
+    with one_core(kind := entry_for(spec.model).model):
+        fit = Fit(spec, dataset, vectors, options.device)
+        if options.snapshot:
+            restore(fit, options.snapshot)
+    epochs, last_snapshot = fit.epochs(), time.monotonic()
+    while True:
+        # Entered for each epoch, so that the caller's own work between them runs under its own settings.
+        with one_core(kind):
+            if next(epochs, None) is None:
+                files = {} if options.dev_only else _outcome_files(fit, options.keep_model)
+                break
+        if fit.is_over:
+            continue
+        snapshot = None
+        if time.monotonic() - last_snapshot >= options.snapshot_seconds:
+            snapshot, last_snapshot = take_snapshot(fit), time.monotonic()
+        yield Report(list(fit.curve), fit.best_score, snapshot)
+    yield Report(fit.curve, fit.best_score, finished=True, files=files)
 
 
 def run_trial(
     spec: TrialSpec, dataset: Dataset, vectors: WordVectors | None, out: Path, keep_model: bool, device: str = "cpu"
 ) -> Iterator[Json]:
-    """Yield a record per epoch, then fill the folder `out`."""
-    with one_core():
-        fit = Fit(spec, dataset, vectors, device)
-        yield from fit.epochs()
-        write_outcome(fit, out, keep_model)
+    """Run a trial with no runner or store: yield a record per epoch, and fill the folder `out`."""
+    for report in trial_reports(spec, dataset, vectors, Options(device, keep_model)):
+        write_files(out, report.files)
+        yield report.curve[-1]
 
 
-def write_outcome(fit: Fit, out: Path, keep_model: bool) -> None:
+def _outcome_files(fit: Fit, keep_model: bool) -> dict[str, bytes]:
+    with TemporaryDirectory() as scratch:
+        _write_outcome(fit, Path(scratch), keep_model)
+        return read_files(Path(scratch))
+
+
+def _write_outcome(fit: Fit, out: Path, keep_model: bool) -> None:
     spec, info = fit.spec, fit.dataset.corpus.info
     write_table(out / PREDICTIONS, fit.predictions())
     if fit.dataset.has_phrases:

@@ -1,6 +1,6 @@
 """Line a source's vectors up with each corpus's vocabulary, and say how much of the corpus they cover."""
 
-import sys
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,8 @@ from sentlab.pipeline.vectors.spacy_model import read_spacy
 from sentlab.pipeline.vectors.vector_file import read_vector_file
 from sentlab.pipeline.vectors.vocabulary import UNKNOWN, Vocabulary
 from sentlab.pipeline.vectors.word2vec import TextFile, Tokenise, train_word2vec
+
+log = logging.getLogger(__name__)
 
 RowsByWord = dict[str, np.ndarray]
 
@@ -43,7 +45,7 @@ def embed(corpora: Sequence[EmbedJob], source: VectorSource, downloaded: Path | 
             vectors = _line_up(job, rows, source)
             about = _describe(job, vectors, source)
             vectors.save(job.out, about)
-            print(_coverage_line(job, about), file=sys.stderr)
+            log.info(_coverage_line(job, about))
 
 
 def _rows_for_jobs(
@@ -68,7 +70,7 @@ def _rows_for_jobs(
 
 
 def _forms(word: str) -> tuple[str, ...]:
-    """Best first. In a lower-cased corpus the last repeats the first."""
+    """Return the spellings under which to look a word up, best first."""
     return () if word == UNKNOWN else (word, word.capitalize(), word.lower())
 
 

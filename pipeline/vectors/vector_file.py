@@ -18,7 +18,6 @@ from statistics import mode
 from typing import IO, Any
 
 import numpy as np
-import smart_open
 
 from sentlab.pipeline.errors import SentlabError
 
@@ -54,6 +53,8 @@ def read_vector_file(path: Path, wanted: Iterable[str], member: str | None = Non
 @contextmanager
 def _open(path: Path, member: str | None) -> Iterator[IO[bytes]]:
     if path.suffix.lower() != ".zip":
+        import smart_open  # slow to import
+
         with smart_open.open(path, "rb") as file:
             yield file
         return

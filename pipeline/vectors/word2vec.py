@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import smart_open
 
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.vectors.sources import VectorSource
@@ -26,6 +25,8 @@ class TextFile:
     tokenise: Tokenise
 
     def __iter__(self) -> Iterator[list[str]]:
+        import smart_open  # slow to import
+
         try:
             with smart_open.open(self.path, encoding="utf-8-sig") as file:
                 for line in file:

@@ -1,8 +1,9 @@
 """What `sentlab models` prints."""
 
-from sentlab.commands.terminal import new_table, plain_console
+from sentlab.commands.terminal import plain_console
 from sentlab.pipeline.models.base import Settings
 from sentlab.pipeline.models.registry import entry_for, models
+from sentlab.pipeline.report.text import new_table
 from sentlab.pipeline.studies.study import as_text, assignments
 
 

@@ -24,15 +24,16 @@ def prune(workspace: Workspace, really: bool) -> None:
             ]
             found = f"{len(unused):,} trials that no results folder uses, and {len(scraps)} leftovers"
             found += f", in {size_on_disk(unused + scraps)}"
-            for path in (unused + scraps) * really:
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
+            if really:
+                for path in unused + scraps:
+                    shutil.rmtree(path) if path.is_dir() else path.unlink()
     except Timeout:
         raise SentlabError("a sweep is using the trial store; prune when it has ended") from None
     print(f"Deleted {found}." if really else f"There are {found}. `sentlab prune --yes` deletes them.")
 
 
 def _trials_in_use(workspace: Workspace) -> set[str]:
-    """Those of every results folder in the workspace or written from it, and of each grid's last run if unfinished."""
+    """Return the trials of each results folder in the workspace or written from it, and of unfinished last runs."""
     studies, home = list(entries(workspace).values()), workspace.state.parent
     inside = [path.parents[1] for depth in (1, 2, 3) for path in home.glob("*/" * depth + "trials/study.json")]
     folders = {*inside, *(home / study.results for study in studies)}

@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from sentlab.commands.predict import answers_to
-from sentlab.commands.terminal import new_table, plain_console
+from sentlab.commands.terminal import plain_console
 from sentlab.pipeline.analysis.diagnostics import per_class
 from sentlab.pipeline.analysis.intervals import Estimate
 from sentlab.pipeline.corpora.own.audit import file_problems
 from sentlab.pipeline.corpora.own.columns import Wanted
 from sentlab.pipeline.corpora.own.reading import read_labelled
 from sentlab.pipeline.errors import SentlabError, unknown
+from sentlab.pipeline.report.text import new_table
 from sentlab.pipeline.report.wording import METRICS, interval, percent, printable
 from sentlab.pipeline.serving.classifier import Classifier
 from sentlab.pipeline.training.outcome import Predictions

@@ -3,7 +3,8 @@
 from datetime import datetime
 from pathlib import Path
 
-from sentlab.commands.terminal import new_table, plain_console
+from sentlab.commands.terminal import plain_console
+from sentlab.pipeline.report.text import new_table
 from sentlab.pipeline.studies.journal import JournalEntry, a_sweep_is_running, entries
 from sentlab.pipeline.studies.store import TrialStore
 from sentlab.pipeline.workspace import Workspace
@@ -37,7 +38,7 @@ def print_status(workspace: Workspace) -> None:
 
 
 def _counts(study: JournalEntry, stored: set[str], workspace: Workspace) -> tuple[int, int, int]:
-    """A search's points count as trials."""
+    """Count the trials that are done, failed and left. A search's points count as trials."""
     points = sum(
         min(budget, len(list(workspace.state.glob(f"searches/{name}/*.json"))))
         for name, budget in study.budgets.items()

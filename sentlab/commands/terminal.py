@@ -1,41 +1,18 @@
-"""The results table, for a terminal."""
+"""Print tables to the terminal."""
 
-from rich import box
 from rich.console import Console
-from rich.table import Table
 
 from sentlab.pipeline.analysis.summary import Summary
-from sentlab.pipeline.report.main_table import NUMERIC_COLUMNS, main_table, notes
-from sentlab.pipeline.report.verdict import attribution_sentences, interaction_sentences
-from sentlab.pipeline.report.wording import corpus_title
+from sentlab.pipeline.report.text import UNFOLDED_WIDTH, show_summary
 
 
 def plain_console() -> Console:
     """Return a console that never reads names as markup, and never folds a table that goes to a file or a pipe."""
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
-        console.width = 250
+        console.width = UNFOLDED_WIDTH
     return console
 
 
-def new_table(**columns: str) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for heading, justify in columns.items():
-        table.add_column(
-            heading, justify="right" if justify == "right" else "left", overflow="fold", no_wrap=justify != "wrap"
-        )
-    return table
-
-
 def print_summary(summary: Summary) -> None:
-    console = plain_console()
-    for name, corpus in summary.corpora.items():
-        headings, rows = main_table(summary, name)
-        table = new_table(**{heading: "right" if heading in NUMERIC_COLUMNS else "wrap" for heading in headings})
-        for row in rows:
-            table.add_row(*row)
-        console.print(f"\n{corpus_title(corpus)}\n", style="bold")
-        console.print(table)
-        console.print("\n" + "\n".join(notes(summary, name)), style="dim", soft_wrap=True)
-        for found in (found for found in summary.attribution if found.corpus == name):
-            console.print("", *attribution_sentences(found), *interaction_sentences(found), sep="\n", soft_wrap=True)
+    show_summary(summary, plain_console())

@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from sentlab.commands.program import as_a_command
 from sentlab.pipeline.corpora.published import download
 from sentlab.pipeline.corpora.published.download import locate
 from sentlab.pipeline.corpora.published.source import Source
@@ -96,10 +97,13 @@ def test_downloads_once(server, cache):
 def test_progress_goes_to_stderr(server, capsys, monkeypatch):
     monkeypatch.setenv("TTY_COMPATIBLE", "1")
     monkeypatch.setenv("TERM", "xterm")
-    locate(served(server, [CONTENT]))
+    locate(served(server, [CONTENT])).unlink()
+    assert capsys.readouterr() == ("", "")
+    with as_a_command():
+        locate(served(server, [CONTENT]))
     printed = capsys.readouterr()
     assert printed.out == ""
-    assert "240.0/240.0 kB" in printed.err
+    assert "0.2 of 0.2 MB" in printed.err
 
 
 def test_mirror_comes_before_folders_and_folders_before_cache(server, cache, tmp_path, monkeypatch):
@@ -118,18 +122,18 @@ def test_mirror_is_used_in_place(server, cache, tmp_path, monkeypatch):
     assert not cache.exists()
 
 
-def test_wrong_file_in_mirror_is_reported_and_left_alone(server, tmp_path, monkeypatch, capsys):
+def test_wrong_file_in_mirror_is_reported_and_left_alone(server, tmp_path, monkeypatch, caplog):
     mirror = folder_holding(tmp_path / "mirror", b"other")
     monkeypatch.setenv("SENTLAB_MIRROR", str(mirror))
     assert locate(served(server, [CONTENT])).read_bytes() == CONTENT
-    assert f"ignoring {mirror / 'reviews.txt'}" in capsys.readouterr().err
+    assert f"ignoring {mirror / 'reviews.txt'}" in caplog.text
     assert (mirror / "reviews.txt").read_bytes() == b"other"
 
 
-def test_mirror_that_is_no_folder_is_reported(server, tmp_path, monkeypatch, capsys):
+def test_mirror_that_is_no_folder_is_reported(server, tmp_path, monkeypatch, caplog):
     monkeypatch.setenv("SENTLAB_MIRROR", str(tmp_path / "typo"))
     locate(served(server, [CONTENT]))
-    assert "typo is not a folder" in capsys.readouterr().err
+    assert "typo is not a folder" in caplog.text
 
 
 def test_damaged_cache_is_replaced(server, cache):
@@ -170,14 +174,15 @@ def test_no_network_names_the_file_the_urls_and_the_cures(closed_address):
         assert part in str(raised.value)
 
 
-def test_credentials_reach_no_message(server, closed_address, capsys):
+def test_credentials_reach_no_message(server, closed_address, caplog):
+    caplog.set_level("DEBUG", "sentlab")
     address = server.url.removeprefix("http://")
     server.replies = {"/wrong?key=hunter2": [b"other"]}
     places = (f"{closed_address}/closed", f"{address}/absent", f"{address}/wrong")
     urls = tuple(f"http://ann:hunter2@{place}?key=hunter2" for place in places)
     with pytest.raises(SentlabError) as raised:
         locate(Source("reviews.txt", urls, SHA256))
-    shown = "".join(traceback.format_exception(raised.value)) + capsys.readouterr().err
+    shown = "".join(traceback.format_exception(raised.value)) + caplog.text
     assert all(place in shown for place in places)
     assert "hunter2" not in shown
 

@@ -75,6 +75,7 @@ def classify(page, text):
     assert page.locator("img, script").count() == 0
 
 
+@pytest.mark.integration
 def test_the_page_shows_the_phrases_and_keeps_markup_as_text(linear):
     (url, classifier), loaded = linear, []
     with browser_page() as page:
@@ -87,6 +88,7 @@ def test_the_page_shows_the_phrases_and_keeps_markup_as_text(linear):
     assert set(loaded) == {url}
 
 
+@pytest.mark.integration
 def test_the_page_draws_a_tree_models_tree(sample, small_parser, tmp_path):
     saved_model(tmp_path / "model", "rntn", sample, small_parser)
     with served(tmp_path / "model") as url, browser_page() as page:

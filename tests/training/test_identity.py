@@ -1,7 +1,11 @@
 import pytest
 
-from sentlab.pipeline.training.code import code_hash, module_file, source_files
-from tests.builders import spec_for
+from sentlab.pipeline.models.plugins import load_plugins
+from sentlab.pipeline.models.registry import entry_for
+from sentlab.pipeline.storage import digest
+from sentlab.pipeline.training.code import modules_under
+from sentlab.pipeline.training.essence import Essence
+from tests.builders import plugin_source, spec_for
 
 
 def test_the_id_follows_settings_seed_fold_and_content():
@@ -15,19 +19,73 @@ def test_the_id_ignores_names_and_paths():
     assert spec_for("cnn-static", vectors="a/mine.txt").id == spec_for("cnn", frozen=True, vectors="b/mine.txt").id
 
 
-def test_a_models_code_includes_its_kernels_and_no_other_model_or_report():
-    names = {
-        file.stem
-        for file in source_files(
-            module_file("sentlab.pipeline.training.fit"), module_file("sentlab.pipeline.models.recursive.rntn")
-        )
-    }
-    assert {"rntn_kernels", "levels", "compiled", "splits", "dataset", "randomness"} <= names
-    assert not names & {"textcnn", "svm", "intervals", "terminal", "scheduling"}
+def test_a_models_code_includes_its_kernels_and_the_trial_loop_and_no_other_model_or_report():
+    modules = modules_under("sentlab.pipeline.training.trial", "sentlab.pipeline.models.recursive.rntn")
+    names = {module.rpartition(".")[2] for module in modules}
+    assert {"rntn_kernels", "levels", "compiled", "splits", "dataset", "randomness", "snapshots", "scores"} <= names
+    assert not names & {"textcnn", "svm", "intervals", "terminal", "ray_tune"}
 
 
-@pytest.mark.parametrize(("edit", "same"), [('"""Words."""\nrate  =  1  # why\n', True), ("rate = 2\n", False)])
-def test_only_edits_that_could_change_a_result_change_the_hash(edit, same, tmp_path):
-    (tmp_path / "a.py").write_text("rate = 1\n")
-    (tmp_path / "b.py").write_text(edit)
-    assert (code_hash(tmp_path / "a.py") == code_hash(tmp_path / "b.py")) == same
+SOURCE = """
+from pydantic import Field
+from sentlab.pipeline.models.registry import Published, preset, register
+
+@register("mine", "a model", Published("A paper", {"mr": 80.1}))
+class Mine:
+    rate: float = Field(1, description="how fast")
+
+    def step(self, width, *more, **named):
+        log.info("step %d", self.count())
+        if not width:
+            raise ValueError(f"{width} is too few")
+        return f"{width!r:>{width}} 'é' {more[0]:.2f}{{}}", lambda x=b"a": {**named, 1.5: x[1:, ...]}
+
+preset("quick", "a preset", "mine", {"rate": 2})
+"""
+
+
+def hash_of(source):
+    return digest(Essence.of(source.encode()).tree)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "same"),
+    [
+        ("class Mine:", 'class  Mine :  # why\n    """Words."""', True),
+        ("how fast", "the learning rate", True),
+        ("a model", "a fine model", True),
+        ("80.1", "81.0", True),
+        ("{width} is too few", "give more than {width}, {self}", True),
+        ("step %d", "now at step %d", True),
+        ("a preset", "the same, but quicker", True),
+        ("Field(1,", "Field(2,", False),
+        ("Field(1,", "Field(1.0,", False),
+        ("not width", "width", False),
+        ("self.count()", "self.train()", False),
+        ("ValueError", "StopIteration", False),
+        (".2f", ".3f", False),
+        ("more[0]", "more[False]", False),
+        ("{**named,", "{'named': named,", False),
+    ],
+)
+def test_only_edits_that_could_change_a_result_change_the_hash(old, new, same):
+    assert old in SOURCE
+    assert (hash_of(SOURCE.replace(old, new)) == hash_of(SOURCE)) == same
+
+
+def test_a_call_of_the_users_own_function_named_like_ours_counts():
+    assert hash_of("preset(1)\nregister(1)") not in (
+        hash_of("preset(2)\nregister(1)"),
+        hash_of("preset(1)\nregister(2)"),
+    )
+
+
+def test_every_version_of_python_gives_one_hash():
+    # Python 3.11, 3.12 and 3.13 each gave this. If it changes, every stored trial is trained again.
+    assert hash_of(SOURCE) == "e45f5bc0ba2b6450"
+
+
+def test_a_plugin_with_the_old_module_paths_is_hashed_with_what_it_imports(tmp_path):
+    (tmp_path / "mine.py").write_text("import pipeline.models.rntn_kernels\n" + plugin_source())
+    load_plugins([tmp_path / "mine.py"])
+    assert "sentlab.pipeline.models.kernels.lanes" in modules_under(entry_for("mine").module)

@@ -56,14 +56,16 @@ def test_exact_form_beats_capitalised_which_beats_lower_case(tmp_path):
     assert found_rows(job) == {"good": [2, 2], "paris": [3, 3], "What": [4, 4], "NASA": [6, 6]}
 
 
-def test_coverage_counts_tokens_but_not_tree_leaves(tmp_path, capsys):
+def test_coverage_counts_tokens_but_not_tree_leaves(tmp_path, capsys, caplog):
+    caplog.set_level("INFO")
     source = file_source(tmp_path / "v", "good 1 3\n. 1 3\n")
     job = make_job(tmp_path / "toy", "good good good film", leaves=[["good", "film", ".", "-LRB-"]])
     embed([job], source, None)
     assert found_rows(job).keys() == {"good", "."}
     expected = {"source": source.source, "dim": 2, "words": 2, "found": 1, "word_coverage": 0.5, "token_coverage": 0.75}
     assert about(job) == {**expected, "sd": 1.0, "saw_test_text": False, "hash": about(job)["hash"]}
-    assert capsys.readouterr() == ("", f"toy: {source.source} has 1 of 2 words (50.0%), 75.0% of running tokens\n")
+    assert caplog.messages == [f"toy: {source.source} has 1 of 2 words (50.0%), 75.0% of running tokens"]
+    assert capsys.readouterr() == ("", "")
 
 
 def test_one_scan_serves_every_job(tmp_path, monkeypatch):
@@ -113,12 +115,13 @@ def test_corpus_vectors_never_see_dev_or_test(tmp_path):
     assert about(beside)["saw_test_text"] is False
 
 
-def test_cross_validated_corpus_admits_seeing_test_text(tmp_path, capsys):
+def test_cross_validated_corpus_admits_seeing_test_text(tmp_path, caplog):
+    caplog.set_level("INFO")
     job = make_job(tmp_path / "out", [(POOL, "a fine film"), (POOL, ""), (POOL, "a dull film")])
     embed([job], VectorSource(source="corpus", dim=8), None)
     assert found_rows(job).keys() == {"a", "film"}
     assert about(job)["saw_test_text"] is True
-    assert "test folds" in capsys.readouterr().err
+    assert "test folds" in caplog.text
 
 
 def test_text_file_is_tokenised_as_each_corpus_is(tmp_path):

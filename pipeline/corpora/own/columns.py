@@ -74,7 +74,8 @@ class Wanted:
             places[role] = found[0]
         # A first row is data if one of its cells comes again in a column of few values.
         few = [place for place, cells in enumerate(values) if cells and _looks_like_labels(cells)]
-        has_header = named or not any(header[place].strip() in values[place] for place in {*few, *_label(places)})
+        repeats = any(header[place].strip() in values[place] for place in {*few, *_label(places)})
+        has_header = named or table.names_its_columns or not repeats
         return Columns(header if has_header else [str(n + 1) for n in range(len(header))], places, has_header)
 
 

@@ -48,7 +48,7 @@ class OwnFiles(BaseModel):
         return files[0] if files else None
 
     def under(self, folder: Path) -> "OwnFiles":
-        """With paths that hold wherever the command runs."""
+        """Return a copy whose paths start from `folder`, so that they hold wherever the command runs."""
         paths = {key: getattr(self, key) for key in ("path", "dev", "test")}
         return self.model_copy(update={key: folder / path.expanduser() for key, path in paths.items() if path})
 

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -63,7 +63,7 @@ def _flaw(record: Record, source: Records) -> str | None:
 
 
 def alike(labels: Iterable[str]) -> list[list[str]]:
-    """Sets of labels that differ only in case or spaces, each with its commonest spelling first."""
+    """Return the sets of labels that differ only in case or spaces, each with its commonest spelling first."""
     spellings = defaultdict(list)
     for label, _ in Counter(labels).most_common():
         spellings["".join(label.casefold().split())].append(label)
@@ -74,10 +74,11 @@ def alike(labels: Iterable[str]) -> list[list[str]]:
 class OwnCorpus:
     options: OwnFiles
     files: dict[str, LabelledFile]
+    fingerprint: str  # of the files as they were when read
 
     @cached_property
     def rows(self) -> list[Record]:
-        """In the corpus's order."""
+        """Return the rows of all files, in the corpus's order."""
         return [record for file in self.files.values() for record in file.rows]
 
     @cached_property
@@ -109,7 +110,7 @@ class OwnCorpus:
         return build_corpus(info, sentences, TOKENISERS[info.tokeniser])
 
     def _treebank(self, info: CorpusInfo, splits: list[str], number: dict[str, int]) -> Corpus:
-        """A node has a class if its name is one that some root has."""
+        """Build a corpus of trees. A node has a class if its name is one that some root has."""
         trees = list(_labelled_trees(self.rows, number))
         nodes = {"node_classes": info.classes, "class_of_node_label": tuple(range(len(info.classes)))}
         bare = all(label == UNLABELLED for tree in trees for label in tree.labels[:-1])
@@ -117,7 +118,7 @@ class OwnCorpus:
         return Corpus(info, build_trees(info, zip(splits, trees, strict=True), TOKENISERS[info.tokeniser]))
 
     def _groups(self, sentences: pa.Table) -> pa.Array:
-        """Rows with the same tokens or the same group are linked, and so is whatever is linked to both."""
+        """Number the groups: rows with the same tokens or group value are linked, and so is all that they link to."""
         from scipy.sparse import coo_array
         from scipy.sparse.csgraph import connected_components
 
@@ -143,15 +144,11 @@ def _natural_order(label: str) -> tuple[float, str]:
 
 
 def read_own(options: OwnFiles) -> OwnCorpus:
-    return _read_own(options, options.fingerprint())
-
-
-@cache
-def _read_own(options: OwnFiles, _content: str) -> OwnCorpus:
+    fingerprint = options.fingerprint()
     wanted = Wanted(options.text, options.label, options.group, options.tree)
     files = {split: read_labelled(path, wanted) for split, path in options.by_split().items()}
     if len({bool(file.rows[0].tree) for file in files.values()}) > 1:
         raise SentlabError(
             f"only some of {', '.join(str(f.path) for f in files.values())} have trees; give all or none"
         )
-    return OwnCorpus(options, files)
+    return OwnCorpus(options, files, fingerprint)

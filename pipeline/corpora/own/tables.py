@@ -42,6 +42,7 @@ class Table:
     path: Path
     form: str
     rows: Callable[[], Iterator[Row]]
+    names_its_columns: bool = False  # then the first row is never data
 
     @property
     def header(self) -> Row:
@@ -74,7 +75,7 @@ def open_table(path: Path, is_header: IsHeader) -> Table:
     if suffix in _JSON:
         return _json_table(path)
     if suffix in _PARQUET:
-        return Table(path, "Parquet", partial(_parquet_rows, path))
+        return Table(path, "Parquet", partial(_parquet_rows, path), names_its_columns=True)
     if suffix in (".xls", ".ods", ".numbers"):
         raise SentlabError(f"{path}: sentlab does not read {suffix} files; save it as .xlsx or CSV")
     return _sheet_table(path, is_header) if suffix in _XLSX else _delimited_table(path, is_header)
@@ -162,7 +163,7 @@ def _json_table(path: Path) -> Table:
             yield Row(place, [_as_cell(record.get(key)) for key in keys])
 
     keys = list(dict.fromkeys(key for _, record in _json_records(path) for key in record))
-    return Table(path, "JSON Lines", rows)
+    return Table(path, "JSON Lines", rows, names_its_columns=True)
 
 
 def _json_records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -4,9 +4,8 @@ import re
 import zipfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sentlab.pipeline.corpora.corpus import DEV, POOL, TEST, TRAIN, UNLABELLED, Corpus, CorpusInfo
 from sentlab.pipeline.corpora.own.files import OwnFiles
@@ -17,24 +16,27 @@ from sentlab.pipeline.corpora.tokens import KIM_CASED, TOKENISERS, TREEBANK
 from sentlab.pipeline.corpora.treebank import build_treebank
 from sentlab.pipeline.errors import SentlabError, unknown
 
+if TYPE_CHECKING:
+    from sentlab.pipeline.corpora.own.reading import OwnCorpus
+
 
 @dataclass(frozen=True)
 class Recipe:
     info: CorpusInfo
     sources: tuple[Source, ...]
     reader: Callable[["Recipe", Sequence[Path]], Corpus]
-    own: OwnFiles | None = None
+    own: "OwnCorpus | None" = None
 
     @property
     def tokenise(self) -> Callable[[str], list[str]]:
         return TOKENISERS[self.info.tokeniser]
 
-    @cached_property
+    @property
     def fingerprint(self) -> object:
-        return self.own.fingerprint() if self.own else [source.sha256 for source in self.sources]
+        return self.own.fingerprint if self.own else [source.sha256 for source in self.sources]
 
     def read(self, files: Sequence[Path]) -> Corpus:
-        """`files` are the local copies of `sources`, in order."""
+        """Read the corpus. `files` are the local copies of `sources`, in order."""
         return self.reader(self, files)
 
 
@@ -54,7 +56,7 @@ def _read_file_per_class(recipe: Recipe, files: Sequence[Path]) -> Corpus:
 
 
 def _read_trec(recipe: Recipe, files: Sequence[Path]) -> Corpus:
-    """A line is `COARSE:fine question`."""
+    """Read TREC, where a line is `COARSE:fine question`."""
     sentences = (
         Sentence(split, line.partition(" ")[2], recipe.info.classes.index(line.partition(":")[0]))
         for split, file in zip((TRAIN, TEST), files, strict=True)
@@ -64,7 +66,7 @@ def _read_trec(recipe: Recipe, files: Sequence[Path]) -> Corpus:
 
 
 def _lines(file: Path) -> list[str]:
-    """Blank lines count towards the published sizes. Split as bytes, since in text 0x85 would end a line too."""
+    """Return every line, since blank ones count towards the published sizes. As text, 0x85 would end a line too."""
     return [line.decode("latin-1").strip() for line in file.read_bytes().splitlines()]
 
 
@@ -170,28 +172,36 @@ _RECIPES = (
     ),
 )
 CORPORA = {recipe.info.name: recipe for recipe in _RECIPES}
-_OWN: dict[str, OwnFiles] = {}
+_OWN_FILES: dict[str, OwnFiles] = {}
+_OWN_RECIPES: dict[str, Recipe] = {}
 
 
 def add_corpus(name: str, files: OwnFiles) -> None:
-    """A user's own. It is read when its recipe is first asked for."""
+    """Make a user's corpus known by name. Its files are read afresh, when its recipe is next asked for."""
     if name in CORPORA or not re.fullmatch(r"\w[\w.-]*", name):
         raise SentlabError(f"{name!r} cannot name your corpus; use letters, digits, . - and _, and no built-in name")
-    _OWN[name] = files
+    _OWN_FILES[name] = files
+    _OWN_RECIPES.pop(name, None)
+
+
+def forget_own_corpora() -> None:
+    _OWN_FILES.clear()
+    _OWN_RECIPES.clear()
 
 
 def recipe_for(name: str) -> Recipe:
-    if name in _OWN:
-        return _own_recipe(name, _OWN[name])
+    if name in _OWN_FILES:
+        if name not in _OWN_RECIPES:
+            _OWN_RECIPES[name] = _own_recipe(name, _OWN_FILES[name])
+        return _OWN_RECIPES[name]
     if name not in CORPORA:
-        raise unknown("corpus", name, {*CORPORA, *_OWN})
+        raise unknown("corpus", name, {*CORPORA, *_OWN_FILES})
     return CORPORA[name]
 
 
-@cache
 def _own_recipe(name: str, files: OwnFiles) -> Recipe:
     from sentlab.pipeline.corpora.own.reading import read_own  # its readers are seldom needed
 
-    corpus = read_own(files).corpus
-    info = corpus.info.model_copy(update={"name": name})
-    return Recipe(info, (), lambda *_: replace(corpus, info=info), files)
+    own = read_own(files)
+    info = own.corpus.info.model_copy(update={"name": name})
+    return Recipe(info, (), lambda *_: replace(own.corpus, info=info), own)

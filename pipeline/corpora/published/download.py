@@ -1,9 +1,9 @@
 """Find a verified copy of a pinned file, and download it only if there is none."""
 
 import hashlib
+import logging
 import lzma
 import os
-import sys
 import time
 import zipfile
 import zlib
@@ -13,11 +13,12 @@ from tempfile import TemporaryDirectory
 
 import pooch
 import requests
-from rich.console import Console
-from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TimeRemainingColumn
 
 from sentlab.pipeline.corpora.published.source import Source
 from sentlab.pipeline.errors import SentlabError, without_credentials
+from sentlab.pipeline.progress import report_end, report_progress
+
+log = logging.getLogger(__name__)
 
 CONNECT_SECONDS = 4.0
 SILENCE_SECONDS = 30.0
@@ -29,7 +30,7 @@ def cache_folder() -> Path:
 
 
 def at_hand(source: Source, folders: Sequence[Path] = ()) -> Path | None:
-    """Look in `SENTLAB_MIRROR`, then `folders`, then the cache."""
+    """Return a verified copy from `SENTLAB_MIRROR`, `folders` or the cache, in that order, or None."""
     for folder in (*_mirror(), *folders, cache_folder()):
         path = folder / source.name
         try:
@@ -37,14 +38,14 @@ def at_hand(source: Source, folders: Sequence[Path] = ()) -> Path | None:
                 continue
             if _matches_pin(path, source):
                 return path
-            _tell(f"ignoring {path}: it does not match the pinned sha256 {source.sha256}")
+            log.warning("ignoring %s: it does not match the pinned sha256 %s", path, source.sha256)
         except OSError as error:
-            _tell(f"ignoring {path}: {error.strerror or error}")
+            log.warning("ignoring %s: %s", path, error.strerror or error)
     return None
 
 
 def locate(source: Source, folders: Sequence[Path] = ()) -> Path:
-    """What is not at hand is downloaded into the cache."""
+    """Return a verified copy, downloading it into the cache if none is at hand."""
     cache = cache_folder()
     try:
         return at_hand(source, folders) or _download(source, cache)
@@ -60,7 +61,7 @@ def _mirror() -> list[Path]:
         return []
     folder = Path(name).expanduser()
     if not folder.is_dir():
-        _tell(f"ignoring SENTLAB_MIRROR: {without_credentials(name)} is not a folder")
+        log.warning("ignoring SENTLAB_MIRROR: %s is not a folder", without_credentials(name))
         return []
     return [folder]
 
@@ -119,40 +120,40 @@ def _worth_retrying(error: requests.RequestException) -> bool:
 
 
 def _fetch(url: str, path: Path) -> None:
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), DownloadColumn(), TimeRemainingColumn()
-    console = Console(stderr=True)
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-        downloader = pooch.HTTPDownloader(
-            progressbar=_Bar(progress, path.name),
-            chunk_size=1 << 16,
-            timeout=(CONNECT_SECONDS, SILENCE_SECONDS),
-            # Otherwise Content-Length, the bar's total, counts compressed bytes.
-            headers={"Accept-Encoding": "identity"},
-        )
+    downloader = pooch.HTTPDownloader(
+        progressbar=_Bar(path.name),
+        chunk_size=1 << 16,
+        timeout=(CONNECT_SECONDS, SILENCE_SECONDS),
+        # Otherwise Content-Length, the bar's total, counts compressed bytes.
+        headers={"Accept-Encoding": "identity"},
+    )
+    try:
         downloader(url, str(path), None)
-    _tell(f"downloaded {path.name} from {without_credentials(url)}")
+    finally:
+        report_end(path.name)
+    log.info("downloaded %s from %s", path.name, without_credentials(url))
 
 
 class _Bar:
-    """A rich task behind the tqdm methods that pooch calls."""
+    """Reports of progress, behind the tqdm methods that pooch calls."""
 
-    def __init__(self, progress: Progress, name: str) -> None:
-        self.total = 0
-        self._progress = progress
-        self._task = progress.add_task(name, total=None)
+    def __init__(self, name: str) -> None:
+        self.name, self.done, self.total = name, 0, 0
 
     def update(self, size: int) -> None:
-        self._progress.update(self._task, advance=size, total=self.total or None)
+        self.done += size
+        megabytes = f"{self.done / 1e6:,.1f} of {self.total / 1e6:,.1f}" if self.total else f"{self.done / 1e6:,.1f}"
+        report_progress(self.name, self.name, self.done, self.total or None, f"{megabytes} MB")
 
     def reset(self) -> None:
-        self._progress.reset(self._task)
+        self.done = 0
 
     def close(self) -> None:
-        self._progress.stop_task(self._task)
+        pass
 
 
 def _reason(error: requests.RequestException) -> str:
-    """Never the error's own text, which can quote a URL's or a proxy's credentials."""
+    """Say why a request failed, without the error's own text, which can quote a URL's or a proxy's credentials."""
     if error.response is not None:
         return f"HTTP {error.response.status_code}"
     reasons = {
@@ -163,7 +164,3 @@ def _reason(error: requests.RequestException) -> str:
         requests.ConnectionError: "no connection",
     }
     return next((reason for kind, reason in reasons.items() if isinstance(error, kind)), type(error).__name__)
-
-
-def _tell(message: str) -> None:
-    print(message, file=sys.stderr)

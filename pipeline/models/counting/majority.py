@@ -11,6 +11,7 @@ from sentlab.pipeline.models.registry import register
 class Majority(CountingModel):
     Settings = Settings
     traits = Traits(order_sensitive=False, reads_input=False)
+    uses_torch = False
 
     def train_epoch(self, examples: Examples, epoch: int) -> None:
         self.learnt = {"shares": np.bincount(examples.labels, minlength=self.task.classes) / len(examples)}

@@ -27,9 +27,10 @@ class LanguageModelSettings(Settings):
 
 @register("ngram-lm", "a Kneser-Ney language model per class")
 class NgramLanguageModel(CountingModel):
-    """Works on windows: rows of a word, then the words before it, nearest first."""
+    """A language model for each class. It works on windows: rows of a word, then the words before it, nearest first."""
 
     Settings = LanguageModelSettings
+    uses_torch = False
 
     @classmethod
     def traits_with(cls, settings: LanguageModelSettings) -> Traits:
@@ -63,7 +64,7 @@ class NgramLanguageModel(CountingModel):
         return self.log_probabilities(self.windows(Examples.of([words])))[:-1]
 
     def windows(self, examples: Examples) -> np.ndarray:
-        """One for each word and each sentence's end."""
+        """Return a window for each word and each sentence's end."""
         before, lengths = self.settings.order - 1, examples.lengths
         ends = np.cumsum(before + lengths + 1) - 1
         text = np.full(ends[-1] + 1, self.start)
@@ -71,7 +72,7 @@ class NgramLanguageModel(CountingModel):
         return text[ranges(ends - lengths, lengths + 1)[:, None] - np.arange(before + 1)]
 
     def log_probabilities(self, windows: np.ndarray) -> np.ndarray:
-        """(window, class)"""
+        """Return a row for each window and a column for each class."""
         probabilities = np.full((len(windows), self.task.classes), 1 / (self.end + 1))
         discount = self.settings.discount
         for label in np.flatnonzero(self.learnt["shares"]):

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.special import softmax
 
 from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.models.base import CountingModel, Settings, Traits
+from sentlab.pipeline.models.base import CountingModel, DataSize, Settings, Traits
 from sentlab.pipeline.models.examples import Examples, ranges
 
 _WORDS_PER_PREDICTION = 1_000_000
@@ -19,15 +19,23 @@ class NgramSettings(Settings):
 
 
 class NgramModel(CountingModel):
-    """A subclass fits `coefficients` (classes, features) and `intercepts`."""
+    """A linear model over n-grams. A subclass fits `coefficients` (classes, features) and `intercepts`."""
+
+    uses_torch = False
 
     @classmethod
     def traits_with(cls, settings: NgramSettings) -> Traits:
         return Traits(order_sensitive=settings.ngrams > 1)
 
+    @classmethod
+    def memory_needed(cls, settings: NgramSettings, data: DataSize) -> int:
+        # About half of a corpus's longer n-grams are distinct, and a trial holds up to ten copies of the coefficients.
+        features = data.words + (settings.ngrams - 1) * data.tokens // 2
+        return 10 * 8 * features * data.classes
+
     @abstractmethod
     def fit(self, features: sparse.csr_array, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Coefficients and intercepts for the classes that occur in `labels`."""
+        """Return coefficients and intercepts for the classes that occur in `labels`."""
 
     def train_epoch(self, examples: Examples, epoch: int) -> None:
         keys = np.unique(self._occurrences(examples)[1])
@@ -43,7 +51,7 @@ class NgramModel(CountingModel):
         return softmax(np.concatenate(scores) + self.learnt["intercepts"], axis=1)
 
     def ngrams_found(self, sentence: Examples) -> list[tuple[slice, np.ndarray]]:
-        """Where each known n-gram of one sentence first occurs, and what it adds to each class's score."""
+        """Return where each known n-gram of one sentence first occurs, and what it adds to each class's score."""
         words = sentence.flat().tolist()
         found: dict[int, tuple[slice, np.ndarray]] = {}
         for n in range(1, self.settings.ngrams + 1):
@@ -58,14 +66,14 @@ class NgramModel(CountingModel):
         return self.learnt["coefficients"].size + self.task.classes
 
     def _keys(self, ngrams: np.ndarray) -> np.ndarray:
-        """Packs the words along the last axis, none of them 0, into 63 bits."""
+        """Pack the words along the last axis, none of them 0, into 63 bits."""
         bits = 63 // self.settings.ngrams
         if len(self.task.words) > 2**bits:
             raise SentlabError(f"{self.settings.ngrams}-grams allow {2**bits:,} distinct words; lower `ngrams`")
         return (ngrams.astype(np.int64) << bits * np.arange(ngrams.shape[-1])).sum(axis=-1)
 
     def _occurrences(self, examples: Examples) -> tuple[np.ndarray, np.ndarray]:
-        """The example and key of every n-gram whose words are all known."""
+        """Return the example and key of every n-gram whose words are all known."""
         rows, keys = [], []
         for n in range(1, self.settings.ngrams + 1):
             counts = np.maximum(examples.lengths - n + 1, 0)
@@ -86,7 +94,7 @@ class NgramModel(CountingModel):
 
 
 def per_class(coefficients: np.ndarray, intercepts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """scikit-learn gives a two-class problem one row; softmax needs a row for each class."""
+    """Return a row for each class, as softmax needs. scikit-learn gives a two-class problem only one."""
     if len(coefficients) > 1:
         return coefficients, intercepts
     return np.vstack([-coefficients, coefficients]), np.hstack([-intercepts, intercepts])

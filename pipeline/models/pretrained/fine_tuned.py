@@ -16,10 +16,10 @@ from pydantic import Field
 from torch import Tensor
 
 from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.models.base import EpochSettings, Traits, Weights
+from sentlab.pipeline.models.base import DataSize, EpochSettings, Traits, Weights
 from sentlab.pipeline.models.batching import batches
 from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.neural import TorchModel
+from sentlab.pipeline.models.neural import BYTES_PER_WEIGHT, TorchModel
 from sentlab.pipeline.models.registry import Published, register
 from sentlab.pipeline.models.tensors import seed_torch
 from sentlab.pipeline.storage import digest, file_sha256
@@ -58,8 +58,15 @@ class Pretrained(TorchModel):
             raise SentlabError(f"{settings.encoder} reads {config.max_position_embeddings} pieces; lower `max_pieces`")
         return content
 
+    @classmethod
+    def memory_needed(cls, settings: PretrainedSettings, data: DataSize) -> int:
+        config = _describe(settings.encoder, settings.revision)[0]
+        words, width, layers = (getattr(config, name, 0) for name in ("vocab_size", "hidden_size", "num_hidden_layers"))
+        # A Transformer's layer has 12 width x width matrices.
+        return BYTES_PER_WEIGHT * (words * width + 12 * layers * width**2)
+
     def _start(self) -> None:
-        """Not in the constructor, so that a saved model loads without the encoder it came from."""
+        """Load the encoder. The constructor does not, so that a saved model loads without it."""
         library, settings = _transformers(), self.settings
         seed_torch(self.task.seed, "weights")
         source = {"revision": settings.revision, "trust_remote_code": False}
@@ -152,9 +159,15 @@ def _transformers() -> Any:
     return transformers
 
 
-@cache
 def _describe(encoder: str, revision: str) -> tuple[Any, str]:
-    """The encoder's configuration, and what identifies its content: a commit, or a hash of a folder's files."""
+    """Return the encoder's configuration, and what identifies its content: a commit, or a hash of a folder's files."""
+    # A folder may be saved again while this process runs.
+    files = sorted(Path(encoder).iterdir()) if Path(encoder).is_dir() else []
+    return _read_description(encoder, revision, tuple((path.absolute(), path.stat().st_mtime_ns) for path in files))
+
+
+@cache
+def _read_description(encoder: str, revision: str, _files: object) -> tuple[Any, str]:
     try:
         config = _transformers().AutoConfig.from_pretrained(encoder, revision=revision, trust_remote_code=False)
     except (OSError, ValueError) as error:

@@ -13,6 +13,7 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
+from sentlab.pipeline.models.base import DataSize
 from sentlab.pipeline.models.embedding import RANDOM, small_vectors
 from sentlab.pipeline.models.kernels.levels import Levels
 from sentlab.pipeline.models.kernels.mv_rnn_kernels import Sweep
@@ -31,7 +32,7 @@ class MvRnnSettings(TreeSettings):
 
 
 class Network(nn.Module):
-    """A state is (1 + d, d): the vector, then the matrix. `operators` holds each word's matrix less the identity."""
+    """The MV-RNN. A state is (1 + d, d): the vector, then the matrix. `operators` holds words' matrices less I."""
 
     def __init__(self, embedding: nn.Embedding, outputs: int) -> None:
         super().__init__()
@@ -67,6 +68,10 @@ class Network(nn.Module):
 )
 class MvRnn(TreeModel):
     Settings = MvRnnSettings
+
+    @classmethod
+    def memory_needed(cls, settings: MvRnnSettings, data: DataSize) -> int:
+        return super().memory_needed(settings, data) * (1 + settings.dim)
 
     def build(self) -> Network:
         return Network(self.embedding(small_vectors(self.settings, self.task, self.settings.dim, 0.01)), self.outputs)

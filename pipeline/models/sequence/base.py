@@ -28,6 +28,8 @@ class AdamSettings(NeuralSettings):
 
 
 class SequenceSettings(AdamSettings):
+    """The settings of a `SequenceModel`."""
+
     layers: int = Field(1, ge=1, description="layers of the encoder")
     pooling: Literal["max", "mean", "last"] = Field("max", description="how the states become one vector")
 
@@ -80,6 +82,8 @@ class Network(nn.Module):
 
 
 class SequenceModel(AdamModel):
+    """A model that pools the states of an `Encoder`, which is all that a subclass has to supply."""
+
     @abstractmethod
     def encoder(self, dim: int) -> Encoder:
         """Build the encoder, for word vectors of size `dim`."""

@@ -1,18 +1,35 @@
-"""Serve the MLflow UI for a workspace, on loopback."""
+"""The commands for MLflow: `log` fills in its runs, and `ui` serves them on loopback."""
 
 import os
 import sys
 
-from sentlab.pipeline.errors import without_credentials
+from sentlab.pipeline.errors import SentlabError, without_credentials
 from sentlab.pipeline.ports import listen
+from sentlab.pipeline.studies.journal import one_sweep_at_a_time
+from sentlab.pipeline.studies.results import Results
 from sentlab.pipeline.tracking.experiment import QUIET_ENVIRONMENT, VIEW, open_client
+from sentlab.pipeline.tracking.view import log_backlog, log_results
 from sentlab.pipeline.workspace import Workspace
 
 _HOST = "127.0.0.1"
 
 
+def log(workspace: Workspace, results: Results | None) -> None:
+    """Bring MLflow up to date. Unlike after a study, its being out of reach is an error here."""
+    try:
+        with one_sweep_at_a_time(workspace):
+            if results:
+                log_results(results, workspace)
+            log_backlog(workspace, results)
+    except SentlabError:
+        raise
+    except Exception as error:  # MLflow raises many kinds
+        raise SentlabError(f"cannot log to MLflow at {workspace.tracking_uri}; is it running? {error}"[:500]) from None
+    print("MLflow is up to date; `sentlab ui` shows it.")
+
+
 def serve_ui(workspace: Workspace, port: int) -> None:
-    """Becomes the MLflow server, unless the runs are on one already."""
+    """Become the MLflow server, unless the runs are on one already."""
     uri = workspace.tracking_uri
     if uri.startswith("http"):
         print(f"This workspace logs to an MLflow server. Open {without_credentials(uri)}")

@@ -16,10 +16,10 @@ from sentlab.pipeline.analysis.diagnostics import diagnose
 from sentlab.pipeline.analysis.imported import import_arm
 from sentlab.pipeline.analysis.summary import Summary
 from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.report.files import write_report
 from sentlab.pipeline.storage import read_json, read_table, write_json, write_table
 from sentlab.pipeline.studies.results import Results
-from sentlab.stages.evaluate import report
-from tests.programs import browser_page, mlflow_client, mlflow_runs, rows_by_arm, run
+from tests.programs import browser_page, call, mlflow_client, mlflow_runs, rows_by_arm
 
 HOSTILE = '=1+1<img src=x onerror="document.title=1">&_%$x^2$|'
 GRID = f"""
@@ -45,7 +45,7 @@ arms:
 def workspace(tmp_path_factory):
     folder = tmp_path_factory.mktemp("reports")
     (folder / "mine.yaml").write_text(GRID)
-    run(folder, "sentlab", "tune", "--grid", "mine.yaml", "--out", "out")
+    call(folder, "tune", "--grid", "mine.yaml", "--out", "out", "--workers", 0)
     return folder
 
 
@@ -66,7 +66,7 @@ def rewrite_rows(results, column, change):
 
 
 def test_compare_names_a_winner_from_the_results_folder_alone(results):
-    found = json.loads(run(results.parent, "sentlab", "compare", "results", "nb", "binb", "--json").stdout)
+    found = json.loads(call(results.parent, "compare", "results", "nb", "binb", "--json").stdout)
     rows = rows_by_arm(results)
     means = [rows[arm]["metrics"]["accuracy"]["mean"] for arm in ("nb", "binb")]
     assert found["difference"] == pytest.approx(means[0] - means[1])
@@ -79,7 +79,7 @@ def test_compare_names_a_winner_from_the_results_folder_alone(results):
 
 
 def test_rand_against_static_changes_two_things(results):
-    printed = run(results.parent, "sentlab", "compare", "results", "cnn-rand", "cnn-static").stdout
+    printed = call(results.parent, "compare", "results", "cnn-rand", "cnn-static").stdout
     for line in ("vectors: random against corpus", "frozen: false against true", "differ in 2 ways"):
         assert line in printed
 
@@ -95,9 +95,9 @@ def test_corners_of_a_crossed_design_get_shares_that_sum_to_their_gap(results):
 def test_a_comparison_shows_what_the_command_prints_and_prints_nothing_itself(results, capsys):
     found = compared(results, HOSTILE, "binb")
     assert capsys.readouterr() == ("", "")
-    command = ("sentlab", "compare", "results", HOSTILE, "binb")
-    assert f"{found}\n" == f"{found!r}\n" == run(results.parent, *command).stdout
-    assert found.as_json() == json.loads(run(results.parent, *command, "--json").stdout)
+    command = ("compare", "results", HOSTILE, "binb")
+    assert f"{found}\n" == f"{found!r}\n" == call(results.parent, *command).stdout
+    assert found.as_json() == json.loads(call(results.parent, *command, "--json").stdout)
     assert "seeds_needed" not in found.as_json()
     assert "<img" not in found._repr_html_()
     assert "=1+1&lt;img" in found._repr_html_()
@@ -129,15 +129,15 @@ def test_against_another_study_lists_code_changes_and_refuses_other_test_rows(re
 
 
 def test_another_systems_predictions_become_an_arm(results):
-    listed = list(csv.DictReader(io.StringIO(run(results.parent, "sentlab", "test-rows", "results").stdout)))
+    listed = list(csv.DictReader(io.StringIO(call(results.parent, "test-rows", "results").stdout)))
     file = results.parent / "answers.csv"
     file.write_text("Row;Prediction\r\n" + "".join(f"{row['row']};positive\r\n" for row in listed[::-1]), "utf-16")
-    run(results.parent, "sentlab", "import", "results", "answers.csv", "--name", "yes-man")
+    call(results.parent, "import", "results", "answers.csv", "--name", "yes-man")
     once = compared(results, "binb", "yes-man")
     assert (once.winner, once.p, "seed variance is unknown" in once.verdict) == (None, None, True)
     import_arm(Results(results), "synthetic", "yes-man", file, fixed=True)
     assert compared(results, "binb", "yes-man").winner == "binb"
-    report(Results(results))
+    write_report(Results(results))
     labels = Results(results).test_rows("synthetic")["label"].to_numpy()
     assert rows_by_arm(results)["yes-man"]["metrics"]["accuracy"]["mean"] == labels.mean()
     assert not {"folds", "dev_score", "parameters", "seconds", "trials"} & set(rows_by_arm(results)["yes-man"])
@@ -179,13 +179,14 @@ def test_names_stay_text_in_the_tables(results):
 def test_the_report_is_in_mlflow_and_repeats_byte_for_byte(workspace, results):
     (logged,) = mlflow_runs(workspace, "mine", "report")
     assert [file.path for file in mlflow_client(workspace).list_artifacts(logged.info.run_id)] == ["report.html"]
-    run(results.parent, "sentlab", "report", "results")
+    call(results.parent, "report", "results")
     assert (results / "report.html").read_bytes() == (workspace / "out/report.html").read_bytes()
 
 
+@pytest.mark.integration
 def test_the_report_in_a_browser(results):
     rewrite_rows(results, "text", lambda text: HOSTILE + text)
-    report(Results(results))
+    write_report(Results(results))
     with browser_page() as page:
         requested = []
         page.on("request", lambda request: requested.append(request.url))
@@ -199,3 +200,15 @@ def test_the_report_in_a_browser(results):
         assert page.locator("details[open] h4", has_text="Strongest filters").is_visible()
         page.set_viewport_size({"width": 380, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") <= 380
+
+
+def test_predictions_lists_every_answer_and_keeps_text_as_text(results):
+    rewrite_rows(results, "text", lambda text: HOSTILE + text)
+    listed = list(csv.DictReader(io.StringIO(call(results.parent, "predictions", "results", "nb").stdout)))
+    assert list(listed[0]) == ["row", "text", "label", "prediction", "probability", "seed"]
+    assert all(row["text"].startswith("'" + HOSTILE) for row in listed)
+    right = [row["label"] == row["prediction"] for row in listed]
+    assert np.mean(right) == pytest.approx(rows_by_arm(results)["nb"]["metrics"]["accuracy"]["mean"])
+    errors = call(results.parent, "predictions", "results", "nb", "--errors", "--json").stdout.splitlines()
+    assert len(errors) == right.count(False) > 0
+    assert json.loads(errors[0])["text"].startswith(HOSTILE)

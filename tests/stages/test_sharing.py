@@ -8,7 +8,9 @@ import time
 import pytest
 
 from tests.hosts import own_network
-from tests.programs import command, environment, mlflow_runs, run, set_params
+from tests.programs import call, command, environment, mlflow_runs, run, set_params
+
+pytestmark = pytest.mark.integration
 
 GRID = "corpora: [synthetic]\nvectors: [{source: corpus, dim: 4, epochs: 1}]\nseeds: 2\narms: [nb, binb]\n"
 
@@ -22,7 +24,7 @@ def workspace(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sharing") / "mine"
     folder.mkdir()
     git(folder, "init", "-q")
-    run(folder, "sentlab", "init", ".")
+    call(folder, "init", ".")
     (folder / "grids" / "small.yaml").write_text(GRID)
     set_params(folder, grid="small")
     run(folder, "dvc", "remote", "add", "--default", "shelf", folder.with_name("shelf"))
@@ -63,11 +65,11 @@ def test_a_colleague_pulls_a_study_and_has_nothing_to_train(committed, tmp_path)
     theirs = tmp_path / "theirs"
     run(theirs, "dvc", "pull")
     assert "Running stage" not in run(theirs, "dvc", "repro").stdout
-    run(theirs, "sentlab", "report", "results/small")
+    call(theirs, "report", "results/small")
     assert json.loads(run(theirs, "dvc", "status", "--json").stdout) == {}
-    assert "binb is better" in run(theirs, "sentlab", "compare", "results/small", "binb", "nb").stdout
+    assert "binb is better" in call(theirs, "compare", "results/small", "binb", "nb").stdout
     for _ in range(2):
-        run(theirs, "sentlab", "log", "results/small")
+        call(theirs, "log", "results/small")
     assert json.loads(run(theirs, "dvc", "status", "--json").stdout) == {}
     for kind in ("trial", "arm"):
         ours, rebuilt = (
@@ -80,16 +82,18 @@ def test_a_dvc_experiment_in_a_temporary_copy_uses_the_workspaces_store(committe
     said = run(committed, "dvc", "exp", "run", "--temp", "-S", "grids/small.yaml:seeds=3").stderr
     assert "4 done before, 2 to train" in said
     assert len(mlflow_runs(committed, "small", "trial")) == 6
-    assert "6 done before, 2 to train" in run(committed, "dvc", "exp", "run", "-S", "grids/small.yaml:seeds=4").stderr
+    assert (
+        "6 done before, 2 to train"
+        in run(committed, "dvc", "exp", "run", "-S", "grids/small.yaml:seeds=4", "-S", "workers=0").stderr
+    )
     assert len(mlflow_runs(committed, "small", "trial")) == 8
 
 
 @pytest.mark.parametrize("arguments", [("--vectors",), ("--grid",), ("--address",)])
 def test_credentials_stay_out_of_errors(arguments, workspace):
     url = "https://someone:hunter2@127.0.0.1:1/v.yaml?token=hunter2"
-    done = run(
+    done = call(
         workspace,
-        "sentlab",
         "tune",
         "--model",
         "cnn-static" if "--vectors" in arguments else "majority",

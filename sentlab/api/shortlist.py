@@ -1,13 +1,12 @@
 """The arms that `fit` compares, suited to the data and to what is at hand without a network."""
 
-import sys
+import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 import pyarrow.compute as pc
 
-from sentlab.commands.prepare import prepare
 from sentlab.pipeline.corpora.corpus import POOL, TRAIN, Corpus
 from sentlab.pipeline.corpora.published.download import at_hand
 from sentlab.pipeline.models.embedding import PRETRAINED, RANDOM
@@ -18,11 +17,14 @@ from sentlab.pipeline.studies.arms import Overrides
 from sentlab.pipeline.studies.design import design_study
 from sentlab.pipeline.studies.grid import ArmGroup, Grid
 from sentlab.pipeline.studies.parsers import parser_is_at_hand
+from sentlab.pipeline.studies.preparation import prepare
 from sentlab.pipeline.vectors.embed import NoWordsFound
 from sentlab.pipeline.vectors.sources import CORPUS, PUBLISHED, VectorSource
 from sentlab.pipeline.workspace import Workspace
-from sentlab.stages.context import Context
 
+log = logging.getLogger(__name__)
+
+_ALWAYS = ("majority", "nbsvm", "cnn-rand")
 _BEST_VECTORS_FIRST = ("glove-840b", "word2vec", "glove-6b-300d", "word2vec-44k")
 # Under this share of running tokens, English vectors or an English parser are of no use.
 _ENOUGH_KNOWN = 0.5
@@ -32,13 +34,13 @@ _FEWEST_STEPS_PER_EPOCH = 20
 class Shortlist:
     def __init__(self, grid: Grid, corpus: Corpus, workspace: Workspace, weights: list[str], vectors: str | None):
         self.grid, self.corpus, self.workspace, self.weights, self.vectors = grid, corpus, workspace, weights, vectors
-        self.sources = Context(workspace).sources
+        self.sources = workspace.sources
 
     def choose(self, models: Sequence[str]) -> Grid:
-        design_study(self.grid, Overrides())  # a corpus that cannot be split should not wait for vectors
         takes_vectors = not models or any(_default(model, "vectors") == PRETRAINED for model in models)
         self.vectors = self.vectors or (self._vectors_at_hand() if takes_vectors else None)
-        models = models or ["majority", "nbsvm", "cnn-rand", *["cnn-non-static"] * bool(self.vectors)]
+        if not models:
+            models = [*_ALWAYS, "cnn-non-static"] if self.vectors else _ALWAYS
         arms = [self._arm(model) for model in dict.fromkeys(models)]
         return self.grid.model_copy(update={"arms": arms, "vectors": [VectorSource(source=self.vectors or CORPUS)]})
 
@@ -47,10 +49,10 @@ class Shortlist:
         if _default(model, "vectors") == PRETRAINED and not self.vectors:
             # A preset such as cnn-static is defined by having trained vectors.
             settings["vectors"] = RANDOM if entry.family == model else CORPUS
-            _say(f"{model}: no pretrained vectors are at hand, so it starts from {settings['vectors']} ones")
+            log.warning("%s: no pretrained vectors are at hand, so it starts from %s ones", model, settings["vectors"])
         if entry.model.reads == "trees" and not self.corpus.info.has_trees and (reason := self._why_not_parse()):
             settings["trees"] = BALANCED
-            _say(f"{model}: {reason}, so it uses balanced trees")
+            log.warning("%s: %s, so it uses balanced trees", model, reason)
         enough_steps = max(4, len(self.corpus.rows(TRAIN, POOL)) // _FEWEST_STEPS_PER_EPOCH)
         if enough_steps < (_default(model, "batch_size") or 0):
             settings["batch_size"] = enough_steps
@@ -66,10 +68,10 @@ class Shortlist:
         source, name = VectorSource(source=found), self.corpus.info.name
         probe = self.grid.model_copy(update={"arms": [ArmGroup(model="cnn-static")], "vectors": [source]})
         with suppress(NoWordsFound):
-            folders = prepare(design_study(probe, Overrides()), self.workspace)
+            folders = prepare(design_study(probe, Overrides(), held_out=False), self.workspace)
             if read_json(folders.vectors(name, source) / "vectors.json")["token_coverage"] >= _ENOUGH_KNOWN:
                 return found
-        _say(f"{found} has too few of these words, and is not used; --vectors names others")
+        log.info("%s has too few of these words, and is not used; --vectors names others", found)
         return None
 
     def _why_not_parse(self) -> str | None:
@@ -84,7 +86,3 @@ class Shortlist:
 def _default(model: str, setting: str) -> Any:
     entry = entry_for(model)
     return getattr(entry.model.Settings(**entry.pinned), setting, None)
-
-
-def _say(text: str) -> None:
-    print(text, file=sys.stderr)

@@ -15,7 +15,7 @@ import sentlab
 from sentlab.pipeline.analysis.arms import find_arm
 from sentlab.pipeline.analysis.diagnostics import diagnose
 from sentlab.pipeline.studies.results import Results
-from tests.programs import command, environment, mlflow_runs, rows_by_arm, run, set_params, wait_for
+from tests.programs import call, command, environment, mlflow_runs, rows_by_arm, run, set_params, wait_for
 
 GOOD, BAD = "=好 <i>", "差"
 THINGS, DEGREES = ["电影", "故事", "音乐", "演员", "画面", "结局"], ["很", "非常", "真的", "有点", "特别"]
@@ -38,15 +38,16 @@ def folder(tmp_path_factory):
     folder.mkdir()
     write(folder / "评论.csv")
     flags = ["--group", "author", "--folds", 2, "--seeds", 2, "--set", "epochs=3", "--set", "maps=10"]
-    done = run(folder, "sentlab", "fit", "评论.csv", "--out", "out", *flags, SENTLAB_MIRROR="")
+    done = call(folder, "fit", "评论.csv", "--out", "out", *flags, SENTLAB_MIRROR="")
+    assert "starting Ray" not in done.stderr
     (folder.parent / "printed.txt").write_text(done.stdout)
     return folder
 
 
 def test_check(folder):
-    found = json.loads(run(folder, "sentlab", "check", "评论.csv", "--json").stdout)
+    found = json.loads(call(folder, "check", "评论.csv", "--json").stdout)
     assert (found["rows"], found["labels"]) == (150, {GOOD: 30, BAD: 120})
-    printed = run(folder, "sentlab", "check", "评论.csv").stdout
+    printed = call(folder, "check", "评论.csv").stdout
     assert "电 · 影 · 很 · 棒" in printed
     assert "imbalanced" in printed
 
@@ -77,7 +78,7 @@ def test_diagnostics_count_a_group_as_one_draw(folder):
 
 def test_predict_gives_a_row_for_each_row_and_no_formula(folder, tmp_path):
     (tmp_path / "new.csv").write_text('id,text\n1,很棒\n2,\n3,"=1+1\n糟"\n')
-    printed = run(folder, "sentlab", "predict", "out/model", tmp_path / "new.csv").stdout
+    printed = call(folder, "predict", "out/model", tmp_path / "new.csv").stdout
     header, first, empty, last = csv.reader(io.StringIO(printed))
     assert header == ["id", "text", "prediction", "probability"]
     assert (first[:3], empty[:2], last[:3]) == (["1", "很棒", "'" + GOOD], ["2", ""], ["3", "'=1+1\n糟", BAD])
@@ -107,19 +108,20 @@ def test_predict_answers_while_its_input_is_still_open_and_imports_no_orchestrat
 
 def test_score(folder, tmp_path):
     write(tmp_path / "new.csv", [("很棒", GOOD), ("很糟", BAD), ("很烂", BAD), ("很烂", GOOD)])
-    found = json.loads(run(folder, "sentlab", "score", "out/model", tmp_path / "new.csv", "--json").stdout)
+    found = json.loads(call(folder, "score", "out/model", tmp_path / "new.csv", "--json").stdout)
     assert found["metrics"]["accuracy"]["mean"] == 0.75
     assert found["metrics"]["macro_f1"]["mean"] == pytest.approx((2 / 3 + 4 / 5) / 2)
     write(tmp_path / "new.csv", [("很棒", "?")])
-    assert "line 2" in run(folder, "sentlab", "score", "out/model", tmp_path / "new.csv", ok=False).stderr
+    assert "line 2" in call(folder, "score", "out/model", tmp_path / "new.csv", ok=False).stderr
 
 
 def test_export_saves_another_arm_and_overwrites_nothing_else(folder, tmp_path):
-    run(folder, "sentlab", "export", "out", "cnn-rand", "--out", tmp_path / "cnn")
+    call(folder, "export", "out", "cnn-rand", "--out", tmp_path / "cnn")
     assert sentlab.load(tmp_path / "cnn").explain("很棒")["method"] == "filters"
-    assert "other than a saved model" in run(folder, "sentlab", "export", "out", "nbsvm", "--out", ".", ok=False).stderr
+    assert "other than a saved model" in call(folder, "export", "out", "nbsvm", "--out", ".", ok=False).stderr
 
 
+@pytest.mark.integration
 def test_mlflow_serves_the_folder(folder, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -139,20 +141,21 @@ def test_mlflow_serves_the_folder(folder, tmp_path):
             process.terminate()
 
 
+@pytest.mark.integration
 def test_dvc_versions_a_corpus_of_params_yaml_and_a_tree_model_runs_on_it(folder, tmp_path):
-    run(tmp_path, "sentlab", "init", "study")
+    call(tmp_path, "init", "study")
     workspace = tmp_path / "study"
     shutil.copy(folder / "评论.csv", workspace / "my reviews.csv")
-    set_params(workspace, grid="own", corpora={"reviews": {"path": "my reviews.csv", "folds": 2}})
+    set_params(workspace, grid="own", corpora={"reviews": {"path": "my reviews.csv", "folds": 2}}, workers=0)
     (workspace / "grids" / "own.yaml").write_text(
         "corpora: [reviews]\nvectors: [{source: corpus, dim: 4, epochs: 1}]\nseeds: 1\n"
         "arms: [{model: rntn, settings: {trees: balanced, epochs: 2}}]\n"
     )
     run(workspace, "dvc", "repro")
     assert rows_by_arm(workspace / "results" / "own")["rntn"]["settings"]["unit"] == "sentences"
-    run(workspace, "sentlab", "export", "results/own", "rntn", "--out", "tree", "--all-data")
+    call(workspace, "export", "results/own", "rntn", "--out", "tree", "--all-data")
     assert len(sentlab.load(workspace / "tree").explain("音乐很棒")["tree"]) == 7
     write(workspace / "my reviews.csv", ROWS[:-1])
     assert list(json.loads(run(workspace, "dvc", "status", "--json").stdout)) == ["corpus@reviews"]
-    again = run(workspace, "sentlab", "export", "results/own", "rntn", "--out", "tree", "--all-data", ok=False)
+    again = call(workspace, "export", "results/own", "rntn", "--out", "tree", "--all-data", ok=False)
     assert "the corpus changed after this study" in again.stderr

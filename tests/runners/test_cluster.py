@@ -2,14 +2,18 @@
 
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
 from sentlab.pipeline.studies.results import Results
 from sentlab.pipeline.studies.store import TrialStore
+from tests.builders import plugin_source
 from tests.hosts import HEAD, RAY, RayCluster, end, own_network
-from tests.programs import ROOT, command, environment, predictions_by_trial, run, wait_for
+from tests.programs import ROOT, call, command, environment, predictions_by_trial, run, wait_for
+
+pytestmark = pytest.mark.integration
 
 GRID = """
 corpora: [synthetic]
@@ -71,7 +75,7 @@ def nodes(cluster, site):
 @pytest.fixture(scope="module")
 def local(site):
     folder = new_workspace(site / "local")
-    run(folder, "sentlab", "tune", "--out", "out")
+    call(folder, "tune", "--out", "out", "--workers", 0)
     return folder
 
 
@@ -129,6 +133,15 @@ def test_a_submitted_job_outlives_its_terminal_and_status_follows_it(cluster, no
     ]
 
 
+def test_workers_caps_the_trials_on_a_cluster_and_an_old_plugin_reaches_its_nodes(cluster, nodes, site):
+    folder = new_workspace(site / "capped")
+    (folder / "plugin.py").write_text("import pipeline.models.ngrams\n" + plugin_source(train="time.sleep(1)"))
+    tune(cluster, folder, "--model", "mine", "--seeds", 5, "--workers", 1, "--out", "out")
+    records = [outcome.record for outcome in Results(folder / "out").outcomes.values()]
+    starts = sorted(record["started_at"] for record in records)
+    assert min(later - start for start, later in pairwise(starts)) > 1
+
+
 def test_when_a_node_dies_its_trial_resumes_elsewhere_with_the_same_result(cluster, nodes, local, site):
     folder = new_workspace(site / "faulty")
     driver = start_tune(cluster, folder, *LONG, "--gpus", "0", "--out", "out")
@@ -138,6 +151,6 @@ def test_when_a_node_dies_its_trial_resumes_elsewhere_with_the_same_result(clust
     assert driver.returncode == 0, said
     assert "lost its worker" in said
     assert any(outcome.record["resumed_after_epoch"] for outcome in Results(folder / "out").outcomes.values())
-    run(local, "sentlab", "tune", *LONG, "--out", "long")
+    call(local, "tune", *LONG, "--out", "long", "--workers", 0)
     assert predictions_by_trial(folder / "out") == predictions_by_trial(local / "long")
     assert not list(folder.glob(".sentlab/trials/unfinished/*"))

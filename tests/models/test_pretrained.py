@@ -1,10 +1,13 @@
 import shutil
 
+import pytest
 from huggingface_hub import scan_cache_dir, snapshot_download
 
 from sentlab.pipeline.models.pretrained.fine_tuned import Pretrained, PretrainedSettings
 from tests.builders import SMALL_ENCODER
-from tests.programs import rows_by_arm, run
+from tests.programs import call, rows_by_arm
+
+pytestmark = pytest.mark.integration
 
 
 def fingerprint(encoder):
@@ -22,10 +25,12 @@ def test_an_encoder_in_a_folder_is_known_by_its_files(tmp_path):
         shutil.copytree(snapshot_download(SMALL_ENCODER, allow_patterns="config.json"), tmp_path / name)
         (tmp_path / name / "model.safetensors").write_text(weights)
     assert fingerprint(tmp_path / "first") == fingerprint(tmp_path / "copy") != fingerprint(tmp_path / "changed")
+    (tmp_path / "copy" / "model.safetensors").write_text("b")
+    assert fingerprint(tmp_path / "copy") == fingerprint(tmp_path / "changed")
 
 
 def test_tune_trains_an_encoder_named_by_the_user(tmp_path):
     grid = f"corpora: [synthetic]\nseeds: 1\narms: [{{model: pretrained, settings: {{encoder: {SMALL_ENCODER}}}}}]\n"
     (tmp_path / "mine.yaml").write_text(grid + "defaults: {epochs: 1, unit: sentences, longest: 8}\n")
-    run(tmp_path, "sentlab", "tune", "--grid", "mine.yaml", "--out", "out")
+    call(tmp_path, "tune", "--grid", "mine.yaml", "--out", "out", "--workers", 0)
     assert rows_by_arm(tmp_path / "out")["pretrained"]["metrics"]["accuracy"]["mean"] > 0.55

@@ -17,6 +17,7 @@ from sentlab.pipeline.studies.results import Results
 from sentlab.pipeline.studies.store import TrialStore
 from tests.hosts import end, needs_namespaces, running, wait_until_gone
 from tests.programs import (
+    call,
     command,
     environment,
     mlflow_client,
@@ -25,8 +26,11 @@ from tests.programs import (
     rows_by_arm,
     run,
     set_params,
+    start,
     wait_for,
 )
+
+pytestmark = pytest.mark.integration
 
 GRID = """
 corpora: [synthetic]
@@ -39,7 +43,7 @@ arms: [{model: rntn, settings: {epochs: 25, patience: 25}}]
 @pytest.fixture(scope="module")
 def blank(tmp_path_factory):
     folder = tmp_path_factory.mktemp("faults") / "blank"
-    run(folder.parent, "sentlab", "init", "blank")
+    call(folder.parent, "init", "blank")
     (folder / "grids" / "small.yaml").write_text(GRID)
     set_params(folder, grid="small", snapshot_seconds=0.2)
     return folder
@@ -65,13 +69,6 @@ def finished(undisturbed, tmp_path):
     return shutil.copytree(undisturbed, tmp_path / "moved here")
 
 
-def start(folder, *arguments, **variables):
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    # A shell tells its background jobs, and so a test run among them, to ignore Ctrl-C.
-    session = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-    return psutil.Popen(command(*arguments), cwd=folder, env=environment(**variables), **session, **pipes)
-
-
 def stored(folder):
     return len(TrialStore(folder / ".sentlab/trials").ids())
 
@@ -92,7 +89,8 @@ def test_of_two_sweeps_at_once_the_second_is_told_why_it_waits(undisturbed):
 
 
 def test_killing_the_driver_in_every_way_and_then_a_worker_loses_nothing(workspace, undisturbed):
-    for way in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL):
+    killed = []
+    for way in (signal.SIGKILL, signal.SIGINT, signal.SIGTERM):
         before, dvc = stored(workspace), start(workspace, "dvc", "repro")
         wait_for(lambda: stored(workspace) > before)  # noqa: B023
         family = dvc.children(recursive=True)
@@ -104,9 +102,12 @@ def test_killing_the_driver_in_every_way_and_then_a_worker_loses_nothing(workspa
         assert f"{before} done before" in said
         assert "Traceback" not in said
         assert "stages.train" not in (workspace / "dvc.lock").read_text()
-        wait_until_gone(family)
-    assert run(workspace, "sentlab", "status").stdout.count("interrupted") == 3
-    run(workspace, "sentlab", "log")
+        # After SIGKILL, Ray's two agents stay for a minute, which the rest of the test need not wait for.
+        agents = running(family, "Agent|agent") if way == signal.SIGKILL else []
+        wait_until_gone(set(family) - set(agents), seconds=30)
+        killed += agents
+    assert call(workspace, "status").stdout.count("interrupted") == 3
+    call(workspace, "log")
     states = Counter(trial.info.status for trial in mlflow_runs(workspace, "small", "trial"))
     assert (states["RUNNING"], states["FINISHED"]) == (0, stored(workspace))
 
@@ -117,6 +118,7 @@ def test_killing_the_driver_in_every_way_and_then_a_worker_loses_nothing(workspa
     assert f"{8 - before} to train" in said and "lost its worker" in said
     assert predictions_by_trial(workspace / "results/small") == predictions_by_trial(undisturbed / "out")
     assert one_finished_run_each(mlflow_runs(workspace, "small", "trial"), workspace / "results/small")
+    wait_until_gone(killed)
 
 
 def test_mlflow_going_down_costs_one_warning_and_the_next_command_fills_it_in(workspace, tmp_path):
@@ -143,7 +145,7 @@ def test_mlflow_going_down_costs_one_warning_and_the_next_command_fills_it_in(wo
 
     server = serve()
     try:
-        driver = start(workspace, "sentlab", "tune", "--out", "out", **variables)
+        driver = start(workspace, "sentlab", "tune", "--out", "out", "--workers", 0, **variables)
         wait_for(runs)
         end(server)
         printed, said = driver.communicate(timeout=300)
@@ -165,9 +167,10 @@ def answers(url):
         return None
 
 
-def test_a_full_disk_is_a_clear_error_and_finished_trials_stay_whole(workspace, undisturbed, tmp_path):
+@pytest.mark.parametrize("workers", [0, 2])
+def test_a_full_disk_is_a_clear_error_and_finished_trials_stay_whole(workspace, tmp_path, workers):
     needs_namespaces()
-    (workspace / "params.yaml").write_text("grid: small\n")
+    (workspace / "params.yaml").write_text(f"grid: small\nworkers: {workers}\n")
     (workspace / ".sentlab/trials").mkdir(parents=True)
     script = 'mount -t tmpfs -o size=700k none .sentlab/trials && "$@"; code=$?; cp -r .sentlab/trials ..; exit $code'
     said = run(workspace, "sentlab", "tune", ok=False, inside=["unshare", "-m", "sh", "-c", script, "sh"]).stderr
@@ -183,24 +186,24 @@ def test_a_moved_workspace_reuses_its_trials_retrains_truncated_ones_and_keeps_i
     trials = rows_by_arm(finished / "out")["rntn"]["trials"]
     for trial, name in zip(trials, ("model/weights.safetensors", "trial.json", "probes.arrow"), strict=False):
         os.truncate(finished / ".sentlab/trials" / trial / name, 50)
-    said = run(finished, "sentlab", "tune", "--out", "again").stderr
+    said = call(finished, "tune", "--out", "again", "--workers", 0).stderr
     assert "5 done before, 3 to train" in said and said.count("is damaged") == 3
     assert predictions_by_trial(finished / "again") == predictions_by_trial(undisturbed / "out")
     for logged in mlflow_runs(finished, "small", "trial"):
         assert logged.info.artifact_uri.startswith(finished.as_uri())
         assert mlflow_client(finished).list_artifacts(logged.info.run_id)[0].path == "predictions.arrow"
     os.truncate(finished / "again/trials" / trials[0] / "predictions.arrow", 50)
-    assert "is damaged" in run(finished, "sentlab", "report", "again", ok=False).stderr
+    assert "is damaged" in call(finished, "report", "again", ok=False).stderr
 
 
 def test_prune_deletes_only_what_no_results_use(finished):
-    run(finished, "sentlab", "tune", "--seeds", 3, "--out", finished.parent / "elsewhere")
-    assert "There are 0 trials" in run(finished, "sentlab", "prune").stdout
+    call(finished, "tune", "--seeds", 3, "--out", finished.parent / "elsewhere")
+    assert "There are 0 trials" in call(finished, "prune").stdout
     for folder in ("out", "twin"):
         shutil.rmtree(finished / folder)
-    assert "There are 5 trials" in run(finished, "sentlab", "prune").stdout
+    assert "There are 5 trials" in call(finished, "prune").stdout
     assert stored(finished) == 8
-    run(finished, "sentlab", "prune", "--yes")
+    call(finished, "prune", "--yes")
     assert TrialStore(finished / ".sentlab/trials").ids() == set(Results(finished.parent / "elsewhere").outcomes)
 
 

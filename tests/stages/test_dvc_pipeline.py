@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from sentlab.pipeline.checking import read_yaml
-from sentlab.pipeline.training.code import module_file, source_files
 from sentlab.pipeline.training.outcome import Outcome
-from tests.programs import ROOT, mlflow_client, mlflow_runs, rows_by_arm, run, set_params
+from tests.programs import ROOT, call, mlflow_client, mlflow_runs, rows_by_arm, run, set_params
+
+pytestmark = pytest.mark.integration
 
 GRID = """
 corpora: [synthetic]
@@ -32,7 +32,7 @@ def workspace(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dvc") / "my study"
     folder.mkdir()
     subprocess.run(["git", "init", "-q"], cwd=folder, check=True)
-    run(folder.parent, "sentlab", "init", folder.name)
+    call(folder.parent, "init", folder.name)
     (folder / "grids" / "small.yaml").write_text(GRID)
     (folder / "params.yaml").write_text((folder / "params.yaml").read_text().replace("grid: sst2", "grid: small"))
     subprocess.run(["git", "add", "-A"], cwd=folder, check=True)
@@ -106,11 +106,11 @@ def test_only_chosen_trials_keep_their_weights(workspace):
 
 
 def test_tune_shares_dvcs_trials_and_leaves_its_outputs_alone(workspace):
-    assert "8 done before, 0 to train" in run(workspace / "grids", "sentlab", "tune").stderr
+    assert "8 done before, 0 to train" in call(workspace / "grids", "tune").stderr
     (study,) = workspace.glob("studies/*-small")
     assert rows_by_arm(study) == rows_by_arm(workspace / "results" / "small")
     assert (len(mlflow_runs(workspace, "small", "trial")), len(mlflow_runs(workspace, "small", "arm"))) == (8, 3)
-    assert "among DVC's outputs" in run(workspace, "sentlab", "tune", "--out", "results/small", ok=False).stderr
+    assert "among DVC's outputs" in call(workspace, "tune", "--out", "results/small", ok=False).stderr
     assert json.loads(run(workspace, "dvc", "status", "--json").stdout) == {}
 
 
@@ -140,38 +140,6 @@ def test_editing_a_users_vector_file_embeds_again(copy):
     again = run(copy, "dvc", "repro", "embed")
     assert "has 2 of" in again.stderr
     assert "Running stage 'parse'" not in again.stdout
-
-
-def test_the_workspace_template_is_this_pipeline_without_its_code():
-    text = (ROOT / "dvc.yaml").read_text()
-    without_code = re.sub(r" +- (stages|pipeline)/.*\n", "", text).replace("stages/template/", "")
-    assert re.sub(r" +deps:\n(?! +-)", "", without_code) == (ROOT / "stages/template/dvc.yaml").read_text()
-
-
-@pytest.mark.parametrize(
-    ("stage", "modules"),
-    [
-        ("parse", ["corpora.published.catalog"]),
-        ("embed", ["vectors.embed"]),
-        (
-            "train",
-            [
-                "parsing.learning",
-                "training.trial",
-                "models.recursive.rntn",
-                "models.convolutional.textcnn",
-                "studies.plan",
-            ],
-        ),
-    ],
-)
-def test_each_stage_or_one_before_it_depends_on_the_code_it_runs(stage, modules):
-    stages = read_yaml(ROOT / "dvc.yaml")["stages"]
-    order = ["parse", "embed", "trees", "train"]
-    covered = [ROOT / dependency for name in order[: order.index(stage) + 1] for dependency in stages[name]["deps"]]
-    plumbing = {module_file(f"sentlab.pipeline.{name}") for name in ("checking", "workspace", "old_names")}
-    for file in source_files(*(module_file(f"sentlab.pipeline.{module}") for module in modules)) - plumbing:
-        assert any(file.resolve().is_relative_to(dependency) for dependency in covered), file
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="DVC needs git here")

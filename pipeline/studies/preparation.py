@@ -1,0 +1,100 @@
+"""Prepare a study's data: parsed corpora, vocabularies, word vectors and trees."""
+
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from pathlib import Path
+
+import pyarrow as pa
+
+from sentlab.pipeline.corpora.corpus import Corpus
+from sentlab.pipeline.corpora.own.audit import file_problems, problems
+from sentlab.pipeline.corpora.published.catalog import recipe_for
+from sentlab.pipeline.corpora.published.source import Source
+from sentlab.pipeline.parsing.shapes import PARSED, make_trees
+from sentlab.pipeline.storage import atomic_folder, file_sha256, write_json, write_table
+from sentlab.pipeline.studies.design import Design
+from sentlab.pipeline.studies.folders import CachedFolders, DataFolders
+from sentlab.pipeline.studies.parsers import parser_for
+from sentlab.pipeline.training.dataset import SHAPES
+from sentlab.pipeline.training.machine import one_core
+from sentlab.pipeline.vectors.embed import EmbedJob, embed
+from sentlab.pipeline.vectors.sources import VectorSource
+from sentlab.pipeline.vectors.vocabulary import Vocabulary
+from sentlab.pipeline.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+_SCHEMA = pa.schema([(side, pa.list_(pa.int32())) for side in ("left", "right")])
+_ROWS_AT_ONCE = 20_000
+
+
+def prepare(design: Design, workspace: Workspace) -> CachedFolders:
+    """Do what DVC's data stages do, into a cache of its own, so that DVC's outputs are never touched."""
+    folders, sources = CachedFolders(workspace.state / "data"), workspace.sources
+
+    @cache
+    def fetch(source: Source) -> Path:
+        from sentlab.pipeline.corpora.published.download import locate  # slow to import, and seldom needed
+
+        return locate(source, sources)
+
+    parse([name for name in design.corpora if not folders.corpus(name).exists()], fetch, folders)
+    write_vocabularies([name for name in design.corpora if not folders.vocabulary(name).exists()], folders)
+    for source, corpora in design.vectors().items():
+        if missing := [name for name in corpora if not folders.vectors(name, source).exists()]:
+            write_vectors(source, missing, fetch, folders)
+    write_trees([wanted for wanted in design.trees() if not folders.trees(*wanted).exists()], folders, sources)
+    return folders
+
+
+def parse(corpora: Iterable[str], fetch: Callable[[Source], Path], folders: DataFolders) -> None:
+    for name in corpora:
+        recipe = recipe_for(name)
+        corpus = recipe.read([fetch(source) for source in recipe.sources])
+        corpus.save(folders.corpus(name))
+        log.info("%s: parsed %s sentences", name, f"{len(corpus.sentences):,}")
+
+
+def warn_of_problems(corpora: Iterable[str], only_rows_left_out: bool = False) -> None:
+    for own in filter(None, (recipe_for(name).own for name in corpora)):
+        left_out = (problem for file in own.files.values() for problem in file_problems(file))
+        for problem in left_out if only_rows_left_out else problems(own):
+            log.warning("%s %s", problem.what, problem.cure)
+
+
+def write_vocabularies(corpora: Iterable[str], folders: DataFolders) -> None:
+    for name in corpora:
+        Vocabulary.of(Corpus.load(folders.corpus(name))).save(folders.vocabulary(name))
+
+
+def write_vectors(
+    source: VectorSource, corpora: list[str], fetch: Callable[[Source], Path], folders: DataFolders
+) -> None:
+    jobs = [
+        EmbedJob(
+            Corpus.load(folders.corpus(name)),
+            Vocabulary.load(folders.vocabulary(name)),
+            recipe_for(name).tokenise,
+            folders.vectors(name, source),
+        )
+        for name in corpora
+    ]
+    embed(jobs, source, fetch(source.download) if source.download else None)
+
+
+def write_trees(wanted: Iterable[tuple[str, str]], folders: DataFolders, sources: Sequence[Path]) -> None:
+    for name, kind in wanted:
+        corpus, parser = Corpus.load(folders.corpus(name)), parser_for(name, sources) if kind == PARSED else None
+        leaves, tables = corpus.sentences["leaves" if corpus.info.has_trees else "tokens"], []
+        for start in range(0, len(leaves), _ROWS_AT_ONCE):
+            with one_core():
+                trees = make_trees(leaves[start : start + _ROWS_AT_ONCE].to_pylist(), kind, parser)
+            tables.append(pa.Table.from_pylist(list(map(vars, trees)), _SCHEMA))
+        with atomic_folder(folders.trees(name, kind)) as scratch:
+            write_table(scratch / SHAPES, pa.concat_tables(tables))
+            about = {"hash": file_sha256(scratch / SHAPES)[:16], "parser": parser.about if parser else None}
+            write_json(scratch / "trees.json", about)
+            if parser:
+                parser.save(scratch / "parser")
+                log.info("%s: parsed by a parser trained on %s", name, parser.about["trained_on"])

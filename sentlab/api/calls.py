@@ -1,0 +1,103 @@
+"""What the functions of the Python API share: one call at a time, keywords in place of flags, and a place to work."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache
+from os import PathLike, fspath
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
+from threading import RLock
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from sentlab.pipeline.checking import checked
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.runners.request import Request, requested
+from sentlab.pipeline.workspace import Workspace
+
+AnyPath = str | PathLike[str]
+Names = str | Sequence[str] | None
+Plugins = AnyPath | Sequence[AnyPath] | None
+Changes = Mapping[str, Any] | Names
+
+# The registry, the catalog and torch's random state belong to the process, so threads take turns.
+_TURN = RLock()
+_FLAG = re.compile(
+    r"(?<![\w-])--(address|corpus|folds|gpus|group|label|merge-labels|out|set|text|tree|vectors|wait|workers)\b"
+    r"(?: (\d+)\b)?"
+)
+
+
+@contextmanager
+def python_call() -> Iterator[None]:
+    with _TURN:
+        try:
+            yield
+        except SentlabError as error:
+            error.args = (_FLAG.sub(_as_keyword, str(error)),)
+            raise
+
+
+def _as_keyword(flag: re.Match[str]) -> str:
+    return f"`{flag[1].replace('-', '_')}={flag[2] or ''}`"
+
+
+class _Numbers(BaseModel):
+    seeds: int | None = Field(None, ge=1)
+    workers: int | None = Field(None, ge=0)
+    gpus: float | None = Field(None, ge=0, le=1)
+
+
+def check_numbers(**numbers: Any) -> None:
+    checked(_Numbers, numbers, "the keywords")
+
+
+def request_for(workers: int | None, address: str | None, gpus: float | None = None, wait: bool = False) -> Request:
+    """Return where to train: in this process, unless `workers` or `address` asks for Ray."""
+    check_numbers(workers=workers, gpus=gpus)
+    return requested(Workspace.find().params, address, gpus, wait, workers, default="never")
+
+
+def as_list(given: Any) -> list[str]:
+    """Return one name or path, several or none, as a list."""
+    if isinstance(given, str | PathLike):
+        return [fspath(given)]
+    return [] if given is None else list(map(fspath, given))
+
+
+def as_assignments(changes: Changes) -> list[str]:
+    """Return changes to settings as `--set` takes them."""
+    if not isinstance(changes, Mapping):
+        return as_list(changes)
+    return [f"{key}={json.dumps(value, ensure_ascii=False, default=_plain)}" for key, value in changes.items()]
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def place_to_work(out: AnyPath | None) -> tuple[Workspace, Path]:
+    """Return the workspace whose trial store to use, and the results folder.
+
+    Without `out`, both are temporary. Outside a workspace, the store and MLflow's runs stay with the results.
+    """
+    found = Workspace.find()
+    if out is None:
+        scratch = Path(_scratch().name)
+        return Workspace(found.root, scratch), Path(mkdtemp(prefix="results-", dir=scratch))
+    folder = Path(out).expanduser()
+    return found if found.exists else Workspace(folder.resolve()), folder
+
+
+@cache
+def _scratch() -> TemporaryDirectory[str]:
+    """Return a folder that lasts until Python exits, so that a later call reuses an earlier one's trials."""
+    return TemporaryDirectory(prefix="sentlab-")
+
+
+def plugin_paths(workspace: Workspace, plugins: Plugins) -> list[Path]:
+    """Return the workspace's plugins and these others."""
+    return list(dict.fromkeys([*workspace.plugins, *(Path(path).expanduser().absolute() for path in as_list(plugins))]))

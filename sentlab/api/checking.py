@@ -1,0 +1,124 @@
+"""What sentlab reads from a user's data, and what is wrong with it."""
+
+from html import escape
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from rich.console import Console
+
+from sentlab.api.calls import python_call
+from sentlab.api.frames import FRAME, Column, as_files
+from sentlab.pipeline.analysis.records import Record
+from sentlab.pipeline.corpora.own.audit import describe
+from sentlab.pipeline.corpora.own.files import OwnFiles
+from sentlab.pipeline.corpora.own.reading import read_own
+from sentlab.pipeline.report.text import as_string, new_table
+from sentlab.pipeline.report.wording import printable
+
+_LABELS_SHOWN, _TOKENS_SHOWN = 30, 20
+
+
+class TokenCounts(Record):
+    """How many tokens the rows have."""
+
+    min: int
+    median: int
+    p95: int
+    max: int
+
+
+class FileRead(Record):
+    """One split's file, and the column that each role (text, label, group, tree) was read from."""
+
+    path: str
+    form: str
+    rows: int
+    columns: dict[str, str]
+
+
+class Example(Record):
+    text: str
+    tokens: list[str]
+    label: str
+
+
+class Problem(Record):
+    """Something that is wrong with so many rows, and what to do about it."""
+
+    kind: str
+    rows: int
+    what: str
+    cure: str
+
+
+class CheckResult(Record):
+    """What was read: the rows, how many have each label, and any problems. Print it to read it."""
+
+    rows: int
+    labels: dict[str, int]
+    tokens: TokenCounts
+    folds: int
+    files: dict[str, FileRead]
+    examples: list[Example]
+    problems: list[Problem]
+
+    def __str__(self) -> str:
+        return as_string(self._show)
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        return f'<pre style="white-space: pre-wrap">{escape(str(self))}</pre>'
+
+    def _show(self, console: Console) -> None:
+        console.soft_wrap = True
+        for split, file in self.files.items():
+            columns = "".join(f"; {role} from {name!r}" for role, name in file.columns.items())
+            read = f"{file.path}: {file.rows:,} rows of {file.form}"
+            if file.path.endswith(FRAME):
+                read = f"{file.rows:,} rows of a DataFrame"
+            console.print(f"{split}: {read}{columns}" if len(self.files) > 1 else read + columns)
+        table = new_table(label="wrap", rows="right", share="right")
+        for label, rows in sorted(self.labels.items(), key=lambda item: -item[1])[:_LABELS_SHOWN]:
+            table.add_row(printable(label), f"{rows:,}", f"{rows / self.rows:.1%}")
+        console.print("", table)
+        if len(self.labels) > _LABELS_SHOWN:
+            console.print(f"and {len(self.labels) - _LABELS_SHOWN} rarer labels, which --json or `.labels` lists")
+        lengths = "{min} to {max}; the median is {median}, and 95% have at most {p95}".format(**self.tokens.as_json())
+        console.print(f"\nTokens in a row: {lengths}.")
+        for example in self.examples:
+            tokens = " · ".join(example.tokens[:_TOKENS_SHOWN])
+            if len(example.tokens) > _TOKENS_SHOWN:
+                tokens += " ..."
+            console.print(f"  {printable(example.label)}: {printable(tokens)}")
+        for problem in self.problems:
+            console.print(f"\n- {problem.what}\n  {problem.cure}")
+        if not self.problems:
+            console.print("\nNo empty rows, duplicates, conflicting labels or overlap were found.")
+
+
+def check(
+    data: Any,
+    *,
+    text: Column = None,
+    label: Column = None,
+    group: Column = None,
+    tree: Column = None,
+    dev: Any = None,
+    test: Any = None,
+    folds: int = 5,
+    tokenised: bool = False,
+    merge_labels: bool = False,
+) -> CheckResult:
+    """Read a file or a DataFrame as `fit` would, and say what is wrong with it. The keywords are those of `fit`."""
+    tables = {"path": data, "dev": dev, "test": test}
+    columns = {"text": text, "label": label, "group": group, "tree": tree}
+    options = {"folds": folds, "tokenised": tokenised, "merge_labels": merge_labels}
+    with python_call(), TemporaryDirectory() as scratch, as_files(tables, columns, options, Path(scratch)) as files:
+        return check_files(files)
+
+
+def check_files(files: OwnFiles) -> CheckResult:
+    return CheckResult(**describe(read_own(files)))

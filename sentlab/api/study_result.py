@@ -1,0 +1,141 @@
+"""A finished study, as Python gets it back."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from sentlab.api.calls import AnyPath, Plugins, as_list, python_call
+from sentlab.api.comparing import Comparison, compare
+from sentlab.pipeline.analysis.arms import TrainedArm, find_arm
+from sentlab.pipeline.analysis.summary import Summary, summarise
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.report.findings import findings
+from sentlab.pipeline.report.main_table import NUMERIC_COLUMNS, main_table, notes
+from sentlab.pipeline.report.tables import table_record
+from sentlab.pipeline.report.text import as_string, show_summary
+from sentlab.pipeline.report.wording import corpus_title
+from sentlab.pipeline.studies.results import PAGE, Results
+from sentlab.pipeline.workspace import Workspace
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from sentlab.pipeline.serving.classifier import Classifier
+
+
+@dataclass(frozen=True, repr=False)
+class StudyResult:
+    """The scores of a study's arms. `folder` holds its files, and `summary` all that summary.json does."""
+
+    folder: Path
+    summary: Summary
+    # What `export` needs in order to find the weights and the models' code.
+    _workspace: Workspace | None = field(default=None, kw_only=True)
+    _plugins: Plugins = field(default=None, kw_only=True)
+
+    @cached_property
+    def table(self) -> "pd.DataFrame":
+        """A row for each arm on each corpus, with the columns of table.csv. Scores are fractions."""
+        import pandas as pd
+
+        frame = pd.DataFrame([table_record(row, self.summary.metric) for row in self.summary.rows])
+        return frame.astype(dict.fromkeys(("sd", "published", "difference_from_best", "p_holm"), float))
+
+    @property
+    def report(self) -> Path:
+        """The path of report.html, which is written now if the folder lacks it."""
+        if not (self.folder / PAGE).exists():
+            from sentlab.pipeline.report.page import write_page
+
+            write_page(self._results(), self.summary)
+        return self.folder / PAGE
+
+    def compare(
+        self,
+        a: str,
+        b: str,
+        *,
+        against: "StudyResult | AnyPath | None" = None,
+        corpus: str | None = None,
+        metric: str | None = None,
+    ) -> Comparison:
+        """Say whether arm `a` is better than arm `b`, which may be from the other study `against`."""
+        with python_call():
+            other = against._results().folder if isinstance(against, StudyResult) else against
+            return compare(self._results().folder, a, b, Path(other) if other else None, corpus, metric)
+
+    def predictions(self, arm: str, *, corpus: str | None = None) -> "pd.DataFrame":
+        """Return an arm's answer to each test row on each seed: text, label, prediction, probability and seed.
+
+        The index is the row's place in the corpus. The probability is the prediction's; imported arms have none.
+        """
+        import pandas as pd
+
+        with python_call():
+            seeds = list(predictions_by_seed(self._results(), arm, corpus))
+        return pd.concat(pd.DataFrame(columns).set_index("row") for columns in seeds).astype({"probability": float})
+
+    def export(self, arm: str, out: AnyPath, *, corpus: str | None = None, all_data: bool = False) -> "Classifier":
+        """Save an arm as a model that stands alone, and return it. `all_data` trains anew on all but a test split."""
+        from sentlab.api.exporting import export
+
+        with python_call():
+            return export(self._results(), arm, corpus, Path(out), all_data, self._workspace, self._plugins)
+
+    def _results(self) -> Results:
+        """Return the folder's results, unless a later run has put others there, which `table` would not match."""
+        results = Results(self.folder)
+        if not {trial for row in self.summary.rows for trial in row.trials or ()} <= set(results.study.trial_ids()):
+            raise SentlabError(f"{self.folder} now holds a later run; open that with sentlab.results")
+        return results
+
+    def __repr__(self) -> str:
+        return as_string(lambda console: show_summary(self.summary, console))
+
+    def _repr_html_(self) -> str:
+        return "".join(map(self._html_of, self.summary.corpora))
+
+    def _html_of(self, corpus: str) -> str:
+        headings, rows = main_table(self.summary, corpus)
+        sides = ["right" if heading in NUMERIC_COLUMNS else "left" for heading in headings]
+
+        def line(tag: str, cells: list[str]) -> str:
+            pairs = zip(sides, map(escape, cells), strict=True)
+            return "<tr>" + "".join(f'<{tag} style="text-align: {s}">{cell}</{tag}>' for s, cell in pairs) + "</tr>"
+
+        body = "".join(line("td", row) for row in rows)
+        found = "".join(f"<li>{escape(finding)}</li>" for finding in findings(self.summary, corpus))
+        return (
+            f"<p><b>{escape(corpus_title(self.summary.corpora[corpus]))}</b></p>"
+            f"<table><thead>{line('th', headings)}</thead><tbody>{body}</tbody></table>"
+            f"<p><small>{escape(' '.join(notes(self.summary, corpus)))}</small></p><ul>{found}</ul>"
+        )
+
+
+def results(folder: AnyPath, *, plugins: Plugins = None) -> StudyResult:
+    """Open a results folder that `tune`, `fit` or `dvc repro` wrote. Only `export` needs the `plugins`."""
+    path = Path(folder).expanduser().absolute()
+    with python_call():
+        return StudyResult(path, summarise(Results(path)), _plugins=as_list(plugins))
+
+
+def predictions_by_seed(results: Results, name: str, corpus: str | None) -> Iterator[dict[str, list]]:
+    """Yield the columns of an arm's test predictions, one seed at a time."""
+    arm = find_arm(results, results.corpus_named(corpus), name)
+    texts, classes = results.test_rows(arm.corpus)["text"].to_pylist(), np.array(results.classes(arm.corpus), object)
+    for seed, found in enumerate(arm.predictions):
+        yield {
+            "row": found.rows.tolist(),
+            "text": texts,
+            "label": classes[found.labels].tolist(),
+            "prediction": classes[found.predicted].tolist(),
+            "probability": found.probabilities.max(axis=1).tolist()
+            if isinstance(arm, TrainedArm)
+            else [None] * len(texts),
+            "seed": [seed] * len(texts),
+        }

@@ -1,0 +1,123 @@
+"""Run a study outside DVC, into a results folder of its own."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import replace
+from os import fspath
+from pathlib import Path
+from typing import Any
+
+from sentlab.api import calls
+from sentlab.api.calls import AnyPath, Changes, Names, Plugins
+from sentlab.api.study_result import StudyResult
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.models.plugins import load_plugins
+from sentlab.pipeline.report.files import write_report
+from sentlab.pipeline.runners.request import Request
+from sentlab.pipeline.runners.sweep import require_every_trial, train
+from sentlab.pipeline.storage import LEFTOVERS
+from sentlab.pipeline.studies.arms import Overrides
+from sentlab.pipeline.studies.design import Design, design_study
+from sentlab.pipeline.studies.grid import checked_grid, load_grid
+from sentlab.pipeline.studies.journal import one_sweep_at_a_time
+from sentlab.pipeline.studies.preparation import prepare, warn_of_problems
+from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.tracking.view import log_study
+from sentlab.pipeline.workspace import Workspace
+
+AnyGrid = AnyPath | Mapping[str, Any] | None
+
+
+def tune(
+    grid: AnyGrid = None,
+    *,
+    corpora: Names = None,
+    arms: Names = None,
+    models: Names = None,
+    vectors: AnyPath | None = None,
+    seeds: int | None = None,
+    set: Changes = None,
+    plugins: Plugins = None,
+    out: AnyPath | None = None,
+    workers: int | None = None,
+    address: str | None = None,
+    gpus: float | None = None,
+    wait: bool = False,
+) -> StudyResult:
+    """Run a study: prepare its data, train the trials that are missing, and return its scores.
+
+    Args:
+        grid: A grid's name, its file, or a dict of what that file would hold. Default: the one in params.yaml.
+        corpora: Replace the grid's corpora.
+        arms: Keep only these arms.
+        models: Replace the arms by these models, with their default settings.
+        vectors: Replace the grid's default word vectors.
+        seeds: Train each arm this many times.
+        set: Change settings, such as `{"epochs": 2, "rntn.dim": 30}`.
+        plugins: Files that register models, beside those in params.yaml.
+        out: The results folder. Without it, all is temporary and nothing is logged to MLflow.
+        workers: Train through Ray, with at most this many trials at once. Default, or 0: in this process.
+        address: Train on this Ray cluster.
+        gpus: Require this share of a GPU for each neural trial.
+        wait: Wait for an autoscaler if the cluster lacks resources.
+    """
+    with calls.python_call():
+        calls.check_numbers(seeds=seeds)
+        request = calls.request_for(workers, address, gpus, wait)
+        overrides = Overrides(
+            calls.as_list(corpora),
+            calls.as_list(arms),
+            calls.as_list(models),
+            fspath(vectors) if vectors else None,
+            seeds,
+            calls.as_assignments(set),
+        )
+        design, command = design_for(grid, overrides, Workspace.find(), plugins)
+        workspace, folder = calls.place_to_work(out)
+        check_out(folder, workspace)
+        with one_sweep_at_a_time(workspace):
+            result = run_study(design, workspace, request, folder, command)
+        require_every_trial(result.summary.failures)
+        return replace(result, _plugins=calls.plugin_paths(workspace, plugins))
+
+
+def design_for(
+    grid: AnyGrid, overrides: Overrides, workspace: Workspace, plugins: Plugins = None
+) -> tuple[Design, str]:
+    """Return a study's design, and the command that repeats it."""
+    load_plugins(calls.plugin_paths(workspace, plugins))
+    if isinstance(grid, Mapping):
+        design = design_study(checked_grid(dict(grid), Path("grid"), workspace), overrides)
+        command = f"sentlab.tune({design.grid.model_dump(exclude_unset=True)!r})"
+        if overrides.arms or overrides.assignments:
+            command = f"{command[:-1]}, arms={list(overrides.arms)}, set={list(overrides.assignments)})"
+    else:
+        name = fspath(grid or workspace.params.grid)
+        design = design_study(load_grid(name, workspace), overrides)
+        command = shlex.join(["sentlab", "tune", "--grid", name, *overrides.flags()])
+    warn_of_problems(design.corpora)
+    return design, command
+
+
+def run_study(design: Design, workspace: Workspace, request: Request, folder: Path, command: str) -> StudyResult:
+    """Train, report and log a study. The caller holds the sweep's lock, and checks the summary's `failures`."""
+    results = Results(folder.absolute())
+    study = train(design, prepare(design, workspace), workspace, request, results, command)
+    if not study.rows:
+        require_every_trial(study.failures)
+    summary = write_report(results, workspace.state / "data")
+    log_study(results, workspace, summary)
+    return StudyResult(results.folder, summary, _workspace=workspace)
+
+
+def check_out(out: Path, workspace: Workspace) -> None:
+    """Refuse a results folder that is DVC's, or that holds other files."""
+    owned = [workspace.root / "results", workspace.root / "data"] if (workspace.root / "dvc.yaml").exists() else []
+    if any(out.resolve().is_relative_to(folder.resolve()) for folder in owned):
+        raise SentlabError(f"{out} is among DVC's outputs; give --out a folder outside results/ and data/")
+    if (
+        out.exists()
+        and not (out / "trials" / "study.json").exists()
+        and (out.is_file() or any(not path.match(LEFTOVERS) and path.name != ".sentlab" for path in out.iterdir()))
+    ):
+        raise SentlabError(f"{out} holds something other than results; give --out a new or empty folder")

@@ -1,0 +1,134 @@
+import json
+import signal
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+import sentlab
+from tests.builders import reviews
+from tests.programs import call, mlflow_runs, predictions_by_trial
+
+QUICK = {"model": ["majority", "nbsvm"], "seeds": 2, "folds": 2}
+
+
+@pytest.fixture
+def frame():
+    return pd.DataFrame(reviews(), columns=["text", "label"])
+
+
+def test_a_dataframe_gives_a_model_a_table_and_a_report_and_leaves_and_prints_nothing(here, frame, capfd):
+    fitted = sentlab.fit(frame, text="text", label="label", **QUICK)
+    assert fitted.model.predict("a superb film").label == "good"
+    assert [answer.label for answer in fitted.model.predict(frame[["text"]])] == frame["label"].tolist()
+    assert fitted.table.set_index("arm")["mean"].to_dict() == {"majority": 0.5, "nbsvm": 1}
+    assert (fitted.winner.arm, fitted.compare("nbsvm", "majority").winner) == ("nbsvm", "nbsvm")
+    assert "sentlab.fit(frame, text=" in fitted.report.read_text()
+    assert (list(here.iterdir()), capfd.readouterr()) == ([], ("", ""))
+    fitted.model.save("kept")
+    assert sentlab.load("kept").predict("awful") == fitted.model.predict("awful")
+    with pytest.raises(sentlab.SentlabError, match="give one column"):
+        fitted.model.predict(frame)
+
+
+def test_a_dataframe_a_path_and_the_command_give_the_same_trials(here, frame):
+    frame.to_csv("reviews.csv", index=False)
+    call(here, "fit", "reviews.csv", "--out", "command", "--model=majority", "--model=nbsvm", "--seeds=2", "--folds=2")
+    shuffled_index = frame.set_axis(np.arange(len(frame))[::-1])
+    found = [sentlab.fit(data, **QUICK).folder for data in (shuffled_index, "reviews.csv", Path("reviews.csv"))]
+    assert len(predictions_by_trial(here / "command")) == 8
+    assert list(map(predictions_by_trial, found)) == [predictions_by_trial(here / "command")] * 3
+
+
+def test_out_keeps_what_the_commands_need_and_no_other_column(here, frame):
+    sentlab.fit(frame.assign(email="a-private-address"), text="text", label="label", out="out", **QUICK)
+    assert [path.name for path in here.iterdir()] == ["out"]
+    assert len(mlflow_runs(here / "out", "fit-DataFrame", "trial")) == 8
+    call(here, "export", "out", "majority", "--out", "other", "--all-data")
+    assert sentlab.load("other").about["provenance"]["training"]["rows"] == 80
+    (saved,) = here.rglob("*.parquet")
+    assert list(pd.read_parquet(saved)) == ["text", "label"]
+
+
+def test_a_file_that_is_edited_is_read_again(here, frame):
+    for labels in (frame["label"], frame["label"].str.upper()):
+        frame.assign(label=labels).to_csv("reviews.csv", index=False)
+        assert sentlab.fit("reviews.csv", **QUICK).model.labels == sorted(set(labels))
+
+
+def test_a_test_frame_is_tested_on_and_never_trained_on(here, frame):
+    test = pd.DataFrame(
+        {"text": ["unheard superb", "unheard awful", "unheard lovely"], "label": ["good", "bad", "bad"]}
+    )
+    fitted = sentlab.fit(frame, test=test, model="nb", seeds=1)
+    assert fitted.predictions("nb")["text"].tolist() == test["text"].tolist()
+    assert fitted.table["mean"].tolist() == [pytest.approx(2 / 3)]
+    assert fitted.model.about["provenance"]["training"]["rows"] == 80
+
+
+def test_the_callers_random_state_threads_and_signals_are_kept(here, frame):
+    def state():
+        return torch.get_rng_state().tolist(), torch.get_num_threads(), signal.getsignal(signal.SIGTERM)
+
+    before = state()
+    fitted = sentlab.fit(frame, model="vecavg", seeds=1, folds=2, set={"epochs": np.int64(2), "rate": 1e-2})
+    sentlab.load(Path(__file__).parents[1] / "format_1/models/rntn").predict("a fine film")
+    fitted.export("vecavg", "stored")
+    assert state() == before
+    assert (fitted.winner.settings["epochs"], fitted.winner.settings["rate"]) == (2, 0.01)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"label": "stars"}, r"^the DataFrame has no column named 'stars'; give `label=` one of: 'text' \(1\)"),
+        ({"test": pd.DataFrame({"text": ["a"], "label": [None]})}, "^the test DataFrame"),
+        ({"model": "nbsmv"}, "did you mean 'nbsvm'"),
+        ({"seeds": 0}, "seeds is 0"),
+        ({"folds": 1}, "folds is 1"),
+        ({"workers": -1}, "workers is -1"),
+        ({"workers": 0, "address": "auto"}, "`workers=0` trains in this process"),
+        ({"metric": "f1"}, "unknown metric"),
+        ({"class_weights": "balanced"}, "give True, False"),
+        ({"model": "nb", "set": {"alpah": 1}}, "did you mean 'alpha'"),
+        ({"data": ["a list"]}, "of type list; give a file's path, or a DataFrame"),
+        ({"data": "absent.csv"}, "there is no file at"),
+    ],
+)
+def test_bad_input_is_refused_in_pythons_terms(here, frame, keywords, message):
+    with pytest.raises(sentlab.SentlabError, match=message):
+        sentlab.fit(**{"data": frame} | keywords)
+    assert list(here.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("labels", "counts"),
+    [
+        ([1, 0, None, 1], {"0": 1, "1": 2}),
+        (pd.array([True, False, pd.NA, True]), {"False": 1, "True": 2}),
+        (pd.Categorical(["01", "1", np.nan, "NA"]), {"01": 1, "1": 1, "NA": 1}),
+    ],
+)
+@pytest.mark.parametrize("columns", [("text", "label"), (0, 1), (1, 0)])
+def test_check_accounts_for_every_row_whatever_the_types(here, labels, counts, columns):
+    texts = pd.Series(["one a", "two \ud83d", "three", "four"], dtype=object)
+    frame = pd.DataFrame(dict(zip(columns, (texts, labels), strict=True)))
+    found = sentlab.check(frame, text=columns[0], label=columns[1])
+    assert (found.rows, found.labels) == (3, counts)
+    assert (found.problems[0].kind, found.problems[0].rows) == ("having no label", 1)
+    assert "row 3" in found.problems[0].what
+
+
+def test_a_column_name_that_is_also_a_label_is_no_row(here):
+    frame = pd.DataFrame({"words": [f"some words {n * 'x'}" for n in range(6)], "spam": ["spam", "ham"] * 3})
+    assert sentlab.check(frame).labels == {"ham": 3, "spam": 3}
+
+
+def test_check_gives_what_the_command_prints_and_shows_markup_as_text(here, frame):
+    frame.assign(label="<b>" + frame["label"]).to_csv("reviews.csv", index=False)
+    found = sentlab.check(here / "reviews.csv")
+    assert found.as_json() == json.loads(call(here, "check", here / "reviews.csv", "--json").stdout)
+    assert f"{found!r}\n" == call(here, "check", here / "reviews.csv").stdout
+    assert "&lt;b&gt;good" in found._repr_html_()

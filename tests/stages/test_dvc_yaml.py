@@ -1,0 +1,40 @@
+import re
+
+import pytest
+
+from sentlab.pipeline.checking import read_yaml
+from sentlab.pipeline.training.code import module_file, modules_under
+from tests.programs import ROOT
+
+
+def test_the_workspace_template_is_this_pipeline_without_its_code():
+    text = (ROOT / "dvc.yaml").read_text()
+    without_code = re.sub(r" +- (stages|pipeline)/.*\n", "", text).replace("stages/template/", "")
+    assert re.sub(r" +deps:\n(?! +-)", "", without_code) == (ROOT / "stages/template/dvc.yaml").read_text()
+
+
+@pytest.mark.parametrize(
+    ("stage", "modules"),
+    [
+        ("parse", ["corpora.published.catalog"]),
+        ("embed", ["vectors.embed"]),
+        (
+            "train",
+            [
+                "parsing.learning",
+                "training.trial",
+                "models.recursive.rntn",
+                "models.convolutional.textcnn",
+                "studies.plan",
+            ],
+        ),
+    ],
+)
+def test_each_stage_or_one_before_it_depends_on_the_code_it_runs(stage, modules):
+    stages = read_yaml(ROOT / "dvc.yaml")["stages"]
+    order = ["parse", "embed", "trees", "train"]
+    covered = [ROOT / dependency for name in order[: order.index(stage) + 1] for dependency in stages[name]["deps"]]
+    plumbing = {f"sentlab.pipeline.{name}" for name in ("checking", "workspace", "old_names")}
+    for module in modules_under(*(f"sentlab.pipeline.{module}" for module in modules)) - plumbing:
+        file = module_file(module)
+        assert any(file.resolve().is_relative_to(dependency) for dependency in covered), file
