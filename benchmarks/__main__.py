@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from sentlab.pipeline.errors import errors_as_messages
+from sentlab.commands.program import as_a_command
 from sentlab.pipeline.training.machine import describe_machine
 
 
@@ -14,6 +14,7 @@ class Part(StrEnum):
     MANY = "many"
     SCALING = "scaling"
     VECTORS = "vectors"
+    RELEASE = "release"
 
 
 def main(
@@ -33,5 +34,5 @@ def main(
             print(line, flush=True)
 
 
-with errors_as_messages():
+with as_a_command():
     typer.run(main)
