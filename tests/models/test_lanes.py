@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from sentlab.pipeline.models.kernels.lanes import LANES, load, padded_zeros, store, tanh
 from sentlab.pipeline.models.kernels.products import multiply, multiply_transposed
-from tests.programs import ROOT
+from tests.programs import ROOT, run_python
 
 
 @numba.njit
@@ -68,3 +68,20 @@ def test_kernels_are_cached_where_the_install_is_read_only_and_rebuilt_when_shar
     assert [run(), run()] == [["6.0", "0"], ["6.0", "1"]]
     (models / "lanes.py").write_text((models / "lanes.py").read_text().replace('"fmul"', '"fadd"'))
     assert run() == ["5.0", "0"]
+
+
+TRAIN_AN_RNTN = """
+import hashlib
+from tests.builders import build_model, with_trees
+model, examples = build_model("rntn"), with_trees([[1 + n * k % 29 for k in range(9)] for n in range(60)], [0, 1] * 30)
+for epoch in range(1, 4):
+    model.train_epoch(examples, epoch)
+print(hashlib.sha256(model.predict(examples).tobytes()).hexdigest())
+"""
+
+
+@pytest.mark.integration
+def test_kernels_round_the_same_when_just_compiled_as_when_loaded(tmp_path):
+    compiled, loaded = (run_python(tmp_path, TRAIN_AN_RNTN, NUMBA_CACHE_DIR=str(tmp_path / "cache")) for _ in range(2))
+    assert list(tmp_path.rglob("*.nbi"))
+    assert compiled.stdout == loaded.stdout

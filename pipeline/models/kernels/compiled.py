@@ -11,18 +11,20 @@ import numba
 import numpy as np
 from numpy import float32, ndarray
 
+from sentlab.pipeline.models.kernels.linking import KeepsItsCopies
+
 # Sums may be reordered so that they vectorise. NaN keeps its meaning, so a diverging trial is still noticed.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz"}}
 
 
 # numba notices a change to a kernel's own file, but not to the files whose code it compiles into that kernel.
-_SHARED_FILES = ("compiled.py", "lanes.py", "products.py")
+_SHARED_FILES = ("compiled.py", "lanes.py", "linking.py", "products.py")
 _VERSION = zlib.crc32(b"".join(Path(__file__).with_name(name).read_bytes() for name in _SHARED_FILES))
 
 
 def kernel(function: Any) -> Any:
     function.__qualname__ += f"_{_VERSION:x}"  # names the cache file
-    return numba.njit(cache=True, **_OPTIONS)(function)
+    return numba.njit(cache=True, pipeline_class=KeepsItsCopies, **_OPTIONS)(function)
 
 
 def inlined(function: Any) -> Any:
