@@ -57,7 +57,8 @@ def answer_under(package: str) -> None:
 
 def users_folders(package: str) -> list[str]:
     """Return the user's folders of this name that have no __init__.py, which any package of ours would hide."""
-    return [folder for folder in extend_path([], package) if not Path(folder, "__init__.py").exists()]
+    folders: list[str] = extend_path([], package)
+    return [folder for folder in folders if not Path(folder, "__init__.py").exists()]
 
 
 def import_for_old_plugin(

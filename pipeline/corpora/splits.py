@@ -35,8 +35,15 @@ def check_splits(corpus: Corpus, seeds: int) -> None:
     """Refuse a corpus on which some trial would have nothing to learn, to choose on or to be tested on."""
     labels, name = corpus.sentences["label"].to_numpy(), corpus.info.name
     if len(taught := np.unique(labels[corpus.rows(TRAIN, POOL)])) < 2:
-        cure = "put a parser's trees in a `tree` column beside your labels" if corpus.info.has_trees else "add others"
-        raise SentlabError(f"every training row of {name} has the label {corpus.info.classes[taught[0]]!r}; {cure}")
+        raise SentlabError(
+            f"every training row of {name} has the label {corpus.info.classes[taught[0]]!r}; "
+            + ("put a parser's trees in a `tree` column beside your labels" if corpus.info.has_trees else "add others")
+        )
+    if len(tested := labels[corpus.rows(TEST)]) and not np.isin(tested, taught).any():
+        raise SentlabError(
+            f"no test row of {name} has a label that a training row has, such as {corpus.info.classes[taught[0]]!r}; "
+            f"they have {corpus.info.classes[tested[0]]!r} and the like, so spell the labels the same in both"
+        )
     groups = len(np.unique(corpus.sentences["group"].to_numpy()))
     if groups > _PLENTY and np.sort(np.bincount(labels))[-2] > _PLENTY:
         return

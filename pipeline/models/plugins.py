@@ -6,6 +6,7 @@ import hashlib
 import sys
 import traceback
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -56,7 +57,8 @@ def run_plugin(path: str, source: bytes) -> dict[str, Entry]:
     if not entries:
         raise SentlabError(f"plugin {path} registers no model; put @sentlab.register(name, summary) above its class")
     SOURCES[module.__name__] = source
-    return entries
+    # They are the plugin's, even if a package that it imports has registered them.
+    return {name: replace(entry, module=module.__name__) for name, entry in entries.items()}
 
 
 def saved_plugins_model(path: Path, name: str, trusted: bool) -> type[Model]:

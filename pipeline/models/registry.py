@@ -1,6 +1,7 @@
 """Model names. Each model's file registers its own, so nothing else has to list them."""
 
 import importlib
+import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,6 +13,8 @@ from typing import Any, TypeVar
 
 from sentlab.pipeline.errors import SentlabError, unknown
 from sentlab.pipeline.models.base import Model
+
+log = logging.getLogger(__name__)
 
 M = TypeVar("M", bound=type[Model])
 
@@ -106,6 +109,8 @@ def set_plugin_models(entries: list[Entry]) -> None:
     for name in names:
         if names.count(name) > 1 or _built_in(name):
             raise _name_is_taken(name)
+        if name in _FROM_PROGRAM:
+            log.warning("your program and a plugin both define %s; your program's is used", name)
     _FROM_PLUGINS.clear()
     _FROM_PLUGINS.update(zip(names, entries, strict=True))
 
@@ -114,17 +119,20 @@ def models() -> dict[str, Entry]:
     """Return every known model, by name."""
     for module in _model_files():
         importlib.import_module(module)
-    return _BUILT_IN | _FROM_PROGRAM | _FROM_PLUGINS
+    return _BUILT_IN | _FROM_PLUGINS | _FROM_PROGRAM
 
 
 def users_model(name: str) -> Entry | None:
-    return _FROM_PLUGINS.get(name) or _FROM_PROGRAM.get(name)
+    return _FROM_PROGRAM.get(name) or _FROM_PLUGINS.get(name)
 
 
 def entry_for(name: str) -> Entry:
     if entry := users_model(name) or _built_in(name) or models().get(name):
         return entry
-    raise unknown("model", name, models())
+    error = unknown("model", name, models())
+    if "did you mean" in str(error):
+        raise error
+    raise SentlabError(f"{error}. For a model of your own, list its file under `plugins`")
 
 
 def _built_in(name: str) -> Entry | None:

@@ -12,6 +12,7 @@ from itertools import chain
 from typing import Any
 from unittest import mock
 
+from sentlab.pipeline.environment import restoring_variables
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.runners.cluster import Cluster, Node, usable_cores
 from sentlab.pipeline.runners.request import LOCAL, Request
@@ -40,28 +41,13 @@ def connect(request: Request) -> Iterator[Cluster]:
     if "ray" in sys.modules and sys.modules["ray"].is_initialized():
         raise SentlabError("this program is already connected to Ray; call ray.shutdown() first, or give workers=0")
     with ExitStack() as stack:
-        stack.enter_context(_restoring_variables())
+        # Ray sets variables too, such as one that takes over `breakpoint()`.
+        stack.enter_context(restoring_variables("RAY_", "TUNE_", "PYTHON"))
         stack.callback(_disconnect)
         os.environ.update(_ENVIRONMENT)
         with _keeping_sigterm_handler():
             _start_local(request) if request.address == LOCAL else _join(request.address)
         yield _describe(request)
-
-
-@contextmanager
-def _restoring_variables() -> Iterator[None]:
-    """Undo what sentlab and Ray do to the environment. Ray takes over `breakpoint()` through it, for one."""
-
-    def ours() -> dict[str, str]:
-        return {name: value for name, value in os.environ.items() if name.startswith(("RAY_", "TUNE_", "PYTHON"))}
-
-    before = ours()
-    try:
-        yield
-    finally:
-        for name in ours().keys() - before.keys():
-            del os.environ[name]
-        os.environ.update(before)
 
 
 @contextmanager

@@ -61,8 +61,8 @@ class Classifier:
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write a folder that `sentlab.load` and the commands open. It may be new, empty or an earlier model."""
-        check_model_folder(Path(folder))
-        with atomic_folder(Path(folder).resolve()) as scratch:
+        check_model_folder(out := Path(folder).expanduser())
+        with atomic_folder(out.resolve()) as scratch:
             save_model(scratch, self.family, self.model, tuple(self.labels))
             write_json(scratch / DESCRIPTION, self.about)
             write_text(scratch / "MLmodel", _MLMODEL)
@@ -158,7 +158,7 @@ def in_batches(items: Iterable[Any], size_of: Any, most: int = _ROWS_AT_ONCE) ->
 
 def check_model_folder(folder: Path) -> None:
     if folder.is_file() or (folder.exists() and any(path.name not in _CONTENTS for path in folder.iterdir())):
-        raise SentlabError(f"{folder} holds something other than a saved model; give --out a new or empty folder")
+        raise SentlabError(f"{folder} holds something other than a saved model; name a new or empty folder")
 
 
 def load(folder: str | PathLike[str], trust_plugin: bool = False) -> Classifier:
@@ -166,14 +166,14 @@ def load(folder: str | PathLike[str], trust_plugin: bool = False) -> Classifier:
 
     A plugin's model holds the plugin's code, which is run only if `trust_plugin` says so.
     """
-    folder = Path(folder)
+    folder = Path(folder).expanduser()
     folder = folder / "model" if (folder / "model" / DESCRIPTION).is_file() else folder
     if not (folder / DESCRIPTION).is_file():
         raise SentlabError(f"{folder} is not a saved model; name a folder that `sentlab fit` or `sentlab export` wrote")
     about, saved = read_json(folder / DESCRIPTION), read_json(folder / "model.json")
     family, plugin = saved["model"], (folder / PLUGIN).read_bytes() if (folder / PLUGIN).exists() else None
     kind = saved_plugins_model(folder / PLUGIN, family, trust_plugin) if plugin else entry_for(family).model
-    with keeping_random_state(kind):
+    with one_core(kind), keeping_random_state(kind):
         model, parser = load_model(folder, kind=kind), None
         if saved["settings"].get("trees") not in (None, *BY_RULE):
             from sentlab.pipeline.parsing.parser import Parser

@@ -27,6 +27,7 @@ QUIET_ENVIRONMENT = {
 }
 # Its defaults would retry a dead server for minutes.
 _PATIENCE = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_HTTP_REQUEST_TIMEOUT": "20"}
+QUIETENED_LOGGERS = ("mlflow", "urllib3")
 KEY = "sentlab.id"
 # A command, or a call from Python, has one Workspace object, and warns once.
 _WARNED_OF: dict[str, Workspace] = {}
@@ -47,7 +48,7 @@ def open_client(workspace: Workspace) -> Any:
     os.environ.update(QUIET_ENVIRONMENT | {name: os.environ.get(name, value) for name, value in _PATIENCE.items()})
     import mlflow
 
-    for chatty in ("mlflow", "urllib3"):
+    for chatty in QUIETENED_LOGGERS:
         logging.getLogger(chatty).setLevel(logging.ERROR)
     # Two processes that create the database at once both crash.
     with FileLock(workspace.state / "mlflow.lock"):

@@ -42,11 +42,23 @@ def training_code_hash(entry: Entry) -> str:
     Nothing tells whether a script or notebook has changed, so its model gets a new hash each time, and trains anew.
     """
     if lives_in_the_program(entry):
-        return uuid.uuid4().hex[:16]
+        return _token_of(entry.model) + uuid.uuid4().hex[:8]
     # A plugin may import only `sentlab`, so the code that it builds on is found through its base classes.
     ancestors = (*entry.model.__mro__, *entry.model.Settings.__mro__)
     modules = [kind.__module__ for kind in ancestors if issubclass(kind, Model | Settings)]
     return code_hash(_TRIAL_LOOP, *modules, *([] if entry.is_built_in else [entry.module]))
+
+
+def is_same_code(entry: Entry, earlier_hash: str) -> bool:
+    """Say whether a model is still the one that an earlier trial ran, as far as can be told."""
+    if lives_in_the_program(entry):
+        return earlier_hash.startswith(_token_of(entry.model))
+    return earlier_hash == training_code_hash(entry)
+
+
+@cache
+def _token_of(kind: type[Model]) -> str:
+    return uuid.uuid4().hex[:8]
 
 
 @cache

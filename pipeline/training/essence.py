@@ -66,7 +66,8 @@ class Essence:
         elif isinstance(node, ast.Call):
             called = _called(node)
             if called in self.registering:
-                node.args, node.keywords = [], []
+                # The name stays, since it says which of a file's classes is the model.
+                node.args, node.keywords = node.args[:1], [word for word in node.keywords if word.arg == "name"]
             elif called in ("Field", "pydantic.Field"):
                 node.keywords = [keyword for keyword in node.keywords if keyword.arg != "description"]
             elif called in _LOG_CALLS:

@@ -18,7 +18,7 @@ from sentlab.pipeline.storage import Json
 
 @contextmanager
 def one_core(model: type[Model] = Model) -> Iterator[None]:
-    """Compute on one thread, so that sums add up in the same order on any number of cores."""
+    """Compute on one thread and with torch's defaults, so that every process gets the same numbers."""
     with ExitStack() as stack:
         if model.uses_torch:
             import torch
@@ -28,6 +28,11 @@ def one_core(model: type[Model] = Model) -> Iterator[None]:
             torch.set_num_threads(1)
             # Idle optimiser state decays into denormals, on which many CPUs are a hundred times slower.
             torch.set_flush_denormal(True)
+            # A notebook may have changed these, and a Ray worker would not know.
+            stack.callback(torch.set_default_dtype, torch.get_default_dtype())
+            torch.set_default_dtype(torch.float32)
+            for mode in (torch.inference_mode(False), torch.enable_grad(), torch.autocast("cpu", enabled=False)):
+                stack.enter_context(mode)
         stack.enter_context(_thread_pools(len(sys.modules)).limit(limits=1))
         yield
 

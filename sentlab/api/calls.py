@@ -1,8 +1,9 @@
 """What the functions of the Python API share: one call at a time, keywords in place of flags, and a place to work."""
 
 import json
+import logging
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from os import PathLike, fspath
@@ -14,8 +15,10 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from sentlab.pipeline.checking import checked
+from sentlab.pipeline.environment import restoring_variables
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.runners.request import Request, requested
+from sentlab.pipeline.tracking.experiment import QUIETENED_LOGGERS
 from sentlab.pipeline.workspace import Workspace
 
 AnyPath = str | PathLike[str]
@@ -32,13 +35,18 @@ _FLAG = re.compile(
 
 
 @contextmanager
-def python_call() -> Iterator[None]:
-    with _TURN:
+def python_call(set_keyword: str = "set") -> Iterator[None]:
+    """Wrap a call of the API. Its errors name keywords in place of flags, and the caller keeps its MLflow settings."""
+    with _TURN, restoring_variables("MLFLOW_"):
+        levels = {log: log.level for log in map(logging.getLogger, QUIETENED_LOGGERS)}
         try:
             yield
         except SentlabError as error:
-            error.args = (_FLAG.sub(_as_keyword, str(error)),)
+            error.args = (_FLAG.sub(_as_keyword, str(error)).replace("`set=`", f"`{set_keyword}`:"),)
             raise
+        finally:
+            for log, level in levels.items():
+                log.setLevel(level)
 
 
 def _as_keyword(flag: re.Match[str]) -> str:
@@ -63,9 +71,18 @@ def request_for(workers: int | None, address: str | None, gpus: float | None = N
 
 def as_list(given: Any) -> list[str]:
     """Return one name or path, several or none, as a list."""
-    if isinstance(given, str | PathLike):
-        return [fspath(given)]
-    return [] if given is None else list(map(fspath, given))
+    if given is None:
+        return []
+    is_one = isinstance(given, str) or hasattr(given, "columns") or not isinstance(given, Iterable)
+    items = [given] if is_one else list(given)
+    for item in items:
+        if not isinstance(item, str | PathLike):
+            found = f"the class {item.__name__}" if isinstance(item, type) else f"a {type(item).__name__}"
+            raise SentlabError(
+                f"expected a name or a path, but got {found}; "
+                "a model goes by the name that it is registered under, and your own data goes to sentlab.fit"
+            )
+    return list(map(fspath, items))
 
 
 def as_assignments(changes: Changes) -> list[str]:

@@ -8,10 +8,10 @@ from typing import Any
 from rich.console import Console
 
 from sentlab.api.calls import python_call
-from sentlab.api.frames import FRAME, Column, as_files
+from sentlab.api.frames import Column, as_files
 from sentlab.pipeline.analysis.records import Record
 from sentlab.pipeline.corpora.own.audit import describe
-from sentlab.pipeline.corpora.own.files import OwnFiles
+from sentlab.pipeline.corpora.own.files import FRAME, OwnFiles
 from sentlab.pipeline.corpora.own.reading import read_own
 from sentlab.pipeline.report.text import as_string, new_table
 from sentlab.pipeline.report.wording import printable
@@ -70,7 +70,7 @@ class CheckResult(Record):
         return str(self)
 
     def _repr_html_(self) -> str:
-        return f'<pre style="white-space: pre-wrap">{escape(str(self))}</pre>'
+        return f'<pre style="overflow-x: auto">{escape(str(self))}</pre>'
 
     def _show(self, console: Console) -> None:
         console.soft_wrap = True
@@ -85,7 +85,9 @@ class CheckResult(Record):
             table.add_row(printable(label), f"{rows:,}", f"{rows / self.rows:.1%}")
         console.print("", table)
         if len(self.labels) > _LABELS_SHOWN:
-            console.print(f"and {len(self.labels) - _LABELS_SHOWN} rarer labels, which --json or `.labels` lists")
+            console.print(
+                f"and {len(self.labels) - _LABELS_SHOWN} rarer labels, which --json or, in Python, `labels` lists"
+            )
         lengths = "{min} to {max}; the median is {median}, and 95% have at most {p95}".format(**self.tokens.as_json())
         console.print(f"\nTokens in a row: {lengths}.")
         for example in self.examples:

@@ -106,7 +106,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         models = list(dict.fromkeys(calls.as_list(self.model)))
         columns: Any = {"text": "text", "label": "label", "group": "group"}
         options = {"folds": self.folds, "tokenised": self.tokenised}
-        with calls.python_call(), TemporaryDirectory() as scratch:
+        with calls.python_call(set_keyword="settings"), TemporaryDirectory() as scratch:
             workspace = Workspace(Workspace.find().root, Path(scratch))
             load_plugins(calls.plugin_paths(workspace, self.plugins))
             choices = choices_of(models, self.vectors, self.seeds, self.settings, self.metric, self.class_weights)

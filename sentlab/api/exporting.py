@@ -26,7 +26,8 @@ from sentlab.pipeline.studies.grid import ArmGroup, Grid, add_corpora
 from sentlab.pipeline.studies.parsers import parser_for
 from sentlab.pipeline.studies.results import Results
 from sentlab.pipeline.studies.store import TrialStore
-from sentlab.pipeline.training.machine import keeping_random_state
+from sentlab.pipeline.training.code import is_same_code
+from sentlab.pipeline.training.machine import keeping_random_state, one_core
 from sentlab.pipeline.training.outcome import MODEL, Outcome
 from sentlab.pipeline.training.saving import load_model
 from sentlab.pipeline.training.spec import TrialSpec
@@ -55,7 +56,7 @@ def export(
     add_corpora(workspace)
     if (results.folder / FIT).exists():
         fitted = read_json(results.folder / FIT)
-        add_corpus(fitted["corpus"], OwnFiles(**fitted["files"]))
+        add_corpus(fitted["corpus"], OwnFiles(**fitted["files"]).under(results.folder.absolute()))
     return save_and_load(classifier_of(arm, workspace, all_data), out)
 
 
@@ -69,10 +70,14 @@ def trained_arm(results: Results, corpus: str | None, name: str) -> TrainedArm:
 def classifier_of(arm: TrainedArm, workspace: Workspace, all_data: bool) -> Classifier:
     """Return the arm's stored model that is best on dev, or one that is trained anew."""
     trials, store = _chosen_trials(arm), TrialStore(workspace.trial_store)
+    spec = trials[0].record["spec"]
+    entry = entry_for(spec["model"])
+    if not is_same_code(entry, spec["hashes"]["code"]):
+        log.warning("the code of %s changed after this study, so its scores may not hold for this model", arm.name)
     kept = [t for t in trials if store.has(t.record["id"]) and (store.root / t.record["id"] / MODEL).exists()]
     if kept and not all_data:
         record = max(kept, key=lambda trial: trial.dev_score).record
-        with keeping_random_state(entry_for(record["spec"]["model"]).model):
+        with one_core(entry.model), keeping_random_state(entry.model):
             model = load_model(store.root / record["id"] / MODEL)
         training = {"trial": record["id"], "epochs": record["best_epoch"], **record["trained_on"], **record["machine"]}
         training["code"] = record["spec"]["hashes"]["code"]
@@ -117,8 +122,6 @@ def _train_again(arm: TrainedArm, trial: Outcome, workspace: Workspace, all_data
     job = first_job(design, workspace)
     if changed := [part for part in ("corpus", "vectors") if job.spec.hashes.get(part) != spec.hashes.get(part)]:
         raise SentlabError(f"the {changed[0]} changed after this study, so its scores would not hold; run it again")
-    if job.spec.hashes["code"] != spec.hashes["code"] and not lives_in_the_program(entry_for(spec.model)):
-        log.warning("the code of %s changed after this study, so its scores may not hold for this model", arm.name)
     # The job's hashes are today's, and its seed and fold are to be the trial's.
     job = replace(job, spec=TrialSpec(**spec.model_dump() | {"hashes": job.spec.hashes}), arm=arm.name)
     return train_for(arm.choice.usual_epoch if all_data else trial.record["best_epoch"], job, workspace, all_data)

@@ -9,13 +9,13 @@ from typing import Any
 from sentlab.api import calls
 from sentlab.api.calls import AnyPath, Changes, Names, Plugins
 from sentlab.api.exporting import FIT, classifier_of, save_and_load, trained_arm
-from sentlab.api.frames import FRAME, Column, as_files
+from sentlab.api.frames import Column, as_files, index_of_tested_rows
 from sentlab.api.shortlist import Shortlist
 from sentlab.api.study_result import StudyResult
 from sentlab.api.tuning import check_out, run_study
 from sentlab.pipeline.analysis.rows import SummaryRow
 from sentlab.pipeline.corpora.own.audit import is_imbalanced
-from sentlab.pipeline.corpora.own.files import OwnFiles
+from sentlab.pipeline.corpora.own.files import FRAME, OwnFiles
 from sentlab.pipeline.corpora.published.catalog import CORPORA, add_corpus, recipe_for
 from sentlab.pipeline.errors import SentlabError, unknown
 from sentlab.pipeline.metrics.scores import LABEL_METRICS
@@ -118,7 +118,9 @@ def fit(
             given |= {"seeds": seeds, "metric": metric, "class_weights": class_weights, "set": set}
             result = fit_files(files, choices, workspace, request, folder, _as_call(tables, given))
         require_every_trial(result.summary.failures)
-        return replace(result, _plugins=calls.plugin_paths(workspace, plugins))
+        own = recipe_for(result.winner.corpus).own
+        index = index_of_tested_rows(own, tables) if own else None
+        return replace(result, _plugins=calls.plugin_paths(workspace, plugins), _index=index)
 
 
 def choices_of(
@@ -165,7 +167,9 @@ def fit_files(
     folder.mkdir(parents=True, exist_ok=True)
     with one_sweep_at_a_time(workspace):
         study = run_study(design, workspace, request, folder, command)
-        write_json(folder / FIT, {"corpus": corpus, "files": files.model_dump(mode="json")})
+        write_json(
+            folder / FIT, {"corpus": corpus, "files": files.movable_with(folder.resolve()).model_dump(mode="json")}
+        )
         winner = trained_arm(Results(folder), corpus, study.summary.best(corpus).arm)
         model = save_and_load(classifier_of(winner, workspace, all_data=True), folder / "model")
     return FitResult(study.folder, study.summary, model, _workspace=workspace)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
     from sentlab.pipeline.serving.classifier import Classifier
 
+_CELL = "padding: 0.2em 0.6em; white-space: nowrap; text-align:"
+
 
 @dataclass(frozen=True, repr=False)
 class StudyResult:
@@ -37,6 +39,7 @@ class StudyResult:
     # What `export` needs in order to find the weights and the models' code.
     _workspace: Workspace | None = field(default=None, kw_only=True)
     _plugins: Plugins = field(default=None, kw_only=True)
+    _index: Any = field(default=None, kw_only=True, compare=False)  # of the test rows, in the user's DataFrame
 
     @cached_property
     def table(self) -> "pd.DataFrame":
@@ -49,10 +52,11 @@ class StudyResult:
     @property
     def report(self) -> Path:
         """The path of report.html, which is written now if the folder lacks it."""
+        results = self._results()
         if not (self.folder / PAGE).exists():
             from sentlab.pipeline.report.page import write_page
 
-            write_page(self._results(), self.summary)
+            write_page(results, self.summary)
         return self.folder / PAGE
 
     def compare(
@@ -67,25 +71,29 @@ class StudyResult:
         """Say whether arm `a` is better than arm `b`, which may be from the other study `against`."""
         with python_call():
             other = against._results().folder if isinstance(against, StudyResult) else against
-            return compare(self._results().folder, a, b, Path(other) if other else None, corpus, metric)
+            return compare(self._results().folder, a, b, Path(other).expanduser() if other else None, corpus, metric)
 
     def predictions(self, arm: str, *, corpus: str | None = None) -> "pd.DataFrame":
         """Return an arm's answer to each test row on each seed: text, label, prediction, probability and seed.
 
-        The index is the row's place in the corpus. The probability is the prediction's; imported arms have none.
+        The probability is the prediction's; imported arms have none. After `fit` on a DataFrame, the rows keep its
+        index. Otherwise the index only counts them.
         """
         import pandas as pd
 
         with python_call():
             seeds = list(predictions_by_seed(self._results(), arm, corpus))
-        return pd.concat(pd.DataFrame(columns).set_index("row") for columns in seeds).astype({"probability": float})
+        frames = (pd.DataFrame(columns, self._index).drop(columns="row") for columns in seeds)
+        return pd.concat(frames, ignore_index=self._index is None).astype({"probability": float})
 
     def export(self, arm: str, out: AnyPath, *, corpus: str | None = None, all_data: bool = False) -> "Classifier":
         """Save an arm as a model that stands alone, and return it. `all_data` trains anew on all but a test split."""
         from sentlab.api.exporting import export
 
         with python_call():
-            return export(self._results(), arm, corpus, Path(out), all_data, self._workspace, self._plugins)
+            return export(
+                self._results(), arm, corpus, Path(out).expanduser(), all_data, self._workspace, self._plugins
+            )
 
     def _results(self) -> Results:
         """Return the folder's results, unless a later run has put others there, which `table` would not match."""
@@ -106,13 +114,14 @@ class StudyResult:
 
         def line(tag: str, cells: list[str]) -> str:
             pairs = zip(sides, map(escape, cells), strict=True)
-            return "<tr>" + "".join(f'<{tag} style="text-align: {s}">{cell}</{tag}>' for s, cell in pairs) + "</tr>"
+            return "<tr>" + "".join(f'<{tag} style="{_CELL} {s}">{cell}</{tag}>' for s, cell in pairs) + "</tr>"
 
         body = "".join(line("td", row) for row in rows)
         found = "".join(f"<li>{escape(finding)}</li>" for finding in findings(self.summary, corpus))
         return (
             f"<p><b>{escape(corpus_title(self.summary.corpora[corpus]))}</b></p>"
-            f"<table><thead>{line('th', headings)}</thead><tbody>{body}</tbody></table>"
+            f'<div style="overflow-x: auto"><table><thead>{line("th", headings)}</thead>'
+            f"<tbody>{body}</tbody></table></div>"
             f"<p><small>{escape(' '.join(notes(self.summary, corpus)))}</small></p><ul>{found}</ul>"
         )
 

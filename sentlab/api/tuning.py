@@ -47,7 +47,7 @@ def tune(
     """Run a study: prepare its data, train the trials that are missing, and return its scores.
 
     Args:
-        grid: A grid's name, its file, or a dict of what that file would hold. Default: the one in params.yaml.
+        grid: A grid's name, its file, or a dict of what that file would hold. Default: params.yaml's, or sst2.
         corpora: Replace the grid's corpora.
         arms: Keep only these arms.
         models: Replace the arms by these models, with their default settings.
@@ -92,7 +92,7 @@ def design_for(
         if overrides.arms or overrides.assignments:
             command = f"{command[:-1]}, arms={list(overrides.arms)}, set={list(overrides.assignments)})"
     else:
-        name = fspath(grid or workspace.params.grid)
+        name = (calls.as_list(grid) or [workspace.params.grid])[0]
         design = design_study(load_grid(name, workspace), overrides)
         command = shlex.join(["sentlab", "tune", "--grid", name, *overrides.flags()])
     warn_of_problems(design.corpora)

@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 from pathlib import Path
 
@@ -46,7 +47,8 @@ def test_out_keeps_what_the_commands_need_and_no_other_column(here, frame):
     sentlab.fit(frame.assign(email="a-private-address"), text="text", label="label", out="out", **QUICK)
     assert [path.name for path in here.iterdir()] == ["out"]
     assert len(mlflow_runs(here / "out", "fit-DataFrame", "trial")) == 8
-    call(here, "export", "out", "majority", "--out", "other", "--all-data")
+    (here / "out").rename("moved")
+    call(here, "export", "moved", "majority", "--out", "other", "--all-data")
     assert sentlab.load("other").about["provenance"]["training"]["rows"] == 80
     (saved,) = here.rglob("*.parquet")
     assert list(pd.read_parquet(saved)) == ["text", "label"]
@@ -68,12 +70,15 @@ def test_a_test_frame_is_tested_on_and_never_trained_on(here, frame):
     assert fitted.model.about["provenance"]["training"]["rows"] == 80
 
 
-def test_the_callers_random_state_threads_and_signals_are_kept(here, frame):
+def test_the_callers_random_state_threads_signals_and_mlflow_settings_are_kept(here, frame, monkeypatch):
+    monkeypatch.delenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", raising=False)
+
     def state():
-        return torch.get_rng_state().tolist(), torch.get_num_threads(), signal.getsignal(signal.SIGTERM)
+        variables = {name: value for name, value in os.environ.items() if name.startswith("MLFLOW")}
+        return variables, torch.get_rng_state().tolist(), torch.get_num_threads(), signal.getsignal(signal.SIGTERM)
 
     before = state()
-    fitted = sentlab.fit(frame, model="vecavg", seeds=1, folds=2, set={"epochs": np.int64(2), "rate": 1e-2})
+    fitted = sentlab.fit(frame, model="vecavg", seeds=1, folds=2, out="out", set={"epochs": np.int64(2), "rate": 1e-2})
     sentlab.load(Path(__file__).parents[1] / "format_1/models/rntn").predict("a fine film")
     fitted.export("vecavg", "stored")
     assert state() == before
@@ -94,6 +99,11 @@ def test_the_callers_random_state_threads_and_signals_are_kept(here, frame):
         ({"class_weights": "balanced"}, "give True, False"),
         ({"model": "nb", "set": {"alpah": 1}}, "did you mean 'alpha'"),
         ({"data": ["a list"]}, "of type list; give a file's path, or a DataFrame"),
+        ({"test": 0.2}, "`test` is of type float"),
+        ({"test": pd.DataFrame({"text": ["a", "b"], "label": [0, 1]})}, "no test row .* spell the labels the same"),
+        ({"text": pd.Series(["a"])}, "give the name of a column"),
+        ({"model": sentlab.CountingModel}, "the class CountingModel; a model goes by the name"),
+        ({"data": pd.DataFrame({"text": [["a", "b"]], "label": [1]})}, "'text' holds lists"),
         ({"data": "absent.csv"}, "there is no file at"),
     ],
 )
@@ -107,6 +117,7 @@ def test_bad_input_is_refused_in_pythons_terms(here, frame, keywords, message):
     ("labels", "counts"),
     [
         ([1, 0, None, 1], {"0": 1, "1": 2}),
+        (pd.Series([1, 0, None, 1]).astype("category"), {"0": 1, "1": 2}),
         (pd.array([True, False, pd.NA, True]), {"False": 1, "True": 2}),
         (pd.Categorical(["01", "1", np.nan, "NA"]), {"01": 1, "1": 1, "NA": 1}),
     ],
@@ -118,7 +129,7 @@ def test_check_accounts_for_every_row_whatever_the_types(here, labels, counts, c
     found = sentlab.check(frame, text=columns[0], label=columns[1])
     assert (found.rows, found.labels) == (3, counts)
     assert (found.problems[0].kind, found.problems[0].rows) == ("having no label", 1)
-    assert "row 3" in found.problems[0].what
+    assert found.problems[0].what == "the DataFrame: 1 row left out for having no label: row 3."
 
 
 def test_a_column_name_that_is_also_a_label_is_no_row(here):
@@ -132,3 +143,27 @@ def test_check_gives_what_the_command_prints_and_shows_markup_as_text(here, fram
     assert found.as_json() == json.loads(call(here, "check", here / "reviews.csv", "--json").stdout)
     assert f"{found!r}\n" == call(here, "check", here / "reviews.csv").stdout
     assert "&lt;b&gt;good" in found._repr_html_()
+
+
+def test_predictions_keep_the_frames_index_when_rows_are_left_out(here, frame):
+    frame = frame.sample(frac=1, random_state=0)
+    frame.iloc[3, 1] = None
+    for keywords, tested in (({}, frame), ({"test": frame[:10]}, frame[:10])):
+        found = sentlab.fit(frame, **QUICK, **keywords).predictions("nbsvm")
+        assert found.index.tolist() == 2 * tested.dropna().index.tolist()
+        assert found["text"].tolist() == frame.loc[found.index, "text"].tolist()
+
+
+def test_a_notebooks_torch_settings_change_no_result_and_are_kept(here, frame):
+    def probabilities():
+        model = sentlab.TextClassifier("vecavg", settings={"epochs": 2}).fit(frame["text"], frame["label"])
+        return model.predict_proba(frame["text"]).tolist()
+
+    expected = probabilities()
+    torch.set_default_dtype(torch.float64)
+    try:
+        with torch.no_grad(), torch.autocast("cpu"):
+            assert probabilities() == expected
+            assert (torch.is_grad_enabled(), torch.get_default_dtype()) == (False, torch.float64)
+    finally:
+        torch.set_default_dtype(torch.float32)

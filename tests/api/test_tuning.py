@@ -34,8 +34,8 @@ def test_results_opens_a_folder_with_its_imported_arms(here):
     study = sentlab.tune(GRID, arms="binb", out="out")
     assert sentlab.results("out").table.equals(study.table)
     assert len(mlflow_runs(here / "out", "grid", "trial")) == 2
-    study.predictions("binb").query("seed == 0")[["prediction"]].to_csv("answers.csv")
-    call(here, "import", "out", "answers.csv", "--name", "copy", "--fixed")
+    (here / "answers.csv").write_text(call(here, "predictions", "out", "binb").stdout)
+    call(here, "import", "out", "answers.csv", "--name", "copy")
     opened = sentlab.results("out")
     assert opened.compare("copy", "binb", against=study).difference == 0
     assert opened.predictions("copy")["probability"].isna().all()

@@ -118,3 +118,32 @@ def test_export_records_the_code_of_the_study_and_that_of_its_own_training(here,
     after = fitted.export("mine", "again", all_data=True).about["provenance"]
     assert before["hashes"]["code"] == after["hashes"]["code"] != after["training"]["code"]
     assert "the code of mine changed after this study" in caplog.text
+
+
+def test_export_of_stored_weights_warns_if_the_plugin_or_the_notebooks_class_has_changed(here, caplog):
+    (here / "mine.py").write_text(plugin_source())
+    from_plugin = fitted_with("mine.py")
+    (here / "mine.py").write_text(plugin_source(says=1))
+    from_plugin.export("mine", "first")
+    exec(plugin_source(), {"__name__": "__main__"})
+    from_cell = fitted_with(None)
+    from_cell.export("mine", "second")
+    assert caplog.text.count("the code of mine changed") == 1
+    exec(plugin_source(says=1), {"__name__": "__main__"})
+    from_cell.export("mine", "third")
+    assert caplog.text.count("the code of mine changed") == 2
+
+
+def test_a_notebooks_class_wins_over_a_plugin_of_its_name_and_says_so(here, caplog):
+    (here / "mine.py").write_text(plugin_source(says=0))
+    exec(plugin_source(says=1), {"__name__": "__main__"})
+    assert fitted_with("mine.py").model.predict("x").label == "good"
+    assert "your program's is used" in caplog.text
+
+
+def test_a_plugin_may_take_its_model_from_an_installed_package(here, tmp_path, monkeypatch):
+    (tmp_path / "team_models.py").write_text(plugin_source())
+    monkeypatch.syspath_prepend(tmp_path)
+    (here / "mine.py").write_text("import team_models\n")
+    first, second = (fitted_with("mine.py").winner.trials for _ in range(2))
+    assert first == second

@@ -1,9 +1,12 @@
+import json
+import re
+
 import pytest
 
 from sentlab.pipeline.models.plugins import load_plugins
-from sentlab.pipeline.models.registry import entry_for
+from sentlab.pipeline.models.registry import entry_for, models
 from sentlab.pipeline.storage import digest
-from sentlab.pipeline.training.code import modules_under
+from sentlab.pipeline.training.code import module_file, modules_under
 from sentlab.pipeline.training.essence import Essence
 from tests.builders import plugin_source, spec_for
 
@@ -58,6 +61,7 @@ def hash_of(source):
         ("{width} is too few", "give more than {width}, {self}", True),
         ("step %d", "now at step %d", True),
         ("a preset", "the same, but quicker", True),
+        ('register("mine"', 'register("other"', False),
         ("Field(1,", "Field(2,", False),
         ("Field(1,", "Field(1.0,", False),
         ("not width", "width", False),
@@ -82,10 +86,20 @@ def test_a_call_of_the_users_own_function_named_like_ours_counts():
 
 def test_every_version_of_python_gives_one_hash():
     # Python 3.11, 3.12 and 3.13 each gave this. If it changes, every stored trial is trained again.
-    assert hash_of(SOURCE) == "e45f5bc0ba2b6450"
+    assert hash_of(SOURCE) == "26dedc8c84ef6ff2"
 
 
 def test_a_plugin_with_the_old_module_paths_is_hashed_with_what_it_imports(tmp_path):
     (tmp_path / "mine.py").write_text("import pipeline.models.rntn_kernels\n" + plugin_source())
     load_plugins([tmp_path / "mine.py"])
     assert "sentlab.pipeline.models.kernels.lanes" in modules_under(entry_for("mine").module)
+
+
+def test_no_sentence_is_left_in_the_code_that_ids_cover():
+    classes = (entry.model for entry in models().values())
+    modules = modules_under("sentlab.pipeline.training.trial", *(kind.__module__ for kind in classes))
+    for module in modules:
+        texts = re.findall(
+            r"""\["\\?['"](.*?)\\?['"]"\]""", json.dumps(Essence.of(module_file(module).read_bytes()).tree)
+        )
+        assert [text for text in texts if re.search(r"(\b[a-z]+ ){3}", text)] == [], module

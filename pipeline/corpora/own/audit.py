@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from sentlab.pipeline.corpora.corpus import POOL, TRAIN, Corpus
+from sentlab.pipeline.corpora.own.files import title_of
 from sentlab.pipeline.corpora.own.reading import LabelledFile, OwnCorpus
 from sentlab.pipeline.corpora.own.text_files import WINDOWS, encoding_of
 from sentlab.pipeline.plurals import counted
@@ -77,7 +78,7 @@ def problems(own: OwnCorpus) -> Iterator[Problem]:
 
 def file_problems(file: LabelledFile) -> Iterator[Problem]:
     for flaw, places in file.left_out.items():
-        what = f"{file.path.name}: {counted(len(places), 'row')} left out for {flaw}: {_some(places)}."
+        what = f"{title_of(file.path)}: {counted(len(places), 'row')} left out for {flaw}: {_some(places)}."
         yield Problem(flaw, len(places), what, "Mend or delete them.")
     if not file.source.form.startswith(("xlsx", "Parquet")) and encoding_of(file.path) == WINDOWS:
         sample = next((text for row in file.rows for text in (row.text, row.label) if not text.isascii()), "")

@@ -9,6 +9,15 @@ from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.storage import digest, file_sha256
 
 _STEMS = {"train": ("train",), "dev": ("dev", "valid", "validation", "val"), "test": ("test",)}
+# The file that a DataFrame is saved as, with `dev-` or `test-` before it for those splits.
+FRAME = "DataFrame.parquet"
+
+
+def title_of(path: Path) -> str:
+    """Return what messages call a file."""
+    if path.name in (FRAME, f"dev-{FRAME}", f"test-{FRAME}"):
+        return f"the {path.stem.replace('-', ' ')}"
+    return path.name
 
 
 class OwnFiles(BaseModel):
@@ -51,6 +60,12 @@ class OwnFiles(BaseModel):
         """Return a copy whose paths start from `folder`, so that they hold wherever the command runs."""
         paths = {key: getattr(self, key) for key in ("path", "dev", "test")}
         return self.model_copy(update={key: folder / path.expanduser() for key, path in paths.items() if path})
+
+    def movable_with(self, folder: Path) -> "OwnFiles":
+        """Return a copy whose paths are relative to `folder` where they lie inside it. `under` undoes that."""
+        paths = {key: path for key in ("path", "dev", "test") if (path := getattr(self, key))}
+        inside = {key: path.relative_to(folder) for key, path in paths.items() if path.is_relative_to(folder)}
+        return self.model_copy(update=inside)
 
     def fingerprint(self) -> str:
         files = {split: [file.suffix, file_sha256(file)] for split, file in self.by_split().items()}
