@@ -4,7 +4,7 @@ import platform
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache, lru_cache
+from functools import cache
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,6 +14,9 @@ from threadpoolctl import ThreadpoolController
 
 from sentlab.pipeline.models.base import Model
 from sentlab.pipeline.storage import Json
+
+# Libraries with threads of their own, which a model may import only once it trains.
+_IMPORTED_LATE = ("sklearn", "gensim", "transformers")
 
 
 @contextmanager
@@ -33,13 +36,13 @@ def one_core(model: type[Model] = Model) -> Iterator[None]:
             torch.set_default_dtype(torch.float32)
             for mode in (torch.inference_mode(False), torch.enable_grad(), torch.autocast("cpu", enabled=False)):
                 stack.enter_context(mode)
-        stack.enter_context(_thread_pools(len(sys.modules)).limit(limits=1))
+        stack.enter_context(_thread_pools(model, *(name in sys.modules for name in _IMPORTED_LATE)).limit(limits=1))
         yield
 
 
-@lru_cache(1)
-def _thread_pools(_modules_imported: int) -> ThreadpoolController:
-    """Find the libraries that have threads. That is slow, so it is done again only after new imports."""
+@cache
+def _thread_pools(_model: type[Model], *_imported: bool) -> ThreadpoolController:
+    """Find the libraries that have threads. That is slow, so it is done again only when new ones may have come."""
     return ThreadpoolController()
 
 

@@ -118,8 +118,8 @@ def _train_again(arm: TrainedArm, trial: Outcome, workspace: Workspace, all_data
     spec, study = TrialSpec(**trial.record["spec"]), arm.results.study
     arms = [ArmGroup(model=spec.model, settings=spec.settings)]
     grid = Grid(name=study.grid, corpora=[arm.corpus], seeds=1, arms=arms)
-    design = design_study(grid.model_copy(update={"vectors": study.vector_sources or grid.vectors}), Overrides())
-    job = first_job(design, workspace)
+    grid = grid.model_copy(update={"vectors": study.vector_sources or grid.vectors})
+    job = first_job(design_study(grid, Overrides(), held_out=False), workspace)
     if changed := [part for part in ("corpus", "vectors") if job.spec.hashes.get(part) != spec.hashes.get(part)]:
         raise SentlabError(f"the {changed[0]} changed after this study, so its scores would not hold; run it again")
     # The job's hashes are today's, and its seed and fold are to be the trial's.

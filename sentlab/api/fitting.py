@@ -196,7 +196,7 @@ def design_fit(files: OwnFiles, choices: Choices, workspace: Workspace, held_out
         metric=choices.metric or ("macro_f1" if imbalanced else "accuracy"),
         arms=[ArmGroup(model="majority")],
     )
-    design_study(grid, Overrides(), held_out)  # a corpus that cannot be split should not wait for vectors
+    design_study(grid, Overrides(seeds=1), held_out)  # a corpus that cannot be split should not wait for vectors
     overrides = choices.overrides
     grid = Shortlist(grid, corpus, workspace, weights, overrides.vectors).choose(overrides.models)
     return design_study(grid, replace(overrides, models=(), vectors=None), held_out)
