@@ -29,8 +29,8 @@ def main(
     print(describe_machine("cpu")["hardware"])
     for part in parts or Part:
         print()
-        options = (only, compile) if part == Part.STEPS else ()
-        for line in import_module(f"benchmarks.{part}").measure(*options):
+        options: dict[Part, list[object]] = {Part.STEPS: [only, compile], Part.RELEASE: [only]}
+        for line in import_module(f"benchmarks.{part}").measure(*options.get(part, [])):
             print(line, flush=True)
 
 

@@ -68,7 +68,7 @@ class Version:
         return peak / 1e6
 
 
-def measure() -> Iterator[str]:
+def measure(only: str) -> Iterator[str]:
     with TemporaryDirectory() as name:
         scratch, runs = Path(name), count()
         archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, check=True, capture_output=True).stdout
@@ -85,7 +85,7 @@ def measure() -> Iterator[str]:
         yield _row(f"`fit` of nbsvm on {_ROWS} rows", "s", *_medians(versions, lambda v, _: v.seconds(fit())))
         yield _row("the same, peak of all its processes", "MB", *(version.megabytes(fit()) for version in versions))
         yield _row("`tune` with nothing to train", "s", *_medians(versions, lambda v, _: v.seconds(_TUNE)))
-        for case in _STEPS:
+        for case in (case for case in _STEPS if only in case):
             yield _steps(case, versions)
 
 

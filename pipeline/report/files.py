@@ -9,6 +9,7 @@ from sentlab.pipeline.report.dvc_files import write_dvc_files
 from sentlab.pipeline.report.tables import write_tables
 from sentlab.pipeline.storage import atomic_file, atomic_folder, digest, file_sha256, write_json
 from sentlab.pipeline.studies.results import PAGE, Results
+from sentlab.pipeline.training.code import source_hash
 
 
 def write_report(results: Results, cache: Path | None = None) -> Summary:
@@ -36,8 +37,5 @@ def write_report(results: Results, cache: Path | None = None) -> Summary:
 
 def _all_that_the_page_shows(results: Results) -> str:
     """Return a hash of the results, and of the code and templates that draw them."""
-    code = Path(__file__).parents[1]
     files = [*results.folder.glob("trials/**/*.*"), *results.folder.glob("imported/*/*/*"), results.folder / SUMMARY]
-    sources = [*code.rglob("*.py"), *code.glob("report/templates/*")]
-    hashes = [[file_sha256(path) for path in sorted(paths)] for paths in (files, sources)]
-    return digest([hashes, version("matplotlib")])
+    return digest([[file_sha256(path) for path in sorted(files)], source_hash(), version("matplotlib")])

@@ -1,29 +1,44 @@
 """Check every arm against every corpus and spell out its settings, before any data is touched."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass
 from itertools import product
+from pathlib import Path
+from typing import NamedTuple
 
 from sentlab.pipeline.checking import checked
 from sentlab.pipeline.corpora.corpus import CorpusInfo
 from sentlab.pipeline.corpora.published.catalog import recipe_for
 from sentlab.pipeline.corpora.splits import check_splits
 from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.models.base import Model
 from sentlab.pipeline.models.embedding import PRETRAINED, RANDOM
+from sentlab.pipeline.models.registry import Entry, users_model
 from sentlab.pipeline.parsing.shapes import GOLD, PARSED
-from sentlab.pipeline.storage import Json
+from sentlab.pipeline.storage import DamagedFile, Json, digest, read_json, write_json
 from sentlab.pipeline.studies.arms import Arm, Overrides, apply_to_grid, arms_of
 from sentlab.pipeline.studies.grid import Grid
 from sentlab.pipeline.studies.study import Candidate, Row
+from sentlab.pipeline.training.code import source_hash, training_code_hash
 from sentlab.pipeline.vectors.sources import VectorSource
 
 # An arm that changes any other setting is no longer the model that a paper measured.
 _LEAVE_THE_MODEL_AS_PUBLISHED = {"epochs", "patience", "rescale"}
 
 
+class ModelFacts(NamedTuple):
+    """All that a trial's id needs to know of a model, so that planning need not import it."""
+
+    family: str
+    code: str  # a hash
+    has_fingerprint: bool
+
+
 @dataclass(frozen=True)
 class Design:
     grid: Grid
     rows: list[Row]
+    models: dict[str, ModelFacts]  # by name
 
     @property
     def corpora(self) -> list[str]:
@@ -55,12 +70,38 @@ def design_study(grid: Grid, overrides: Overrides, held_out: bool = True) -> Des
         raise SentlabError(f"{min(named)!r} is a value of an arm's `vectors`, not a source; use --set ARM.vectors=...")
     arms = arms_of(grid, overrides)
     corpora = [recipe_for(name).info for name in dict.fromkeys(grid.corpora)]
-    design = Design(grid, [_row(arm, info, grid) for info in corpora for arm in arms if info.name in arm.corpora])
+    rows = [_row(arm, info, grid) for info in corpora for arm in arms if info.name in arm.corpora]
+    design = Design(grid, rows, {arm.entry.name: _facts_of(arm.entry) for arm in arms})
     for info in (info for info in corpora if info.own and held_out):
         check_splits(recipe_for(info.name).read([]), grid.seeds)
     for source in design.vectors():
         source.check()
     return design
+
+
+def remembered_design(grid: Grid, overrides: Overrides, cache: Path) -> Design:
+    """Return `design_study`'s design, from `cache` if the grid, the flags and sentlab's source are as they last were.
+
+    Settings live in the models' files, whose imports take longer than all the rest of a study with nothing to train.
+    """
+    file = cache / "designs" / f"{digest(grid.name)}.json"
+    key = digest([grid.model_dump(mode="json"), asdict(overrides), source_hash()])
+    with suppress(FileNotFoundError, DamagedFile):
+        kept = read_json(file)
+        if kept["key"] == key and not any(map(users_model, kept["models"])):
+            models = {name: ModelFacts(*facts) for name, facts in kept["models"].items()}
+            return Design(apply_to_grid(grid, overrides), [Row(**row) for row in kept["rows"]], models)
+    design = design_study(grid, overrides)
+    # The key knows nothing of a user's own models and files.
+    if not any(map(users_model, design.models)) and not any(recipe_for(name).own for name in design.corpora):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        write_json(file, {"key": key, "rows": [row.model_dump() for row in design.rows], "models": design.models})
+    return design
+
+
+def _facts_of(entry: Entry) -> ModelFacts:
+    has_fingerprint = any("fingerprint" in vars(kind) for kind in entry.model.__mro__ if kind is not Model)
+    return ModelFacts(entry.family, training_code_hash(entry), has_fingerprint)
 
 
 def _row(arm: Arm, corpus: CorpusInfo, grid: Grid) -> Row:

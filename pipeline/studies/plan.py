@@ -1,6 +1,7 @@
 """Turn a design and its prepared data into trials with ids."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
 from math import ceil
 from pathlib import Path
@@ -9,13 +10,12 @@ import pyarrow.compute as pc
 
 from sentlab.pipeline.corpora.corpus import Corpus
 from sentlab.pipeline.models.base import DataSize
-from sentlab.pipeline.models.registry import Entry, entry_for
+from sentlab.pipeline.models.registry import entry_for
 from sentlab.pipeline.parsing.shapes import GOLD
 from sentlab.pipeline.storage import Json, file_sha256, read_json, read_table
 from sentlab.pipeline.studies.design import Design
 from sentlab.pipeline.studies.folders import DataFolders
 from sentlab.pipeline.studies.study import Failure, Study
-from sentlab.pipeline.training.code import training_code_hash
 from sentlab.pipeline.training.spec import TrialSpec
 
 # Diagnostics and export need some weights, but a TextCNN's take 20 MB.
@@ -39,13 +39,30 @@ class Job:
     vocabulary: Path = Path()
     vectors: Path | None = None
     trees: Path | None = None
-    seconds: float = 0  # this and `megabytes` are rough estimates
-    megabytes: int = 0
+    size: DataSize = DataSize(0, 0, 0, None)  # noqa: RUF009  (it is frozen)
     searching: bool = False
 
     @property
     def keep_model(self) -> bool:
         return self.spec.fold == 0 and self.spec.seed < SEEDS_WITH_WEIGHTS
+
+    @cached_property
+    def seconds(self) -> float:
+        """A rough estimate of its time."""
+        kind, settings = entry_for(self.spec.model).model, self.spec.settings
+        # A treebank's distinct phrases hold about five times the words of its sentences.
+        phrases = 5 if settings["unit"] != "sentences" and kind.reads != "trees" else 1
+        epochs = min(settings.get("epochs", 1), 3 * settings.get("patience", 1))
+        return kind.slowness * self.size.tokens * phrases * epochs / 1e6
+
+    @cached_property
+    def megabytes(self) -> int:
+        """A rough estimate of its memory."""
+        kind = entry_for(self.spec.model).model
+        # Unchecked, since a search may propose settings that clash, and its trial is what should say so.
+        model_bytes = kind.memory_needed(kind.Settings.model_construct(**self.spec.settings), self.size)
+        megabytes = (_WORKER_BYTES + _BYTES_PER_TOKEN * self.size.tokens + model_bytes) / 1e6
+        return _MEGABYTE_STEP * ceil(megabytes / _MEGABYTE_STEP)
 
 
 @dataclass(frozen=True)
@@ -76,16 +93,16 @@ def plan_study(design: Design, folders: DataFolders, git_commit: str | None) -> 
     study.vector_sources = list(design.vectors())
     jobs: dict[str, Job] = {}
     for row in study.rows:
-        entry, corpus, vocabulary = entry_for(row.model), folders.corpus(row.corpus), folders.vocabulary(row.corpus)
+        model, corpus, vocabulary = design.models[row.model], folders.corpus(row.corpus), folders.vocabulary(row.corpus)
         study.corpora[row.corpus] = read_json(corpus / "corpus.json")
         common = {
             "corpus": study.corpora[row.corpus]["hash"],
             "vocabulary": file_sha256(vocabulary)[:16],
-            "code": training_code_hash(entry),
+            "code": model.code,
         }
         for candidate in row.candidates:
             hashes, vectors, trees, size = dict(common), None, None, _size_of(corpus, vocabulary)
-            if outside := entry.model.fingerprint(entry.model.Settings(**candidate.settings)):
+            if model.has_fingerprint and (outside := _fingerprint(row.model, candidate.settings)):
                 hashes["outside"] = outside
             if source := design.source_of(candidate.settings):
                 vectors = folders.vectors(row.corpus, source)
@@ -95,11 +112,10 @@ def plan_study(design: Design, folders: DataFolders, git_commit: str | None) -> 
                 trees = folders.trees(row.corpus, kind)
                 about = study.trees.setdefault(row.corpus, {})[kind] = read_json(trees / "trees.json")
                 hashes["trees"] = about["hash"]
-            needs = _needs(entry, candidate.settings, size)
             for seed, fold in product(range(grid.seeds), range(row.folds)):
                 spec = TrialSpec(
                     corpus=row.corpus,
-                    model=entry.family,
+                    model=model.family,
                     settings=candidate.settings,
                     seed=seed,
                     fold=fold,
@@ -108,22 +124,16 @@ def plan_study(design: Design, folders: DataFolders, git_commit: str | None) -> 
                 )
                 candidate.trials.append(spec.id)
                 data = corpus, vocabulary, vectors, trees
-                jobs.setdefault(spec.id, Job(spec, study.trial_title(row, spec), row.arm, row.model, *data, *needs))
+                jobs.setdefault(spec.id, Job(spec, study.trial_title(row, spec), row.arm, row.model, *data, size))
     return Plan(study, jobs)
+
+
+def _fingerprint(model: str, settings: Json) -> str | None:
+    kind = entry_for(model).model
+    return kind.fingerprint(kind.Settings(**settings))
 
 
 def _size_of(corpus: Path, vocabulary: Path) -> DataSize:
     loaded = Corpus.load(corpus)
     tokens = len(pc.list_flatten(loaded.sentences["tokens"]))
     return DataSize(len(read_table(vocabulary)), tokens, len(loaded.info.classes), None)
-
-
-def _needs(entry: Entry, settings: Json, size: DataSize) -> tuple[float, int]:
-    """Estimate a trial's seconds and megabytes."""
-    # A treebank's distinct phrases hold about five times the words of its sentences.
-    phrases = 5 if settings["unit"] != "sentences" and entry.model.reads != "trees" else 1
-    epochs = min(settings.get("epochs", 1), 3 * settings.get("patience", 1))
-    seconds = entry.model.slowness * size.tokens * phrases * epochs / 1e6
-    model_bytes = entry.model.memory_needed(entry.model.Settings(**settings), size)
-    megabytes = (_WORKER_BYTES + _BYTES_PER_TOKEN * size.tokens + model_bytes) / 1e6
-    return seconds, _MEGABYTE_STEP * ceil(megabytes / _MEGABYTE_STEP)

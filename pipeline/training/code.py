@@ -10,7 +10,7 @@ from sentlab.pipeline.models.base import Model, Settings
 from sentlab.pipeline.models.plugins import SOURCES, imports, lives_in_the_program
 from sentlab.pipeline.models.registry import Entry
 from sentlab.pipeline.old_names import current_name
-from sentlab.pipeline.storage import digest
+from sentlab.pipeline.storage import digest, file_sha256
 from sentlab.pipeline.training.essence import IRRELEVANT_MODULES, Essence
 
 PACKAGE = Path(__file__).parents[2]
@@ -47,6 +47,12 @@ def training_code_hash(entry: Entry) -> str:
     ancestors = (*entry.model.__mro__, *entry.model.Settings.__mro__)
     modules = [kind.__module__ for kind in ancestors if issubclass(kind, Model | Settings)]
     return code_hash(_TRIAL_LOOP, *modules, *([] if entry.is_built_in else [entry.module]))
+
+
+def source_hash() -> str:
+    """Return a hash of every file of `sentlab.pipeline`, wording and templates included."""
+    folder = PACKAGE / "pipeline"
+    return digest([file_sha256(path) for path in sorted([*folder.rglob("*.py"), *folder.glob("*/templates/*")])])
 
 
 def is_same_code(entry: Entry, earlier_hash: str) -> bool:

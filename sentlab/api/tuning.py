@@ -17,7 +17,7 @@ from sentlab.pipeline.runners.request import Request
 from sentlab.pipeline.runners.sweep import require_every_trial, train
 from sentlab.pipeline.storage import LEFTOVERS
 from sentlab.pipeline.studies.arms import Overrides
-from sentlab.pipeline.studies.design import Design, design_study
+from sentlab.pipeline.studies.design import Design, design_study, remembered_design
 from sentlab.pipeline.studies.grid import checked_grid, load_grid
 from sentlab.pipeline.studies.journal import one_sweep_at_a_time
 from sentlab.pipeline.studies.preparation import prepare, warn_of_problems
@@ -82,7 +82,7 @@ def tune(
 
 
 def design_for(
-    grid: AnyGrid, overrides: Overrides, workspace: Workspace, plugins: Plugins = None
+    grid: AnyGrid, overrides: Overrides, workspace: Workspace, plugins: Plugins = None, cache: Path | None = None
 ) -> tuple[Design, str]:
     """Return a study's design, and the command that repeats it."""
     load_plugins(calls.plugin_paths(workspace, plugins))
@@ -93,7 +93,8 @@ def design_for(
             command = f"{command[:-1]}, arms={list(overrides.arms)}, set={list(overrides.assignments)})"
     else:
         name = (calls.as_list(grid) or [workspace.params.grid])[0]
-        design = design_study(load_grid(name, workspace), overrides)
+        loaded = load_grid(name, workspace)
+        design = remembered_design(loaded, overrides, cache) if cache else design_study(loaded, overrides)
         command = shlex.join(["sentlab", "tune", "--grid", name, *overrides.flags()])
     warn_of_problems(design.corpora)
     return design, command

@@ -18,9 +18,9 @@ from sentlab.pipeline.workspace import Workspace
 
 def tune(grid: str | None, overrides: Overrides, out: Path | None, request: Request, dry_run: bool = False) -> None:
     workspace = Workspace.find()
-    design, command = design_for(grid, overrides, workspace)
     if out is not None:
         check_out(out, workspace)
+    design, command = design_for(grid, overrides, workspace, cache=workspace.state / "data")
     if dry_run:
         with Sweep(design, prepare(design, workspace), workspace, request) as sweep:
             for line in sweep.dry_run():

@@ -139,8 +139,8 @@ def test_init_works_outside_git_and_overwrites_nothing(tmp_path):
     assert "already has" in call(tmp_path, "init", "new", ok=False).stderr
 
 
-def test_a_study_that_is_run_again_needs_neither_mlflow_nor_matplotlib_until_something_changes(tmp_path):
-    flags = ("tune", "--grid", "demo", "--model", "nb", "--workers", 0)
+def test_a_study_that_is_run_again_needs_no_slow_import_until_something_changes(tmp_path):
+    flags = ("tune", "--grid", "demo", "--arm", "nb", "--workers", 0)
     call(tmp_path, *flags, "--out", "first")
     said = run(tmp_path, "sentlab", *flags, "--out", "again", PYTHONPROFILEIMPORTTIME="1").stderr
     imported = {line.rpartition("|")[2].strip() for line in said.splitlines()}

@@ -5,13 +5,13 @@ import os
 import pty
 import subprocess
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 
 from sentlab.pipeline.runners.cluster import Cluster, Node
 from sentlab.pipeline.runners.pace import Pace
 from sentlab.pipeline.runners.request import Request, requested
-from sentlab.pipeline.studies.plan import Job
 from sentlab.pipeline.studies.results import Results
 from sentlab.pipeline.workspace import Params
 from tests.builders import plugin_source, spec_for
@@ -107,7 +107,7 @@ def test_flags_come_before_params_and_params_before_the_default(params, flags, e
 
 
 def job(seconds=0, megabytes=0):
-    return Job(spec_for("nb"), "", "arm", "nb", seconds=seconds, megabytes=megabytes)
+    return SimpleNamespace(spec=spec_for("nb"), arm="arm", seconds=seconds, megabytes=megabytes)
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import pytest
 
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.studies.arms import Overrides
-from sentlab.pipeline.studies.design import design_study
+from sentlab.pipeline.studies.design import design_study, remembered_design
 from sentlab.pipeline.studies.grid import SHIPPED, load_grid
 from sentlab.pipeline.workspace import Workspace
 
@@ -120,3 +120,12 @@ def test_a_tree_model_gets_gold_trees_where_there_are_any_and_else_parses(design
     assert trees_and_unit("sst2", "trees=parsed") == trees_and_unit("mr") == ("parsed", "sentences")
     with pytest.raises(SentlabError, match="mr has no trees of its own"):
         trees_and_unit("mr", "trees=gold")
+
+
+@pytest.mark.parametrize("name", ["demo", "sst2-search", "levers"])
+def test_a_remembered_design_is_the_one_that_was_made_and_follows_the_grid_and_the_flags(name, tmp_path):
+    grid = load_grid(name, Workspace(tmp_path))
+    changed = grid.model_copy(update={"defaults": {"epochs": 7}})
+    for of, overrides in 2 * [(grid, Overrides())] + [(changed, Overrides()), (changed, Overrides(models=["svm"]))]:
+        assert remembered_design(of, overrides, tmp_path) == design_study(of, overrides)
+    assert len(list(tmp_path.glob("designs/*"))) == 1
