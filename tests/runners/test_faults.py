@@ -104,7 +104,7 @@ def test_killing_the_driver_in_every_way_and_then_a_worker_loses_nothing(workspa
         assert "stages.train" not in (workspace / "dvc.lock").read_text()
         # After SIGKILL, Ray's two agents stay for a minute, which the rest of the test need not wait for.
         agents = running(family, "Agent|agent") if way == signal.SIGKILL else []
-        wait_until_gone(set(family) - set(agents), seconds=30)
+        wait_until_gone(set(family) - set(agents))
         killed += agents
     assert call(workspace, "status").stdout.count("interrupted") == 3
     call(workspace, "log")
