@@ -39,7 +39,8 @@ def test_every_way_in_works(package, tmp_path):
     venv.create(tmp_path / "my env", with_pip=True)
     home = tmp_path / "my work"
     home.mkdir()
-    environment = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "SENTLAB_MIRROR")}
+    left_out = ("PYTHONPATH", "SENTLAB_MIRROR", "PYTHONDONTWRITEBYTECODE")
+    environment = {name: value for name, value in os.environ.items() if name not in left_out}
     environment["PATH"] = f"{tmp_path / 'my env/bin'}{os.pathsep}{os.defpath}"
 
     def run(*command, cwd=home, **options):
@@ -47,7 +48,7 @@ def test_every_way_in_works(package, tmp_path):
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    # Compiling every module of every dependency would take as long again.
+    # Compiling every module of every dependency would take as long again, so each is compiled when first used.
     install = ["python", "-m", "pip", "install", "--no-compile", "--constraint", ROOT / "constraints.txt"]
     run(*install, package(tmp_path / "dist"))
     listed = run("python", "-m", "pip", "show", "--files", "sentlab").partition("Files:")[2].split()

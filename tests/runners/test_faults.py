@@ -89,8 +89,7 @@ def test_of_two_sweeps_at_once_the_second_is_told_why_it_waits(undisturbed):
 
 
 def test_killing_the_driver_in_every_way_and_then_a_worker_loses_nothing(workspace, undisturbed):
-    killed = []
-    for way in (signal.SIGKILL, signal.SIGINT, signal.SIGTERM):
+    for way in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL):
         before, dvc = stored(workspace), start(workspace, "dvc", "repro")
         wait_for(lambda: stored(workspace) > before)  # noqa: B023
         family = dvc.children(recursive=True)
@@ -102,10 +101,7 @@ def test_killing_the_driver_in_every_way_and_then_a_worker_loses_nothing(workspa
         assert f"{before} done before" in said
         assert "Traceback" not in said
         assert "stages.train" not in (workspace / "dvc.lock").read_text()
-        # After SIGKILL, Ray's two agents stay for a minute, which the rest of the test need not wait for.
-        agents = running(family, "Agent|agent") if way == signal.SIGKILL else []
-        wait_until_gone(set(family) - set(agents))
-        killed += agents
+        wait_until_gone(family)
     assert call(workspace, "status").stdout.count("interrupted") == 3
     call(workspace, "log")
     states = Counter(trial.info.status for trial in mlflow_runs(workspace, "small", "trial"))
@@ -118,7 +114,6 @@ def test_killing_the_driver_in_every_way_and_then_a_worker_loses_nothing(workspa
     assert f"{8 - before} to train" in said and "lost its worker" in said
     assert predictions_by_trial(workspace / "results/small") == predictions_by_trial(undisturbed / "out")
     assert one_finished_run_each(mlflow_runs(workspace, "small", "trial"), workspace / "results/small")
-    wait_until_gone(killed)
 
 
 def test_mlflow_going_down_costs_one_warning_and_the_next_command_fills_it_in(workspace, tmp_path):
