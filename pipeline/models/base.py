@@ -20,6 +20,9 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
+    # For each setting added since a release, the value that gives the behaviour of settings stored without it.
+    if_not_stored: ClassVar[Json] = {}
+
     unit: Unit | None = Field(None, description="what to train on; by default phrases where the corpus has them")
     longest: int | None = Field(None, ge=1, description="train only on rows of at most this many words")
     class_weights: Literal["none", "balanced"] = Field(

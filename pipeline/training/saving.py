@@ -43,7 +43,7 @@ def load_model(folder: Path, device: str = "cpu", kind: type[Model] | None = Non
         vectors = WordVectors(np.zeros((len(words), saved["vector_dim"]), np.float32), np.zeros(len(words), bool))
     task = Task(words, len(saved["classes"]), saved["seed"], vectors, tuple(saved["class_of_node_label"]), device)
     kind = kind or entry_for(saved["model"]).model
-    model = kind(kind.Settings(**saved["settings"]), task)
+    model = kind(kind.Settings(**kind.Settings.if_not_stored | saved["settings"]), task)
     try:
         model.load_weights(load_file(folder / "weights.safetensors"))
     except SafetensorError:

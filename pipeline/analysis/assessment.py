@@ -1,0 +1,95 @@
+"""What `fit` found out about the model that it saved, as winner.json holds it."""
+
+from typing import Literal
+
+from sentlab.pipeline.analysis.records import Interval, Record
+from sentlab.pipeline.storage import digest, read_json, write_json
+from sentlab.pipeline.studies.results import Results
+
+WINNER, ERRORS, SUSPECTS = "winner.json", "errors.csv", "suspect-labels.csv"
+
+
+class Threshold(Record):
+    """What `--min-confidence` would do: the share of rows that are answered, and the share of those that are right."""
+
+    confidence: float
+    answered: float
+    right: float | None  # None if no row is answered
+
+
+class ClassScore(Record):
+    """How one class fares, and which other class its rows are most often taken for."""
+
+    label: str
+    rows: int
+    recall: float
+    precision: float | None  # None if it is never predicted
+    f1: float
+    taken_for: str | None
+    taken_for_rows: int
+
+
+class Mistake(Record):
+    """A row whose label is not the model's answer. `confidence` is the probability of that answer."""
+
+    file: str
+    line: int
+    text: str
+    label: str
+    prediction: str
+    confidence: float
+
+
+class GrowthPoint(Record):
+    rows: int
+    score: float
+
+
+class Growth(Record):
+    """The held-out score against the number of training rows, and a range for the gain from twice the saved model's."""
+
+    arm: str  # that was measured: the winner, or a quicker arm in its place
+    points: list[GrowthPoint]
+    low: float
+    high: float
+
+
+class Assessment(Record):
+    """How good the saved model is, where it fails, and what would improve it. Scores are fractions."""
+
+    trials: str  # a hash, which tells whether the folder still holds the study that this describes
+    corpus: str
+    arm: str
+    members: dict[str, float]  # an ensemble's arms, with their shares; empty for any other winner
+    trained_rows: int
+    # On a test file the saved model itself is scored. Otherwise it is the whole procedure, the choosing included.
+    tested_on: Literal["test file", "cross-validation"]
+    tested_rows: int
+    metric: str
+    score: Interval  # by the metric
+    accuracy: Interval
+    baseline: float  # the score of always giving the commonest label
+    calibration_error: float
+    thresholds: list[Threshold]
+    classes: list[ClassScore]  # all that were tested, the lowest F1 first
+    errors: int  # rows of errors.csv
+    first_errors: list[Mistake]
+    suspects: int  # rows of suspect-labels.csv that are likely enough to be worth a look
+    first_suspects: list[Mistake]
+    growth: Growth | None
+    notes: list[str]  # sentences on what was left out, and what that costs
+
+    def save(self, results: Results) -> None:
+        write_json(results.folder / WINNER, self.as_json())
+
+    @staticmethod
+    def of(results: Results) -> "Assessment | None":
+        """Return the folder's assessment, or None unless `fit` wrote the study that it now holds."""
+        if not (results.folder / WINNER).exists():
+            return None
+        found = Assessment(**read_json(results.folder / WINNER))
+        return found if found.trials == trials_hash(results) else None
+
+
+def trials_hash(results: Results) -> str:
+    return digest(results.study.trial_ids())

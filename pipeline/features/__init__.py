@@ -1,0 +1,1 @@
+"""Pretrained encoders: where their files are, and the vectors that they give texts."""
