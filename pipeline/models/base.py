@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
+from sentlab.pipeline.features.encoded import EncodedTexts
 from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.vectors.matrix import WordVectors
@@ -49,6 +51,8 @@ class Task:
     device: str = "cpu"
     # False runs on the CPU what a GPU would run.
     compiled: bool = True
+    # The vectors that its frozen encoder has given the corpus's texts, if it has one.
+    encoded: EncodedTexts | None = None
 
     @property
     def use_kernels(self) -> bool:
@@ -104,6 +108,11 @@ class Model(ABC):
         return None
 
     @classmethod
+    def frozen_encoder(cls, settings: Any) -> tuple[str, str] | None:
+        """Name the encoder and revision whose vectors it wants in `task.encoded`, if any."""
+        return None
+
+    @classmethod
     def memory_needed(cls, settings: Any, data: DataSize) -> int:
         """Estimate the bytes that its weights and their copies take in training, so that Ray can leave room."""
         return 0
@@ -122,6 +131,12 @@ class Model(ABC):
 
     @abstractmethod
     def load_weights(self, weights: Weights) -> None: ...
+
+    def save_encoder(self, folder: Path) -> None:  # noqa: B027  (few models have one)
+        """Write its frozen encoder, which a saved model holds and a stored trial does not."""
+
+    def load_encoder(self, folder: Path) -> None:  # noqa: B027
+        """Read what `save_encoder` wrote, and use that from now on."""
 
     @abstractmethod
     def parameter_counts(self) -> dict[str, int]:

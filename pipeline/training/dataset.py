@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from sentlab.pipeline.corpora.corpus import PHRASES_ONLY, TRAIN, UNLABELLED, Corpus
 from sentlab.pipeline.corpora.trees import Tree
+from sentlab.pipeline.features.encoded import EncodedTexts
 from sentlab.pipeline.models.base import Unit
 from sentlab.pipeline.models.examples import Examples, Trees, ranges
 from sentlab.pipeline.storage import read_table
@@ -29,10 +30,12 @@ class Dataset:
     corpus: Corpus
     vocabulary: Vocabulary
     shapes: pa.Table | None = None
+    encoded: EncodedTexts | None = None
 
     @staticmethod
-    def load(corpus: Path, vocabulary: Path, trees: Path | None = None) -> "Dataset":
-        return Dataset(Corpus.load(corpus), Vocabulary.load(vocabulary), trees and read_table(trees / SHAPES))
+    def load(corpus: Path, vocabulary: Path, trees: Path | None = None, encoded: Path | None = None) -> "Dataset":
+        shapes = trees and read_table(trees / SHAPES)
+        return Dataset(Corpus.load(corpus), Vocabulary.load(vocabulary), shapes, encoded and EncodedTexts.load(encoded))
 
     @property
     def has_phrases(self) -> bool:

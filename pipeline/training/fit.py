@@ -36,9 +36,8 @@ class Fit:
     ) -> None:
         self.spec, self.dataset, self.started_at = spec, dataset, time.time()
         kind, info = entry_for(spec.model).model, dataset.corpus.info
-        task = Task(
-            dataset.words(kind.reads), len(info.classes), spec.seed, vectors, dataset.class_of_node_label, device
-        )
+        words, node_classes = dataset.words(kind.reads), dataset.class_of_node_label
+        task = Task(words, len(info.classes), spec.seed, vectors, node_classes, device, encoded=dataset.encoded)
         self.model: Model = kind(kind.Settings(**spec.settings), task)
         self.split = split or split_rows(dataset.corpus, spec.seed, spec.fold)
         self.train = dataset.training_examples(kind.reads, self.model.settings.unit, self.split.train)
