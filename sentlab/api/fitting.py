@@ -53,6 +53,8 @@ class Choices:
     overrides: Overrides
     metric: Metric | None = None
     class_weights: bool | None = None
+    encoder: str | None = None  # a name, a folder or "none"
+    minutes: float | None = None
 
 
 def fit(
