@@ -24,6 +24,12 @@ def _option(text: str, metavar: str, *names: str) -> typer.models.OptionInfo:
     return typer.Option(*names, help=text, metavar=metavar, show_default=False)
 
 
+def _above_zero(value: float | None) -> float | None:
+    if value is not None and not 0 < value < float("inf"):
+        raise typer.BadParameter(f"{value:g} is not a number above 0.")
+    return value
+
+
 Address = Annotated[
     str | None, _option("A Ray cluster. Default: RAY_ADDRESS, params.yaml, this machine.", "ADDR", "--address")
 ]
@@ -285,7 +291,21 @@ def fit(
     merge_labels: Merge = False,
     model: Annotated[list[str] | None, _option("Replace the short list of models. Repeatable.", "NAME")] = None,
     vectors: Annotated[str | None, _option("Word vectors. Default: any that are downloaded.", "SOURCE")] = None,
-    seeds: Annotated[int, typer.Option(min=1, metavar="N", help="Repeat it all this many times.")] = 3,
+    encoder: Annotated[
+        str | None, _option("A sentence encoder. Default: a small one for the file's language.", "NAME|FOLDER|none")
+    ] = None,
+    minutes: Annotated[
+        float | None,
+        typer.Option(metavar="N", callback=_above_zero, help="Time to spend. With enough, fit tries fine-tuning."),
+    ] = None,
+    seeds: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            metavar="N",
+            help="Repeat it all this many times. By default fit decides, and drops arms that are clearly behind.",
+        ),
+    ] = None,
     metric: Annotated[
         Literal["accuracy", "macro_f1"] | None, typer.Option(help="Default: macro_f1 if the classes are imbalanced.")
     ] = None,
@@ -313,7 +333,7 @@ def fit(
     )
     overrides = Overrides(models=model or (), vectors=vectors, seeds=seeds, assignments=set_ or ())
     request = requested(Workspace.find().params, address, workers=workers, default="if it pays")
-    fit(files, out, Choices(overrides, metric, class_weights), request)
+    fit(files, out, Choices(overrides, metric, class_weights, encoder=encoder, minutes=minutes), request)
 
 
 @app.command()

@@ -14,12 +14,24 @@ from sentlab.pipeline.corpora.own.text_files import checked_text
 from sentlab.pipeline.corpora.tokens import TOKENISERS
 from sentlab.pipeline.corpora.trees import Tree
 from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.metrics.calibration import pooled
 from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.models.plugins import saved_plugins_model
 from sentlab.pipeline.models.registry import entry_for
 from sentlab.pipeline.parsing.shapes import BY_RULE, GOLD, make_trees
-from sentlab.pipeline.serving.explanations import explain_tree, explain_words
-from sentlab.pipeline.storage import Json, atomic_folder, read_files, read_json, write_files, write_json, write_text
+from sentlab.pipeline.serving.explanations import explain_by_omission, explain_tree, explain_words
+from sentlab.pipeline.serving.folder import (
+    PARSER,
+    PLUGIN,
+    encoder_folders,
+    find_model,
+    member_folder,
+    read_description,
+    write_description,
+    write_mlmodel,
+)
+from sentlab.pipeline.serving.folder import check_model_folder as check_model_folder
+from sentlab.pipeline.storage import Json, atomic_folder, read_files, read_json
 from sentlab.pipeline.training.machine import keeping_random_state, one_core
 from sentlab.pipeline.training.reading import Reader
 from sentlab.pipeline.training.saving import load_model, save_model
@@ -27,9 +39,7 @@ from sentlab.pipeline.training.saving import load_model, save_model
 if TYPE_CHECKING:  # the parser imports torch
     from sentlab.pipeline.parsing.parser import Parser
 
-DESCRIPTION, PARSER, PLUGIN = "classifier.json", "parser", "plugin.py"
-_CONTENTS = {DESCRIPTION, PARSER, PLUGIN, "MLmodel", "model.json", "weights.safetensors", "words.arrow"}
-_MLMODEL = "flavors:\n  python_function:\n    loader_module: sentlab.pipeline.serving.pyfunc\n"
+ENSEMBLE = "ensemble"
 _ROWS_AT_ONCE, _CHARACTERS_AT_ONCE = 2000, 400_000
 
 
@@ -46,10 +56,12 @@ class Classifier:
 
     labels: list[str]
     about: Json
-    model: Any
+    model: Any  # None in an ensemble
     parser: "Parser | None"
-    family: str = ""  # the model's registered name
+    family: str = ""  # the model's registered name, or "ensemble"
     plugin: bytes | None = None  # the source of the plugin that defines it
+    weights: tuple[float, ...] = ()  # that calibrate it: one for its model, or one for each member
+    members: tuple["Classifier", ...] = ()  # of an ensemble
 
     def __repr__(self) -> str:
         return f"<sentlab classifier: {self.title}>"
@@ -59,17 +71,34 @@ class Classifier:
         title = "{arm}, trained on {corpus}".format(**self.about["provenance"])
         return f"{title} (synthetic text)" if self.about["synthetic"] else title
 
+    @property
+    def is_calibrated(self) -> bool:
+        return bool(self.weights)
+
+    @property
+    def parts(self) -> tuple["Classifier", ...]:
+        """Return the classifiers that each hold one trained model: an ensemble's members, or itself."""
+        return self.members or (self,)
+
     def save(self, folder: str | PathLike[str]) -> None:
         """Write a folder that `sentlab.load` and the commands open. It may be new, empty or an earlier model."""
         check_model_folder(out := Path(folder).expanduser())
         with atomic_folder(out.resolve()) as scratch:
-            save_model(scratch, self.family, self.model, tuple(self.labels))
-            write_json(scratch / DESCRIPTION, self.about)
-            write_text(scratch / "MLmodel", _MLMODEL)
-            if self.parser:
-                self.parser.save(scratch / PARSER)
-            if self.plugin:
-                (scratch / PLUGIN).write_bytes(self.plugin)
+            self._write(scratch)
+            write_mlmodel(scratch)
+            for place, models in encoder_folders(scratch, [part.model for part in self.parts]).items():
+                models[0].save_encoder(place)
+
+    def _write(self, folder: Path) -> None:
+        for number, member in enumerate(self.members):
+            member._write(member_folder(folder, number))
+        if not self.members:
+            save_model(folder, self.family, self.model, tuple(self.labels))
+        write_description(folder, self.about, self.weights)
+        if self.parser:
+            self.parser.save(folder / PARSER)
+        if self.plugin:
+            (folder / PLUGIN).write_bytes(self.plugin)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Travel as its saved files when scikit-learn or joblib pickles it, since a plugin's class cannot."""
@@ -93,22 +122,34 @@ class Classifier:
 
     def predict_batch(self, texts: Sequence[str], trees: Sequence[Tree | None] = ()) -> list[Prediction]:
         """Predict all the texts at once. A text's tree, if it comes with one, spares parsing it."""
-        with one_core(type(self.model)):
-            rows = self.model.predict(self._examples(texts, trees))
+        rows = self.probabilities(texts, trees)
         return [
             Prediction(self.labels[row.argmax()], dict(zip(self.labels, row.tolist(), strict=True))) for row in rows
         ]
 
+    def probabilities(self, texts: Sequence[str], trees: Sequence[Tree | None] = ()) -> np.ndarray:
+        """Return a row for each text, and a column for each of `labels`."""
+        answers = [part._uncalibrated(texts, trees) for part in self.parts]
+        return pooled(answers, self.weights) if self.weights else answers[0]
+
     def explain(self, text: str, tree: Tree | None = None) -> Json:
         """Return the prediction, with a `tree` of labelled nodes or the `phrases` that carried it."""
-        prediction = self.predict_batch([_checked(text, 1)], [tree])[0]
+        prediction = self.predict_batch([checked := _checked(text, 1)], [tree])[0]
+        row = np.array([*prediction.probabilities.values()])
+        if self.members:
+            return prediction._asdict() | explain_by_omission(self.probabilities, checked, self.labels, row)
+        (weight,) = self.weights or (1.0,)
         with one_core(type(self.model)):
             if self.model.reads == "trees":
-                tree = self._trees([text], [tree])[0]
-                why = explain_tree(self._reader, tree, self.about["node_classes"])
+                why = explain_tree(self._reader, self._trees([checked], [tree])[0], self.about["node_classes"], weight)
             else:
-                why = explain_words(self._reader, text, self.labels, np.array([*prediction.probabilities.values()]))
+                why = explain_words(self._reader, checked, self.labels, row, weight)
         return prediction._asdict() | why
+
+    def _uncalibrated(self, texts: Sequence[str], trees: Sequence[Tree | None]) -> np.ndarray:
+        with one_core(type(self.model)):
+            rows: np.ndarray = self.model.predict(self._examples(texts, trees))
+        return rows
 
     @cached_property
     def _reader(self) -> Reader:
@@ -156,21 +197,28 @@ def in_batches(items: Iterable[Any], size_of: Any, most: int = _ROWS_AT_ONCE) ->
     yield from filter(None, [batch])
 
 
-def check_model_folder(folder: Path) -> None:
-    if folder.is_file() or (folder.exists() and any(path.name not in _CONTENTS for path in folder.iterdir())):
-        raise SentlabError(f"{folder} holds something other than a saved model; name a new or empty folder")
-
-
 def load(folder: str | PathLike[str], trust_plugin: bool = False) -> Classifier:
     """Open a folder that `sentlab fit` or `sentlab export` wrote.
 
     A plugin's model holds the plugin's code, which is run only if `trust_plugin` says so.
     """
-    folder = Path(folder).expanduser()
-    folder = folder / "model" if (folder / "model" / DESCRIPTION).is_file() else folder
-    if not (folder / DESCRIPTION).is_file():
-        raise SentlabError(f"{folder} is not a saved model; name a folder that `sentlab fit` or `sentlab export` wrote")
-    about, saved = read_json(folder / DESCRIPTION), read_json(folder / "model.json")
+    folder = find_model(folder)
+    classifier = _read(folder, trust_plugin)
+    for place, models in encoder_folders(folder, [part.model for part in classifier.parts]).items():
+        if not place.is_dir():
+            raise SentlabError(f"{place} is missing, and the model cannot read text without it; copy the whole folder")
+        for model in models:
+            with keeping_random_state(type(model)):
+                model.load_encoder(place)
+    return classifier
+
+
+def _read(folder: Path, trust_plugin: bool) -> Classifier:
+    about, weights = read_description(folder)
+    if "members" in about:
+        members = tuple(_read(member_folder(folder, number), trust_plugin) for number in range(len(weights)))
+        return Classifier(members[0].labels, about, None, None, ENSEMBLE, None, weights, members)
+    saved = read_json(folder / "model.json")
     family, plugin = saved["model"], (folder / PLUGIN).read_bytes() if (folder / PLUGIN).exists() else None
     kind = saved_plugins_model(folder / PLUGIN, family, trust_plugin) if plugin else entry_for(family).model
     with one_core(kind), keeping_random_state(kind):
@@ -179,10 +227,12 @@ def load(folder: str | PathLike[str], trust_plugin: bool = False) -> Classifier:
             from sentlab.pipeline.parsing.parser import Parser
 
             parser = Parser.load(folder / PARSER)
-    return Classifier(saved["classes"], about, model, parser, family, plugin)
+    return Classifier(saved["classes"], about, model, parser, family, plugin, weights)
 
 
 def _from_files(files: dict[str, bytes]) -> Classifier:
     with TemporaryDirectory() as folder:
-        write_files(Path(folder), files)
+        for name, content in files.items():
+            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(folder, name).write_bytes(content)
         return load(folder, trust_plugin=True)  # whoever unpickles it trusts it already

@@ -1,7 +1,7 @@
 """Why a model gave its answer: each node's class, or what each phrase added to the lead over the runner-up."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -18,10 +18,11 @@ _MOST_OMISSIONS = 60
 Shares = Iterator[tuple[slice, float]]
 
 
-def explain_tree(reader: Reader, tree: Tree, node_classes: list[str]) -> Json:
+def explain_tree(reader: Reader, tree: Tree, node_classes: list[str], weight: float) -> Json:
     """Explain a tree model's answer by the class of each node, listing the leaves first and the root last."""
     model: Any = reader.model
     sentence = reader.from_parses([tree])
+    rows = (weight * model.logits_by_node(sentence).double()).softmax(1).numpy()
     nodes = [
         {
             "start": start,
@@ -30,9 +31,7 @@ def explain_tree(reader: Reader, tree: Tree, node_classes: list[str]) -> Json:
             "label": node_classes[row.argmax()],
             "probability": float(row.max()),
         }
-        for (start, end), left, right, row in zip(
-            tree.spans(), tree.left, tree.right, model.logits_by_node(sentence).softmax(1).numpy(), strict=True
-        )
+        for (start, end), left, right, row in zip(tree.spans(), tree.left, tree.right, rows, strict=True)
     ]
     tokens = list(map(unescaped, tree.leaves))
     return {
@@ -43,7 +42,8 @@ def explain_tree(reader: Reader, tree: Tree, node_classes: list[str]) -> Json:
     }
 
 
-def explain_words(reader: Reader, text: str, labels: list[str], probabilities: np.ndarray) -> Json:
+def explain_words(reader: Reader, text: str, labels: list[str], probabilities: np.ndarray, weight: float) -> Json:
+    """Explain one model's answer by its phrases. Calibration multiplies every share by `weight`."""
     model: Any = reader.model
     first, second = np.argsort(-probabilities, kind="stable")[:2]
     sentence = reader.from_texts([text])
@@ -56,7 +56,27 @@ def explain_words(reader: Reader, text: str, labels: list[str], probabilities: n
     elif hasattr(model, "ngrams_found"):
         method, shares = "weights", ((span, adds[first] - adds[second]) for span, adds in model.ngrams_found(sentence))
     else:
-        method, shares = "omission", _omissions(reader, tokens, first, second)
+
+        def answer(variants: list[list[str]]) -> np.ndarray:
+            texts = np.array(list(map(" ".join, variants)), object)
+            return reader.model.predict(replace(reader.from_tokens(variants), texts=texts))
+
+        method, shares = "omission", _omissions(answer, tokens, first, second)
+    unknown = [] if model.reads == "text" else _unknown(tokens, sentence.flat())
+    return _by_phrase(tokens, unknown, method, labels[second], ((span, weight * share) for span, share in shares))
+
+
+def explain_by_omission(
+    predict: Callable[[list[str]], np.ndarray], text: str, labels: list[str], probabilities: np.ndarray
+) -> Json:
+    """Explain the answer of anything that gives texts probabilities, by leaving out each word in turn."""
+    first, second = np.argsort(-probabilities, kind="stable")[:2]
+    tokens = text.split()
+    shares = _omissions(lambda variants: predict(list(map(" ".join, variants))), tokens, first, second)
+    return _by_phrase(tokens, [], "omission", labels[second], shares)
+
+
+def _by_phrase(tokens: list[str], unknown: list[str], method: str, runner_up: str, shares: Shares) -> Json:
     totals: dict[tuple[int, int], float] = defaultdict(float)
     for span, share in shares:
         totals[span.start, min(span.stop, len(tokens))] += float(share)
@@ -67,20 +87,19 @@ def explain_words(reader: Reader, text: str, labels: list[str], probabilities: n
     ]
     return {
         "tokens": tokens,
-        "unknown": [] if model.reads == "text" else _unknown(tokens, sentence.flat()),
+        "unknown": unknown,
         "method": method,
-        "runner_up": labels[second],
+        "runner_up": runner_up,
         "phrases": phrases[:_PHRASES_SHOWN],
         "other_phrases": sum(totals[span] for span in spans[_PHRASES_SHOWN:]),
     }
 
 
-def _omissions(reader: Reader, tokens: list[str], first: int, second: int) -> Shares:
+def _omissions(answer: Callable[[list[list[str]]], np.ndarray], tokens: list[str], first: int, second: int) -> Shares:
     width = 1 + len(tokens) // _MOST_OMISSIONS
     spans = [slice(start, start + width) for start in range(0, len(tokens), width)]
     variants = [tokens, *(tokens[: span.start] + tokens[span.stop :] for span in spans)]
-    examples = replace(reader.from_tokens(variants), texts=np.array(list(map(" ".join, variants)), object))
-    scores = np.log(reader.model.predict(examples).astype(float).clip(min=1e-30))
+    scores = np.log(answer(variants).astype(float).clip(min=1e-30))
     whole, *shortened = scores[:, first] - scores[:, second]
     return ((span, round(whole - lead, 5)) for span, lead in zip(spans, shortened, strict=True))
 

@@ -1,5 +1,8 @@
-"""Turn a trained model into a classifier that stands alone."""
+"""Turn trained models into a classifier that stands alone."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from math import inf
 from typing import TYPE_CHECKING
 
 from sentlab.pipeline.corpora.corpus import CorpusInfo
@@ -7,7 +10,7 @@ from sentlab.pipeline.corpora.tokens import AS_SPACED, LEAVES, SPACED_LEAVES
 from sentlab.pipeline.models.base import Model
 from sentlab.pipeline.models.plugins import SOURCES
 from sentlab.pipeline.models.registry import entry_for
-from sentlab.pipeline.serving.classifier import Classifier
+from sentlab.pipeline.serving.classifier import ENSEMBLE, Classifier
 from sentlab.pipeline.storage import Json
 
 if TYPE_CHECKING:  # the parser imports torch
@@ -29,3 +32,26 @@ def as_classifier(
         "provenance": provenance,
     }
     return Classifier(list(corpus.classes), about, model, parser, family, SOURCES.get(entry_for(family).module))
+
+
+def calibrated(classifier: Classifier, weight: float) -> Classifier:
+    """Return one model with its log-probabilities multiplied by `weight`, in place of any earlier weight."""
+    if classifier.members or not 0 < weight < inf:
+        raise ValueError(f"calibration takes one model and a weight above 0, not {classifier.family} and {weight}")
+    return replace(classifier, weights=(float(weight),))
+
+
+def ensemble_of(members: Sequence[Classifier], weights: Sequence[float], provenance: Json) -> Classifier:
+    """Return a classifier that pools its members' probabilities. A member of weight 0 is left out."""
+    if not (all(0 <= weight < inf for weight in weights) and any(weights)):
+        raise ValueError(f"an ensemble's weights must be 0 or more, and not all 0: {list(weights)}")
+    if any(member.is_calibrated or member.labels != members[0].labels for member in members):
+        raise ValueError("an ensemble's members must be uncalibrated, and have the same labels in the same order")
+    kept = tuple(member for member, weight in zip(members, weights, strict=True) if weight)
+    about = {
+        "members": [member.family for member in kept],
+        "synthetic": kept[0].about["synthetic"],
+        "credit": kept[0].about["credit"],
+        "provenance": provenance,
+    }
+    return Classifier(kept[0].labels, about, None, None, ENSEMBLE, None, tuple(map(float, filter(None, weights))), kept)

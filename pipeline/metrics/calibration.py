@@ -1,0 +1,73 @@
+"""Probabilities that mean what they say: pool models' answers, with weights fitted on held-out rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+# Trials store float32, so anything smaller must count alike in a served model.
+_SMALLEST = float(np.finfo(np.float32).tiny)
+# The share of labels that are taken to be drawn at random. It bounds the pull of a row that no model could get right.
+_STRAY_SHARE = 0.01
+# Bounds on the mean lead of a model's answer over its runner-up, in log-odds, once it is weighted.
+_LEAST_LEAD, _MOST_LEAD = 1e-3, 100.0
+
+
+def pooled(probabilities: Sequence[np.ndarray], weights: Sequence[float]) -> np.ndarray:
+    """Return softmax(sum of weight * log p) over the models. One model's weight is the inverse of a temperature."""
+    scores = [weight * _logs(rows) for rows, weight in zip(probabilities, weights, strict=True)]
+    return _softmax(np.sum(scores, axis=0))[0]
+
+
+def fit_weights(probabilities: Sequence[np.ndarray], labels: np.ndarray) -> list[float]:
+    """Return the weights for `pooled` with the least log loss on held-out rows. None is negative, and one is above 0.
+
+    One imagined row is added, an average of the others whose runner-up is right. Without it, a model that gets
+    every row right would claim to be certain.
+    """
+    from scipy.optimize import minimize  # slow to import
+
+    logs, count = np.stack([_logs(rows) for rows in probabilities]), len(labels)
+    models, classes = len(logs), logs.shape[2]
+    if not count or classes < 2:
+        return [1 / models] * models
+    # Naive Bayes and an SVM differ a hundredfold in scale, so the search is in units of each model's mean lead.
+    leads = np.diff(np.partition(logs, -2)[..., -2:]).mean(axis=(1, 2)).clip(min=_LEAST_LEAD)
+    logs /= leads[:, None, None]
+    rows, runners_up = np.arange(count), logs.sum(axis=0).argsort(kind="stable")[:, -2]
+    of_label, of_runner_up = logs[:, rows, labels], logs[:, rows, runners_up]
+
+    def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        answers, log_totals = _softmax(np.einsum("m,mrc->rc", weights, logs))
+        expected = np.einsum("rc,mrc->mr", answers, logs)
+        explained = (1 - _STRAY_SHARE) * answers[rows, labels]
+        likelihood = explained + _STRAY_SHARE / classes
+        loss = -np.log(likelihood).sum() + (log_totals - weights @ of_runner_up).mean()
+        gradient = (expected - of_label) @ (explained / likelihood) + (expected - of_runner_up).mean(axis=1)
+        return loss / count, gradient / count
+
+    # It starts unsure, where every row still pulls.
+    start, bounds = leads.clip(max=1) / models, [(0, _MOST_LEAD)] * models
+    found = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+    if found.sum() < _LEAST_LEAD:  # no better than chance, but the answers must keep their order
+        found = _LEAST_LEAD * start
+    return [float(weight) for weight in found / leads]
+
+
+def calibration_error(probabilities: np.ndarray, labels: np.ndarray, bins: int = 10) -> float:
+    """Return the mean gap between an answer's probability and the share that are right, in bins of equal width."""
+    confidence, right = probabilities.max(axis=1).astype(float), probabilities.argmax(axis=1) == labels
+    places = (np.ceil(confidence * bins).astype(int) - 1).clip(0, bins - 1)
+    return float(np.abs(np.bincount(places, confidence - right)).sum() / max(1, len(labels)))
+
+
+def _logs(probabilities: np.ndarray) -> np.ndarray:
+    logs: np.ndarray = np.log(np.asarray(probabilities, float).clip(min=_SMALLEST))
+    return logs
+
+
+def _softmax(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each row's softmax, and the log of what it was divided by."""
+    highest = scores.max(axis=-1, keepdims=True)
+    powers = np.exp(scores - highest)
+    totals = powers.sum(axis=-1, keepdims=True)
+    return powers / totals, (highest + np.log(totals))[..., 0]

@@ -1,0 +1,120 @@
+"""Calibrated models, ensembles and frozen encoders, saved and loaded."""
+
+import json
+import pickle
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import sentlab
+from sentlab.pipeline.metrics.calibration import pooled
+from sentlab.pipeline.models.plugins import run_plugin
+from sentlab.pipeline.serving.packing import calibrated, ensemble_of
+from sentlab.pipeline.storage import read_json
+from tests.builders import plugin_source, saved_model
+
+TEXTS = ["The plot is not very good.", "", "a dull, dull film"]
+PROVENANCE = {"arm": "both", "corpus": "synthetic", "scores_of_the_arm": {}}
+WITH_AN_ENCODER = """
+    @classmethod
+    def frozen_encoder(cls, settings):
+        return str(settings.longest), "main"
+
+    def save_encoder(self, folder):
+        (folder / "pooling").mkdir(parents=True)
+        (folder / "pooling" / "name").write_text(self.encoder)
+
+    def load_encoder(self, folder):
+        self.encoder = (folder / "pooling" / "name").read_text()
+"""
+
+
+@pytest.fixture(scope="module")
+def plain(sample, small_parser, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("plain")
+    for name in ("nb", "nbsvm", "rntn"):
+        saved_model(folder / name, name, sample, small_parser, rows=100)
+    return {path.name: sentlab.load(path) for path in folder.iterdir()}
+
+
+def plugins_classifier(like, encoder):
+    source = plugin_source(more=WITH_AN_ENCODER.strip()).encode()
+    kind = run_plugin("mine.py", source)["mine"].model
+    model = kind(kind.Settings(longest=encoder), like.model.task)
+    model.load_weights({"nothing": np.zeros(1)})
+    model.encoder = f"encoder {encoder}"
+    return replace(like, model=model, family="mine", plugin=source)
+
+
+def copies(classifier, folder):
+    """Yield the classifier, then itself as it is loaded, saved over its own folder, and pickled."""
+    yield classifier
+    for _ in range(2):
+        classifier.save(folder)
+        yield (classifier := sentlab.load(folder, trust_plugin=True))
+    yield pickle.loads(pickle.dumps(classifier))
+
+
+def test_calibration_is_kept_and_scales_the_explanation(plain, tmp_path):
+    before = plain["nbsvm"].explain(TEXTS[0])
+    for copy in copies(calibrated(plain["nbsvm"], 6), tmp_path / "model"):
+        assert (copy.is_calibrated, copy.family, copy.about) == (True, "nbsvm", plain["nbsvm"].about)
+        np.testing.assert_allclose(copy.probabilities(TEXTS), pooled([plain["nbsvm"].probabilities(TEXTS)], [6]))
+        assert copy.explain(TEXTS[0])["phrases"][0]["weight"] == pytest.approx(6 * before["phrases"][0]["weight"])
+    # This is how 0.1.0 reads the file.
+    with pytest.raises(sentlab.SentlabError, match="newer sentlab"):
+        read_json(tmp_path / "model" / "classifier.json")
+
+
+def test_the_root_of_a_calibrated_tree_has_the_answers_probability(plain):
+    why = calibrated(plain["rntn"], 3).explain(TEXTS[0])
+    root = plain["rntn"].explain(TEXTS[0])["tree"][-1]
+    assert why["tree"][-1]["label"] == root["label"]
+    assert why["tree"][-1]["probability"] > root["probability"]
+
+
+def test_an_ensemble_pools_models_of_any_kind(plain, tmp_path):
+    members = [plain["nb"], plain["nbsvm"], plain["rntn"], plugins_classifier(plain["nb"], 1)]
+    weights = [0.5, 0, 2, 0.01]
+    expected = pooled([member.probabilities(TEXTS) for member in members], weights)
+    for copy in copies(ensemble_of(members, weights, PROVENANCE), tmp_path / "model"):
+        assert (copy.family, copy.about["provenance"]) == ("ensemble", PROVENANCE)
+        assert [part.family for part in copy.parts] == ["nb", "rntn", "mine"]
+        np.testing.assert_allclose([[*answer.probabilities.values()] for answer in copy.predict(TEXTS)], expected)
+    with pytest.raises(sentlab.SentlabError, match="--trust-plugin"):
+        sentlab.load(tmp_path / "model")
+
+
+def test_an_ensemble_is_explained_by_omission(plain):
+    ensemble = ensemble_of([plain["nb"], plain["nbsvm"]], [0.5, 3], PROVENANCE)
+    why = json.loads(json.dumps(ensemble.explain("very dull"), allow_nan=False))
+    whole, without = (
+        np.log(found[why["label"]] / found[why["runner_up"]]) for _, found in ensemble.predict(["very dull", "very"])
+    )
+    assert {phrase["text"]: phrase["weight"] for phrase in why["phrases"]}["dull"] == pytest.approx(
+        whole - without, abs=1e-4
+    )
+    assert ensemble.explain("")["phrases"] == []
+
+
+def test_members_share_one_copy_of_each_encoder(plain, tmp_path):
+    ensemble = ensemble_of([plugins_classifier(plain["nb"], n) for n in (1, 2, 1)], [1, 1, 1], PROVENANCE)
+    for copy in copies(ensemble, tmp_path / "model"):
+        assert [part.model.encoder for part in copy.parts] == ["encoder 1", "encoder 2", "encoder 1"]
+    assert sorted(path.parent.name for path in tmp_path.rglob("pooling")) == ["encoder", "encoder-2"]
+
+
+def test_a_model_holds_its_encoder_and_says_when_it_is_missing(plain, tmp_path):
+    for copy in copies(plugins_classifier(plain["nb"], 7), tmp_path / "model"):
+        assert copy.model.encoder == "encoder 7"
+    shutil.rmtree(tmp_path / "model" / "encoder")
+    with pytest.raises(sentlab.SentlabError, match="encoder is missing"):
+        sentlab.load(tmp_path / "model", trust_plugin=True)
+
+
+def test_a_users_own_folder_named_encoder_is_not_replaced(plain, tmp_path):
+    (tmp_path / "encoder").mkdir()
+    with pytest.raises(sentlab.SentlabError, match="something other than a saved model"):
+        plain["nb"].save(tmp_path)
