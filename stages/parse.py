@@ -1,12 +1,14 @@
 """Read each corpus's source files into Arrow tables."""
 
+from sentlab.pipeline.corpora.published.download import locate
 from sentlab.pipeline.studies.preparation import parse, warn_of_problems
 from sentlab.stages.context import Context, run_stage
 
 
 def main(context: Context) -> None:
     warn_of_problems(context.grid.corpora)
-    parse(context.grid.corpora, lambda source: context.workspace.raw_corpora / source.name, context.data)
+    # `download` has fetched them, unless a corpus of the user's went by a published one's name until now.
+    parse(context.grid.corpora, lambda source: locate(source, context.workspace.sources), context.data)
 
 
 if __name__ == "__main__":

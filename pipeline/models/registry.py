@@ -1,4 +1,7 @@
-"""Model names. Each model's file registers its own, so nothing else has to list them."""
+"""Model names. Each model's file registers its own, so nothing else has to list them.
+
+A user's model wins over a built-in one of its name, so that a new release breaks no plugin.
+"""
 
 import importlib
 import logging
@@ -6,7 +9,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,6 +20,16 @@ from sentlab.pipeline.models.base import Model
 log = logging.getLogger(__name__)
 
 M = TypeVar("M", bound=type[Model])
+
+# The names of version 0.1.0. No user's model has ever had one, so sentlab can rely on what they mean. Add none.
+_RESERVED = frozenset(
+    {
+        *("majority", "nb", "binb", "svm", "nbsvm", "ngram-lm", "paragraph-vec", "pretrained"),
+        *("cnn", "cnn-rand", "cnn-static", "cnn-non-static", "cnn-multichannel", "cnn-partial", "dcnn", "max-tdnn"),
+        *("vecavg", "flat-mlp", "rnn", "gru", "lstm", "tcn", "transformer", "ssm"),
+        *("tree-rnn", "mv-rnn", "rntn", "rae", "tree-lstm"),
+    }
+)
 
 
 @dataclass(frozen=True)
@@ -43,7 +56,7 @@ class Entry:
 
     @property
     def is_built_in(self) -> bool:
-        return self.module.startswith(f"{__package__}.")
+        return _is_ours(self.module)
 
 
 _BUILT_IN: dict[str, Entry] = {}
@@ -69,8 +82,13 @@ def register(name: str, summary: str, *published: Published) -> Callable[[M], M]
 
 def preset(name: str, summary: str, family: str, pinned: dict[str, Any], *published: Published) -> None:
     """Make the model `family` known under another name, with some settings fixed."""
-    model = ((_collected.get() or {}).get(family) or entry_for(family)).model
-    _add(Entry(name, summary, model, family, pinned, published, _calling_module()))
+    module = _calling_module()
+    found = built_in(family) if _is_ours(module) else (_collected.get() or {}).get(family) or entry_for(family)
+    _add(Entry(name, summary, found.model, family, pinned, published, module))
+
+
+def _is_ours(module: str) -> bool:
+    return module.startswith(f"{__package__}.")
 
 
 def _calling_module() -> str:
@@ -81,12 +99,19 @@ def _add(entry: Entry) -> None:
     table = _BUILT_IN if entry.is_built_in else _collected.get()
     if table is None:
         # A notebook's cell may run again, and then replaces its model.
-        table, taken = _FROM_PROGRAM, _built_in(entry.name)
-    else:
-        taken = table.get(entry.name)
-    if taken:
+        _claim(entry.name)
+        table = _FROM_PROGRAM
+    elif entry.name in table:
         raise _name_is_taken(entry.name)
     table[entry.name] = entry
+
+
+def _claim(name: str) -> None:
+    """Check that a user's model may have this name, and say so if it hides a built-in one."""
+    if name in _RESERVED:
+        raise _name_is_taken(name)
+    if not users_model(name) and _find_built_in(name):
+        log.info("%s means your model here; rename yours to use the built-in one of that name", name)
 
 
 def _name_is_taken(name: str) -> SentlabError:
@@ -107,8 +132,9 @@ def set_plugin_models(entries: list[Entry]) -> None:
     """Make these the known plugin models, in place of any earlier ones."""
     names = [entry.name for entry in entries]
     for name in names:
-        if names.count(name) > 1 or _built_in(name):
+        if names.count(name) > 1:
             raise _name_is_taken(name)
+        _claim(name)
         if name in _FROM_PROGRAM:
             log.warning("your program and a plugin both define %s; your program's is used", name)
     _FROM_PLUGINS.clear()
@@ -127,15 +153,29 @@ def users_model(name: str) -> Entry | None:
 
 
 def entry_for(name: str) -> Entry:
-    if entry := users_model(name) or _built_in(name) or models().get(name):
+    """Return the model that a user means by this name: their own, or else the built-in one."""
+    if entry := users_model(name):
         return entry
+    entry = built_in(name)
+    # A trial names its model by family, which here would mean the user's model.
+    return replace(entry, family=name) if users_model(entry.family) else entry
+
+
+def built_in(name: str) -> Entry:
+    """Return sentlab's own model of this name, whatever a user has registered."""
+    if not _find_built_in(name):
+        models()  # its file may not spell the name out
+    if name in _BUILT_IN:
+        return _BUILT_IN[name]
+    if users_model(name):
+        raise SentlabError(f"{name!r} is a model of your own, and sentlab has none of that name")
     error = unknown("model", name, models())
     if "did you mean" in str(error):
         raise error
     raise SentlabError(f"{error}. For a model of your own, list its file under `plugins`")
 
 
-def _built_in(name: str) -> Entry | None:
+def _find_built_in(name: str) -> Entry | None:
     """Import only the files that spell the name out, so that naive Bayes does not wait for torch."""
     if name not in _BUILT_IN:
         for module, text in _model_files().items():

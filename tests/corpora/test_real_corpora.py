@@ -41,6 +41,32 @@ def test_split_and_vocabulary_sizes(name, sizes, words, mirror):
     assert len(pc.unique(pc.list_flatten(labelled["tokens"]))) == words
 
 
+@pytest.mark.parametrize(
+    ("name", "sizes", "classes", "first"),
+    [
+        ("banking77", {"train": 10_003, "test": 3080}, 77, ("I am still waiting on my card?", "card_arrival")),
+        (
+            "clinc150",
+            {"train": 15_000, "dev": 3000, "test": 4500},
+            150,
+            ("what expression would i use to say i love you if i were an italian", "translate"),
+        ),
+    ],
+)
+def test_the_intent_corpora_have_every_row_and_class(name, sizes, classes, first, mirror):
+    corpus = read(name, mirror).corpus
+    assert Counter(corpus.sentences["split"].to_pylist()) == sizes
+    assert len(pc.unique(corpus.sentences["label"])) == len(corpus.info.classes) == classes
+    row = corpus.sentences.slice(0, 1).to_pylist()[0]
+    assert (row["text"], corpus.info.classes[row["label"]]) == first
+
+
+def test_banking77_keeps_its_line_breaks_digits_and_currency_signs(mirror):
+    dataset = read("banking77", mirror)
+    assert any("\n" in text for text in dataset.corpus.sentences["text"].to_pylist())
+    assert {"1", "£", "€", "$"} <= set(dataset.words("tokens"))
+
+
 def test_sst_nodes_and_distinct_phrases(mirror):
     dataset = read("sst1", mirror)
     assert [len(dataset.nodes(dataset.corpus.rows(split))[0]) for split in ("train", "dev", "test")] == [
