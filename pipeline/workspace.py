@@ -43,6 +43,7 @@ class Workspace:
 
     root: Path
     scratch: Path | None = None
+    shared_scratch: Path | None = None  # that outlasts `scratch`
 
     @staticmethod
     def find() -> "Workspace":
@@ -89,6 +90,16 @@ class Workspace:
     @property
     def trial_store(self) -> Path:
         return self.state / "trials"
+
+    @property
+    def prepared(self) -> Path:
+        """Return the folder of the data that is prepared outside DVC."""
+        return self.state / "data"
+
+    @property
+    def encoded(self) -> Path:
+        """Return the cache of the vectors that frozen encoders gave texts."""
+        return (self.shared_scratch / ".sentlab" if self.shared_scratch else self.state) / "encoded"
 
     @property
     def sweep_lock(self) -> Path:

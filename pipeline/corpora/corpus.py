@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from sentlab.pipeline.corpora.tokens import KIM
 from sentlab.pipeline.storage import atomic_folder, digest, file_sha256, read_json, read_table, write_json, write_table
@@ -41,6 +41,8 @@ class CorpusInfo(BaseModel):
     node_classes: tuple[str, ...] = ()
     class_of_node_label: tuple[int, ...] = ()
     bare_trees: bool = False  # only their roots have labels
+    # If set, the training rows are cut into so many parts, and the seeds take those in turn as their dev rows.
+    dev_parts: int = Field(0, exclude_if=lambda parts: not parts)
 
     @property
     def has_trees(self) -> bool:

@@ -26,7 +26,9 @@ def split_rows(corpus: Corpus, seed: int, fold: int) -> Split:
     train, dev, test = corpus.rows(TRAIN), corpus.rows(DEV), corpus.rows(TEST)
     if corpus.info.folds > 1:
         train, test = _hold_out(corpus, corpus.rows(POOL), corpus.info.folds, fold, stream(seed, "folds"))
-    if not len(dev):
+    if parts := corpus.info.dev_parts:
+        train, dev = _hold_out(corpus, train, parts, seed % parts, stream(seed // parts, "dev parts"))
+    elif not len(dev):
         train, dev = _hold_out(corpus, train, DEV_SHARE, None, stream(seed, "dev rows", fold))
     return Split(train, dev, test)
 

@@ -24,15 +24,17 @@ class EncodedTexts:
 
     keys: np.ndarray
     vectors: np.ndarray
+    parameters: int  # of the encoder
 
     @staticmethod
-    def of(keys: np.ndarray, vectors: np.ndarray) -> "EncodedTexts":
+    def of(keys: np.ndarray, vectors: np.ndarray, parameters: int) -> "EncodedTexts":
         distinct, first = np.unique(keys, return_index=True)
-        return EncodedTexts(distinct, vectors[first])
+        return EncodedTexts(distinct, vectors[first], parameters)
 
     @staticmethod
     def joined(parts: Sequence["EncodedTexts"]) -> "EncodedTexts":
-        return EncodedTexts.of(np.concatenate([p.keys for p in parts]), np.concatenate([p.vectors for p in parts]))
+        keys, vectors = np.concatenate([p.keys for p in parts]), np.concatenate([p.vectors for p in parts])
+        return EncodedTexts.of(keys, vectors, parts[0].parameters)
 
     def places(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return each key's row, and whether it is here at all."""
@@ -41,16 +43,16 @@ class EncodedTexts:
 
     def only(self, keys: np.ndarray) -> "EncodedTexts":
         kept = np.isin(self.keys, keys)
-        return EncodedTexts(self.keys[kept], self.vectors[kept])
+        return EncodedTexts(self.keys[kept], self.vectors[kept], self.parameters)
 
     def save(self, path: Path) -> None:
         columns = {"key": self.keys.view(np.uint8).reshape(len(self.keys), -1), "vector": self.vectors}
         lists = {name: pa.FixedSizeListArray.from_arrays(rows.ravel(), rows.shape[1]) for name, rows in columns.items()}
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_table(path, pa.table(lists))
+        write_table(path, pa.table(lists | {"parameters": np.full(len(self.keys), self.parameters)}))
 
     @staticmethod
     def load(path: Path) -> "EncodedTexts":
         table = read_table(path)
         keys, vectors = (table[name].chunk(0).flatten().to_numpy() for name in ("key", "vector"))
-        return EncodedTexts(keys.view(KEY), vectors.reshape(len(table), -1))
+        return EncodedTexts(keys.view(KEY), vectors.reshape(len(table), -1), table["parameters"][0].as_py())

@@ -13,6 +13,8 @@ from sentlab.pipeline.storage import digest, file_sha256
 log = logging.getLogger(__name__)
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
+# Half as quick, and far better on sentiment and kinds of question. It is behind on intents.
+OTHER_ENGLISH = "intfloat/e5-small-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 # No code and no pickle is ever fetched, nor the copies of the weights for other runtimes.
@@ -30,6 +32,7 @@ class EncoderUnavailable(SentlabError):
 class EncoderFiles(NamedTuple):
     folder: Path
     id: str  # a commit on the Hub, or a hash of a folder's files
+    prompt: str = ""  # to put before each text, where the files do not say so themselves
 
 
 def locate(encoder: str, revision: str = "main") -> EncoderFiles:
@@ -78,7 +81,9 @@ def _from_the_hub(name: str, revision: str) -> EncoderFiles:
 def _snapshot(folder: str, name: str) -> EncoderFiles:
     _check(Path(folder), name)
     # The Hub's cache keeps the files under snapshots/COMMIT/.
-    return EncoderFiles(Path(folder), Path(folder).name)
+    # E5's model cards ask for this prompt when the vectors are used as features.
+    prompt = "query: " if name.startswith(("intfloat/e5-", "intfloat/multilingual-e5-")) else ""
+    return EncoderFiles(Path(folder), Path(folder).name, prompt)
 
 
 def _check(folder: Path, name: str) -> None:

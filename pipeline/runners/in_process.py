@@ -1,8 +1,7 @@
 """Run jobs one after another in this process, where nothing has to start and a debugger works."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from dataclasses import dataclass, replace
 from types import SimpleNamespace
 from typing import Any
 
@@ -10,7 +9,6 @@ from sentlab.pipeline.models.registry import entry_for
 from sentlab.pipeline.runners.runner import Runner, as_tune_result, tell, with_failure_reported
 from sentlab.pipeline.studies.listener import Listener
 from sentlab.pipeline.studies.plan import Job
-from sentlab.pipeline.training.dataset import Dataset
 from sentlab.pipeline.training.machine import device_for, keeping_random_state
 from sentlab.pipeline.training.trial import Report, trial_reports
 from sentlab.pipeline.vectors.matrix import WordVectors
@@ -19,7 +17,6 @@ from sentlab.pipeline.vectors.matrix import WordVectors
 @dataclass
 class InProcessRunner(Runner):
     gpu_share: float
-    datasets: dict[tuple[Path, Path | None], Dataset] = field(default_factory=dict)
 
     def run(self, jobs: Iterator[Job], listeners: Sequence[Listener], scheduler: Any = None) -> None:
         for job in jobs:
@@ -27,16 +24,10 @@ class InProcessRunner(Runner):
             kind = entry_for(job.spec.model).model
             options = replace(self.options_for(job), device=device_for(kind, self.gpu_share))
             vectors = WordVectors.load(job.vectors) if job.vectors else None
-            reports = with_failure_reported(trial_reports(job.spec, self._dataset(job), vectors, options))
+            reports = with_failure_reported(trial_reports(job.spec, self.datasets.of(job), vectors, options))
             with keeping_random_state(kind):
                 for report, ended in _until_stopped(reports, scheduler, job):
                     self.take(job, report, ended, listeners)
-
-    def _dataset(self, job: Job) -> Dataset:
-        key = job.corpus, job.trees
-        if key not in self.datasets:
-            self.datasets[key] = Dataset.load(job.corpus, job.vocabulary, job.trees)
-        return self.datasets[key]
 
 
 def _until_stopped(reports: Iterator[Report], scheduler: Any, job: Job) -> Iterator[tuple[Report, bool]]:

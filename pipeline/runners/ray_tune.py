@@ -21,7 +21,6 @@ from sentlab.pipeline.runners.worker import TrialWorker
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.studies.listener import Listener
 from sentlab.pipeline.studies.plan import Job
-from sentlab.pipeline.training.dataset import Dataset
 from sentlab.pipeline.vectors.matrix import WordVectors
 
 _TRIES = 3
@@ -73,11 +72,12 @@ class RayRunner(Runner):
     def _config(self, job: Job) -> Json:
         """Return what a worker needs for a job. Tune copies and prints it, so large things go in as references."""
         options = self.options_for(job)
-        dataset = self._share((job.corpus, job.trees), lambda: Dataset.load(job.corpus, job.vocabulary, job.trees))
+        dataset = self._share(self.datasets.key(job), lambda: self.datasets.of(job))
         return {
             "id": job.spec.id,
             "spec": job.spec.model_dump_json(),
             "dataset": dataset,
+            "folder": str(Path.cwd()),
             "vectors": job.vectors and self._share(job.vectors, lambda: WordVectors.load(Path(str(job.vectors)))),
             "plugins": self._share("plugins", lambda: plugins.IN_USE),
             "options": ray.cloudpickle.dumps(replace(options, snapshot=None)),

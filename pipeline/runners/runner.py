@@ -9,6 +9,7 @@ from typing import Any
 
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.storage import Json
+from sentlab.pipeline.studies.datasets import Datasets
 from sentlab.pipeline.studies.listener import Listener
 from sentlab.pipeline.studies.plan import Job
 from sentlab.pipeline.studies.store import TrialStore
@@ -20,6 +21,7 @@ class Runner(ABC):
     """Trains jobs into the trial store, and tells listeners how each one goes."""
 
     store: TrialStore
+    datasets: Datasets
     provenance: Json
     snapshot_seconds: float
 

@@ -22,6 +22,8 @@ from sentlab.pipeline.runners.retention import WeightPruner
 from sentlab.pipeline.runners.runner import Runner
 from sentlab.pipeline.runners.search import ArmSearch
 from sentlab.pipeline.storage import Json
+from sentlab.pipeline.studies import race
+from sentlab.pipeline.studies.datasets import Datasets
 from sentlab.pipeline.studies.design import Design
 from sentlab.pipeline.studies.evidence import write_results
 from sentlab.pipeline.studies.folders import DataFolders
@@ -66,6 +68,7 @@ class Sweep(ExitStack):
         super().__init__()
         self.folders, self.workspace, self.request = folders, workspace, request
         self.design, self.store = design, TrialStore(workspace.trial_store)
+        self.datasets, self.pace = Datasets(workspace), Pace(usable_cores(request))
         self.draft = plan_study(design, folders, workspace.git_commit)
         self.searches = [
             ArmSearch(row, row.search, self.draft.jobs[row.candidates[0].trials[0]], workspace.state / "searches")
@@ -91,14 +94,15 @@ class Sweep(ExitStack):
         largest = max(self.draft.jobs.values(), key=lambda job: job.megabytes)
         if (room := self.cluster.room_for(largest)) < self.cluster.cpus:
             log.info("memory holds %s of %s at once", counted(room, "trial"), largest.arm)
-        return RayRunner(self.store, self._provenance(), self.workspace.params.snapshot_seconds, self.cluster)
+        snapshot_seconds = self.workspace.params.snapshot_seconds
+        return RayRunner(self.store, self.datasets, self._provenance(), snapshot_seconds, self.cluster)
 
     @cached_property
     def in_process(self) -> Runner:
         if self.request.require_gpu:
             this_machine(self.request).check(self.models)
         snapshot_seconds = self.workspace.params.snapshot_seconds
-        return InProcessRunner(self.store, self._provenance(), snapshot_seconds, self.request.gpu_share)
+        return InProcessRunner(self.store, self.datasets, self._provenance(), snapshot_seconds, self.request.gpu_share)
 
     def _provenance(self) -> Json:
         return {"git_commit": self.workspace.git_commit, "sentlab": _version()}
@@ -108,6 +112,7 @@ class Sweep(ExitStack):
         journal.note_searches({search.folder.name: search.search.budget for search in self.searches})
         for search in filter(lambda search: search.left, self.searches):
             log.info("%s: searching; %d points done before, %d to try", search.row.arm, len(search.points), search.left)
+            self.datasets.of(search.base)
             runner = self.ray if self.request.use_ray == "always" else self.in_process
             with ProgressLog(search.left) as progress:
                 runner.run(search.jobs(), [search, progress], search.scheduler())
@@ -116,7 +121,21 @@ class Sweep(ExitStack):
         journal.note_trials({trial: (job.title, job.arm, job.model) for trial, job in plan.jobs.items()})
         for failure in plan.study.failures:
             journal.note_failure(failure.trial, f"{failure.trial}: {failure.reason}")
+        plan = self._race(plan, journal) if self.design.may_drop else plan
         return plan.without(self._train(plan, journal))
+
+    def _race(self, plan: Plan, journal: Journal) -> Plan:
+        """Train the first few trials of each arm, and return the plan without the arms that are clearly behind."""
+        for trials in race.rounds(plan.study):
+            if not any(row.arm in self.design.may_drop for row in plan.study.rows):
+                break
+            self._train(plan.first(trials, but=self.design.run_last), journal)
+            for dropped in list(race.behind(plan.study, self.store, trials, self.design.may_drop)):
+                log.info(
+                    "%s is %.0f points behind %s on dev, and is dropped", dropped.arm, 100 * dropped.gap, dropped.behind
+                )
+                plan = plan.dropping(dropped)
+        return plan
 
     def _plan(self) -> Plan:
         """Return the plan in which each searched arm has its winner's settings. One with no winner is left out."""
@@ -142,6 +161,8 @@ class Sweep(ExitStack):
         stored, jobs = self._sort_out(plan)
         if not jobs:
             return {}
+        for job in {self.datasets.key(job): job for job in jobs}.values():
+            self.datasets.of(job)  # encoding is no part of any trial's time
         with ExitStack() as stack:
             listeners = [_Failures(journal), WeightPruner(plan.study, self.store, stored)]
             if not self.workspace.scratch:
@@ -154,14 +175,13 @@ class Sweep(ExitStack):
 
     def _run_jobs(self, jobs: deque[Job], listeners: list[Listener]) -> None:
         """Train in this process for as long as the request allows, and hand Ray whatever is left."""
-        pace = Pace(usable_cores(self.request))
 
         def for_this_process() -> Iterator[Job]:
-            while jobs and not (self.request.use_ray == "if it pays" and pace.ray_pays(jobs)):
+            while jobs and not (self.request.use_ray == "if it pays" and self.pace.ray_pays(jobs)):
                 yield jobs.popleft()
 
         if self.request.use_ray != "always":
-            self.in_process.run(for_this_process(), [*listeners, pace])
+            self.in_process.run(for_this_process(), [*listeners, self.pace])
         if not jobs:
             return
         if self.request.use_ray == "if it pays":

@@ -1,10 +1,12 @@
 """What runs inside a Ray worker. Data and results travel through Ray, so it needs none of the driver's files."""
 
+import os
 import sys
 import time
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import ray
@@ -46,6 +48,7 @@ def _reports(config: Json) -> Iterator[Report]:
     entry = entry_for(spec.model)
     if training_code_hash(entry) != spec.hashes["code"]:
         raise SentlabError("sentlab's training code was edited after this sweep began; run the command again")
+    _check_outside_files(spec, Path(config["folder"]))
     # A cluster can have logical GPUs, or a torch built without CUDA. The trial's record says where it ran.
     options = replace(ray.cloudpickle.loads(config["options"]), device=device_for(entry.model, config["gpus"]))
     if config["snapshot"]:
@@ -57,6 +60,17 @@ def _reports(config: Json) -> Iterator[Report]:
         if is_due or report.finished or report.snapshot or options.dev_only:  # a search judges every epoch
             yield report
             last_sent = time.monotonic()
+
+
+def _check_outside_files(spec: TrialSpec, drivers_folder: Path) -> None:
+    """Make sure that a model which reads files of its own, such as an encoder, finds those that the driver found."""
+    kind = entry_for(spec.model).model
+    if "outside" not in spec.hashes or kind.frozen_encoder(settings := kind.Settings(**spec.settings)):
+        return
+    if drivers_folder.is_dir():
+        os.chdir(drivers_folder)  # relative paths start there
+    if kind.fingerprint(settings) != spec.hashes["outside"]:
+        raise SentlabError("this node has other files for the model than the driver; give a shared folder or a commit")
 
 
 def _refuse_breakpoint(*_: Any, **__: Any) -> None:

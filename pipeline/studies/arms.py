@@ -11,7 +11,7 @@ from sentlab.pipeline.checking import check_keys, read_assignment
 from sentlab.pipeline.errors import SentlabError, unknown
 from sentlab.pipeline.models.registry import Entry, entry_for
 from sentlab.pipeline.storage import Json
-from sentlab.pipeline.studies.grid import ArmGroup, Grid
+from sentlab.pipeline.studies.grid import ENSEMBLE, ArmGroup, Grid
 from sentlab.pipeline.studies.space import Search
 from sentlab.pipeline.studies.study import as_text
 
@@ -71,6 +71,8 @@ class Arm:
 
 def apply_to_grid(grid: Grid, overrides: Overrides) -> Grid:
     changes: Json = {}
+    if overrides.models or (overrides.corpora and list(overrides.corpora) != grid.corpora):
+        changes["description"] = ""  # it speaks of models or corpora that may not be run
     if overrides.models:
         changes["arms"] = [ArmGroup(model=model) for model in dict.fromkeys(overrides.models)]
     if overrides.corpora:
@@ -85,15 +87,19 @@ def apply_to_grid(grid: Grid, overrides: Overrides) -> Grid:
 
 
 def arms_of(grid: Grid, overrides: Overrides) -> list[Arm]:
-    arms = [arm for group in grid.arms for arm in _expand(group, grid)]
-    for name, count in Counter(arm.name for arm in arms).items():
+    arms = [arm for group in grid.arms if not group.ensemble for arm in _expand(group, grid)]
+    for name, members in grid.ensembles.items():
+        check_keys(members, [arm.name for arm in arms], f"ensemble {name!r}", "arm")
+    ensembles = (group.name or ENSEMBLE for group in grid.arms if group.ensemble)
+    for name, count in Counter([*(arm.name for arm in arms), *ensembles]).items():
         if count > 1:
             raise SentlabError(f"{count} arms are named {name!r}; give each its own `name`")
     if not overrides.models:
         check_keys(grid.defaults, _settings_of(arms), "defaults", "setting")
     arms = [_with_defaults(arm, grid.defaults) for arm in arms]
     if overrides.arms:
-        kept = {arm.name for name in overrides.arms for arm in _named(name, arms)}
+        names = (member for name in overrides.arms for member in grid.ensembles.get(name, [name]))
+        kept = {arm.name for name in names for arm in _named(name, arms)}
         arms = [arm for arm in arms if arm.name in kept]
     # An arm's own value wins over one for every arm, whatever their order.
     for assignment in sorted(overrides.assignments, key=lambda text: "." in text.partition("=")[0]):

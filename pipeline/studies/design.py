@@ -1,7 +1,7 @@
 """Check every arm against every corpus and spell out its settings, before any data is touched."""
 
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from sentlab.pipeline.parsing.shapes import GOLD, PARSED
 from sentlab.pipeline.storage import DamagedFile, Json, digest, read_json, write_json
 from sentlab.pipeline.studies.arms import Arm, Overrides, apply_to_grid, arms_of
 from sentlab.pipeline.studies.grid import Grid
-from sentlab.pipeline.studies.study import Candidate, Row
+from sentlab.pipeline.studies.study import Candidate, Ensemble, Row
 from sentlab.pipeline.training.code import source_hash, training_code_hash
 from sentlab.pipeline.vectors.sources import VectorSource
 
@@ -39,6 +39,11 @@ class Design:
     grid: Grid
     rows: list[Row]
     models: dict[str, ModelFacts]  # by name
+    ensembles: list[Ensemble] = field(default_factory=list)
+    # For a study of one corpus: the arms to give up if their first trials are clearly behind, and those that
+    # are too slow to wait for while that is found out.
+    may_drop: frozenset[str] = frozenset()
+    run_last: frozenset[str] = frozenset()
 
     @property
     def corpora(self) -> list[str]:
@@ -71,7 +76,9 @@ def design_study(grid: Grid, overrides: Overrides, held_out: bool = True) -> Des
     arms = arms_of(grid, overrides)
     corpora = [recipe_for(name).info for name in dict.fromkeys(grid.corpora)]
     rows = [_row(arm, info, grid) for info in corpora for arm in arms if info.name in arm.corpora]
-    design = Design(grid, rows, {arm.entry.name: _facts_of(arm.entry) for arm in arms})
+    design = Design(
+        grid, rows, {arm.entry.name: _facts_of(arm.entry) for arm in arms}, _ensembles(grid, rows, overrides)
+    )
     for info in (info for info in corpora if info.own and held_out):
         check_splits(recipe_for(info.name).read([]), grid.seeds)
     for source in design.vectors():
@@ -90,13 +97,25 @@ def remembered_design(grid: Grid, overrides: Overrides, cache: Path) -> Design:
         kept = read_json(file)
         if kept["key"] == key and not any(map(users_model, kept["models"])):
             models = {name: ModelFacts(*facts) for name, facts in kept["models"].items()}
-            return Design(apply_to_grid(grid, overrides), [Row(**row) for row in kept["rows"]], models)
+            grid, rows = apply_to_grid(grid, overrides), [Row(**row) for row in kept["rows"]]
+            return Design(grid, rows, models, _ensembles(grid, rows, overrides))
     design = design_study(grid, overrides)
     # The key knows nothing of a user's own models and files.
     if not any(map(users_model, design.models)) and not any(recipe_for(name).own for name in design.corpora):
         file.parent.mkdir(parents=True, exist_ok=True)
         write_json(file, {"key": key, "rows": [row.model_dump() for row in design.rows], "models": design.models})
     return design
+
+
+def _ensembles(grid: Grid, rows: list[Row], overrides: Overrides) -> list[Ensemble]:
+    """Return each ensemble that is asked for, on each corpus that has all its members."""
+    arms = {(row.corpus, row.arm) for row in rows}
+    return [
+        Ensemble(corpus=corpus, arm=name, members=members)
+        for corpus in dict.fromkeys(grid.corpora)
+        for name, members in grid.ensembles.items()
+        if (not overrides.arms or name in overrides.arms) and all((corpus, member) in arms for member in members)
+    ]
 
 
 def _facts_of(entry: Entry) -> ModelFacts:

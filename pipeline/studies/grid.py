@@ -1,7 +1,7 @@
 """A grid file: the corpora, seeds and arms of a study."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, model_validator
 
@@ -15,6 +15,7 @@ from sentlab.pipeline.vectors.sources import VectorSource
 from sentlab.pipeline.workspace import Workspace
 
 SHIPPED = Path(__file__).parents[2] / "grids"
+ENSEMBLE = "ensemble"
 
 Values = Annotated[list[Any], Field(min_length=1)]
 
@@ -31,6 +32,17 @@ class ArmGroup(BaseModel):
     search: Search | None = None
     factors: dict[str, Values | Annotated[dict[str, Json], Field(min_length=1)]] = {}
     corpora: list[str] | None = None
+    ensemble: list[str] | None = None  # the arms that it combines, in place of a model
+
+    @model_validator(mode="after")
+    def _an_ensemble_has_only_members(self) -> Self:
+        if self.ensemble is None:
+            return self
+        if self.model or self.settings or self.tune or self.search or self.factors or self.corpora:
+            raise ValueError("an ensemble has only a `name` and its list of arms")
+        if len(set(self.ensemble)) < 2:
+            raise ValueError("an ensemble needs at least two different arms")
+        return self
 
     @model_validator(mode="before")
     @classmethod
@@ -50,6 +62,11 @@ class Grid(BaseModel):
     neighbours: list[str] = ["good", "bad", "n't", "!", ","]
     defaults: Json = {}
     arms: list[ArmGroup] = Field(min_length=1)
+
+    @property
+    def ensembles(self) -> dict[str, list[str]]:
+        """The members of each ensemble, by its name."""
+        return {group.name or ENSEMBLE: list(dict.fromkeys(group.ensemble)) for group in self.arms if group.ensemble}
 
     def source(self, name: str) -> VectorSource:
         return next((source for source in self.vectors if source.source == name), VectorSource(source=name))

@@ -1,5 +1,6 @@
 """Turn a design and its prepared data into trials with ids."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -15,7 +16,7 @@ from sentlab.pipeline.parsing.shapes import GOLD
 from sentlab.pipeline.storage import Json, file_sha256, read_json, read_table
 from sentlab.pipeline.studies.design import Design
 from sentlab.pipeline.studies.folders import DataFolders
-from sentlab.pipeline.studies.study import Failure, Study
+from sentlab.pipeline.studies.study import Dropped, Failure, Study
 from sentlab.pipeline.training.spec import TrialSpec
 
 # Diagnostics and export need some weights, but a TextCNN's take 20 MB.
@@ -80,7 +81,31 @@ class Plan:
             ]
             rows += [] if lacking else [row]
         corpora = {row.corpus: self.study.corpora[row.corpus] for row in rows}
-        study = self.study.model_copy(update={"rows": rows, "corpora": corpora, "failures": failures})
+        arms = {(row.corpus, row.arm) for row in rows}
+        whole = [of for of in self.study.ensembles if all((of.corpus, member) in arms for member in of.members)]
+        return self._with(rows=rows, corpora=corpora, failures=failures, ensembles=whole)
+
+    def first(self, trials: int, but: Collection[str]) -> "Plan":
+        """Return a plan of only each candidate's first trials, without the arms named in `but`."""
+        rows = [row.model_copy(deep=True) for row in self.study.rows if row.arm not in but]
+        for candidate in (candidate for row in rows for candidate in row.candidates):
+            del candidate.trials[trials:]
+        return self._with(rows=rows)
+
+    def dropping(self, dropped: Dropped) -> "Plan":
+        """Return the plan without one arm. An ensemble goes on without it, if it has two other members."""
+        rest = [
+            of.model_copy(update={"members": [m for m in of.members if m != dropped.arm]})
+            for of in self.study.ensembles
+        ]
+        return self._with(
+            rows=[row for row in self.study.rows if row.arm != dropped.arm],
+            ensembles=[ensemble for ensemble in rest if len(ensemble.members) > 1],
+            dropped=[*self.study.dropped, dropped],
+        )
+
+    def _with(self, **changes: object) -> "Plan":
+        study = self.study.model_copy(update=changes)
         return Plan(study, {trial: self.jobs[trial] for trial in study.trial_ids()})
 
 
@@ -90,7 +115,7 @@ def plan_study(design: Design, folders: DataFolders, git_commit: str | None) -> 
     study = Study(
         grid=grid.name, **grid.model_dump(include={"description", "seeds", "metric"}), rows=rows, git_commit=git_commit
     )
-    study.vector_sources = list(design.vectors())
+    study.vector_sources, study.ensembles = list(design.vectors()), design.ensembles
     jobs: dict[str, Job] = {}
     for row in study.rows:
         model, corpus, vocabulary = design.models[row.model], folders.corpus(row.corpus), folders.vocabulary(row.corpus)
@@ -100,8 +125,9 @@ def plan_study(design: Design, folders: DataFolders, git_commit: str | None) -> 
             "vocabulary": file_sha256(vocabulary)[:16],
             "code": model.code,
         }
+        size_of_corpus = _size_of(corpus, vocabulary)
         for candidate in row.candidates:
-            hashes, vectors, trees, size = dict(common), None, None, _size_of(corpus, vocabulary)
+            hashes, vectors, trees, size = dict(common), None, None, size_of_corpus
             if model.has_fingerprint and (outside := _fingerprint(row.model, candidate.settings)):
                 hashes["outside"] = outside
             if source := design.source_of(candidate.settings):

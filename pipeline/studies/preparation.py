@@ -31,7 +31,7 @@ _ROWS_AT_ONCE = 20_000
 
 def prepare(design: Design, workspace: Workspace) -> CachedFolders:
     """Do what DVC's data stages do, into a cache of its own, so that DVC's outputs are never touched."""
-    folders, sources = CachedFolders(workspace.state / "data"), workspace.sources
+    folders, sources = CachedFolders(workspace.prepared), workspace.sources
 
     @cache
     def fetch(source: Source) -> Path:

@@ -68,6 +68,23 @@ class Failure(BaseModel):
     reason: str
 
 
+class Ensemble(BaseModel):
+    """An arm with no trials of its own, which combines the predictions of other arms."""
+
+    corpus: str
+    arm: str
+    members: list[str]
+
+
+class Dropped(BaseModel):
+    """An arm that was given up after its first trials, since dev showed it to be `gap` behind another."""
+
+    corpus: str
+    arm: str
+    behind: str
+    gap: float
+
+
 class Study(BaseModel):
     grid: str
     description: str
@@ -81,6 +98,8 @@ class Study(BaseModel):
     trees: dict[str, dict[str, Json]] = {}  # by corpus, then by kind
     git_commit: str | None = None
     failures: list[Failure] = []
+    ensembles: list[Ensemble] = []
+    dropped: list[Dropped] = []
 
     def trial_ids(self) -> list[str]:
         ids = (trial for row in self.rows for candidate in row.candidates for trial in candidate.trials)

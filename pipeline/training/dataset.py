@@ -33,9 +33,9 @@ class Dataset:
     encoded: EncodedTexts | None = None
 
     @staticmethod
-    def load(corpus: Path, vocabulary: Path, trees: Path | None = None, encoded: Path | None = None) -> "Dataset":
+    def load(corpus: Path, vocabulary: Path, trees: Path | None = None) -> "Dataset":
         shapes = trees and read_table(trees / SHAPES)
-        return Dataset(Corpus.load(corpus), Vocabulary.load(vocabulary), shapes, encoded and EncodedTexts.load(encoded))
+        return Dataset(Corpus.load(corpus), Vocabulary.load(vocabulary), shapes)
 
     @property
     def has_phrases(self) -> bool:

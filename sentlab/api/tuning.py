@@ -106,7 +106,7 @@ def run_study(design: Design, workspace: Workspace, request: Request, folder: Pa
     study = train(design, prepare(design, workspace), workspace, request, results, command)
     if not study.rows:
         require_every_trial(study.failures)
-    summary = write_report(results, workspace.state / "data")
+    summary = write_report(results, workspace.prepared)
     log_study(results, workspace, summary)
     return StudyResult(results.folder, summary, _workspace=workspace)
 

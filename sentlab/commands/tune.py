@@ -20,7 +20,7 @@ def tune(grid: str | None, overrides: Overrides, out: Path | None, request: Requ
     workspace = Workspace.find()
     if out is not None:
         check_out(out, workspace)
-    design, command = design_for(grid, overrides, workspace, cache=workspace.state / "data")
+    design, command = design_for(grid, overrides, workspace, cache=workspace.prepared)
     if dry_run:
         with Sweep(design, prepare(design, workspace), workspace, request) as sweep:
             for line in sweep.dry_run():

@@ -33,6 +33,8 @@ class OwnFiles(BaseModel):
     folds: int = Field(5, ge=2, le=20)
     tokenised: bool = False
     merge_labels: bool = False
+    # With a test file and no dev file, let the seeds take each of `folds` parts of the training rows as dev.
+    dev_in_turn: bool = False
 
     @property
     def name(self) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentlab.pipeline.corpora.corpus import POOL, TEST, TRAIN, UNLABELLED, Corpus, CorpusInfo
+from sentlab.pipeline.corpora.corpus import DEV, POOL, TEST, TRAIN, UNLABELLED, Corpus, CorpusInfo
 from sentlab.pipeline.corpora.own.columns import Wanted
 from sentlab.pipeline.corpora.own.files import OwnFiles
 from sentlab.pipeline.corpora.own.records import Record, Records, read_records
@@ -100,6 +100,7 @@ class OwnCorpus:
             folds=1 if fixed else self.options.folds,
             tokeniser=AS_SPACED if self.options.tokenised else ANY_SCRIPT,
             own=True,
+            dev_parts=self.options.folds if self.options.dev_in_turn and fixed and DEV not in self.files else 0,
         )
         corpus = self._treebank(info, splits, number) if self.rows[0].tree else self._flat(info, splits, number)
         return replace(corpus, sentences=corpus.sentences.append_column("group", self._groups(corpus.sentences)))

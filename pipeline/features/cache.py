@@ -1,0 +1,58 @@
+"""The cache of encoded texts: a folder for each encoder's content, in which no text is encoded twice."""
+
+import logging
+import uuid
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from sentlab.pipeline.features.encoded import EncodedTexts, keys_of
+from sentlab.pipeline.features.frozen import RECIPE, open_encoder
+from sentlab.pipeline.features.sources import EncoderFiles
+from sentlab.pipeline.plurals import counted
+from sentlab.pipeline.progress import report_end, report_progress
+from sentlab.pipeline.storage import DamagedFile, digest
+
+log = logging.getLogger(__name__)
+
+# Each such part is stored as soon as it is done, so that a run that is killed loses little.
+_CHARACTERS_AT_ONCE = 100_000
+
+
+def encoded_texts(texts: Iterable[str], encoder: EncoderFiles, cache: Path, may_use_gpu: bool) -> EncodedTexts:
+    """Return the vectors of these texts, encoding those that the cache lacks."""
+    folder = cache / digest([encoder.id, encoder.prompt, RECIPE])
+    distinct = np.array(sorted(set(texts), key=lambda text: (len(text), text)), object)
+    keys = keys_of(distinct)
+    parts = list(_stored(folder, keys))
+    missing = distinct[~np.isin(keys, np.concatenate([keys[:0], *(part.keys for part in parts)]))]
+    if len(missing):
+        log.info("encoding %s", counted(len(missing), "text"))
+        parts += _encode(missing, encoder, folder, may_use_gpu)
+    return EncodedTexts.joined(parts)
+
+
+def _stored(folder: Path, keys: np.ndarray) -> Iterator[EncodedTexts]:
+    for path in sorted(folder.glob("*.arrow")):
+        try:
+            yield EncodedTexts.load(path).only(keys)
+        except DamagedFile:
+            path.unlink()
+
+
+def _encode(texts: np.ndarray, encoder: EncoderFiles, folder: Path, may_use_gpu: bool) -> Iterator[EncodedTexts]:
+    import torch
+
+    device = "cuda" if may_use_gpu and torch.cuda.is_available() else "cpu"
+    opened = open_encoder(encoder.folder, encoder.prompt)
+    characters, done = np.cumsum([len(text) for text in texts]), 0
+    try:
+        for part in np.split(texts, np.flatnonzero(np.diff(characters // _CHARACTERS_AT_ONCE)) + 1):
+            report_progress("encoding", "encoding", done, len(texts), f"{done:,} of {len(texts):,} texts")
+            found = EncodedTexts.of(keys_of(part), opened.encode(part.tolist(), device), opened.parameters)
+            found.save(folder / f"{uuid.uuid4().hex}.arrow")
+            done += len(part)
+            yield found
+    finally:
+        report_end("encoding")

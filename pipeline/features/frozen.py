@@ -1,0 +1,92 @@
+"""A frozen sentence encoder, which gives a text of any length one vector of length 1."""
+
+import logging
+from collections.abc import Sequence
+from functools import lru_cache
+from math import ceil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.features.sources import quieten
+
+# Raise this when a change here gives texts other vectors, so that cached ones are not used.
+RECIPE = 1
+# Attention's cost grows with the square of a window, so encoders that allow more get this many pieces.
+_LONGEST_WINDOW = 512
+# Room for the markers at a window's ends, a prompt, and the pieces that cutting through a word can add.
+_SPARE_PIECES = 12
+
+
+class FrozenEncoder:
+    """An encoder in memory, with its own pooling and default prompt. No code that comes with it is run."""
+
+    def __init__(self, folder: Path, prompt: str = "") -> None:
+        quieten()
+        import torch
+        import transformers
+        from sentence_transformers import SentenceTransformer
+
+        logging.getLogger("sentence_transformers").setLevel(logging.ERROR)
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        options: dict[str, Any] = {"model_kwargs": {"use_safetensors": True, "dtype": torch.float32}}
+        if prompt:
+            options |= {"prompts": {"features": prompt}, "default_prompt_name": "features"}
+        try:
+            with torch.random.fork_rng([]):
+                self.network: Any = SentenceTransformer(str(folder), device="cpu", local_files_only=True, **options)
+            self.network.max_seq_length = min(self.network.max_seq_length or _LONGEST_WINDOW, _LONGEST_WINDOW)
+            self.size = self._encode_whole(["a", "a b"]).shape[1]
+        except Exception as error:  # each architecture has its own ways to fail
+            cause = str(error).strip().partition("\n")[0]
+            raise SentlabError(
+                f"{folder} cannot be used as a sentence encoder; choose one made for sentence-transformers. {cause}"
+            ) from None
+        self.parameters = sum(weights.numel() for weights in self.network.parameters())
+        self._last: tuple[list[str], np.ndarray] = [], np.zeros((0, self.size), np.float32)
+
+    def encode(self, texts: Sequence[str], device: str = "cpu") -> np.ndarray:
+        """Return a row per text. The last answer is kept, since an ensemble's members ask in turn."""
+        asked, vectors = self._last
+        if asked != list(texts):
+            vectors = self._encode_whole(texts, device)
+            self._last = list(texts), vectors
+        return vectors
+
+    def _encode_whole(self, texts: Sequence[str], device: str = "cpu") -> np.ndarray:
+        """Return the mean of each text's windows, which are equally long."""
+        import torch
+
+        windows = [self._windows(text) for text in texts]
+        flat = [window for of_text in windows for window in of_text]
+        with torch.autocast("cpu", enabled=False):  # a notebook may have switched it on
+            vectors = self.network.encode(flat, device=device, normalize_embeddings=True, show_progress_bar=False)
+        sums = np.add.reduceat(vectors, np.cumsum([0, *map(len, windows[:-1])]))
+        return sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(min=1e-12)
+
+    def _windows(self, text: str) -> list[str]:
+        room = max(self.network.max_seq_length - _SPARE_PIECES, self.network.max_seq_length // 2)
+        if len(text.encode()) <= room:
+            return [text]
+        found = self.network.tokenizer(text, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
+        starts = [start for start, _ in found["offset_mapping"]]
+        count = ceil(len(starts) / room)
+        cuts = [starts[len(starts) * number // count] for number in range(1, count)]
+        return [text[start:end] for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True)]
+
+    def save(self, folder: Path) -> None:
+        self.network.save(str(folder), create_model_card=False)
+
+
+def open_encoder(folder: Path, prompt: str = "") -> FrozenEncoder:
+    """Return the encoder in a folder. Models that ask for the same files share it."""
+    stamps = tuple((path.stat().st_ino, path.stat().st_mtime_ns) for path in sorted(folder.glob("*.*")))
+    return _opened(folder.absolute(), prompt, stamps)
+
+
+@lru_cache(maxsize=1)
+def _opened(folder: Path, prompt: str, _stamps: object) -> FrozenEncoder:
+    return FrozenEncoder(folder, prompt)

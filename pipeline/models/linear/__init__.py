@@ -1,0 +1,1 @@
+"""Linear models on tf-idf and on a frozen encoder's vectors."""

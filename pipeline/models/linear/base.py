@@ -1,0 +1,83 @@
+"""What the linear models on raw text share: a score for each class, x W + b, and its softmax."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+
+from sentlab.pipeline.models.base import CountingModel, DataSize, Traits, Weights
+from sentlab.pipeline.models.counting.ngrams import per_class
+from sentlab.pipeline.models.examples import Examples
+
+# With many classes the rarest terms are left out, which keeps a saved model under about 40 MB.
+_MOST_WEIGHTS = 18_000_000
+_TERMS_PER_TOKEN = 8
+_WORDS_PER_PREDICTION = 200_000
+
+
+class LinearModel(CountingModel):
+    """A subclass turns texts into features, and fits a scikit-learn model on them."""
+
+    traits = Traits(order_sensitive=True)
+    reads = "text"
+    uses_torch = False
+
+    @classmethod
+    def memory_needed(cls, settings: Any, data: DataSize) -> int:
+        return 24 * min(_MOST_WEIGHTS, _TERMS_PER_TOKEN * data.tokens * data.classes) + 500 * data.tokens
+
+    @abstractmethod
+    def learn_features(self, texts: list[str]) -> Any:
+        """Put into `learnt` all that `features` will need, and return these texts' features."""
+
+    @abstractmethod
+    def features(self, texts: list[str]) -> Any: ...
+
+    @abstractmethod
+    def solver(self) -> Any: ...
+
+    @property
+    def most_terms(self) -> int:
+        return _MOST_WEIGHTS // self.task.classes
+
+    def train_epoch(self, examples: Examples, epoch: int) -> None:
+        self.load_weights({})
+        fitted = self.solver().fit(self.learn_features(_texts(examples)), examples.labels)
+        # Half precision halves the file, and moves a score by a thousandth of itself.
+        coefficients = np.zeros((fitted.coef_.shape[1], self.task.classes), np.float16)
+        intercepts = np.full(self.task.classes, -np.inf)
+        by_class, intercepts[fitted.classes_] = per_class(fitted.coef_, fitted.intercept_)
+        coefficients[:, fitted.classes_] = by_class.T
+        self.learnt |= {"coefficients": coefficients, "intercepts": intercepts}
+
+    def load_weights(self, weights: Weights) -> None:
+        self.learnt, self._matrix = weights, np.empty(0, np.float32)
+
+    def predict(self, examples: Examples) -> np.ndarray:
+        if not len(examples):
+            return np.zeros((0, self.task.classes))
+        if not self._matrix.size:
+            self._matrix = self.learnt["coefficients"].astype(np.float32)
+        scores = [self.features(_texts(chunk)) @ self._matrix for chunk in examples.chunks(_WORDS_PER_PREDICTION)]
+        return softmax(np.concatenate(scores) + self.learnt["intercepts"], axis=1)
+
+    def fitted_numbers(self) -> int:
+        return self.learnt["coefficients"].size + self.task.classes
+
+
+def linear_svm(c: float, seed: int) -> Any:
+    from sklearn.svm import LinearSVC  # slow to import, and the registry loads every model file
+
+    # This tolerance is liblinear's own default. scikit-learn's takes several times as long.
+    return LinearSVC(C=c, dual=True, tol=0.1, max_iter=10_000, random_state=seed)
+
+
+def side_by_side(terms: sparse.csr_array, vectors: np.ndarray) -> sparse.csr_array:
+    return sparse.hstack([terms, sparse.csr_array(vectors)], format="csr")
+
+
+def _texts(examples: Examples) -> list[str]:
+    assert examples.texts is not None
+    return examples.texts.tolist()

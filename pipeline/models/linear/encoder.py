@@ -1,0 +1,125 @@
+"""Linear models on a frozen sentence encoder's vectors: alone, or beside tf-idf.
+
+The vectors are centred on the training rows and scaled to a mean square length of 1, so that one strength of
+regularisation suits every encoder.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+from scipy import sparse
+
+from sentlab.pipeline.features.encoded import keys_of
+from sentlab.pipeline.features.frozen import FrozenEncoder, open_encoder
+from sentlab.pipeline.features.sources import ENGLISH, locate
+from sentlab.pipeline.models.base import Settings
+from sentlab.pipeline.models.linear.base import LinearModel, side_by_side
+from sentlab.pipeline.models.linear.tfidf import Tfidf
+from sentlab.pipeline.models.registry import register
+
+_TFIDF_SCALE = 0.7
+
+
+class FrozenSettings(Settings):
+    encoder: str = Field(ENGLISH, description="a name on the Hugging Face Hub, or a folder")
+    revision: str = Field("main", description="the encoder's branch, tag or commit on the Hub")
+
+
+class EncoderSettings(FrozenSettings):
+    c: float | None = Field(None, gt=0, description="smaller regularises more; by default 2 x classes^0.75")
+
+
+class HybridSettings(FrozenSettings):
+    c: float = Field(0.4, gt=0, description="cost of a margin error; smaller regularises more")
+    encoder_scale: float = Field(1.25, gt=0, description="length of the encoder's vector; that of tf-idf is 1")
+
+
+class OnFrozenEncoder(LinearModel):
+    """A model that takes its texts' vectors from the task, and loads the encoder only for texts that are not there."""
+
+    _own_encoder: FrozenEncoder | None = None
+
+    @classmethod
+    def fingerprint(cls, settings: FrozenSettings) -> str:
+        return locate(settings.encoder, settings.revision).id
+
+    @classmethod
+    def frozen_encoder(cls, settings: FrozenSettings) -> tuple[str, str]:
+        return settings.encoder, settings.revision
+
+    @property
+    def encoder(self) -> FrozenEncoder:
+        if self._own_encoder is None:
+            files = locate(self.settings.encoder, self.settings.revision)
+            self._own_encoder = open_encoder(files.folder, files.prompt)
+        return self._own_encoder
+
+    def save_encoder(self, folder: Path) -> None:
+        self.encoder.save(folder)
+
+    def load_encoder(self, folder: Path) -> None:
+        self._own_encoder = open_encoder(folder)
+
+    def _encoded(self, texts: list[str]) -> np.ndarray:
+        if self.task.encoded is not None:
+            rows, found = self.task.encoded.places(keys_of(texts))
+            if found.all():
+                return self.task.encoded.vectors[rows]
+        return self.encoder.encode(texts)
+
+    def learn_vectors(self, texts: list[str]) -> np.ndarray:
+        vectors = self._encoded(texts)
+        self.learnt |= standardising(vectors)
+        return (vectors - self.learnt["centre"]) * self.learnt["scale"]
+
+    def vectors(self, texts: list[str]) -> np.ndarray:
+        return (self._encoded(texts) - self.learnt["centre"]) * self.learnt["scale"]
+
+    def parameter_counts(self) -> dict[str, int]:
+        encoded = self.task.encoded
+        frozen = self.encoder.parameters if encoded is None else encoded.parameters
+        return super().parameter_counts() | {"frozen": frozen, "pretrained": frozen}
+
+
+def standardising(vectors: np.ndarray) -> dict[str, np.ndarray]:
+    """Return the centre to take from these vectors, and the scale to multiply them by."""
+    spread = np.sqrt(vectors.var(axis=0).sum(keepdims=True))
+    return {"centre": vectors.mean(axis=0), "scale": 1 / spread.clip(min=1e-3)}
+
+
+def logistic_regression(classes: int, c: float | None = None) -> Any:
+    from sklearn.linear_model import LogisticRegression  # slow to import, and the registry loads every model file
+
+    return LogisticRegression(C=c or 2 * classes**0.75, max_iter=1000)
+
+
+@register("encoder", "logistic regression on a frozen sentence encoder")
+class Encoder(OnFrozenEncoder):
+    Settings = EncoderSettings
+    slowness = 10
+
+    def learn_features(self, texts: list[str]) -> np.ndarray:
+        return self.learn_vectors(texts)
+
+    def features(self, texts: list[str]) -> np.ndarray:
+        return self.vectors(texts)
+
+    def solver(self) -> Any:
+        return logistic_regression(self.task.classes, self.settings.c)
+
+
+@register("hybrid", "linear SVM on tf-idf and a frozen sentence encoder together")
+class Hybrid(OnFrozenEncoder, Tfidf):
+    Settings = HybridSettings
+    slowness = 30
+
+    def learn_features(self, texts: list[str]) -> sparse.csr_array:
+        return self._joined(super().learn_features(texts), self.learn_vectors(texts))
+
+    def features(self, texts: list[str]) -> sparse.csr_array:
+        return self._joined(super().features(texts), self.vectors(texts))
+
+    def _joined(self, terms: sparse.csr_array, vectors: np.ndarray) -> sparse.csr_array:
+        return side_by_side(_TFIDF_SCALE * terms, self.settings.encoder_scale * vectors)

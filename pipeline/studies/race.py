@@ -1,0 +1,46 @@
+"""Tell from the first trials which arms dev shows to be clearly behind, so that the rest of theirs can be spared."""
+
+from collections.abc import Collection, Iterator
+from math import sqrt
+
+import numpy as np
+
+from sentlab.pipeline.corpora.corpus import DEV
+from sentlab.pipeline.metrics.scores import LABEL_METRICS, Score
+from sentlab.pipeline.studies.store import TrialStore
+from sentlab.pipeline.studies.study import Dropped, Row, Study
+
+STANDARD_ERRORS = 2.0
+
+
+def is_clearly_ahead(a: Score, b: Score, standard_errors: float = STANDARD_ERRORS) -> bool:
+    """Compare two scores on the same rows. The second term keeps a few rows from deciding."""
+    rows = len(a.influence)
+    error = sqrt(np.var(a.influence - b.influence) / rows + 1 / rows**2)
+    return a.value - b.value > standard_errors * error
+
+
+def rounds(study: Study) -> list[int]:
+    """Return how many of each arm's trials are done when it is judged: one, and then a whole seed's folds."""
+    folds = study.rows[0].folds
+    return sorted({count for count in (1, folds) if count < study.seeds * folds})
+
+
+def behind(study: Study, store: TrialStore, trials: int, may_drop: Collection[str]) -> Iterator[Dropped]:
+    """Yield those of `may_drop` that trail the best arm on the dev rows of their first trials."""
+    done = [row for row in study.rows if all(store.has(t) for of in row.candidates for t in of.trials[:trials])]
+    scores = {row.arm: _dev_score(row, store, trials, study.metric) for row in done}
+    for row in (row for row in done if row.arm in may_drop):
+        leader = max(scores, key=lambda arm: scores[arm].value)
+        if is_clearly_ahead(scores[leader], scores[row.arm]):
+            gap = scores[leader].value - scores[row.arm].value
+            yield Dropped(corpus=row.corpus, arm=row.arm, behind=leader, gap=gap)
+
+
+def _dev_score(row: Row, store: TrialStore, trials: int, metric: str) -> Score:
+    def of(ids: list[str]) -> Score:
+        parts = [store.outcome(trial).predictions(DEV) for trial in ids]
+        labels, predicted = np.concatenate([p.labels for p in parts]), np.concatenate([p.predicted for p in parts])
+        return LABEL_METRICS[metric](labels, predicted)
+
+    return max((of(candidate.trials[:trials]) for candidate in row.candidates), key=lambda score: score.value)
