@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentlab.pipeline.analysis.arms import Arm, TrainedArm
+from sentlab.pipeline.analysis.arms import Arm, ImportedArm, TrainedArm
 from sentlab.pipeline.analysis.intervals import Estimate
 from sentlab.pipeline.metrics.scores import Score, ratio
 from sentlab.pipeline.storage import Json
@@ -30,9 +30,10 @@ def diagnose(arm: Arm) -> Json:
     }
     lengths = arm.results.test_rows(arm.corpus)["length"].to_numpy()
     found["by_sentence_length"] = _binned(_LENGTH_EDGES, [(seed.rows, seed.right, lengths) for seed in seeds])
+    if not isinstance(arm, ImportedArm):  # which has no probabilities
+        found |= {"calibration": _calibration(arm, seeds), "errors": _confident_errors(arm)}
     if isinstance(arm, TrainedArm):
-        found |= {"calibration": _calibration(arm, seeds), "errors": _confident_errors(arm), **_from_trials(arm)}
-        found |= arm.results.inspection(arm.choice.outcomes[0].record["id"])
+        found |= _from_trials(arm) | arm.results.inspection(arm.choice.outcomes[0].record["id"])
     return found
 
 
@@ -96,7 +97,7 @@ def _calibration(arm: Arm, seeds: list[Predictions]) -> Json:
     }
 
 
-def _confident_errors(arm: TrainedArm) -> list[Json]:
+def _confident_errors(arm: Arm) -> list[Json]:
     """Return the wrong answers that the arm is surest of.
 
     Probabilities are averaged over seeds, so that one seed's accident is not shown as the model's habit.

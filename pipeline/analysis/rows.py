@@ -2,6 +2,7 @@
 
 from collections import Counter
 from statistics import fmean
+from typing import Any
 
 from pydantic import ConfigDict
 
@@ -75,7 +76,7 @@ class Epoch(Record):
 
 
 class SummaryRow(Record):
-    """One arm on one corpus. For imported predictions, the facts about training are None or empty."""
+    """One arm on one corpus. For an ensemble or imported predictions, the facts about training are None or empty."""
 
     corpus: str
     arm: str
@@ -95,20 +96,25 @@ class SummaryRow(Record):
     curve: list[Epoch]
     trials: list[str] = []
     against_best: Standing | None  # None for the best arm itself
+    members: dict[str, float] = {}  # an ensemble's arms, with their shares
+    dropped: bool = False  # after its first seed, since dev showed it clearly behind
+    warnings: dict[str, int] = {}  # the number of trials that ended "at_chance", or were "cut_short"
 
     def published_score(self, metric: str) -> float | None:
         """Return the published score by a metric, or None if there is none."""
         return self.published.score(metric) if self.published else None
 
 
-def summary_row(arm: Arm, against_best: Standing | None) -> SummaryRow:
+def summary_row(arm: Arm, against_best: Standing | None, **facts: Any) -> SummaryRow:
+    """Return an arm's row. Any `facts` are fields of it, and take the place of those that the arm gives."""
+    training = _training(arm) if isinstance(arm, TrainedArm) else _no_training()
     return SummaryRow(
         corpus=arm.corpus,
         arm=arm.name,
         seeds=len(arm.scores),
         metrics={metric: _metric_score(arm.by_seed(metric)) for metric in arm.scores[0]},
         against_best=against_best,
-        **(_training(arm) if isinstance(arm, TrainedArm) else _no_training()),
+        **(training | facts),
     )
 
 

@@ -6,12 +6,15 @@ from sentlab.pipeline.analysis.summary import Summary
 from sentlab.pipeline.report.verdict import attribution_sentences, interaction_sentences
 from sentlab.pipeline.report.wording import (
     METRICS,
+    dropped,
     interval,
     listed,
+    mixture,
     percent,
     points,
     signed,
     trained_on,
+    trial_warnings,
 )
 
 _MOST_NAMED = 6
@@ -24,7 +27,8 @@ def findings(summary: Summary, corpus: str) -> list[str]:
     sentences = [" ".join(part) for part in parts if part]
     if not designs and any(row.levels for row in rows):
         sentences.append("No gap is split among the factors, since not every combination of them has scores.")
-    return [*sentences, *_standings(summary, corpus), *_papers(rows), *([] if designs else _unequal_data(rows))]
+    sentences += [*_standings(summary, corpus), *dropped(rows), *trial_warnings(rows)]
+    return [*sentences, *_papers(rows), *([] if designs else _unequal_data(rows))]
 
 
 def _standings(summary: Summary, corpus: str) -> list[str]:
@@ -32,10 +36,14 @@ def _standings(summary: Summary, corpus: str) -> list[str]:
     best = summary.best(corpus)
     score = best.metrics[metric]
     scored = f"{percent(score.mean)}% {METRICS[metric]} on test (95% interval {interval(score)})"
-    others = sorted(filter(None, (row.against_best for row in rows)), key=lambda other: -other.difference)
+    name = f"{best.arm} ({mixture(best.members)})" if best.members else best.arm
+    if len(rows) == 1:
+        return [f"{name} has {scored}."]
+    sentences = [f"{name} is best on dev, and has {scored}."]
+    others = [row.against_best for row in rows if row.against_best and not row.dropped]
+    others.sort(key=lambda other: -other.difference)
     if not others:
-        return [f"{best.arm} has {scored}."]
-    sentences = [f"{best.arm} is best on dev, and has {scored}."]
+        return sentences
     if not (judged := [other for other in others if other.p is not None]):
         return [*sentences, "With one seed, seed variance is unknown, so no arm is named better than another."]
 

@@ -1,24 +1,28 @@
 """The cells and notes of a study's main table, the same in the terminal, the page and the files."""
 
-from sentlab.pipeline.analysis.comparison import Standing
 from sentlab.pipeline.analysis.rows import SummaryRow
 from sentlab.pipeline.analysis.summary import Summary
 from sentlab.pipeline.report.wording import (
     METRICS,
+    dropped,
     failures,
     interval,
+    mixture,
     parser_scores,
     percent,
     signed,
     trained_on,
+    trial_warnings,
 )
 from sentlab.pipeline.studies.study import assignments
 
-NUMERIC_COLUMNS = {"test", "95% interval", "vs best", "published", "nodes"}
+NUMERIC_COLUMNS = {"test", "95% interval", "vs best", "seeds", "published", "nodes"}
 
 
 def settings_shown(row: SummaryRow) -> str:
     """Return the tuned values, starred, and then the fixed ones that are neither defaults nor in the arm's name."""
+    if row.members:
+        return mixture(row.members)
     tuned = {key: row.settings[key] for key in row.tuning[0].values} if row.tuning else {}
     changed = {} if row.levels else {key: value for key, value in row.changed.items() if key != "unit"}
     return " ".join([*(f"{text}*" for text in assignments(tuned)), *assignments(changed)])
@@ -27,46 +31,52 @@ def settings_shown(row: SummaryRow) -> str:
 def main_table(summary: Summary, corpus: str) -> tuple[list[str], list[list[str]]]:
     """Return the table's headings and cells, without the columns that would be empty."""
     rows = summary.rows_on(corpus)
-    cells = [_cells(row, summary.metric, len(rows) > 1) for row in rows]
+    cells = [_cells(row, summary.metric, rows) for row in rows]
     headings = [heading for heading in cells[0] if any(row[heading] for row in cells)]
     return headings, [[row[heading] for heading in headings] for row in cells]
 
 
-def _cells(row: SummaryRow, metric: str, has_rivals: bool) -> dict[str, str]:
+def _cells(row: SummaryRow, metric: str, rows: list[SummaryRow]) -> dict[str, str]:
     metrics, published = row.metrics, row.published_score(metric)
     return {
         "arm": row.arm,
         "test": percent(metrics[metric].mean),
         "95% interval": interval(metrics[metric]),
-        "vs best": _standing(row.against_best) if has_rivals else "",
+        "vs best": _standing(row) if len(rows) > 1 else "",
+        "seeds": str(row.seeds) if any(other.dropped for other in rows) else "",
         "published": percent(published) if published else "",
         "nodes": percent(metrics["node_accuracy"].mean) if "node_accuracy" in metrics else "",
-        "trained on": trained_on(row.trained_on),
+        "trained on": "as its members" if row.members else trained_on(row.trained_on),
         "settings": settings_shown(row),
     }
 
 
-def _standing(against_best: Standing | None) -> str:
-    if not against_best:
+def _standing(row: SummaryRow) -> str:
+    if not (against_best := row.against_best):
         return "best"
+    if row.dropped:
+        return f"dropped {signed(against_best.difference)}"
     mark = "? " if against_best.p is None else "" if against_best.winner else "~ "
     return mark + signed(against_best.difference)
 
 
 def notes(summary: Summary, corpus: str) -> list[str]:
     rows = summary.rows_on(corpus)
-    seeds, metric = rows[0].seeds, METRICS[summary.metric]
+    seeds, metric = summary.best(corpus).seeds, METRICS[summary.metric]
     found = [
         f"Test {metric} in %, mean of {seeds} seeds. The interval counts seed and test-sample noise."
         if seeds > 1
         else f"Test {metric} in %, one seed: seed variance is unknown, so the interval counts test-sample noise only."
     ]
-    if standings := [row.against_best for row in rows if row.against_best]:
+    if standings := [row.against_best for row in rows if row.against_best and not row.dropped]:
         marks = {
             "~ cannot be told from it (paired, Holm-corrected)": any(other.p is not None for other in standings),
             "? has one seed and is not judged": any(other.p is None for other in standings),
         }
         found.append("; ".join(["The best is named by dev", *(mark for mark in marks if marks[mark])]) + ".")
+    found += dropped(rows) + trial_warnings(rows)
+    if any(row.members for row in rows):
+        found.append("An ensemble mixes the probabilities of other arms, in the shares shown.")
     if any(row.tuning for row in rows):
         by_fold = (rows[0].folds or 1) > 1
         found.append(

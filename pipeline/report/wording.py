@@ -7,10 +7,15 @@ from sentlab.pipeline.analysis.comparison import Judgement
 from sentlab.pipeline.analysis.records import Interval
 from sentlab.pipeline.analysis.rows import SummaryRow, TrainedOn
 from sentlab.pipeline.analysis.summary import Summary
+from sentlab.pipeline.plurals import counted
 from sentlab.pipeline.storage import Json
 
 METRICS = {"accuracy": "accuracy", "macro_f1": "macro-F1", "node_accuracy": "node accuracy"}
 _CLASSES = {2: "binary"}
+_WARNINGS = {
+    "at_chance": "it ended no better than chance, and that is averaged into its score",
+    "cut_short": "dev was still rising at the last epoch; raise `epochs`",
+}
 
 
 def printable(text: str) -> str:
@@ -82,6 +87,29 @@ def trained_on(facts: TrainedOn | None) -> str:
     if facts.labels != facts.rows:
         return f"{facts.labels:,} {classes} nodes" + (" (GLUE)" if facts.unit == "glue" else "")
     return f"{facts.rows:,} {classes} {'GLUE phrases' if facts.unit == 'glue' else facts.unit}"
+
+
+def mixture(members: dict[str, float]) -> str:
+    """Return an ensemble's members, such as "60% hybrid + 40% tfidf"."""
+    return " + ".join(f"{members[arm]:.0%} {arm}" for arm in sorted(members, key=lambda arm: -members[arm]))
+
+
+def dropped(rows: list[SummaryRow]) -> list[str]:
+    """Return a sentence on the arms that were stopped after their first seed, if any were."""
+    if not (arms := [row.arm for row in rows if row.dropped]):
+        return []
+    they = "it" if len(arms) == 1 else "them"
+    return [f"{listed(arms)} ran only the first seed, since dev showed {they} clearly behind."]
+
+
+def trial_warnings(rows: list[SummaryRow]) -> list[str]:
+    """Return a sentence for each kind of trouble that an arm's trials had."""
+    return [
+        f"{row.arm}: in {counted(count, 'trial')}, {_WARNINGS.get(code, code)}."
+        for row in rows
+        for code, count in row.warnings.items()
+        if count
+    ]
 
 
 def failures(summary: Summary) -> list[str]:

@@ -6,6 +6,7 @@ from sentlab.pipeline.analysis.records import Interval
 from sentlab.pipeline.analysis.rows import SummaryRow
 from sentlab.pipeline.analysis.summary import Summary
 from sentlab.pipeline.report.findings import findings
+from sentlab.pipeline.report.main_table import main_table, notes
 from sentlab.pipeline.report.verdict import interaction_sentences
 
 
@@ -30,10 +31,20 @@ def row(arm, behind):
         corpus="mr",
         arm=arm,
         metrics={"accuracy": Interval(mean=0.9 - behind, low=0.88 - behind, high=0.92 - behind)},
+        seeds=3,
         levels={},
+        changed={},
+        tuning=[],
         published=None,
         trained_on=None,
         against_best=against if behind else None,
+    )
+
+
+def summary_of(rows):
+    empty = {"attribution": [], "pairs": [], "failures": [], "machines": [], "vectors": {}, "trees": {}}
+    return Summary.model_construct(
+        metric="accuracy", corpora={"mr": {"info": {"synthetic": False}}}, rows=rows, **empty
     )
 
 
@@ -43,8 +54,32 @@ def row(arm, behind):
 )
 def test_arms_that_are_behind_are_named_nearest_first_or_counted(gaps, named):
     rows = [row("top", 0), *(row(f"by{gap}", gap / 100) for gap in gaps)]
-    summary = Summary.model_construct(metric="accuracy", corpora={"mr": {}}, rows=rows, attribution=[], pairs=[])
+    summary = summary_of(rows)
     assert findings(summary, "mr") == [
         "top is best on dev, and has 90.0% accuracy on test (95% interval 88.0-92.0).",
         f"Clearly behind it: {named}.",
     ]
+
+
+def test_an_ensemble_a_dropped_arm_and_troubled_trials_are_named():
+    rows = [
+        row("nb", 0.2).model_copy(update={"dropped": True, "seeds": 1}),
+        row("cnn", 0.1).model_copy(update={"warnings": {"at_chance": 1, "cut_short": 2}}),
+        row("top", 0).model_copy(update={"members": {"cnn": 0.25, "svm": 0.75}}),
+    ]
+    summary = summary_of(rows)
+    told = [
+        "nb ran only the first seed, since dev showed it clearly behind.",
+        "cnn: in 1 trial, it ended no better than chance, and that is averaged into its score.",
+        "cnn: in 2 trials, dev was still rising at the last epoch; raise `epochs`.",
+    ]
+    assert findings(summary, "mr") == [
+        "top (75% svm + 25% cnn) is best on dev, and has 90.0% accuracy on test (95% interval 88.0-92.0).",
+        "Clearly behind it: cnn (-10.0).",
+        *told,
+    ]
+    assert set(told) < set(notes(summary, "mr"))
+    assert "mean of 3 seeds" in notes(summary, "mr")[0]
+    _, (nb, _, top) = main_table(summary, "mr")
+    assert nb[3:5] == ["dropped -20.0", "1"]
+    assert top[3:] == ["best", "3", "as its members", "75% svm + 25% cnn"]

@@ -1,0 +1,108 @@
+"""What `fit` says of the model that it saved, in words that need no statistics."""
+
+from sentlab.pipeline.analysis.assessment import ERRORS, SUSPECTS, Assessment, ClassScore, Growth, Threshold
+from sentlab.pipeline.plurals import counted
+from sentlab.pipeline.report.wording import METRICS, listed, mixture, percent, points, printable
+
+_WEAKEST_NAMED = 3
+# Declining rows is advised only if it leaves this share of them answered, and removes this share of the error rate.
+_LEAST_ANSWERED, _LEAST_ERRORS_SPARED = 0.5, 0.25
+_RIGHT_ENOUGH = 0.95
+_GAIN_WORTH_LABELLING = 0.01
+
+
+def headline(assessment: Assessment) -> list[str]:
+    """Return sentences on how good the model is, how that is known, how it beats guessing, and where it fails."""
+    return [_expectation(assessment), _evidence(assessment), _against_guessing(assessment), *_weakest(assessment)]
+
+
+def next_steps(assessment: Assessment) -> list[str]:
+    """Return what would improve the model, a sentence or two for each step. The assessment's `notes` come last."""
+    steps = []
+    if assessment.errors:
+        steps.append(f"Read its {counted(assessment.errors, 'wrong answer')} in {ERRORS}.")
+    if assessment.suspects:
+        steps.append(f"Check the first {counted(assessment.suspects, 'row')} of {SUSPECTS} for wrong labels of yours.")
+    if threshold := advised_threshold(assessment):
+        assert threshold.right is not None
+        steps.append(
+            f"To decline the rows that it is unsure of, predict with --min-confidence {threshold.confidence:g}: "
+            f"it then answers {share(threshold.answered)} of rows, and {share(threshold.right)} of those rightly."
+        )
+    if assessment.growth:
+        steps.append(more_labels(assessment, assessment.growth))
+    return steps + assessment.notes
+
+
+def share(fraction: float) -> str:
+    """Return a whole percentage, unless rounding would hide that some rows are left."""
+    return f"{min(fraction, 0.999):.1%}" if 0.99 < fraction < 1 else f"{fraction:.0%}"
+
+
+def winner_name(assessment: Assessment) -> str:
+    return f"a mix of {mixture(assessment.members)}" if assessment.members else assessment.arm
+
+
+def advised_threshold(assessment: Assessment) -> Threshold | None:
+    """Return the lowest threshold that is right enough or, failing that, the most often right. None if none pays."""
+    wrong = 1 - assessment.accuracy.mean
+    useful = [
+        threshold
+        for threshold in assessment.thresholds
+        if _LEAST_ANSWERED <= threshold.answered < 1 and 1 - (threshold.right or 0) < wrong * (1 - _LEAST_ERRORS_SPARED)
+    ]
+    return max(useful, key=lambda found: (min(found.right or 0, _RIGHT_ENOUGH), found.answered), default=None)
+
+
+def more_labels(assessment: Assessment, growth: Growth) -> str:
+    """Say whether twice as many labelled rows would help, and by how much."""
+    twice = f"twice as many rows ({2 * assessment.trained_rows:,})"
+    if growth.high < _GAIN_WORTH_LABELLING:
+        return f"More labels would do little: {twice} should add less than a point of {METRICS[assessment.metric]}."
+    help = "would probably help" if growth.low >= _GAIN_WORTH_LABELLING else "may help"
+    gain = f"{percent(max(growth.low, 0))} to {points(growth.high)}"
+    return f"More labels {help}: {twice} should add {gain} of {METRICS[assessment.metric]}."
+
+
+def _expectation(assessment: Assessment) -> str:
+    accuracy = assessment.accuracy
+    likely = f"very likely between {share(accuracy.low)} and {share(accuracy.high)}"
+    return f"Expect about {share(accuracy.mean)} of the model's answers to be right ({likely}), on texts like these."
+
+
+def _evidence(assessment: Assessment) -> str:
+    learnt = f"It is {winner_name(assessment)}, trained on {counted(assessment.trained_rows, 'row')}"
+    tested = counted(assessment.tested_rows, "row")
+    if assessment.tested_on == "test file":
+        return f"{learnt}, and that is its score on the {tested} of your test file."
+    return f"{learnt}. To measure that, each of {tested} was answered by a model that had not seen it."
+
+
+def _against_guessing(assessment: Assessment) -> str:
+    score, baseline = assessment.score, assessment.baseline
+    if assessment.metric == "accuracy":
+        guess = f"Always giving the commonest label would be right {share(baseline)} of the time"
+    else:
+        guess = (
+            f"Its {METRICS[assessment.metric]}, which counts every class equally, is {share(score.mean)}. "
+            f"Always giving the commonest label would score {share(baseline)}"
+        )
+    if score.mean <= baseline:
+        return f"{guess}, so the model is no better than that."
+    if score.low <= baseline:
+        return f"{guess}, so the model's lead of {points(score.mean - baseline)} may be luck."
+    return f"{guess}, so the model is {points(score.mean - baseline)} better."
+
+
+def _weakest(assessment: Assessment) -> list[str]:
+    def described(found: ClassScore) -> str:
+        missed = found.rows - round(found.recall * found.rows)
+        facts = [f"misses {missed:,} of {found.rows:,}"] if missed else []
+        if found.precision is not None and found.precision < found.recall:
+            facts.append(f"wrong {share(1 - found.precision)} of the times it is given")
+        return f"{printable(found.label)} ({'; '.join(facts)})"
+
+    # With few classes, naming them all as the weakest would say nothing.
+    most = min(_WEAKEST_NAMED, max(1, len(assessment.classes) // 2))
+    weak = [found for found in assessment.classes[:most] if found.f1 < 1]
+    return [f"It is weakest on {listed(list(map(described, weak)))}."] if weak else []
