@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -17,10 +18,16 @@ from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.models.registry import entry_for
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.training.dataset import Dataset
+from sentlab.pipeline.training.learning import Chance, is_still_rising
 from sentlab.pipeline.training.spec import TrialSpec
 from sentlab.pipeline.vectors.matrix import WordVectors
+from sentlab.pipeline.vectors.vocabulary import UNKNOWN
+
+AT_CHANCE, CUT_SHORT = "at_chance", "cut_short"
 
 _MOST_REPEATS = 20
+# Patience starts after this epoch at the latest, so that a trial with nothing to learn ends whatever its `epochs`.
+_LONGEST_WAIT = 25
 
 
 class Fit:
@@ -36,19 +43,31 @@ class Fit:
     ) -> None:
         self.spec, self.dataset, self.started_at = spec, dataset, time.time()
         kind, info = entry_for(spec.model).model, dataset.corpus.info
-        words, node_classes = dataset.words(kind.reads), dataset.class_of_node_label
-        task = Task(words, len(info.classes), spec.seed, vectors, node_classes, device, encoded=dataset.encoded)
-        self.model: Model = kind(kind.Settings(**spec.settings), task)
+        settings = kind.Settings(**spec.settings)
         self.split = split or split_rows(dataset.corpus, spec.seed, spec.fold)
-        self.train = dataset.training_examples(kind.reads, self.model.settings.unit, self.split.train)
-        if longest := self.model.settings.longest:
+        self.train = dataset.training_examples(kind.reads, settings.unit or "phrases", self.split.train)
+        if longest := settings.longest:
             self.train = self.train.take(np.flatnonzero(self.train.lengths <= longest))
             if len(np.unique(self.train.labels)) < 2:
                 raise SentlabError(f"`longest: {longest}` leaves fewer than two classes to train on; raise it")
-        self.sentences = dataset.sentences(kind.reads)
+        words, node_classes = dataset.words(kind.reads), dataset.class_of_node_label
+        # The papers give held-out words their vectors. A user's model must be scored as it will read new text.
+        self._known = np.bincount(self.train.flat(), minlength=len(words)) > 0 if info.own else None
+        if self._known is not None:
+            # Blanked, not removed: the other words keep the numbers that the corpus and its vectors give them.
+            words = [word if known else UNKNOWN for word, known in zip(words, self._known, strict=True)]
+        task = Task(words, len(info.classes), spec.seed, vectors, node_classes, device, encoded=dataset.encoded)
+        self.model: Model = kind(settings, task)
+        self.sentences = self._as_served(dataset.sentences(kind.reads))
         self.curve: list[Json] = []
         self.best_epoch = self.resumed_after_epoch = 0
         self.best_weights: Weights = {}
+
+    def _as_served(self, examples: Examples) -> Examples:
+        """Return the examples with word 0 for each word that the model does not know."""
+        return (
+            examples if self._known is None else replace(examples, words=examples.words * self._known[examples.words])
+        )
 
     @property
     def best_score(self) -> float:
@@ -57,7 +76,29 @@ class Fit:
     @property
     def is_over(self) -> bool:
         epochs, patience = (getattr(self.model.settings, name, 1) for name in ("epochs", "patience"))
-        return len(self.curve) >= min(epochs, self.best_epoch + patience)
+        # Some models sit at chance for several epochs while their loss falls. The best of many is often a little over.
+        is_waiting = self._is_at_chance(standard_errors=2)
+        start = max(self.best_epoch, _LONGEST_WAIT) if is_waiting else self.best_epoch
+        return len(self.curve) >= min(epochs, start + patience)
+
+    def warnings(self) -> list[str]:
+        """Return the codes of what was wrong with a finished trial's training. Only dev is consulted.
+
+        AT_CHANCE: a model that reads its input did no better, beyond noise, than it could have done without.
+        CUT_SHORT: dev was still clearly rising at the last epoch that `epochs` allows.
+        """
+        scores = [epoch["dev_score"] for epoch in self.curve]
+        found = {
+            AT_CHANCE: self._is_at_chance(standard_errors=1),
+            CUT_SHORT: is_still_rising(scores, len(self.split.dev)),
+        }
+        return [code for code, holds in found.items() if holds]
+
+    def _is_at_chance(self, standard_errors: float) -> bool:
+        if not self.curve or not self.model.traits_with(self.model.settings).reads_input:
+            return False
+        chance = Chance.of(self.sentences.labels[self.split.dev], self.spec.metric)
+        return not chance.is_beaten_by(self.best_score, standard_errors)
 
     @cached_property
     def weighted(self) -> Examples:
@@ -124,7 +165,7 @@ class Fit:
             return rows, nodes, self.model.predict_nodes(self.sentences.take(self.split.test)).argmax(axis=1)
         predicted, scored = np.zeros(len(nodes), np.int64), np.flatnonzero(nodes.labels != UNLABELLED)
         distinct, copy_of = nodes.take(scored).distinct()
-        predicted[scored] = self.model.predict(distinct).argmax(axis=1)[copy_of]
+        predicted[scored] = self.model.predict(self._as_served(distinct)).argmax(axis=1)[copy_of]
         return rows, nodes, predicted
 
     def node_predictions(self) -> pa.Table:

@@ -20,7 +20,7 @@ class Reader:
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
-        return {word: number for number, word in enumerate(self.model.task.words)}
+        return {word: number for number, word in enumerate(self.model.task.words) if word}
 
     def from_texts(self, texts: Sequence[str]) -> Examples:
         examples = self.from_tokens([self.tokenise(text) for text in texts])
