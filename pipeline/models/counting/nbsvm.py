@@ -5,12 +5,18 @@ Departures: with more than two classes, each is trained against the rest with it
 beta too. The probabilities are a softmax of the margins, so they rank the classes but are not calibrated.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from pydantic import Field
 from scipy import sparse
 
+from sentlab.pipeline.models.counting.coefficients import Coefficients, Compact, is_large
 from sentlab.pipeline.models.counting.ngrams import NgramModel, NgramSettings, per_class
 from sentlab.pipeline.models.registry import Published, register
+
+# The SVM's solver leaves weights this small where it has added a row and taken it away again.
+_ROUNDING = 1e-12
 
 
 class NbsvmSettings(NgramSettings):
@@ -20,6 +26,18 @@ class NbsvmSettings(NgramSettings):
     beta: float = Field(0.25, ge=0, le=1, description="0 gives naive Bayes's weights, 1 the SVM's")
 
 
+class _OneClass(NamedTuple):
+    """One class's fit against the rest."""
+
+    coefficients: np.ndarray
+    intercept: float
+    # The features that are in the class's rows, or that the SVM weighs.
+    particular: np.ndarray
+    # Every other feature's coefficient is offset - scale x log(alpha + its count).
+    offset: float
+    scale: float
+
+
 @register(
     "nbsvm",
     "linear SVM on words and bigrams, scaled by naive Bayes",
@@ -27,21 +45,37 @@ class NbsvmSettings(NgramSettings):
 )
 class Nbsvm(NgramModel):
     Settings = NbsvmSettings
+    fits_compactly = True
 
-    def fit(self, features: sparse.csr_array, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        classes = np.unique(labels)
+    def fit(self, features: sparse.csr_array, labels: np.ndarray) -> tuple[Coefficients, np.ndarray]:
+        classes, counts = np.unique(labels), features.sum(axis=0)
         targets = classes[1:] if len(classes) == 2 else classes
-        coefficients, intercepts = zip(*(self._fit_one(features, labels == label) for label in targets), strict=True)
-        return per_class(np.array(coefficients), np.array(intercepts))
+        fits = (self._fit_one(features, counts, labels == label) for label in targets)
+        if not is_large(len(classes), len(counts)):
+            coefficients, intercepts = zip(*((one.coefficients, one.intercept) for one in fits), strict=True)
+            return per_class(np.array(coefficients), np.array(intercepts))
+        by_feature = np.column_stack([np.ones(len(counts)), -np.log(self.settings.alpha + counts)])
+        by_class, rest, biases = [], [], []
+        for one in fits:
+            by_class.append((one.offset, one.scale))
+            left_over = np.where(one.particular, one.coefficients - by_feature @ by_class[-1], 0)
+            rest.append(sparse.csr_array(left_over[None].astype(np.float32)))
+            biases.append(one.intercept)
+        return Compact.of(by_feature, np.array(by_class).T, sparse.vstack(rest).T, features.nnz), np.array(biases)
 
-    def _fit_one(self, features: sparse.csr_array, inside: np.ndarray) -> tuple[np.ndarray, float]:
+    def _fit_one(self, features: sparse.csr_array, counts: np.ndarray, inside: np.ndarray) -> _OneClass:
         from sklearn.svm import LinearSVC  # slow to import, and the registry loads every model file
 
-        settings = self.settings
-        ours, others = (settings.alpha + features[rows].sum(axis=0) for rows in (inside, ~inside))
+        settings, own_counts = self.settings, features[inside].sum(axis=0)
+        ours, others = settings.alpha + own_counts, settings.alpha + (counts - own_counts)
         ratio = np.log(ours / ours.sum()) - np.log(others / others.sum())
-        scaled = features.copy()
-        scaled.data = ratio[scaled.indices]
+        scaled = sparse.csr_array((ratio[features.indices], features.indices, features.indptr), shape=features.shape)
         svm = LinearSVC(C=settings.c, dual=True, max_iter=10_000, random_state=self.task.seed).fit(scaled, inside)
-        blended = (1 - settings.beta) * np.abs(svm.coef_[0]).mean() + settings.beta * svm.coef_[0]
-        return ratio * blended, settings.beta * svm.intercept_[0]
+        scale = (1 - settings.beta) * np.abs(svm.coef_[0]).mean()
+        return _OneClass(
+            coefficients=ratio * (scale + settings.beta * svm.coef_[0]),
+            intercept=settings.beta * svm.intercept_[0],
+            particular=(own_counts > 0) | (np.abs(svm.coef_[0]) > _ROUNDING),
+            offset=scale * np.log(settings.alpha * others.sum() / ours.sum()),
+            scale=scale,
+        )

@@ -1,6 +1,7 @@
 """Linear models over the presence of n-grams: what `nb`, `svm` and their relatives share."""
 
 from abc import abstractmethod
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -9,6 +10,13 @@ from scipy.special import softmax
 
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.models.base import CountingModel, DataSize, Settings, Traits
+from sentlab.pipeline.models.counting.coefficients import (
+    ENTRIES_PER_OCCURRENCE,
+    MOST_DENSE,
+    Coefficients,
+    Compact,
+    is_large,
+)
 from sentlab.pipeline.models.examples import Examples, ranges
 
 _WORDS_PER_PREDICTION = 1_000_000
@@ -22,6 +30,8 @@ class NgramModel(CountingModel):
     """A linear model over n-grams. A subclass fits `coefficients` (classes, features) and `intercepts`."""
 
     uses_torch = False
+    # Whether `fit` avoids ever making a large table of coefficients.
+    fits_compactly: ClassVar[bool] = False
 
     @classmethod
     def traits_with(cls, settings: NgramSettings) -> Traits:
@@ -31,23 +41,30 @@ class NgramModel(CountingModel):
     def memory_needed(cls, settings: NgramSettings, data: DataSize) -> int:
         # About half of a corpus's longer n-grams are distinct, and a trial holds up to ten copies of the coefficients.
         features = data.words + (settings.ngrams - 1) * data.tokens // 2
-        return 10 * 8 * features * data.classes
+        numbers = features * data.classes
+        if cls.fits_compactly and is_large(data.classes, features):
+            numbers = min(numbers, max(MOST_DENSE, ENTRIES_PER_OCCURRENCE * settings.ngrams * data.tokens))
+        return 10 * 8 * numbers
 
     @abstractmethod
-    def fit(self, features: sparse.csr_array, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def fit(self, features: sparse.csr_array, labels: np.ndarray) -> tuple[Coefficients, np.ndarray]:
         """Return coefficients and intercepts for the classes that occur in `labels`."""
 
     def train_epoch(self, examples: Examples, epoch: int) -> None:
         keys = np.unique(self._occurrences(examples)[1])
-        coefficients = np.zeros((self.task.classes, len(keys)))
         intercepts = np.full(self.task.classes, -np.inf)
         seen = np.unique(examples.labels)
-        coefficients[seen], intercepts[seen] = self.fit(self._features(examples, keys), examples.labels)
-        self.learnt = {"keys": keys, "coefficients": coefficients, "intercepts": intercepts}
+        fitted, intercepts[seen] = self.fit(self._features(examples, keys), examples.labels)
+        self.learnt = {"keys": keys, "intercepts": intercepts}
+        if isinstance(fitted, Compact):
+            self.learnt |= fitted.with_absent_classes(seen, self.task.classes).as_weights()
+        else:
+            self.learnt["coefficients"] = np.zeros((self.task.classes, len(keys)))
+            self.learnt["coefficients"][seen] = fitted
 
     def predict(self, examples: Examples) -> np.ndarray:
-        keys, coefficients = self.learnt["keys"], self.learnt["coefficients"]
-        scores = [self._features(chunk, keys) @ coefficients.T for chunk in examples.chunks(_WORDS_PER_PREDICTION)]
+        keys = self.learnt["keys"]
+        scores = [self._scores(self._features(chunk, keys)) for chunk in examples.chunks(_WORDS_PER_PREDICTION)]
         return softmax(np.concatenate(scores) + self.learnt["intercepts"], axis=1)
 
     def ngrams_found(self, sentence: Examples) -> list[tuple[slice, np.ndarray]]:
@@ -59,11 +76,21 @@ class NgramModel(CountingModel):
                 key = int(self._keys(np.array(words[start : start + n])))
                 column = np.searchsorted(self.learnt["keys"], key)
                 if all(words[start : start + n]) and key in self.learnt["keys"][column : column + 1]:
-                    found.setdefault(key, (slice(start, start + n), self.learnt["coefficients"][:, column]))
+                    found.setdefault(key, (slice(start, start + n), self._coefficients_of(int(column))))
         return list(found.values())
 
     def fitted_numbers(self) -> int:
-        return self.learnt["coefficients"].size + self.task.classes
+        return (len(self.learnt["keys"]) + 1) * self.task.classes
+
+    def _scores(self, features: sparse.csr_array) -> np.ndarray:
+        if "coefficients" in self.learnt:
+            return features @ self.learnt["coefficients"].T
+        return Compact.from_weights(self.learnt).scores(features)
+
+    def _coefficients_of(self, feature: int) -> np.ndarray:
+        if "coefficients" in self.learnt:
+            return self.learnt["coefficients"][:, feature]
+        return Compact.from_weights(self.learnt).row(feature)
 
     def _keys(self, ngrams: np.ndarray) -> np.ndarray:
         """Pack the words along the last axis, none of them 0, into 63 bits."""

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 from scipy import sparse
 
+from sentlab.pipeline.models.counting.coefficients import Coefficients, Compact, is_large
 from sentlab.pipeline.models.counting.ngrams import NgramModel, NgramSettings, per_class
 from sentlab.pipeline.models.registry import Published, register
 
@@ -19,9 +20,15 @@ class SvmSettings(NgramSettings):
 class Svm(NgramModel):
     Settings = SvmSettings
 
-    def fit(self, features: sparse.csr_array, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def fit(self, features: sparse.csr_array, labels: np.ndarray) -> tuple[Coefficients, np.ndarray]:
         from sklearn.svm import LinearSVC  # slow to import, and the registry loads every model file
 
         fitted = LinearSVC(C=self.settings.c, dual=True, max_iter=10_000, random_state=self.task.seed)
         fitted.fit(features, labels)
+        classes, size = fitted.coef_.shape
+        if is_large(classes, size):
+            # Only the features of a class's support vectors have a weight.
+            return Compact.of(
+                np.ones((size, 1)), np.zeros((1, classes)), fitted.coef_.T, features.nnz
+            ), fitted.intercept_
         return per_class(fitted.coef_, fitted.intercept_)
