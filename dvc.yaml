@@ -86,12 +86,13 @@ stages:
       - data/corpora
       - data/vectors
       - data/trees
-      - data/raw # for the plugins' hashes
+      - data/raw # for the hashes of plugins and encoders
       - stages/train.py
       - pipeline/randomness.py
       - pipeline/corpora/splits.py
       - pipeline/corpora/constructions.py
       - pipeline/corpora/overlap.py
+      - pipeline/features
       - pipeline/metrics
       - pipeline/models
       - pipeline/training

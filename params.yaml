@@ -5,7 +5,7 @@ grid: sst2
 #   corpora: {reviews: {path: my/reviews.csv, label: stars}}
 corpora: {}
 
-# Other files of yours that the grid names, such as word vectors, so that DVC notices when they change.
+# Other files of yours that the grid names, such as word vectors or an encoder's folder, so that DVC notices changes.
 files: []
 
 # Python files that register models of your own. See docs/models.md.

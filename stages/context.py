@@ -1,5 +1,6 @@
 """What a stage knows when DVC runs it."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,8 @@ from sentlab.pipeline.studies.design import Design, design_study
 from sentlab.pipeline.studies.folders import DataFolders
 from sentlab.pipeline.studies.grid import Grid, load_grid
 from sentlab.pipeline.workspace import Workspace
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,21 @@ def checked_design(context: Context) -> Design:
             raise SentlabError(
                 f"an arm uses {source.source!r}; add it to the grid's `vectors`, so that DVC prepares it"
             )
+    _check_encoders_are_followed(design, context.workspace)
     return design
+
+
+def _check_encoders_are_followed(design: Design, workspace: Workspace) -> None:
+    listed = [Path(file).resolve() for file in workspace.params.files]
+    encoders = {str(c.settings["encoder"]) for row in design.rows for c in row.candidates if c.settings.get("encoder")}
+    for encoder in sorted(encoders):
+        folder = Path(encoder).expanduser()
+        if not folder.is_dir() or any(map(folder.resolve().is_relative_to, listed)):
+            continue
+        cure = f"add {folder} to `files` in params.yaml, so that DVC notices when that encoder changes"
+        if not folder.is_absolute():
+            raise SentlabError(cure)
+        log.warning("%s", cure)  # version 0.1.0 ran such a grid
 
 
 def run_stage(stage: Callable[[Context], None]) -> None:

@@ -9,9 +9,18 @@ from pathlib import Path
 from sentlab.commands.program import as_a_command
 from sentlab.pipeline.storage import file_sha256
 
+
+def _files_under(folder: Path) -> list[Path]:
+    """Return a folder's files, and those of its subfolders, where an encoder keeps its pooling. Skip hidden folders."""
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return sorted(
+        path for path in files if not any(part.startswith(".") for part in path.parent.relative_to(folder).parts)
+    )
+
+
 if __name__ == "__main__":
     with as_a_command():
         file, out = map(Path, sys.argv[1:])
         out.parent.mkdir(parents=True, exist_ok=True)
-        files = sorted(path for path in file.iterdir() if path.is_file()) if file.is_dir() else [file]
-        out.write_text("".join(f"{file_sha256(path)}  {path.name}\n" for path in files))
+        folder, files = (file, _files_under(file)) if file.is_dir() else (file.parent, [file])
+        out.write_text("".join(f"{file_sha256(path)}  {path.relative_to(folder)}\n" for path in files))

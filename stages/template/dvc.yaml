@@ -73,7 +73,7 @@ stages:
       - data/corpora
       - data/vectors
       - data/trees
-      - data/raw # for the plugins' hashes
+      - data/raw # for the hashes of plugins and encoders
     params:
       - grids/${grid}.yaml:
     outs:
