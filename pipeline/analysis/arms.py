@@ -1,10 +1,13 @@
 """An arm's test predictions and scores for every seed, whether sentlab trained it or they were imported."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from sentlab.pipeline.analysis.choosing.blending import Blend
+from sentlab.pipeline.analysis.choosing.held_out import HeldOut
 from sentlab.pipeline.analysis.imported import imported_arms
 from sentlab.pipeline.errors import SentlabError, unknown
 from sentlab.pipeline.metrics.scores import Score
@@ -53,6 +56,19 @@ class TrainedArm(Arm):
     def choice(self) -> Choice:
         return self.results.choice(self.row)
 
+    @property
+    def dev_score(self) -> float:
+        return self.choice.dev_score
+
+    @cached_property
+    def held_out(self) -> HeldOut:
+        return HeldOut.of(self.choice)
+
+    @cached_property
+    def blend(self) -> Blend:
+        """The arm alone, whose one weight calibrates it."""
+        return Blend([self.held_out])
+
     @cached_property
     def predictions(self) -> list[Predictions]:
         return list(map(pooled_predictions, self.choice.by_seed))
@@ -60,6 +76,38 @@ class TrainedArm(Arm):
     @cached_property
     def scores(self) -> list[dict[str, Score]]:
         return [self.grouped(scores_on_test(folds)) for folds in self.choice.by_seed]
+
+
+@dataclass(frozen=True, eq=False)
+class EnsembleArm(Arm):
+    """Trained arms whose predictions are combined, with weights from dev."""
+
+    members: list[TrainedArm]
+
+    @cached_property
+    def blend(self) -> Blend:
+        return Blend([member.held_out for member in self.members])
+
+    @property
+    def shares(self) -> dict[str, float]:
+        """The members that have a say, and how much."""
+        return {arm.name: share for arm, share in zip(self.members, self.blend.shares, strict=True) if share}
+
+    @property
+    def held_out(self) -> HeldOut:
+        return self.blend.held_out
+
+    @cached_property
+    def dev_score(self) -> float:
+        return self.held_out.dev_score(self.results.study.metric)
+
+    @cached_property
+    def predictions(self) -> list[Predictions]:
+        return self.held_out.by_seed()
+
+
+# An arm that sentlab made, and so has dev scores and can be saved.
+OwnArm = TrainedArm | EnsembleArm
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +120,24 @@ class ImportedArm(Arm):
         return self.answers
 
 
+def own_arms(results: Results, corpus: str) -> list[OwnArm]:
+    trained = {row.arm: TrainedArm(row.arm, corpus, results, row) for row in results.study.rows if row.corpus == corpus}
+    ensembles = (ensemble for ensemble in results.study.ensembles if ensemble.corpus == corpus)
+    return [
+        *trained.values(),
+        *(EnsembleArm(e.arm, corpus, results, [trained[m] for m in e.members]) for e in ensembles),
+    ]
+
+
+def best_on_dev(arms: Sequence[OwnArm]) -> OwnArm:
+    """Return the arm with the best dev score. The first wins a tie, and an ensemble must have two members to win."""
+    return max(
+        (a for a in arms if isinstance(a, TrainedArm) or len(a.shares) > 1), key=lambda a: round(a.dev_score, 12)
+    )
+
+
 def arms_on(results: Results, corpus: str) -> list[Arm]:
-    trained = [TrainedArm(row.arm, corpus, results, row) for row in results.study.rows if row.corpus == corpus]
+    trained = own_arms(results, corpus)
     imported = [ImportedArm(name, corpus, results, *found) for name, found in imported_arms(results, corpus).items()]
     if twice := {arm.name for arm in trained} & {arm.name for arm in imported}:
         raise SentlabError(

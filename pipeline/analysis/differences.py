@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sentlab.pipeline.analysis.arms import Arm, TrainedArm
+from sentlab.pipeline.analysis.arms import Arm, EnsembleArm, OwnArm, TrainedArm
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.studies.study import as_text
 
@@ -21,9 +21,15 @@ class Difference(NamedTuple):
 
 def differences(a: Arm, b: Arm) -> list[Difference]:
     if not (isinstance(a, TrainedArm) and isinstance(b, TrainedArm)):
-        kinds = (arm.row.model if isinstance(arm, TrainedArm) else f"imported as {arm.name}" for arm in (a, b))
-        return [Difference("system", *kinds)]
+        what = "model" if isinstance(a, OwnArm) and isinstance(b, OwnArm) else "system"
+        return [Difference(what, _kind(a), _kind(b))]
     return [found for found in _facts(a, b) if found.a != found.b]
+
+
+def _kind(arm: Arm) -> str:
+    if isinstance(arm, EnsembleArm):
+        return f"an ensemble of {', '.join(arm.shares)}"
+    return arm.row.model if isinstance(arm, TrainedArm) else f"imported as {arm.name}"
 
 
 def _facts(a: TrainedArm, b: TrainedArm) -> Iterator[Difference]:

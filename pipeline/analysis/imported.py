@@ -21,7 +21,7 @@ def import_arm(results: Results, corpus: str, name: str, file: Path, fixed: bool
     """Store a file of predictions as an arm, replacing any imported under that name. Return its number of seeds."""
     if not re.fullmatch(r"\w[\w.+-]*", name):
         raise SentlabError(f"{name!r} cannot name an arm; use letters, digits and . + - _")
-    if any(row.arm == name for row in results.study.rows):
+    if name in [*(row.arm for row in results.study.rows), *(ensemble.arm for ensemble in results.study.ensembles)]:
         raise SentlabError(f"this study already has an arm {name!r}; choose another --name")
     by_seed = _read(file, results.test_rows(corpus)["row"].to_pylist(), results.classes(corpus))
     if fixed and len(by_seed) > 1:

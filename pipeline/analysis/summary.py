@@ -1,11 +1,12 @@
 """A study's summary: each arm's settings chosen on dev and their test scores, which arms differ, and why."""
 
+from collections import Counter
 from itertools import combinations
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from sentlab.pipeline.analysis.arms import Arm, TrainedArm, arms_on
+from sentlab.pipeline.analysis.arms import Arm, EnsembleArm, OwnArm, TrainedArm, arms_on, best_on_dev
 from sentlab.pipeline.analysis.attribution import Attribution, attributions
 from sentlab.pipeline.analysis.comparison import Matchup, Pair, Standing, corrected, what_would_settle
 from sentlab.pipeline.analysis.intervals import ALPHA
@@ -15,6 +16,7 @@ from sentlab.pipeline.analysis.searches import SearchSummary, describe_search
 from sentlab.pipeline.analysis.selection import Selection, overstatements
 from sentlab.pipeline.errors import unknown
 from sentlab.pipeline.storage import DamagedFile, Json, read_json
+from sentlab.pipeline.studies.grid import ENSEMBLE
 from sentlab.pipeline.studies.results import Results
 from sentlab.pipeline.studies.study import Failure
 
@@ -69,8 +71,8 @@ def summarise(results: Results) -> Summary:
     for corpus in study.corpora:
         arms = arms_on(results, corpus)
         trained = [arm for arm in arms if isinstance(arm, TrainedArm)]
-        standings = _standings(arms, max(trained, key=lambda arm: round(arm.choice.dev_score, 12)), study.metric)
-        rows += [summary_row(arm, standings.get(arm.name)) for arm in arms]
+        standings = _standings(arms, best_on_dev([arm for arm in arms if isinstance(arm, OwnArm)]), study.metric)
+        rows += [summary_row(arm, standings.get(arm.name), **_facts(arm)) for arm in arms]
         family = corrected([Matchup.of(a, b, study.metric) for a, b in combinations(arms, 2)])
         pairs += [Pair(corpus=corpus, **judged.as_json()) for judged in family]
         attribution += attributions(trained, study.metric)
@@ -88,14 +90,23 @@ def summarise(results: Results) -> Summary:
     )
 
 
-def _standings(arms: list[Arm], best: TrainedArm, metric: str) -> dict[str, Standing]:
+def _facts(arm: Arm) -> Json:
+    if isinstance(arm, EnsembleArm):
+        return {"model": ENSEMBLE, "folds": arm.members[0].row.folds, "dev_score": arm.dev_score, "members": arm.shares}
+    outcomes = arm.choice.outcomes if isinstance(arm, TrainedArm) else []
+    warnings = Counter(code for outcome in outcomes for code in outcome.record.get("warnings", ()))
+    return {"warnings": warnings} if warnings else {}
+
+
+def _standings(arms: list[Arm], best: OwnArm, metric: str) -> dict[str, Standing]:
     """Compare every other arm with the best, and return the results by arm.
 
     Dev names the best, since an arm named by test would lead by its own good luck.
     Under cross-validation, dev rows are other folds' test rows, so there the correction is over every pair.
     """
     matchups = [Matchup.of(arm, best, metric) for arm in arms if arm is not best]
-    others = combinations([arm for arm in arms if arm is not best and best.row.folds > 1], 2)
+    cross_validated = best.results.study.corpora[best.corpus]["info"]["folds"] > 1
+    others = combinations([arm for arm in arms if arm is not best and cross_validated], 2)
     family = corrected(matchups + [Matchup.of(a, b, metric) for a, b in others])
     level = ALPHA / max(1, sum(not judged.winner for judged in family))  # Holm's, for the next to be settled
     standings = {}

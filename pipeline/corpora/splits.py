@@ -25,11 +25,11 @@ class Split(NamedTuple):
 def split_rows(corpus: Corpus, seed: int, fold: int) -> Split:
     train, dev, test = corpus.rows(TRAIN), corpus.rows(DEV), corpus.rows(TEST)
     if corpus.info.folds > 1:
-        train, test = _hold_out(corpus, corpus.rows(POOL), corpus.info.folds, fold, stream(seed, "folds"))
+        train, test = hold_out(corpus, corpus.rows(POOL), corpus.info.folds, fold, stream(seed, "folds"))
     if parts := corpus.info.dev_parts:
-        train, dev = _hold_out(corpus, train, parts, seed % parts, stream(seed // parts, "dev parts"))
+        train, dev = hold_out(corpus, train, parts, seed % parts, stream(seed // parts, "dev parts"))
     elif not len(dev):
-        train, dev = _hold_out(corpus, train, DEV_SHARE, None, stream(seed, "dev rows", fold))
+        train, dev = hold_out(corpus, train, DEV_SHARE, None, stream(seed, "dev rows", fold))
     return Split(train, dev, test)
 
 
@@ -58,7 +58,7 @@ def check_splits(corpus: Corpus, seeds: int) -> None:
             )
 
 
-def _hold_out(
+def hold_out(
     corpus: Corpus, rows: np.ndarray, parts: int, part: int | None, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Deal the rows out class by class, which stratifies the parts, and set one part aside."""

@@ -31,7 +31,7 @@ def fit_weights(probabilities: Sequence[np.ndarray], labels: np.ndarray) -> list
     if not count or classes < 2:
         return [1 / models] * models
     # Naive Bayes and an SVM differ a hundredfold in scale, so the search is in units of each model's mean lead.
-    leads = np.diff(np.partition(logs, -2)[..., -2:]).mean(axis=(1, 2)).clip(min=_LEAST_LEAD)
+    leads = np.array([mean_lead(rows) for rows in probabilities])
     logs /= leads[:, None, None]
     rows, runners_up = np.arange(count), logs.sum(axis=0).argsort(kind="stable")[:, -2]
     of_label, of_runner_up = logs[:, rows, labels], logs[:, rows, runners_up]
@@ -51,6 +51,11 @@ def fit_weights(probabilities: Sequence[np.ndarray], labels: np.ndarray) -> list
     if found.sum() < _LEAST_LEAD:  # no better than chance, but the answers must keep their order
         found = _LEAST_LEAD * start
     return [float(weight) for weight in found / leads]
+
+
+def mean_lead(probabilities: np.ndarray) -> float:
+    """Return the mean log-odds of a model's answer against its runner-up."""
+    return max(_LEAST_LEAD, float(np.diff(_logs(np.partition(probabilities, -2)[:, -2:])).mean()))
 
 
 def calibration_error(probabilities: np.ndarray, labels: np.ndarray, bins: int = 10) -> float:

@@ -55,6 +55,12 @@ class Choice:
         """The settings that were chosen most often; under cross-validation, folds may choose differently."""
         return self.candidates[Counter(map(self.candidates.index, self.candidates)).most_common(1)[0][0]].settings
 
+    @property
+    def commonest(self) -> list[Outcome]:
+        """The trials that have those settings."""
+        settings = self.commonest_settings
+        return [trial for trial in self.outcomes if trial.record["spec"]["settings"] == settings]
+
 
 @dataclass(frozen=True)
 class Results:

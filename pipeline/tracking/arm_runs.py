@@ -8,7 +8,7 @@ from sentlab.pipeline.analysis.summary import Summary
 from sentlab.pipeline.plurals import counted
 from sentlab.pipeline.report.findings import findings
 from sentlab.pipeline.report.tables import markdown_text
-from sentlab.pipeline.report.wording import interval, percent, trained_on
+from sentlab.pipeline.report.wording import interval, mixture, percent, trained_on
 from sentlab.pipeline.storage import digest
 from sentlab.pipeline.studies.study import Row, Study, assignments
 from sentlab.pipeline.tracking.experiment import Experiment, MetricPoint, curve_points
@@ -19,6 +19,12 @@ _PARENT = "mlflow.parentRunId"
 def log_arms(experiment: Experiment, study: Study, summary: Summary) -> None:
     arms, trials = experiment.runs("arm"), experiment.runs("trial") | experiment.runs("point")
     trained = [row for row in summary.rows if row.trained_on]
+    for scores in (row for row in summary.rows if row.members):
+        key = digest([scores.corpus, scores.arm, study.trial_ids()])
+        if key not in arms or arms[key].info.status != "FINISHED":
+            if key in arms:
+                experiment.client.delete_run(arms[key].info.run_id)
+            _log_ensemble(experiment, key, study, scores)
     # MLflow lists the newest run first, and the list should read like the table.
     for row, scores in reversed(list(zip(study.rows, trained, strict=True))):
         ids = [trial for candidate in row.candidates for trial in candidate.trials]
@@ -46,28 +52,46 @@ def _log_arm(experiment: Experiment, key: str, study: Study, row: Row, scores: S
     name = f"{study.title(row)} ({counted(study.seeds, 'seed')})"
     created_at = time.time()
     run = experiment.create("arm", key, name, tags, created_at)
-    prefix = "test" if study.metric == "accuracy" else study.metric
-    metrics = {
-        **{f"test_{metric}": found.mean for metric, found in scores.metrics.items()},
-        f"{prefix}_low": score.low,
-        f"{prefix}_high": score.high,
-        f"{prefix}_sd": score.sd,
-        "published": scores.published_score(study.metric),
-        f"dev_{study.metric}": scores.dev_score,
+    metrics = _scores(scores, study.metric) | {
         "seconds": scores.seconds,
         "training_rows": scores.trained_on.rows,
         "parameters_trainable": scores.parameters.trainable,
         "parameters_frozen": scores.parameters.frozen,
     }
-    # MLflow's narrow columns cut long numbers, and long names, off.
-    points = [MetricPoint(metric, round(value, 4)) for metric, value in metrics.items() if value is not None]
     identity = {"corpus": row.corpus, "arm": row.arm, "model": row.model, "seeds": study.seeds}
     curve = curve_points([epoch.as_json() for epoch in scores.curve], study.metric)
-    experiment.log(run, points + curve, scores.settings | identity)
+    experiment.log(run, _points(metrics) + curve, scores.settings | identity)
     experiment.name_dataset(run, row.corpus, study.corpora[row.corpus]["hash"])
     # So that the list's "Duration" is that of one trial, not of this logging.
     experiment.client.set_terminated(run, end_time=int(1000 * (created_at + scores.seconds)))
     return run
+
+
+def _log_ensemble(experiment: Experiment, key: str, study: Study, scores: SummaryRow) -> None:
+    tags = {"mlflow.source.git.commit": study.git_commit, "mlflow.source.name": "sentlab"}
+    where = f" on {scores.corpus}" if len(study.corpora) > 1 else ""
+    run = experiment.create("arm", key, f"{scores.arm}{where} ({counted(study.seeds, 'seed')})", tags, time.time())
+    identity = {"corpus": scores.corpus, "arm": scores.arm, "model": scores.model, "seeds": study.seeds}
+    experiment.log(run, _points(_scores(scores, study.metric)), identity | {"members": mixture(scores.members)})
+    experiment.name_dataset(run, scores.corpus, study.corpora[scores.corpus]["hash"])
+    experiment.client.set_terminated(run)
+
+
+def _scores(scores: SummaryRow, metric: str) -> dict[str, float | None]:
+    score, prefix = scores.metrics[metric], "test" if metric == "accuracy" else metric
+    return {
+        **{f"test_{name}": found.mean for name, found in scores.metrics.items()},
+        f"{prefix}_low": score.low,
+        f"{prefix}_high": score.high,
+        f"{prefix}_sd": score.sd,
+        "published": scores.published_score(metric),
+        f"dev_{metric}": scores.dev_score,
+    }
+
+
+def _points(metrics: dict[str, float | None]) -> list[MetricPoint]:
+    # MLflow's narrow columns cut long numbers, and long names, off.
+    return [MetricPoint(metric, round(value, 4)) for metric, value in metrics.items() if value is not None]
 
 
 def log_points(experiment: Experiment, study: Study) -> None:

@@ -17,6 +17,7 @@ from sentlab.pipeline.training.reading import Reader
 
 # So that rounding is not taken for a rise.
 _RISE = 1e-6
+_SLOW = 1000
 _NO_ROWS = np.array([], np.int64)
 
 Answers = Iterator[tuple[str, np.ndarray, np.ndarray]]
@@ -27,8 +28,9 @@ def run_probes(fit: Fit) -> pa.Table:
 
     It holds the case's `probe`, the corpus `row` it came from, and whether the model got it `right`.
     """
-    # A frozen encoder would have to encode every test text again for each seed's shuffle.
-    answers = list(_shuffled(fit)) if fit.dataset.encoded is None else [(SHUFFLED, _NO_ROWS, _NO_ROWS.astype(bool))]
+    # An encoder would have to read every test text again, which only a published corpus's fine-tuning is worth.
+    too_slow = fit.dataset.encoded is not None or (fit.dataset.corpus.info.own and fit.model.slowness >= _SLOW)
+    answers = [(SHUFFLED, _NO_ROWS, _NO_ROWS.astype(bool))] if too_slow else list(_shuffled(fit))
     if fit.dataset.has_phrases and not fit.dataset.corpus.info.own:  # then its labels are known to be sentiments
         trees = list(zip(fit.split.test.tolist(), fit.dataset.trees(fit.split.test), strict=True))
         answers += [*_negation(fit, trees), *_contrast(fit, trees)]

@@ -98,6 +98,7 @@ def _write_outcome(fit: Fit, out: Path, keep_model: bool) -> None:
         "parameters": fit.model.parameter_counts(),
         "curve": fit.curve,
         "best_epoch": fit.best_epoch,
+        "warnings": fit.warnings(),
         "resumed_after_epoch": fit.resumed_after_epoch,
         "started_at": fit.started_at,
         "seconds": time.time() - fit.started_at,

@@ -29,7 +29,7 @@ Changes = Mapping[str, Any] | Names
 # The registry, the catalog and torch's random state belong to the process, so threads take turns.
 _TURN = RLock()
 _FLAG = re.compile(
-    r"(?<![\w-])--(address|corpus|folds|gpus|group|label|merge-labels|out|set|text|tree|vectors|wait|workers)\b"
+    r"(?<![\w-])--(address|corpus|encoder|folds|gpus|group|label|merge-labels|minutes|out|set|text|tree|vectors|wait|workers)\b"
     r"(?: (\d+)\b)?"
 )
 
@@ -57,6 +57,7 @@ class _Numbers(BaseModel):
     seeds: int | None = Field(None, ge=1)
     workers: int | None = Field(None, ge=0)
     gpus: float | None = Field(None, ge=0, le=1)
+    minutes: float | None = Field(None, gt=0, allow_inf_nan=False)
 
 
 def check_numbers(**numbers: Any) -> None:
@@ -103,15 +104,18 @@ def place_to_work(out: AnyPath | None) -> tuple[Workspace, Path]:
     """
     found = Workspace.find()
     if out is None:
-        scratch = Path(_scratch().name)
-        return Workspace(found.root, scratch), Path(mkdtemp(prefix="results-", dir=scratch))
+        return Workspace(found.root, scratch()), Path(mkdtemp(prefix="results-", dir=scratch()))
     folder = Path(out).expanduser()
     return found if found.exists else Workspace(folder.resolve()), folder
 
 
+def scratch() -> Path:
+    """Return a folder that lasts until Python exits, so that a later call reuses an earlier one's work."""
+    return Path(_scratch().name)
+
+
 @cache
 def _scratch() -> TemporaryDirectory[str]:
-    """Return a folder that lasts until Python exits, so that a later call reuses an earlier one's trials."""
     return TemporaryDirectory(prefix="sentlab-")
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from pydantic import field_serializer
 
+from sentlab.api.fitted_folder import with_arm
 from sentlab.pipeline.analysis.arms import TrainedArm, arms_on, find_arm
 from sentlab.pipeline.analysis.attribution import Attribution, attribute
 from sentlab.pipeline.analysis.comparison import Judgement, Matchup, what_would_settle
@@ -16,6 +17,7 @@ from sentlab.pipeline.report.verdict import attribution_sentences, interaction_s
 from sentlab.pipeline.report.wording import METRICS, p_text, signed, signed_interval
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.workspace import Workspace
 
 
 class Comparison(Judgement):
@@ -58,9 +60,20 @@ class Comparison(Judgement):
         return f'<pre style="white-space: pre-wrap">{escape(str(self))}</pre>'
 
 
-def compare(folder: Path, a: str, b: str, against: Path | None, corpus: str | None, metric: str | None) -> Comparison:
+def compare(
+    folder: Path,
+    a: str,
+    b: str,
+    against: Path | None,
+    corpus: str | None,
+    metric: str | None,
+    workspace: Workspace | None = None,
+) -> Comparison:
     """Compare arm `a` of a results folder with its arm `b`, or with arm `b` of the folder `against`."""
-    ours, theirs = Results(folder.resolve()), Results((against or folder).resolve())
+    ours, theirs = (
+        with_arm(Results(folder.resolve()), a, workspace),
+        with_arm(Results((against or folder).resolve()), b, workspace),
+    )
     corpus, metric = ours.corpus_named(corpus), metric or ours.study.metric
     # The same rows may go by another name in another study.
     their_corpus = theirs.corpus_named(corpus if len(theirs.study.corpora) > 1 else None)

@@ -13,12 +13,14 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from sentlab.api import calls
+from sentlab.api.automatic.choices import Choices
+from sentlab.api.automatic.planning import design_fit
 from sentlab.api.calls import AnyPath, Names, Plugins
-from sentlab.api.exporting import classifier_of, trained_arm
-from sentlab.api.fitting import Choices, choices_of, design_fit
+from sentlab.api.exporting import classifier_of
+from sentlab.api.fitting import choices_of
 from sentlab.api.frames import as_files
-from sentlab.api.retraining import best_epoch, first_job, train_for
-from sentlab.pipeline.analysis.summary import summarise
+from sentlab.api.retraining import epoch_and_weight, first_job, train_for
+from sentlab.pipeline.analysis.arms import best_on_dev, own_arms
 from sentlab.pipeline.corpora.own.files import OwnFiles
 from sentlab.pipeline.corpora.published.catalog import recipe_for
 from sentlab.pipeline.errors import SentlabError
@@ -26,7 +28,8 @@ from sentlab.pipeline.models.plugins import load_plugins
 from sentlab.pipeline.parsing.shapes import PARSED
 from sentlab.pipeline.runners.sweep import require_every_trial, train
 from sentlab.pipeline.serving.classifier import Classifier, load
-from sentlab.pipeline.serving.packing import as_classifier
+from sentlab.pipeline.serving.packing import as_classifier, calibrated
+from sentlab.pipeline.studies.datasets import Datasets
 from sentlab.pipeline.studies.parsers import parser_for
 from sentlab.pipeline.studies.preparation import prepare
 from sentlab.pipeline.studies.results import Results
@@ -34,7 +37,7 @@ from sentlab.pipeline.training.spec import Metric, TrialSpec
 from sentlab.pipeline.workspace import Workspace
 
 _SETTING = "settings__"
-# With one model, one fold in so many is held out to find its best epoch.
+# With one model, one fold in so many is held out to find its best epoch and to calibrate it.
 _EPOCH_FOLDS = 10
 
 
@@ -50,6 +53,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             `sentlab.fit` does.
         settings: Changes to the model's settings, such as `{"c": 0.3}`. A search can name one as `settings__c`.
         vectors: Word vectors. Default: any that are downloaded.
+        encoder: A sentence encoder's name or folder, or "none". Default: one that suits the texts.
         metric: What chooses the model and the epoch. Default: macro-F1 if the classes are imbalanced.
         class_weights: Make every class count alike. Default: off with one model; otherwise dev decides.
         folds: Folds of the cross-validation that chooses among models.
@@ -70,10 +74,11 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         *,
         settings: dict[str, Any] | None = None,
         vectors: AnyPath | None = None,
+        encoder: AnyPath | None = None,
         metric: Metric | None = None,
         class_weights: bool | None = None,
         folds: int = 5,
-        seeds: int = 3,
+        seeds: int | None = None,
         tokenised: bool = False,
         plugins: Plugins = None,
         random_state: int | None = 0,
@@ -81,6 +86,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         self.model = model
         self.settings = settings
         self.vectors = vectors
+        self.encoder = encoder
         self.metric = metric
         self.class_weights = class_weights
         self.folds = folds
@@ -107,9 +113,11 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         columns: Any = {"text": "text", "label": "label", "group": "group"}
         options = {"folds": self.folds, "tokenised": self.tokenised}
         with calls.python_call(set_keyword="settings"), TemporaryDirectory() as scratch:
-            workspace = Workspace(Workspace.find().root, Path(scratch))
+            workspace = Workspace(Workspace.find().root, Path(scratch), calls.scratch())
             load_plugins(calls.plugin_paths(workspace, self.plugins))
-            choices = choices_of(models, self.vectors, self.seeds, self.settings, self.metric, self.class_weights)
+            choices = choices_of(
+                models, self.vectors, self.seeds, self.settings, self.metric, self.class_weights, self.encoder
+            )
             with as_files({"path": frame}, columns, options, Path(scratch)) as files:
                 if len(models) == 1:
                     trained = _train_one(files, choices, workspace, self.random_state or 0)
@@ -175,19 +183,23 @@ def _names(classes: np.ndarray) -> list[str]:
 
 def _train_one(files: OwnFiles, choices: Choices, workspace: Workspace, seed: int) -> Classifier:
     files = files.model_copy(update={"folds": _EPOCH_FOLDS})
-    design = design_fit(files, replace(choices, class_weights=bool(choices.class_weights)), workspace, held_out=False)
-    job = first_job(design, workspace)
+    choices = replace(choices, class_weights=bool(choices.class_weights))
+    job, datasets = (
+        first_job(design_fit(files, choices, workspace, held_out=False).design, workspace),
+        Datasets(workspace),
+    )
     job = replace(job, spec=TrialSpec(**job.spec.model_dump() | {"seed": seed}))
-    model, training = train_for(best_epoch(job, workspace), job, workspace, all_data=True)
+    epochs, weight = epoch_and_weight(job, datasets)
+    model, training = train_for(epochs, job, datasets, all_data=True)
     corpus = job.spec.corpus
     parser = parser_for(corpus, workspace.sources) if job.spec.settings.get("trees") == PARSED else None
     provenance = {"arm": job.arm, "corpus": corpus, "hashes": job.spec.hashes, "training": training}
-    return as_classifier(job.spec.model, model, recipe_for(corpus).info, parser, provenance | {"scores_of_the_arm": {}})
+    provenance["scores_of_the_arm"] = {}
+    return calibrated(as_classifier(job.spec.model, model, recipe_for(corpus).info, parser, provenance), weight)
 
 
 def _train_the_best(files: OwnFiles, choices: Choices, workspace: Workspace) -> Classifier:
-    design, results = design_fit(files, choices, workspace), Results(workspace.state / "results")
+    design, results = design_fit(files, choices, workspace).design, Results(workspace.state / "results")
     study = train(design, prepare(design, workspace), workspace, calls.request_for(0, None), results, "")
     require_every_trial(study.failures)
-    winner = trained_arm(results, None, summarise(results).best(design.corpora[0]).arm)
-    return classifier_of(winner, workspace, all_data=True)
+    return classifier_of(best_on_dev(own_arms(results, design.corpora[0])), Datasets(workspace), all_data=True)

@@ -7,54 +7,54 @@ from pathlib import Path
 from typing import Any
 
 from sentlab.api import calls
+from sentlab.api.automatic.assessing import assess
+from sentlab.api.automatic.choices import Choices
+from sentlab.api.automatic.planning import design_fit
 from sentlab.api.calls import AnyPath, Changes, Names, Plugins
-from sentlab.api.exporting import FIT, classifier_of, save_and_load, trained_arm
+from sentlab.api.exporting import classifier_of, save_and_load
+from sentlab.api.fitted_folder import note_files
 from sentlab.api.frames import Column, as_files, index_of_tested_rows
-from sentlab.api.shortlist import Shortlist
 from sentlab.api.study_result import StudyResult
-from sentlab.api.tuning import check_out, run_study
+from sentlab.api.tuning import check_out
+from sentlab.pipeline.analysis.arms import best_on_dev, own_arms
+from sentlab.pipeline.analysis.assessment import Assessment
 from sentlab.pipeline.analysis.rows import SummaryRow
-from sentlab.pipeline.corpora.own.audit import is_imbalanced
-from sentlab.pipeline.corpora.own.files import FRAME, OwnFiles
-from sentlab.pipeline.corpora.published.catalog import CORPORA, add_corpus, recipe_for
+from sentlab.pipeline.corpora.own.files import OwnFiles
+from sentlab.pipeline.corpora.published.catalog import recipe_for
 from sentlab.pipeline.errors import SentlabError, unknown
 from sentlab.pipeline.metrics.scores import LABEL_METRICS
 from sentlab.pipeline.models.plugins import load_plugins
+from sentlab.pipeline.report.files import write_report
+from sentlab.pipeline.report.wording import points
 from sentlab.pipeline.runners.request import Request
-from sentlab.pipeline.runners.sweep import require_every_trial
+from sentlab.pipeline.runners.sweep import require_every_trial, train
 from sentlab.pipeline.serving.classifier import Classifier, check_model_folder
-from sentlab.pipeline.storage import Json, write_json
+from sentlab.pipeline.storage import Json
 from sentlab.pipeline.studies.arms import Overrides
-from sentlab.pipeline.studies.design import Design, design_study
-from sentlab.pipeline.studies.grid import ArmGroup, Grid
+from sentlab.pipeline.studies.datasets import Datasets
 from sentlab.pipeline.studies.journal import one_sweep_at_a_time
-from sentlab.pipeline.studies.preparation import warn_of_problems
+from sentlab.pipeline.studies.preparation import prepare
 from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.study import Dropped
+from sentlab.pipeline.tracking.view import log_study
 from sentlab.pipeline.training.spec import Metric
 from sentlab.pipeline.workspace import Workspace
 
 
 @dataclass(frozen=True, repr=False)
 class FitResult(StudyResult):
-    """A study of models on your data. `model` is the winner, trained anew on all rows but a test split."""
+    """A study of models on your data. `model` is the winner, trained anew on all rows but a test split.
+
+    `assessment` says how good that model is, where it fails, and what would improve it.
+    """
 
     model: Classifier
+    assessment: Assessment
 
     @property
     def winner(self) -> SummaryRow:
         """The scores of the arm that is best on dev."""
         return self.summary.best(next(iter(self.summary.corpora)))
-
-
-@dataclass(frozen=True)
-class Choices:
-    """What the user has decided for `fit`. Whatever is None, or empty in `overrides`, is decided from the data."""
-
-    overrides: Overrides
-    metric: Metric | None = None
-    class_weights: bool | None = None
-    encoder: str | None = None  # a name, a folder or "none"
-    minutes: float | None = None
 
 
 def fit(
@@ -72,7 +72,9 @@ def fit(
     model: Names = None,
     models: Names = None,
     vectors: AnyPath | None = None,
-    seeds: int = 3,
+    encoder: AnyPath | None = None,
+    minutes: float | None = None,
+    seeds: int | None = None,
     metric: Metric | None = None,
     class_weights: bool | None = None,
     set: Changes = None,
@@ -97,7 +99,10 @@ def fit(
         model: One or more models, in place of the short list.
         models: The same, under the name that `tune` has for it.
         vectors: Word vectors. Default: any that are downloaded.
-        seeds: Repeat it all this many times.
+        encoder: A sentence encoder's name on the Hugging Face Hub, its folder, or "none". Default: one that suits
+            the texts, which is downloaded once.
+        minutes: Also try fine-tuning the encoder, if all should then end within this time.
+        seeds: Repeat it all this many times. Default: 2 to 5, by the data.
         metric: "accuracy" or "macro_f1". Default: the latter if the classes are imbalanced.
         class_weights: Make every class count alike. Default: dev decides, if they are imbalanced.
         set: Change settings, such as `{"epochs": 2, "nbsvm.c": 0.3}`.
@@ -110,14 +115,14 @@ def fit(
     columns = {"text": text, "label": label, "group": group, "tree": tree}
     options = {"folds": folds, "tokenised": tokenised, "merge_labels": merge_labels}
     with calls.python_call():
-        choices = choices_of(
-            [*calls.as_list(model), *calls.as_list(models)], vectors, seeds, set, metric, class_weights
-        )
+        named = [*calls.as_list(model), *calls.as_list(models)]
+        choices = choices_of(named, vectors, seeds, set, metric, class_weights, encoder, minutes)
         request = calls.request_for(workers, address)
         workspace, folder = place_to_fit(out, plugins)
         with as_files(tables, columns, options, workspace.state / "frames") as files:
             given: Json = columns | options | {"model": choices.overrides.models, "vectors": choices.overrides.vectors}
             given |= {"seeds": seeds, "metric": metric, "class_weights": class_weights, "set": set}
+            given |= {"encoder": choices.encoder, "minutes": minutes}
             result = fit_files(files, choices, workspace, request, folder, _as_call(tables, given))
         require_every_trial(result.summary.failures)
         own = recipe_for(result.winner.corpus).own
@@ -126,17 +131,24 @@ def fit(
 
 
 def choices_of(
-    models: list[str], vectors: AnyPath | None, seeds: int, changes: Changes, metric: Any, class_weights: bool | None
+    models: list[str],
+    vectors: AnyPath | None,
+    seeds: int | None,
+    changes: Changes,
+    metric: Any,
+    class_weights: bool | None,
+    encoder: AnyPath | None,
+    minutes: float | None = None,
 ) -> Choices:
     """Check the keywords that `fit` and the estimator share."""
-    calls.check_numbers(seeds=seeds)
+    calls.check_numbers(seeds=seeds, minutes=minutes)
     if metric is not None and metric not in LABEL_METRICS:
         raise unknown("metric", str(metric), LABEL_METRICS)
     if class_weights not in (None, True, False):
         raise SentlabError(f"class_weights is {class_weights!r}; give True, False, or None to let dev decide")
     source = fspath(vectors) if vectors else None
     overrides = Overrides(models=models, vectors=source, seeds=seeds, assignments=calls.as_assignments(changes))
-    return Choices(overrides, metric, class_weights)
+    return Choices(overrides, metric, class_weights, next(iter(calls.as_list(encoder)), None), minutes)
 
 
 def _as_call(tables: Json, keywords: Json) -> str:
@@ -164,41 +176,23 @@ def fit_files(
     files: OwnFiles, choices: Choices, workspace: Workspace, request: Request, folder: Path, command: str
 ) -> FitResult:
     """Run the study and save its winner. The caller checks the summary's `failures`."""
-    design = design_fit(files, choices, workspace)
-    (corpus,) = design.corpora
+    planned = design_fit(files, choices, workspace, request)
+    (corpus,), results, datasets = planned.design.corpora, Results(folder.absolute()), Datasets(workspace)
     folder.mkdir(parents=True, exist_ok=True)
     with one_sweep_at_a_time(workspace):
-        study = run_study(design, workspace, request, folder, command)
-        write_json(
-            folder / FIT, {"corpus": corpus, "files": files.movable_with(folder.resolve()).model_dump(mode="json")}
-        )
-        winner = trained_arm(Results(folder), corpus, study.summary.best(corpus).arm)
-        model = save_and_load(classifier_of(winner, workspace, all_data=True), folder / "model")
-    return FitResult(study.folder, study.summary, model, _workspace=workspace)
+        study = train(planned.design, prepare(planned.design, workspace), workspace, request, results, command)
+        if not study.rows:
+            require_every_trial(study.failures)
+        note_files(folder, corpus, planned.files, choices.class_weights, own_list=not choices.overrides.models)
+        arms, own = own_arms(results, corpus), recipe_for(corpus).own
+        assert own
+        winner = best_on_dev(arms)
+        model = save_and_load(classifier_of(winner, datasets, all_data=True), folder / "model")
+        assessment = assess(arms, winner, model, own, datasets, [*map(_why_dropped, study.dropped), *planned.notes])
+        summary = write_report(results, workspace.prepared)
+        log_study(results, workspace, summary)
+    return FitResult(results.folder, summary, model, assessment, _workspace=workspace)
 
 
-def design_fit(files: OwnFiles, choices: Choices, workspace: Workspace, held_out: bool = True) -> Design:
-    """Read the data, and return a study that suits it. With `held_out`, it must be large enough for every fold."""
-    name, title = files.name, files.path.name
-    if name == FRAME:
-        name, title = "DataFrame", "this DataFrame"
-    if name in CORPORA:
-        name += "-own"
-    add_corpus(name, files)
-    corpus = recipe_for(name).read([])
-    warn_of_problems([name], only_rows_left_out=not held_out)  # the other problems are about folds and scores
-    imbalanced = is_imbalanced(corpus)
-    weights = ["balanced" if choices.class_weights else "none"]
-    if imbalanced and choices.class_weights is None:
-        weights.append("balanced")
-    grid = Grid(
-        name=f"fit-{name}",
-        description=f"Which model is good enough for {title}?",
-        corpora=[name],
-        metric=choices.metric or ("macro_f1" if imbalanced else "accuracy"),
-        arms=[ArmGroup(model="majority")],
-    )
-    design_study(grid, Overrides(seeds=1), held_out)  # a corpus that cannot be split should not wait for vectors
-    overrides = choices.overrides
-    grid = Shortlist(grid, corpus, workspace, weights, overrides.vectors).choose(overrides.models)
-    return design_study(grid, replace(overrides, models=(), vectors=None), held_out)
+def _why_dropped(dropped: Dropped) -> str:
+    return f"{dropped.arm} was given up early, since it was {points(dropped.gap)} behind {dropped.behind}."

@@ -98,4 +98,4 @@ def index_of_tested_rows(own: OwnCorpus, tables: Json) -> Any:
     split, key = (TEST, "test") if TEST in own.files else (TRAIN, "path")
     if not hasattr(tables[key], "iloc"):
         return None
-    return tables[key].index[[int(record.place.removeprefix("row ")) - 1 for record in own.files[split].rows]]
+    return tables[key].index[[record.number - 1 for record in own.files[split].rows]]

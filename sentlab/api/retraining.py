@@ -3,38 +3,59 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 
-from sentlab.pipeline.corpora.corpus import DEV, POOL, TRAIN, Corpus
+from sentlab.pipeline.analysis.arms import TrainedArm
+from sentlab.pipeline.analysis.choosing.held_out import NO_ROWS
+from sentlab.pipeline.corpora.corpus import DEV, POOL, TRAIN
 from sentlab.pipeline.corpora.splits import Split, split_rows
 from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.metrics.calibration import fit_weights
 from sentlab.pipeline.models.base import Model
 from sentlab.pipeline.models.registry import entry_for
 from sentlab.pipeline.storage import Json
-from sentlab.pipeline.studies.design import Design
+from sentlab.pipeline.studies.arms import Overrides
+from sentlab.pipeline.studies.datasets import Datasets
+from sentlab.pipeline.studies.design import Design, design_study
+from sentlab.pipeline.studies.grid import ArmGroup, Grid
 from sentlab.pipeline.studies.plan import Job, plan_study
 from sentlab.pipeline.studies.preparation import prepare
-from sentlab.pipeline.training.dataset import Dataset
 from sentlab.pipeline.training.fit import Fit
 from sentlab.pipeline.training.machine import describe_machine, device_for, keeping_random_state, one_core
+from sentlab.pipeline.training.spec import TrialSpec
 from sentlab.pipeline.vectors.matrix import WordVectors
 from sentlab.pipeline.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-_NO_ROWS = np.array([], np.int64)
+_ROWS_TO_CALIBRATE, _MOST_FOLDS_TO_CALIBRATE = 300, 5
 
 
 def first_job(design: Design, workspace: Workspace) -> Job:
     return next(iter(plan_study(design, prepare(design, workspace), None).jobs.values()))
 
 
-def train_for(epochs: int, job: Job, workspace: Workspace, all_data: bool) -> tuple[Model, Json]:
+def job_of(arm: TrainedArm, workspace: Workspace) -> Job:
+    """Return a job that repeats the first of an arm's chosen trials, once its data is known to be unchanged."""
+    spec, study = TrialSpec(**arm.choice.commonest[0].record["spec"]), arm.results.study
+    settings = entry_for(spec.model).model.Settings.if_not_stored | spec.settings
+    grid = Grid(name=study.grid, corpora=[arm.corpus], seeds=1, arms=[ArmGroup(model=spec.model, settings=settings)])
+    grid = grid.model_copy(update={"vectors": study.vector_sources or grid.vectors})
+    job = first_job(design_study(grid, Overrides(), held_out=False), workspace)
+    if changed := [part for part in ("corpus", "vectors") if job.spec.hashes.get(part) != spec.hashes.get(part)]:
+        raise SentlabError(f"the {changed[0]} changed after this study, so its scores would not hold; run it again")
+    # The job's hashes are today's, and its seed and fold are to be the trial's.
+    spec = TrialSpec(**spec.model_dump() | {"settings": settings, "hashes": job.spec.hashes})
+    return replace(job, spec=spec, arm=arm.name)
+
+
+def train_for(epochs: int, job: Job, datasets: Datasets, all_data: bool) -> tuple[Model, Json]:
     """Train on the job's own training rows, or on all but a test split. Return the model, and how it was trained."""
-    split = Split(Corpus.load(job.corpus).rows(TRAIN, POOL, DEV), _NO_ROWS, _NO_ROWS) if all_data else None
+    split = Split(datasets.of(job).corpus.rows(TRAIN, POOL, DEV), NO_ROWS, NO_ROWS) if all_data else None
     log.info("training %s %s", job.arm, f"on all {len(split.train):,} rows that it may use" if split else "again")
-    with _fitting(job, workspace, split) as fit:
+    with fitting(job, datasets, split) as fit:
         for epoch in range(1, epochs + 1):
             fit.model.train_epoch(fit.weighted, epoch)
     if any(np.isnan(array).any() for array in fit.model.weights().values()):
@@ -43,22 +64,28 @@ def train_for(epochs: int, job: Job, workspace: Workspace, all_data: bool) -> tu
     return fit.model, facts | describe_machine(fit.model.task.device) | {"code": job.spec.hashes["code"]}
 
 
-def best_epoch(job: Job, workspace: Workspace) -> int:
-    """Return the epoch that is best on one fold of a cross-validated corpus, when training on the other folds."""
-    if job.spec.settings.get("epochs", 1) == 1:
-        return 1
-    train, dev, fold = split_rows(Corpus.load(job.corpus), job.spec.seed, job.spec.fold)
-    with _fitting(job, workspace, Split(np.union1d(train, dev), fold, _NO_ROWS)) as fit:
-        list(fit.epochs())
-    return fit.best_epoch
+def epoch_and_weight(job: Job, datasets: Datasets) -> tuple[int, float]:
+    """Return the best epoch and the calibrating weight, found on held-out folds of a cross-validated corpus.
+
+    A model with epochs is trained on only one split. For others, folds are added until they hold enough rows.
+    """
+    corpus, epoch = datasets.of(job).corpus, 1
+    labels, answers, held = corpus.sentences["label"].to_numpy(), [], list[int]()
+    for fold in range(1 if job.spec.settings.get("epochs", 1) > 1 else _MOST_FOLDS_TO_CALIBRATE):
+        train, dev, rows = split_rows(corpus, job.spec.seed, fold)
+        train = np.union1d(train, dev)
+        if len(rows) and len(set(labels[train])) > 1 and len(held) < _ROWS_TO_CALIBRATE:
+            with fitting(job, datasets, Split(train, rows, NO_ROWS)) as fit:
+                list(fit.epochs())
+                answers.append(fit.model.predict(fit.sentences.take(rows)))
+            epoch, held = fit.best_epoch, [*held, *rows]
+    return epoch, fit_weights([np.concatenate(answers)], labels[held])[0] if held else 1.0
 
 
 @contextmanager
-def _fitting(job: Job, workspace: Workspace, split: Split | None) -> Iterator[Fit]:
-    kind, dataset = entry_for(job.spec.model).model, Dataset.load(job.corpus, job.vocabulary, job.trees)
-    vectors, device = (
-        WordVectors.load(job.vectors) if job.vectors else None,
-        device_for(kind, workspace.params.gpu_share),
-    )
+def fitting(job: Job, datasets: Datasets, split: Split | None) -> Iterator[Fit]:
+    """Yield a job's untrained model with its data, under the conditions that trials run under."""
+    kind, dataset = entry_for(job.spec.model).model, datasets.of(job)
+    vectors = WordVectors.load(job.vectors) if job.vectors else None
     with one_core(kind), keeping_random_state(kind):
-        yield Fit(job.spec, dataset, vectors, device, split)
+        yield Fit(job.spec, dataset, vectors, device_for(kind, datasets.workspace.params.gpu_share), split)

@@ -11,7 +11,8 @@ import numpy as np
 
 from sentlab.api.calls import AnyPath, Plugins, as_list, python_call
 from sentlab.api.comparing import Comparison, compare
-from sentlab.pipeline.analysis.arms import TrainedArm, find_arm
+from sentlab.api.fitted_folder import with_arm
+from sentlab.pipeline.analysis.arms import OwnArm, find_arm
 from sentlab.pipeline.analysis.summary import Summary, summarise
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.report.findings import findings
@@ -71,7 +72,8 @@ class StudyResult:
         """Say whether arm `a` is better than arm `b`, which may be from the other study `against`."""
         with python_call():
             other = against._results().folder if isinstance(against, StudyResult) else against
-            return compare(self._results().folder, a, b, Path(other).expanduser() if other else None, corpus, metric)
+            folder = Path(other).expanduser() if other else None
+            return compare(self._results().folder, a, b, folder, corpus, metric, self._workspace)
 
     def predictions(self, arm: str, *, corpus: str | None = None) -> "pd.DataFrame":
         """Return an arm's answer to each test row on each seed: text, label, prediction, probability and seed.
@@ -82,7 +84,7 @@ class StudyResult:
         import pandas as pd
 
         with python_call():
-            seeds = list(predictions_by_seed(self._results(), arm, corpus))
+            seeds = list(predictions_by_seed(self._results(), arm, corpus, self._workspace))
         frames = (pd.DataFrame(columns, self._index).drop(columns="row") for columns in seeds)
         return pd.concat(frames, ignore_index=self._index is None).astype({"probability": float})
 
@@ -133,8 +135,11 @@ def results(folder: AnyPath, *, plugins: Plugins = None) -> StudyResult:
         return StudyResult(path, summarise(Results(path)), _plugins=as_list(plugins))
 
 
-def predictions_by_seed(results: Results, name: str, corpus: str | None) -> Iterator[dict[str, list]]:
+def predictions_by_seed(
+    results: Results, name: str, corpus: str | None, workspace: Workspace | None = None
+) -> Iterator[dict[str, list]]:
     """Yield the columns of an arm's test predictions, one seed at a time."""
+    results = with_arm(results, name, workspace)
     arm = find_arm(results, results.corpus_named(corpus), name)
     texts, classes = results.test_rows(arm.corpus)["text"].to_pylist(), np.array(results.classes(arm.corpus), object)
     for seed, found in enumerate(arm.predictions):
@@ -143,8 +148,6 @@ def predictions_by_seed(results: Results, name: str, corpus: str | None) -> Iter
             "text": texts,
             "label": classes[found.labels].tolist(),
             "prediction": classes[found.predicted].tolist(),
-            "probability": found.probabilities.max(axis=1).tolist()
-            if isinstance(arm, TrainedArm)
-            else [None] * len(texts),
+            "probability": found.probabilities.max(axis=1).tolist() if isinstance(arm, OwnArm) else [None] * len(texts),
             "seed": [seed] * len(texts),
         }

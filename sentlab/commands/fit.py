@@ -8,7 +8,7 @@ from pathlib import Path
 from sentlab.api.fitting import Choices, fit_files, place_to_fit
 from sentlab.commands.terminal import print_summary
 from sentlab.pipeline.corpora.own.files import OwnFiles
-from sentlab.pipeline.report.wording import METRICS, interval, percent
+from sentlab.pipeline.report.advice import headline, next_steps
 from sentlab.pipeline.runners.request import Request
 from sentlab.pipeline.runners.sweep import require_every_trial
 
@@ -18,12 +18,11 @@ def fit(files: OwnFiles, out: Path, choices: Choices, request: Request) -> None:
     command = shlex.join(["sentlab", *sys.argv[1:]])
     result = fit_files(files.under(Path.cwd()), choices, workspace, request, out, command)
     print_summary(result.summary)
-    winner, metric, model = result.winner, result.summary.metric, shlex.quote(str(out / "model"))
-    score = winner.metrics[metric]
-    scored = f"{percent(score.mean)}% {METRICS[metric]} on rows it had not seen (95% interval {interval(score)})"
-    print(f"\n{winner.arm} is best on dev, and had {scored}.")
-    if winner.model == "majority":
+    model = shlex.quote(str(out / "model"))
+    print("", *headline(result.assessment), sep="\n")
+    if result.winner.model == "majority":
         print("It ignores the text: nothing beat always giving the commonest label. More rows may help.")
+    print("", *(f"- {step}" for step in next_steps(result.assessment)), sep="\n")
     where = "" if workspace.exists else f"cd {shlex.quote(os.path.relpath(out))} && "
     print(f"\nThe report is {out / 'report.html'}. Next:")
     print(f"  sentlab predict {model} FILE\n  sentlab serve {model}\n  {where}sentlab ui")

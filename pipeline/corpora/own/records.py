@@ -26,6 +26,11 @@ class Record(NamedTuple):
     node_names: list[str] | None = None  # that the tree's labels index
     cells: list[str] | None = None  # a table's whole row
 
+    @property
+    def number(self) -> int:
+        """The number of its line or row, as `place` gives it."""
+        return int(self.place.rpartition(" ")[2])
+
 
 @dataclass(frozen=True)
 class Records:

@@ -3,7 +3,7 @@
 A trial's probabilities are a softmax of the margins. They are calibrated when the model is saved.
 """
 
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import Field
 from scipy import sparse
@@ -20,7 +20,7 @@ class TfidfSettings(Settings):
 
 @register("tfidf", "linear SVM on the tf-idf of word and character n-grams")
 class Tfidf(LinearModel):
-    Settings: Any = TfidfSettings
+    Settings: ClassVar[type[Settings]] = TfidfSettings
     slowness = 15
 
     def learn_features(self, texts: list[str]) -> sparse.csr_array:

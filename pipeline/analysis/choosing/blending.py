@@ -1,0 +1,76 @@
+"""Weigh arms on their dev predictions: several for an ensemble, or one to calibrate it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sentlab.pipeline.analysis.choosing.held_out import NO_ROWS, HeldOut, joined
+from sentlab.pipeline.metrics.calibration import fit_weights, mean_lead, pooled
+from sentlab.pipeline.randomness import stream
+from sentlab.pipeline.training.outcome import Predictions
+
+# A few weights need no more, and they are fitted again for every fold.
+_MOST_ROWS = 3000
+# A member with less of a say is not worth its time and size in a saved model.
+_SMALLEST_SHARE = 0.05
+_DEV_PARTS = 5
+
+
+@dataclass(frozen=True)
+class Blend:
+    """Arms whose log-probabilities are added up with weights."""
+
+    members: Sequence[HeldOut]
+
+    @cached_property
+    def weights(self) -> list[float]:
+        """The weights that all dev rows give, which a saved model has."""
+        return self._weights(NO_ROWS)
+
+    @cached_property
+    def shares(self) -> list[float]:
+        """Each member's part in the lead of an answer over its runner-up. Weights alone have different scales."""
+        return self._shares(self.weights).tolist()
+
+    @cached_property
+    def held_out(self) -> HeldOut:
+        """The blend's own predictions. No row is answered with weights that it helped to fit."""
+        first = self.members[0]
+        flattery = float(np.dot(self.shares, [member.flattery for member in self.members]))
+        dev_rows = np.unique(self._dev[0].rows)
+        parts = np.array_split(stream(0, "dev parts").permutation(dev_rows), _DEV_PARTS)
+        by_part = [(part, self._weights(part)) for part in parts]
+        dev, test = [], []
+        for trials in zip(*(member.dev for member in self.members), strict=True):
+            probabilities = np.empty_like(trials[0].probabilities)
+            for part, weights in by_part:
+                places = np.isin(trials[0].rows, part)
+                probabilities[places] = pooled([trial.probabilities[places] for trial in trials], weights)
+            dev.append(Predictions(trials[0].rows, trials[0].labels, probabilities))
+        for trials in zip(*(member.test for member in self.members), strict=True):
+            # Under cross-validation, a fold's test rows are other folds' dev rows.
+            weights = self._weights(trials[0].rows) if first.folds > 1 else self.weights
+            probabilities = pooled([trial.probabilities for trial in trials], weights).astype(np.float32)
+            test.append(Predictions(trials[0].rows, trials[0].labels, probabilities))
+        return HeldOut(dev, test, first.folds, flattery)
+
+    @cached_property
+    def _dev(self) -> list[Predictions]:
+        return [joined(member.dev) for member in self.members]
+
+    @cached_property
+    def _leads(self) -> np.ndarray:
+        return np.array([mean_lead(member.probabilities) for member in self._dev])
+
+    def _shares(self, weights: Sequence[float]) -> np.ndarray:
+        return self._leads * weights / np.dot(self._leads, weights)
+
+    def _weights(self, without: np.ndarray) -> list[float]:
+        places = np.flatnonzero(~np.isin(self._dev[0].rows, without))
+        places = stream(0, "rows for weights").permutation(places)[:_MOST_ROWS]
+        weights = fit_weights([member.probabilities[places] for member in self._dev], self._dev[0].labels[places])
+        shares = self._shares(weights)
+        kept = shares >= min(_SMALLEST_SHARE, shares.max())
+        return (kept * weights / shares[kept].sum()).tolist()

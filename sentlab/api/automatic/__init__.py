@@ -1,0 +1,1 @@
+"""What `fit` decides for the user, and what it finds out about the model that it saves."""

@@ -1,0 +1,77 @@
+"""Decide whether there is time to fine-tune the encoder, and on how many seeds."""
+
+import logging
+from math import ceil
+from time import monotonic
+
+import numpy as np
+
+from sentlab.api.automatic.choices import Choices
+from sentlab.api.automatic.shortlist import FINE_TUNED, Shortlist
+from sentlab.pipeline.corpora.corpus import DEV, POOL, TEST, TRAIN, Corpus
+from sentlab.pipeline.corpora.splits import split_rows
+from sentlab.pipeline.features.frozen import open_encoder
+from sentlab.pipeline.features.sources import locate
+from sentlab.pipeline.models.registry import entry_for
+from sentlab.pipeline.randomness import stream
+from sentlab.pipeline.runners.cluster import usable_cores
+from sentlab.pipeline.runners.request import Request
+from sentlab.pipeline.training.machine import one_core
+
+log = logging.getLogger(__name__)
+
+# An epoch costs as much as encoding the same texts so many times.
+_PASSES_PER_EPOCH = 4.0
+# All else that `fit` does: a fixed part, and so many passes of the encoder over every text.
+_OTHER_SECONDS, _OTHER_PASSES = 60, 2
+_CHARACTERS_TIMED = 10_000
+
+
+def fine_tuning_within(
+    choices: Choices, shortlist: Shortlist, request: Request, started: float
+) -> tuple[int, list[str]]:
+    """Return the seeds that the study has time for if it fine-tunes, or 0 if it should not, and any note on that."""
+    import torch
+
+    usual = shortlist.grid.seeds
+    if any(text.startswith(f"{FINE_TUNED}.") for text in choices.overrides.assignments):
+        return usual, []
+    if request.gpu_share and torch.cuda.is_available():
+        return usual, []
+    if choices.minutes is None:
+        return 0, ["With --minutes 10 or more, fit also tries fine-tuning the encoder, which can add a point or two."]
+    assert shortlist.encoder
+    pace, cores = _seconds_per_character(shortlist.encoder, shortlist.corpus), usable_cores(request)
+    needed = {
+        seeds: (monotonic() - started + _seconds(shortlist.corpus, seeds, cores, pace)) / 60
+        for seeds in ([usual] if choices.overrides.seeds else range(1, usual + 1))
+    }
+    if seeds := max((seeds for seeds, minutes in needed.items() if minutes <= choices.minutes), default=0):
+        log.info("fine-tuning too, which should take about %d minutes in all", ceil(needed[seeds]))
+        return seeds, []
+    return 0, [
+        f"Fine-tuning was left out. On this machine it needs about --minutes {ceil(1.1 * min(needed.values()))}."
+    ]
+
+
+def _seconds_per_character(encoder: str, corpus: Corpus) -> float:
+    texts = corpus.sentences["text"].take(stream(0, "timed rows").permutation(corpus.rows(TRAIN, POOL))[:500])
+    lengths = np.cumsum([len(text) for text in texts.to_pylist()])
+    count, files = 1 + np.count_nonzero(lengths[:-1] < _CHARACTERS_TIMED), locate(encoder)
+    opened = open_encoder(files.folder, files.prompt)
+    with one_core():
+        started = monotonic()
+        opened.encode(texts[:count].to_pylist())
+        return (monotonic() - started) / lengths[count - 1]
+
+
+def _seconds(corpus: Corpus, seeds: int, cores: int, pace: float) -> float:
+    """Estimate the time of the trials, which run side by side, of the final model, and of all else."""
+    lengths = np.array([len(text) for text in corpus.sentences["text"].to_pylist()])
+    train, dev, test = (lengths[rows].sum() for rows in split_rows(corpus, 0, 0))
+    epochs = entry_for(FINE_TUNED).model.Settings.model_fields["epochs"].default
+    training = 1 + epochs * _PASSES_PER_EPOCH  # the first pass is for the linear start
+    trial = training * train + (epochs + 1) * dev + test
+    final = training * lengths[corpus.rows(TRAIN, POOL, DEV)].sum() + lengths[corpus.rows(TEST)].sum()
+    passes = ceil(seeds * corpus.info.folds / cores) * trial + final + _OTHER_PASSES * lengths.sum()
+    return float(_OTHER_SECONDS + pace * passes)

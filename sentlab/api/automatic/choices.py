@@ -1,0 +1,17 @@
+"""What the user has decided for `fit`."""
+
+from dataclasses import dataclass
+
+from sentlab.pipeline.studies.arms import Overrides
+from sentlab.pipeline.training.spec import Metric
+
+
+@dataclass(frozen=True)
+class Choices:
+    """Whatever is None, or empty in `overrides`, is decided from the data."""
+
+    overrides: Overrides
+    metric: Metric | None = None
+    class_weights: bool | None = None
+    encoder: str | None = None  # a name, a folder or "none"
+    minutes: float | None = None

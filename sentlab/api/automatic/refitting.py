@@ -1,0 +1,102 @@
+"""Train a quick arm on parts of the rows, to see what more labels would bring and to hold every row out once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sentlab.api.retraining import fitting, job_of
+from sentlab.pipeline.analysis.arms import TrainedArm
+from sentlab.pipeline.analysis.assessment import Growth, GrowthPoint
+from sentlab.pipeline.analysis.choosing.held_out import NO_ROWS, joined
+from sentlab.pipeline.corpora.corpus import DEV, POOL, TRAIN, Corpus
+from sentlab.pipeline.corpora.splits import Split, hold_out, split_rows
+from sentlab.pipeline.metrics.scores import LABEL_METRICS
+from sentlab.pipeline.randomness import stream
+from sentlab.pipeline.studies.datasets import Datasets
+from sentlab.pipeline.studies.plan import Job
+from sentlab.pipeline.training.outcome import Predictions
+
+_SHARES = (1 / 8, 1 / 4, 1 / 2)
+_FEWEST_ROWS, _ROWS_TO_SCORE, _MOST_TRIALS, _FOLDS = 16, 1000, 5, 5
+# What the next doubling of the rows gains, as a share of what the last ones did. See docs/own-data.md.
+_SHRINKS_BY, _LEAST, _MOST = 0.7, 0.2, 1.0
+
+
+@dataclass(frozen=True)
+class Refits:
+    """An arm that trains in one pass, and so needs no dev rows to stop by."""
+
+    arm: TrainedArm
+    datasets: Datasets
+
+    def growth(self, metric: str) -> Growth | None:
+        """Return the score against the number of rows, or None if they are too few. No test file is read."""
+        answers: dict[float, list[Predictions]] = {share: [] for share in (*_SHARES, 1)}
+        sizes: dict[float, list[int]] = {share: [] for share in answers}
+        held = self.arm.held_out
+        for trial, outcome in enumerate(self.arm.choice.outcomes[:_MOST_TRIALS]):
+            spec = outcome.record["spec"]
+            train = split_rows(self._corpus, spec["seed"], spec["fold"]).train
+            whole = held.test[trial] if held.folds > 1 else held.dev[trial]
+            answers[1].append(whole)
+            sizes[1].append(len(train))
+            order = self._in_stratified_order(train, trial)
+            for share in _SHARES:
+                part = np.sort(order[: round(share * len(order))])
+                if len(part) >= _FEWEST_ROWS and len(set(self._labels[part])) > 1:
+                    answers[share].append(self._answers(part, whole.rows))
+                    sizes[share].append(len(part))
+            if sum(len(part.rows) for part in answers[1]) >= _ROWS_TO_SCORE:
+                break
+        pooled = {share: joined(parts) for share, parts in answers.items() if len(parts) == len(answers[1])}
+        if len(pooled) < 3:
+            return None
+        points = [
+            GrowthPoint(rows=round(np.mean(sizes[share])), score=LABEL_METRICS[metric](of.labels, of.predicted).value)
+            for share, of in pooled.items()
+        ]
+        low, high = gain_from_doubling([point.score for point in points])
+        return Growth(arm=self.arm.name, points=points, low=low, high=high)
+
+    def every_row(self) -> Predictions:
+        """Return an answer to each row but a test file's, from a model that did not train on it."""
+        rows, parts = self._corpus.rows(TRAIN, POOL, DEV), []
+        for fold in range(_FOLDS):
+            train, held = hold_out(self._corpus, rows, _FOLDS, fold, stream(0, "suspects"))
+            if len(held) and len(set(self._labels[train])) > 1:
+                parts.append(self._answers(train, held))
+        return joined(parts)
+
+    @cached_property
+    def _job(self) -> Job:
+        return job_of(self.arm, self.datasets.workspace)
+
+    @cached_property
+    def _corpus(self) -> Corpus:
+        return self.datasets.of(self._job).corpus
+
+    @cached_property
+    def _labels(self) -> np.ndarray:
+        return self._corpus.sentences["label"].to_numpy()
+
+    def _in_stratified_order(self, rows: np.ndarray, seed: int) -> np.ndarray:
+        """Shuffle the rows so that each start of the list has about its share of every class."""
+        random, places = stream(seed, "fewer rows"), np.empty(len(rows))
+        for label in np.unique(self._labels[rows]):
+            count = np.count_nonzero(inside := self._labels[rows] == label)
+            places[inside] = (random.permutation(count) + random.random()) / count
+        return rows[np.argsort(places)]
+
+    def _answers(self, train: np.ndarray, held: np.ndarray) -> Predictions:
+        with fitting(self._job, self.datasets, Split(train, NO_ROWS, NO_ROWS)) as fit:
+            fit.model.train_epoch(fit.weighted, 1)
+            return Predictions(held, self._labels[held], fit.model.predict(fit.sentences.take(held)))
+
+
+def gain_from_doubling(scores: list[float]) -> tuple[float, float]:
+    """Return a range for the gain from twice the rows, given the scores at sizes that each double the one before."""
+    earlier, last = np.diff(scores[-3:])
+    usual = max(0.0, float(last + _SHRINKS_BY * earlier) / 2)
+    high = min(_MOST * usual, (1 - scores[-1]) / 2)
+    return min(_LEAST * usual, high), high

@@ -1,0 +1,158 @@
+"""The arms that `fit` compares, suited to the data and to what is at hand."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import pyarrow.compute as pc
+
+from sentlab.api.automatic.choices import Choices
+from sentlab.api.automatic.encoders import NONE, pick_encoder
+from sentlab.pipeline.corpora.corpus import POOL, TRAIN, Corpus
+from sentlab.pipeline.corpora.published.download import at_hand
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.features.sources import ENGLISH
+from sentlab.pipeline.models.embedding import PRETRAINED, RANDOM
+from sentlab.pipeline.models.registry import entry_for, users_model
+from sentlab.pipeline.parsing.shapes import BALANCED
+from sentlab.pipeline.storage import read_json
+from sentlab.pipeline.studies.arms import Overrides
+from sentlab.pipeline.studies.design import design_study
+from sentlab.pipeline.studies.grid import ENSEMBLE, ArmGroup, Grid
+from sentlab.pipeline.studies.parsers import parser_is_at_hand
+from sentlab.pipeline.studies.preparation import prepare
+from sentlab.pipeline.vectors.embed import NoWordsFound
+from sentlab.pipeline.vectors.sources import CORPUS, PUBLISHED, VectorSource
+from sentlab.pipeline.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+MAJORITY, FINE_TUNED = "majority", "pretrained"
+CNNS = CNN_RANDOM, CNN_ON_VECTORS = "cnn-rand", "cnn-non-static"
+_ON_ENCODER = ("encoder", "hybrid")
+_BEST_VECTORS_FIRST = ("glove-840b", "word2vec", "glove-6b-300d", "word2vec-44k")
+# Under this share of running tokens, English vectors or an English parser are of no use.
+_ENOUGH_KNOWN = 0.5
+_FEWEST_STEPS_PER_EPOCH = 20
+# On fewer rows a CNN is far behind an encoder, and takes longer than all the other arms.
+_ROWS_FOR_A_CNN = 2000
+# Under this many rows times classes, nbsvm is so quick that dropping it would save nothing.
+_QUICK_FOR_NBSVM = 200_000
+
+
+@dataclass
+class Shortlist:
+    grid: Grid
+    corpus: Corpus
+    workspace: Workspace
+    choices: Choices
+    weights: list[str]
+    may_drop: set[str] = field(default_factory=set)
+
+    def choose(self, fine_tune: bool = False) -> Grid:
+        """Return the grid of the models that the user named or, if none, of the usual ones and their ensemble."""
+        named = list(dict.fromkeys(self.choices.overrides.models))
+        models = named or [*self._usual(), *([FINE_TUNED] if fine_tune else [])]
+        arms = [self._arm(model) for model in models if model != ENSEMBLE or users_model(model)]
+        if not named or len(arms) < len(named):
+            members = [str(arm.model) for arm in arms if arm.model != MAJORITY]
+            if len(members) < 2:
+                raise SentlabError("an ensemble needs two other models; name those too")
+            arms.append(ArmGroup(name=ENSEMBLE, ensemble=members))
+        takes_vectors = any(arm.model and _default(arm.model, "vectors") == PRETRAINED for arm in arms)
+        source = (self.vectors if takes_vectors else self.choices.overrides.vectors) or CORPUS
+        return self.grid.model_copy(update={"arms": arms, "vectors": [VectorSource(source=source)]})
+
+    @cached_property
+    def encoder(self) -> str | None:
+        return pick_encoder(self.choices.encoder, self.corpus, self.workspace)
+
+    @cached_property
+    def vectors(self) -> str | None:
+        return self.choices.overrides.vectors or self._vectors_at_hand()
+
+    @cached_property
+    def rows(self) -> int:
+        return len(self.corpus.rows(TRAIN, POOL))
+
+    def _usual(self) -> list[str]:
+        models = [MAJORITY, "nbsvm", "tfidf", *(_ON_ENCODER if self.encoder else ())]
+        overrides = self.choices.overrides
+        asked_for = _meant_by(overrides.assignments, models) | ({CNN_ON_VECTORS} if overrides.vectors else set())
+        if CNN_RANDOM in asked_for or not self.encoder:
+            models.append(CNN_RANDOM)
+        if (CNN_ON_VECTORS in asked_for or not self.encoder or self.rows >= _ROWS_FOR_A_CNN) and self.vectors:
+            models.append(CNN_ON_VECTORS)
+        slow = {*CNNS, *(["nbsvm"] if self.rows * len(self.corpus.info.classes) > _QUICK_FOR_NBSVM else [])}
+        self.may_drop = (slow & {*models}) - asked_for
+        return models
+
+    def _arm(self, model: str) -> ArmGroup:
+        entry, settings = entry_for(model), dict[str, object]()
+        if entry.is_built_in and _default(model, "encoder"):
+            settings["encoder"] = self._encoder_for(model)
+        if _default(model, "vectors") == PRETRAINED and not self.vectors:
+            # A preset such as cnn-static is defined by having trained vectors.
+            settings["vectors"] = RANDOM if entry.family == model else CORPUS
+            log.warning("%s: no pretrained vectors are at hand, so it starts from %s ones", model, settings["vectors"])
+        if entry.model.reads == "trees" and not self.corpus.info.has_trees and (reason := self._why_not_parse()):
+            settings["trees"] = BALANCED
+            log.warning("%s: %s, so it uses balanced trees", model, reason)
+        enough_steps = max(4, self.rows // _FEWEST_STEPS_PER_EPOCH)
+        if enough_steps < (_default(model, "batch_size") or 0):
+            settings["batch_size"] = enough_steps
+        weights = {MAJORITY: ["none"], FINE_TUNED: self.weights[-1:]}.get(model, self.weights)
+        if len(weights) > 1:
+            return ArmGroup(model=model, settings=settings, tune={"class_weights": weights})
+        return ArmGroup(model=model, settings=settings | {"class_weights": weights[0]})
+
+    def _encoder_for(self, model: str) -> str:
+        targets = {text.partition("=")[0].strip() for text in self.choices.overrides.assignments}
+        if targets & {"encoder", f"{model}.encoder"}:
+            return ENGLISH  # the user's own takes its place
+        if self.encoder:
+            return self.encoder
+        if self.choices.encoder == NONE:
+            raise SentlabError(f"{model} needs an encoder; leave out --encoder none, or name another model")
+        raise SentlabError(f"{model} needs an encoder, and none could be downloaded; give --encoder a folder")
+
+    def _vectors_at_hand(self) -> str | None:
+        sources = self.workspace.sources
+        found = next((name for name in _BEST_VECTORS_FIRST if at_hand(PUBLISHED[name].download, sources)), None)
+        if not found:
+            return None
+        source, name = VectorSource(source=found), self.corpus.info.name
+        probe = self.grid.model_copy(update={"arms": [ArmGroup(model="cnn-static")], "vectors": [source]})
+        with suppress(NoWordsFound):
+            folders = prepare(design_study(probe, Overrides(), held_out=False), self.workspace)
+            if read_json(folders.vectors(name, source) / "vectors.json")["token_coverage"] >= _ENOUGH_KNOWN:
+                return found
+        log.info("%s has too few of these words, and is not used; --vectors names others", found)
+        return None
+
+    def _why_not_parse(self) -> str | None:
+        tokens = pc.list_flatten(self.corpus.sentences["tokens"])
+        if pc.mean(pc.string_is_ascii(tokens)).as_py() < _ENOUGH_KNOWN:
+            return "the parser knows only English"
+        if not parser_is_at_hand(self.corpus.info.name, self.workspace.sources):
+            return "SST, which the parser learns from, is not at hand"
+        return None
+
+
+def _meant_by(assignments: Sequence[str], listed: list[str]) -> set[str]:
+    """Return the arms that `--set` names, and the CNNs if it gives a setting that no listed arm has."""
+    meant: set[str] = set()
+    for arm, _, key in (text.partition("=")[0].strip().rpartition(".") for text in assignments):
+        if arm:
+            meant.add(arm)
+        elif not any(key in entry_for(model).model.Settings.model_fields for model in listed):
+            meant.update(CNNS)
+    return meant
+
+
+def _default(model: str, setting: str) -> Any:
+    entry = entry_for(model)
+    return getattr(entry.model.Settings(**entry.pinned), setting, None)

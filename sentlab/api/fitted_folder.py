@@ -1,0 +1,73 @@
+"""A results folder that `fit` wrote: the files that it read, and the arms that it can still train when asked."""
+
+import logging
+from pathlib import Path
+
+from sentlab.api.calls import request_for
+from sentlab.pipeline.corpora.own.files import OwnFiles
+from sentlab.pipeline.corpora.published.catalog import add_corpus
+from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.storage import digest, read_json, write_json
+from sentlab.pipeline.studies.arms import Overrides
+from sentlab.pipeline.studies.journal import one_sweep_at_a_time
+from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+FIT = "fit.json"
+# Version 0.1.0's `fit` always ran these, so programs may name them.
+_ON_REQUEST = ("nbsvm", "cnn-rand", "cnn-non-static")
+
+
+def note_files(folder: Path, corpus: str, files: OwnFiles, class_weights: bool | None, own_list: bool) -> None:
+    """Record what `fit` read. `own_list` says that it picked the models itself."""
+    described = files.movable_with(folder.resolve()).model_dump(mode="json")
+    write_json(
+        folder / FIT, {"corpus": corpus, "files": described, "class_weights": class_weights, "own_list": own_list}
+    )
+
+
+def add_its_corpus(results: Results) -> None:
+    """Make the corpus that `fit` read known by name, if `fit` wrote this folder."""
+    if (results.folder / FIT).exists():
+        add_corpus(read_json(results.folder / FIT)["corpus"], _files(results))
+
+
+def home_of(results: Results) -> Workspace:
+    """Return the workspace whose trial store has a study's trials."""
+    folder, trial = results.folder.resolve(), results.study.trial_ids()[0]
+    homes = map(Workspace, (folder, *folder.parents))
+    return next((home for home in homes if (home.trial_store / trial).exists() or home.exists), Workspace.find())
+
+
+def with_arm(results: Results, name: str, workspace: Workspace | None = None) -> Results:
+    """Return results that hold an arm. One that `fit` dropped or left out is trained now, on the same rows."""
+    study, path = results.study, results.folder / FIT
+    known = {*(row.arm for row in study.rows), *(failure.arm for failure in study.failures)}
+    if name not in _ON_REQUEST or name in known or any(results.folder.glob(f"imported/*/{name}")):
+        return results
+    if not path.exists() or not (fitted := read_json(path)).get("own_list") or fitted["corpus"] not in study.corpora:
+        return results
+    # These take seconds to import, which most comparisons can do without.
+    from sentlab.api.automatic.choices import Choices
+    from sentlab.api.automatic.planning import design_fit
+    from sentlab.pipeline.runners.sweep import require_every_trial, train
+    from sentlab.pipeline.studies.preparation import prepare
+
+    log.info("%s was left out of this fit to save time, so it is trained now", name)
+    workspace = workspace or home_of(results)
+    choices = Choices(Overrides(models=[name], seeds=study.seeds), study.metric, fitted["class_weights"])
+    design = design_fit(_files(results), choices, workspace).design
+    folders, corpus = prepare(design, workspace), fitted["corpus"]
+    if read_json(folders.corpus(design.corpora[0]) / "corpus.json")["hash"] != study.corpora[corpus]["hash"]:
+        raise SentlabError(f"{name} was left out of this fit, and the data has changed since; fit with --model {name}")
+    other = Results(workspace.state / "arms-on-request" / digest([study.trial_ids(), name]))
+    with one_sweep_at_a_time(workspace):
+        trained = train(design, folders, workspace, request_for(0, None), other, study.command or "")
+    require_every_trial(trained.failures)
+    return other
+
+
+def _files(results: Results) -> OwnFiles:
+    return OwnFiles(**read_json(results.folder / FIT)["files"]).under(results.folder.absolute())
