@@ -30,6 +30,12 @@ def _above_zero(value: float | None) -> float | None:
     return value
 
 
+def _probability(value: float | None) -> float | None:
+    if value is not None and not 0 <= value <= 1:
+        raise typer.BadParameter(f"{value:g} is not a probability; give one from 0 to 1, such as 0.8.")
+    return value
+
+
 Address = Annotated[
     str | None, _option("A Ray cluster. Default: RAY_ADDRESS, params.yaml, this machine.", "ADDR", "--address")
 ]
@@ -246,6 +252,10 @@ Tokenised = Annotated[bool, typer.Option("--tokenised", help="Split the text at 
 Merge = Annotated[bool, typer.Option("--merge-labels", help="Merge labels that differ only in case or spaces.")]
 Saved = Annotated[Path, typer.Argument(metavar="MODEL", help="A folder that `fit` or `export` wrote.")]
 Trust = Annotated[bool, typer.Option("--trust-plugin", help="Run the code that a plugin's saved model holds.")]
+MinConfidence = Annotated[
+    float | None, typer.Option(metavar="P", callback=_probability, help="Decline an answer whose probability is lower.")
+]
+Top = Annotated[int | None, typer.Option(min=1, metavar="K", help="Give the K likeliest labels, likeliest first.")]
 
 
 @app.command()
@@ -363,6 +373,8 @@ def predict(
     ] = Path("-"),
     text: Text = None,
     tree: Tree = None,
+    min_confidence: MinConfidence = None,
+    top: Top = None,
     explain: Annotated[
         bool, typer.Option("--explain", help="Show the tree or the phrases behind each answer.")
     ] = False,
@@ -378,28 +390,40 @@ def predict(
     from sentlab.pipeline.serving.classifier import load
 
     wanted = Wanted(text, tree=tree, labelled=False)
-    predict(load(model, trust_plugin), None if file == Path("-") else file, wanted, as_json, explain)
+    classifier = load(model, trust_plugin)
+    narrowing = classifier.narrowing(min_confidence, top)
+    predict(classifier, None if file == Path("-") else file, wanted, narrowing, as_json, explain)
 
 
 @app.command()
 def score(
     model: Saved,
     file: Annotated[Path, typer.Argument(metavar="FILE")],
+    against: Annotated[Path | None, _option("Say whether MODEL is better than this one.", "OTHER_MODEL")] = None,
+    metric: Annotated[
+        Literal["accuracy", "macro_f1"] | None, typer.Option(help="What --against compares. Default: accuracy.")
+    ] = None,
     text: Text = None,
     label: Label = None,
     tree: Tree = None,
     as_json: AsJson = False,
     trust_plugin: Trust = False,
 ) -> None:
-    """Score a saved model on a labelled file.
+    """Score a saved model on a labelled file, alone or against another model.
 
     Example: sentlab score reviews/model new-reviews.csv
     """
-    from sentlab.commands.score import score
+    from sentlab.commands.score import score, score_against
     from sentlab.pipeline.corpora.own.columns import Wanted
     from sentlab.pipeline.serving.classifier import load
 
-    score(load(model, trust_plugin), file, Wanted(text, label, tree=tree), as_json)
+    if metric and not against:
+        raise typer.BadParameter("--metric says how to compare two models, so give --against too.")
+    first, wanted = (str(model), load(model, trust_plugin)), Wanted(text, label, tree=tree)
+    if against:
+        score_against([first, (str(against), load(against, trust_plugin))], file, wanted, metric or "accuracy", as_json)
+    else:
+        score(first, file, wanted, as_json)
 
 
 @app.command()
@@ -407,6 +431,8 @@ def serve(
     model: Saved,
     host: Annotated[str, typer.Option(help="Any but a loopback address opens it to your network.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
+    min_confidence: MinConfidence = None,
+    top: Top = None,
     trust_plugin: Trust = False,
 ) -> None:
     """Serve a saved model: a page that explains its answers, and POST /predict.
@@ -417,7 +443,7 @@ def serve(
     from sentlab.pipeline.serving.server import open_server
 
     classifier = load(model, trust_plugin)
-    server, url = open_server(classifier, host, port)
+    server, url = open_server(classifier, host, port, classifier.narrowing(min_confidence, top))
     print(f"Serving {classifier.title}, at {url} and POST /predict; Ctrl-C stops it.", flush=True)
     server.serve_forever()
 

@@ -1,12 +1,13 @@
 """A saved model, ready to label new text. It needs neither Ray, DVC, MLflow nor the data."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, NamedTuple, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
@@ -15,10 +16,13 @@ from sentlab.pipeline.corpora.tokens import TOKENISERS
 from sentlab.pipeline.corpora.trees import Tree
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.metrics.calibration import pooled
+from sentlab.pipeline.models.base import Model
 from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.models.plugins import saved_plugins_model
-from sentlab.pipeline.models.registry import entry_for
+from sentlab.pipeline.models.registry import built_in, entry_for, users_model
 from sentlab.pipeline.parsing.shapes import BY_RULE, GOLD, make_trees
+from sentlab.pipeline.serving.answers import Narrowing
+from sentlab.pipeline.serving.answers import Prediction as Prediction
 from sentlab.pipeline.serving.explanations import explain_by_omission, explain_tree, explain_words
 from sentlab.pipeline.serving.folder import (
     PARSER,
@@ -39,15 +43,10 @@ from sentlab.pipeline.training.saving import load_model, save_model
 if TYPE_CHECKING:  # the parser imports torch
     from sentlab.pipeline.parsing.parser import Parser
 
+log = logging.getLogger(__name__)
+
 ENSEMBLE = "ensemble"
 _ROWS_AT_ONCE, _CHARACTERS_AT_ONCE = 2000, 400_000
-
-
-class Prediction(NamedTuple):
-    """The likeliest label, and the probability of every label."""
-
-    label: str
-    probabilities: dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -62,6 +61,7 @@ class Classifier:
     plugin: bytes | None = None  # the source of the plugin that defines it
     weights: tuple[float, ...] = ()  # that calibrate it: one for its model, or one for each member
     members: tuple["Classifier", ...] = ()  # of an ensemble
+    _warned: bool = field(default=False, init=False, compare=False)
 
     def __repr__(self) -> str:
         return f"<sentlab classifier: {self.title}>"
@@ -94,11 +94,15 @@ class Classifier:
             member._write(member_folder(folder, number))
         if not self.members:
             save_model(folder, self.family, self.model, tuple(self.labels))
-        write_description(folder, self.about, self.weights)
+        write_description(folder, self.about | {"built_in": self._is_built_in()}, self.weights)
         if self.parser:
             self.parser.save(folder / PARSER)
         if self.plugin:
             (folder / PLUGIN).write_bytes(self.plugin)
+
+    def _is_built_in(self) -> bool:
+        kind, own = type(self.model), users_model(self.family)
+        return bool(self.members) or (kind.__module__.startswith("sentlab.") and not (own and own.model is kind))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Travel as its saved files when scikit-learn or joblib pickles it, since a plugin's class cannot."""
@@ -107,18 +111,42 @@ class Classifier:
             return _from_files, (read_files(Path(scratch, "model")),)
 
     @overload
-    def predict(self, texts: str) -> Prediction: ...  # type: ignore[overload-overlap]
+    def predict(  # type: ignore[overload-overlap]
+        self, texts: str, *, min_confidence: float | None = None, top: int | None = None
+    ) -> Prediction: ...
     @overload
-    def predict(self, texts: Iterable[str]) -> list[Prediction]: ...
+    def predict(
+        self, texts: Iterable[str], *, min_confidence: float | None = None, top: int | None = None
+    ) -> list[Prediction]: ...
 
-    def predict(self, texts: str | Iterable[str]) -> Prediction | list[Prediction]:
-        """Return a prediction for one text, or a list of them for several."""
+    def predict(
+        self, texts: str | Iterable[str], *, min_confidence: float | None = None, top: int | None = None
+    ) -> Prediction | list[Prediction]:
+        """Return a prediction for one text, or a list of them for several.
+
+        Args:
+            texts: A text, or any iterable or column of them.
+            min_confidence: Decline an answer whose probability is lower than this. Its `label` is then None.
+            top: Keep only so many of the `probabilities`, the likeliest first.
+        """
         if isinstance(texts, str):
-            return self.predict([texts])[0]
+            return self.predict([texts], min_confidence=min_confidence, top=top)[0]
+        narrow = self.narrowing(min_confidence, top).apply
         if hasattr(texts, "columns"):  # a DataFrame would give its column names
             texts = _only_column(texts)
         checked = (_checked(text, number) for number, text in enumerate(texts, 1))
-        return [found for batch in in_batches(checked, len) for found in self.predict_batch(batch)]
+        return [narrow(found) for batch in in_batches(checked, len) for found in self.predict_batch(batch)]
+
+    def narrowing(self, min_confidence: float | None, top: int | None) -> Narrowing:
+        """Check these options, and warn once if its probabilities are no guide to a threshold."""
+        narrowing = Narrowing(min_confidence, top)
+        if min_confidence and not self.is_calibrated and not self._warned:
+            object.__setattr__(self, "_warned", True)
+            log.warning(
+                "this model's probabilities are not calibrated, so a minimum confidence may decline far too many "
+                "answers or too few; run `sentlab fit` again for a model whose probabilities are"
+            )
+        return narrowing
 
     def predict_batch(self, texts: Sequence[str], trees: Sequence[Tree | None] = ()) -> list[Prediction]:
         """Predict all the texts at once. A text's tree, if it comes with one, spares parsing it."""
@@ -132,19 +160,22 @@ class Classifier:
         answers = [part._uncalibrated(texts, trees) for part in self.parts]
         return pooled(answers, self.weights) if self.weights else answers[0]
 
-    def explain(self, text: str, tree: Tree | None = None) -> Json:
-        """Return the prediction, with a `tree` of labelled nodes or the `phrases` that carried it."""
+    def explain(
+        self, text: str, tree: Tree | None = None, *, min_confidence: float | None = None, top: int | None = None
+    ) -> Json:
+        """Return what `predict` does, with a `tree` of labelled nodes or the `phrases` that carried the answer."""
+        narrow = self.narrowing(min_confidence, top).apply
         prediction = self.predict_batch([checked := _checked(text, 1)], [tree])[0]
         row = np.array([*prediction.probabilities.values()])
         if self.members:
-            return prediction._asdict() | explain_by_omission(self.probabilities, checked, self.labels, row)
+            return narrow(prediction)._asdict() | explain_by_omission(self.probabilities, checked, self.labels, row)
         (weight,) = self.weights or (1.0,)
         with one_core(type(self.model)):
             if self.model.reads == "trees":
                 why = explain_tree(self._reader, self._trees([checked], [tree])[0], self.about["node_classes"], weight)
             else:
                 why = explain_words(self._reader, checked, self.labels, row, weight)
-        return prediction._asdict() | why
+        return narrow(prediction)._asdict() | why
 
     def _uncalibrated(self, texts: Sequence[str], trees: Sequence[Tree | None]) -> np.ndarray:
         with one_core(type(self.model)):
@@ -215,12 +246,13 @@ def load(folder: str | PathLike[str], trust_plugin: bool = False) -> Classifier:
 
 def _read(folder: Path, trust_plugin: bool) -> Classifier:
     about, weights = read_description(folder)
+    is_built_in = about.pop("built_in", None)  # 0.1.0 did not record it
     if "members" in about:
         members = tuple(_read(member_folder(folder, number), trust_plugin) for number in range(len(weights)))
         return Classifier(members[0].labels, about, None, None, ENSEMBLE, None, weights, members)
     saved = read_json(folder / "model.json")
     family, plugin = saved["model"], (folder / PLUGIN).read_bytes() if (folder / PLUGIN).exists() else None
-    kind = saved_plugins_model(folder / PLUGIN, family, trust_plugin) if plugin else entry_for(family).model
+    kind = saved_plugins_model(folder / PLUGIN, family, trust_plugin) if plugin else _model_named(family, is_built_in)
     with one_core(kind), keeping_random_state(kind):
         model, parser = load_model(folder, kind=kind), None
         if saved["settings"].get("trees") not in (None, *BY_RULE):
@@ -228,6 +260,14 @@ def _read(folder: Path, trust_plugin: bool) -> Classifier:
 
             parser = Parser.load(folder / PARSER)
     return Classifier(saved["classes"], about, model, parser, family, plugin, weights)
+
+
+def _model_named(family: str, is_built_in: bool | None) -> type[Model]:
+    """Return the class of a saved model that holds no code, though a user's model and ours may share its name."""
+    entry = built_in(family) if is_built_in else entry_for(family)
+    if is_built_in is False and entry.is_built_in:
+        raise SentlabError(f"this is your own model {family!r}, not sentlab's; run the code that defines it first")
+    return entry.model
 
 
 def _from_files(files: dict[str, bytes]) -> Classifier:

@@ -14,6 +14,7 @@ METHODS = {
     "omission": "how far leaving each word out would lower",
 }
 ROOTS_ONLY = "The model learnt from whole sentences alone, so the labels below the root are untested."
+DECLINED = "No answer: the model is not sure enough."
 
 _CELL, _GAP, _LEVEL, _MARGIN = 8.4, 14, 52, 26
 _NARROWEST_LEAF = 46
@@ -69,16 +70,23 @@ def phrase_of(why: Json, node: Json) -> str:
     return " ".join(words if len(words) <= 12 else [*words[:6], "...", *words[-5:]])
 
 
+def likeliest(why: Json) -> str:
+    """Return the label that an explanation is about, even if the answer was declined."""
+    return str(max(why["probabilities"], key=why["probabilities"].get))
+
+
 def explanation_lines(text: str, why: Json) -> Iterator[str]:
     ranked = sorted(why["probabilities"].items(), key=lambda item: -item[1])[:5]
     yield printable(text)
     yield "  " + ", ".join(f"{printable(label)} {probability:.1%}" for label, probability in ranked)
+    if why["label"] is None:
+        yield f"  {DECLINED}"
     if "tree" in why:
         yield from _tree_lines(why)
         if not why["phrases_were_labelled"]:
             yield f"  {ROOTS_ONLY}"
     elif why["phrases"]:
-        yield f"  {METHODS[why['method']].capitalize()} the log-odds of {why['label']!r} over {why['runner_up']!r}:"
+        yield f"  {METHODS[why['method']].capitalize()} the log-odds of {likeliest(why)!r} over {why['runner_up']!r}:"
         yield from (f"  {phrase['weight']:+7.2f}  {printable(phrase['text'])}" for phrase in why["phrases"])
         if why["other_phrases"]:
             yield f"  {why['other_phrases']:+7.2f}  (all others)"

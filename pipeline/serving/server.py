@@ -1,6 +1,7 @@
 """A JSON endpoint and one page, which runs no script and loads nothing from elsewhere."""
 
 import ipaddress
+from dataclasses import asdict
 from threading import Lock
 from typing import Any
 
@@ -11,13 +12,18 @@ from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.ports import listen
 from sentlab.pipeline.serving import drawing
+from sentlab.pipeline.serving.answers import Narrowing
 from sentlab.pipeline.serving.classifier import Classifier
 
 MOST_BYTES, MOST_TEXTS = 1_000_000, 1000
-_USAGE = 'send JSON such as {"text": "a sentence"} or {"texts": ["one", "two"]}, and perhaps "explain": true'
+_USAGE = (
+    'send JSON such as {"text": "a sentence"} or {"texts": ["one", "two"]}, '
+    'and perhaps "explain": true, "min_confidence": 0.8 or "top": 3'
+)
 
 
-def build_app(classifier: Classifier, host: str) -> Flask:
+def build_app(classifier: Classifier, host: str, defaults: Narrowing) -> Flask:
+    """Return the app. `defaults` hold for the page, and for each field that a request leaves out."""
     app = Flask(__name__, static_folder=None)
     app.config.update(MAX_CONTENT_LENGTH=MOST_BYTES, MAX_FORM_MEMORY_SIZE=MOST_BYTES)
     app.json.sort_keys = False  # type: ignore[attr-defined]
@@ -32,7 +38,7 @@ def build_app(classifier: Classifier, host: str) -> Flask:
         text, why, error = request.values.get("text"), None, None
         try:
             with turn:
-                why = None if text is None else classifier.explain(text)
+                why = None if text is None else classifier.explain(text, **asdict(defaults))
         except SentlabError as refusal:
             error = str(refusal)
         return render_template(
@@ -45,11 +51,12 @@ def build_app(classifier: Classifier, host: str) -> Flask:
         texts = [body["text"]] if "text" in body else body["texts"]
         if len(texts) > MOST_TEXTS:
             raise RequestEntityTooLarge
+        options = {name: body.get(name, default) for name, default in asdict(defaults).items()}
         with turn:
             if body.get("explain"):
-                answers = [classifier.explain(text) for text in texts]
+                answers = [classifier.explain(text, **options) for text in texts]
             else:
-                answers = [prediction._asdict() for prediction in classifier.predict(texts)]
+                answers = [prediction._asdict() for prediction in classifier.predict(texts, **options)]
         return answers[0] if "text" in body else {"predictions": answers}
 
     @app.errorhandler(SentlabError)
@@ -87,11 +94,11 @@ class _Quiet(WSGIRequestHandler):
         """Log nothing, since a line per request would put users' text in the log."""
 
 
-def open_server(classifier: Classifier, host: str, port: int) -> tuple[BaseWSGIServer, str]:
+def open_server(classifier: Classifier, host: str, port: int, defaults: Narrowing) -> tuple[BaseWSGIServer, str]:
     """Return a server that is listening and ready for `serve_forever`, and its address."""
     with listen(host, port, "--host or --port") as listener:
         host, port = listener.getsockname()
         classifier.explain("ready")  # the kernels compile now, and not during the first request
-        app = build_app(classifier, host)
+        app = build_app(classifier, host, defaults)
         server = make_server(host, port, app, threaded=True, request_handler=_Quiet, fd=listener.fileno())
     return server, f"http://{host}:{port}/"

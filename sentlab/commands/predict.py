@@ -3,7 +3,10 @@
 import csv
 import json
 import sys
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import islice
 from pathlib import Path
 
 from sentlab.pipeline.corpora.own.columns import Wanted
@@ -11,29 +14,58 @@ from sentlab.pipeline.corpora.own.records import Record, Records, plain_records,
 from sentlab.pipeline.corpora.own.spreadsheet import as_plain_cell
 from sentlab.pipeline.corpora.own.text_files import stream_lines
 from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.serving.classifier import Classifier, Prediction, in_batches
+from sentlab.pipeline.plurals import counted
+from sentlab.pipeline.serving.answers import Narrowing, Prediction
+from sentlab.pipeline.serving.classifier import Classifier, in_batches
 from sentlab.pipeline.serving.drawing import explanation_lines
 
+Answers = Iterator[tuple[Record, Prediction]]
+Labels = Iterator[str | None]
 
-def predict(classifier: Classifier, file: Path | None, wanted: Wanted, as_json: bool, explain: bool) -> None:
+
+def predict(
+    classifier: Classifier, file: Path | None, wanted: Wanted, narrowing: Narrowing, as_json: bool, explain: bool
+) -> None:
     source, typed = _open(file, wanted), file is None and sys.stdin.isatty()
     sys.stdout.reconfigure(encoding="utf-8", line_buffering=typed)  # type: ignore[union-attr]
     if explain:
-        for record in source.rows:
-            why = classifier.explain(record.text, record.tree)
-            lines = [json.dumps({"text": record.text} | why)] if as_json else [*explanation_lines(record.text, why), ""]
-            print(*lines, sep="\n", flush=True)
-        return
+        labels = _print_explanations(classifier, source, narrowing, as_json)
+    else:
+        answers = _answers_to(classifier, source.rows, narrowing, typed)
+        ranks = min(narrowing.top or 0, len(classifier.labels))
+        labels = _print_json(answers) if as_json else _print_csv(answers, source, ranks)
+    counts = Counter(labels)  # each printer yields the labels as it prints them
+    if narrowing.min_confidence is not None:
+        share = f"{counts[None]:,} of {counted(counts.total(), 'row')}"
+        print(f"Declined {share}, for a probability under {narrowing.min_confidence:g}.", file=sys.stderr)
+
+
+def _print_explanations(classifier: Classifier, source: Records, narrowing: Narrowing, as_json: bool) -> Labels:
+    for record in source.rows:
+        why = classifier.explain(record.text, record.tree, **asdict(narrowing))
+        lines = [json.dumps({"text": record.text} | why)] if as_json else [*explanation_lines(record.text, why), ""]
+        print(*lines, sep="\n", flush=True)
+        yield why["label"]
+
+
+def _print_json(answers: Answers) -> Labels:
+    for record, prediction in answers:
+        print(json.dumps({"text": record.text} | prediction._asdict()))
+        yield prediction.label
+
+
+def _print_csv(answers: Answers, source: Records, ranks: int) -> Labels:
+    """Print each row with its answer, and then so many of its likeliest labels, which a declined row has too."""
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    if not as_json:
-        names = source.columns.names if source.columns else ["text"]
-        writer.writerow([*map(as_plain_cell, names), "prediction", "probability"])
-    for record, (label, probabilities) in answers_to(classifier, source.rows, **{"most": 1} if typed else {}):
-        if as_json:
-            print(json.dumps({"text": record.text, "label": label, "probabilities": probabilities}))
-        else:
-            cells = [*(record.cells or [record.text]), label]
-            writer.writerow([*map(as_plain_cell, cells), f"{probabilities[label]:.4f}"])
+    names = source.columns.names if source.columns else ["text"]
+    ranked = [f"{name}_{rank}" for rank in range(1, ranks + 1) for name in ("prediction", "probability")]
+    writer.writerow([*map(as_plain_cell, names), "prediction", "probability", *ranked])
+    for record, (label, probabilities) in answers:
+        cells = list(map(as_plain_cell, record.cells or [record.text]))
+        for name, probability in [(label or "", max(probabilities.values())), *islice(probabilities.items(), ranks)]:
+            cells += [as_plain_cell(name), f"{probability:.4f}"]
+        writer.writerow(cells)
+        yield label
 
 
 def _open(file: Path | None, wanted: Wanted) -> Records:
@@ -45,10 +77,9 @@ def _open(file: Path | None, wanted: Wanted) -> Records:
     return plain_records(name, stream_lines(file.open("rb") if file else sys.stdin.buffer, name))
 
 
-def answers_to(
-    classifier: Classifier, records: Iterator[Record], **batching: int
-) -> Iterator[tuple[Record, Prediction]]:
+def _answers_to(classifier: Classifier, records: Iterator[Record], narrowing: Narrowing, typed: bool) -> Answers:
+    batching = {"most": 1} if typed else {}
     for batch in in_batches(records, lambda record: sum(map(len, record.cells or [record.text])), **batching):
         found = classifier.predict_batch([record.text for record in batch], [record.tree for record in batch])
-        yield from zip(batch, found, strict=True)
+        yield from zip(batch, map(narrowing.apply, found), strict=True)
         sys.stdout.flush()

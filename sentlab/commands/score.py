@@ -1,46 +1,89 @@
-"""Score a saved model on a labelled file."""
+"""Score a saved model on a labelled file, alone or against another."""
 
 import json
 import sys
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
-
-from sentlab.commands.predict import answers_to
 from sentlab.commands.terminal import plain_console
-from sentlab.pipeline.analysis.diagnostics import per_class
-from sentlab.pipeline.analysis.intervals import Estimate
+from sentlab.pipeline.analysis.comparison import Judgement
 from sentlab.pipeline.corpora.own.audit import file_problems
 from sentlab.pipeline.corpora.own.columns import Wanted
 from sentlab.pipeline.corpora.own.reading import read_labelled
+from sentlab.pipeline.corpora.own.records import Record
 from sentlab.pipeline.errors import SentlabError, unknown
+from sentlab.pipeline.plurals import counted
 from sentlab.pipeline.report.text import new_table
-from sentlab.pipeline.report.wording import METRICS, interval, percent, printable
+from sentlab.pipeline.report.wording import METRICS, interval, p_text, percent, points, printable, signed_interval
 from sentlab.pipeline.serving.classifier import Classifier
-from sentlab.pipeline.training.outcome import Predictions
-from sentlab.pipeline.training.scores import label_scores
+from sentlab.pipeline.serving.scoring import Marked, copies_among, judge
+from sentlab.pipeline.storage import Json
+
+Named = tuple[str, Classifier]
+_CAUTION = "The intervals count only the sampling of these rows. Rows that a model was trained on flatter it."
 
 
-def score(classifier: Classifier, path: Path, wanted: Wanted, as_json: bool) -> None:
-    file, classes = read_labelled(path, wanted), classifier.labels
-    for problem in file_problems(file):
-        print(f"warning: {problem.what} {problem.cure}", file=sys.stderr)
-    number = {label: n for n, label in enumerate(classes)}
-    if stranger := next((record for record in file.rows if record.label not in number), None):
-        raise SentlabError(f"{path}, {stranger.place}: the model has an {unknown('label', stranger.label, classes)}")
-    answers = np.array([[*found.probabilities.values()] for _, found in answers_to(classifier, iter(file.rows))])
-    tested = Predictions(np.arange(len(answers)), np.array([number[record.label] for record in file.rows]), answers)
-    metrics = {name: Estimate.of([found]).as_fraction() for name, found in label_scores(tested).items()}
-    by_class = list(per_class([tested], classes))
+def score(model: Named, path: Path, wanted: Wanted, as_json: bool) -> None:
+    classifier, rows = model[1], _labelled_rows(path, wanted, [model])
+    found = Marked.of(classifier, rows, copies_among([row.text for row in rows])).as_json()
     if as_json:
-        return print(json.dumps({"rows": len(answers), "metrics": metrics, "classes": by_class}))
-    print(f"{classifier.title}, on {len(answers):,} rows of {path.name}\n")
-    for name, found in metrics.items():
-        print(f"{METRICS[name]}: {percent(found['mean'])}% (95% interval {interval(found)})")
+        return print(json.dumps({"rows": len(rows)} | found))
+    print(f"{classifier.title}, on {len(rows):,} rows of {path.name}", "", *_score_lines(found), "", sep="\n")
     table = new_table(label="wrap", rows="right", recall="right", precision="right", F1="right")
-    for row in by_class:
+    for row in found["classes"]:
         rates = (percent(row[name]["mean"]) if row[name] else "" for name in ("recall", "precision", "f1"))
         table.add_row(printable(row["class"]), f"{row['recall']['cases'] if row['recall'] else 0:,}", *rates)
-    print()
     plain_console().print(table)
-    print("\nThe intervals count only the sampling of these rows. Rows that the model was trained on flatter it.")
+    print(f"\n{_CAUTION}")
+
+
+def score_against(models: Sequence[Named], path: Path, wanted: Wanted, metric: str, as_json: bool) -> None:
+    """Score two models on the same rows, and say whether one is better."""
+    rows, names = _labelled_rows(path, wanted, models), [name for name, _ in models]
+    copies = copies_among([row.text for row in rows])
+    first, second = (Marked.of(classifier, rows, copies) for _, classifier in models)
+    judged = judge(names, first.scores[metric], second.scores[metric], metric, copies)
+    if as_json:
+        gap = {key: getattr(judged, key) for key in ("metric", "difference", "low", "high", "p", "winner")}
+        return print(json.dumps({"rows": len(rows)} | first.as_json() | gap | {"against": second.as_json()}))
+    distinct = "" if copies is None else f" ({counted(judged.cases, 'distinct text')})"
+    print(f"On {counted(len(rows), 'row')} of {path.name}{distinct}:\n")
+    for (name, classifier), marked in zip(models, (first, second), strict=True):
+        print(f"{name}: {classifier.title}", *(f"  {line}" for line in _score_lines(marked.as_json())), sep="\n")
+    print("", *_verdict_lines(judged), "", _CAUTION, sep="\n")
+
+
+def _labelled_rows(path: Path, wanted: Wanted, models: Sequence[Named]) -> list[Record]:
+    """Read the file. A label that no model knows is refused, since it is likelier a misspelling than a class."""
+    file = read_labelled(path, wanted)
+    for problem in file_problems(file):
+        print(f"warning: {problem.what} {problem.cure}", file=sys.stderr)
+    known = {label for _, classifier in models for label in classifier.labels}
+    if stranger := next((row for row in file.rows if row.label not in known), None):
+        who = "the model has" if len(models) == 1 else "both models have"
+        raise SentlabError(f"{path}, {stranger.place}: {who} an {unknown('label', stranger.label, known)}")
+    for name, classifier in models:
+        lacking = known - set(classifier.labels)
+        if missed := [row.label for row in file.rows if row.label in lacking]:
+            what = f"{counted(len(missed), 'row')} with a label that it does not know, such as {missed[0]!r}"
+            print(f"warning: {name} is counted wrong on {what}.", file=sys.stderr)
+    return file.rows
+
+
+def _score_lines(found: Json) -> Iterator[str]:
+    for name, value in found["metrics"].items():
+        yield f"{METRICS[name]}: {percent(value['mean'])}% (95% interval {interval(value)})"
+    yield f"calibration error: {points(found['calibration_error'])} between how sure it is and how often it is right"
+
+
+def _verdict_lines(judged: Judgement) -> Iterator[str]:
+    assert judged.p is not None
+    ahead, gap = judged.a if judged.difference > 0 else judged.b, points(judged.difference)
+    metric = METRICS[judged.metric]
+    if judged.winner:
+        yield f"{judged.winner} is better, by {gap} of {metric}."
+    elif judged.difference:
+        yield f"These rows do not show which is better: the lead of {ahead}, {gap} of {metric}, could be chance."
+    else:
+        yield f"These rows do not show which is better: their {metric} is the same."
+    yield f"{judged.a} minus {judged.b}: 95% interval {signed_interval(judged)} points, {p_text(judged.p)}."

@@ -10,11 +10,13 @@ import pytest
 
 import sentlab
 from sentlab.pipeline.metrics.calibration import pooled
-from sentlab.pipeline.models.plugins import run_plugin
+from sentlab.pipeline.models.plugins import run_plugin, use_plugins
 from sentlab.pipeline.serving.packing import calibrated, ensemble_of
 from sentlab.pipeline.storage import read_json
 from tests.builders import plugin_source, saved_model
+from tests.programs import ROOT
 
+EARLIER = ROOT / "tests" / "format_1" / "models"
 TEXTS = ["The plot is not very good.", "", "a dull, dull film"]
 PROVENANCE = {"arm": "both", "corpus": "synthetic", "scores_of_the_arm": {}}
 WITH_AN_ENCODER = """
@@ -32,11 +34,11 @@ WITH_AN_ENCODER = """
 
 
 @pytest.fixture(scope="module")
-def plain(sample, small_parser, tmp_path_factory):
+def plain(sample, tmp_path_factory):
     folder = tmp_path_factory.mktemp("plain")
-    for name in ("nb", "nbsvm", "rntn"):
-        saved_model(folder / name, name, sample, small_parser, rows=100)
-    return {path.name: sentlab.load(path) for path in folder.iterdir()}
+    for name in ("nb", "nbsvm"):
+        saved_model(folder / name, name, sample, rows=100)
+    return {path.name: sentlab.load(path) for path in folder.iterdir()} | {"rntn": sentlab.load(EARLIER / "rntn")}
 
 
 def plugins_classifier(like, encoder):
@@ -114,7 +116,27 @@ def test_a_model_holds_its_encoder_and_says_when_it_is_missing(plain, tmp_path):
         sentlab.load(tmp_path / "model", trust_plugin=True)
 
 
+def test_a_plugin_does_not_take_over_a_saved_built_in_model_of_its_name(plain, tmp_path, monkeypatch):
+    monkeypatch.setattr("sentlab.pipeline.models.registry._RESERVED", ())  # as for any model added since 0.1.0
+    plain["nb"].save(tmp_path / "model")
+    use_plugins({"mine.py": plugin_source("nb").encode()})
+    try:
+        for copy in copies(sentlab.load(tmp_path / "model"), tmp_path / "again"):
+            assert copy.predict(TEXTS) == plain["nb"].predict(TEXTS)
+    finally:
+        use_plugins({})
+
+
 def test_a_users_own_folder_named_encoder_is_not_replaced(plain, tmp_path):
     (tmp_path / "encoder").mkdir()
     with pytest.raises(sentlab.SentlabError, match="something other than a saved model"):
         plain["nb"].save(tmp_path)
+
+
+def test_mlflow_serves_an_ensemble(plain, tmp_path):
+    import mlflow.pyfunc
+
+    ensemble = ensemble_of([plain["nb"], plain["nbsvm"]], [0.5, 3], PROVENANCE)
+    ensemble.save(tmp_path / "model")
+    found = mlflow.pyfunc.load_model(str(tmp_path / "model")).predict(TEXTS)
+    assert list(found.itertuples(index=False, name=None)) == ensemble.predict(TEXTS)

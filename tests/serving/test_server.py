@@ -16,8 +16,8 @@ MARKUP = '"><img src=x onerror=alert(1)><script>alert(2)</script> {{ 7*7 }} good
 
 
 @contextmanager
-def served(model):
-    arguments = command("sentlab", "serve", model, "--port", 0)
+def served(model, *options):
+    arguments = command("sentlab", "serve", model, "--port", 0, *options)
     with subprocess.Popen(arguments, env=environment(), stdout=subprocess.PIPE, text=True) as process:
         try:
             url = re.search(r"http://\S+", process.stdout.readline())[0]
@@ -49,17 +49,35 @@ def test_the_endpoint_answers_as_the_model_does(linear):
         ("not JSON", 400, "send JSON such as"),
         ("[" * 100_000, 400, "send JSON such as"),
         ('{"texts": "one"}', 400, "send JSON such as"),
+        ('{"text": "a", "min_confidence": "0.8"}', 400, "min_confidence is '0.8'; give a probability"),
+        ('{"text": "a", "top": 0, "explain": true}', 400, "top is 0"),
         ('{"texts": ["a", 5]}', 400, "text 2 is of type int"),
         ('{"text": "' + "a" * 50_001 + '"}', 400, "the limit is 50,000"),
         ('{"texts": [' + '"a",' * 1000 + '"a"]}', 413, "1,000 texts"),
         (" " * 1_000_001, 413, "1,000,000 bytes"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_bad_request_is_told_why(linear, body, status, message):
     response = requests.post(linear[0] + "predict", data=body)
     assert response.status_code == status
     assert message in response.json()["error"]
+
+
+def test_a_request_may_change_the_servers_own_threshold_and_top(linear, tmp_path):
+    linear[1].save(tmp_path / "model")
+    label, probabilities = linear[1].predict("dull")
+    with served(tmp_path / "model", "--min-confidence", 1, "--top", 1) as url:
+
+        def ask(**fields):
+            return requests.post(url + "predict", json={"text": "dull", **fields}).json()
+
+        assert ask() == {"label": None, "probabilities": {label: probabilities[label]}}
+        assert ask(explain=True)["label"] is None
+        assert ask(min_confidence=0.5, top=None) == {"label": label, "probabilities": probabilities}
+        page = requests.get(url, params={"text": "dull"}).text
+        assert "not sure enough" in page
+        assert f"log-odds of <b>{label}</b>" in page
 
 
 def test_it_answers_only_to_a_loopback_name(linear):
