@@ -18,6 +18,7 @@ import pytest
 import sentlab
 from sentlab.api.comparing import compare
 from sentlab.pipeline.analysis.arms import find_arm
+from sentlab.pipeline.models.pretrained.fine_tuned import PretrainedSettings
 from sentlab.pipeline.report.files import write_report
 from sentlab.pipeline.studies.grid import load_grid
 from sentlab.pipeline.studies.results import Results
@@ -89,7 +90,10 @@ def test_every_model_trains_to_the_predictions_that_it_gave(workspace, monkeypat
     """On the processor that wrote them they are equal. Another rounds differently, so this leaves some room."""
     monkeypatch.chdir(workspace)
     old = Results(workspace / "studies/every-model")
-    new = Results(sentlab.tune("every-model", set={"pretrained.encoder": "encoder"}).folder)
+    # Its defaults have changed, and the grid relies on the old ones.
+    as_it_was = PretrainedSettings.if_not_stored | {"encoder": "encoder", "batch_size": 32, "patience": 3}
+    changes = {f"pretrained.{name}": value for name, value in as_it_was.items()}
+    new = Results(sentlab.tune("every-model", set=changes).folder)
     assert len(old.study.rows) == 31
     for row in old.study.rows:
         before, now = (find_arm(results, "synthetic", row.arm).predictions[0] for results in (old, new))

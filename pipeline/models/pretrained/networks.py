@@ -1,0 +1,154 @@
+"""The two classifiers that can be put on a Hugging Face encoder. Each reads texts as word pieces, and gives logits."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+
+from sentlab.pipeline.models.tensors import Dropout
+from sentlab.pipeline.storage import Json
+
+Window = list[int]  # word pieces that the encoder reads at once, with its marks for the start and the end
+Text = list[Window]
+
+# These two bound the memory.
+_PIECES_AT_ONCE = 2048
+_WINDOWS_IN_TRAINING = 4
+
+
+class Classifier:
+    """`network` holds all the weights; `description` all else that is needed to build it again."""
+
+    network: Any
+
+    def __init__(self, network: Any, description: Json, max_pieces: int) -> None:
+        self.network, self.description, self.max_pieces = network, description, max_pieces
+        self.tokeniser = Tokenizer.from_str(description["tokeniser"])
+        self.tokeniser.no_padding()
+        self.tokeniser.no_truncation()
+
+    @property
+    def encoder(self) -> Any:
+        return self.network.base_model
+
+    @abstractmethod
+    def read(self, texts: list[str]) -> list[Text]: ...
+
+    @abstractmethod
+    def logits(self, texts: list[Text]) -> Tensor: ...
+
+    def parts(self, texts: list[Text]) -> Iterator[tuple[slice, list[Text]]]:
+        """Split a training batch into the parts whose gradients are computed together."""
+        yield slice(None), texts
+
+    def padded(self, windows: list[Window]) -> dict[str, Tensor]:
+        lengths = np.array([len(window) for window in windows])
+        real = np.arange(lengths.max()) < lengths[:, None]
+        pieces = np.full(real.shape, self.description["padding"])
+        pieces[real] = np.concatenate(windows)
+        inputs = {"input_ids": pieces, "attention_mask": real}
+        return {name: torch.from_numpy(array).long().to(self.encoder.device) for name, array in inputs.items()}
+
+
+class StockClassifier(Classifier):
+    """The architecture's own head for sequence classification, which reads only a text's first window."""
+
+    def read(self, texts: list[str]) -> list[Text]:
+        self.tokeniser.enable_truncation(self.max_pieces)
+        return [[text.ids or [self.description["padding"]]] for text in self.tokeniser.encode_batch(texts)]
+
+    def count_cut(self, texts: list[str]) -> int:
+        self.tokeniser.no_truncation()
+        return sum(len(self.tokeniser.encode(text)) > self.max_pieces for text in texts)
+
+    def logits(self, texts: list[Text]) -> Tensor:
+        return self.network(**self.padded([text[0] for text in texts])).logits
+
+    def renew_head(self) -> None:
+        inside = set(self.encoder.modules())
+        for module in self.network.modules():
+            if isinstance(module, nn.Linear) and module not in inside:
+                nn.init.normal_(module.weight, std=0.02)
+                if module.bias is not None:
+                    nn.init.zeros_(module.bias)
+
+
+class PooledClassifier(Classifier):
+    """A linear head on a text's vector: the mean of its windows' pooled states, scaled to length 1."""
+
+    def __init__(self, encoder: Any, description: Json, max_pieces: int, classes: int) -> None:
+        for parent in list(encoder.modules()):
+            for name, child in parent.named_children():
+                if type(child) is nn.Dropout:
+                    setattr(parent, name, Dropout(child.p))
+        self.head = nn.Linear(encoder.config.hidden_size, classes)
+        super().__init__(nn.ModuleDict({"encoder": encoder, "head": self.head}), description, max_pieces)
+        sample = self.tokeniser.encode("a")
+        own = [place for place, sequence in enumerate(sample.sequence_ids) if sequence is not None]
+        self.opening, self.closing = (sample.ids[: own[0]], sample.ids[own[-1] + 1 :]) if own else ([], [])
+
+    @property
+    def encoder(self) -> Any:
+        return self.network["encoder"]
+
+    def read(self, texts: list[str]) -> list[Text]:
+        return [self._windows(text.ids) for text in self.tokeniser.encode_batch(texts, add_special_tokens=False)]
+
+    def _windows(self, pieces: list[int]) -> Text:
+        """Split a text into windows of equal length, so that each can count alike."""
+        room = max(1, self.max_pieces - len(self.opening) - len(self.closing))
+        shares = np.array_split(pieces, max(1, -(-len(pieces) // room)))
+        return [[*self.opening, *share.tolist(), *self.closing] or [self.description["padding"]] for share in shares]
+
+    def parts(self, texts: list[Text]) -> Iterator[tuple[slice, list[Text]]]:
+        texts = [[text[i] for i in torch.randperm(len(text))[:_WINDOWS_IN_TRAINING].tolist()] for text in texts]
+        size = max(1, _PIECES_AT_ONCE // max(len(text) * len(text[0]) for text in texts))
+        for start in range(0, len(texts), size):
+            yield slice(start, start + size), texts[start : start + size]
+
+    def logits(self, texts: list[Text]) -> Tensor:
+        return self.head(self.vectors(texts))
+
+    def vectors(self, texts: list[Text]) -> Tensor:
+        windows = [window for text in texts for window in text]
+        order, pooled, done = np.argsort([-len(window) for window in windows], kind="stable"), [], 0
+        while done < len(order):
+            rows = order[done : done + max(1, _PIECES_AT_ONCE // len(windows[order[done]]))]
+            pooled.append(self._pooled([windows[row] for row in rows]))
+            done += len(rows)
+        by_text = torch.cat(pooled)[np.argsort(order)].split([len(text) for text in texts])
+        return nn.functional.normalize(torch.stack([vectors.mean(0) for vectors in by_text]))
+
+    def _pooled(self, windows: list[Window]) -> Tensor:
+        inputs = self.padded(windows)
+        states, real = self.encoder(**inputs).last_hidden_state, inputs["attention_mask"]
+        match self.description["pooling"]:
+            case "cls":
+                return states[:, 0]
+            case "lasttoken":
+                return states[range(len(states)), real.sum(1) - 1]
+            case "max":
+                return states.masked_fill(real[..., None] == 0, -torch.inf).amax(1)
+        return (states * real[..., None]).sum(1) / real.sum(1, keepdim=True)
+
+    @torch.no_grad()
+    def fit_head(self, texts: list[str], labels: np.ndarray, c: float) -> None:
+        """Set the head to the logistic regression of the labels on the texts' vectors."""
+        from sklearn.linear_model import LogisticRegression
+
+        self.network.eval()
+        weight, bias = np.zeros(self.head.weight.shape), np.full(self.head.out_features, -10.0)
+        present = np.unique(labels)
+        bias[present] = 0
+        if len(present) > 1:
+            chunks = (self.read(texts[start : start + 4096]) for start in range(0, len(texts), 4096))
+            vectors = np.concatenate([self.vectors(chunk).cpu().numpy() for chunk in chunks])
+            fitted = LogisticRegression(C=c, max_iter=1000).fit(vectors, labels)
+            # For two classes it gives one row, which is their difference.
+            share = np.array([-0.5, 0.5]) if len(present) == 2 else np.ones(len(present))
+            weight[present], bias[present] = share[:, None] * fitted.coef_, share * fitted.intercept_
+        self.head.load_state_dict({"weight": torch.from_numpy(weight), "bias": torch.from_numpy(bias)})
