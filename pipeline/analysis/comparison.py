@@ -28,6 +28,11 @@ class Judgement(Record):
     p: float | None  # None if an arm has one seed, so that its seed noise is unknown
     winner: str | None
     cases: int  # test rows, or groups of them
+    grouped_rows: int | None = None  # the test rows, if they outnumber the cases
+
+    @property
+    def test_rows(self) -> int:
+        return self.grouped_rows or self.cases
 
     @property
     def is_open(self) -> bool:
@@ -91,17 +96,20 @@ class Matchup:
     metric: str
     estimate: Estimate
     seeds_known: bool
+    test_rows: int = 0
 
     @staticmethod
     def of(a: Arm, b: Arm, metric: str) -> "Matchup":
         known = all(arm.fixed or len(arm.scores) > 1 for arm in (a, b))
-        return Matchup(a.name, b.name, metric, difference(a.by_seed(metric), b.by_seed(metric)), known)
+        estimate = difference(a.by_seed(metric), b.by_seed(metric))
+        return Matchup(a.name, b.name, metric, estimate, known, len(a.predictions[0].rows))
 
     def judge(self, p: float | None = None) -> Judgement:
         """Name the winner, if there is one. A corrected p-value, `p`, takes the place of this comparison's own."""
         estimate = self.estimate
         p = (estimate.p_value() if p is None else p) if self.seeds_known else None
         winner = (self.a if estimate.mean > 0 else self.b) if p is not None and p < ALPHA else None
+        grouped: Json = {"grouped_rows": self.test_rows} if self.test_rows > estimate.cases else {}
         return Judgement(
             a=self.a,
             b=self.b,
@@ -112,6 +120,7 @@ class Matchup:
             p=p,
             winner=winner,
             cases=estimate.cases,
+            **grouped,
         )
 
 

@@ -1,5 +1,6 @@
 """Where an arm goes right and wrong. Every rate comes with its number of cases and an interval."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
@@ -17,7 +18,8 @@ from sentlab.pipeline.training.outcome import NODES, PREDICTIONS, PROBES, Predic
 _LENGTH_EDGES = (0, 2, 3, 6, 11, 21, 31, np.inf)
 _CONFIDENCE_EDGES = (0, 0.6, 0.7, 0.8, 0.9, 0.99, np.inf)
 _ERRORS_SHOWN = 5
-_WIDEST_MATRIX, _MIX_UPS_SHOWN = 15, 20
+_WIDEST_MATRIX, _MIX_UPS_SHOWN = 15, 10
+_NEGATED = re.compile(r"\bnot\b|n't\b", re.IGNORECASE)
 
 
 def diagnose(arm: Arm) -> Json:
@@ -114,6 +116,18 @@ def _confident_errors(arm: Arm) -> list[Json]:
         }
         for row in wrong[np.argsort(-mean[wrong].max(axis=1), kind="stable")[:_ERRORS_SHOWN]]
     ]
+
+
+def negation_example(better: Arm, worse: Arm) -> Json | None:
+    """Return the shortest test sentence with "not" that one arm gets right on every seed, and the other on none."""
+    always = np.all([seed.right for seed in better.predictions], axis=0)
+    never = ~np.any([seed.right for seed in worse.predictions], axis=0)
+    texts, classes = better.results.test_rows(better.corpus)["text"].to_pylist(), better.results.classes(better.corpus)
+    rows = [row for row in np.flatnonzero(always & never) if _NEGATED.search(texts[row])]
+    if not rows:
+        return None
+    row, first = min(rows, key=lambda row: len(texts[row])), worse.predictions[0]
+    return {"text": texts[row], "label": classes[first.labels[row]], "predicted": classes[first.predicted[row]]}
 
 
 def _from_trials(arm: TrainedArm) -> Json:

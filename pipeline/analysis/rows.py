@@ -166,16 +166,15 @@ def _dev_score(outcomes: list[Outcome]) -> float:
 
 
 def _mean_curve(choice: Choice) -> list[Epoch]:
-    """Return the mean learning curve, over the epochs that every trial reached.
+    """Return the mean learning curve, as far as the longest trial went.
 
-    Later epochs would average only the trials that happened to go well.
+    A trial that stopped keeps its last scores, or later epochs would average only those that happened to go well.
     """
-    epochs = zip(*(outcome.record["curve"] for outcome in choice.outcomes), strict=False)
-    return [
-        Epoch(
-            epoch=trials[0]["epoch"],
-            dev_score=fmean(trial["dev_score"] for trial in trials),
-            train_loss=None if trials[0]["train_loss"] is None else fmean(trial["train_loss"] for trial in trials),
-        )
-        for trials in epochs
-    ]
+    curves = [outcome.record["curve"] for outcome in choice.outcomes]
+    means = []
+    for index, epoch in enumerate(max(curves, key=len)):
+        trials = [curve[min(index, len(curve) - 1)] for curve in curves]
+        losses = [trial["train_loss"] for trial in trials]
+        dev_score, loss = fmean(trial["dev_score"] for trial in trials), None if None in losses else fmean(losses)
+        means.append(Epoch(epoch=epoch["epoch"], dev_score=dev_score, train_loss=loss))
+    return means

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from sentlab.pipeline.analysis.arms import TrainedArm
 from sentlab.pipeline.analysis.comparison import difference
 from sentlab.pipeline.analysis.records import Interval, Record
-from sentlab.pipeline.training.scores import scores_on_test
 
 
 class Selection(Record):
@@ -40,14 +40,15 @@ def overstatements(arms: Sequence[TrainedArm], metric: str) -> Iterator[Selectio
 def _measure(name: str, variants: Sequence[TrainedArm], metric: str) -> Selection:
     """Compare picking the best variant on test with picking it on dev.
 
-    Each seed stands for a paper with one run per variant. Under cross-validation each fold picks on its own dev.
+    Each seed stands for a paper with one run per variant. Both picks hold for all of that seed's folds, so the
+    best on test is never below the other.
     """
     on_test, on_dev = [], []
     for seed in range(len(variants[0].scores)):
-        on_test.append(max((arm.by_seed(metric)[seed] for arm in variants), key=lambda score: score.value))
-        folds = zip(*(arm.choice.by_seed[seed] for arm in variants), strict=True)
-        chosen = [max(rivals, key=lambda trial: trial.dev_score) for rivals in folds]
-        on_dev.append(variants[0].grouped(scores_on_test(chosen))[metric])
+        tested = [arm.by_seed(metric)[seed] for arm in variants]
+        dev = [replace(arm.choice, by_seed=[arm.choice.by_seed[seed]]).dev_score for arm in variants]
+        on_test.append(max(tested, key=lambda score: score.value))
+        on_dev.append(tested[dev.index(max(dev))])
     return Selection(
         corpus=variants[0].corpus,
         variants_of=name,

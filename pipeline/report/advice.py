@@ -22,11 +22,13 @@ def next_steps(assessment: Assessment) -> list[str]:
     if assessment.errors:
         steps.append(f"Read its {counted(assessment.errors, 'wrong answer')} in {ERRORS}.")
     if assessment.suspects:
-        steps.append(f"Check the first {counted(assessment.suspects, 'row')} of {SUSPECTS} for wrong labels of yours.")
+        steps.append(
+            f"Check the top {counted(assessment.suspects, 'row')} of {SUSPECTS}, where your label may be wrong."
+        )
     if threshold := advised_threshold(assessment):
         assert threshold.right is not None
         steps.append(
-            f"To decline the rows that it is unsure of, predict with --min-confidence {threshold.confidence:g}: "
+            f"To decline unsure rows, predict with --min-confidence {threshold.confidence:g}: "
             f"it then answers {share(threshold.answered)} of rows, and {share(threshold.right)} of those rightly."
         )
     if assessment.growth:
@@ -59,9 +61,9 @@ def more_labels(assessment: Assessment, growth: Growth) -> str:
     twice = f"twice as many rows ({2 * assessment.trained_rows:,})"
     if growth.high < _GAIN_WORTH_LABELLING:
         return f"More labels would do little: {twice} should add less than a point of {METRICS[assessment.metric]}."
-    help = "would probably help" if growth.low >= _GAIN_WORTH_LABELLING else "may help"
+    helps = "would probably help" if growth.low >= _GAIN_WORTH_LABELLING else "may help"
     gain = f"{percent(max(growth.low, 0))} to {points(growth.high)}"
-    return f"More labels {help}: {twice} should add {gain} of {METRICS[assessment.metric]}."
+    return f"More labels {helps}: {twice} should add {gain} of {METRICS[assessment.metric]}."
 
 
 def _expectation(assessment: Assessment) -> str:
@@ -74,8 +76,12 @@ def _evidence(assessment: Assessment) -> str:
     learnt = f"It is {winner_name(assessment)}, trained on {counted(assessment.trained_rows, 'row')}"
     tested = counted(assessment.tested_rows, "row")
     if assessment.tested_on == "test file":
-        return f"{learnt}, and that is its score on the {tested} of your test file."
-    return f"{learnt}. To measure that, each of {tested} was answered by a model that had not seen it."
+        return (
+            f"{learnt}, and that is its own score on the {tested} of your test file. "
+            "Scores in the table of models can differ, since they trained on fewer rows: "
+            "a part was held out to choose among them."
+        )
+    return f"{learnt}. To test it, each of {tested} was answered by a model that had not seen that row."
 
 
 def _against_guessing(assessment: Assessment) -> str:
@@ -87,11 +93,12 @@ def _against_guessing(assessment: Assessment) -> str:
             f"Its {METRICS[assessment.metric]}, which counts every class equally, is {share(score.mean)}. "
             f"Always giving the commonest label would score {share(baseline)}"
         )
-    if score.mean <= baseline:
+    lead = counted(round(100 * score.mean) - round(100 * baseline), "point")  # so that the figures shown add up
+    if round(100 * score.mean) <= round(100 * baseline):
         return f"{guess}, so the model is no better than that."
     if score.low <= baseline:
-        return f"{guess}, so the model's lead of {points(score.mean - baseline)} may be luck."
-    return f"{guess}, so the model is {points(score.mean - baseline)} better."
+        return f"{guess}, so the model's lead of {lead} may be luck."
+    return f"{guess}, so the model is {lead} better."
 
 
 def _weakest(assessment: Assessment) -> list[str]:

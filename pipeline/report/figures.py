@@ -1,6 +1,8 @@
 """The report's figures, as SVG. Text stays text in them, so it can be selected and any script shows."""
 
 import io
+import re
+import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import wraps
@@ -13,6 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
+from sentlab.pipeline.analysis.assessment import Assessment, Growth
 from sentlab.pipeline.analysis.attribution import Attribution
 from sentlab.pipeline.analysis.records import Interval
 from sentlab.pipeline.analysis.rows import SummaryRow
@@ -21,23 +24,26 @@ from sentlab.pipeline.report.verdict import change
 from sentlab.pipeline.report.wording import METRICS, like_the_best, signed
 from sentlab.pipeline.storage import Json
 
-_WIDTH = 5.8
+# In inches and characters. So narrow that a phone shows the text at about 12 pixels.
+_WIDTH, _LINE, _NAME_BESIDE = 4.0, 40, 16
 _BLUE, _GREY, _ORANGE, _INK = "#0072b2", "#8a8f98", "#d55e00", "#222222"
+_PAPER, _GRID = "#ffffff", "#e6e8eb"
+_THEMED = {_BLUE: "accent", _INK: "ink", _PAPER: "paper", _GRID: "faint"}  # by their names in style.css
 # Okabe and Ito's, which most colour-blind readers can tell apart.
 _COLOURS = (_BLUE, _ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", _INK)
 _STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "sentlab",
     "text.parse_math": False,
-    "font.size": 9.5,
+    "font.size": 10,
     "font.family": "sans-serif",
     "font.sans-serif": ["DejaVu Sans"],
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
-    "grid.color": "#e6e8eb",
+    **dict.fromkeys(("text.color", "axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color"), _INK),
+    "grid.color": _GRID,
     "legend.frameon": False,
-    "legend.fontsize": 8.5,
 }
 
 
@@ -54,21 +60,38 @@ def _svg(draw: Callable[..., Axes]) -> Callable[..., str]:
     return drawn
 
 
+def themed(svg: str) -> str:
+    """Return a figure whose colours follow the page's light or dark theme."""
+
+    def recoloured(tag: re.Match[str]) -> str:
+        return re.sub("|".join(f"(?<=: ){key}" for key in _THEMED), lambda key: f"var(--{_THEMED[key[0]]})", tag[0])
+
+    return re.sub("<[^>]*style=[^>]*>", recoloured, svg)
+
+
 def _axes(height: float) -> Axes:
     return Figure((_WIDTH, height), layout="constrained").subplots()
 
 
-def _short(name: str) -> str:
-    return name if len(name) <= 44 else name[:43] + "…"
+def _wrapped(name: str) -> str:
+    return "\n".join(textwrap.wrap(name, _LINE))
 
 
 def _rows_of_intervals(names: Sequence[str], scores: Sequence[Interval], colours: Sequence[str], label: str) -> Axes:
-    axes = _axes(0.9 + 0.25 * len(names))
+    # Long names go above their rows, since beside them they would leave no room.
+    lines = max(_wrapped(name).count("\n") + 1 for name in names) if max(map(len, names)) > _NAME_BESIDE else 0
+    axes = _axes(1.1 + (0.25 + 0.15 * lines) * len(names))
     for y, (score, colour) in enumerate(zip(scores, colours, strict=True)):
         axes.plot([100 * score.low, 100 * score.high], [y, y], color=colour, linewidth=1.6)
         axes.plot(100 * score.mean, y, "o", color=colour, markersize=5.5)
-    axes.set_yticks(range(len(names)), list(map(_short, names)))
-    axes.set(ylim=(len(names) - 0.4, -0.6), xlabel=label)
+    if lines:
+        axes.set_yticks([])
+        above: Any = {"xycoords": ("axes fraction", "data"), "xytext": (0, 6), "textcoords": "offset points"}
+        for y, name in enumerate(names):
+            axes.annotate(_wrapped(name), (0, y), va="bottom", in_layout=False, **above)
+    else:
+        axes.set_yticks(range(len(names)), names)
+    axes.set(ylim=(len(names) - 0.6, -0.9 if lines else -0.6), xlabel=label)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
     axes.grid(axis="x")
@@ -85,8 +108,8 @@ def intervals(rows: list[SummaryRow], metric: str) -> Axes:
     published = [row.published_score(metric) for row in rows]
     if papers := [(100 * score, y) for y, score in enumerate(published) if score is not None]:
         axes.plot(*zip(*papers, strict=True), "D", color=_ORANGE, markerfacecolor="none", label="published")
-    axes.plot([], [], "o-", color=_BLUE, label="the best, or not told from it")
-    axes.figure.legend(loc="outside upper right", ncols=3, columnspacing=1.2, handletextpad=0.4)
+    axes.plot([], [], "o-", color=_BLUE, label="may be the best")
+    axes.figure.legend(loc="outside upper right", ncols=2, columnspacing=1, handletextpad=0.4)
     return axes
 
 
@@ -99,10 +122,10 @@ def shares(found: Attribution) -> Axes:
     axes.barh(range(len(names)), [100 * score.mean for score in scores], 0.6, color=colours, alpha=0.2)
     axes.axvline(0, color=_INK, linewidth=0.8)
     for y, score in enumerate(scores):
-        place: Any = {"xytext": (4, 0), "textcoords": "offset points", "va": "center", "fontsize": 8.5}
+        place: Any = {"xytext": (4, 0), "textcoords": "offset points", "va": "center"}
         axes.annotate(signed(score.mean), (100 * score.high, y), **place)
     axes.use_sticky_edges = False
-    axes.margins(x=0.12)
+    axes.margins(x=0.16)
     return axes
 
 
@@ -117,12 +140,12 @@ def _with_legend(rows: list[SummaryRow], draw: Callable[[Axes, SummaryRow, Json]
     `draw` returns the arm's line, or None to leave it out.
     """
     axes = _axes(1)
-    lines = [(draw(axes, row, style), _short(row.arm)) for row, style in zip(rows, _styles(), strict=False)]
+    lines = [(draw(axes, row, style), _wrapped(row.arm)) for row, style in zip(rows, _styles(), strict=False)]
     # Named here, since a label that starts with an underscore would be left out.
     drawn, names = zip(*((line, name) for line, name in lines if line), strict=True)
-    columns = max(1, min(4, 92 // (8 + max(map(len, names)))))
+    columns = max(1, min(4, 48 // (7 + max(map(len, names)))))
     figure: Any = axes.figure
-    figure.set_figheight(2.9 + 0.19 * np.ceil(len(names) / columns))
+    figure.set_figheight(2.5 + 0.22 * np.ceil(sum(name.count("\n") + 1 for name in names) / columns))
     figure.legend(drawn, names, loc="outside lower center", ncols=columns, columnspacing=1)
     axes.grid()
     return axes
@@ -155,13 +178,13 @@ def cost(rows: list[SummaryRow], metric: str) -> Axes:
     times = [row.seconds for row in rows if row.seconds is not None]
     plain = FuncFormatter(lambda value, _: f"{value:g}")
     axes.xaxis.set_major_formatter(plain)
-    axes.xaxis.set_minor_formatter(plain if max(times) < 5 * min(times) else NullFormatter())
+    axes.xaxis.set_minor_formatter(plain if max(times) < 3 * min(times) else NullFormatter())
     return axes
 
 
 @_svg
 def budget(search: SearchSummary, metric: str) -> Axes:
-    axes, points = _axes(2.9), np.arange(1, len(search.best_so_far) + 1)
+    axes, points = _axes(2.6), np.arange(1, len(search.best_so_far) + 1)
     mean = 100 * np.array([best.mean for best in search.expected_best])
     sd = 100 * np.array([best.sd for best in search.expected_best])
     # No draw can beat the best point.
@@ -172,6 +195,21 @@ def budget(search: SearchSummary, metric: str) -> Axes:
     axes.step(points, 100 * np.array(search.best_so_far), where="post", color=_ORANGE, linewidth=1, label="this search")
     axes.set(xlabel="Points tried", ylabel=f"Best dev {METRICS[metric]}, %")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.legend(loc="lower right")
+    axes.grid()
+    return axes
+
+
+@_svg
+def more_labels(assessment: Assessment, growth: Growth) -> Axes:
+    axes, twice = _axes(2.6), 2 * assessment.trained_rows
+    rows, scores = [point.rows for point in growth.points], [100 * point.score for point in growth.points]
+    axes.plot(rows, scores, "o-", color=_BLUE, label="measured")
+    ends = np.clip(scores[-1] + 100 * np.array([growth.low, growth.high]), 0, 100)
+    axes.plot([twice, twice], ends, "_-", color=_ORANGE, linewidth=2, markersize=9, label="estimate")
+    axes.set(xlim=(0, 1.08 * twice), xlabel="Labelled rows", ylabel=f"Held-out {METRICS[assessment.metric]}, %")
+    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
     axes.legend(loc="lower right")
     axes.grid()
     return axes

@@ -4,6 +4,7 @@ import shutil
 from importlib.metadata import version
 from pathlib import Path
 
+from sentlab.pipeline.analysis.assessment import WINNER
 from sentlab.pipeline.analysis.summary import SUMMARY, Summary, summarise
 from sentlab.pipeline.report.dvc_files import write_dvc_files
 from sentlab.pipeline.report.tables import write_tables
@@ -38,4 +39,5 @@ def write_report(results: Results, cache: Path | None = None) -> Summary:
 def _all_that_the_page_shows(results: Results) -> str:
     """Return a hash of the results, and of the code and templates that draw them."""
     files = [*results.folder.glob("trials/**/*.*"), *results.folder.glob("imported/*/*/*"), results.folder / SUMMARY]
+    files += results.folder.glob(WINNER)
     return digest([[file_sha256(path) for path in sorted(files)], source_hash(), version("matplotlib")])

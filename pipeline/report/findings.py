@@ -1,8 +1,10 @@
 """What a reader should take from a study, in sentences."""
 
 from sentlab.pipeline.analysis.comparison import Pair, Standing
+from sentlab.pipeline.analysis.intervals import ALPHA
 from sentlab.pipeline.analysis.rows import SummaryRow
 from sentlab.pipeline.analysis.summary import Summary
+from sentlab.pipeline.plurals import counted
 from sentlab.pipeline.report.verdict import attribution_sentences, interaction_sentences
 from sentlab.pipeline.report.wording import (
     METRICS,
@@ -16,6 +18,8 @@ from sentlab.pipeline.report.wording import (
     trained_on,
     trial_warnings,
 )
+from sentlab.pipeline.storage import Json
+from sentlab.pipeline.training.outcome import NEGATED_POSITIVE
 
 _MOST_NAMED = 6
 
@@ -45,7 +49,7 @@ def _standings(summary: Summary, corpus: str) -> list[str]:
     if not others:
         return sentences
     if not (judged := [other for other in others if other.p is not None]):
-        return [*sentences, "With one seed, seed variance is unknown, so no arm is named better than another."]
+        return [*sentences, "With one seed, the luck of training is unknown, so no arm is named better than another."]
 
     def with_gaps(group: list[Standing]) -> str:
         return listed([f"{other.a} ({signed(other.difference)})" for other in group])
@@ -75,16 +79,25 @@ def _remedies(still_open: list[Standing]) -> str:
 
 def _pairs(pairs: list[Pair]) -> str:
     clear = [pair for pair in pairs if pair.winner]
-    alone = sum(pair.p_alone is not None and pair.p_alone < 0.05 for pair in pairs)
-    counted = (
-        f"Testing all {len(pairs)} pairs, not just each arm against the best, needs a stricter correction. "
-        f"{alone or 'None'} would differ if tested alone; under it, {len(clear) or 'none'} "
-        + ("does" if len(clear) < 2 else "do")
+    sentence = f"Of all {len(pairs)} pairs of arms, {len(clear) or 'none'} clearly "
+    sentence += "differ" if len(clear) > 1 else "differs"
+    if 0 < len(clear) <= _MOST_NAMED:
+        beats = (f"{p.winner} beats {p.b if p.winner == p.a else p.a} by {points(p.difference)}" for p in clear)
+        sentence += f": {'; '.join(beats)}"
+    if near := sum(not pair.winner and pair.p_alone is not None and pair.p_alone < ALPHA for pair in pairs):
+        more = " more" if clear else ""
+        sentence += f". {near}{more} would if compared alone, but among so many pairs such a gap can be luck"
+    return sentence + "."
+
+
+def negation(best: Json, worst: Json) -> str:
+    """Say how often "not" changes an answer, given the diagnostics of the arms where it does so most and least."""
+    most, least = best[NEGATED_POSITIVE], worst[NEGATED_POSITIVE]
+    sentence = (
+        f'Negation: putting "not" before a positive phrase, as in "this is not good", turns the answer of '
+        f"{best['arm']} negative for {percent(most['mean'])}% of {counted(most['cases'], 'phrase')}"
     )
-    if not clear or len(clear) > _MOST_NAMED:
-        return counted + "."
-    beats = (f"{p.winner} beats {p.b if p.winner == p.a else p.a} by {points(p.difference)}" for p in clear)
-    return f"{counted}: {'; '.join(beats)}."
+    return f"{sentence}." if best is worst else f"{sentence}, and that of {worst['arm']} for {percent(least['mean'])}%."
 
 
 def _papers(rows: list[SummaryRow]) -> list[str]:

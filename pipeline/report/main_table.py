@@ -7,6 +7,7 @@ from sentlab.pipeline.report.wording import (
     dropped,
     failures,
     interval,
+    listed,
     mixture,
     parser_scores,
     percent,
@@ -16,16 +17,26 @@ from sentlab.pipeline.report.wording import (
 )
 from sentlab.pipeline.studies.study import assignments
 
-NUMERIC_COLUMNS = {"test", "95% interval", "vs best", "seeds", "published", "nodes"}
+NUMERIC_COLUMNS = {"test", "95% interval", "vs best", "seeds", "published", "nodes", "published nodes"}
 
 
-def settings_shown(row: SummaryRow) -> str:
+def settings_shown(row: SummaryRow, rows: list[SummaryRow]) -> str:
     """Return the tuned values, starred, and then the fixed ones that are neither defaults nor in the arm's name."""
     if row.members:
         return mixture(row.members)
     tuned = {key: row.settings[key] for key in row.tuning[0].values} if row.tuning else {}
-    changed = {} if row.levels else {key: value for key, value in row.changed.items() if key != "unit"}
+    # What varies among the arms of one crossed design is a factor, and so in their names.
+    design = [other for other in rows if row.levels and _design(other) == _design(row)]
+    changed = {
+        key: value
+        for key, value in row.changed.items()
+        if key != "unit" and all(other.settings.get(key, value) == value for other in design)
+    }
     return " ".join([*(f"{text}*" for text in assignments(tuned)), *assignments(changed)])
+
+
+def _design(row: SummaryRow) -> tuple[str, list[str]]:
+    return row.arm.removesuffix("+".join(row.levels.values())), list(row.levels)
 
 
 def main_table(summary: Summary, corpus: str) -> tuple[list[str], list[list[str]]]:
@@ -38,6 +49,7 @@ def main_table(summary: Summary, corpus: str) -> tuple[list[str], list[list[str]
 
 def _cells(row: SummaryRow, metric: str, rows: list[SummaryRow]) -> dict[str, str]:
     metrics, published = row.metrics, row.published_score(metric)
+    published_nodes = row.published_score("node_accuracy")
     return {
         "arm": row.arm,
         "test": percent(metrics[metric].mean),
@@ -46,8 +58,9 @@ def _cells(row: SummaryRow, metric: str, rows: list[SummaryRow]) -> dict[str, st
         "seeds": str(row.seeds) if any(other.dropped for other in rows) else "",
         "published": percent(published) if published else "",
         "nodes": percent(metrics["node_accuracy"].mean) if "node_accuracy" in metrics else "",
+        "published nodes": percent(published_nodes) if published_nodes else "",
         "trained on": "as its members" if row.members else trained_on(row.trained_on),
-        "settings": settings_shown(row),
+        "settings": settings_shown(row, rows),
     }
 
 
@@ -64,16 +77,25 @@ def notes(summary: Summary, corpus: str) -> list[str]:
     rows = summary.rows_on(corpus)
     seeds, metric = summary.best(corpus).seeds, METRICS[summary.metric]
     found = [
-        f"Test {metric} in %, mean of {seeds} seeds. The interval counts seed and test-sample noise."
+        f"Test {metric} in %, mean of {seeds} seeds (repeats of training). "
+        "The interval counts the luck of the seeds and of the test rows."
         if seeds > 1
-        else f"Test {metric} in %, one seed: seed variance is unknown, so the interval counts test-sample noise only."
+        else f"Test {metric} in %, one seed: seed variance is unknown, so the interval counts only the test rows' luck."
     ]
     if standings := [row.against_best for row in rows if row.against_best and not row.dropped]:
         marks = {
-            "~ cannot be told from it (paired, Holm-corrected)": any(other.p is not None for other in standings),
+            "~ marks a gap to it that may be luck": any(other.p is not None for other in standings),
             "? has one seed and is not judged": any(other.p is None for other in standings),
         }
-        found.append("; ".join(["The best is named by dev", *(mark for mark in marks if marks[mark])]) + ".")
+        found.append(
+            "; ".join(
+                [
+                    "The best is chosen on dev, the rows held out of training for that",
+                    *(mark for mark in marks if marks[mark]),
+                ]
+            )
+            + "."
+        )
     found += dropped(rows) + trial_warnings(rows)
     if any(row.members for row in rows):
         found.append("An ensemble mixes the probabilities of other arms, in the shares shown.")
@@ -82,8 +104,9 @@ def notes(summary: Summary, corpus: str) -> list[str]:
         found.append(
             "* Chosen on dev" + ("; each fold chooses, and the commonest choice is shown." if by_fold else ".")
         )
-    if papers := sorted({row.published.paper for row in rows if row.published}):
-        found.append(f"Published: in {', '.join(papers)}, with the authors' own vectors.")
+    if any("node_accuracy" in row.metrics for row in rows):
+        found.append("Nodes: accuracy on every labelled phrase of the test trees, single words included.")
+    found += _papers(rows, summary.metric)
     for source, about in summary.vectors.get(corpus, {}).items():
         leak = "; trained on the test folds' text, without labels" if about["saw_test_text"] else ""
         found.append(f"Vectors: {source} covers {about['word_coverage']:.0%} of the words{leak}.")
@@ -94,3 +117,12 @@ def notes(summary: Summary, corpus: str) -> list[str]:
     if len(summary.machines) > 1:
         found.append("These trials mix devices or library versions; see `machines` in summary.json.")
     return found + failures(summary)
+
+
+def _papers(rows: list[SummaryRow], metric: str) -> list[str]:
+    shown = [row for row in rows if row.published_score(metric) or row.published_score("node_accuracy")]
+    if not (papers := sorted({row.published.paper for row in shown if row.published})):
+        return []
+    pretrained = [row.arm for row in shown if row.settings.get("vectors") not in (None, "random")]
+    vectors = f"; for {listed(pretrained)}, with the authors' own vectors" if pretrained else ""
+    return [f"Published: in {', '.join(papers)}{vectors}."]

@@ -13,14 +13,15 @@ def verdict(judged: Judgement, seeds_needed: int | None = None, test_rows_needed
     if judged.winner:
         loser = judged.b if judged.winner == judged.a else judged.a
         return f"{judged.winner} is better than {loser}, by {gap} of {METRICS[judged.metric]}."
-    return f"No winner: the gap of {gap} is within the noise. {_remedy(seeds_needed, test_rows_needed, judged.cases)}"
+    return f"No winner: the gap of {gap} is within the noise. {_remedy(seeds_needed, test_rows_needed, judged)}"
 
 
-def _remedy(seeds: int | None, rows: int | None, cases: int) -> str:
+def _remedy(seeds: int | None, cases: int | None, judged: Judgement) -> str:
     if seeds:
         return f"More seeds could settle it: about {seeds} would, if the gap holds."
-    if rows:
-        needed = f"about {int(float(f'{rows:.2g}')):,} test rows, not {cases:,}"
+    if cases:
+        rows = cases * judged.test_rows / judged.cases
+        needed = f"about {int(float(f'{rows:.2g}')):,} test rows, not {judged.test_rows:,}"
         return f"The test set is too small, even for {MOST_SEEDS} seeds: a gap of this size needs {needed}."
     return "Their scores are equal."
 

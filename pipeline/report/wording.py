@@ -12,6 +12,7 @@ from sentlab.pipeline.storage import Json
 
 METRICS = {"accuracy": "accuracy", "macro_f1": "macro-F1", "node_accuracy": "node accuracy"}
 _CLASSES = {2: "binary"}
+_ARMS_IN_A_TITLE = 4
 _WARNINGS = {
     "at_chance": "it ended no better than chance, and that is averaged into its score",
     "cut_short": "dev was still rising at the last epoch; raise `epochs`",
@@ -59,7 +60,9 @@ def listed(items: list[str]) -> str:
 
 
 def like_the_best(row: SummaryRow) -> bool:
-    return not row.against_best or row.against_best.winner != row.against_best.b
+    """Return whether an arm is the best, or was compared with it and is not clearly behind."""
+    standing = row.against_best
+    return not standing or (not row.dropped and standing.p is not None and standing.winner != standing.b)
 
 
 def by_bin(arms: list[Json], key: str) -> tuple[list[Json], dict[str, str]]:
@@ -72,6 +75,20 @@ def by_bin(arms: list[Json], key: str) -> tuple[list[Json], dict[str, str]]:
     bins = sorted((bin for arm in arms for bin in arm[key]), key=lambda bin: bin["from"])
     rows = [{"arm": arm["arm"], **{f"length {name(bin)}": bin for bin in arm[key]}} for arm in arms]
     return rows, {f"length {name(bin)}": name(bin) for bin in bins}
+
+
+def weakest_first(classes: list[Json]) -> list[Json]:
+    """Return an arm's classes that occur or are predicted, the lowest F1 first."""
+    return sorted((found for found in classes if found["f1"]), key=lambda found: found["f1"]["mean"])
+
+
+def study_title(summary: Summary) -> str:
+    """Return the grid's name if the study has its description. One that lacks it may be only a part of the grid."""
+    if summary.description:
+        return summary.grid
+    arms = list(dict.fromkeys(row.arm for row in summary.rows))
+    corpora = [corpus["info"]["name"] for corpus in summary.corpora.values()]
+    return f"{listed(arms) if len(arms) <= _ARMS_IN_A_TITLE else counted(len(arms), 'arm')} on {listed(corpora)}"
 
 
 def corpus_title(corpus: Json) -> str:

@@ -1,13 +1,14 @@
 import pytest
 
 from sentlab.pipeline.analysis.attribution import Attribution, Interaction, Share
-from sentlab.pipeline.analysis.comparison import Standing
+from sentlab.pipeline.analysis.comparison import Pair, Standing
 from sentlab.pipeline.analysis.records import Interval
-from sentlab.pipeline.analysis.rows import SummaryRow
+from sentlab.pipeline.analysis.rows import PublishedScores, SummaryRow
 from sentlab.pipeline.analysis.summary import Summary
 from sentlab.pipeline.report.findings import findings
 from sentlab.pipeline.report.main_table import main_table, notes
 from sentlab.pipeline.report.verdict import interaction_sentences
+from sentlab.pipeline.report.wording import study_title
 
 
 @pytest.mark.parametrize(("mean", "words"), [(0.031, "3.1 points more"), (-0.076, "7.6 points less")])
@@ -43,9 +44,8 @@ def row(arm, behind):
 
 def summary_of(rows):
     empty = {"attribution": [], "pairs": [], "failures": [], "machines": [], "vectors": {}, "trees": {}}
-    return Summary.model_construct(
-        metric="accuracy", corpora={"mr": {"info": {"synthetic": False}}}, rows=rows, **empty
-    )
+    corpora = {"mr": {"info": {"name": "mr", "synthetic": False}}}
+    return Summary.model_construct(metric="accuracy", corpora=corpora, rows=rows, **empty)
 
 
 @pytest.mark.parametrize(
@@ -83,3 +83,31 @@ def test_an_ensemble_a_dropped_arm_and_troubled_trials_are_named():
     _, (nb, _, top) = main_table(summary, "mr")
     assert nb[3:5] == ["dropped -20.0", "1"]
     assert top[3:] == ["best", "3", "as its members", "75% svm + 25% cnn"]
+
+
+def test_gaps_that_only_the_number_of_pairs_leaves_in_doubt_are_counted_apart():
+    pairs = [
+        Pair.model_construct(corpus="mr", a="top", b=arm, difference=0.05, p=3 * p, p_alone=p, winner=winner)
+        for arm, p, winner in [("nb", 0.001, "top"), ("svm", 0.03, None), ("cnn", 0.3, None)]
+    ]
+    summary = summary_of([row("top", 0), row("nb", 0.05)]).model_copy(update={"pairs": pairs})
+    assert findings(summary, "mr")[-1] == (
+        "Of all 3 pairs of arms, 1 clearly differs: top beats nb by 5.0 points. "
+        "1 more would if compared alone, but among so many pairs such a gap can be luck."
+    )
+
+
+def test_a_study_without_a_description_is_titled_by_what_was_run():
+    summary = summary_of([row("top", 0), row("nb", 0.05)]).model_copy(update={"grid": "sst2", "description": ""})
+    assert study_title(summary) == "top and nb on mr"
+    assert study_title(summary.model_copy(update={"description": "On binary SST."})) == "sst2"
+
+
+def test_published_figures_include_nodes_and_claim_vectors_only_for_arms_that_have_them():
+    paper = PublishedScores(paper="Socher 2013", accuracy=0.854, node_accuracy=0.876)
+    rntn = row("top", 0).model_copy(update={"published": paper, "settings": {"vectors": "random"}})
+    cnn = row("cnn", 0.1).model_copy(update={"published": paper, "settings": {"vectors": "word2vec-44k"}})
+    headings, (cells,) = main_table(summary_of([rntn]), "mr")
+    assert cells[headings.index("published nodes")] == "87.6"
+    assert notes(summary_of([rntn]), "mr")[-1] == "Published: in Socher 2013."
+    assert notes(summary_of([rntn, cnn]), "mr")[-1].endswith("2013; for cnn, with the authors' own vectors.")

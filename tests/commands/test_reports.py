@@ -12,11 +12,12 @@ from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 from sentlab.api.comparing import compare
 from sentlab.pipeline.analysis.arms import find_arm
-from sentlab.pipeline.analysis.diagnostics import diagnose
+from sentlab.pipeline.analysis.diagnostics import diagnose, negation_example
 from sentlab.pipeline.analysis.imported import import_arm
 from sentlab.pipeline.analysis.summary import Summary
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.report.files import write_report
+from sentlab.pipeline.report.main_table import main_table
 from sentlab.pipeline.storage import read_json, read_table, write_json, write_table
 from sentlab.pipeline.studies.results import Results
 from tests.programs import browser_page, call, mlflow_client, mlflow_runs, rows_by_arm
@@ -167,6 +168,31 @@ def test_diagnostics_agree_with_scikit_learn_and_add_up(results):
         assert sum(part["cases"] for part in parts) == len(seed.rows)
         assert sum(part["cases"] * part["mean"] for part in parts) == pytest.approx(seed.right.sum())
     assert found["errors"][0]["probability"] == pytest.approx(seed.probabilities[~seed.right].max())
+
+
+def test_negation_has_a_finding_a_heading_and_a_true_example(results):
+    page = (results / "report.html").read_text()
+    assert "<li>Negation: " in page and "<h3>Negation</h3>" in page
+    better, worse = (find_arm(Results(results), "synthetic", name) for name in ("binb", HOSTILE))
+    example = negation_example(better, worse)
+    row = Results(results).test_rows("synthetic")["text"].to_pylist().index(example["text"])
+    assert "not" in example["text"].split() and example["label"] != example["predicted"]
+    assert (better.predictions[0].right[row], worse.predictions[0].right[row]) == (True, False)
+
+
+def test_factor_arms_show_the_grids_defaults_but_not_their_factors(results):
+    _, lines = main_table(Summary.load(results), "synthetic")
+    assert [line[-1] for line in lines if line[0].startswith("rntn+")] == ["epochs=3"] * 4
+
+
+def test_an_arm_without_probes_is_diagnosed_and_shown(results):
+    for path in results.glob("trials/*/probes.arrow"):
+        empty = read_table(path).slice(0, 0)
+        path.unlink()
+        write_table(path, empty)
+    write_report(Results(results))
+    page = (results / "report.html").read_text()
+    assert "Word order" not in page and "within the cap" in page
 
 
 def test_names_stay_text_in_the_tables(results):
