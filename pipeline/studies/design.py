@@ -1,10 +1,11 @@
 """Check every arm against every corpus and spell out its settings, before any data is touched."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sentlab.pipeline.checking import checked
 from sentlab.pipeline.corpora.corpus import CorpusInfo
@@ -95,16 +96,21 @@ def remembered_design(grid: Grid, overrides: Overrides, cache: Path) -> Design:
     key = digest([grid.model_dump(mode="json"), asdict(overrides), source_hash()])
     with suppress(FileNotFoundError, DamagedFile):
         kept = read_json(file)
-        if kept["key"] == key and not any(map(users_model, kept["models"])):
+        if kept["key"] == key and not _has_users_own(kept["models"], {row["corpus"] for row in kept["rows"]}):
             models = {name: ModelFacts(*facts) for name, facts in kept["models"].items()}
             grid, rows = apply_to_grid(grid, overrides), [Row(**row) for row in kept["rows"]]
             return Design(grid, rows, models, _ensembles(grid, rows, overrides))
     design = design_study(grid, overrides)
-    # The key knows nothing of a user's own models and files.
-    if not any(map(users_model, design.models)) and not any(recipe_for(name).own for name in design.corpora):
+    if not _has_users_own(design.models, design.corpora):
         file.parent.mkdir(parents=True, exist_ok=True)
         write_json(file, {"key": key, "rows": [row.model_dump() for row in design.rows], "models": design.models})
     return design
+
+
+def _has_users_own(models: Mapping[str, Sequence[Any]], corpora: Iterable[str]) -> bool:
+    """Say whether a name means a user's model or corpus, of which a remembered design's key knows nothing."""
+    families = (family for family, *_ in models.values())
+    return any(map(users_model, (*models, *families))) or any(recipe_for(name).own for name in corpora)
 
 
 def _ensembles(grid: Grid, rows: list[Row], overrides: Overrides) -> list[Ensemble]:
@@ -191,7 +197,7 @@ def _published(arm: Arm, corpus: CorpusInfo, grid: Grid, settings: Json) -> Json
         return {key: settings[key] for key in settings.keys() - _LEAVE_THE_MODEL_AS_PUBLISHED - {*arm.open_keys}}
 
     for published in arm.entry.published:
-        if corpus.name not in published.accuracy:
+        if corpus.name not in published.accuracy or (corpus.own and arm.entry.is_built_in):
             continue
         if essentials(settings) == essentials(_resolve(arm, published.when, corpus, grid)):
             scores = {"accuracy": published.accuracy, "node_accuracy": published.node_accuracy}

@@ -23,29 +23,31 @@ def neighbours(model: Any, vectors: WordVectors | None, chosen: Sequence[str]) -
         return []
     words = model.task.words
     before = type(model)(model.settings, replace(model.task, vectors=vectors)).word_vectors() if vectors else None
-    found = []
+    found, blank = [], np.array([not word for word in words])
     for number in (words.index(word) for word in chosen if word in words):
         pretrained = before is not None and vectors is not None and vectors.found[number]
         found.append(
             {
                 "word": words[number],
-                "before": [words[n] for n in _nearest(before, number)] if pretrained else [],  # type: ignore[arg-type]
-                "after": [words[n] for n in _nearest(after, number)],
+                "before": [words[n] for n in _nearest(before, number, blank)] if pretrained else [],  # type: ignore[arg-type]
+                "after": [words[n] for n in _nearest(after, number, blank)],
             }
         )
     return found
 
 
-def _nearest(table: np.ndarray, word: int) -> np.ndarray:
+def _nearest(table: np.ndarray, word: int, blank: np.ndarray) -> np.ndarray:
     cosines = table @ table[word] / np.linalg.norm(table, axis=1).clip(min=1e-12)
-    cosines[[0, word]] = -np.inf
-    return np.argsort(-cosines)[: min(_NEIGHBOURS, len(table) - 2)]
+    cosines[blank] = cosines[word] = -np.inf
+    return np.argsort(-cosines)[: min(_NEIGHBOURS, np.count_nonzero(~blank) - 1)]
 
 
 def strong_filters(model: Model, sentences: Examples) -> list[Json]:
     """Return the filters that add most to each class's score on these sentences, with their best distinct n-grams."""
     if not hasattr(model, "windows_found"):
         return []
+    known = np.array([bool(word) for word in model.task.words])
+    sentences = replace(sentences, words=sentences.words * known[sentences.words])
     found = model.windows_found(sentences)
     filters = []
     for label, pull in enumerate(found.pulls * found.activations.mean(axis=0)):
@@ -54,7 +56,7 @@ def strong_filters(model: Model, sentences: Examples) -> list[Json]:
             ngrams: dict[str, None] = {}
             for row in np.argsort(-firing)[: np.count_nonzero(firing)]:
                 words = sentences.words[sentences.starts[row] : sentences.ends[row]][found.span(row, number)]
-                ngrams[" ".join(model.task.words[word] for word in words)] = None
+                ngrams[" ".join(model.task.words[word] or "_" for word in words)] = None
                 if len(ngrams) == _NGRAMS:
                     break
             facts = {"class": label, "width": int(found.widths[number]), "fires_on": int(np.count_nonzero(firing))}

@@ -11,6 +11,9 @@ from sentlab.pipeline.models import registry
 from sentlab.pipeline.models.counting.svm import Svm
 from sentlab.pipeline.models.plugins import use_plugins
 from sentlab.pipeline.models.registry import built_in, entry_for
+from sentlab.pipeline.studies.arms import Overrides
+from sentlab.pipeline.studies.design import remembered_design
+from sentlab.pipeline.studies.grid import Grid
 from tests.builders import plugin_source, reviews
 
 RELEASE = {"__name__": "sentlab.pipeline.models.later", "registry": registry, "Svm": Svm}
@@ -76,3 +79,11 @@ def test_a_users_corpus_wins_over_a_later_built_in_one_only(tmp_path, caplog):
     assert recipe_for("banking77").fingerprint != mine.fingerprint
     with pytest.raises(SentlabError, match="cannot name your corpus"):
         add_corpus("sst1", files)
+
+
+def test_a_users_corpus_does_not_get_the_design_remembered_for_the_built_in_one(tmp_path):
+    grid = Grid(name="g", corpora=["banking77"], arms=["nb"])
+    assert remembered_design(grid, Overrides(), tmp_path).rows[0].folds == 1
+    (tmp_path / "a.csv").write_text("text,label\n" + "".join(f"{text},{label}\n" for text, label in reviews()))
+    add_corpus("banking77", OwnFiles(path=tmp_path / "a.csv"))
+    assert remembered_design(grid, Overrides(), tmp_path).rows[0].folds == 5

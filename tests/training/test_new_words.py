@@ -11,6 +11,7 @@ from sentlab.pipeline.corpora.splits import Split
 from sentlab.pipeline.corpora.tokens import TOKENISERS
 from sentlab.pipeline.training.dataset import Dataset
 from sentlab.pipeline.training.fit import Fit
+from sentlab.pipeline.training.inspection import neighbours
 from sentlab.pipeline.training.reading import Reader
 from sentlab.pipeline.training.saving import load_model, save_model
 from sentlab.pipeline.vectors.matrix import WordVectors
@@ -69,3 +70,10 @@ def test_a_model_trained_on_all_the_data_knows_dev_words_and_no_test_word(datase
 def test_a_published_corpus_keeps_the_vectors_of_held_out_words(dataset):
     corpus = replace(dataset.corpus, info=dataset.corpus.info.model_copy(update={"own": False}))
     assert scored(fit_on(replace(dataset, corpus=corpus))).argmax(axis=1).tolist() == [0, 1] * 10
+
+
+def test_a_word_that_the_model_lacks_is_no_neighbour(dataset):
+    vectors = fit_on(dataset).model.task.vectors
+    tuned = Fit(spec_for("cnn-non-static", unit="sentences"), dataset, vectors).model
+    (found,) = neighbours(tuned, vectors, ["goodtrain0"])
+    assert [word[:9] for word in found["before"] + found["after"]] == ["goodtrain"] * 10
