@@ -187,8 +187,10 @@ def fit_files(
         arms, own = own_arms(results, corpus), recipe_for(corpus).own
         assert own
         winner = best_on_dev(arms)
-        model = save_and_load(classifier_of(winner, datasets, all_data=True), folder / "model")
-        assessment = assess(arms, winner, model, own, datasets, [*map(_why_dropped, study.dropped), *planned.notes])
+        trained = classifier_of(winner, datasets, all_data=True)
+        model = save_and_load(trained, folder / "model")
+        # Unlike its saved copy, `trained` still has the test rows' vectors.
+        assessment = assess(arms, winner, trained, own, datasets, [*map(_why_dropped, study.dropped), *planned.notes])
         summary = write_report(results, workspace.prepared)
         log_study(results, workspace, summary)
     return FitResult(results.folder, summary, model, assessment, _workspace=workspace)

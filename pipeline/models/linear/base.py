@@ -1,5 +1,6 @@
 """What the linear models on raw text share: a score for each class, x W + b, and its softmax."""
 
+import warnings
 from abc import abstractmethod
 from typing import Any
 
@@ -44,7 +45,7 @@ class LinearModel(CountingModel):
 
     def train_epoch(self, examples: Examples, epoch: int) -> None:
         self.load_weights({})
-        fitted = self.solver().fit(self.learn_features(_texts(examples)), examples.labels)
+        fitted = fit_quietly(self.solver(), self.learn_features(_texts(examples)), examples.labels)
         # Half precision halves the file, and moves a score by a thousandth of itself.
         coefficients = np.zeros((fitted.coef_.shape[1], self.task.classes), np.float16)
         intercepts = np.full(self.task.classes, -np.inf)
@@ -65,6 +66,13 @@ class LinearModel(CountingModel):
 
     def fitted_numbers(self) -> int:
         return self.learnt["coefficients"].size + self.task.classes
+
+
+def fit_quietly(solver: Any, features: Any, labels: np.ndarray) -> Any:
+    """Fit without scikit-learn's warning that labels with few rows each might be numbers to regress on."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="sklearn", category=UserWarning)
+        return solver.fit(features, labels)
 
 
 def linear_svm(c: float, seed: int) -> Any:

@@ -75,9 +75,8 @@ def assess(
 def _on_the_test_file(model: Classifier, own: OwnCorpus) -> Predictions:
     rows = own.corpus.rows(TEST)
     batches = in_batches((own.rows[row] for row in rows), lambda record: len(record.text))
-    found = (model.predict_batch([r.text.strip() for r in batch], [r.tree for r in batch]) for batch in batches)
-    probabilities = np.array([[*answer.probabilities.values()] for batch in found for answer in batch])
-    return Predictions(rows, own.corpus.sentences["label"].to_numpy()[rows], probabilities)
+    found = (model.probabilities([r.text.strip() for r in batch], [r.tree for r in batch]) for batch in batches)
+    return Predictions(rows, own.corpus.sentences["label"].to_numpy()[rows], np.concatenate(list(found)))
 
 
 def _calibrated(found: Predictions, arm: OwnArm) -> Predictions:

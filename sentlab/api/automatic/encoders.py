@@ -12,6 +12,7 @@ from sentlab.pipeline.features.cache import encoded_texts
 from sentlab.pipeline.features.encoded import keys_of
 from sentlab.pipeline.features.sources import ENGLISH, MULTILINGUAL, OTHER_ENGLISH, EncoderUnavailable, locate
 from sentlab.pipeline.metrics.scores import Score, accuracy
+from sentlab.pipeline.models.linear.base import fit_quietly
 from sentlab.pipeline.models.linear.encoder import logistic_regression, standardising
 from sentlab.pipeline.randomness import stream
 from sentlab.pipeline.studies.race import is_clearly_ahead
@@ -74,5 +75,5 @@ def _score(name: str, texts: np.ndarray, labels: np.ndarray, folds: np.ndarray, 
     solver = logistic_regression(len(set(labels)))
     with one_core():
         for held in (folds == fold for fold in np.unique(folds)):
-            predicted[held] = solver.fit(vectors[~held], labels[~held]).predict(vectors[held])
+            predicted[held] = fit_quietly(solver, vectors[~held], labels[~held]).predict(vectors[held])
     return accuracy(labels, predicted)
