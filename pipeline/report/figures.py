@@ -87,8 +87,9 @@ def _rows_of_intervals(names: Sequence[str], scores: Sequence[Interval], colours
     if lines:
         axes.set_yticks([])
         above: Any = {"xycoords": ("axes fraction", "data"), "xytext": (0, 6), "textcoords": "offset points"}
+        behind = {"facecolor": _PAPER, "edgecolor": "none", "pad": 0}  # so that no grid line crosses a name
         for y, name in enumerate(names):
-            axes.annotate(_wrapped(name), (0, y), va="bottom", in_layout=False, **above)
+            axes.annotate(_wrapped(name), (0, y), va="bottom", in_layout=False, bbox=behind, **above)
     else:
         axes.set_yticks(range(len(names)), names)
     axes.set(ylim=(len(names) - 0.6, -0.9 if lines else -0.6), xlabel=label)
@@ -119,7 +120,7 @@ def shares(found: Attribution) -> Axes:
     names, scores = [*map(change, ranked), "whole gap"], [*ranked, found.gap]
     colours = [*(_BLUE if share.clear else _GREY for share in ranked), _INK]
     axes = _rows_of_intervals(names, scores, colours, f"Points of {METRICS[found.metric]}")
-    axes.barh(range(len(names)), [100 * score.mean for score in scores], 0.6, color=colours, alpha=0.2)
+    axes.barh(range(len(names)), [100 * score.mean for score in scores], 0.36, color=colours, alpha=0.2)
     axes.axvline(0, color=_INK, linewidth=0.8)
     for y, score in enumerate(scores):
         place: Any = {"xytext": (4, 0), "textcoords": "offset points", "va": "center"}
