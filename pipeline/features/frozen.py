@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from math import ceil
 from pathlib import Path
@@ -18,6 +19,7 @@ RECIPE = 1
 _LONGEST_WINDOW = 512
 # Room for the markers at a window's ends, a prompt, and the pieces that cutting through a word can add.
 _SPARE_PIECES = 12
+_PIECES_PER_BATCH = {"cpu": 600, "cuda": 16_000}
 
 
 class FrozenEncoder:
@@ -58,14 +60,37 @@ class FrozenEncoder:
 
     def _encode_whole(self, texts: Sequence[str], device: str = "cpu") -> np.ndarray:
         """Return the mean of each text's windows, which are equally long."""
-        import torch
-
         windows = [self._windows(text) for text in texts]
-        flat = [window for of_text in windows for window in of_text]
-        with torch.autocast("cpu", enabled=False):  # a notebook may have switched it on
-            vectors = self.network.encode(flat, device=device, normalize_embeddings=True, show_progress_bar=False)
+        vectors = self._encode_windows([window for of_text in windows for window in of_text], device)
         sums = np.add.reduceat(vectors, np.cumsum([0, *map(len, windows[:-1])]))
         return sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(min=1e-12)
+
+    def _encode_windows(self, windows: list[str], device: str) -> np.ndarray:
+        """Encode batches side by side, each on one thread.
+
+        Torch's own threads wait for each other after every operation, which on a busy machine is many times slower.
+        """
+        import torch
+
+        lengths = np.array([len(pieces) for pieces in self.network.tokenizer(windows, verbose=False)["input_ids"]])
+        order = np.argsort(lengths, kind="stable")
+        batches = np.split(order, np.flatnonzero(np.diff(np.cumsum(lengths[order]) // _PIECES_PER_BATCH[device])) + 1)
+        vectors, threads = list[np.ndarray](), torch.get_num_threads()
+
+        def encode(batch: np.ndarray) -> np.ndarray:
+            options = {"batch_size": len(batch), "normalize_embeddings": True, "show_progress_bar": False}
+            with torch.autocast("cpu", enabled=False):  # a notebook may have switched it on
+                return self.network.encode([windows[row] for row in batch], device=device, **options)
+
+        pool = ThreadPoolExecutor(threads if device == "cpu" else 1, initializer=torch.set_num_threads, initargs=(1,))
+        try:
+            torch.set_num_threads(1)
+            vectors.append(encode(batches[0]))  # alone, since it sets the tokeniser up
+            vectors += pool.map(encode, batches[1:])
+        finally:
+            pool.shutdown(cancel_futures=True)
+            torch.set_num_threads(threads)
+        return np.concatenate(vectors)[np.argsort(order)]
 
     def _windows(self, text: str) -> list[str]:
         room = max(self.network.max_seq_length - _SPARE_PIECES, self.network.max_seq_length // 2)
