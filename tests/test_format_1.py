@@ -91,7 +91,7 @@ def test_every_model_trains_to_the_predictions_that_it_gave(workspace, monkeypat
     monkeypatch.chdir(workspace)
     old = Results(workspace / "studies/every-model")
     # Its defaults have changed, and the grid relies on the old ones.
-    as_it_was = PretrainedSettings.if_not_stored | {"encoder": "encoder", "batch_size": 32, "patience": 3}
+    as_it_was = PretrainedSettings.if_not_stored | {"encoder": "encoder", "batch_size": 32}
     changes = {f"pretrained.{name}": value for name, value in as_it_was.items()}
     new = Results(sentlab.tune("every-model", set=changes).folder)
     assert len(old.study.rows) == 31

@@ -15,12 +15,14 @@ from sentlab.pipeline.models.base import Task
 from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.models.pretrained import networks
 from sentlab.pipeline.models.pretrained.fine_tuned import Pretrained, PretrainedSettings
+from sentlab.pipeline.models.registry import entry_for
+from sentlab.pipeline.training import contract
 from sentlab.pipeline.training.saving import load_model, save_model
 from tests.builders import SMALL_ENCODER
 from tests.programs import call, rows_by_arm
 
 PIECES = ["<s>", "<pad>", "</s>", "<unk>", "a", "good", "bad", "film", "plot"]
-SIZES = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
+SIZES = {"hidden_size": 8, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 16}
 CONFIGS = {
     "bert": SIZES | {"initializer_range": 0.3, "hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0},
     "roberta": SIZES | {"max_position_embeddings": 514},
@@ -108,6 +110,35 @@ def test_the_word_pieces_are_tuned_only_if_asked(tmp_path, tune_pieces):
     before = transformers.AutoModel.from_pretrained(tiny_encoder(tmp_path)).get_input_embeddings().weight
     after = trained(tmp_path, tune_pieces=tune_pieces).classifier.encoder.get_input_embeddings().weight
     assert torch.equal(before, after) != tune_pieces
+
+
+@pytest.mark.parametrize(("share", "tuned"), [(0.5, {"1"}), (1, {"0", "1"})])
+def test_only_the_upper_layers_are_tuned(tmp_path, share, tuned):
+    before = transformers.AutoModel.from_pretrained(tiny_encoder(tmp_path)).encoder.layer.state_dict()
+    after = trained(tmp_path, tuned_layers=share).classifier.encoder.encoder.layer.state_dict()
+    assert {name[0] for name in before if not torch.equal(before[name], after[name])} == tuned
+
+
+def test_an_anchor_of_as_many_rows_as_there_are_halves_the_change_without_steering_training(tmp_path):
+    def after_three_epochs(**settings):
+        model = Pretrained(PretrainedSettings(encoder=str(tmp_path), **settings), Task([""], 2))
+        for epoch in (1, 2, 3):
+            model.train_epoch(examples(TEXTS, LABELS), epoch)
+        return model.weights()["head.weight"]
+
+    tiny_encoder(tmp_path)
+    start, tuned = after_three_epochs(head_rate=1e-12), after_three_epochs(head_rate=0.1, anchor=0)
+    assert np.abs(tuned - start).max() > 0.05
+    assert after_three_epochs(head_rate=0.1, anchor=3) == pytest.approx((start + tuned) / 2, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "check", [contract.goes_on_from_a_snapshot_as_if_never_stopped, contract.repeats_under_its_seed]
+)
+@pytest.mark.parametrize("settings", [{}, PretrainedSettings.if_not_stored], ids=["default", "stored"])
+def test_either_head_repeats_and_resumes_exactly(tmp_path, settings, check):
+    chosen = PretrainedSettings(encoder=str(tiny_encoder(tmp_path)), **settings)
+    assert check(contract.Subject(entry_for("pretrained"), chosen)) is None
 
 
 def test_a_long_text_is_learnt_and_read_to_its_end(tmp_path):

@@ -4,8 +4,9 @@ It reads the original text through the encoder's own tokeniser. AdamW; the rate 
 steps and then falls to zero.
 
 Departures, without which a few hundred rows are too few: the head starts from logistic regression on the encoder's
-pooled vectors (Kumar et al. 2022) and has a higher rate, the word pieces' vectors are frozen, and the labels are
-smoothed. A long text is read whole, in windows. `_AS_PUBLISHED` has the settings that undo all these.
+pooled vectors (Kumar et al. 2022); only the upper layers are tuned; some word pieces are hidden and the labels are
+smoothed; and it answers with weights that lie between the start and the tuned ones (Wortsman et al. 2022). A long
+text is read whole, in windows. `_AS_PUBLISHED` has the settings that undo all these.
 """
 
 import json
@@ -31,9 +32,10 @@ from sentlab.pipeline.storage import Json
 log = logging.getLogger(__name__)
 
 _DESCRIPTION = "description.json"
-_AS_PUBLISHED = {"head": "random", "tune_pieces": True, "smoothing": 0.0}
+_AS_PUBLISHED = {"head": "random", "tune_pieces": True, "tuned_layers": 1.0, "smoothing": 0.0, "anchor": 0.0}
+_START = "start."
 _HEAD_C = 20
-_NARROW_RATE, _NARROW_WIDTH = 1e-4, 384
+_NARROW_RATE, _NARROW_WIDTH = 2e-4, 384
 # A frozen weight has no gradient and no optimiser state.
 _BYTES_PER_FROZEN_WEIGHT = 24
 
@@ -43,11 +45,11 @@ class PretrainedSettings(EpochSettings):
 
     encoder: str = Field(ENGLISH, description="a name on the Hugging Face Hub, or a folder")
     revision: str = Field("main", description="the encoder's branch, tag or commit on the Hub")
-    epochs: int = Field(4, ge=1)
-    patience: int = Field(4, ge=1)
+    epochs: int = Field(3, ge=1)
+    patience: int = Field(3, ge=1)
     batch_size: int = Field(16, ge=1, description="examples per step")
     rate: float | None = Field(
-        None, gt=0, description="highest AdamW rate; by default 1e-4, and less for an encoder wider than 384"
+        None, gt=0, description="highest AdamW rate; by default 2e-4, and less for an encoder wider than 384"
     )
     max_pieces: int = Field(
         128, ge=3, description="word pieces read at once; only a fitted head goes on to the rest of a text"
@@ -57,9 +59,16 @@ class PretrainedSettings(EpochSettings):
         description="'fitted' starts from logistic regression; 'random' is the architecture's own head, drawn anew; "
         "'inherited' is that too, but keeps a checkpoint's head if it has as many classes",
     )
-    head_rate: float = Field(1e-2, gt=0, description="highest rate of a fitted head")
+    head_rate: float = Field(1e-3, gt=0, description="highest rate of a fitted head")
+    piece_dropout: float = Field(
+        0.25, ge=0, lt=1, description="share of the pieces that a fitted head's steps leave out"
+    )
+    tuned_layers: float = Field(0.5, gt=0, le=1, description="share of the layers that are tuned, from the top")
     tune_pieces: bool = Field(False, description="tune the word pieces' vectors too")
     smoothing: float = Field(0.05, ge=0, lt=1, description="share of each label that is spread over all classes")
+    anchor: float = Field(
+        10, ge=0, description="average the tuned weights with the start, which counts as this many rows of each class"
+    )
 
 
 @register(
@@ -74,9 +83,10 @@ class PretrainedSettings(EpochSettings):
 class Pretrained(TorchModel):
     Settings = PretrainedSettings
     reads = "text"
-    slowness = 3300
+    slowness = 2000  # of the default encoder
     network: Any = None
     classifier: Classifier
+    start: dict[str, Tensor]  # the tuned weights as they were before the first step, if there is an anchor
 
     @classmethod
     def traits_with(cls, settings: PretrainedSettings) -> Traits:
@@ -105,9 +115,12 @@ class Pretrained(TorchModel):
         self._warn_if_cut(examples)
         if isinstance(self.classifier, PooledClassifier):
             self.classifier.fit_head(_texts(examples), examples.labels, _HEAD_C)
+        tuned = {name: weights for name, weights in self.network.named_parameters() if weights.requires_grad}
+        self.start = {name: weights.detach().clone() for name, weights in tuned.items()} if settings.anchor else {}
 
     def _use(self, classifier: Classifier) -> None:
         self.classifier, self.network = classifier, classifier.network.to(self.task.device)
+        classifier.freeze_below(self.settings.tuned_layers)
         classifier.encoder.get_input_embeddings().requires_grad_(self.settings.tune_pieces)
 
     def _warn_if_cut(self, examples: Examples) -> None:
@@ -121,7 +134,7 @@ class Pretrained(TorchModel):
 
     def build_optimisers(self) -> list[torch.optim.Optimizer]:
         classifier, settings = self.classifier, self.settings
-        rate = settings.rate or _NARROW_RATE * min(1, _NARROW_WIDTH / classifier.encoder.config.hidden_size)
+        rate = settings.rate or _NARROW_RATE * min(1, _NARROW_WIDTH / classifier.encoder.config.hidden_size) ** 2
         rates = {self.network: rate}
         if isinstance(classifier, PooledClassifier):
             rates = {classifier.encoder: rate, classifier.head: settings.head_rate}
@@ -129,8 +142,11 @@ class Pretrained(TorchModel):
         return [torch.optim.AdamW(groups, weight_decay=0.01, fused=True)]
 
     def train_epoch(self, examples: Examples, epoch: int) -> float:
+        kept = len(examples) / (len(examples) + self.settings.anchor * self.task.classes)
         if self.network is None:
             self._start(examples)
+        else:
+            self._scale_change(1 / kept)  # training goes on from the tuned weights, not from their average
         seed_torch(self.task.seed, "dropout", epoch)
         self.network.train()
         total, seen = torch.zeros((), device=self.task.device), 0
@@ -138,7 +154,13 @@ class Pretrained(TorchModel):
             progress = (epoch - 1 + (seen + len(batch) / 2) / len(examples)) / self.settings.epochs
             loss = self._step(batch, share_of_rate=max(0, min(progress / 0.1, (1 - progress) / 0.9)))
             total, seen = total + loss * len(batch), seen + len(batch)
+        self._scale_change(kept)
         return float(total) / seen
+
+    @torch.no_grad()
+    def _scale_change(self, factor: float) -> None:
+        for name, start in self.start.items():
+            self.network.get_parameter(name).sub_(start).mul_(factor).add_(start)
 
     def _step(self, batch: Examples, share_of_rate: float) -> Tensor:
         (optimiser,) = self.optimisers
@@ -146,7 +168,7 @@ class Pretrained(TorchModel):
             group["lr"] = group["highest"] * share_of_rate
         optimiser.zero_grad()
         labels, total = self.tensor(batch.labels), torch.zeros((), device=self.task.device)
-        for rows, texts in self.classifier.parts(self.classifier.read(_texts(batch))):
+        for rows, texts in self.classifier.parts(self.classifier.read(_texts(batch)), self.settings.piece_dropout):
             logits = self.classifier.logits(texts)
             loss = torch.nn.functional.cross_entropy(logits, labels[rows], label_smoothing=self.settings.smoothing)
             loss = loss * (len(texts) / len(batch))
@@ -172,6 +194,13 @@ class Pretrained(TorchModel):
             description = json.loads(weights[_DESCRIPTION].tobytes())
             self._use(from_description(description, self.settings.head, self.settings.max_pieces, self.task.classes))
         super().load_weights({name: weights[name] for name in weights.keys() - {_DESCRIPTION}})
+
+    def optimiser_state(self) -> Weights:
+        return super().optimiser_state() | {_START + name: start.cpu().numpy() for name, start in self.start.items()}
+
+    def load_optimiser_state(self, state: Weights) -> None:
+        self.start = {key.removeprefix(_START): self.tensor(state[key]) for key in state if key.startswith(_START)}
+        super().load_optimiser_state({key: state[key] for key in state if not key.startswith(_START)})
 
     def parameter_counts(self) -> dict[str, int]:
         parameters = list(self.network.parameters())

@@ -41,9 +41,20 @@ class Classifier:
     @abstractmethod
     def logits(self, texts: list[Text]) -> Tensor: ...
 
-    def parts(self, texts: list[Text]) -> Iterator[tuple[slice, list[Text]]]:
+    def parts(self, texts: list[Text], dropout: float) -> Iterator[tuple[slice, list[Text]]]:
         """Split a training batch into the parts whose gradients are computed together."""
         yield slice(None), texts
+
+    def freeze_below(self, tuned_share: float) -> None:
+        """Freeze all that lies under this share of the layers, so that no gradient has to pass through it."""
+        depth = getattr(self.encoder.config, "num_hidden_layers", 0)
+        stacks = [part for part in self.encoder.modules() if isinstance(part, nn.ModuleList) and len(part) == depth]
+        if frozen := int(depth * (1 - tuned_share)):
+            for stack in stacks:
+                stack[:frozen].requires_grad_(False)
+            for name, part in self.encoder.named_modules():
+                if name == "embeddings" or isinstance(part, nn.Embedding):
+                    part.requires_grad_(False)
 
     def padded(self, windows: list[Window]) -> dict[str, Tensor]:
         lengths = np.array([len(window) for window in windows])
@@ -104,11 +115,15 @@ class PooledClassifier(Classifier):
         shares = np.array_split(pieces, max(1, -(-len(pieces) // room)))
         return [[*self.opening, *share.tolist(), *self.closing] or [self.description["padding"]] for share in shares]
 
-    def parts(self, texts: list[Text]) -> Iterator[tuple[slice, list[Text]]]:
-        texts = [[text[i] for i in torch.randperm(len(text))[:_WINDOWS_IN_TRAINING].tolist()] for text in texts]
+    def parts(self, texts: list[Text], dropout: float) -> Iterator[tuple[slice, list[Text]]]:
+        texts = [[self._thinned(window, dropout) for window in _some(text, _WINDOWS_IN_TRAINING)] for text in texts]
         size = max(1, _PIECES_AT_ONCE // max(len(text) * len(text[0]) for text in texts))
         for start in range(0, len(texts), size):
             yield slice(start, start + size), texts[start : start + size]
+
+    def _thinned(self, window: Window, dropout: float) -> Window:
+        own = window[len(self.opening) : len(window) - len(self.closing)]
+        return [*self.opening, *_some(own, max(1, round(len(own) * (1 - dropout)))), *self.closing]
 
     def logits(self, texts: list[Text]) -> Tensor:
         return self.head(self.vectors(texts))
@@ -152,3 +167,8 @@ class PooledClassifier(Classifier):
             share = np.array([-0.5, 0.5]) if len(present) == 2 else np.ones(len(present))
             weight[present], bias[present] = share[:, None] * fitted.coef_, share * fitted.intercept_
         self.head.load_state_dict({"weight": torch.from_numpy(weight), "bias": torch.from_numpy(bias)})
+
+
+def _some(items: list, most: int) -> list:
+    """Return a random choice of the items, in their order."""
+    return [items[place] for place in sorted(torch.randperm(len(items))[:most].tolist())]
