@@ -5,9 +5,7 @@ from sentlab.pipeline.plurals import counted
 from sentlab.pipeline.report.wording import METRICS, listed, mixture, percent, points, printable
 
 _WEAKEST_NAMED = 3
-# Declining rows is advised only if it leaves this share of them answered, and removes this share of the error rate.
-_LEAST_ANSWERED, _LEAST_ERRORS_SPARED = 0.5, 0.25
-_RIGHT_ENOUGH = 0.95
+_HIGHEST_ADVISED, _LEAST_ANSWERED = 0.9, 0.5
 _GAIN_WORTH_LABELLING = 0.01
 
 
@@ -46,14 +44,16 @@ def winner_name(assessment: Assessment) -> str:
 
 
 def advised_threshold(assessment: Assessment) -> Threshold | None:
-    """Return the lowest threshold that is right enough or, failing that, the most often right. None if none pays."""
-    wrong = 1 - assessment.accuracy.mean
-    useful = [
+    """Return the highest usual threshold that leaves enough rows answered, or None if it would decline none.
+
+    How often each is right plays no part, since that may be a test file's score, which must choose nothing.
+    """
+    usable = [
         threshold
         for threshold in assessment.thresholds
-        if _LEAST_ANSWERED <= threshold.answered < 1 and 1 - (threshold.right or 0) < wrong * (1 - _LEAST_ERRORS_SPARED)
+        if threshold.confidence <= _HIGHEST_ADVISED and _LEAST_ANSWERED <= threshold.answered < 1
     ]
-    return max(useful, key=lambda found: (min(found.right or 0, _RIGHT_ENOUGH), found.answered), default=None)
+    return max(usable, key=lambda threshold: threshold.confidence, default=None)
 
 
 def more_labels(assessment: Assessment, growth: Growth) -> str:

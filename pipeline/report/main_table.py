@@ -84,7 +84,7 @@ def notes(summary: Summary, corpus: str) -> list[str]:
     ]
     if standings := [row.against_best for row in rows if row.against_best and not row.dropped]:
         marks = {
-            "~ marks a gap to it that may be luck": any(other.p is not None for other in standings),
+            "~ marks a gap to it that may be luck": any(other.is_open for other in standings),
             "? has one seed and is not judged": any(other.p is None for other in standings),
         }
         found.append(

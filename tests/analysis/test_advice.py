@@ -18,7 +18,7 @@ def assessment(**changes):
     score = {"mean": 0.8, "low": 0.77, "high": 0.83}
     mistake = {"file": "a.csv", "line": 41, "text": MARKUP, "label": LONG, "prediction": MARKUP, "confidence": 0.9}
     weak = {"rows": 10, "recall": 0.3, "precision": 0.5, "f1": 0.375, "taken_for": LONG, "taken_for_rows": 4}
-    thresholds = [(0, 1, 0.8), (0.5, 0.9, 0.84), (0.7, 0.7, 0.95), (0.9, 0.55, 0.98), (0.99, 0, None)]
+    thresholds = [(0, 1, 0.8), (0.5, 0.9, 0.84), (0.7, 0.7, 0.95), (0.9, 0.45, 0.98), (0.99, 0, None)]
     fields = {
         **{"trials": "", "corpus": "synthetic", "arm": "nbsvm", "members": {}, "metric": "accuracy"},
         **{"trained_rows": 770, "tested_on": "cross-validation", "tested_rows": 770},
@@ -64,7 +64,7 @@ def test_a_model_that_barely_beats_guessing_is_not_praised(baseline, words):
 
 
 def test_advice_that_would_not_pay_is_not_given():
-    useless = [{"confidence": 0.5, "answered": 0.9, "right": 0.81}, {"confidence": 0.9, "answered": 0.1, "right": 1}]
+    useless = [{"confidence": 0.5, "answered": 1, "right": 0.8}, {"confidence": 0.9, "answered": 0.1, "right": 1}]
     assert advised_threshold(assessment(thresholds=useless)) is None
     assert "would do little" in more_labels(assessment(), Growth(arm="nb", points=[], low=0, high=0.004))
 
