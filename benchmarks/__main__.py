@@ -15,6 +15,7 @@ class Part(StrEnum):
     SCALING = "scaling"
     VECTORS = "vectors"
     RELEASE = "release"
+    PEERS = "peers"
 
 
 def main(
@@ -29,7 +30,7 @@ def main(
     print(describe_machine("cpu")["hardware"])
     for part in parts or Part:
         print()
-        options: dict[Part, list[object]] = {Part.STEPS: [only, compile], Part.RELEASE: [only]}
+        options: dict[Part, list[object]] = {Part.STEPS: [only, compile], Part.RELEASE: [only], Part.PEERS: [only]}
         for line in import_module(f"benchmarks.{part}").measure(*options.get(part, [])):
             print(line, flush=True)
 

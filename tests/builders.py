@@ -114,6 +114,21 @@ def reviews():
     return [(f"the {thing} {verb} {word}", label) for thing, verb, (word, label) in things]
 
 
+def tiny_sentence_encoder(folder, seed=0):
+    """Save a random encoder that knows the words of `reviews()`, and reads 32 pieces at once."""
+    import torch
+    import transformers
+
+    words = sorted({word for text, _ in reviews() for word in text.split()})
+    pieces = {piece: n for n, piece in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words])}
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
+    torch.manual_seed(seed)
+    config = transformers.BertConfig(vocab_size=len(pieces), max_position_embeddings=32, **sizes)
+    transformers.BertModel(config).save_pretrained(folder)
+    transformers.BertTokenizer(vocab=pieces).save_pretrained(folder)
+    return folder
+
+
 def plugin_source(name="mine", train="pass", says=0, more=""):
     """A plugin whose model always gives class `says`. `train` is a statement for training, `more` one for its class."""
     return f"""

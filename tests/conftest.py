@@ -22,8 +22,8 @@ settings.load_profile("seeded")
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        # Tests that run over the registry download an encoder for this model.
-        if hasattr(item, "callspec") and item.callspec.params.get("name") == "pretrained":
+        # Tests that run over the registry download an encoder for these models.
+        if hasattr(item, "callspec") and item.callspec.params.get("name") in ("pretrained", "encoder", "hybrid"):
             item.add_marker(pytest.mark.integration)
     # The longest test starts first, so that the other test process has the rest to do meanwhile.
     items.sort(key=lambda item: not item.get_closest_marker("install"))

@@ -75,7 +75,7 @@ def test_fits_on_threads_do_not_share_their_data():
 
 
 def test_with_no_model_it_chooses_as_fit_does():
-    choices = {"seeds": 1, "folds": 2}
+    choices = {"seeds": 1, "folds": 2, "encoder": "none"}
     model = TextClassifier(settings={"epochs": 2}, **choices).fit(TEXTS, LABELS)
     fitted = sentlab.fit(pd.DataFrame({"text": TEXTS, "label": LABELS}), set={"epochs": 2}, **choices)
     assert model.model_name_ == fitted.winner.arm != "majority"

@@ -37,7 +37,20 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("own") / "my data"
     folder.mkdir()
     write(folder / "评论.csv")
-    flags = ["--group", "author", "--folds", 2, "--seeds", 2, "--set", "epochs=3", "--set", "maps=10"]
+    flags = [
+        "--group",
+        "author",
+        "--folds",
+        2,
+        "--seeds",
+        2,
+        "--set",
+        "epochs=3",
+        "--set",
+        "maps=10",
+        "--encoder",
+        "none",
+    ]
     done = call(folder, "fit", "评论.csv", "--out", "out", *flags, SENTLAB_MIRROR="")
     assert "starting Ray" not in done.stderr
     (folder.parent / "printed.txt").write_text(done.stdout)
@@ -54,14 +67,14 @@ def test_check(folder):
 
 def test_fit_judges_imbalanced_data_by_macro_f1_and_trains_the_winner_on_all_of_it(folder):
     rows, classifier = rows_by_arm(folder / "out"), sentlab.load(folder / "out" / "model")
-    assert list(rows) == ["majority", "nbsvm", "cnn-rand"]
+    assert list(rows) == ["majority", "nbsvm", "tfidf", "cnn-rand", "ensemble"]
     assert rows["majority"]["metrics"]["macro_f1"]["mean"] == pytest.approx(4 / 9)
     assert rows["nbsvm"]["metrics"]["macro_f1"]["mean"] == 1
-    assert "nbsvm is best on dev, and had 100.0% macro-F1" in (folder.parent / "printed.txt").read_text()
+    assert "Its macro-F1, which counts every class equally, is 100%" in (folder.parent / "printed.txt").read_text()
     assert classifier.about["provenance"]["training"]["rows"] == 150
     assert classifier.predict("这个很棒").label == GOOD
     assert "<i>" not in (folder / "out" / "report.html").read_text()
-    assert len(mlflow_runs(folder / "out", "fit-评论.csv", "arm")) == 3
+    assert len(mlflow_runs(folder / "out", "fit-评论.csv", "arm")) == 5
     assert sorted(path.name for path in folder.iterdir()) == ["out", "评论.csv"]
 
 

@@ -33,7 +33,18 @@ VARIANTS = [
 ]
 SNAPSHOT_CHECK = contract.goes_on_from_a_snapshot_as_if_never_stopped
 # These must skip that check, and no other model may. All but paragraph-vec are fitted in one pass.
-WITHOUT_SNAPSHOTS = {"majority", "nb", "binb", "svm", "nbsvm", "ngram-lm", "paragraph-vec"}
+WITHOUT_SNAPSHOTS = {
+    "majority",
+    "nb",
+    "binb",
+    "svm",
+    "nbsvm",
+    "ngram-lm",
+    "paragraph-vec",
+    "tfidf",
+    "encoder",
+    "hybrid",
+}
 
 
 @cache

@@ -1,5 +1,6 @@
 """Real Ray on three nodes, inside a network of its own."""
 
+import shutil
 import subprocess
 import sys
 from itertools import pairwise
@@ -9,7 +10,7 @@ import pytest
 
 from sentlab.pipeline.studies.results import Results
 from sentlab.pipeline.studies.store import TrialStore
-from tests.builders import plugin_source
+from tests.builders import plugin_source, tiny_sentence_encoder
 from tests.hosts import HEAD, RAY, RayCluster, end, own_network
 from tests.programs import ROOT, call, command, environment, predictions_by_trial, run, wait_for
 
@@ -48,6 +49,16 @@ def cluster(site):
 def tune(cluster, folder, *arguments, ok=True, address=f"{HEAD}:6379", **variables):
     words = ("sentlab", "tune", "--address", address, *arguments)
     return run(folder, *words, ok=ok, inside=cluster.network.enter, **cluster.variables | variables)
+
+
+def test_workers_that_cannot_see_the_encoder_get_its_vectors_from_the_driver(cluster, site):
+    folder = new_workspace(site / "encoded")
+    tiny_sentence_encoder(folder / "tiny")
+    flags = ("--model", "encoder", "--model", "hybrid", "--set", "encoder=tiny", "--set", "unit=sentences")
+    assert tune(cluster, folder, *flags, "--out", "ray").stderr.count("encoding ") == 1
+    shutil.rmtree(folder / ".sentlab" / "trials")
+    assert "encoding " not in call(folder, "tune", *flags, "--out", "here", "--workers", 0).stderr
+    assert predictions_by_trial(folder / "ray") == predictions_by_trial(folder / "here")
 
 
 def start_tune(cluster, folder, *arguments):
