@@ -97,7 +97,6 @@ class SummaryRow(Record):
     trials: list[str] = []
     against_best: Standing | None  # None for the best arm itself
     members: dict[str, float] = {}  # an ensemble's arms, with their shares
-    dropped: bool = False  # after its first seed, since dev showed it clearly behind
     warnings: dict[str, int] = {}  # the number of trials that ended "at_chance", or were "cut_short"
 
     def published_score(self, metric: str) -> float | None:

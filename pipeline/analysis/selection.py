@@ -21,12 +21,7 @@ class Selection(Record):
 
 
 def overstatements(arms: Sequence[TrainedArm], metric: str) -> Iterator[Selection]:
-    """Yield the overstatement among the variants of each model, and then among all the arms.
-
-    An arm that was dropped early lacks the later seeds, and is left out.
-    """
-    seeds = max((len(arm.scores) for arm in arms), default=0)
-    arms = [arm for arm in arms if len(arm.scores) == seeds]
+    """Yield the overstatement among the variants of each model, and then among all the arms."""
     families: dict[str, list[TrainedArm]] = defaultdict(list)
     for arm in arms:
         families[arm.choice.outcomes[0].record["spec"]["model"]].append(arm)

@@ -8,7 +8,6 @@ from sentlab.pipeline.plurals import counted
 from sentlab.pipeline.report.verdict import attribution_sentences, interaction_sentences
 from sentlab.pipeline.report.wording import (
     METRICS,
-    dropped,
     interval,
     listed,
     mixture,
@@ -31,7 +30,7 @@ def findings(summary: Summary, corpus: str) -> list[str]:
     sentences = [" ".join(part) for part in parts if part]
     if not designs and any(row.levels for row in rows):
         sentences.append("No gap is split among the factors, since not every combination of them has scores.")
-    sentences += [*_standings(summary, corpus), *dropped(rows), *trial_warnings(rows)]
+    sentences += [*_standings(summary, corpus), *trial_warnings(rows)]
     return [*sentences, *_papers(rows), *([] if designs else _unequal_data(rows))]
 
 
@@ -44,10 +43,8 @@ def _standings(summary: Summary, corpus: str) -> list[str]:
     if len(rows) == 1:
         return [f"{name} has {scored}."]
     sentences = [f"{name} is best on dev, and has {scored}."]
-    others = [row.against_best for row in rows if row.against_best and not row.dropped]
+    others = [row.against_best for row in rows if row.against_best]
     others.sort(key=lambda other: -other.difference)
-    if not others:
-        return sentences
     if not (judged := [other for other in others if other.p is not None]):
         return [*sentences, "With one seed, the luck of training is unknown, so no arm is named better than another."]
 

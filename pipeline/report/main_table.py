@@ -4,7 +4,6 @@ from sentlab.pipeline.analysis.rows import SummaryRow
 from sentlab.pipeline.analysis.summary import Summary
 from sentlab.pipeline.report.wording import (
     METRICS,
-    dropped,
     failures,
     interval,
     listed,
@@ -17,7 +16,7 @@ from sentlab.pipeline.report.wording import (
 )
 from sentlab.pipeline.studies.study import assignments
 
-NUMERIC_COLUMNS = {"test", "95% interval", "vs best", "seeds", "published", "nodes", "published nodes"}
+NUMERIC_COLUMNS = {"test", "95% interval", "vs best", "published", "nodes", "published nodes"}
 
 
 def settings_shown(row: SummaryRow, rows: list[SummaryRow]) -> str:
@@ -55,7 +54,6 @@ def _cells(row: SummaryRow, metric: str, rows: list[SummaryRow]) -> dict[str, st
         "test": percent(metrics[metric].mean),
         "95% interval": interval(metrics[metric]),
         "vs best": _standing(row) if len(rows) > 1 else "",
-        "seeds": str(row.seeds) if any(other.dropped for other in rows) else "",
         "published": percent(published) if published else "",
         "nodes": percent(metrics["node_accuracy"].mean) if "node_accuracy" in metrics else "",
         "published nodes": percent(published_nodes) if published_nodes else "",
@@ -67,8 +65,6 @@ def _cells(row: SummaryRow, metric: str, rows: list[SummaryRow]) -> dict[str, st
 def _standing(row: SummaryRow) -> str:
     if not (against_best := row.against_best):
         return "best"
-    if row.dropped:
-        return f"dropped {signed(against_best.difference)}"
     mark = "? " if against_best.p is None else "" if against_best.winner else "~ "
     return mark + signed(against_best.difference)
 
@@ -82,7 +78,7 @@ def notes(summary: Summary, corpus: str) -> list[str]:
         if seeds > 1
         else f"Test {metric} in %, one seed: seed variance is unknown, so the interval counts only the test rows' luck."
     ]
-    if standings := [row.against_best for row in rows if row.against_best and not row.dropped]:
+    if standings := [row.against_best for row in rows if row.against_best]:
         marks = {
             "~ marks a gap to it that may be luck": any(other.is_open for other in standings),
             "? has one seed and is not judged": any(other.p is None for other in standings),
@@ -96,7 +92,7 @@ def notes(summary: Summary, corpus: str) -> list[str]:
             )
             + "."
         )
-    found += dropped(rows) + trial_warnings(rows)
+    found += trial_warnings(rows)
     if any(row.members for row in rows):
         found.append("An ensemble mixes the probabilities of other arms, in the shares shown.")
     if any(row.tuning for row in rows):

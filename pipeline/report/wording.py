@@ -62,7 +62,7 @@ def listed(items: list[str]) -> str:
 def like_the_best(row: SummaryRow) -> bool:
     """Return whether an arm is the best, or was compared with it and is not clearly behind."""
     standing = row.against_best
-    return not standing or (not row.dropped and standing.p is not None and standing.winner != standing.b)
+    return not standing or (standing.p is not None and standing.winner != standing.b)
 
 
 def by_bin(arms: list[Json], key: str) -> tuple[list[Json], dict[str, str]]:
@@ -109,14 +109,6 @@ def trained_on(facts: TrainedOn | None) -> str:
 def mixture(members: dict[str, float]) -> str:
     """Return an ensemble's members, such as "60% hybrid + 40% tfidf"."""
     return " + ".join(f"{members[arm]:.0%} {arm}" for arm in sorted(members, key=lambda arm: -members[arm]))
-
-
-def dropped(rows: list[SummaryRow]) -> list[str]:
-    """Return a sentence on the arms that were stopped after their first seed, if any were."""
-    if not (arms := [row.arm for row in rows if row.dropped]):
-        return []
-    they = "it" if len(arms) == 1 else "them"
-    return [f"{listed(arms)} ran only the first seed, since dev showed {they} clearly behind."]
 
 
 def trial_warnings(rows: list[SummaryRow]) -> list[str]:

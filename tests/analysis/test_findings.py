@@ -61,15 +61,13 @@ def test_arms_that_are_behind_are_named_nearest_first_or_counted(gaps, named):
     ]
 
 
-def test_an_ensemble_a_dropped_arm_and_troubled_trials_are_named():
+def test_an_ensemble_and_troubled_trials_are_named():
     rows = [
-        row("nb", 0.2).model_copy(update={"dropped": True, "seeds": 1}),
         row("cnn", 0.1).model_copy(update={"warnings": {"at_chance": 1, "cut_short": 2}}),
         row("top", 0).model_copy(update={"members": {"cnn": 0.25, "svm": 0.75}}),
     ]
     summary = summary_of(rows)
     told = [
-        "nb ran only the first seed, since dev showed it clearly behind.",
         "cnn: in 1 trial, it ended no better than chance, and that is averaged into its score.",
         "cnn: in 2 trials, dev was still rising at the last epoch; raise `epochs`.",
     ]
@@ -80,9 +78,8 @@ def test_an_ensemble_a_dropped_arm_and_troubled_trials_are_named():
     ]
     assert set(told) < set(notes(summary, "mr"))
     assert "mean of 3 seeds" in notes(summary, "mr")[0]
-    _, (nb, _, top) = main_table(summary, "mr")
-    assert nb[3:5] == ["dropped -20.0", "1"]
-    assert top[3:] == ["best", "3", "as its members", "75% svm + 25% cnn"]
+    _, (_, top) = main_table(summary, "mr")
+    assert top[3:] == ["best", "as its members", "75% svm + 25% cnn"]
 
 
 def test_gaps_that_only_the_number_of_pairs_leaves_in_doubt_are_counted_apart():
