@@ -123,9 +123,9 @@ def tiny_sentence_encoder(folder, seed=0):
     pieces = {piece: n for n, piece in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words])}
     sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
     torch.manual_seed(seed)
-    config = transformers.BertConfig(vocab_size=len(pieces), max_position_embeddings=32, **sizes)
+    config = transformers.BertConfig(vocab_size=len(pieces), max_position_embeddings=128, **sizes)
     transformers.BertModel(config).save_pretrained(folder)
-    transformers.BertTokenizer(vocab=pieces).save_pretrained(folder)
+    transformers.BertTokenizer(vocab=pieces, model_max_length=32).save_pretrained(folder)
     return folder
 
 

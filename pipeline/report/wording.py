@@ -14,7 +14,7 @@ METRICS = {"accuracy": "accuracy", "macro_f1": "macro-F1", "node_accuracy": "nod
 _CLASSES = {2: "binary"}
 _ARMS_IN_A_TITLE = 4
 _WARNINGS = {
-    "at_chance": "it ended no better than chance, and that is averaged into its score",
+    "at_chance": "it ended not clearly better than chance on dev, and that is averaged into its score",
     "cut_short": "dev was still rising at the last epoch; raise `epochs`",
 }
 

@@ -35,7 +35,7 @@ from sentlab.pipeline.serving.folder import (
     write_mlmodel,
 )
 from sentlab.pipeline.serving.folder import check_model_folder as check_model_folder
-from sentlab.pipeline.storage import Json, atomic_folder, read_files, read_json
+from sentlab.pipeline.storage import Json, atomic_folder, read_files, read_json, write_files
 from sentlab.pipeline.training.machine import keeping_random_state, one_core
 from sentlab.pipeline.training.reading import Reader
 from sentlab.pipeline.training.saving import load_model, save_model
@@ -272,7 +272,5 @@ def _model_named(family: str, is_built_in: bool | None) -> type[Model]:
 
 def _from_files(files: dict[str, bytes]) -> Classifier:
     with TemporaryDirectory() as folder:
-        for name, content in files.items():
-            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-            Path(folder, name).write_bytes(content)
+        write_files(Path(folder), files)
         return load(folder, trust_plugin=True)  # whoever unpickles it trusts it already

@@ -39,7 +39,7 @@ class Comparison(Judgement):
     def __str__(self) -> str:
         measured = f"{signed(self.difference)} points, 95% interval {signed_interval(self)}"
         lines = [
-            f"{self.a} minus {self.b}, {METRICS[self.metric]} on {self.cases:,} test rows of {self.corpus}:",
+            f"{self.a} minus {self.b}, {METRICS[self.metric]} on {self.test_rows:,} test rows of {self.corpus}:",
             f"  {measured}" if self.p is None else f"  {measured}, {p_text(self.p)}",
             "",
             self.verdict,

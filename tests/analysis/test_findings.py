@@ -68,7 +68,7 @@ def test_an_ensemble_and_troubled_trials_are_named():
     ]
     summary = summary_of(rows)
     told = [
-        "cnn: in 1 trial, it ended no better than chance, and that is averaged into its score.",
+        "cnn: in 1 trial, it ended not clearly better than chance on dev, and that is averaged into its score.",
         "cnn: in 2 trials, dev was still rising at the last epoch; raise `epochs`.",
     ]
     assert findings(summary, "mr") == [
