@@ -87,4 +87,4 @@ def sentlab_fit(texts: list[str], labels: list[str]) -> Predict:
         csv.writer(file).writerows([("text", "label"), *zip(texts, labels, strict=True)])
     with as_a_command():
         app(["fit", "train.csv", "--out", "out"], standalone_mode=False)
-    return lambda new: [answer.label for answer in sentlab.load("out").predict(new)]
+    return lambda new: [str(answer.label) for answer in sentlab.load("out").predict(new)]

@@ -97,8 +97,8 @@ def test_every_model_trains_to_the_predictions_that_it_gave(workspace, monkeypat
     assert len(old.study.rows) == 31
     for row in old.study.rows:
         before, now = (find_arm(results, "synthetic", row.arm).predictions[0] for results in (old, new))
-        # With SSE4 in place of AVX2, ssm moved by 2e-3, and no other model by over 2e-7.
-        room = 1e-2 if row.arm == "ssm" else 1e-4
+        # With SSE4 in place of AVX2, ssm moved by 2e-3. With AVX-512, 0.1.0's own paragraph-vec moved by 1.2e-4.
+        room = {"ssm": 1e-2, "paragraph-vec": 1e-3}.get(row.arm, 1e-4)
         assert np.abs(before.probabilities - now.probabilities).mean() < room, row.arm
 
 
