@@ -51,16 +51,6 @@ def tune(cluster, folder, *arguments, ok=True, address=f"{HEAD}:6379", **variabl
     return run(folder, *words, ok=ok, inside=cluster.network.enter, **cluster.variables | variables)
 
 
-def test_workers_that_cannot_see_the_encoder_get_its_vectors_from_the_driver(cluster, site):
-    folder = new_workspace(site / "encoded")
-    tiny_sentence_encoder(folder / "tiny")
-    flags = ("--model", "encoder", "--model", "hybrid", "--set", "encoder=tiny", "--set", "unit=sentences")
-    assert tune(cluster, folder, *flags, "--out", "ray").stderr.count("encoding ") == 1
-    shutil.rmtree(folder / ".sentlab" / "trials")
-    assert "encoding " not in call(folder, "tune", *flags, "--out", "here", "--workers", 0).stderr
-    assert predictions_by_trial(folder / "ray") == predictions_by_trial(folder / "here")
-
-
 def start_tune(cluster, folder, *arguments):
     words, variables = (
         command("sentlab", "tune", *arguments),
@@ -151,6 +141,16 @@ def test_workers_caps_the_trials_on_a_cluster_and_an_old_plugin_reaches_its_node
     records = [outcome.record for outcome in Results(folder / "out").outcomes.values()]
     starts = sorted(record["started_at"] for record in records)
     assert min(later - start for start, later in pairwise(starts)) > 1
+
+
+def test_workers_that_cannot_see_the_encoder_get_its_vectors_from_the_driver(cluster, site, nodes):
+    folder = new_workspace(site / "encoded")
+    tiny_sentence_encoder(folder / "tiny")
+    flags = ("--model", "encoder", "--model", "hybrid", "--set", "encoder=tiny", "--set", "unit=sentences")
+    assert tune(cluster, folder, *flags, "--out", "ray").stderr.count("encoding ") == 1
+    shutil.rmtree(folder / ".sentlab" / "trials")
+    assert "encoding " not in call(folder, "tune", *flags, "--out", "here", "--workers", 0).stderr
+    assert predictions_by_trial(folder / "ray") == predictions_by_trial(folder / "here")
 
 
 def test_when_a_node_dies_its_trial_resumes_elsewhere_with_the_same_result(cluster, nodes, local, site):
