@@ -31,6 +31,7 @@ class TrialWorker(tune.Trainable):
 
     def setup(self, config: Json) -> None:
         sys.breakpointhook = _refuse_breakpoint
+        sys.unraisablehook = _report_unless_exit
         self.reset_config(config)
 
     def reset_config(self, config: Json) -> bool:
@@ -75,6 +76,12 @@ def _check_outside_files(spec: TrialSpec, drivers_folder: Path) -> None:
 
 def _refuse_breakpoint(*_: Any, **__: Any) -> None:
     raise SentlabError("it reached breakpoint(), and a Ray worker has no terminal; give --workers 0")
+
+
+def _report_unless_exit(unraisable: Any) -> None:
+    """Keep a traceback off the terminal when Ray's order to end a worker arrives inside a finaliser."""
+    if not issubclass(unraisable.exc_type, SystemExit):
+        sys.__unraisablehook__(unraisable)
 
 
 def _fetch(reference: bytes) -> Any:

@@ -10,7 +10,9 @@ import pytest
 
 import sentlab
 from sentlab.api.automatic.refitting import gain_from_doubling
+from sentlab.api.automatic.suspects import count_suspects
 from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.training.outcome import Predictions
 from tests.builders import reviews, tiny_sentence_encoder
 from tests.programs import call, run
 
@@ -54,6 +56,13 @@ def test_flipped_labels_lead_the_errors_and_suspects_by_the_users_line_numbers(f
         first = rows_of(fitted.folder / name)[:2]
         assert {int(row["line"]): row["text"] for row in first} == FLIPPED
         assert all(row["label"] != row["prediction"] for row in first)
+
+
+@pytest.mark.parametrize(
+    ("probabilities", "count"), [([0.01, 0.9, 0.09], 1), ([0.01, 0.5, 0.49], 0), ([0.15, 0.85, 0], 0), ([1, 0, 0], 0)]
+)
+def test_a_label_is_called_suspect_only_if_the_model_is_sure_of_another(probabilities, count):
+    assert count_suspects(Predictions(np.array([0]), np.array([0]), np.array([probabilities]))) == count
 
 
 @pytest.mark.parametrize("arm", ["hybrid", "ensemble"])

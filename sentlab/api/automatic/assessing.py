@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from sentlab.api.automatic.refitting import Refits
-from sentlab.api.automatic.suspects import errors, mean_by_row, suspects, write_mistakes
+from sentlab.api.automatic.suspects import count_suspects, errors, mean_by_row, suspects, write_mistakes
 from sentlab.pipeline.analysis.arms import OwnArm, TrainedArm
 from sentlab.pipeline.analysis.assessment import ERRORS, SUSPECTS, Assessment, ClassScore, Threshold, trials_hash
 from sentlab.pipeline.analysis.choosing.held_out import joined
@@ -42,7 +42,7 @@ def assess(
     refits = Refits(quick, datasets) if quick else None
     wrong = errors(answers[0], own)
     held_out, gap = _each_row_held_out(winner, own, refits)
-    doubtful, likely = suspects(held_out, own)
+    doubtful, likely = suspects(held_out, own), count_suspects(held_out)
     everything = joined(answers)
     assessment = Assessment(
         trials=trials_hash(results),

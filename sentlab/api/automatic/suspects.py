@@ -16,8 +16,9 @@ from sentlab.pipeline.storage import write_text
 from sentlab.pipeline.training.outcome import Predictions
 
 _COLUMNS = ("line", "text", "label", "prediction", "confidence", "file")
-# A row is worth a look if another label is this many times as likely as its own.
-_ODDS_OF_A_SUSPECT = 10
+# A row is worth a look if the model is this sure of another label, and finds it so many times as likely as its own.
+# By the odds alone, a weak model of many classes would blame a quarter of the labels for its own confusion.
+_CONFIDENCE_OF_A_SUSPECT, _ODDS_OF_A_SUSPECT = 0.8, 10
 
 
 def errors(found: Predictions, own: OwnCorpus) -> list[Mistake]:
@@ -26,12 +27,20 @@ def errors(found: Predictions, own: OwnCorpus) -> list[Mistake]:
     return _mistakes(taken(wrong, np.argsort(-wrong.probabilities.max(axis=1), kind="stable")), own)
 
 
-def suspects(found: Predictions, own: OwnCorpus) -> tuple[list[Mistake], int]:
-    """Return the wrong answers, those whose own label is least likely first, and how many are worth a look."""
+def suspects(found: Predictions, own: OwnCorpus) -> list[Mistake]:
+    """Return the wrong answers, those whose own label is least likely first."""
     wrong = taken(found, ~found.right)
-    of_label = wrong.probabilities[np.arange(len(wrong.rows)), wrong.labels]
-    likely = np.count_nonzero(wrong.probabilities.max(axis=1) >= _ODDS_OF_A_SUSPECT * of_label)
-    return _mistakes(taken(wrong, np.argsort(of_label, kind="stable")), own), int(likely)
+    return _mistakes(taken(wrong, np.argsort(_of_own_label(wrong), kind="stable")), own)
+
+
+def count_suspects(found: Predictions) -> int:
+    """Return how many rows are worth a look."""
+    needed = np.maximum(_CONFIDENCE_OF_A_SUSPECT, _ODDS_OF_A_SUSPECT * _of_own_label(found))
+    return int(np.count_nonzero(found.probabilities.max(axis=1) >= needed))
+
+
+def _of_own_label(found: Predictions) -> np.ndarray:
+    return found.probabilities[np.arange(len(found.rows)), found.labels]
 
 
 def mean_by_row(found: Predictions) -> Predictions:
