@@ -21,7 +21,7 @@ from sentlab.pipeline.training.machine import one_core
 log = logging.getLogger(__name__)
 
 # An epoch costs as much as encoding the same texts so many times.
-_PASSES_PER_EPOCH = 4.0
+_PASSES_PER_EPOCH = 3.0
 # All else that `fit` does: a fixed part, and so many passes of the encoder over every text.
 _OTHER_SECONDS, _OTHER_PASSES = 60, 2
 _CHARACTERS_TIMED = 10_000
@@ -47,7 +47,7 @@ def fine_tuning_within(
         for seeds in ([usual] if choices.overrides.seeds else range(1, usual + 1))
     }
     if seeds := max((seeds for seeds, minutes in needed.items() if minutes <= choices.minutes), default=0):
-        log.info("fine-tuning too, which should take about %d minutes in all", ceil(needed[seeds]))
+        log.info("fine-tuning too, which should take up to %d minutes in all", ceil(needed[seeds]))
         return seeds, []
     return 0, [
         f"Fine-tuning was left out. On this machine it needs about --minutes {ceil(1.1 * min(needed.values()))}."
