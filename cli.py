@@ -245,8 +245,14 @@ Text = Annotated[str | None, _option("The column of sentences, by name or number
 Label = Annotated[str | None, _option("The column of labels.", "COL", "--label")]
 Pair = Annotated[str | None, _option("The column of second texts, if a label is about two.", "COL", "--pair")]
 Task = Annotated[
-    Literal["label", "multi-label", "tags"] | None,
-    typer.Option(help="One label for a text, any number of them, or a tag for each word. Default: by the file."),
+    Literal["label", "multi-label", "tags", "lm", "seq2seq"] | None,
+    typer.Option(
+        help="One label for a text, any number of them, a tag for each word, a language model, or a text for a text. "
+        "Default: by the file."
+    ),
+]
+Target = Annotated[
+    str | None, _option("What to write for each text: a column, or a file of parallel lines.", "COL|FILE", "--target")
 ]
 Group = Annotated[str | None, _option("Keep rows that share this column's value in one fold.", "COL", "--group")]
 Tree = Annotated[str | None, _option("A column of another parser's bracketed trees.", "COL", "--tree")]
@@ -259,7 +265,9 @@ Test = Annotated[Path | None, _option("Rows to test on. Default: cross-validatio
 Folds = Annotated[
     int | None, typer.Option("--folds", min=2, max=20, metavar="N", help="Folds of cross-validation. Default: 5.")
 ]
-Metric = Literal["accuracy", "macro_f1", "micro_f1", "span_f1", "token_accuracy"]
+Metric = Literal[
+    "accuracy", "macro_f1", "micro_f1", "span_f1", "token_accuracy", "perplexity", "bleu", "chrf", "exact_match"
+]
 Tokenised = Annotated[bool, typer.Option("--tokenised", help="Split the text at spaces, and change nothing else.")]
 Merge = Annotated[bool, typer.Option("--merge-labels", help="Merge labels that differ only in case or spaces.")]
 Saved = Annotated[Path, typer.Argument(metavar="MODEL", help="A folder that `fit` or `export` wrote.")]
@@ -276,6 +284,7 @@ def check(
     text: Text = None,
     label: Label = None,
     pair: Pair = None,
+    target: Target = None,
     task: Task = None,
     group: Group = None,
     tree: Tree = None,
@@ -295,7 +304,7 @@ def check(
     from sentlab.pipeline.corpora.own.files import OwnFiles
 
     columns: dict[str, Any] = {"text": text, "label": label, "group": group, "tree": tree, "header": header}
-    columns |= {"pair": pair, "task": task}
+    columns |= {"pair": pair, "target": target, "task": task}
     found = check_files(
         OwnFiles(
             path=file, dev=dev, test=test, folds=folds or 5, tokenised=tokenised, merge_labels=merge_labels, **columns
@@ -311,6 +320,7 @@ def fit(
     text: Text = None,
     label: Label = None,
     pair: Pair = None,
+    target: Target = None,
     task: Task = None,
     group: Group = None,
     tree: Tree = None,
@@ -359,7 +369,7 @@ def fit(
     from sentlab.pipeline.workspace import Workspace
 
     columns: dict[str, Any] = {"text": text, "label": label, "group": group, "tree": tree, "header": header}
-    columns |= {"pair": pair, "task": task}
+    columns |= {"pair": pair, "target": target, "task": task}
     files = OwnFiles(
         path=file, dev=dev, test=test, folds=folds or 5, tokenised=tokenised, merge_labels=merge_labels, **columns
     )
@@ -405,7 +415,7 @@ def predict(
     as_json: AsJson = False,
     trust_plugin: Trust = False,
 ) -> None:
-    """Label or tag new text with a saved model, as CSV or JSON Lines.
+    """Label, tag, translate or score new text with a saved model, as CSV or JSON Lines.
 
     Example: echo "not very good" | sentlab predict reviews/model --explain
     """
@@ -420,6 +430,32 @@ def predict(
 
 
 @app.command()
+def generate(
+    model: Saved,
+    prompt: Annotated[
+        str, typer.Argument(metavar="[PROMPT]", help="The start of a sentence.", show_default=False)
+    ] = "",
+    tokens: Annotated[int, typer.Option(metavar="N", help="The most words to add.")] = 50,
+    temperature: Annotated[
+        float, typer.Option(metavar="T", help="Under 1 favours likely words; 0 always takes the likeliest.")
+    ] = 1.0,
+    seed: Annotated[int | None, _option("The same one gives the same text. Default: a new one each time.", "N")] = None,
+    as_json: AsJson = False,
+    trust_plugin: Trust = False,
+) -> None:
+    """Continue a sentence with a saved language model.
+
+    Example: sentlab generate stories/model "Once upon a" --seed 1
+    """
+    from sentlab.commands.predict import print_generation
+    from sentlab.pipeline.serving.classifier import load
+
+    print_generation(
+        load(model, trust_plugin).generation(prompt, tokens=tokens, temperature=temperature, seed=seed), as_json
+    )
+
+
+@app.command()
 def score(
     model: Saved,
     file: Annotated[Path, typer.Argument(metavar="FILE")],
@@ -430,6 +466,7 @@ def score(
     text: Text = None,
     pair: Pair = None,
     label: Label = None,
+    target: Target = None,
     tree: Tree = None,
     header: Header = None,
     as_json: AsJson = False,
@@ -441,11 +478,15 @@ def score(
     """
     from sentlab.commands.score import score, score_against
     from sentlab.pipeline.corpora.own.columns import Wanted
+    from sentlab.pipeline.corpora.own.files import target_as_file
     from sentlab.pipeline.serving.classifier import load
 
     if metric and not against:
         raise typer.BadParameter("--metric says how to compare two models, so give --against too.")
-    first, wanted = (str(model), load(model, trust_plugin)), Wanted(text, label, tree=tree, header=header, pair=pair)
+    first, lines = (str(model), load(model, trust_plugin)), target_as_file(target)
+    wanted = Wanted(
+        text, label, tree=tree, header=header, pair=pair, target=None if lines else target, target_file=lines
+    )
     if against:
         score_against([first, (str(against), load(against, trust_plugin))], file, wanted, metric, as_json)
     else:

@@ -79,5 +79,5 @@ def _promised(folder: Path) -> str:
     from sentlab.pipeline.studies.results import Results
 
     found = Assessment.of(Results(folder))
-    assert found
+    assert found and found.accuracy
     return f"{100 * found.accuracy.mean:.1f} ({100 * found.accuracy.low:.0f}-{100 * found.accuracy.high:.0f})"

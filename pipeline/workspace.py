@@ -36,6 +36,10 @@ class Params(BaseModel):
     def _one_path_each(cls, corpora: dict[str, OwnFiles]) -> dict[str, OwnFiles]:
         if any(files.dev or files.test for files in corpora.values()):
             raise ValueError("DVC follows one `path` a corpus, so make it a folder of files named train, dev and test")
+        if any(files.target_file for files in corpora.values()):
+            raise ValueError(
+                "DVC follows one `path` a corpus, so join parallel files into a table, and name its column as `target`"
+            )
         return corpora
 
     @model_validator(mode="after")

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from sentlab.pipeline.models.neural import NeuralModel, NeuralSettings
     from sentlab.pipeline.models.registry import register
     from sentlab.pipeline.models.sequence.base import Encoder, SequenceModel, SequenceSettings
-    from sentlab.pipeline.serving.answers import Labelling, Tagging
+    from sentlab.pipeline.serving.answers import Labelling, Likelihood, Tagging, Translation
     from sentlab.pipeline.serving.classifier import Classifier, Prediction, load
 
 _NAMES_BY_MODULE = {
@@ -34,7 +34,7 @@ _NAMES_BY_MODULE = {
     "pipeline.models.neural": ["NeuralModel", "NeuralSettings"],
     "pipeline.models.registry": ["register"],
     "pipeline.models.sequence.base": ["Encoder", "SequenceModel", "SequenceSettings"],
-    "pipeline.serving.answers": ["Labelling", "Tagging"],
+    "pipeline.serving.answers": ["Labelling", "Likelihood", "Tagging", "Translation"],
     "pipeline.serving.classifier": ["Classifier", "Prediction", "load"],
 }
 
@@ -48,6 +48,7 @@ __all__ = [
     "Examples",
     "FitResult",
     "Labelling",
+    "Likelihood",
     "Model",
     "NeuralModel",
     "NeuralSettings",
@@ -62,6 +63,7 @@ __all__ = [
     "Task",
     "TextClassifier",
     "Traits",
+    "Translation",
     "check",
     "fit",
     "load",

@@ -66,12 +66,12 @@ class Gap(NamedTuple):
 
 def gaps(claim: Claim, summary: KeptSummary) -> dict[str, Gap]:
     """Return a claim's gap on each corpus. If the papers give a gap on some corpora, the others are left out."""
-    published = {(row.corpus, row.arm): row.published for row in summary.rows}
+    published = {(row.corpus, row.arm): row.published_score("accuracy") for row in summary.rows}
     found = {}
     for pair in (pair for pair in summary.pairs if {pair.a, pair.b} == {claim.better, claim.worse}):
         sign = 1 if pair.a == claim.better else -1
         better, worse = (published[pair.corpus, arm] for arm in (claim.better, claim.worse))
-        theirs = better.accuracy - worse.accuracy if better and worse else None
+        theirs = better - worse if better and worse else None
         low, high = sorted((sign * pair.low, sign * pair.high))
         found[pair.corpus] = Gap(sign * pair.difference, low, high, pair.p_alone, theirs)
     found = {corpus: gap for corpus, gap in found.items() if gap.published is not None} or found

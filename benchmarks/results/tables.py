@@ -118,7 +118,7 @@ def coverage(summary: KeptSummary, source: str) -> str:
 def headline(summary: KeptSummary, arms: tuple[str, ...]) -> str:
     numbers, rows = ["Test accuracy", "95% interval", "Published"], []
     for row in (row for row in summary.rows if row.arm in arms):
-        assert row.published is not None
+        assert row.published and row.published.accuracy
         score = row.metrics["accuracy"]
         figures = percent(score.mean), interval(score), percent(row.published.accuracy)
         rows.append([row.arm, *figures, trained_on(row.trained_on)])

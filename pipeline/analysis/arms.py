@@ -32,6 +32,11 @@ class Arm:
     def predictions(self) -> list[Predictions]:
         raise NotImplementedError
 
+    @property
+    def vocabularies(self) -> set[str]:
+        """For a language model, the hashes of its trials' vocabularies."""
+        return set()
+
     @cached_property
     def form(self) -> Form:
         return self.results.form(self.corpus)
@@ -70,6 +75,10 @@ class TrainedArm(Arm):
     @property
     def dev_score(self) -> float:
         return self.choice.dev_score
+
+    @property
+    def vocabularies(self) -> set[str]:
+        return {trial.record["vocabulary"]["hash"] for trial in self.choice.outcomes if "vocabulary" in trial.record}
 
     @cached_property
     def held_out(self) -> HeldOut:

@@ -61,7 +61,7 @@ class Growth(Record):
 
 
 class Assessment(Record):
-    """How good the saved model is, where it fails, and what would improve it. Scores are fractions."""
+    """How good the saved model is, where it fails, and what would improve it. All but perplexities are fractions."""
 
     trials: str  # a hash, which tells whether the folder still holds the study that this describes
     corpus: str
@@ -74,8 +74,11 @@ class Assessment(Record):
     tested_rows: int
     metric: str
     score: Interval  # by the metric
-    accuracy: Interval  # the share of rows whose whole answer is right
-    baseline: float  # the score of always giving the commonest label
+    accuracy: Interval | None  # the share of rows whose whole answer is right; None for a language model
+    baseline: float | None  # the score of always giving the commonest label; None for a model that writes
+    rivals: dict[str, float] = {}  # for a model that writes, the scores of the study's simple models
+    unknown_share: float | None = None  # of the test words, for a language model
+    samples: list[str] = []  # that a language model wrote
     calibration_error: float | None  # None unless a row has one label
     thresholds: list[Threshold]
     classes: list[ClassScore]  # all that were tested, the lowest F1 first

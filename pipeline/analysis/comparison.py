@@ -9,6 +9,7 @@ import numpy as np
 from sentlab.pipeline.analysis.arms import Arm
 from sentlab.pipeline.analysis.intervals import ALPHA, Estimate, holm
 from sentlab.pipeline.analysis.records import Record
+from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.metrics.metric import METRICS
 from sentlab.pipeline.metrics.scores import Score
 from sentlab.pipeline.storage import Json
@@ -101,6 +102,8 @@ class Matchup:
 
     @staticmethod
     def of(a: Arm, b: Arm, metric: str) -> "Matchup":
+        if len(a.vocabularies | b.vocabularies) > 1:
+            raise other_vocabularies(a.name, b.name)
         known = all(arm.fixed or len(arm.scores) > 1 for arm in (a, b))
         estimate = difference(a.by_seed(metric), b.by_seed(metric))
         return Matchup(a.name, b.name, metric, estimate, known, len(a.predictions[0].rows))
@@ -124,6 +127,13 @@ class Matchup:
             cases=estimate.cases,
             **grouped,
         )
+
+
+def other_vocabularies(a: str, b: str) -> SentlabError:
+    return SentlabError(
+        f"{a} and {b} have different vocabularies, so their perplexities cannot be compared: a model that knows fewer "
+        "words has less to guess among; train both on the same rows"
+    )
 
 
 def corrected(matchups: list[Matchup]) -> list[CorrectedJudgement]:

@@ -8,11 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sentlab.pipeline.analysis.arms import Arm, ImportedArm, TrainedArm
+from sentlab.pipeline.analysis.diagnosing.language import of_a_language_model
 from sentlab.pipeline.analysis.diagnosing.rates import ERRORS_SHOWN, LENGTH_EDGES, binned, confusion, per_class, rate
+from sentlab.pipeline.analysis.diagnosing.seq2seq import of_a_translator
 from sentlab.pipeline.analysis.diagnosing.several_labels import of_several_labels
 from sentlab.pipeline.analysis.diagnosing.tags import of_tags
 from sentlab.pipeline.analysis.intervals import Estimate
-from sentlab.pipeline.forms.base import LABEL, MULTI_LABEL, TAGS
+from sentlab.pipeline.corpora.published import memory
+from sentlab.pipeline.forms.base import LABEL, LM, MULTI_LABEL, SEQ2SEQ, TAGS
 from sentlab.pipeline.forms.predictions import Predictions
 from sentlab.pipeline.metrics.scores import Score
 from sentlab.pipeline.storage import Json
@@ -25,11 +28,32 @@ _NEGATED = re.compile(r"\bnot\b|n't\b", re.IGNORECASE)
 def diagnose(arm: Arm) -> Json:
     seeds = [replace(seed, rows=arm.draws(seed.rows)) for seed in arm.predictions]
     found: Json = {"arm": arm.name, "classes": list(per_class(seeds, arm.form))}
-    lengths = arm.results.test_rows(arm.corpus)["length"].to_numpy()
-    found["by_sentence_length"] = binned(LENGTH_EDGES, [(seed.rows, seed.right, lengths) for seed in seeds])
     if isinstance(arm, TrainedArm):
-        found |= _from_trials(arm) | arm.results.inspection(arm.choice.outcomes[0].record["id"])
-    return found | {LABEL: _of_one_label, MULTI_LABEL: of_several_labels, TAGS: of_tags}[arm.form.name](arm, seeds)
+        found |= arm.results.inspection(arm.choice.outcomes[0].record["id"])
+    if arm.form.has_classes:
+        lengths = arm.results.test_rows(arm.corpus)["length"].to_numpy()
+        found["by_sentence_length"] = binned(LENGTH_EDGES, [(seed.rows, seed.right, lengths) for seed in seeds])
+        found |= _from_trials(arm) if isinstance(arm, TrainedArm) else {}
+    of_its_form = {
+        LABEL: _of_one_label,
+        MULTI_LABEL: of_several_labels,
+        TAGS: of_tags,
+        LM: of_a_language_model,
+        SEQ2SEQ: of_a_translator,
+    }
+    return found | of_its_form[arm.form.name](arm, seeds) | _of_memory(arm, seeds)
+
+
+def _of_memory(arm: Arm, seeds: list[Predictions]) -> Json:
+    """Return the accuracy at each distance, if the corpus is a test of memory."""
+    if arm.corpus not in (memory.MIXED, *memory.SINGLE) or arm.results.info(arm.corpus).own:
+        return {}
+    distances = memory.distance_of(arm.results.test_rows(arm.corpus)["length"].to_numpy())
+    edges = (*np.unique(distances).tolist(), np.inf)
+    return {
+        "by_distance": binned(edges, [(seed.rows, seed.right, distances) for seed in seeds]),
+        "reach": arm.choice.outcomes[0].record.get("reach") if isinstance(arm, TrainedArm) else None,
+    }
 
 
 def _of_one_label(arm: Arm, seeds: list[Predictions]) -> Json:

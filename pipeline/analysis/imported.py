@@ -8,8 +8,9 @@ from typing import Any
 import pyarrow as pa
 
 from sentlab.pipeline.corpora.own.tables import read_rows
+from sentlab.pipeline.corpora.tokens import plain_spaces
 from sentlab.pipeline.errors import SentlabError, unknown
-from sentlab.pipeline.forms.base import LABEL, TAGS, Form
+from sentlab.pipeline.forms.base import LABEL, LM, SEQ2SEQ, TAGS, Form
 from sentlab.pipeline.forms.predictions import Predictions
 from sentlab.pipeline.storage import read_json, read_table, write_json, write_table
 from sentlab.pipeline.studies.results import Results
@@ -28,6 +29,11 @@ def import_arm(results: Results, corpus: str, name: str, file: Path, fixed: bool
         raise SentlabError(f"{name!r} cannot name an arm; use letters, digits and . + - _")
     if name in [*(row.arm for row in results.study.rows), *(ensemble.arm for ensemble in results.study.ensembles)]:
         raise SentlabError(f"this study already has an arm {name!r}; choose another --name")
+    if results.form(corpus).name == LM:
+        raise SentlabError(
+            "another system's perplexity rests on its own vocabulary, so it cannot be compared with these; "
+            "add the model as a plugin instead"
+        )
     by_seed = _read(file, results.test_rows(corpus), results.form(corpus))
     if fixed and len(by_seed) > 1:
         raise SentlabError(f"--fixed is for a system with no randomness, but {file} has {len(by_seed)} seeds")
@@ -44,7 +50,7 @@ def _read(file: Path, rows: pa.Table, form: Form) -> list[list[Any]]:
     for place, cells in read_rows(file, required=("row", PREDICTION)):
         row, answer = cells["row"].strip(), cells[PREDICTION].strip()
         answers = by_seed.setdefault(cells.get("seed", "").strip(), {})
-        names = [answer] if form.name == LABEL else _listed(answer)
+        names = {LABEL: [answer], SEQ2SEQ: []}.get(form.name, _listed(answer))
         for name in (name for name in names if name not in form.classes):
             raise SentlabError(f"{file}, {place}: {unknown('class', name, form.classes)}")
         if row not in known or row in answers:
@@ -53,7 +59,10 @@ def _read(file: Path, rows: pa.Table, form: Form) -> list[list[Any]]:
         if form.name == TAGS and len(names) != known[row]:
             raise SentlabError(f"{file}, {place} has {len(names)} tags for {known[row]} tokens; give each token one")
         numbers = list(map(form.classes.index, names))
-        answers[row] = numbers[0] if form.name == LABEL else numbers
+        if form.name == SEQ2SEQ:
+            answers[row] = plain_spaces(answer)
+        else:
+            answers[row] = numbers[0] if form.name == LABEL else numbers
     for seed, answers in (by_seed or {"": {}}).items():
         if len(answers) < len(rows):
             counts = f"{len(answers):,} of the {len(rows):,} test rows"

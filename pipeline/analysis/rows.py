@@ -27,15 +27,16 @@ class MetricScore(Interval):
 
 
 class PublishedScores(Record):
-    """The test scores that a paper gives for an arm, as fractions."""
+    """The test scores that a paper gives for an arm. Accuracies are fractions."""
 
     paper: str
-    accuracy: float
+    accuracy: float | None = None
     node_accuracy: float | None = None
+    perplexity: float | None = None
 
     def score(self, metric: str) -> float | None:
         """Return the paper's score by a metric, or None if it gives none."""
-        return {"accuracy": self.accuracy, "node_accuracy": self.node_accuracy}.get(metric)
+        return self.model_dump(exclude={"paper"}).get(metric)
 
 
 class Tried(Record):

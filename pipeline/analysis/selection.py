@@ -40,7 +40,7 @@ def _measure(name: str, variants: Sequence[TrainedArm], metric: str) -> Selectio
     best on test is never below the other.
     """
     on_test, on_dev, known = [], [], METRICS[metric]
-    for seed in range(len(variants[0].scores)):
+    for seed in range(min(len(arm.scores) for arm in variants)):
         tested = [arm.by_seed(metric)[seed] for arm in variants]
         dev = [replace(arm.choice, by_seed=[arm.choice.by_seed[seed]]).dev_score for arm in variants]
         on_test.append(max(tested, key=lambda score: known.merit(score.value)))

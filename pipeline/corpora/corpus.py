@@ -1,7 +1,8 @@
 """A parsed corpus, and its folder of Arrow tables.
 
 `sentences` has a row per sentence: `split`, `text`, `tokens` and `label`, which is an index into the classes or, for
-several labels and for tags, a list of them. Pairs add `pair` and `pair_tokens`, of the second text.
+several labels and for tags, a list of them. For the other forms it is the target that their files describe.
+Pairs add `pair` and `pair_tokens`, of the second text.
 A treebank adds `leaves`, `left`, `right`, `node_labels`, `node_starts` and `node_ends`: see `treebank.py`.
 A user's own corpus adds `group`: rows that share one are never split between training and testing.
 """
@@ -16,7 +17,7 @@ import pyarrow.compute as pc
 from pydantic import BaseModel, ConfigDict, Field
 
 from sentlab.pipeline.corpora.tokens import KIM
-from sentlab.pipeline.forms.base import LABEL, PAIRS, Form
+from sentlab.pipeline.forms.base import LABEL, PAIRS, Form, Scoring
 from sentlab.pipeline.forms.known import form_named
 from sentlab.pipeline.storage import atomic_folder, digest, file_sha256, read_json, read_table, write_json, write_table
 
@@ -51,10 +52,11 @@ class CorpusInfo(BaseModel):
     paired: bool = Field(False, exclude_if=lambda paired: not paired)
     # Its test rows were drawn from the user's one file, so a final model may learn from them too.
     test_is_drawn: bool = Field(False, exclude_if=lambda drawn: not drawn)
+    scoring: Scoring | None = Field(None, exclude_if=lambda scoring: scoring is None)
 
     @property
     def task_form(self) -> Form:
-        return form_named(self.form, self.classes)
+        return form_named(self.form, self.classes, self.scoring)
 
     @property
     def task(self) -> str:

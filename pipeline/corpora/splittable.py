@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from sentlab.pipeline.corpora.corpus import POOL, TEST, TRAIN, Corpus
+from sentlab.pipeline.corpora.corpus import DEV, POOL, TEST, TRAIN, Corpus
 from sentlab.pipeline.corpora.splits import split_rows
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.forms.base import MULTI_LABEL, TAGS
@@ -18,6 +18,8 @@ _PLENTY = 500
 def check_splits(corpus: Corpus, seeds: int) -> None:
     """Refuse a corpus on which some trial would have nothing to learn, to choose on or to be tested on."""
     form, name = corpus.info.task_form, corpus.info.name
+    if not form.has_classes:
+        return _require_every_split(corpus)
     unit, noun = ("word", "tag") if form.name == TAGS else ("row", "label")
     taught = np.flatnonzero(form.counts(corpus.targets[corpus.rows(TRAIN, POOL)]))
     if len(taught) < 2 and form.name == MULTI_LABEL:
@@ -49,6 +51,14 @@ def check_splits(corpus: Corpus, seeds: int) -> None:
         f"{name} is too small to split: {len(corpus.sentences):,} rows, in {groups:,} groups that must each stay "
         f"together, leave a fold with no rows or with one class to learn from; {cure}"
     )
+
+
+def _require_every_split(corpus: Corpus) -> None:
+    if not all(len(corpus.rows(split)) for split in (TRAIN, DEV, TEST)):
+        raise SentlabError(
+            f"{corpus.info.name} is too small to split: it needs different texts to train on, to choose on and to "
+            "test on; add other texts, or if --group is given, choose a column with more values"
+        )
 
 
 def _is_plenty(corpus: Corpus) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
 from functools import cache
 from typing import Any
 
@@ -10,6 +10,9 @@ TREEBANK, KIM_CASED, KIM, ANY_SCRIPT, AS_SPACED = "treebank", "kim-cased", "kim"
 LEAVES, SPACED_LEAVES = "leaves", "spaced-leaves"
 # For tags, and so with their case: as in a text with spans, or as in a file that came cut into words.
 CASED, LIKE_TRAINING = "cased", "like-training"
+# For models that write, and so with their case: words and punctuation, or single characters.
+WRITTEN, CHARACTERS = "written", "characters"
+SPACE_MARK = "▁"
 
 _FOREIGN = re.compile(r"[^A-Za-z0-9(),!?'`]")
 _CLITIC = re.compile(r"'s|'ve|n't|'re|'d|'ll")
@@ -33,7 +36,10 @@ _COMPOUND = (
     r"(?i)(?:https?://|www\.)\S*[\w/]|[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|(?<!\w)[@#][^\W\d]\w*|\d+(?:[.,:]\d+)+"
     rf"|(?:[a-z]\.){{2,}}|\.{{2,}}|--+|{_CASED.removeprefix('(?i)')}"
 )
+_WRITTEN = rf"<unk>|(?:{_LETTER})+(?:(?:[-'’]|(?<=\d)[.,:](?=\d))(?:{_LETTER})+)*|\.{{2,}}|--+|{_VISIBLE}"
+_CHUNK = rf"{SPACE_MARK}?(?:[\p{{L}}\p{{M}}_]+|.)"
 _MOST_JOINED = 8
+_FEWEST_WORDS_FOR_PIECES = 3
 _AS_IN_A_TREEBANK = {"(": "-lrb-", ")": "-rrb-", "“": "``", "”": "''", "…": "...", "—": "--", "–": "--", "‘": "`"}
 
 
@@ -96,6 +102,46 @@ def as_word(written: str) -> str:
     return unicodedata.normalize("NFC", written)
 
 
+def written_tokens(text: str) -> list[str]:
+    """Split text into words and punctuation, with their case. "Don't", "e-mail" and "3.5" each stay whole."""
+    return _pattern(_WRITTEN).findall(as_word(text))
+
+
+def as_written(tokens: Sequence[str]) -> str:
+    """Join `written_tokens` into a text, with spaces where most writing has them."""
+    text = _pattern(r'" ([^"]*?) "').sub(r'"\1"', " ".join(tokens))
+    closing, opening, unspaced = r"[.,;:!?%…\p{Pe}\p{Pf}]", r"[\p{Ps}\p{Pi}¿¡$£]", rf"[{_UNSPACED}ー、。，！？：；]"
+    return _pattern(rf" (?={closing}|{unspaced})|(?<={opening}|{unspaced}) ").sub("", text)
+
+
+def plain_spaces(text: str) -> str:
+    """Return a text as a sequence-to-sequence model can write it: single spaces, and accents stored one way."""
+    return " ".join(as_word(text).replace(SPACE_MARK, " ").split())
+
+
+def marked_chunks(text: str) -> list[str]:
+    """Split text into runs of letters and other single characters. One that follows a space starts with a mark."""
+    return _pattern(_CHUNK).findall("".join(SPACE_MARK + word for word in plain_spaces(text).split()))
+
+
+def is_spelt_out(texts: Sequence[str]) -> bool:
+    """Say whether texts are best read a character at a time: they are names or single words, or have no spaces."""
+    return sum(len(text.split()) for text in texts) < _FEWEST_WORDS_FOR_PIECES * len(texts)
+
+
+def lacks_spaces(texts: Sequence[str]) -> bool:
+    """Say whether most of these texts are in a script that puts no spaces between words."""
+    return 2 * sum(bool(_pattern(f"[{_UNSPACED}]{{4}}").search(text)) for text in texts) > len(texts)
+
+
+def is_already_cut(texts: Sequence[str]) -> bool:
+    """Say whether texts come with a space around every token: they have <unk>, or commas and stops stand alone."""
+    attached, alone = (
+        sum(bool(re.search(before + r"[,.!?](?: |$)", text)) for text in texts) for before in (r"\w{4}", " ")
+    )
+    return alone > 10 * attached or any("<unk>" in text.split() for text in texts)
+
+
 def _words_by(tokeniser: str) -> Callable[[str], list[str]]:
     return lambda text: [as_word(text[start:end]) for start, end in word_places(text, tokeniser)]
 
@@ -122,4 +168,6 @@ TOKENISERS: dict[str, Callable[[str], list[str]]] = {
     SPACED_LEAVES: lambda text: text.lower().split(),
     CASED: _words_by(CASED),
     LIKE_TRAINING: _words_by(LIKE_TRAINING),
+    WRITTEN: written_tokens,
+    CHARACTERS: lambda text: list(plain_spaces(text)),
 }

@@ -8,14 +8,24 @@ from typing import Any, ClassVar
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from pydantic import BaseModel, ConfigDict
 
 from sentlab.pipeline.forms.predictions import Predictions
 from sentlab.pipeline.metrics.scores import Cases, Score
 from sentlab.pipeline.storage import Json
 
-LABEL, MULTI_LABEL, TAGS = "label", "multi-label", "tags"
+LABEL, MULTI_LABEL, TAGS, LM, SEQ2SEQ = "label", "multi-label", "tags", "lm", "seq2seq"
 # One label for two texts. It is no form of its own, but a model must be able to read it.
 PAIRS = "pairs"
+
+
+class Scoring(BaseModel):
+    """How the texts that a model writes are scored on one corpus."""
+
+    model_config = ConfigDict(frozen=True)
+
+    metric: str = "bleu"  # the default
+    words: str = "13a"  # sacrebleu's name for the way that BLEU cuts a text
 
 
 @dataclass(frozen=True)
@@ -27,8 +37,10 @@ class Form(ABC):
     """
 
     classes: tuple[str, ...] = ()
+    scoring: Scoring | None = None
 
     name: ClassVar[str]
+    has_classes: ClassVar[bool] = True
     column_type: ClassVar[pa.DataType] = pa.list_(pa.int32())  # of a corpus's `label`
     # Whether its outputs are probabilities, which several models can pool.
     pools: ClassVar[bool] = True
@@ -94,6 +106,9 @@ class Form(ABC):
     @abstractmethod
     def scores(self, found: Predictions) -> dict[str, Score]: ...
 
+    def score(self, found: Predictions, metric: str) -> Score:
+        return self.scores(found)[metric]
+
     @abstractmethod
     def chance(self, targets: np.ndarray, metric: str) -> float:
         """Return the score that can be had on these rows without reading them."""
@@ -131,6 +146,29 @@ class Form(ABC):
     def strength(self, outputs: np.ndarray) -> float:
         """Return how much say these outputs have in a pool at weight 1."""
         return 1.0
+
+
+class Writing(Form):
+    """A form whose models write words, so that it has no classes."""
+
+    has_classes = False
+    pools = False
+
+    def mentions(self, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return np.zeros(0, np.int64), np.zeros(0, np.int64)
+
+    def answers(self, rows: np.ndarray, targets: np.ndarray, outputs: np.ndarray, rule: Json) -> Predictions:
+        return self.given(rows, targets, outputs)
+
+    def given(self, rows: np.ndarray, targets: np.ndarray, answers: np.ndarray) -> Predictions:
+        return Predictions(rows, targets, np.zeros((len(rows), 0), np.float32), answers)
+
+    def cases(self, found: Predictions) -> tuple[Cases, Cases]:
+        none = Cases(*self.mentions(found.labels), np.zeros(0, bool))
+        return none, none
+
+    def named(self, targets: np.ndarray) -> list[Any]:
+        return targets.tolist()
 
 
 def flat_lists(column: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:

@@ -3,18 +3,22 @@
 from collections.abc import Sequence
 
 from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.forms.base import Form
+from sentlab.pipeline.forms.base import Form, Scoring
 from sentlab.pipeline.forms.label import OneLabel
+from sentlab.pipeline.forms.language import Language
 from sentlab.pipeline.forms.multi_label import SeveralLabels
+from sentlab.pipeline.forms.seq2seq import SequenceToSequence
 from sentlab.pipeline.forms.tags import Tags
 
-FORMS: dict[str, type[Form]] = {form.name: form for form in (OneLabel, SeveralLabels, Tags)}
+FORMS: dict[str, type[Form]] = {
+    form.name: form for form in (OneLabel, SeveralLabels, Tags, Language, SequenceToSequence)
+}
 
 
-def form_named(name: str, classes: Sequence[str]) -> Form:
+def form_named(name: str, classes: Sequence[str], scoring: Scoring | None = None) -> Form:
     if name not in FORMS:
         raise SentlabError(f"this sentlab does not know the task {name!r}; upgrade to open what a newer one wrote")
-    return FORMS[name](tuple(classes))
+    return FORMS[name](tuple(classes), scoring)
 
 
 def checked_metric(form: Form, metric: str | None, corpus: str) -> str:

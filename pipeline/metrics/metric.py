@@ -1,5 +1,6 @@
 """Each metric's range, and which end of it is the good one."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -12,6 +13,11 @@ class Metric:
 
     higher_is_better: bool = True
     bounds: tuple[float, float] = _FRACTION
+    is_a_share: bool = True  # BLEU is shown from 0 to 100 too, but is no percentage of anything
+
+    @property
+    def is_percentage(self) -> bool:
+        return self.is_fraction and self.is_a_share
 
     @property
     def is_fraction(self) -> bool:
@@ -37,9 +43,12 @@ class Metric:
         return f"{self.scale * value:.1f}"
 
     def with_unit(self, value: float) -> str:
-        return f"{self.format(value)}%" if self.is_fraction else self.format(value)
+        return f"{self.format(value)}%" if self.is_percentage else self.format(value)
 
 
 METRICS = {
-    name: Metric() for name in ("accuracy", "macro_f1", "node_accuracy", "micro_f1", "span_f1", "token_accuracy")
+    **dict.fromkeys(("accuracy", "macro_f1", "node_accuracy", "micro_f1", "span_f1", "token_accuracy"), Metric()),
+    **dict.fromkeys(("bleu", "chrf"), Metric(is_a_share=False)),
+    "exact_match": Metric(),
+    "perplexity": Metric(higher_is_better=False, bounds=(1, math.inf)),
 }

@@ -56,6 +56,13 @@ def node_accuracy(sentences: np.ndarray, right: np.ndarray) -> Score:
     return ratio(index, right, len(distinct))
 
 
+def perplexity(log_probabilities: np.ndarray, tokens: np.ndarray) -> Score:
+    """Return e to the mean surprise of a token, from each sentence's log-probability and its number of tokens."""
+    surprise = -log_probabilities.sum() / tokens.sum()
+    value = float(np.exp(surprise))
+    return Score(value, value * (-log_probabilities - surprise * tokens) / tokens.mean())
+
+
 class Cases(NamedTuple):
     """Things that were to be found, or that were given as answers: labels, spans or words' tags."""
 

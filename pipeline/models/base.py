@@ -8,10 +8,12 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
+from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.features.encoded import EncodedTexts
-from sentlab.pipeline.forms.base import LABEL, PAIRS
+from sentlab.pipeline.forms.base import LABEL, LM, PAIRS
 from sentlab.pipeline.forms.known import form_named
 from sentlab.pipeline.models.examples import Examples
+from sentlab.pipeline.models.streams import Rereading, Stream
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.vectors.matrix import WordVectors
 
@@ -104,6 +106,7 @@ class Task:
     form: str = LABEL
     paired: bool = False  # each example has a `second`
     class_names: tuple[str, ...] = ()
+    target_words: tuple[str, ...] = ()  # the pieces of words that a sequence-to-sequence model writes
 
     @property
     def name(self) -> str:
@@ -143,13 +146,14 @@ class Model(ABC):
     Settings: ClassVar[type[Settings]]
     traits: ClassVar[Traits]
     reads: ClassVar[Literal["tokens", "trees", "text"]] = "tokens"
-    # Of "label", "multi-label", "tags" and "pairs".
+    # Of "label", "multi-label", "tags", "pairs", "lm" and "seq2seq".
     serves: ClassVar[tuple[str, ...]] = (LABEL,)
     uses_gpu: ClassVar[bool] = False
     # False spares a model that has no use for torch the seconds that importing it takes.
     uses_torch: ClassVar[bool] = True
     # Roughly the microseconds that a core needs per training word and epoch, so that long trials can start first.
     slowness: ClassVar[float] = 1
+    how_to_be_causal: ClassVar[str] = "choose a model whose traits say that it is"
 
     def __init__(self, settings: Any, task: Task) -> None:
         self.settings = settings
@@ -165,6 +169,20 @@ class Model(ABC):
     def traits_with(cls, settings: Any) -> Traits:
         """Return the traits. Override this, in place of `traits`, if they depend on the settings."""
         return cls.traits
+
+    @classmethod
+    def check_settings(cls, settings: Any, task: str) -> None:
+        """Raise SentlabError if it cannot serve the task with these settings."""
+        if task == LM and not cls.traits_with(settings).causal:
+            raise SentlabError(
+                "a language model must be causal, or it would read the very word that it is to predict; "
+                + cls.how_to_be_causal
+            )
+
+    @classmethod
+    def reach(cls, settings: Any) -> int | None:
+        """Return how many words one state can see, its own and those before it, or None if there is no limit."""
+        return None
 
     @classmethod
     def fingerprint(cls, settings: Any) -> str | None:
@@ -187,7 +205,7 @@ class Model(ABC):
 
     @abstractmethod
     def predict(self, examples: Examples) -> np.ndarray:
-        """Return a row of class probabilities per example or, for tags, an array of its words' tags."""
+        """Return an entry for each example: for labels, a row of probabilities; for the others, see `forms/`."""
 
     @abstractmethod
     def weights(self) -> Weights:
@@ -215,12 +233,18 @@ class Model(ABC):
 
     def supervision(self, examples: Examples) -> Json:
         """Count the rows and labels that the model learns from, and their classes."""
+        if self.task.form == LM:
+            return {"rows": len(examples), "labels": int(examples.lengths.sum()), "classes": len(self.task.words) - 1}
         labels = form_named(self.task.form, self.task.class_names).mentions(examples.labels)[1]
         return {"rows": len(examples), "labels": len(labels), "classes": self.task.classes}
 
     def states(self, words: list[int]) -> np.ndarray | None:
         """Return a state for each word of one sentence, or None if the model has no such thing."""
         return None
+
+    def stream(self) -> Stream:
+        """Return a reader of one word at a time. This one keeps the words, and reads them all again for each."""
+        return Rereading(self.predict, self.task.form, self.task.words)
 
 
 class CountingModel(Model):

@@ -20,10 +20,12 @@ def batches(examples: Examples, size: int, seed: int, epoch: int, by_length: boo
     return (examples.take(order[start : start + size]) for start in starts)
 
 
-def batches_of_one_length(examples: Examples, size: int, seed: int, epoch: int) -> list[Examples]:
+def batches_of_one_length(
+    examples: Examples, size: int, seed: int, epoch: int, then_by: np.ndarray | None = None
+) -> list[Examples]:
     """Return batches that need no padding. Those of a rare length are smaller."""
     random = stream(seed, "batch order", epoch)
-    groups = _by_length(examples, random.permutation(len(examples)))
+    groups = _by_length(examples, random.permutation(len(examples)) if then_by is None else np.argsort(then_by))
     parts = [part for rows in groups for part in np.array_split(rows, -(-len(rows) // size))]
     return [examples.take(parts[number]) for number in random.permutation(len(parts))]
 

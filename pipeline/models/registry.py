@@ -40,6 +40,7 @@ class Published:
     accuracy: dict[str, float]
     node_accuracy: dict[str, float] = field(default_factory=dict)
     when: dict[str, Any] = field(default_factory=dict)
+    perplexity: dict[str, float] = field(default_factory=dict)  # of a language model
 
 
 @dataclass(frozen=True)

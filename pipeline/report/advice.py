@@ -1,9 +1,9 @@
 """What `fit` says of the model that it saved, in words that need no statistics."""
 
 from sentlab.pipeline.analysis.assessment import ERRORS, SUSPECTS, Assessment, ClassScore, Growth, Mistake, Threshold
-from sentlab.pipeline.forms.base import MULTI_LABEL, TAGS
+from sentlab.pipeline.forms.base import LM, MULTI_LABEL, SEQ2SEQ, TAGS
 from sentlab.pipeline.plurals import counted
-from sentlab.pipeline.report.wording import METRICS, listed, mixture, percent, points, printable
+from sentlab.pipeline.report.wording import METRICS, interval, listed, mixture, percent, points, printable, with_unit
 
 _WEAKEST_NAMED = 3
 _LISTS = (MULTI_LABEL, TAGS)  # the tasks in which an answer can be partly right
@@ -12,6 +12,18 @@ _WHAT_COUNTS = {
     "micro_f1": "That falls with each label that is missed or wrongly given",
     "macro_f1": "That falls with each label that is missed or wrongly given, and rare labels count as much as others",
 }
+_OF_WRITERS = (LM, SEQ2SEQ)
+_OF_WHAT_IS_WRITTEN = {
+    "perplexity": "It is as unsure of each next word as if it had that many to guess among, so lower is better.",
+    "bleu": "BLEU runs from 0 to 100, and counts the runs of words that an output shares with its target.",
+    "chrf": "chrF runs from 0 to 100, and counts the runs of characters that an output shares with its target.",
+    "exact_match": "That is the share of outputs that equal their target.",
+}
+_RIVALS = {
+    "unigram": "Knowing only how common each word is",
+    "kn5": "Counting runs of up to five words",
+    "nearest": "Copying the target of the most similar training row",
+}
 _HIGHEST_ADVISED, _LEAST_ANSWERED = 0.9, 0.5
 _GAIN_WORTH_LABELLING = 0.01
 _WORDS_BEFORE_A_SPAN = 12
@@ -19,6 +31,8 @@ _WORDS_BEFORE_A_SPAN = 12
 
 def headline(assessment: Assessment) -> list[str]:
     """Return sentences on how good the model is, how that is known, how it beats guessing, and where it fails."""
+    if assessment.task in _OF_WRITERS:
+        return _of_a_writer(assessment)
     if assessment.task in _LISTS:  # its first sentence names a metric, which the next explains
         return [_expectation(assessment), _against_guessing(assessment), _evidence(assessment), *_weakest(assessment)]
     return [_expectation(assessment), _evidence(assessment), _against_guessing(assessment), *_weakest(assessment)]
@@ -26,6 +40,8 @@ def headline(assessment: Assessment) -> list[str]:
 
 def next_steps(assessment: Assessment) -> list[str]:
     """Return what would improve the model, a sentence or two for each step. The assessment's `notes` come last."""
+    if assessment.task in _OF_WRITERS:
+        return _steps_for_a_writer(assessment) + assessment.notes
     steps = []
     if assessment.errors:
         steps.append(f"Read its {counted(assessment.errors, 'wrong answer')} in {ERRORS}.")
@@ -76,7 +92,45 @@ def more_labels(assessment: Assessment, growth: Growth) -> str:
     return f"More labels {helps}: {twice} should add {gain} of {METRICS[assessment.metric]}."
 
 
+def _of_a_writer(assessment: Assessment) -> list[str]:
+    score, metric = assessment.score, assessment.metric
+    article = "an" if metric == "exact_match" else "a"
+    likely = interval(score, metric).replace("-", " and ")
+    sentences = [
+        f"Expect {article} {METRICS[metric]} of about {with_unit(score.mean, metric)} "
+        f"(very likely between {likely}), on texts like these.",
+        _OF_WHAT_IS_WRITTEN[metric],
+        *(f"{_RIVALS[model]} scores {with_unit(theirs, metric)}." for model, theirs in assessment.rivals.items()),
+    ]
+    if assessment.accuracy and metric != "exact_match":
+        sentences.append(f"{share(assessment.accuracy.mean)} of its outputs equal their target.")
+    if assessment.unknown_share is not None:
+        sentences.append(
+            f"{assessment.unknown_share:.1%} of the test words are outside its vocabulary, and count as one unknown "
+            "word. So compare this perplexity only with those of models trained on the same rows."
+        )
+    tested = "of your test file" if assessment.tested_on == "test file" else "that were held out of your file"
+    learnt = f"It is {assessment.arm}, trained on {counted(assessment.trained_rows, 'row')}"
+    return [*sentences, f"{learnt}, and that is its own score on {counted(assessment.tested_rows, 'row')} {tested}."]
+
+
+def _steps_for_a_writer(assessment: Assessment) -> list[str]:
+    if assessment.task == LM:
+        return [f"Read the top of {ERRORS}, for the test lines that it expected least."]
+    steps = []
+    if assessment.errors:
+        steps.append(
+            f"Read the {counted(assessment.errors, 'output')} that missed the target in {ERRORS}, the furthest first."
+        )
+    if assessment.suspects:
+        steps.append(
+            f"Check the {counted(assessment.suspects, 'row')} of {SUSPECTS}, where the target has an odd length."
+        )
+    return steps
+
+
 def _expectation(assessment: Assessment) -> str:
+    assert assessment.accuracy
     score = assessment.score if assessment.task in _LISTS else assessment.accuracy
     about, likely = share(score.mean), f"very likely between {share(score.low)} and {share(score.high)}"
     if assessment.task not in _LISTS:
@@ -102,6 +156,7 @@ def _evidence(assessment: Assessment) -> str:
 
 def _against_guessing(assessment: Assessment) -> str:
     score, baseline = assessment.score, assessment.baseline
+    assert assessment.accuracy and baseline is not None
     if assessment.task in _LISTS:
         meaning = f"{_WHAT_COUNTS[assessment.metric]}. " if assessment.metric in _WHAT_COUNTS else ""
         whole = f"{meaning}The whole answer is right for {share(assessment.accuracy.mean)} of texts."

@@ -1,18 +1,10 @@
-"""The report's figures, as SVG. Text stays text in them, so it can be selected and any script shows."""
+"""The figures that any study can have."""
 
-import io
-import re
-import textwrap
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from functools import wraps
-from itertools import cycle, product
+from collections.abc import Sequence
 from typing import Any
 
-import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
 from sentlab.pipeline.analysis.assessment import Assessment, Growth
@@ -21,78 +13,40 @@ from sentlab.pipeline.analysis.records import Interval
 from sentlab.pipeline.analysis.rows import SummaryRow
 from sentlab.pipeline.analysis.searches import SearchSummary
 from sentlab.pipeline.metrics import metric as facts
+from sentlab.pipeline.report.canvas import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    PAPER,
+    as_svg,
+    log_scale,
+    new_axes,
+    with_legend,
+    wrapped,
+)
 from sentlab.pipeline.report.verdict import change
 from sentlab.pipeline.report.wording import METRICS, in_its_unit, like_the_best, signed
 from sentlab.pipeline.storage import Json
 
-# In inches and characters. So narrow that a phone shows the text at about 12 pixels.
-_WIDTH, _LINE, _NAME_BESIDE = 4.0, 40, 16
-_BLUE, _GREY, _ORANGE, _INK = "#0072b2", "#8a8f98", "#d55e00", "#222222"
-_PAPER, _GRID = "#ffffff", "#e6e8eb"
-_THEMED = {_BLUE: "accent", _INK: "ink", _PAPER: "paper", _GRID: "faint"}  # by their names in style.css
-# Okabe and Ito's, which most colour-blind readers can tell apart.
-_COLOURS = (_BLUE, _ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", _INK)
-_STYLE: Any = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "sentlab",
-    "text.parse_math": False,
-    "font.size": 10,
-    "font.family": "sans-serif",
-    "font.sans-serif": ["DejaVu Sans"],
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.axisbelow": True,
-    **dict.fromkeys(("text.color", "axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color"), _INK),
-    "grid.color": _GRID,
-    "legend.frameon": False,
-}
-
-
-def _svg(draw: Callable[..., Axes]) -> Callable[..., str]:
-    @wraps(draw)
-    def drawn(*arguments: Any) -> str:
-        with mpl.rc_context(_STYLE), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph|constrained_layout")  # the browser finds the glyphs
-            file = io.StringIO()
-            figure: Any = draw(*arguments).figure
-            figure.savefig(file, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-        return "<svg" + file.getvalue().partition("<svg")[2]
-
-    return drawn
-
-
-def themed(svg: str) -> str:
-    """Return a figure whose colours follow the page's light or dark theme."""
-
-    def recoloured(tag: re.Match[str]) -> str:
-        return re.sub("|".join(f"(?<=: ){key}" for key in _THEMED), lambda key: f"var(--{_THEMED[key[0]]})", tag[0])
-
-    return re.sub("<[^>]*style=[^>]*>", recoloured, svg)
-
-
-def _axes(height: float) -> Axes:
-    return Figure((_WIDTH, height), layout="constrained").subplots()
-
-
-def _wrapped(name: str) -> str:
-    return "\n".join(textwrap.wrap(name, _LINE))
+_NAME_BESIDE = 16  # characters
 
 
 def _rows_of_intervals(
     names: Sequence[str], scores: Sequence[Interval], colours: Sequence[str], label: str, scale: int
 ) -> Axes:
     # Long names go above their rows, since beside them they would leave no room.
-    lines = max(_wrapped(name).count("\n") + 1 for name in names) if max(map(len, names)) > _NAME_BESIDE else 0
-    axes = _axes(1.1 + (0.25 + 0.15 * lines) * len(names))
+    lines = max(wrapped(name).count("\n") + 1 for name in names) if max(map(len, names)) > _NAME_BESIDE else 0
+    axes = new_axes(1.1 + (0.25 + 0.15 * lines) * len(names))
     for y, (score, colour) in enumerate(zip(scores, colours, strict=True)):
         axes.plot([scale * score.low, scale * score.high], [y, y], color=colour, linewidth=1.6)
         axes.plot(scale * score.mean, y, "o", color=colour, markersize=5.5)
     if lines:
         axes.set_yticks([])
         above: Any = {"xycoords": ("axes fraction", "data"), "xytext": (0, 6), "textcoords": "offset points"}
-        behind = {"facecolor": _PAPER, "edgecolor": "none", "pad": 0}  # so that no grid line crosses a name
+        behind = {"facecolor": PAPER, "edgecolor": "none", "pad": 0}  # so that no grid line crosses a name
         for y, name in enumerate(names):
-            axes.annotate(_wrapped(name), (0, y), va="bottom", in_layout=False, bbox=behind, **above)
+            axes.annotate(wrapped(name), (0, y), va="bottom", in_layout=False, bbox=behind, **above)
     else:
         axes.set_yticks(range(len(names)), names)
     axes.set(ylim=(len(names) - 0.6, -0.9 if lines else -0.6), xlabel=label)
@@ -102,31 +56,33 @@ def _rows_of_intervals(
     return axes
 
 
-@_svg
+@as_svg
 def intervals(rows: list[SummaryRow], metric: str) -> Axes:
     scale, merit = facts.METRICS[metric].scale, facts.METRICS[metric].merit
     rows = sorted(rows, key=lambda row: -merit(row.metrics[metric].mean))
-    scores, colours = [row.metrics[metric] for row in rows], [_BLUE if like_the_best(row) else _GREY for row in rows]
+    scores, colours = [row.metrics[metric] for row in rows], [BLUE if like_the_best(row) else GREY for row in rows]
     axes = _rows_of_intervals([row.arm for row in rows], scores, colours, f"Test {in_its_unit(metric)}", scale)
     seeds = [(scale * value, y) for y, score in enumerate(scores) for value in score.by_seed]
-    axes.plot(*zip(*seeds, strict=True), "|", color=_INK, markersize=7, markeredgewidth=0.6, label="one seed")
+    axes.plot(*zip(*seeds, strict=True), "|", color=INK, markersize=7, markeredgewidth=0.6, label="one seed")
     published = [row.published_score(metric) for row in rows]
     if papers := [(scale * score, y) for y, score in enumerate(published) if score is not None]:
-        axes.plot(*zip(*papers, strict=True), "D", color=_ORANGE, markerfacecolor="none", label="published")
-    axes.plot([], [], "o-", color=_BLUE, label="may be the best")
+        axes.plot(*zip(*papers, strict=True), "D", color=ORANGE, markerfacecolor="none", label="published")
+    axes.plot([], [], "o-", color=BLUE, label="may be the best")
+    if metric == "perplexity" and max(score.high for score in scores) > 3 * min(score.low for score in scores):
+        log_scale(axes.xaxis)
     axes.figure.legend(loc="outside upper right", ncols=2, columnspacing=1, handletextpad=0.4)
     return axes
 
 
-@_svg
+@as_svg
 def shares(found: Attribution) -> Axes:
     scale = facts.METRICS[found.metric].scale
     ranked = sorted(found.shares, key=lambda share: -share.mean)
     names, scores = [*map(change, ranked), "whole gap"], [*ranked, found.gap]
-    colours = [*(_BLUE if share.clear else _GREY for share in ranked), _INK]
+    colours = [*(BLUE if share.clear else GREY for share in ranked), INK]
     axes = _rows_of_intervals(names, scores, colours, f"Points of {METRICS[found.metric]}", scale)
     axes.barh(range(len(names)), [scale * score.mean for score in scores], 0.36, color=colours, alpha=0.2)
-    axes.axvline(0, color=_INK, linewidth=0.8)
+    axes.axvline(0, color=INK, linewidth=0.8)
     for y, score in enumerate(scores):
         place: Any = {"xytext": (4, 0), "textcoords": "offset points", "va": "center"}
         axes.annotate(signed(score.mean, found.metric), (scale * score.high, y), **place)
@@ -135,29 +91,7 @@ def shares(found: Attribution) -> Axes:
     return axes
 
 
-def _styles() -> Iterator[Json]:
-    looks = product([("-", "o"), ("--", "s"), (":", "^"), ("-.", "v")], _COLOURS)
-    return ({"linestyle": line, "marker": marker, "color": colour} for (line, marker), colour in cycle(looks))
-
-
-def _with_legend(rows: list[SummaryRow], draw: Callable[[Axes, SummaryRow, Json], Any]) -> Axes:
-    """Draw each arm in the style that it has in every figure, and add a legend.
-
-    `draw` returns the arm's line, or None to leave it out.
-    """
-    axes = _axes(1)
-    lines = [(draw(axes, row, style), _wrapped(row.arm)) for row, style in zip(rows, _styles(), strict=False)]
-    # Named here, since a label that starts with an underscore would be left out.
-    drawn, names = zip(*((line, name) for line, name in lines if line), strict=True)
-    columns = max(1, min(4, 48 // (7 + max(map(len, names)))))
-    figure: Any = axes.figure
-    figure.set_figheight(2.5 + 0.22 * np.ceil(sum(name.count("\n") + 1 for name in names) / columns))
-    figure.legend(drawn, names, loc="outside lower center", ncols=columns, columnspacing=1)
-    axes.grid()
-    return axes
-
-
-@_svg
+@as_svg
 def learning_curves(rows: list[SummaryRow], metric: str) -> Axes:
     scale = facts.METRICS[metric].scale
 
@@ -167,13 +101,13 @@ def learning_curves(rows: list[SummaryRow], metric: str) -> Axes:
         epochs, scores = zip(*((epoch.epoch, scale * epoch.dev_score) for epoch in row.curve), strict=True)
         return axes.plot(epochs, scores, markersize=3, linewidth=1.2, **style)[0]
 
-    axes = _with_legend(rows, draw)
+    axes = with_legend(rows, draw)
     axes.set(xlabel="Epoch", ylabel=f"Dev {in_its_unit(metric)}")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     return axes
 
 
-@_svg
+@as_svg
 def cost(rows: list[SummaryRow], metric: str) -> Axes:
     scale = facts.METRICS[metric].scale
 
@@ -183,8 +117,10 @@ def cost(rows: list[SummaryRow], metric: str) -> Axes:
         axes.vlines(row.seconds, scale * score.low, scale * score.high, style["color"], linewidth=0.9, alpha=0.5)
         return axes.plot(row.seconds, scale * score.mean, style["marker"], color=style["color"])[0]
 
-    axes = _with_legend(rows, draw)
+    axes = with_legend(rows, draw)
     axes.set(xscale="log", xlabel="Seconds to train one trial", ylabel=f"Test {in_its_unit(metric)}")
+    if metric == "perplexity":
+        log_scale(axes.yaxis)
     times = [row.seconds for row in rows if row.seconds is not None]
     plain = FuncFormatter(lambda value, _: f"{value:g}")
     axes.xaxis.set_major_formatter(plain)
@@ -192,19 +128,19 @@ def cost(rows: list[SummaryRow], metric: str) -> Axes:
     return axes
 
 
-@_svg
+@as_svg
 def budget(search: SearchSummary, metric: str) -> Axes:
     scale = facts.METRICS[metric].scale
-    axes, points = _axes(2.6), np.arange(1, len(search.best_so_far) + 1)
+    axes, points = new_axes(2.6), np.arange(1, len(search.best_so_far) + 1)
     mean = scale * np.array([best.mean for best in search.expected_best])
     sd = scale * np.array([best.sd for best in search.expected_best])
     # No draw can beat the best point.
     best = scale * search.best_so_far[-1]
     limits = (-np.inf, best) if facts.METRICS[metric].higher_is_better else (best, np.inf)
-    axes.fill_between(points, *np.clip([mean - sd, mean + sd], *limits), color=_BLUE, alpha=0.15, linewidth=0)
-    axes.plot(points, mean, color=_BLUE, label="expected")
+    axes.fill_between(points, *np.clip([mean - sd, mean + sd], *limits), color=BLUE, alpha=0.15, linewidth=0)
+    axes.plot(points, mean, color=BLUE, label="expected")
     axes.step(
-        points, scale * np.array(search.best_so_far), where="post", color=_ORANGE, linewidth=1, label="this search"
+        points, scale * np.array(search.best_so_far), where="post", color=ORANGE, linewidth=1, label="this search"
     )
     axes.set(xlabel="Points tried", ylabel=f"Best dev {in_its_unit(metric)}")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -213,13 +149,13 @@ def budget(search: SearchSummary, metric: str) -> Axes:
     return axes
 
 
-@_svg
+@as_svg
 def more_labels(assessment: Assessment, growth: Growth) -> Axes:
-    axes, twice = _axes(2.6), 2 * assessment.trained_rows
+    axes, twice = new_axes(2.6), 2 * assessment.trained_rows
     rows, scores = [point.rows for point in growth.points], [100 * point.score for point in growth.points]
-    axes.plot(rows, scores, "o-", color=_BLUE, label="measured")
+    axes.plot(rows, scores, "o-", color=BLUE, label="measured")
     ends = np.clip(scores[-1] + 100 * np.array([growth.low, growth.high]), 0, 100)
-    axes.plot([twice, twice], ends, "_-", color=_ORANGE, linewidth=2, markersize=9, label="estimate")
+    axes.plot([twice, twice], ends, "_-", color=ORANGE, linewidth=2, markersize=9, label="estimate")
     axes.set(xlim=(0, 1.08 * twice), xlabel="Labelled rows", ylabel=f"Held-out {METRICS[assessment.metric]}, %")
     axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))

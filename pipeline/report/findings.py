@@ -34,7 +34,7 @@ def findings(summary: Summary, corpus: str) -> list[str]:
     if not designs and any(row.levels for row in rows):
         sentences.append("No gap is split among the factors, since not every combination of them has scores.")
     sentences += [*_standings(summary, corpus), *trial_warnings(rows)]
-    return [*sentences, *_papers(rows), *([] if designs else _unequal_data(rows))]
+    return [*sentences, *_papers(rows, summary.metric_on(corpus)), *([] if designs else _unequal_data(rows))]
 
 
 def _standings(summary: Summary, corpus: str) -> list[str]:
@@ -49,7 +49,9 @@ def _standings(summary: Summary, corpus: str) -> list[str]:
     others = [row.against_best for row in rows if row.against_best]
     others.sort(key=lambda other: -facts.METRICS[metric].merit(other.difference))
     if not (judged := [other for other in others if other.p is not None]):
-        return [*sentences, "With one seed, the luck of training is unknown, so no arm is named better than another."]
+        unjudged = "With one seed, the luck of training is unknown, so no arm is named better than another."
+        pairs = [pair for pair in summary.pairs if pair.corpus == corpus and pair.p is not None]
+        return [*sentences, f"It has one seed, so its lead is not judged. {_pairs(pairs)}" if pairs else unjudged]
 
     def with_gaps(group: list[Standing]) -> str:
         return listed([f"{other.a} ({signed(other.difference, metric)})" for other in group])
@@ -102,18 +104,21 @@ def negation(best: Json, worst: Json) -> str:
     return f"{sentence}." if best is worst else f"{sentence}, and that of {worst['arm']} for {percent(least['mean'])}%."
 
 
-def _papers(rows: list[SummaryRow]) -> list[str]:
-    compared = [(row.arm, row.metrics["accuracy"], row.published.accuracy) for row in rows if row.published]
+def _papers(rows: list[SummaryRow], metric: str) -> list[str]:
+    metric, plural = ("perplexity", "perplexities") if metric == "perplexity" else ("accuracy", "accuracies")
+    compared = [(row.arm, row.metrics[metric], theirs) for row in rows if (theirs := row.published_score(metric))]
     if not compared:
         return []
     inside = sum(ours.low <= theirs <= ours.high for _, ours, theirs in compared)
-    sentence = f"Published accuracies inside our intervals: {inside} of {len(compared)}."
+    sentence = f"Published {plural} inside our intervals: {inside} of {len(compared)}."
     for word, outside in {
         "below": [(arm, ours, theirs) for arm, ours, theirs in compared if theirs > ours.high],
         "above": [(arm, ours, theirs) for arm, ours, theirs in compared if theirs < ours.low],
     }.items():
         if outside:
-            named = [f"{arm} ({percent(ours.mean)} against {percent(theirs)})" for arm, ours, theirs in outside]
+            named = [
+                f"{arm} ({shown(ours.mean, metric)} against {shown(theirs, metric)})" for arm, ours, theirs in outside
+            ]
             sentence += f" We are {word} the paper for {listed(named)}."
     return [sentence]
 

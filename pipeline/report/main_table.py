@@ -3,6 +3,7 @@
 from sentlab.pipeline.analysis.rows import SummaryRow
 from sentlab.pipeline.analysis.summary import Summary
 from sentlab.pipeline.report.wording import (
+    METRICS,
     failures,
     in_its_unit,
     interval,
@@ -17,7 +18,10 @@ from sentlab.pipeline.report.wording import (
 )
 from sentlab.pipeline.studies.study import assignments
 
-NUMERIC_COLUMNS = {"test", "95% interval", "vs best", "published", "nodes", "published nodes"}
+NUMERIC_COLUMNS = {"test", "seeds", "95% interval", "vs best", "published", "nodes", "published nodes"}
+# These judge an output in different ways, so each is shown beside the one that a study goes by.
+_OF_OUTPUTS = ("bleu", "chrf", "exact_match")
+NUMERIC_COLUMNS |= {METRICS[metric] for metric in _OF_OUTPUTS}
 
 
 def settings_shown(row: SummaryRow, rows: list[SummaryRow]) -> str:
@@ -53,9 +57,13 @@ def _cells(row: SummaryRow, metric: str, rows: list[SummaryRow]) -> dict[str, st
     return {
         "arm": row.arm,
         "test": shown(metrics[metric].mean, metric),
+        "seeds": str(row.seeds) if len({other.seeds for other in rows if other.trained_on}) > 1 else "",
         "95% interval": interval(metrics[metric], metric),
         "vs best": _standing(row) if len(rows) > 1 else "",
-        "published": percent(published) if published else "",
+        "published": shown(published, metric) if published else "",
+        **{
+            METRICS[name]: shown(metrics[name].mean, name) for name in _OF_OUTPUTS if name in metrics and name != metric
+        },
         "nodes": percent(metrics["node_accuracy"].mean) if "node_accuracy" in metrics else "",
         "published nodes": percent(published_nodes) if published_nodes else "",
         "trained on": "as its members" if row.members else trained_on(row.trained_on),
@@ -72,17 +80,19 @@ def _standing(row: SummaryRow) -> str:
 
 def notes(summary: Summary, corpus: str) -> list[str]:
     rows = summary.rows_on(corpus)
-    seeds, metric = summary.best(corpus).seeds, in_its_unit(summary.metric_on(corpus), " in ")
-    found = [
-        f"Test {metric}, mean of {seeds} seeds (repeats of training). "
-        "The interval counts the luck of the seeds and of the test rows."
-        if seeds > 1
-        else f"Test {metric}, one seed: seed variance is unknown, so the interval counts only the test rows' luck."
-    ]
+    found = [_what_is_shown(rows, summary.metric_on(corpus))]
+    if summary.metric_on(corpus) == "perplexity":
+        vocabulary = next(row.trained_on.classes for row in rows if row.trained_on)
+        found.append(
+            f"Lower is better. Every arm predicts the same {vocabulary:,} words, counting the unknown word and the end "
+            "of a sentence. No context crosses sentences: each starts afresh."
+        )
     if standings := [row.against_best for row in rows if row.against_best]:
         marks = {
             "~ marks a gap to it that may be luck": any(other.is_open for other in standings),
-            "? has one seed and is not judged": any(other.p is None for other in standings),
+            "? has one seed and is not judged"
+            if summary.best(corpus).seeds > 1
+            else "? is not judged, since the best has one seed": any(other.p is None for other in standings),
         }
         found.append(
             "; ".join(
@@ -114,6 +124,19 @@ def notes(summary: Summary, corpus: str) -> list[str]:
     if len(summary.machines) > 1:
         found.append("These trials mix devices or library versions; see `machines` in summary.json.")
     return found + failures(summary)
+
+
+def _what_is_shown(rows: list[SummaryRow], metric: str) -> str:
+    title, seeds = in_its_unit(metric, " in "), sorted({row.seeds for row in rows if row.trained_on})
+    if seeds == [1]:
+        return f"Test {title}, one seed: seed variance is unknown, so the interval counts only the test rows' luck."
+    counts = f"{seeds[0]} to {seeds[-1]}" if len(seeds) > 1 else seeds[0]
+    luck = (
+        "of the test rows and, if there are several, of the seeds"
+        if 1 in seeds
+        else "of the seeds and of the test rows"
+    )
+    return f"Test {title}, mean of {counts} seeds (repeats of training). The interval counts the luck {luck}."
 
 
 def _papers(rows: list[SummaryRow], metric: str) -> list[str]:

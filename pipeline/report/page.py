@@ -1,15 +1,21 @@
 """Write report.html, one file that needs no network and runs no script."""
 
+from operator import itemgetter
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from sentlab.pipeline.analysis.arms import Arm, arms_on
+from sentlab.pipeline.analysis.arms import Arm, TrainedArm, arms_on
 from sentlab.pipeline.analysis.assessment import ERRORS, SUSPECTS, WINNER, Assessment
+from sentlab.pipeline.analysis.diagnosing.language import counting
+from sentlab.pipeline.analysis.diagnosing.seq2seq import examples
 from sentlab.pipeline.analysis.diagnostics import diagnose, negation_example
+from sentlab.pipeline.analysis.rows import SummaryRow
 from sentlab.pipeline.analysis.summary import Summary
-from sentlab.pipeline.report import advice, figures, wording
+from sentlab.pipeline.corpora.published import memory
+from sentlab.pipeline.forms.base import LM, SEQ2SEQ
+from sentlab.pipeline.report import advice, canvas, figures, sequence_figures, wording
 from sentlab.pipeline.report.findings import findings, negation
 from sentlab.pipeline.report.main_table import NUMERIC_COLUMNS, main_table, notes
 from sentlab.pipeline.report.verdict import change
@@ -34,13 +40,13 @@ def write_page(results: Results, summary: Summary, out: Path) -> None:
     saved = Assessment.of(results)
     growth = saved and saved.growth and _shown(figures.more_labels(saved, saved.growth))
     page = environment.get_template("report.html").render(
-        summary=summary, study=results.study, sections=sections, saved=saved, growth=growth
+        summary=summary, study=results.study, sections=sections, saved=saved, growth=growth, memory=_of_memory(sections)
     )
     write_text(out / PAGE, page)
 
 
 def _shown(svg: str) -> Markup:
-    return Markup(figures.themed(svg))  # matplotlib escapes the text that it writes into an SVG
+    return Markup(canvas.themed(svg))  # matplotlib escapes the text that it writes into an SVG
 
 
 def _section(results: Results, summary: Summary, corpus: str) -> Json:
@@ -72,7 +78,46 @@ def _section(results: Results, summary: Summary, corpus: str) -> Json:
         "cost": len(trained) > 1 and _shown(figures.cost(trained, metric)),
         "pairs": [pair for pair in summary.pairs if pair.corpus == corpus],
         "selection": [found for found in summary.selection if found.corpus == corpus],
+        **_of_its_form(arms, rows, diagnostics),
     }
+
+
+def _of_its_form(arms: list[Arm], rows: list[SummaryRow], diagnostics: list[Json]) -> Json:
+    """Return the parts of a section that only some corpora have."""
+    first = arms[0]
+    if first.form.name == LM:
+        trained = [(arm, row) for arm, row in zip(arms, rows, strict=True) if isinstance(arm, TrainedArm)]
+        # An arm that is kept from long sentences has seen fewer n-grams than the corpus has.
+        levels = counting(max(trained, key=lambda pair: pair[1].trained_on.rows if pair[1].trained_on else 0)[0])
+        networks = [row.parameters.trainable for row in rows if row.parameters and row.parameters.embedding]
+        return {
+            "counting": levels,
+            "networks": networks,
+            "table_sizes": _shown(sequence_figures.table_sizes(levels, networks)),
+            "by_frequency": _shown(sequence_figures.by_frequency(rows, diagnostics)),
+        }
+    if first.form.name == SEQ2SEQ:
+        sides = [side for side in ("source", "target") if len(diagnostics[0][f"by_{side}_length"]) > 1]
+        charts = {side: _shown(sequence_figures.by_length(rows, diagnostics, side, first.metric)) for side in sides}
+        return {"by_length": charts, "examples": examples(arms)}
+    return {}
+
+
+def _of_memory(sections: list[Json]) -> dict[str, Json]:
+    """Return each arm's accuracy by distance: where it learnt the distances together, and where one at a time."""
+    tests = [section for section in sections if "by_distance" in section["diagnostics"][0]]
+    found = {}
+    for name, is_mixed in {"together": True, "apart": False}.items():
+        rows, arms = {}, dict[str, Json]()
+        for section in (section for section in tests if (section["name"] == memory.MIXED) == is_mixed):
+            for row, arm in zip(section["rows"], section["diagnostics"], strict=True):
+                rows[row.arm] = row
+                earlier = arms.get(row.arm, {}).get("by_distance", [])
+                arms[row.arm] = arm | {"by_distance": sorted(earlier + arm["by_distance"], key=itemgetter("from"))}
+        if arms:
+            chart = sequence_figures.by_distance(list(rows.values()), list(arms.values()), is_mixed)
+            found[name] = {"arms": list(arms.values()), "chart": _shown(chart)}
+    return found
 
 
 def _negation(arms: list[Arm], diagnostics: list[Json]) -> Json | None:

@@ -1,13 +1,14 @@
 """How a summary's facts are put into words, the same everywhere."""
 
 import re
+from collections.abc import Callable
 from itertools import groupby
 
 from sentlab.pipeline.analysis.comparison import Judgement
 from sentlab.pipeline.analysis.records import Interval
 from sentlab.pipeline.analysis.rows import SummaryRow, TrainedOn
 from sentlab.pipeline.analysis.summary import Summary
-from sentlab.pipeline.forms.base import MULTI_LABEL, PAIRS, TAGS
+from sentlab.pipeline.forms.base import LM, MULTI_LABEL, PAIRS, SEQ2SEQ, TAGS
 from sentlab.pipeline.metrics import metric as facts
 from sentlab.pipeline.plurals import counted
 from sentlab.pipeline.storage import Json
@@ -19,12 +20,16 @@ METRICS = {
     "node_accuracy": "node accuracy",
     "span_f1": "span F1",
     "token_accuracy": "token accuracy",
+    "perplexity": "perplexity",
+    "bleu": "BLEU",
+    "chrf": "chrF",
+    "exact_match": "exact match",
 }
 _CLASSES = {2: "binary"}
 _ARMS_IN_A_TITLE = 4
 _WARNINGS = {
     "at_chance": "it ended not clearly better than chance on dev, and that is averaged into its score",
-    "cut_short": "dev was still rising at the last epoch; raise `epochs`",
+    "cut_short": "dev was still improving at the last epoch; raise `epochs`",
 }
 
 
@@ -52,7 +57,7 @@ def with_unit(score: float, metric: str) -> str:
 
 def in_its_unit(metric: str, joint: str = ", ") -> str:
     """Return a metric's title for a table or an axis, such as "accuracy, %"."""
-    return f"{METRICS[metric]}{joint}%" if facts.METRICS[metric].is_fraction else METRICS[metric]
+    return f"{METRICS[metric]}{joint}%" if facts.METRICS[metric].is_percentage else METRICS[metric]
 
 
 def interval(score: Interval | Json, metric: str = "accuracy") -> str:
@@ -87,16 +92,24 @@ def like_the_best(row: SummaryRow) -> bool:
     return not standing or (standing.p is not None and standing.winner != standing.b)
 
 
-def by_bin(arms: list[Json], key: str) -> tuple[list[Json], dict[str, str]]:
-    """Return a row for each arm with its bins of lengths by key, and each key's heading, shortest lengths first."""
+def bin_name(bin: Json) -> str:
+    first, below = max(bin["from"], 1), bin["below"]
+    return f"{first:,}+" if below is None else f"{first:,}-{below - 1:,}" if below - 1 > first else f"{first:,}"
 
-    def name(bin: Json) -> str:
-        first, below = max(bin["from"], 1), bin["below"]
-        return f"{first}+" if below is None else f"{first}-{below - 1}" if below - 1 > first else str(first)
 
+def frequency_name(bin: Json) -> str:
+    return bin_name(bin) if bin["from"] else "unknown"
+
+
+def bin_start(bin: Json) -> str:
+    return f"{bin['from']:,}"
+
+
+def by_bin(arms: list[Json], key: str, name: Callable[[Json], str] = bin_name) -> tuple[list[Json], dict[str, str]]:
+    """Return a row for each arm with its bins by key, and each key's heading, the lowest first."""
     bins = sorted((bin for arm in arms for bin in arm[key]), key=lambda bin: bin["from"])
-    rows = [{"arm": arm["arm"], **{f"length {name(bin)}": bin for bin in arm[key]}} for arm in arms]
-    return rows, {f"length {name(bin)}": name(bin) for bin in bins}
+    rows = [{"arm": arm["arm"], **{f"bin {name(bin)}": bin for bin in arm[key]}} for arm in arms]
+    return rows, {f"bin {name(bin)}": name(bin) for bin in bins}
 
 
 def weakest_first(classes: list[Json]) -> list[Json]:
@@ -115,7 +128,7 @@ def study_title(summary: Summary) -> str:
 
 def corpus_title(corpus: Json) -> str:
     info, rows = corpus["info"], corpus["rows"]
-    unit = "pairs" if info.get("paired") else "sentences"
+    unit = "pairs" if info.get("paired") or info.get("form") == SEQ2SEQ else "sentences"
     tested = f"{info['folds']}-fold, {rows['pool']:,} rows" if info["folds"] > 1 else f"{rows['test']:,} test {unit}"
     return f"{info['name']} ({info['credit']}; {tested})"
 
@@ -125,6 +138,10 @@ def trained_on(data: TrainedOn | None) -> str:
         return "unknown (imported)"
     if data.task == TAGS:
         return f"{data.labels:,} tagged words"
+    if data.task == LM:
+        return f"{data.labels:,} words"
+    if data.task == SEQ2SEQ:
+        return f"{data.rows:,} pairs"
     if data.task == MULTI_LABEL:
         return f"{data.rows:,} texts, {data.classes} labels"
     classes = _CLASSES.get(data.classes, f"{data.classes}-class")

@@ -216,7 +216,7 @@ class Sweep(ExitStack):
             return f"1 CPU and {gpus:g} GPU" if gpus else "1 CPU"
 
         for search in filter(lambda search: search.left, self.searches):
-            then = f"{search.left} to try, then {self.design.grid.seeds} seeds of the winner"
+            then = f"{search.left} to try, then {search.row.seeds or self.design.grid.seeds} seeds of the winner"
             yield f"search  {search.row.arm}: {len(search.points)} points done, {then}; {resources(search.base)} each"
         plan = self._plan()
         stored, jobs = self._sort_out(plan)

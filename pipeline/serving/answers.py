@@ -33,7 +33,26 @@ class Tagging(NamedTuple):
     spans: list[dict[str, Any]]
 
 
-Answer = TypeVar("Answer", Prediction, Labelling, Tagging)
+class Likelihood(NamedTuple):
+    """A text's tokens, and the natural log of the probability of them and one end marker.
+
+    `log_probabilities` has each one's part, the end marker's last. A token in `unknown` is outside the vocabulary, and
+    has the probability of any such word coming there, which is far more than its own.
+    """
+
+    tokens: list[str]
+    log_probability: float
+    log_probabilities: list[float]
+    unknown: list[str]
+
+
+class Translation(NamedTuple):
+    """What a sequence-to-sequence model writes for a text."""
+
+    output: str
+
+
+Answer = TypeVar("Answer", Prediction, Labelling, Tagging, Likelihood, Translation)
 
 
 @dataclass(frozen=True)
@@ -45,13 +64,13 @@ class Narrowing:
 
     def __post_init__(self) -> None:
         least, top = self.min_confidence, self.top
-        if least is not None and not (_is_number(least, Real) and 0 <= least <= 1):
+        if least is not None and not (is_number(least, Real) and 0 <= least <= 1):
             raise SentlabError(f"min_confidence is {briefly(least)}; give a probability from 0 to 1, such as 0.8")
-        if top is not None and not (_is_number(top, Integral) and top >= 1):
+        if top is not None and not (is_number(top, Integral) and top >= 1):
             raise SentlabError(f"top is {briefly(top)}; give a whole number of labels, 1 or more")
 
     def apply(self, answer: Answer) -> Answer:
-        if isinstance(answer, Tagging):
+        if isinstance(answer, Tagging | Likelihood | Translation):
             return answer
         least, kept = self.min_confidence or 0, answer.probabilities
         if self.top:
@@ -62,5 +81,5 @@ class Narrowing:
         return Prediction(None if max(kept.values()) < least else answer.label, kept)
 
 
-def _is_number(value: object, kind: type) -> bool:
+def is_number(value: object, kind: type) -> bool:
     return isinstance(value, kind) and not isinstance(value, bool)

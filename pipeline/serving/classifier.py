@@ -16,8 +16,9 @@ from sentlab.pipeline.corpora.own.records import Record
 from sentlab.pipeline.corpora.tokens import TOKENISERS
 from sentlab.pipeline.corpora.trees import Tree
 from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.forms.base import LABEL, MULTI_LABEL, TAGS, Form
+from sentlab.pipeline.forms.base import LABEL, LM, MULTI_LABEL, SEQ2SEQ, TAGS, Form, Scoring
 from sentlab.pipeline.forms.known import form_named
+from sentlab.pipeline.forms.names import TASK_NAMES
 from sentlab.pipeline.models.base import Model
 from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.models.plugins import saved_plugins_model
@@ -39,6 +40,7 @@ from sentlab.pipeline.serving.folder import (
     write_mlmodel,
 )
 from sentlab.pipeline.serving.inputs import as_checked_text, pairs_in, texts_in
+from sentlab.pipeline.serving.streaming import LabelStream, TextStream, require_causal
 from sentlab.pipeline.storage import DamagedFile, Json, read_files, read_json, write_files
 from sentlab.pipeline.training.machine import keeping_random_state, one_core
 from sentlab.pipeline.training.reading import Reader
@@ -85,7 +87,8 @@ class Classifier:
 
     @cached_property
     def form(self) -> Form:
-        return form_named(self.about.get("form", LABEL), self.labels)
+        scoring = Scoring(**self.about["scoring"]) if "scoring" in self.about else None
+        return form_named(self.about.get("form", LABEL), self.labels, scoring)
 
     @property
     def paired(self) -> bool:
@@ -163,7 +166,8 @@ class Classifier:
     ) -> Any:
         """Return an answer for one text, or a list of them for several.
 
-        An answer is a `Prediction`, or a `Labelling` from a model of several labels, or a `Tagging` from a tagger.
+        An answer is a `Prediction`, or a `Labelling` from a model of several labels, a `Tagging` from a tagger, a
+        `Likelihood` from a language model, or a `Translation` from sequence-to-sequence.
 
         Args:
             texts: A text, an iterable of them, a Series or a DataFrame. A missing cell is an empty text.
@@ -213,7 +217,9 @@ class Classifier:
         self, texts: Sequence[str], trees: Sequence[Tree | None] = (), pairs: Sequence[str] | None = None
     ) -> list[Any]:
         """Predict all the texts at once. A text's tree, if it comes with one, spares parsing it."""
-        rows = self.probabilities(texts, trees, pairs)
+        return self._answers(self.probabilities(texts, trees, pairs))
+
+    def _answers(self, rows: np.ndarray) -> list[Any]:
         return [
             Prediction(self.labels[row.argmax()], dict(zip(self.labels, row.tolist(), strict=True))) for row in rows
         ]
@@ -223,8 +229,33 @@ class Classifier:
     ) -> np.ndarray:
         """Return a row for each text, and a column for each of `labels`."""
         self.check_pair(pairs)
-        answers = [part._uncalibrated(texts, trees, pairs) for part in self.parts]
-        return self.form.pool(answers, self.weights) if self.weights else answers[0]
+        return self._calibrated([part._uncalibrated(texts, trees, pairs) for part in self.parts])
+
+    def _calibrated(self, outputs: list[np.ndarray]) -> np.ndarray:
+        return self.form.pool(outputs, self.weights) if self.weights else outputs[0]
+
+    def stream(self) -> TextStream:
+        """Return a reader that takes one word at a time, through `push`. The model must be causal."""
+        require_causal(self.parts, self.paired)
+        readers = [part._reader for part in self.parts]
+        return LabelStream(readers, lambda rows: self._answers(self._calibrated(rows))[0])
+
+    def generate(self, prompt: str = "", *, tokens: int = 50, temperature: float = 1.0, seed: int | None = None) -> str:
+        """Return the prompt and the words that a language model draws after it, up to the end of the sentence.
+
+        Args:
+            prompt: The start of a sentence.
+            tokens: The most words to add.
+            temperature: Under 1 favours likely words, and 0 always takes the likeliest. Over 1 is wilder.
+            seed: The same one gives the same text. Default: a new one each time.
+        """
+        return self.generation(prompt, tokens=tokens, temperature=temperature, seed=seed)["text"]
+
+    def generation(self, prompt: str = "", **options: Any) -> Json:
+        """Return `generate`'s `text`, with the `tokens` that were added, the `seed`, and whether it `ended`."""
+        raise SentlabError(
+            f"only a language model can generate, and this one is for {TASK_NAMES[self.form.name]}; use `predict`"
+        )
 
     def explain(
         self,
@@ -282,8 +313,10 @@ class Classifier:
 def class_for(about: Json) -> type[Classifier]:
     """Return the kind of classifier that a description is of."""
     from sentlab.pipeline.serving.other_forms import Labeller, Tagger  # they import this module
+    from sentlab.pipeline.serving.writers import LanguageModel, Translator
 
-    return {MULTI_LABEL: Labeller, TAGS: Tagger}.get(about.get("form", LABEL), Classifier)
+    kinds = {MULTI_LABEL: Labeller, TAGS: Tagger, LM: LanguageModel, SEQ2SEQ: Translator}
+    return kinds.get(about.get("form", LABEL), Classifier)
 
 
 def size_of_record(record: Record) -> int:

@@ -1,5 +1,6 @@
 """Lay an explanation out, for the terminal and for the page."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from rich.cells import cell_len
 
 from sentlab.pipeline.report.wording import printable
 from sentlab.pipeline.storage import Json
+from sentlab.pipeline.vectors.written_words import END, MARKERS
 
 METHODS = {
     "filters": "what the filters that fired on each phrase add to",
@@ -98,10 +100,30 @@ def explanation_lines(text: str, why: Json) -> Iterator[str]:
     yield printable(text)
     if "spans" in why:
         yield from (f"  {printable(span['label'])}: {printable(span['text'])}" for span in why["spans"])
+    elif "log_probability" in why:
+        yield from (f"  {share:8.2%}  {printable(token)}" for token, share in token_shares(why))
+        yield "  Likeliest next: " + ", ".join(
+            f"{printable(word)} {share:.0%}" for word, share in why["next_words"].items()
+        )
+    elif "output" in why:
+        yield f"  {printable(why['output'])}"
+        yield from _attention_lines(why["attention"]) if "attention" in why else ()
     else:
         yield from _answer_lines(why)
     if why["unknown"]:
         yield f"  Words it has never met: {printable(' '.join(why['unknown']))}"
+
+
+def token_shares(why: Json) -> list[tuple[str, float]]:
+    """Return each token of a language model's answer, and then the end marker, with its probability."""
+    return list(zip([*why["tokens"], MARKERS[END]], map(math.exp, why["log_probabilities"]), strict=True))
+
+
+def _attention_lines(attention: Json) -> Iterator[str]:
+    for piece, weights in zip(attention["output"], attention["weights"], strict=True):
+        most = max(range(len(weights)), key=weights.__getitem__)
+        looked_at = attention["source"][most].strip() or "(space)"
+        yield f"    {printable(piece.strip()) or '(space)'} looks most at {printable(looked_at)} ({weights[most]:.0%})"
 
 
 def _answer_lines(why: Json) -> Iterator[str]:

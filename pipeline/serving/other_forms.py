@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from sentlab.pipeline.serving.answers import Labelling, Narrowing, Tagging
 from sentlab.pipeline.serving.classifier import Classifier
 from sentlab.pipeline.serving.explanations import explain_by_omission
 from sentlab.pipeline.serving.inputs import as_checked_text, sentences_in
+from sentlab.pipeline.serving.streaming import TagStream, TextStream, require_causal
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.training.machine import one_core
 
@@ -31,12 +32,12 @@ class Labeller(Classifier):
     def thresholds(self) -> dict[str, float]:
         return dict(zip(self.labels, self.about["rule"]["thresholds"], strict=True))
 
-    def probabilities(self, texts: Sequence[str], trees: Trees = (), pairs: Pairs = None) -> np.ndarray:
-        return SeveralLabels().calibrated(super().probabilities(texts, trees, pairs), self.about["rule"])
+    def _calibrated(self, outputs: list[np.ndarray]) -> np.ndarray:
+        return SeveralLabels().calibrated(super()._calibrated(outputs), self.about["rule"])
 
-    def predict_batch(self, texts: Sequence[str], trees: Trees = (), pairs: Pairs = None) -> list[Labelling]:
+    def _answers(self, rows: np.ndarray) -> list[Labelling]:
         thresholds, answers = self.thresholds, []
-        for row in self.probabilities(texts, trees, pairs).tolist():
+        for row in rows.tolist():
             found = dict(zip(self.labels, row, strict=True))
             given = (label for label in self.labels if found[label] >= thresholds[label])
             answers.append(Labelling(sorted(given, key=found.__getitem__, reverse=True), found))
@@ -54,21 +55,33 @@ class Labeller(Classifier):
         return answer._asdict() | explain_by_omission(holds_or_not, text, [label, f"not {label}"], np.array([1, 0]))
 
 
-class Tagger(Classifier):
-    """Cuts a text into words as its training file did, and tags each."""
+class WithoutProbabilities(Classifier):
+    """A model whose answer is no choice among labels. A subclass supplies `answers_to`."""
+
+    kind: ClassVar[str]
 
     def narrowing(self, min_confidence: float | None, top: int | None) -> Narrowing:
         if min_confidence is not None or top is not None:
             raise SentlabError(
-                "a tagger gives no probabilities, so min_confidence and top do not apply; leave them out"
+                f"{self.kind} gives no probabilities of labels, so min_confidence and top do not apply; leave them out"
             )
         return Narrowing()
 
     def probabilities(self, texts: Sequence[str], trees: Trees = (), pairs: Pairs = None) -> np.ndarray:
-        raise SentlabError("a tagger gives no probabilities; use `predict`")
+        raise SentlabError(f"{self.kind} gives no probabilities of labels; use `predict`")
 
-    def predict_batch(self, texts: Sequence[str], trees: Trees = (), pairs: Pairs = None) -> list[Tagging]:
+    def predict_batch(self, texts: Sequence[str], trees: Trees = (), pairs: Pairs = None) -> list[Any]:
         return self.predict(texts, pair=pairs)
+
+
+class Tagger(WithoutProbabilities):
+    """Cuts a text into words as its training file did, and tags each."""
+
+    kind = "a tagger"
+
+    def stream(self) -> TextStream:
+        require_causal(self.parts, self.paired)
+        return TagStream(self._reader, self.labels)
 
     def answers_to(self, rows: Sequence[Record]) -> list[Tagging]:
         """Tag these rows. One that comes cut into words is read as those words, with a space between each two."""

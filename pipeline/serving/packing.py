@@ -34,6 +34,8 @@ def as_classifier(
     }
     if corpus.task != LABEL:
         about |= {"form": corpus.form, "paired": corpus.paired}
+    if corpus.scoring:
+        about["scoring"] = corpus.scoring.model_dump()
     return class_for(about)(list(corpus.classes), about, model, parser, family, SOURCES.get(entry_for(family).module))
 
 

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.forms.base import MULTI_LABEL, TAGS
-from sentlab.pipeline.serving.answers import Labelling, Prediction, Tagging
+from sentlab.pipeline.forms.base import LM, MULTI_LABEL, SEQ2SEQ, TAGS
+from sentlab.pipeline.serving.answers import Labelling, Likelihood, Prediction, Tagging, Translation
 from sentlab.pipeline.serving.classifier import Classifier, load
 
-_FIELDS = {MULTI_LABEL: Labelling._fields, TAGS: Tagging._fields}
+_FIELDS = {MULTI_LABEL: Labelling._fields, TAGS: Tagging._fields, LM: Likelihood._fields, SEQ2SEQ: Translation._fields}
 
 
 @dataclass(frozen=True)

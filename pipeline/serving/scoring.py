@@ -12,7 +12,7 @@ from sentlab.pipeline.analysis.diagnosing.rates import per_class
 from sentlab.pipeline.analysis.intervals import Estimate
 from sentlab.pipeline.corpora.own.records import Record
 from sentlab.pipeline.corpora.tokens import ANY_SCRIPT, TOKENISERS
-from sentlab.pipeline.forms.base import LABEL, TAGS, Form
+from sentlab.pipeline.forms.base import LABEL, SEQ2SEQ, TAGS, Form
 from sentlab.pipeline.forms.known import form_named
 from sentlab.pipeline.forms.predictions import Predictions
 from sentlab.pipeline.metrics.calibration import calibration_error
@@ -31,6 +31,9 @@ class Marked:
 
     @staticmethod
     def of(classifier: Classifier, rows: Sequence[Record], copies: np.ndarray | None) -> "Marked":
+        if not classifier.form.has_classes:
+            targets = np.array([row.target for row in rows], object)
+            return Marked(classifier.form, predictions_of(classifier, rows, targets, classifier.form), copies)
         classes = dict.fromkeys([*classifier.labels, *(label for row in rows for label in row.labels)])
         form = form_named(classifier.form.name, list(classes))
         labels = _numbered(form, [row.label if form.name == LABEL else row.labels for row in rows])
@@ -51,6 +54,8 @@ class Marked:
 
 def predictions_of(classifier: Classifier, rows: Sequence[Record], labels: np.ndarray, form: Form) -> Predictions:
     """Return a model's answers to these rows. The form's classes begin with the model's own."""
+    if not form.has_classes:
+        return _written(classifier, rows, labels, form)
     probabilities, given = [], []
     for batch in in_batches(rows, size_of_record):
         answers = classifier.answers_to(batch)
@@ -63,6 +68,14 @@ def predictions_of(classifier: Classifier, rows: Sequence[Record], labels: np.nd
         return form.given(places, labels, _numbered(form, given))
     padded = np.pad(np.vstack(probabilities), [(0, 0), (0, unknown)])
     return Predictions(places, labels, padded, _numbered(form, given) if given else None)
+
+
+def _written(classifier: Classifier, rows: Sequence[Record], targets: np.ndarray, form: Form) -> Predictions:
+    answers = [answer for batch in in_batches(rows, size_of_record) for answer in classifier.answers_to(batch)]
+    if form.name == SEQ2SEQ:
+        return form.given(np.arange(len(rows)), targets, np.array([answer.output for answer in answers], object))
+    scores = np.fromiter((np.array(answer.log_probabilities) for answer in answers), object, len(rows))
+    return form.given(np.arange(len(rows)), np.array(list(map(len, scores))), scores)
 
 
 def _numbered(form: Form, names: Sequence[str | Sequence[str]]) -> np.ndarray:

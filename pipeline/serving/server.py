@@ -1,4 +1,4 @@
-"""A JSON endpoint and one page, which runs no script and loads nothing from elsewhere."""
+"""JSON endpoints and one page, which runs no script and loads nothing from elsewhere."""
 
 import ipaddress
 from dataclasses import asdict
@@ -17,6 +17,8 @@ from sentlab.pipeline.serving.answers import Narrowing
 from sentlab.pipeline.serving.classifier import Classifier
 
 MOST_BYTES, MOST_TEXTS = 1_000_000, 1000
+MOST_GENERATED = 1000
+_SAMPLING: dict[str, Any] = {"tokens": int, "temperature": float, "seed": int}
 _USAGE = (
     'send JSON such as {"text": "a sentence"} or {"texts": ["one", "two"]}, '
     'and perhaps "explain": true, "min_confidence": 0.8 or "top": 3'
@@ -36,11 +38,14 @@ def build_app(classifier: Classifier, host: str, defaults: Narrowing) -> Flask:
 
     @app.route("/", methods=["GET", "POST"])
     def page() -> str:
-        text, why, error = request.values.get("text"), None, None
+        text, why, written, error = request.values.get("text"), None, None, None
         pair = request.values.get("pair", "") if classifier.paired else None
         try:
             with turn:
-                why = None if text is None else classifier.explain(text, pair=pair, **asdict(defaults))
+                if "generate" in request.values:
+                    written = _generation(classifier, {"prompt": text or "", **_typed_numbers()})
+                elif text is not None:
+                    why = classifier.explain(text, pair=pair, **asdict(defaults))
         except SentlabError as refusal:
             error = str(refusal)
         return render_template(
@@ -49,6 +54,7 @@ def build_app(classifier: Classifier, host: str, defaults: Narrowing) -> Flask:
             text=text or "",
             pair=pair,
             why=why,
+            written=written,
             error=error,
             drawing=drawing,
             words=wording,
@@ -70,6 +76,16 @@ def build_app(classifier: Classifier, host: str, defaults: Narrowing) -> Flask:
                 answers = [answer._asdict() for answer in classifier.predict(texts, pair=pairs, **options)]
         return answers[0] if "text" in body else {"predictions": answers}
 
+    @app.post("/generate")
+    def generate() -> Any:
+        body = _json_object()
+        if body is None or not body.keys() <= {"prompt", *_SAMPLING}:
+            raise BadRequest(
+                'send JSON such as {"prompt": "Once"}, and perhaps "tokens": 30, "temperature": 0.8 or "seed": 1'
+            )
+        with turn:
+            return _generation(classifier, body)
+
     @app.errorhandler(SentlabError)
     def refused(error: SentlabError) -> Any:
         return {"error": str(error)}, 400
@@ -88,12 +104,29 @@ def build_app(classifier: Classifier, host: str, defaults: Narrowing) -> Flask:
     return app
 
 
-def _json_body() -> dict[str, Any]:
+def _generation(classifier: Classifier, asked: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(asked.get("tokens"), int) and asked["tokens"] > MOST_GENERATED:
+        raise SentlabError(f"a request may ask for {MOST_GENERATED:,} tokens; ask for fewer")
+    return classifier.generation(**asked)
+
+
+def _typed_numbers() -> dict[str, Any]:
+    """Return the page's filled fields for sampling. What is no number stays text, for the model to refuse."""
+    typed = {name: text for name in _SAMPLING if (text := request.values.get(name, "").strip())}
+    return {name: request.values.get(name, text, _SAMPLING[name]) for name, text in typed.items()}
+
+
+def _json_object() -> dict[str, Any] | None:
     try:
         body = request.get_json(force=True, silent=True)
     except RecursionError:
         body = None
-    if not isinstance(body, dict) or ("text" in body) == isinstance(body.get("texts"), list):
+    return body if isinstance(body, dict) else None
+
+
+def _json_body() -> dict[str, Any]:
+    body = _json_object()
+    if body is None or ("text" in body) == isinstance(body.get("texts"), list):
         raise BadRequest(_USAGE)
     return body
 

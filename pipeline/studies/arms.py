@@ -50,6 +50,7 @@ class Arm:
     factor_keys: frozenset[str] = frozenset()
     search: Search | None = None
     crossed: int = 1
+    seeds: int | None = None
 
     @property
     def open_keys(self) -> list[str]:
@@ -90,6 +91,7 @@ def apply_to_grid(grid: Grid, overrides: Overrides) -> Grid:
         changes["vectors"] = [grid.source(overrides.vectors), *others]
     if overrides.seeds:
         changes["seeds"] = overrides.seeds
+        changes["arms"] = [group.model_copy(update={"seeds": None}) for group in changes.get("arms", grid.arms)]
     return grid.model_copy(update=changes)
 
 
@@ -97,6 +99,8 @@ def arms_of(grid: Grid, overrides: Overrides) -> list[Arm]:
     arms = [arm for group in grid.arms if not group.ensemble for arm in _expand(group, grid)]
     for name, members in grid.ensembles.items():
         check_keys(members, [arm.name for arm in arms], f"ensemble {name!r}", "arm")
+        if len({arm.seeds or grid.seeds for arm in arms if arm.name in members}) > 1:
+            raise SentlabError(f"ensemble {name!r} combines its arms seed by seed; give them the same `seeds`")
     ensembles = (group.name or ENSEMBLE for group in grid.arms if group.ensemble)
     for name, count in Counter([*(arm.name for arm in arms), *ensembles]).items():
         if count > 1:
@@ -146,6 +150,7 @@ def _expand(group: ArmGroup, grid: Grid) -> Iterator[Arm]:
             frozenset(factor_keys),
             group.search,
             prod(map(len, factors.values())),
+            group.seeds,
         )
 
 

@@ -84,7 +84,7 @@ def design_study(grid: Grid, overrides: Overrides, held_out: bool = True) -> Des
         grid, rows, {arm.entry.name: _facts_of(arm.entry) for arm in arms}, _ensembles(grid, rows, overrides)
     )
     for info in (info for info in corpora if info.own and held_out):
-        check_splits(recipe_for(info.name).read([]), grid.seeds)
+        check_splits(recipe_for(info.name).read([]), max(row.seeds or grid.seeds for row in rows))
     for source in design.vectors():
         source.check()
     return design
@@ -162,6 +162,7 @@ def _row(arm: Arm, corpus: CorpusInfo, grid: Grid) -> Row:
         tuned=[key for key in arm.open_keys if key in defaults],
         metric=checked_metric(corpus.task_form, grid.metric, corpus.name),
         search=arm.search,
+        seeds=arm.seeds,
         published=_published(arm, corpus, grid, candidates[0]),
         candidates=[Candidate(settings=settings) for settings in candidates],
     )
@@ -202,6 +203,10 @@ def _resolve(arm: Arm, given: Json, corpus: CorpusInfo, grid: Grid) -> Json:
     values = {key: value for key, value in (arm.entry.pinned | given).items() if key not in of_other_tasks}
     resolved = checked(kind, kind.defaults_for(task) | values, f"arm {arm.name!r}", "setting")
     require_serving(arm.entry, corpus, resolved.sees)
+    try:
+        arm.entry.model.check_settings(resolved, task)
+    except SentlabError as error:
+        raise SentlabError(f"arm {arm.name!r}: {error}") from None
     settings = resolved.dump_for(task)
     if arm.entry.model.reads == "trees":
         settings["trees"] = settings.get("trees") or (GOLD if corpus.has_trees else PARSED)
@@ -224,10 +229,12 @@ def _published(arm: Arm, corpus: CorpusInfo, grid: Grid, settings: Json) -> Json
         return {key: settings[key] for key in settings.keys() - _LEAVE_THE_MODEL_AS_PUBLISHED - {*arm.open_keys}}
 
     for published in arm.entry.published:
-        if corpus.name not in published.accuracy or (corpus.own and arm.entry.is_built_in):
+        if corpus.name not in published.accuracy | published.perplexity or (corpus.own and arm.entry.is_built_in):
             continue
         if essentials(settings) == essentials(_resolve(arm, published.when, corpus, grid)):
             scores = {"accuracy": published.accuracy, "node_accuracy": published.node_accuracy}
             known = {metric: round(by[corpus.name] / 100, 4) for metric, by in scores.items() if corpus.name in by}
+            if corpus.name in published.perplexity:
+                known["perplexity"] = published.perplexity[corpus.name]
             return {"paper": published.paper, **known}
     return None

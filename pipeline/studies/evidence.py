@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from sentlab.pipeline.corpora.corpus import POOL, TEST, Corpus
 from sentlab.pipeline.corpora.overlap import describe_overlap
 from sentlab.pipeline.corpora.splits import split_rows
-from sentlab.pipeline.forms.base import LABEL, TAGS
+from sentlab.pipeline.forms.base import LABEL, LM, TAGS
 from sentlab.pipeline.models.registry import entry_for
 from sentlab.pipeline.storage import DamagedFile, Json, atomic_folder, digest, read_json, write_json, write_table
 from sentlab.pipeline.studies.plan import Job, Plan
@@ -21,7 +21,7 @@ from sentlab.pipeline.studies.store import TrialStore
 from sentlab.pipeline.studies.study import winner
 from sentlab.pipeline.training.code import code_hash
 from sentlab.pipeline.training.dataset import Dataset
-from sentlab.pipeline.training.inspection import neighbours, strong_filters
+from sentlab.pipeline.training.inspection import neighbours, samples, strong_filters
 from sentlab.pipeline.training.machine import keeping_random_state, one_core
 from sentlab.pipeline.training.outcome import MODEL, RECORD, TABLES
 from sentlab.pipeline.training.saving import load_model
@@ -73,12 +73,16 @@ def _inspection(job: Job, store: TrialStore, words: Sequence[str]) -> Json | Non
     if not (folder / MODEL).exists():
         return None
     dataset = Dataset.load(job.corpus, job.vocabulary)
-    if dataset.corpus.info.task != LABEL:
+    if dataset.corpus.info.task not in (LABEL, LM):
         return None
     dev = split_rows(dataset.corpus, job.spec.seed, job.spec.fold).dev[:_MOST_SENTENCES_INSPECTED]
     kind = entry_for(job.spec.model).model
     with one_core(kind), keeping_random_state(kind):
         model, vectors = load_model(folder / MODEL), WordVectors.load(job.vectors) if job.vectors else None
-        filters = strong_filters(model, dataset.sentences("tokens").take(dev))
-        write_json(kept, found := {"neighbours": neighbours(model, vectors, words), "filters": filters})
+        if model.task.form == LM:
+            found: Json = {"samples": samples(model)}
+        else:
+            filters = strong_filters(model, dataset.sentences("tokens").take(dev))
+            found = {"neighbours": neighbours(model, vectors, words), "filters": filters}
+        write_json(kept, found)
     return found

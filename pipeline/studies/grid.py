@@ -31,13 +31,14 @@ class ArmGroup(BaseModel):
     search: Search | None = None
     factors: dict[str, Values | Annotated[dict[str, Json], Field(min_length=1)]] = {}
     corpora: list[str] | None = None
+    seeds: StrictInt | None = Field(None, ge=1)  # in place of the grid's
     ensemble: list[str] | None = None  # the arms that it combines, in place of a model
 
     @model_validator(mode="after")
     def _an_ensemble_has_only_members(self) -> Self:
         if self.ensemble is None:
             return self
-        if self.model or self.settings or self.tune or self.search or self.factors or self.corpora:
+        if self.model or self.settings or self.tune or self.search or self.factors or self.corpora or self.seeds:
             raise ValueError("an ensemble has only a `name` and its list of arms")
         if len(set(self.ensemble)) < 2:
             raise ValueError("an ensemble needs at least two different arms")

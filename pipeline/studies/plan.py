@@ -146,7 +146,7 @@ def plan_study(design: Design, folders: DataFolders, git_commit: str | None) -> 
                 trees = folders.trees(row.corpus, kind)
                 about = study.trees.setdefault(row.corpus, {})[kind] = read_json(trees / "trees.json")
                 hashes["trees"] = about["hash"]
-            for seed, fold in product(range(grid.seeds), range(row.folds)):
+            for seed, fold in product(range(row.seeds or grid.seeds), range(row.folds)):
                 spec = TrialSpec(
                     corpus=row.corpus,
                     model=model.family,

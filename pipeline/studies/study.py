@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from statistics import fmean
 from typing import Any, NamedTuple, Self
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from sentlab.pipeline.metrics.metric import METRICS
 from sentlab.pipeline.storage import Json
@@ -42,6 +42,7 @@ class Row(BaseModel):
     search: Search | None = None
     points: list[Point] = []  # that the search tried
     metric: str = ""  # that dev chooses by
+    seeds: int | None = Field(None, exclude_if=lambda seeds: seeds is None)  # if not the study's
 
     def contests(self) -> Iterator[list[Entrant]]:
         """Yield each set of entrants among which dev picks one winner.

@@ -43,7 +43,7 @@ def log_arms(experiment: Experiment, study: Study, summary: Summary) -> None:
 
 
 def _title(study: Study, row: Row) -> str:
-    return f"{study.title(row)} ({counted(study.seeds, 'seed')})"
+    return f"{study.title(row)} ({counted(row.seeds or study.seeds, 'seed')})"
 
 
 def _log_arm(experiment: Experiment, key: str, study: Study, row: Row, scores: SummaryRow) -> str:
@@ -65,7 +65,7 @@ def _log_arm(experiment: Experiment, key: str, study: Study, row: Row, scores: S
         "parameters_trainable": scores.parameters.trainable,
         "parameters_frozen": scores.parameters.frozen,
     }
-    identity = {"corpus": row.corpus, "arm": row.arm, "model": row.model, "seeds": study.seeds}
+    identity = {"corpus": row.corpus, "arm": row.arm, "model": row.model, "seeds": scores.seeds}
     curve = curve_points([epoch.as_json() for epoch in scores.curve], row.metric)
     experiment.log(run, _points(metrics) + curve, scores.settings | identity)
     experiment.name_dataset(run, row.corpus, study.corpora[row.corpus]["hash"])
@@ -76,9 +76,9 @@ def _log_arm(experiment: Experiment, key: str, study: Study, row: Row, scores: S
 
 def _log_ensemble(experiment: Experiment, key: str, study: Study, scores: SummaryRow) -> None:
     tags = {"mlflow.source.git.commit": study.git_commit, "mlflow.source.name": "sentlab"}
-    name = f"{scores.arm} on {scores.corpus} ({counted(study.seeds, 'seed')})"
+    name = f"{scores.arm} on {scores.corpus} ({counted(scores.seeds, 'seed')})"
     run = experiment.create("arm", key, name, tags, time.time())
-    identity = {"corpus": scores.corpus, "arm": scores.arm, "model": scores.model, "seeds": study.seeds}
+    identity = {"corpus": scores.corpus, "arm": scores.arm, "model": scores.model, "seeds": scores.seeds}
     metrics = _scores(scores, study.metric_on(scores.corpus))
     experiment.log(run, _points(metrics), identity | {"members": mixture(scores.members)})
     experiment.name_dataset(run, scores.corpus, study.corpora[scores.corpus]["hash"])

@@ -12,7 +12,7 @@ import pyarrow as pa
 from sentlab.pipeline.corpora.corpus import DEV, TEST, UNLABELLED
 from sentlab.pipeline.corpora.splits import Split, split_rows
 from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.forms.base import TAGS
+from sentlab.pipeline.forms.base import SEQ2SEQ
 from sentlab.pipeline.forms.predictions import Predictions
 from sentlab.pipeline.metrics.metric import METRICS
 from sentlab.pipeline.models.base import Model, Task, Weights
@@ -22,8 +22,9 @@ from sentlab.pipeline.storage import Json
 from sentlab.pipeline.training.dataset import Dataset
 from sentlab.pipeline.training.learning import Chance, is_still_rising
 from sentlab.pipeline.training.spec import TrialSpec
+from sentlab.pipeline.training.trial_words import trial_words
+from sentlab.pipeline.training.word_facts import word_facts
 from sentlab.pipeline.vectors.matrix import WordVectors
-from sentlab.pipeline.vectors.vocabulary import UNKNOWN
 
 AT_CHANCE, CUT_SHORT = "at_chance", "cut_short"
 
@@ -47,43 +48,28 @@ class Fit:
         kind, info = entry_for(spec.model).model, dataset.corpus.info
         settings, self.form, self.metric = kind.Settings(**spec.settings), info.task_form, METRICS[spec.metric]
         self.split = split or split_rows(dataset.corpus, spec.seed, spec.fold)
-        train = dataset.training_examples(kind.reads, settings.unit or "phrases", self.split.train)
-        self.train = train.seeing(settings.sees)
-        if longest := settings.longest:
-            self.train = self.train.take(np.flatnonzero(self.train.lengths <= longest))
-            if len(np.unique(self.form.mentions(self.train.labels)[1])) < 2:
-                raise SentlabError(f"`longest: {longest}` leaves fewer than two classes to train on; raise it")
-        words, node_classes = dataset.words(kind.reads), dataset.class_of_node_label
-        self._known = self._known_words(len(words), vectors)
-        if self._known is not None:
-            # Blanked, not removed: the other words keep the numbers that the corpus and its vectors give them.
-            words = [word if known else UNKNOWN for word, known in zip(words, self._known, strict=True)]
-        task = Task(words, len(info.classes), spec.seed, vectors, node_classes, device, encoded=dataset.encoded)
-        task = replace(task, form=info.form, paired=self.train.second is not None, class_names=info.classes)
-        self.model: Model = kind(settings, task)
-        self.sentences = self._as_served(dataset.sentences(kind.reads).seeing(settings.sees))
+        reads = "text" if info.form == SEQ2SEQ else kind.reads
+        train = dataset.training_examples(reads, settings.unit or "phrases", self.split.train).seeing(settings.sees)
+        if settings.longest:
+            train = self._no_longer_than(settings.longest, train)
+        known = trial_words(dataset, reads, train, self.split.train, vectors)
+        self._as_served = known.as_served
+        task = Task(known.words, len(info.classes), spec.seed, known.vectors, dataset.class_of_node_label, device)
+        task = replace(task, form=info.form, paired=train.second is not None, class_names=info.classes)
+        self.model: Model = kind(settings, replace(task, encoded=dataset.encoded, target_words=known.target_words))
+        self.train = known.as_served(train)
+        self.sentences = known.as_served(dataset.sentences(reads).seeing(settings.sees))
         self.curve: list[Json] = []
         self.best_epoch = self.resumed_after_epoch = 0
         self.best_weights: Weights = {}
 
-    def _trained_words(self, words: int) -> np.ndarray:
-        sides = [self.train] if self.train.second is None else [self.train, self.train.second]
-        return np.bincount(np.concatenate([side.flat() for side in sides]), minlength=words) > 0
-
-    def _known_words(self, words: int, vectors: WordVectors | None) -> np.ndarray | None:
-        """Say which words the model may know, or return None if all.
-
-        The papers give held-out words their vectors. A user's model must be scored as it will read new text.
-        A tagger learns what to do with the unknown word, so it is given no vector that is only random.
-        """
-        info = self.dataset.corpus.info
-        if not info.own and info.form != TAGS:
-            return None
-        trained = self._trained_words(words)
-        return trained | vectors.found[:words] if vectors and not info.own else trained
-
-    def _as_served(self, examples: Examples) -> Examples:
-        return examples if self._known is None else examples.knowing(self._known)
+    def _no_longer_than(self, longest: int, train: Examples) -> Examples:
+        train = train.take(np.flatnonzero(train.lengths <= longest))
+        if self.form.has_classes and len(np.unique(self.form.mentions(train.labels)[1])) < 2:
+            raise SentlabError(f"`longest: {longest}` leaves fewer than two classes to train on; raise it")
+        if not len(train):
+            raise SentlabError(f"`longest: {longest}` leaves no rows to train on; raise it")
+        return train
 
     @property
     def best_score(self) -> float:
@@ -113,8 +99,11 @@ class Fit:
     def _is_at_chance(self, standard_errors: float) -> bool:
         if not self.curve or not self.model.traits_with(self.model.settings).reads_input:
             return False
-        chance = Chance.of(self.sentences.labels[self.split.dev], self.spec.metric, self.form)
-        return not chance.is_beaten_by(self.best_score, standard_errors)
+        return not self._chance.is_beaten_by(self.best_score, standard_errors)
+
+    @cached_property
+    def _chance(self) -> Chance:
+        return Chance.of(self.sentences.labels[self.split.dev], self.spec.metric, self.form)
 
     @cached_property
     def weighted(self) -> Examples:
@@ -140,7 +129,7 @@ class Fit:
             if not math.isfinite(loss or 0) or any(np.isnan(array).any() for array in numbers):
                 raise SentlabError(f"training diverged in epoch {epoch} (loss {loss}); lower the learning rate")
             answers = self.form.held_out_answers(self.split.dev, dev.labels, outputs, self.spec.metric)
-            score = self.form.scores(answers)[self.spec.metric].value
+            score = self.form.score(answers, self.spec.metric).value
             if not self.best_epoch or self.metric.merit(score) > self.metric.merit(self.best_score):
                 self.best_weights, self.best_epoch = weights, epoch
             seconds = time.perf_counter() - started
@@ -153,20 +142,17 @@ class Fit:
         form, metric, (_, dev_rows, test_rows) = self.form, self.spec.metric, self.split
         dev, test = self.sentences.take(dev_rows), self.sentences.take(test_rows)
         on_dev, on_test = self.model.predict(dev), self.model.predict(test)
+        as_read = self.dataset.sentences("tokens") if form.name == SEQ2SEQ else self.sentences
         on_test_rows = form.answers(test_rows, test.labels, on_test, form.fit_rule(on_dev, dev.labels, metric))
         found = Predictions.joined([form.held_out_answers(dev_rows, dev.labels, on_dev, metric), on_test_rows])
         columns = {
             "split": pa.array([DEV] * len(dev) + [TEST] * len(test)).dictionary_encode(),
             "row": found.rows.astype(np.int32),
             **form.to_table(found),
-            "length": self.sentences.lengths[found.rows].astype(np.int32),
+            "length": as_read.lengths[found.rows].astype(np.int32),
             "seen": self._seen_in_training(found.rows),
         }
-        if self.sentences.spellings is not None:
-            sentences = self.sentences.take(found.rows).spelt()
-            known = self._trained_words(len(self.model.task.words))[sentences.flat()]
-            columns["known"] = pa.ListArray.from_arrays(np.append(0, np.cumsum(sentences.lengths)), known)
-        return pa.table(columns)
+        return pa.table(columns | word_facts(self.model.task, self.train, self.sentences.take(found.rows)))
 
     def _seen_in_training(self, rows: np.ndarray) -> list[bool]:
         """Say which rows were trained on. Tokens decide, whatever the model reads, so that arms agree."""

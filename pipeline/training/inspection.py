@@ -1,4 +1,4 @@
-"""Look inside a saved model: its words' neighbours before and after tuning, and what its filters fire on."""
+"""Look inside a saved model: its words' neighbours, what its filters fire on, and what it writes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,10 +8,13 @@ import numpy as np
 
 from sentlab.pipeline.models.base import Model
 from sentlab.pipeline.models.examples import Examples
+from sentlab.pipeline.randomness import stream
 from sentlab.pipeline.storage import Json
+from sentlab.pipeline.training.generation import continuation
 from sentlab.pipeline.vectors.matrix import WordVectors
 
 _NEIGHBOURS, _FILTERS_PER_CLASS, _NGRAMS = 5, 3, 5
+_SAMPLES, _WORDS_IN_A_SAMPLE = 3, 25
 
 
 def neighbours(model: Any, vectors: WordVectors | None, chosen: Sequence[str]) -> list[Json]:
@@ -62,3 +65,9 @@ def strong_filters(model: Model, sentences: Examples) -> list[Json]:
             facts = {"class": label, "width": int(found.widths[number]), "fires_on": int(np.count_nonzero(firing))}
             filters.append(facts | {"of": len(sentences), "ngrams": list(ngrams)})
     return filters
+
+
+def samples(model: Model) -> list[list[str]]:
+    """Return the first few sentences that a language model draws."""
+    drawn = (continuation(model, (), _WORDS_IN_A_SAMPLE, 1, stream(0, "samples", number)) for number in range(_SAMPLES))
+    return [[model.task.words[word] for word in words] for words in drawn]

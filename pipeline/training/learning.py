@@ -23,7 +23,7 @@ class Chance:
         return Chance((form or OneLabel()).chance(labels, metric), len(labels), metric)
 
     def is_beaten_by(self, score: float, standard_errors: float) -> bool:
-        return is_clear_gain(self.score, score, self.rows, standard_errors, self.metric)
+        return math.isinf(self.score) or is_clear_gain(self.score, score, self.rows, standard_errors, self.metric)
 
 
 def is_clear_gain(before: float, after: float, rows: int, standard_errors: float, metric: str = "accuracy") -> bool:

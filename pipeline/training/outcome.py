@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentlab.pipeline.forms.base import LABEL, Form
+from sentlab.pipeline.forms.base import LABEL, Form, Scoring
 from sentlab.pipeline.forms.known import form_named
 from sentlab.pipeline.forms.predictions import Predictions
 from sentlab.pipeline.storage import Json, read_json, read_table
@@ -27,7 +27,8 @@ class Outcome:
 
     @cached_property
     def form(self) -> Form:
-        return form_named(self.record.get("form", LABEL), self.record.get("classes", ()))
+        scoring = Scoring(**self.record["scoring"]) if "scoring" in self.record else None
+        return form_named(self.record.get("form", LABEL), self.record.get("classes", ()), scoring)
 
     @property
     def dev_score(self) -> float:

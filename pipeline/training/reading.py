@@ -7,23 +7,34 @@ from functools import cached_property
 import numpy as np
 
 from sentlab.pipeline.corpora.trees import Tree
-from sentlab.pipeline.forms.base import TAGS
+from sentlab.pipeline.forms.base import LM, SEQ2SEQ, TAGS
 from sentlab.pipeline.models.base import Model
 from sentlab.pipeline.models.examples import Examples, Spellings, Trees
+from sentlab.pipeline.vectors.written_words import END, UNKNOWN, Pieces
 
 
 @dataclass(frozen=True)
 class Reader:
-    """Turns new texts, trees or tokens into one model's examples. Words that it has never met become word 0."""
+    """Turns new texts, trees or tokens into one model's examples. Words that it has never met become unknown."""
 
     model: Model
     tokenise: Callable[[str], list[str]]
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
-        return {word: number for number, word in enumerate(self.model.task.words) if word}
+        first = END + 1 if self.model.task.form == LM else 0
+        return {word: number for number, word in enumerate(self.model.task.words) if word and number >= first}
+
+    @cached_property
+    def pieces(self) -> Pieces:
+        return Pieces(self.model.task.words)
+
+    def number(self, word: str) -> int:
+        return self._numbers.get(word, UNKNOWN if self.model.task.form == LM else 0)
 
     def from_texts(self, texts: Sequence[str]) -> Examples:
+        if self.model.task.form == SEQ2SEQ:
+            return replace(Examples.of(list(map(self.pieces.cut, texts))), texts=np.array(texts, object))
         examples = self.from_tokens([self.tokenise(text) for text in texts])
         return replace(examples, texts=np.array(texts, object)) if self.model.reads == "text" else examples
 
@@ -40,5 +51,5 @@ class Reader:
         return replace(self.from_tokens([tree.leaves for tree in trees]), trees=Trees.of(trees))
 
     def from_tokens(self, sentences: list[list[str]]) -> Examples:
-        examples = Examples.of([[self._numbers.get(word, 0) for word in sentence] for sentence in sentences])
+        examples = Examples.of([list(map(self.number, sentence)) for sentence in sentences])
         return replace(examples, spellings=Spellings.of(sentences)) if self.model.task.form == TAGS else examples

@@ -32,6 +32,8 @@ def save_model(folder: Path, family: str, model: Model, classes: tuple[str, ...]
     }
     if task.name != LABEL:
         description |= {"form": task.form, "paired": task.paired}
+    if task.target_words:
+        description["target_words"] = task.target_words
     write_json(folder / "model.json", description)
 
 
@@ -48,6 +50,7 @@ def load_model(folder: Path, device: str = "cpu", kind: type[Model] | None = Non
     task = Task(words, len(saved["classes"]), saved["seed"], vectors, tuple(saved["class_of_node_label"]), device)
     form, paired = saved.get("form", LABEL), saved.get("paired", False)
     task = replace(task, form=form, paired=paired, class_names=tuple(saved["classes"]))
+    task = replace(task, target_words=tuple(saved.get("target_words", ())))
     kind = kind or entry_for(saved["model"]).model
     model = kind(kind.Settings(**kind.Settings.completed(saved["settings"], task.name)), task)
     try:

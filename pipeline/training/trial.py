@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sentlab.pipeline.forms.base import LABEL
+from sentlab.pipeline.forms.base import LABEL, LM
 from sentlab.pipeline.models.registry import entry_for
 from sentlab.pipeline.storage import Json, read_files, write_files, write_json, write_table
 from sentlab.pipeline.training.dataset import Dataset
@@ -18,6 +18,7 @@ from sentlab.pipeline.training.probes import run_probes
 from sentlab.pipeline.training.saving import save_model
 from sentlab.pipeline.training.snapshots import restore, take_snapshot
 from sentlab.pipeline.training.spec import TrialSpec
+from sentlab.pipeline.training.word_facts import language_facts
 from sentlab.pipeline.vectors.matrix import WordVectors
 
 
@@ -108,4 +109,10 @@ def _write_outcome(fit: Fit, out: Path, keep_model: bool) -> None:
     if info.task != LABEL:
         record["trained_on"]["task"] = info.task
         record |= {"form": info.form, "classes": info.classes}
+    if reach := fit.model.reach(fit.model.settings):
+        record["reach"] = reach
+    if info.scoring:
+        record["scoring"] = info.scoring.model_dump()
+    if info.form == LM:
+        record["vocabulary"] = language_facts(fit.model.task, fit.train)
     write_json(out / RECORD, record)

@@ -1,6 +1,7 @@
 """What sentlab reads from a user's data, and what is wrong with it."""
 
 from html import escape
+from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -17,16 +18,19 @@ from sentlab.pipeline.corpora.own.reading import read_own
 from sentlab.pipeline.corpora.own.tasks.word_tables import A_WORD_A_ROW
 from sentlab.pipeline.corpora.splittable import check_splits, usual_seeds
 from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.forms.base import LABEL, MULTI_LABEL, TAGS
+from sentlab.pipeline.forms.base import LABEL, LM, MULTI_LABEL, SEQ2SEQ, TAGS
 from sentlab.pipeline.plurals import counted
 from sentlab.pipeline.report.text import as_string, new_table
 from sentlab.pipeline.report.wording import printable
+from sentlab.pipeline.storage import Json
 
-_LABELS_SHOWN, _TOKENS_SHOWN = 30, 20
+_LABELS_SHOWN, _TOKENS_SHOWN, _CHARACTERS_SHOWN = 30, 20, 120
 _TASKS = {
     LABEL: "one label for each pair of texts",
     MULTI_LABEL: "any number of labels for each text",
     TAGS: "a tag for each word",
+    LM: "to predict the next word of a line",
+    SEQ2SEQ: "to write a target for each text",
 }
 
 
@@ -77,7 +81,7 @@ class FileRead(Record):
 
 
 class Example(Record):
-    """A row as it was read. It has `label`, `labels` or `tags`, as its task does."""
+    """A row as it was read. It has `label`, `labels`, `tags` or `target`, as its task does."""
 
     text: str
     tokens: list[str]
@@ -86,8 +90,13 @@ class Example(Record):
     tags: list[str] | None = None
     pair: str | None = None
     pair_tokens: list[str] | None = None
+    target: str | None = None
 
     def __str__(self) -> str:
+        if self.target:
+            return f"{self.text[:_CHARACTERS_SHOWN]}  ->  {self.target[:_CHARACTERS_SHOWN]}"
+        if (self.label, self.labels, self.tags) == (None, None, None):
+            return _shortened(self.tokens)
         if self.tags:
             return _shortened([f"{token}/{tag}" for token, tag in zip(self.tokens, self.tags, strict=True)])
         texts = (_shortened(tokens) for tokens in (self.tokens, self.pair_tokens) if tokens is not None)
@@ -110,7 +119,8 @@ class Problem(Record):
 class CheckResult(Record):
     """What was read: the rows, how many have each label, and any problems. Print it to read it.
 
-    `task` is "label", "multi-label" or "tags". For tags, a row is a sentence, and `labels` counts words.
+    `task` is "label", "multi-label", "tags", "lm" or "seq2seq". For tags, a row is a sentence, and `labels` counts
+    words.
     """
 
     task: str = LABEL
@@ -152,7 +162,8 @@ class CheckResult(Record):
             table, total = new_table(tag="wrap", words="right", share="right"), sum(self.labels.values())
         for label, rows in sorted(self.labels.items(), key=lambda item: -item[1])[:_LABELS_SHOWN]:
             table.add_row(printable(label), f"{rows:,}", f"{rows / total:.1%}")
-        console.print("", table)
+        if self.labels:
+            console.print("", table)
         if len(self.labels) > _LABELS_SHOWN:
             console.print(
                 f"and {len(self.labels) - _LABELS_SHOWN} rarer labels, which --json or, in Python, `labels` lists"
@@ -175,6 +186,7 @@ def check(
     group: Column = None,
     tree: Column = None,
     pair: Column = None,
+    target: Column | PathLike[str] = None,
     task: str | None = None,
     header: bool | None = None,
     dev: Any = None,
@@ -185,7 +197,7 @@ def check(
 ) -> CheckResult:
     """Read a file or a DataFrame as `fit` would, and say what is wrong with it. The keywords are those of `fit`."""
     tables = {"path": data, "dev": dev, "test": test}
-    columns = {"text": text, "label": label, "group": group, "tree": tree, "pair": pair}
+    columns: Json = {"text": text, "label": label, "group": group, "tree": tree, "pair": pair, "target": target}
     options = {"header": header, "folds": folds, "tokenised": tokenised, "merge_labels": merge_labels, "task": task}
     with python_call(), TemporaryDirectory() as scratch, as_files(tables, columns, options, Path(scratch)) as files:
         return check_files(files)

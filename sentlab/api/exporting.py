@@ -66,6 +66,8 @@ def own_arm(results: Results, corpus: str | None, name: str) -> OwnArm:
 
 def classifier_of(arm: OwnArm, datasets: Datasets, all_data: bool) -> Classifier:
     """Return an arm as a model whose probabilities are calibrated on the arm's dev predictions."""
+    if isinstance(arm, TrainedArm) and not arm.form.has_classes:
+        return _uncalibrated(arm, datasets, all_data)
     if isinstance(arm, TrainedArm):
         model = calibrated(_uncalibrated(arm, datasets, all_data), arm.blend.weights[0])
         return with_rule(model, arm.blend.rule if all_data else _rule_of_its_trial(arm, model))

@@ -10,6 +10,7 @@ from sentlab.api import calls
 from sentlab.api.automatic.assessing import assess
 from sentlab.api.automatic.choices import Choices
 from sentlab.api.automatic.planning import FitDesign, design_fit
+from sentlab.api.automatic.writers import assess_writer
 from sentlab.api.calls import AnyPath, Changes, Names, Plugins
 from sentlab.api.exporting import classifier_of, log_saved, write_and_load
 from sentlab.api.fitted_folder import note_files
@@ -49,7 +50,8 @@ FITTED = replace(RESULTS, model=SAVED_MODEL)
 class FitResult(StudyResult):
     """A study of models on your data. `model` is the winner, trained anew on all rows but a test split.
 
-    `assessment` says how good that model is, where it fails, and what would improve it.
+    A model that writes is not trained anew.
+    `assessment` says how good the model is, where it fails, and what would improve it.
     """
 
     model: Classifier
@@ -69,6 +71,7 @@ def fit(
     group: Column = None,
     tree: Column = None,
     pair: Column = None,
+    target: Column | PathLike[str] = None,
     task: str | None = None,
     header: bool | None = None,
     dev: Any = None,
@@ -99,7 +102,8 @@ def fit(
         group: A column whose equal values, such as one author's, keep rows in one fold.
         tree: A column of another parser's bracketed trees.
         pair: The column of second texts, if a label is about two.
-        task: "label", "multi-label" or "tags". Default: by the data.
+        target: For sequence-to-sequence, the column of what is to be written, or a file with a line for each of `data`.
+        task: "label", "multi-label", "tags", "lm" or "seq2seq". Default: by the data.
         header: Whether a file's first row names its columns. Default: judged by its cells.
         dev: Rows to choose on. Default: a tenth of the training rows.
         test: Rows to test on. Default: cross-validation.
@@ -111,10 +115,12 @@ def fit(
         vectors: Word vectors. Default: any that are downloaded.
         encoder: A sentence encoder's name on the Hugging Face Hub, its folder, or "none". Default: one that suits
             the texts, which is downloaded once.
-        minutes: Also try fine-tuning the encoder, if all should then end within this time.
+        minutes: Also try fine-tuning the encoder, if all should then end within this time. A model that writes
+            trains for about this long.
         seeds: Repeat it all this many times. Default: 2 to 5, by the data.
         metric: "accuracy" or "macro_f1" for one label, by default the latter if the classes are imbalanced;
-            "macro_f1" or "micro_f1" for several; "span_f1" or "token_accuracy" for tags.
+            "macro_f1" or "micro_f1" for several; "span_f1" or "token_accuracy" for tags; "bleu", "chrf" or
+            "exact_match" for sequence-to-sequence.
         class_weights: Make every class count alike. Default: dev decides, if they are imbalanced.
         set: Change settings, such as `{"epochs": 2, "nbsvm.c": 0.3}`.
         plugins: Files that register models, beside those in params.yaml.
@@ -124,7 +130,7 @@ def fit(
         address: Train on this Ray cluster.
     """
     tables = {"path": data, "dev": dev, "test": test}
-    columns = {"text": text, "label": label, "group": group, "tree": tree, "pair": pair}
+    columns: Json = {"text": text, "label": label, "group": group, "tree": tree, "pair": pair, "target": target}
     options: Json = {"header": header, "tokenised": tokenised, "merge_labels": merge_labels, "task": task}
     options |= {} if folds is None else {"folds": folds}
     with calls.python_call():
@@ -209,9 +215,12 @@ def _draft_the_winner(
     arms, own = own_arms(drafted, corpus), recipe_for(corpus).own
     assert own
     winner = best_on_dev(arms)
-    trained = classifier_of(winner, datasets, all_data=True)
+    # A model that writes holds few rows out, and training it again would take as long as the study did.
+    trained = classifier_of(winner, datasets, all_data=winner.form.has_classes)
     model = write_and_load(trained, drafted.folder / MODEL)
     notes = [*(_why_dropped(arm, winner.metric) for arm in drafted.study.dropped), *planned.notes]
+    if not winner.form.has_classes:
+        return model, assess_writer(arms, winner, model, own, notes)
     # Unlike its saved copy, `trained` still has the test rows' vectors.
     return model, assess(arms, winner, trained, own, datasets, notes)
 

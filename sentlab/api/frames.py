@@ -33,6 +33,8 @@ def as_files(tables: Json, columns: dict[str, Column], options: Json, folder: Pa
         if not isinstance(column, Hashable):
             raise SentlabError(f"`{role}` is a {type(column).__name__}; give the name of a column")
     paths, names = {}, dict(columns)
+    if isinstance(target := columns.get("target"), PathLike):
+        names |= {"target": None, "target_file": target}
     for key, table in tables.items():
         if isinstance(table, str | PathLike) or (table is None and key != "path"):
             paths[key] = table
@@ -78,7 +80,9 @@ def _save(frame: Any, columns: dict[str, Column], folder: Path, name: str) -> Pa
     import pyarrow.parquet
 
     wanted = [column for column in columns.values() if column is not None]
-    if None not in (columns["text"], columns["label"]) and all(column in list(frame.columns) for column in wanted):
+    if None not in (columns["text"], columns.get("target") if columns["label"] is None else columns["label"]) and all(
+        column in list(frame.columns) for column in wanted
+    ):
         plain = [plain_name(str(column)) for column in frame.columns]
         telling = {*SENTENCE_NAMES, *(plain[place] for place in pair_among(plain) or ())}
         # The others are none of our business.

@@ -13,7 +13,7 @@ from sentlab.api.fitted_folder import with_arm
 from sentlab.pipeline.analysis.arms import OwnArm, find_arm
 from sentlab.pipeline.analysis.summary import Summary, summarise
 from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.forms.base import LABEL
+from sentlab.pipeline.forms.base import LABEL, LM
 from sentlab.pipeline.report.findings import findings
 from sentlab.pipeline.report.main_table import NUMERIC_COLUMNS, main_table, notes
 from sentlab.pipeline.report.tables import table_record
@@ -85,13 +85,15 @@ class StudyResult:
         The probability is the prediction's; imported arms have none, and nor have lists of labels or tags.
         Pairs also have `pair`, and tagged sentences `tokens`. After `fit` on a DataFrame, the rows keep its
         index. Otherwise the index only counts them.
+        For a language model, the columns are text, predicted_tokens, log_probability and seed.
         """
         import pandas as pd
 
         with python_call():
             seeds = list(predictions_by_seed(self._results(), arm, corpus, self._workspace))
         frames = (pd.DataFrame(columns, self._index).drop(columns="row") for columns in seeds)
-        return pd.concat(frames, ignore_index=self._index is None).astype({"probability": float})
+        table = pd.concat(frames, ignore_index=self._index is None)
+        return table.astype({"probability": float}) if "probability" in table else table
 
     def export(self, arm: str, out: AnyPath, *, corpus: str | None = None, all_data: bool = False) -> "Classifier":
         """Save an arm as a model that stands alone, and return it. `all_data` trains anew on all but a test split."""
@@ -149,6 +151,10 @@ def predictions_by_seed(
     inputs, form = inputs_of(results.test_rows(arm.corpus)).to_pydict(), arm.form
     has_probability, rows = isinstance(arm, OwnArm) and form.name == LABEL, len(inputs["row"])
     for seed, found in enumerate(arm.predictions):
+        if form.name == LM:
+            totals = [float(tokens.sum(dtype=float)) for tokens in found.predicted]
+            yield inputs | {"predicted_tokens": found.labels.tolist(), "log_probability": totals, "seed": [seed] * rows}
+            continue
         yield inputs | {
             "label": form.named(found.labels),
             "prediction": form.named(found.predicted),

@@ -8,6 +8,7 @@ from pathlib import Path
 from sentlab.api.fitting import Choices, fit_files, place_to_fit
 from sentlab.commands.terminal import print_summary
 from sentlab.pipeline.corpora.own.files import OwnFiles
+from sentlab.pipeline.forms.base import LM
 from sentlab.pipeline.report.advice import headline, next_steps
 from sentlab.pipeline.runners.request import Request
 from sentlab.pipeline.runners.sweep import require_every_trial
@@ -25,5 +26,7 @@ def fit(files: OwnFiles, out: Path, choices: Choices, request: Request) -> None:
     print("", *(f"- {step}" for step in next_steps(result.assessment)), sep="\n")
     where = "" if workspace.exists else f"cd {shlex.quote(os.path.relpath(out))} && "
     print(f"\nThe report is {out / 'report.html'}. Next:")
+    if result.assessment.task == LM:
+        print(f'  sentlab generate {model} "A few words"')
     print(f"  sentlab predict {model} FILE\n  sentlab serve {model}\n  {where}sentlab ui")
     require_every_trial(result.summary.failures)

@@ -1,7 +1,8 @@
-"""Label new text with a saved model."""
+"""Answer new text with a saved model."""
 
 import csv
 import json
+import math
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -17,9 +18,10 @@ from sentlab.pipeline.corpora.own.spreadsheet import as_plain_cell
 from sentlab.pipeline.corpora.own.tasks.for_models import read_to_predict, typed_pairs
 from sentlab.pipeline.corpora.own.text_files import stream_lines
 from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.forms.base import LABEL, TAGS
+from sentlab.pipeline.forms.base import LABEL, LM, SEQ2SEQ, TAGS
 from sentlab.pipeline.plurals import counted
-from sentlab.pipeline.serving.answers import Labelling, Narrowing, Tagging
+from sentlab.pipeline.report.wording import printable
+from sentlab.pipeline.serving.answers import Labelling, Likelihood, Narrowing, Tagging, Translation
 from sentlab.pipeline.serving.classifier import Classifier, in_batches
 from sentlab.pipeline.serving.drawing import explanation_lines
 from sentlab.pipeline.storage import Json
@@ -27,6 +29,11 @@ from sentlab.pipeline.storage import Json
 Answers = Iterator[tuple[Record, Any]]
 # Each printer yields the fields of the answers as it prints them.
 Printed = Iterator[Json]
+_ADDED = {
+    TAGS: [f"predicted_{name}" for name in Tagging._fields],
+    LM: ["log_probability", "perplexity", "unknown_words"],
+    SEQ2SEQ: ["prediction"],
+}
 
 
 def predict(
@@ -51,6 +58,13 @@ def predict(
             print(f"Declined {share}, for a probability under {least:g}.", file=sys.stderr)
         else:
             print(f"Gave no label to {share}, with none under a probability of {least:g}.", file=sys.stderr)
+
+
+def print_generation(written: Json, as_json: bool) -> None:
+    if written["unknown"]:
+        print(f"warning: the model does not know {printable(', '.join(written['unknown']))}.", file=sys.stderr)
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    print(json.dumps(written) if as_json else printable(written["text"]))
 
 
 def _asked(record: Record, classifier: Classifier) -> Json:
@@ -81,8 +95,7 @@ def _print_csv(answers: Answers, source: Records, classifier: Classifier, narrow
     names = source.columns.names if source.columns and has_cells else list(_asked(Record("", ""), classifier))
     added = ["prediction", "probability"]
     added += [f"{name}_{rank}" for rank in range(1, ranks + 1) for name in ("prediction", "probability")]
-    if classifier.form.name == TAGS:
-        added = [f"predicted_{name}" for name in Tagging._fields]
+    added = _ADDED.get(classifier.form.name, added)
     writer.writerow([*map(as_plain_cell, names), *added])
     for record, answer in answers:
         cells = record.cells if has_cells else _asked(record, classifier).values()
@@ -91,8 +104,11 @@ def _print_csv(answers: Answers, source: Records, classifier: Classifier, narrow
 
 
 def _cells_of(answer: Any, ranks: int) -> list[object]:
-    if isinstance(answer, Tagging):
+    if isinstance(answer, Tagging | Translation):
         return list(answer)
+    if isinstance(answer, Likelihood):
+        perplexity = math.exp(-answer.log_probability / len(answer.log_probabilities))
+        return [round(answer.log_probability, 4), round(perplexity, 2), len(answer.unknown)]
     ranked = (cell for name, share in islice(answer.probabilities.items(), ranks) for cell in (name, f"{share:.4f}"))
     if isinstance(answer, Labelling):
         given = [round(answer.probabilities[label], 4) for label in answer.labels]

@@ -10,6 +10,7 @@ from sentlab.api.study_result import inputs_of, predictions_by_seed
 from sentlab.commands.terminal import print_summary
 from sentlab.pipeline.analysis.imported import import_arm
 from sentlab.pipeline.corpora.own.spreadsheet import as_plain_cell
+from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.plurals import counted
 from sentlab.pipeline.report.files import write_report
 from sentlab.pipeline.studies.results import PAGE, Results
@@ -26,6 +27,8 @@ def report(folder: Path) -> None:
 
 def print_predictions(folder: Path, arm: str, corpus: str | None, only_errors: bool, as_json: bool) -> None:
     seeds = list(predictions_by_seed(Results(folder), arm, corpus))
+    if only_errors and "label" not in seeds[0]:
+        raise SentlabError("a language model's answers are neither right nor wrong; leave out --errors")
     rows = (dict(zip(seed, cells, strict=True)) for seed in seeds for cells in zip(*seed.values(), strict=True))
     writer = csv.DictWriter(sys.stdout, seeds[0], lineterminator="\n")
     if not as_json:
@@ -36,7 +39,8 @@ def print_predictions(folder: Path, arm: str, corpus: str | None, only_errors: b
         if as_json:
             print(json.dumps(row))
         else:
-            row["probability"] = row["probability"] and f"{row['probability']:.4f}"
+            if row.get("probability"):
+                row["probability"] = f"{row['probability']:.4f}"
             writer.writerow({name: as_plain_cell(cell) for name, cell in row.items()})
 
 

@@ -3,12 +3,13 @@
 import json
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from sentlab.commands.terminal import plain_console
-from sentlab.pipeline.analysis.comparison import Judgement
+from sentlab.pipeline.analysis.comparison import Judgement, other_vocabularies
 from sentlab.pipeline.corpora.own.accounting import columns_read, file_problems
 from sentlab.pipeline.corpora.own.columns import Wanted
 from sentlab.pipeline.corpora.own.header import plain_name
@@ -37,6 +38,7 @@ from sentlab.pipeline.report.wording import (
 from sentlab.pipeline.serving.classifier import Classifier
 from sentlab.pipeline.serving.other_forms import Tagger
 from sentlab.pipeline.serving.scoring import Marked, copies_among, judge
+from sentlab.pipeline.serving.writers import LanguageModel
 from sentlab.pipeline.storage import Json
 
 Named = tuple[str, Classifier]
@@ -46,16 +48,24 @@ _CAUTION = "The intervals count only the sampling of these rows. Rows that a mod
 def score(model: Named, path: Path, wanted: Wanted, as_json: bool) -> None:
     classifier, rows = model[1], _labelled_rows(path, wanted, [model])[0]
     found = Marked.of(classifier, rows, _copies(rows)).as_json()
+    if isinstance(classifier, LanguageModel):
+        found["unknown_share"] = classifier.unknown_share([row.text for row in rows])
     if as_json:
         return print(json.dumps({"rows": len(rows)} | found))
     print(f"{classifier.title}, on {len(rows):,} rows of {path.name}", "", *_score_lines(found), "", sep="\n")
+    if classifier.form.has_classes:
+        _print_classes(classifier, found)
+        print()
+    print(_CAUTION)
+
+
+def _print_classes(classifier: Classifier, found: Json) -> None:
     counts = "cases" if classifier.form.name == TAGS else "rows"
     table = new_table(label="wrap", **{counts: "right"}, recall="right", precision="right", F1="right")
     for row in found["classes"]:
         rates = (percent(row[name]["mean"]) if row[name] else "" for name in ("recall", "precision", "f1"))
         table.add_row(printable(row["class"]), f"{row['recall']['cases'] if row['recall'] else 0:,}", *rates)
     plain_console().print(table)
-    print(f"\n{_CAUTION}")
 
 
 def score_against(models: Sequence[Named], path: Path, wanted: Wanted, metric: str | None, as_json: bool) -> None:
@@ -65,12 +75,16 @@ def score_against(models: Sequence[Named], path: Path, wanted: Wanted, metric: s
         raise SentlabError(
             f"{models[0][0]} is for {tasks[0]}, and {models[1][0]} for {tasks[1]}; compare two of a kind"
         )
+    if len({model.vocabulary_hash for _, model in models if isinstance(model, LanguageModel)}) > 1:
+        raise other_vocabularies(models[0][0], models[1][0])
     for name, classifier in models:
         metric = checked_metric(classifier.form, metric, name)
     assert metric
     by_model, names = _labelled_rows(path, wanted, models), [name for name, _ in models]
     copies = _copies(rows := by_model[0])
     first, second = (Marked.of(model[1], its, copies) for model, its in zip(models, by_model, strict=True))
+    if not first.form.has_classes:
+        second = replace(second, form=first.form)  # so that BLEU cuts both models' outputs the same way
     judged = judge(names, first.scores[metric], second.scores[metric], metric, copies)
     if as_json:
         gap = {key: getattr(judged, key) for key in ("metric", "difference", "low", "high", "p", "winner")}
@@ -126,6 +140,8 @@ def _require_one_text_column(file: LabelledFile, models: Sequence[Named]) -> Non
 def _score_lines(found: Json) -> Iterator[str]:
     for name, value in found["metrics"].items():
         yield f"{METRICS[name]}: {with_unit(value['mean'], name)} (95% interval {interval(value, name)})"
+    if "unknown_share" in found:
+        yield f"unknown words: {found['unknown_share']:.1%}; they count as one word, which is easy to predict"
     if (error := found.get("calibration_error")) is not None:
         yield f"calibration error: {points(error)} between how sure it is and how often it is right"
 

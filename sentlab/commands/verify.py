@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from sentlab.pipeline.checking import checked, read_assignment
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.models.registry import entry_for
-from sentlab.pipeline.training.contract import CHECKS, BrokenContract, SkippedCheck, Subject
+from sentlab.pipeline.training.contract import CHECKS, BrokenContract, SkippedCheck
 from sentlab.pipeline.training.machine import one_core
+from sentlab.pipeline.training.subjects import subject_for
 
 
 def verify(name: str, assignments: Sequence[str]) -> None:
     entry = entry_for(name)
     settings = checked(entry.model.Settings, entry.pinned | dict(map(read_assignment, assignments)), name, "setting")
     entry.model.fingerprint(settings)
-    subject, broken = Subject(entry, settings), 0
+    subject, broken = subject_for(entry, settings.model_dump(exclude_unset=True)), 0
     with one_core():
         for check in CHECKS:
             title = check.__name__.replace("_", " ")

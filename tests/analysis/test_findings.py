@@ -70,7 +70,7 @@ def test_an_ensemble_and_troubled_trials_are_named():
     summary = summary_of(rows)
     told = [
         "cnn: in 1 trial, it ended not clearly better than chance on dev, and that is averaged into its score.",
-        "cnn: in 2 trials, dev was still rising at the last epoch; raise `epochs`.",
+        "cnn: in 2 trials, dev was still improving at the last epoch; raise `epochs`.",
     ]
     assert findings(summary, "mr") == [
         "top (75% svm + 25% cnn) is best on dev, and has 90.0% accuracy on test (95% interval 88.0-92.0).",

@@ -10,6 +10,7 @@ from sentlab.pipeline.models.base import Traits
 from sentlab.pipeline.models.registry import Entry, entry_for, models
 from sentlab.pipeline.training import contract
 from sentlab.pipeline.training.contract import CHECKS, BrokenContract, SkippedCheck, Subject
+from sentlab.pipeline.training.subjects import subject_for
 from tests.builders import SMALL_ENCODER
 
 # Sizes only: what these models compute is the same, and the suite stays quick.
@@ -47,13 +48,14 @@ WITHOUT_SNAPSHOTS = {
     "tfidf",
     "encoder",
     "hybrid",
+    *("kneser-ney", "unigram", "bigram", "trigram", "kn5", "nearest"),
 }
 
 
 @cache
 def subject(name, *settings):
     entry = entry_for(name)
-    return Subject(entry, entry.model.Settings(**entry.pinned | QUICKER.get(name, {}) | dict(settings)))
+    return subject_for(entry, entry.pinned | QUICKER.get(name, {}) | dict(settings))
 
 
 @pytest.mark.parametrize("check", CHECKS)
@@ -63,8 +65,10 @@ def test_keeps_the_contract(name, settings, check):
     reasons = {
         SNAPSHOT_CHECK: name in WITHOUT_SNAPSHOTS and "`optimiser_state` returns None",
         contract.serves_each_task_that_it_declares: len(tasks) == 1 and "it serves only",
-        contract.is_order_sensitive_as_declared: tasks == ("tags",) and "too coarse",
-        contract.is_length_independent_as_declared: tasks == ("tags",) and "too coarse",
+        contract.is_order_sensitive_as_declared: tasks in [("tags",), ("seq2seq",)] and "too coarse",
+        contract.is_length_independent_as_declared: tasks in [("tags",), ("seq2seq",)] and "too coarse",
+        contract.streams_what_it_gives_for_a_whole_text: not subject(name, *settings.items()).traits.causal
+        and "not causal",
     }
     if reason := reasons.get(check):
         with pytest.raises(SkippedCheck, match=reason):

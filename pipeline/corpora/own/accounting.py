@@ -89,6 +89,8 @@ def reading_problems(path: Path, source: Records) -> Iterator[Problem]:
         what = f"{name}: {counted(len(places), 'row')} left out for {flaw}: {some(places)}."
         if flaw == ABOVE_THE_HEADER:
             yield Problem(flaw, len(places), what, "A title does no harm; move a row below the header.")
+        elif flaw.startswith("having over"):
+            yield Problem(flaw, len(places), what, "Split them into sentences.")
         else:
             yield Problem(flaw, len(places), what, "Mend or delete them.")
     for doubt, places in source.account.doubts.items():
@@ -103,7 +105,8 @@ def file_problems(file: LabelledFile) -> Iterator[Problem]:
     yield from reading_problems(file.path, file.source)
     if not file.source.form.startswith(("xlsx", "Parquet", "Arrow", "spaCy")) and encoding_of(file.path) == WINDOWS:
         sample = next(
-            (text for row in file.rows for text in (row.text, row.pair, *row.labels) if not text.isascii()), ""
+            (text for row in file.rows for text in (row.text, row.pair, row.target, *row.labels) if not text.isascii()),
+            "",
         )
         word = next((word for word in sample.split() if not word.isascii()), "")
         what = f"{file.path.name} is not UTF-8, and was read as Windows-1252"

@@ -14,7 +14,7 @@ from sentlab.pipeline.corpora.own.columns import SEPARATOR
 from sentlab.pipeline.corpora.own.labelled import LabelledFile
 from sentlab.pipeline.corpora.own.reading import OwnCorpus
 from sentlab.pipeline.corpora.own.tasks.problems import task_problems
-from sentlab.pipeline.forms.base import LABEL, MULTI_LABEL, TAGS
+from sentlab.pipeline.forms.base import LABEL, MULTI_LABEL, SEQ2SEQ, TAGS
 from sentlab.pipeline.plurals import counted
 from sentlab.pipeline.storage import Json
 
@@ -62,8 +62,9 @@ def describe(own: OwnCorpus) -> Json:
 def _examples(corpus: Corpus) -> Iterator[Json]:
     rows = corpus.sentences[:_EXAMPLES].to_pylist()
     for row, named in zip(rows, corpus.info.task_form.named(corpus.targets[:_EXAMPLES]), strict=True):
-        key = {LABEL: "label", MULTI_LABEL: "labels", TAGS: "tags"}[corpus.info.form]
-        yield {name: row[name] for name in ("text", "tokens", "pair", "pair_tokens") if name in row} | {key: named}
+        key = {LABEL: "label", MULTI_LABEL: "labels", TAGS: "tags", SEQ2SEQ: "target"}.get(corpus.info.form)
+        read = {name: row[name] for name in ("text", "tokens", "pair", "pair_tokens") if name in row}
+        yield read | {key: named} if key else read
 
 
 def _columns_of(file: LabelledFile) -> dict[str, str]:
@@ -96,7 +97,8 @@ def problems(own: OwnCorpus) -> Iterator[Problem]:
     if others := [path.name for path in own.options.passed_over()]:
         what = f"The folder has other files, which are not read: {some(others)}."
         yield Problem("other files", 0, what, "To use one, give it as --dev or --test.")
-    yield from _label_problems(own)
+    if own.corpus.info.task_form.has_classes:
+        yield from _label_problems(own)
     yield from task_problems(own)
     yield from _repeats(own)
 
@@ -164,7 +166,7 @@ def _repeats(own: OwnCorpus) -> Iterator[Problem]:
     splits = [split for split, file in own.files.items() for _ in file.rows]
     labels, keys = own.corpus.sentences["label"].to_pylist(), own.corpus.keys().to_pylist()
     text = "pair of texts" if own.corpus.info.paired else "text"
-    answers = "tags" if own.corpus.info.form == TAGS else "labels"
+    answers = {TAGS: "tags", SEQ2SEQ: "targets"}.get(own.corpus.info.form, "labels")
 
     def place(row: int) -> str:
         return f"{splits[row]} {own.rows[row].place}" if len(own.files) > 1 else own.rows[row].place
@@ -188,6 +190,8 @@ def _repeats(own: OwnCorpus) -> Iterator[Problem]:
     cure = "No model can get them all right; decide on one " + (
         "label." if own.corpus.info.form == LABEL else "answer."
     )
+    if own.corpus.info.form == SEQ2SEQ:
+        cure = "A model learns from them all, but each is scored alone, so no output can match them all."
     yield from problem("conflicts", mixed, sum(map(len, mixed)), f"with the same {text} but different {answers}", cure)
     for shared, sets in {text: same, "group": _sets([record.group for record in own.rows])}.items():
         for first, second in combinations(own.files, 2):

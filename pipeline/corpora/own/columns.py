@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from sentlab.pipeline.corpora.own.header import (
     NAMES,
@@ -20,12 +21,13 @@ from sentlab.pipeline.forms.base import MULTI_LABEL
 
 # Beside its columns' roles, a saved model remembers how several labels were written.
 SEPARATOR, LABEL_COLUMNS = "separator", "label_columns"
-_TREE, _PAIR = "tree", "pair"
-_ROLES = ("text", _PAIR, "label", "group", _TREE)
+_TREE, _PAIR, TARGET = "tree", "pair", "target"
+_ROLES = ("text", _PAIR, "label", TARGET, "group", _TREE)
 _PAIR_LABELS = ("gold label", "is duplicate", "entailment judgment")  # as in SNLI, Quora's questions and SICK
 _MANY = 10  # so many values with no two alike are ids or texts
 # Hubs and labelling tools keep these beside the labels.
 BOOKKEEPING = ("id", "annotator", "annotation id", "lead time", "created at", "updated at", "spans")
+TO_WRITE = "For a model that writes a column, give --target; for a language model, give --task lm"
 _LOOKS_LIKE = {"text": looks_like_text, "label": looks_like_labels}
 
 
@@ -84,11 +86,13 @@ class Wanted:
     paired: bool | None = None  # by default the columns' names decide
     split_cells: bool = False  # whether separators in a cell part several labels
     tokenised: bool = False
+    target: str | None = None
+    target_file: Path | None = None
 
     @property
     def hints(self) -> Hints:
         # A label with commas may list several columns.
-        named = (self.text, self.pair, None if "," in (self.label or "") else self.label)
+        named = (self.text, self.pair, self.target, None if "," in (self.label or "") else self.label)
         given = {plain_name(name) for name in named if name and not name.isdecimal()}
         known = (name for role, name in self.trained_on.items() if role in _ROLES)
         expected = {plain_name(name) for name in known if not name.isdecimal()} - {""}
@@ -108,7 +112,7 @@ class Wanted:
 
     def _as_in_training(self, table: Table, places: dict[str, int]) -> dict[str, int]:
         keys = list(map(plain_name, _keys(table.names, bool(table.header))))
-        for role in ("text", _PAIR, "label", _TREE) if self.labelled else ("text", _PAIR, _TREE):
+        for role in ("text", _PAIR, "label", TARGET, _TREE) if self.labelled else ("text", _PAIR, _TREE):
             key = plain_name(self.trained_on.get(role, ""))
             if key and keys.count(key) == 1 and keys.index(key) not in places.values():
                 places.setdefault(role, keys.index(key))
@@ -183,8 +187,8 @@ class Wanted:
             raise SentlabError(
                 f"{table.path}: the text and the label are one column; choose from {_listed(table, body)}"
             )
-        if _PAIR in places and places[_PAIR] == places.get("text"):
-            raise SentlabError(f"{table.path}: --text and --pair are one column; choose from {_listed(table, body)}")
+        for role in (role for role in (_PAIR, TARGET) if role in places and places[role] == places.get("text")):
+            raise SentlabError(f"{table.path}: --text and --{role} are one column; choose from {_listed(table, body)}")
         return places
 
     def _are_classes(self, cells: list[str]) -> bool:
@@ -203,7 +207,8 @@ class Wanted:
         else:
             free = {place: cells for place, cells in free.items() if len(cells) < _MANY or len(set(cells)) < len(cells)}
         if role == "label" and not free:
-            raise NoLabels(f"{table.path} has no labels; if it has, give --label one of: {_listed(table, body)}")
+            hint = "" if self.classes else f". {TO_WRITE}"
+            raise NoLabels(f"{table.path} has no labels; if it has, give --label one of: {_listed(table, body)}{hint}")
         found = list(free) if len(free) == 1 else [place for place in free if _LOOKS_LIKE[role](free[place])]
         if len(found) != 1:
             flags = [place for place in found if set(map(essence, free[place])) <= {"0", "1"}]

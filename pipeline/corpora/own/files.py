@@ -2,9 +2,9 @@
 
 import re
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from sentlab.pipeline.corpora.own.text_files import COMPRESSED, suffix_of
 from sentlab.pipeline.errors import SentlabError
@@ -16,6 +16,7 @@ CONLL = (".conll", ".conllu", ".iob", ".iob2", ".bio", ".bioes")
 _DATA = (".csv", ".tsv", ".txt", ".jsonl", ".json", ".parquet", ".arrow", ".feather", ".xlsx", ".spacy", *CONLL)
 # The file that a DataFrame is saved as, with `dev-` or `test-` before it for those splits.
 FRAME = "DataFrame.parquet"
+_PATHS = ("path", "dev", "test", "target_file")
 
 
 def title_of(path: Path) -> str:
@@ -23,6 +24,11 @@ def title_of(path: Path) -> str:
     if path.name in (FRAME, f"dev-{FRAME}", f"test-{FRAME}"):
         return f"the {path.stem.replace('-', ' ')}"
     return path.name
+
+
+def target_as_file(target: object) -> Path | None:
+    """Return the file that `--target` names, or None if it names a column."""
+    return Path(str(target)) if target and Path(str(target)).is_file() else None
 
 
 class OwnFiles(BaseModel):
@@ -44,8 +50,36 @@ class OwnFiles(BaseModel):
     # With no test file, test on one of `folds` parts of the rows, and not on each in turn.
     one_split: bool = Field(False, exclude_if=lambda one: not one)
     # These are left out of dumps unless they are set, so that fingerprints from before them still hold.
-    task: Literal["label", "multi-label", "tags"] | None = Field(None, exclude_if=lambda task: task is None)
+    task: Literal["label", "multi-label", "tags", "lm", "seq2seq"] | None = Field(
+        None, exclude_if=lambda task: task is None
+    )
     pair: str | None = Field(None, exclude_if=lambda pair: pair is None)  # the column of second texts
+    # For sequence-to-sequence: the column of what is to be written, or a file with a line for each of `path`'s.
+    target: str | None = Field(None, exclude_if=lambda target: target is None)
+    target_file: Path | None = Field(None, exclude_if=lambda file: file is None)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tell_a_file_from_a_column(cls, given: Any) -> Any:
+        if isinstance(given, dict) and (file := target_as_file(given.get("target"))):
+            return given | {"target": None, "target_file": file}
+        return given
+
+    def targets_of(self, path: Path) -> Path | None:
+        """Return a file's parallel file, if there are such files: dev.de has dev.en, as train.de has train.en."""
+        if self.target_file is None or path == self.path:
+            return self.target_file
+        if self.target_file.name == self.path.name:
+            return self.target_file.with_name(path.name)
+        ours, theirs, others = (re.split(r"([._-])", file.name) for file in (self.path, self.target_file, path))
+        swaps = [(old, new) for old, new in zip(ours, theirs, strict=False) if old != new]
+        if len(ours) != len(theirs) or len(swaps) != 1 or swaps[0][0] not in others:
+            raise SentlabError(
+                f"which file has the targets of {path}? "
+                "Name the files alike, as train.de, train.en, dev.de and dev.en are"
+            )
+        others[len(others) - 1 - others[::-1].index(swaps[0][0])] = swaps[0][1]
+        return path.with_name("".join(others))
 
     @property
     def name(self) -> str:
@@ -55,7 +89,12 @@ class OwnFiles(BaseModel):
         """Return the files of each split. Only a folder may have several for one."""
         found = _in_folder(self.path) if self.path.is_dir() else {"train": [self.path]}
         found |= {split: [file] for split, file in (("dev", self.dev), ("test", self.test)) if file}
-        for file in (file for files in found.values() for file in files):
+        if self.target_file and self.path.is_dir():
+            raise SentlabError(
+                f"{self.path} is a folder; with a file as --target, name the file of sources, and any --dev and --test"
+            )
+        every = [file for files in found.values() for file in files]
+        for file in (*every, *filter(None, map(self.targets_of, every))):
             if not file.is_file():
                 raise SentlabError(f"there is no file at {file.absolute()}; correct the path")
         return {split: found[split] for split in _STEMS if split in found}
@@ -73,18 +112,20 @@ class OwnFiles(BaseModel):
 
     def under(self, folder: Path) -> "OwnFiles":
         """Return a copy whose paths start from `folder`, so that they hold wherever the command runs."""
-        paths = {key: getattr(self, key) for key in ("path", "dev", "test")}
+        paths = {key: getattr(self, key) for key in _PATHS}
         return self.model_copy(update={key: folder / path.expanduser() for key, path in paths.items() if path})
 
     def movable_with(self, folder: Path) -> "OwnFiles":
         """Return a copy whose paths are relative to `folder` where they lie inside it. `under` undoes that."""
-        paths = {key: path for key in ("path", "dev", "test") if (path := getattr(self, key))}
+        paths = {key: path for key in _PATHS if (path := getattr(self, key))}
         inside = {key: path.relative_to(folder) for key, path in paths.items() if path.is_relative_to(folder)}
         return self.model_copy(update=inside)
 
     def fingerprint(self) -> str:
         files = {split: [[f.suffixes, file_sha256(f)] for f in files] for split, files in self.shards().items()}
-        return digest([files, self.model_dump(exclude={"path", "dev", "test"})])
+        if self.target_file:
+            files["targets"] = [[file_sha256(twin)] for twin in map(self.targets_of, self.by_split().values()) if twin]
+        return digest([files, self.model_dump(exclude=set(_PATHS))])
 
 
 def _in_folder(folder: Path) -> dict[str, list[Path]]:

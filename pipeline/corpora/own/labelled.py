@@ -22,11 +22,13 @@ from sentlab.pipeline.corpora.own.tasks.spans import Places, spans_marked, split
 from sentlab.pipeline.corpora.own.tasks.tags import unprefixed
 from sentlab.pipeline.corpora.tokens import as_word
 from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.forms.base import LABEL, TAGS
+from sentlab.pipeline.forms.base import LABEL, LM, SEQ2SEQ, TAGS
 from sentlab.pipeline.metrics.spans import marks_spans
 
 MOST_CLASSES = 1000
-_IF_JOINED = ", and if a cell lists several labels, give --task multi-label"
+_IF_JOINED = (
+    ", if it holds texts to be written give it as --target, and if a cell lists several labels, give --task multi-label"
+)
 _SPREADSHEET_ERRORS = {
     "#N/A",
     "#NAME?",
@@ -125,8 +127,11 @@ def read_labelled(path: Path, wanted: Wanted) -> LabelledFile:
                 f"{path} has over {MOST_CLASSES:,} labels, which is the limit; "
                 "if that is the wrong column, name another with --label" + (_IF_JOINED if source.task == LABEL else "")
             )
-    if not classes:
-        reasons = "".join(f"; {len(places):,} left out for {flaw}" for flaw, places in left_out.items())
+    reasons = "".join(f"; {len(places):,} left out for {flaw}" for flaw, places in left_out.items())
+    if source.task in (LM, SEQ2SEQ):
+        if not rows:
+            raise SentlabError(f"{path} has no row that can be used{reasons}")
+    elif not classes:
         kind = NoLabels if NO_LABEL in left_out or rows else SentlabError
         raise kind(f"{path} has no row with both a text and a label{reasons}")
     return LabelledFile(path, source, rows, dict(left_out))
@@ -136,6 +141,8 @@ def read_held_out(path: Path, wanted: Wanted) -> LabelledFile:
     """Read a file to score on. Raise NoLabels if its labels are withheld."""
     file = read_labelled(path, replace(wanted, task=wanted.task or LABEL))
     labels = set(map(essence, file.labels))
+    if not labels:
+        return file  # its task has none
     are_ids = file.source.task == LABEL and len(labels) == len(file.rows) > 9
     is_withheld = {label.strip().lower() for label in labels} <= _PLACEHOLDERS or are_ids
     is_named = file.names_by_number and file.source.task == LABEL
@@ -182,7 +189,7 @@ def _flaw(record: Record, source: Records) -> str | None:
         return "repeating the header"
     if record.flaw:
         return record.flaw
-    if not _SPREADSHEET_ERRORS.isdisjoint((record.text, record.pair, record.label)):
+    if not _SPREADSHEET_ERRORS.isdisjoint((record.text, record.pair, record.label, record.target)):
         return "holding a spreadsheet's error, such as #N/A"
     if not record.text.strip():
         return NO_TEXT

@@ -15,13 +15,15 @@ from sentlab.pipeline.corpora.own.files import OwnFiles
 from sentlab.pipeline.corpora.own.labelled import LabelledFile, read_held_out, read_labelled, require_prefixes
 from sentlab.pipeline.corpora.own.labels import alike, essence, unified
 from sentlab.pipeline.corpora.own.records import Record, SeveralLabels
+from sentlab.pipeline.corpora.own.writing import with_held_out_rows, writing_corpus
 from sentlab.pipeline.corpora.sentences import Sentence, build_corpus
 from sentlab.pipeline.corpora.splits import with_one_split
 from sentlab.pipeline.corpora.tokens import ANY_SCRIPT, AS_SPACED, CASED, LIKE_TRAINING, TOKENISERS, word_places
 from sentlab.pipeline.corpora.treebank import build_trees
 from sentlab.pipeline.corpora.trees import Tree
 from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.forms.base import LABEL, MULTI_LABEL, TAGS
+from sentlab.pipeline.forms.base import LABEL, MULTI_LABEL, SEQ2SEQ, TAGS
+from sentlab.pipeline.forms.known import FORMS
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,16 @@ class OwnCorpus:
 
     @cached_property
     def corpus(self) -> Corpus:
+        return self._with_classes() if FORMS[self.shards[TRAIN][0].source.task].has_classes else self._to_write()
+
+    def _to_write(self) -> Corpus:
+        options, form = self.options, self.shards[TRAIN][0].source.task
+        info = CorpusInfo(name=options.name, classes=(), credit="your own data", own=True, form=form)
+        splits = [split for split, file in self.files.items() for _ in file.rows]
+        corpus = self._grouped(writing_corpus(info, splits, self.rows, options.tokenised))
+        return with_held_out_rows(corpus, options.folds if options.one_split else None)
+
+    def _with_classes(self) -> Corpus:
         merged = self.merged
         classes = sorted(
             {merged.get(label, label) for file in self.every_file for label in file.labels}, key=_natural_order
@@ -81,7 +93,7 @@ class OwnCorpus:
             paired="pair" in self.columns,
         )
         corpus = self._treebank(info, splits, number) if self.rows[0].tree else self._flat(info, splits, number)
-        corpus = replace(corpus, sentences=corpus.sentences.append_column("group", self._groups(corpus)))
+        corpus = self._grouped(corpus)
         return with_one_split(corpus) if self.options.one_split and not fixed else corpus
 
     def _tokeniser(self) -> str:
@@ -113,7 +125,7 @@ class OwnCorpus:
         info = info.model_copy(update=nodes | {"bare_trees": bare})
         return Corpus(info, build_trees(info, zip(splits, trees, strict=True), TOKENISERS[info.tokeniser]))
 
-    def _groups(self, corpus: Corpus) -> pa.Array:
+    def _grouped(self, corpus: Corpus) -> Corpus:
         """Number the groups: rows with the same tokens or group value are linked, and so is all that they link to."""
         from scipy.sparse import coo_array
         from scipy.sparse.csgraph import connected_components
@@ -123,7 +135,8 @@ class OwnCorpus:
             first = pc.index_in(keys, keys, skip_nulls=True)
             firsts.append(pc.coalesce(first, pa.array(rows, pa.int32())).to_numpy())
         links = coo_array((np.ones(2 * len(rows)), (np.tile(rows, 2), np.concatenate(firsts))), (len(rows),) * 2)
-        return pa.array(connected_components(links, directed=False)[1])
+        groups = pa.array(connected_components(links, directed=False)[1])
+        return replace(corpus, sentences=corpus.sentences.append_column("group", groups))
 
 
 def _labelled_trees(records: list[Record], number: dict[str, int]) -> Iterator[Tree]:
@@ -148,7 +161,7 @@ def _joined(shards: list[LabelledFile]) -> LabelledFile:
 
 def read_own(options: OwnFiles) -> OwnCorpus:
     try:
-        return _read(options, options.task)
+        return _read(options, options.task or (SEQ2SEQ if options.target or options.target_file else None))
     except SeveralLabels:
         if options.task:
             raise
@@ -160,7 +173,9 @@ def _read(options: OwnFiles, task: str | None) -> OwnCorpus:
     fingerprint, paths = options.fingerprint(), options.shards()
     wanted = Wanted(options.text, options.label, options.group, options.tree, header=options.header)
     wanted = replace(wanted, pair=options.pair, task=task, tokenised=options.tokenised)
-    wanted = replace(wanted, split_cells=options.task == MULTI_LABEL)
+    wanted = replace(
+        wanted, split_cells=options.task == MULTI_LABEL, target=options.target, target_file=options.target_file
+    )
     first = read_labelled(paths[TRAIN][0], wanted)
     wanted = replace(wanted, trained_on=first.remembered, task=first.source.task, paired="pair" in first.remembered)
     shards = {TRAIN: [first, *(read_labelled(path, wanted) for path in paths.pop(TRAIN)[1:])]}
@@ -169,7 +184,9 @@ def _read(options: OwnFiles, task: str | None) -> OwnCorpus:
     wanted, unlabelled = replace(wanted, classes=frozenset(classes), not_labels=others), {}
     for split, files in paths.items():
         try:
-            shards[split] = [read_held_out(path, wanted) for path in files]
+            shards[split] = [
+                read_held_out(path, replace(wanted, target_file=options.targets_of(path))) for path in files
+            ]
         except NoLabels:
             if getattr(options, split):
                 raise NoLabels(

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from sentlab.pipeline.corpora.own.columns import Columns, Wanted
+from sentlab.pipeline.corpora.own.columns import TARGET, Columns, Wanted
 from sentlab.pipeline.corpora.own.formats.delimited import STRAY_QUOTE
 from sentlab.pipeline.corpora.own.labels import FASTTEXT_PREFIX
 from sentlab.pipeline.corpora.own.rows import Row, Table
@@ -48,6 +48,7 @@ class Record(NamedTuple):
     listed: tuple[str, ...] | None = None  # in place of `label`: several labels, or a tag for each token
     word_lines: Sequence[int] = ()  # if each token has a line, or a row
     word_places: Sequence[tuple[int, int]] = ()  # in the text, if it came with spans and sentlab cut it into words
+    target: str = ""  # what a sequence-to-sequence model is to write
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -229,7 +230,8 @@ def _table_records(table: Table, columns: Columns, account: Account) -> Iterator
     """
     account_for_the_top(table, account)
     text, label, group, tree = (columns.places.get(role) for role in ("text", "label", "group", "tree"))
-    pair, unnamed = columns.places.get("pair"), _unnamed_columns(table, columns)
+    pair, target = columns.places.get("pair"), columns.places.get(TARGET)
+    unnamed = _unnamed_columns(table, columns)
     waiting: list[Row] = []
     for row in even_rows(table):
         if row.lines > 1:
@@ -253,12 +255,13 @@ def _table_records(table: Table, columns: Columns, account: Account) -> Iterator
             cells=cells,
             flaw=row.unusable.get(columns.names[label]) if row.unusable and label is not None else None,
             pair="" if pair is None else checked_text(cells[pair], f"{table.path}, {place}"),
+            target="" if target is None else checked_text(cells[target], f"{table.path}, {place}"),
         )
         if row.note:
             account.doubts[row.note].append(f"lines {record.number} to {record.number + row.lines - 1}")
         if unnamed and any(cells[column].strip() for column in unnamed):
             account.doubts[UNNAMED_CELL].append(place)
-        if "\ufffd" in record.text or "\ufffd" in record.label or "\ufffd" in record.pair:
+        if any("\ufffd" in cell for cell in (record.text, record.label, record.pair, record.target)):
             account.doubts[BROKEN_CHARACTER].append(place)
         if tree is not None and cells[tree].strip():
             record = _with_tree(record, cells[tree], table.path, labels=False)

@@ -12,7 +12,7 @@ from typing import Any
 
 from sentlab.pipeline.corpora.corpus import DEV, POOL, TEST, TRAIN, UNLABELLED, Corpus, CorpusInfo
 from sentlab.pipeline.corpora.own.files import OwnFiles
-from sentlab.pipeline.corpora.published import other_forms
+from sentlab.pipeline.corpora.published import other_forms, sequences
 from sentlab.pipeline.corpora.published.intents import BANKING77, CLINC150
 from sentlab.pipeline.corpora.published.recipe import Recipe as Recipe
 from sentlab.pipeline.corpora.published.sample import sample_trees
@@ -204,7 +204,7 @@ _RECIPES = (
         _read_sample,
     ),
 )
-CORPORA = {recipe.info.name: recipe for recipe in (*_RECIPES, *other_forms.RECIPES)}
+CORPORA = {recipe.info.name: recipe for recipe in (*_RECIPES, *other_forms.RECIPES, *sequences.RECIPES)}
 # The names of version 0.1.0. No user's corpus has ever had one, so sentlab can rely on what they mean. Add none.
 _RESERVED = ("sst1", "sst2", "mr", "subj", "cr", "mpqa", "trec", "synthetic")
 _OWN_FILES: dict[str, OwnFiles] = {}

@@ -1,4 +1,4 @@
-"""Small synthetic corpora of tags, of several labels and of pairs, generated with a fixed seed."""
+"""A small synthetic corpus for each task but that of one label, generated with a fixed seed."""
 
 import random
 from collections.abc import Callable, Iterator, Sequence
@@ -22,16 +22,21 @@ RELATIONS = ("contradicts", "follows", "open")
 _SYLLABLES = ("ba", "den", "ko", "lim", "mar", "no", "ril", "sa", "tor", "vu", "wen", "zi")
 _FILLERS = ("hello", "as I said", "thanks anyway", "this is my second order", "please call me", "to be honest")
 
+# Each word with its translation into a made-up language.
+_ANIMALS = {"dog": "kano", "cat": "miso", "goat": "bela", "horse": "tuvo", "bird": "piri", "frog": "gorun"}
+_LOOKS = {"black": "nuk", "small": "tin", "wet": "mol", "old": "sen"}
+_DOINGS = {"see": "vidat", "follow": "sekat", "like": "amat", "hear": "odat"}
 
-class _Draws(random.Random):
+
+class Draws(random.Random):
     def pick(self, choices: Sequence[T]) -> T:
         # Only random() is promised to repeat across Python versions.
         return choices[int(self.random() * len(choices))]
 
 
-def _corpus(draw: Callable[[_Draws], Sentence]) -> Iterator[Sentence]:
+def _corpus(draw: Callable[[Draws], Sentence]) -> Iterator[Sentence]:
     """Yield each split's rows. No row occurs twice."""
-    draws, seen = _Draws(2017), set()
+    draws, seen = Draws(2017), set()
     for split in (split for split, size in SIZES.items() for _ in range(size)):
         sentence = draw(draws)
         while (sentence.text, sentence.pair) in seen:
@@ -43,7 +48,7 @@ def _corpus(draw: Callable[[_Draws], Sentence]) -> Iterator[Sentence]:
 def tagged() -> Iterator[Sentence]:
     """Yield sentences with made-up names. Only the words after a name tell its kind, so a causal model must guess."""
 
-    def draw(draws: _Draws) -> Sentence:
+    def draw(draws: Draws) -> Sentence:
         words, tags = [], []
         for clause in range(draws.pick((1, 1, 2))):
             kind = draws.pick(("FIRM", "PLACE"))
@@ -64,7 +69,7 @@ def tagged() -> Iterator[Sentence]:
 def with_topics() -> Iterator[Sentence]:
     """Yield complaints on any number of topics. The last topic is rare, and a few labels are missing."""
 
-    def draw(draws: _Draws) -> Sentence:
+    def draw(draws: Draws) -> Sentence:
         topics = [topic for topic, share in enumerate((0.4, 0.35, 0.3, 0.06)) if draws.random() < share]
         clauses = [draws.pick(list(TOPICS.values())[topic]) for topic in topics]
         clauses += [draws.pick(_FILLERS) for _ in range(3)]
@@ -77,7 +82,7 @@ def with_topics() -> Iterator[Sentence]:
 def paired() -> Iterator[Sentence]:
     """Yield pairs in which order counts: a sentence follows from one with more detail, but not the other way round."""
 
-    def draw(draws: _Draws) -> Sentence:
+    def draw(draws: Draws) -> Sentence:
         animal, detail = draws.pick(("dog", "cat", "horse", "goat", "fox")), draws.pick(("black", "small", "wet"))
         doing = f"{draws.pick(('running', 'sleeping', 'eating', 'playing'))} {draws.pick(('in', 'near', 'behind'))}"
         place = f"the {draws.pick(('barn', 'park', 'yard', 'wood'))}"
@@ -87,5 +92,36 @@ def paired() -> Iterator[Sentence]:
         cases = ([(detailed, denied), (denied, plain)], [(detailed, plain)], [(plain, detailed), (unrelated, plain)])
         first, second = draws.pick(cases[label])
         return Sentence("", first, label, second)
+
+    return _corpus(draw)
+
+
+def agreeing() -> Iterator[Sentence]:
+    """Yield sentences whose verb agrees with a subject that is further back than a 5-gram reaches."""
+
+    def draw(draws: Draws) -> Sentence:
+        def animal() -> str:
+            return f"the {draws.pick(list(_LOOKS))} {draws.pick(list(_ANIMALS))}"
+
+        plural, verb = draws.pick((False, True)), draws.pick(list(_DOINGS))
+        subject, verb = (f"{animal()}s", verb) if plural else (animal(), f"{verb}s")
+        text = f"{subject} {draws.pick(('near', 'behind'))} {animal()} {verb} {draws.pick(('us', 'you', 'them'))} ."
+        return Sentence("", text, len(text.split()) + 1)
+
+    return _corpus(draw)
+
+
+def translated() -> Iterator[Sentence]:
+    """Yield sentences, and their translation into a made-up language with the verb last and adjectives after nouns."""
+
+    def draw(draws: Draws) -> Sentence:
+        def animal() -> tuple[str, str]:
+            noun, look = draws.pick(list(_ANIMALS)), draws.pick([None, *_LOOKS])
+            if look is None:
+                return f"the {noun}", _ANIMALS[noun]
+            return f"the {look} {noun}", f"{_ANIMALS[noun]} {_LOOKS[look]}"
+
+        subject, verb, other = animal(), draws.pick(list(_DOINGS)), animal()
+        return Sentence("", f"{subject[0]} {verb}s {other[0]}", f"{subject[1]} ta {other[1]} {_DOINGS[verb]}")
 
     return _corpus(draw)

@@ -11,6 +11,15 @@ from sentlab.pipeline.models.heads.characters import Characters
 from sentlab.pipeline.models.heads.tags import tag_head
 from sentlab.pipeline.models.tensors import Dropout, real_positions
 
+# What a network carries from one position to the next. The first axis of each tensor is the batch.
+State = list[Tensor]
+
+
+def delayed(state: State, layer: int, newest: Tensor, reach: int) -> Tensor:
+    """Return a layer's last `reach` inputs and then the newest, with zeros for those before the first word."""
+    before = state[layer][:, 1:] if state else newest.new_zeros(len(newest), reach, newest.shape[2])
+    return torch.cat([before, newest], dim=1)
+
 
 class Encoder(nn.Module):
     """Maps vectors (batch, position, dim) and lengths to states (batch, position, `size`).
@@ -19,6 +28,14 @@ class Encoder(nn.Module):
     """
 
     size: int
+
+    def step(self, vectors: Tensor, state: State) -> tuple[Tensor, State]:
+        """Read one more position, (batch, 1, dim), if the encoder is causal. Return its state, and what to carry on.
+
+        `state` is empty at first. This keeps every vector and reads them all again; override it to do better.
+        """
+        so_far = torch.cat([*state, vectors], dim=1)
+        return self(so_far, torch.full((len(so_far),), so_far.shape[1]))[:, -1:], [so_far]
 
     def last(self, states: Tensor, lengths: Tensor) -> Tensor:
         """Return the state that has read the whole sentence."""
@@ -69,7 +86,9 @@ class TagNetwork(nn.Module):
 
     def forward(self, words: Tensor, lengths: Tensor, batch: Examples) -> Tensor:
         """Return the states that the head reads."""
-        vectors = self.embedding(words)
-        if self.characters is not None:
-            vectors = torch.cat([vectors, self.characters(batch)], dim=2)
-        return self.dropout(self.encoder(self.dropout(vectors), lengths))
+        return self.dropout(self.encoder(self.dropout(self.vectors(words, batch)), lengths))
+
+    def vectors(self, words: Tensor, batch: Examples) -> Tensor:
+        if self.characters is None:
+            return self.embedding(words)
+        return torch.cat([self.embedding(words), self.characters(batch)], dim=2)

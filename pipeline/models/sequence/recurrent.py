@@ -1,10 +1,10 @@
 """Recurrent nets: Elman's h' = tanh(Wx + Uh + b), the GRU (Cho et al. 2014), the LSTM (Hochreiter, Schmidhuber 1997).
 
-Sentences are packed, so neither direction reads padding. Departures from Tai et al. 2015's LSTM baselines: Adam, and
+Neither direction reads padding. Departures from Tai et al. 2015's LSTM baselines: Adam, and
 max pooling by default; their figures are shown for `pooling: last`.
 """
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import torch
@@ -12,34 +12,44 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from sentlab.pipeline.forms.base import TAGS
-from sentlab.pipeline.models.base import Traits
+from sentlab.pipeline.forms.base import LM, TAGS
+from sentlab.pipeline.models.base import DefaultFor, Traits
+from sentlab.pipeline.models.decoders.recurrent import Cell, RecurrentDecoder, advance
 from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.models.registry import Published, register
-from sentlab.pipeline.models.sequence.base import Encoder, SequenceModel, SequenceSettings
+from sentlab.pipeline.models.sequence.base import Encoder, SequenceModel
+from sentlab.pipeline.models.sequence.networks import State
 from sentlab.pipeline.models.sequence.quick_lstm import tag_quickly
+from sentlab.pipeline.models.sequence.settings import AttendingSettings
 
 
-class RecurrentSettings(SequenceSettings):
-    directions: Literal[1, 2] = Field(2, description="1 reads left to right; 2 also right to left")
+class RecurrentSettings(AttendingSettings):
+    directions: Annotated[Literal[1, 2], DefaultFor(LM, 1)] = Field(
+        2, description="1 reads left to right; 2 also right to left"
+    )
 
 
 class RecurrentEncoder(Encoder):
-    def __init__(self, cell: type[nn.RNN | nn.GRU | nn.LSTM], dim: int, settings: RecurrentSettings) -> None:
+    def __init__(self, cell: Cell, dim: int, settings: RecurrentSettings) -> None:
         super().__init__()
         self.size = settings.hidden * settings.directions
+        dropout, both_ways = settings.inner_dropout if settings.layers > 1 else 0, settings.directions > 1
         self.cells = cell(
-            dim, settings.hidden, settings.layers, batch_first=True, bidirectional=settings.directions > 1
+            dim, settings.hidden, settings.layers, batch_first=True, dropout=dropout, bidirectional=both_ways
         )
 
     def forward(self, vectors: Tensor, lengths: Tensor) -> Tensor:
-        if (lengths == vectors.shape[1]).all():
-            return self.cells(vectors)[0]  # with nothing to pack, a CPU has a fused kernel
+        # Padding comes last, so it harms only the backward direction. With nothing packed, a CPU has a fused kernel.
+        if not self.cells.bidirectional or (lengths == vectors.shape[1]).all():
+            return self.cells(vectors)[0]
         # Sorted here, since letting torch do it reads the order back from a GPU.
         lengths, order = lengths.sort(descending=True)
         there, back = (index.to(vectors.device, non_blocking=True) for index in (order, order.argsort()))
         packed = pack_padded_sequence(vectors[there], lengths, batch_first=True)
         return pad_packed_sequence(self.cells(packed)[0], batch_first=True)[0][back]
+
+    def step(self, vectors: Tensor, state: State) -> tuple[Tensor, State]:
+        return advance(self.cells, vectors, state)
 
     def last(self, states: Tensor, lengths: Tensor) -> Tensor:
         forward = self.cells.hidden_size
@@ -49,7 +59,8 @@ class RecurrentEncoder(Encoder):
 @register("rnn", "Elman's recurrent net")
 class Rnn(SequenceModel):
     Settings = RecurrentSettings
-    cell: type[nn.RNN | nn.GRU | nn.LSTM] = nn.RNN
+    cell: Cell = nn.RNN
+    how_to_be_causal = "set `directions: 1`"
 
     @classmethod
     def traits_with(cls, settings: RecurrentSettings) -> Traits:
@@ -57,6 +68,9 @@ class Rnn(SequenceModel):
 
     def encoder(self, dim: int) -> RecurrentEncoder:
         return RecurrentEncoder(self.cell, dim, self.settings)
+
+    def decoder(self, dim: int, source_size: int) -> RecurrentDecoder:
+        return RecurrentDecoder(self.cell, dim, source_size, self.settings)
 
 
 @register("gru", "gated recurrent units")

@@ -1,31 +1,36 @@
-"""A Transformer encoder (Vaswani et al. 2017), trained from scratch.
+"""A Transformer (Vaswani et al. 2017), trained from scratch.
 
 Positions are added as sinusoids, rotate the queries and keys (Su et al. 2021), or are left out. With neither
-positions nor a causal mask it cannot see order. Departures: layer norm comes before each sublayer, the
-feed-forward layer is twice the state's size with GELU, and there is no warm-up.
+positions nor a causal mask it cannot see order. Departures: layer norm comes before each sublayer, and the
+feed-forward layer is twice the state's size with GELU.
 """
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-import torch
 from pydantic import Field, model_validator
 from torch import Tensor, nn
 
-from sentlab.pipeline.forms.base import TAGS
+from sentlab.pipeline.forms.base import LM, SEQ2SEQ, TAGS
 from sentlab.pipeline.models.base import DefaultFor, Traits
+from sentlab.pipeline.models.decoders.transformer import TransformerDecoder
+from sentlab.pipeline.models.kernels.linear import Linear
 from sentlab.pipeline.models.registry import register
+from sentlab.pipeline.models.sequence.attention import Block, positions_in, with_sinusoids
 from sentlab.pipeline.models.sequence.base import Encoder, Pooling, SequenceModel, SequenceSettings
+from sentlab.pipeline.models.sequence.networks import State
+from sentlab.pipeline.models.sequence.settings import WordRate
 from sentlab.pipeline.models.tensors import real_positions
 
 
 class TransformerSettings(SequenceSettings):
-    layers: int = Field(2, ge=1)
+    hidden: Annotated[int, DefaultFor(LM, 192)] = Field(128, ge=1)
+    layers: int = Field(2, ge=1, description="layers of the encoder, and of a decoder")
     pooling: Pooling = "mean"
-    rate: Annotated[float, DefaultFor(TAGS, 2e-3)] = Field(2e-4, gt=0)
-    word_rate: Annotated[float, DefaultFor(TAGS, 0.1)] = Field(0.003, gt=0)
+    rate: Annotated[float, DefaultFor(TAGS, 2e-3), DefaultFor(LM, 2e-3), DefaultFor(SEQ2SEQ, 3e-3)] = Field(2e-4, gt=0)
+    word_rate: WordRate = Field(0.003, gt=0)
     heads: int = Field(4, ge=1, description="attention heads")
     positions: Literal["none", "sinusoidal", "rotary"] = Field("rotary", description="how it is told word order")
-    causal: bool = Field(False, description="attend only to earlier words")
+    causal: Annotated[bool, DefaultFor(LM, True)] = Field(False, description="attend only to earlier words")
 
     @model_validator(mode="after")
     def _heads_hold_whole_pairs(self) -> Self:
@@ -34,64 +39,40 @@ class TransformerSettings(SequenceSettings):
         return self
 
 
-def _angles(x: Tensor) -> Tensor:
-    """Return the angles that encode positions, for an x whose last two axes are (position, size).
-
-    The result's shape is (position, size / 2).
-    """
-    positions, half = x.shape[-2], x.shape[-1] // 2
-    frequencies = 10_000 ** -(torch.arange(half, device=x.device) / half)
-    return torch.arange(positions, device=x.device)[:, None] * frequencies
-
-
-def rotate(x: Tensor) -> Tensor:
-    angles, (first, second) = _angles(x), x.chunk(2, dim=-1)
-    cos, sin = angles.cos(), angles.sin()
-    return torch.cat([first * cos - second * sin, first * sin + second * cos], dim=-1)
-
-
-class Block(nn.Module):
-    def __init__(self, settings: TransformerSettings) -> None:
-        super().__init__()
-        size, self.settings = settings.hidden, settings
-        self.attend = nn.Sequential(nn.LayerNorm(size), nn.Linear(size, 3 * size))
-        self.merge = nn.Linear(size, size)
-        self.feed = nn.Sequential(nn.LayerNorm(size), nn.Linear(size, 2 * size), nn.GELU(), nn.Linear(2 * size, size))
-
-    def forward(self, x: Tensor, real: Tensor) -> Tensor:
-        settings = self.settings
-        queries, keys, values = self.attend(x).unflatten(2, (3, settings.heads, -1)).permute(2, 0, 3, 1, 4)
-        if settings.positions == "rotary":
-            queries, keys = rotate(queries), rotate(keys)
-        # Padding comes last, so a causal mask already hides it.
-        mask = None if settings.causal else real[:, None, None]
-        mixed = nn.functional.scaled_dot_product_attention(queries, keys, values, mask, is_causal=settings.causal)
-        x = x + self.merge(mixed.transpose(1, 2).flatten(2))
-        return x + self.feed(x)
-
-
 class TransformerEncoder(Encoder):
     def __init__(self, dim: int, settings: TransformerSettings) -> None:
         super().__init__()
         self.size, self.positions = settings.hidden, settings.positions
         # Normed, or the sinusoids would drown the words.
-        self.project = nn.Sequential(nn.Linear(dim, self.size), nn.LayerNorm(self.size))
-        self.blocks = nn.ModuleList(Block(settings) for _ in range(settings.layers))
+        self.project = nn.Sequential(Linear(dim, self.size), nn.LayerNorm(self.size))
+        self.blocks: Any = nn.ModuleList(Block(settings, settings.causal) for _ in range(settings.layers))
         self.norm = nn.LayerNorm(self.size)
 
     def forward(self, vectors: Tensor, lengths: Tensor) -> Tensor:
-        x = self.project(vectors)
+        if (lengths == vectors.shape[1]).all():
+            return self._read(vectors, None, [])[0]
+        return self._read(vectors, real_positions(lengths.to(vectors.device, non_blocking=True), vectors.shape[1]), [])[
+            0
+        ]
+
+    def step(self, vectors: Tensor, state: State) -> tuple[Tensor, State]:
+        return self._read(vectors, None, state)
+
+    def _read(self, vectors: Tensor, real: Tensor | None, state: State) -> tuple[Tensor, State]:
+        x, caches = self.project(vectors), []
         if self.positions == "sinusoidal":
-            x = x + torch.cat([_angles(x).sin(), _angles(x).cos()], dim=1)
-        real = real_positions(lengths.to(x.device, non_blocking=True), x.shape[1])
-        for block in self.blocks:
-            x = block(x, real)
-        return self.norm(x)
+            x = with_sinusoids(x, positions_in(state))
+        for number, block in enumerate(self.blocks):
+            x, cache = block.mix(x, real, state[2 * number : 2 * number + 2])
+            x = block(x)
+            caches += cache
+        return self.norm(x), caches
 
 
 @register("transformer", "self-attention, trained from scratch")
 class Transformer(SequenceModel):
     Settings = TransformerSettings
+    how_to_be_causal = "set `causal: true`, which masks later words"
 
     @classmethod
     def traits_with(cls, settings: TransformerSettings) -> Traits:
@@ -100,3 +81,6 @@ class Transformer(SequenceModel):
 
     def encoder(self, dim: int) -> TransformerEncoder:
         return TransformerEncoder(dim, self.settings)
+
+    def decoder(self, dim: int, source_size: int) -> TransformerDecoder:
+        return TransformerDecoder(dim, self.settings)

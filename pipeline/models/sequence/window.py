@@ -1,22 +1,30 @@
 """A window network (Collobert et al. 2011): a word's state is a hidden layer over the few words around it.
 
-Departure: ReLU in place of the hard tanh.
+As a language model it is that of Bengio et al. 2003. Departure: ReLU in place of either paper's tanh.
 """
+
+from typing import Annotated
 
 import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from sentlab.pipeline.models.base import Traits
+from sentlab.pipeline.forms.base import LM
+from sentlab.pipeline.models.base import DefaultFor, Traits
+from sentlab.pipeline.models.kernels.linear import Linear
 from sentlab.pipeline.models.registry import register
-from sentlab.pipeline.models.sequence.base import Encoder, SequenceModel, SequenceSettings
+from sentlab.pipeline.models.sequence.base import Encoder, SequenceModel
+from sentlab.pipeline.models.sequence.networks import State, delayed
+from sentlab.pipeline.models.sequence.settings import AttendingSettings
 from sentlab.pipeline.models.tensors import real_positions
 
 
-class WindowSettings(SequenceSettings):
+class WindowSettings(AttendingSettings):
     hidden: int = Field(256, ge=1)
-    before: int = Field(2, ge=0, description="words that a layer reads to the left")
-    after: int = Field(2, ge=0, description="words that it reads to the right; 0 makes it causal")
+    before: Annotated[int, DefaultFor(LM, 3)] = Field(2, ge=0, description="words that a layer reads to the left")
+    after: Annotated[int, DefaultFor(LM, 0)] = Field(
+        2, ge=0, description="words that it reads to the right; 0 makes it causal"
+    )
 
 
 class WindowEncoder(Encoder):
@@ -24,7 +32,7 @@ class WindowEncoder(Encoder):
         super().__init__()
         self.size, self.delays = settings.hidden, range(-settings.after, settings.before + 1)
         sizes = [dim, *[self.size] * (settings.layers - 1)]
-        self.layers = nn.ModuleList(nn.Linear(len(self.delays) * size, self.size) for size in sizes)
+        self.layers = nn.ModuleList(Linear(len(self.delays) * size, self.size) for size in sizes)
 
     def forward(self, vectors: Tensor, lengths: Tensor) -> Tensor:
         x, width, reach = vectors, vectors.shape[1], max(map(abs, self.delays))
@@ -34,15 +42,27 @@ class WindowEncoder(Encoder):
             x = layer(torch.cat([padded.narrow(1, reach - delay, width) for delay in self.delays], dim=2)).relu()
         return x
 
+    def step(self, vectors: Tensor, state: State) -> tuple[Tensor, State]:
+        x, buffers = vectors, []
+        for number, layer in enumerate(self.layers):
+            buffers.append(delayed(state, number, x, self.delays[-1]))
+            x = layer(buffers[-1].flip(1).flatten(1))[:, None].relu()
+        return x, buffers
+
 
 @register("window", "a hidden layer over each word's neighbours")
 class Window(SequenceModel):
     Settings = WindowSettings
+    how_to_be_causal = "set `after: 0`"
 
     @classmethod
     def traits_with(cls, settings: WindowSettings) -> Traits:
         sees_order = settings.before + settings.after > 0 or settings.pooling == "last"
         return Traits(order_sensitive=sees_order, causal=not settings.after)
+
+    @classmethod
+    def reach(cls, settings: WindowSettings) -> int:
+        return 1 + settings.before * settings.layers
 
     def encoder(self, dim: int) -> WindowEncoder:
         return WindowEncoder(dim, self.settings)

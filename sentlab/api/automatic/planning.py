@@ -8,6 +8,7 @@ from sentlab.api.automatic.choices import Choices
 from sentlab.api.automatic.encoders import NONE
 from sentlab.api.automatic.shortlist import FINE_TUNED, MAJORITY, Shortlist
 from sentlab.api.automatic.sizing import is_large_enough_for_one_split
+from sentlab.api.automatic.writers_shortlist import writers_grid
 from sentlab.pipeline.corpora.corpus import Corpus
 from sentlab.pipeline.corpora.own.audit import is_imbalanced
 from sentlab.pipeline.corpora.own.files import FRAME, OwnFiles
@@ -51,6 +52,9 @@ def design_fit(
         raise SentlabError(
             f"class weights are for one label a row, and {title} has {TASK_NAMES[corpus.info.form]}; leave them out"
         )
+    if not corpus.info.task_form.has_classes:
+        grid, notes = writers_grid(name, title, corpus, choices, request)
+        return FitDesign(design_study(grid, replace(overrides, models=()), held_out), files, notes)
     imbalanced = has_one_label and is_imbalanced(corpus)
     weights = ["balanced" if choices.class_weights else "none"]
     if imbalanced and choices.class_weights is None:
@@ -65,7 +69,7 @@ def design_fit(
     )
     design_study(grid, Overrides(), held_out)  # a corpus that cannot be split should not wait for downloads
     shortlist = Shortlist(grid, corpus, workspace, choices, weights)
-    seeds, notes = 0, list[str]()
+    seeds, notes = 0, []
     if not overrides.models and corpus.info.form == TAGS and not may_fine_tune(choices, request):
         notes = [] if choices.encoder == NONE else [_FINE_TUNE_A_TAGGER]
     elif not overrides.models and shortlist.encoder:
@@ -93,6 +97,8 @@ def _as_read(name: str, files: OwnFiles, choices: Choices) -> tuple[OwnFiles, Co
         return changed, recipe_for(name).read([])
 
     usual, corpus = read(dev_in_turn=files.dev_in_turn or choices.overrides.seeds is None)
+    if not corpus.info.task_form.has_classes:
+        return read(one_split=True) if choices.keep_folds else (usual, corpus)
     if is_large_enough_for_one_split(corpus) and not choices.keep_folds:
         return read(one_split=True)
     # Dev parts in turn need a seed each, which is too slow for the models of other forms.

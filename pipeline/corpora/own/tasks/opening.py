@@ -9,15 +9,18 @@ from sentlab.pipeline.corpora.own.tasks.conll_files import conll_records
 from sentlab.pipeline.corpora.own.tasks.several import flag_records, listed_records
 from sentlab.pipeline.corpora.own.tasks.tag_tables import tag_records
 from sentlab.pipeline.corpora.own.tasks.word_tables import word_records
+from sentlab.pipeline.corpora.own.tasks.writing import is_source_and_target, language_records, pair_records
 from sentlab.pipeline.corpora.own.text_files import suffix_of
 from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.forms.base import MULTI_LABEL, TAGS
+from sentlab.pipeline.forms.base import LM, MULTI_LABEL, SEQ2SEQ, TAGS
+from sentlab.pipeline.forms.names import TASK_NAMES
 
 _IN_WORDS = {TAGS: "tags", MULTI_LABEL: "several labels"}
 
 
 def open_records(path: Path, wanted: Wanted) -> Records:
     require_file(path)
+    _check_options(wanted)
     source = _opened(path, wanted)
     roles = source.columns.places if source.columns else {}
     has_pair, has_tree = wanted.pair or "pair" in roles, wanted.tree or "tree" in roles
@@ -34,7 +37,26 @@ def open_records(path: Path, wanted: Wanted) -> Records:
     return source
 
 
+def _check_options(wanted: Wanted) -> None:
+    if (wanted.target or wanted.target_file) and wanted.task != SEQ2SEQ:
+        raise SentlabError(
+            f"--target is for sequence-to-sequence, and the task is {TASK_NAMES[wanted.task or LM]}; leave it out"
+        )
+    if wanted.task in (LM, SEQ2SEQ):
+        for flag in (flag for flag in ("label", "pair", "tree") if getattr(wanted, flag)):
+            cure = "give --target instead" if wanted.task == SEQ2SEQ and flag != "tree" else "leave it out"
+            raise SentlabError(f"--{flag} does not apply to {TASK_NAMES[wanted.task]}; {cure}")
+    if wanted.target_file and (wanted.text or wanted.group):
+        raise SentlabError(
+            f"--target {wanted.target_file} is a file of lines, so there are no columns; leave out --text and --group"
+        )
+
+
 def _opened(path: Path, wanted: Wanted) -> Records:
+    if wanted.task == LM:
+        return language_records(path, wanted)
+    if wanted.task == SEQ2SEQ and wanted.labelled:
+        return pair_records(path, wanted)
     may_be_tags = wanted.task in (None, TAGS)
     if suffix_of(path) not in NOT_DELIMITED:
         if may_be_tags and (found := conll_records(path, wanted)):
@@ -45,6 +67,8 @@ def _opened(path: Path, wanted: Wanted) -> Records:
             return found
     table = open_table(path, wanted.hints)
     sample = Sample.of(table)
+    if wanted.task is None and not (wanted.text or wanted.label or wanted.pair) and is_source_and_target(sample):
+        return pair_records(path, wanted)
     if may_be_tags and (found := tag_records(table, sample, wanted) or word_records(table, sample, wanted)):
         return found
     if not wanted.labelled:

@@ -1,4 +1,4 @@
-"""What may be wrong with tags, with several labels and with pairs, though they can be read."""
+"""What may be wrong with the rows of each task, though they can be read."""
 
 import re
 from collections.abc import Iterator
@@ -13,13 +13,14 @@ from sentlab.pipeline.corpora.own.labelled import LabelledFile
 from sentlab.pipeline.corpora.own.reading import OwnCorpus
 from sentlab.pipeline.corpora.own.records import Record
 from sentlab.pipeline.corpora.own.tables import Sample
-from sentlab.pipeline.forms.base import LABEL, MULTI_LABEL
+from sentlab.pipeline.forms.base import LABEL, LM, MULTI_LABEL, SEQ2SEQ
 from sentlab.pipeline.forms.predictions import end_to_end
 from sentlab.pipeline.forms.tags import Tags
 from sentlab.pipeline.metrics.spans import OUTSIDE
 from sentlab.pipeline.plurals import counted
 
 _SELDOM = 50  # one row in so many
+_WORDS_IN_A_PARAGRAPH, _UNEVEN = 100, 2.5
 _OTHER_SCHEME = re.compile(r"[bies][-_].+|.+[-_][BIES]")
 
 
@@ -28,6 +29,10 @@ def task_problems(own: OwnCorpus) -> Iterator[Problem]:
     if form.name == LABEL:
         yield from _unread_pair(own)
         return
+    if form.name == LM:
+        yield from _long_lines(own)
+    if form.name == SEQ2SEQ:
+        yield from _uneven_pairs(own)
     yield from _untaught(own)
     if form.name == MULTI_LABEL:
         yield from _label_counts(own)
@@ -42,6 +47,33 @@ def _place(own: OwnCorpus, row: int, word: int | None = None) -> str:
             return f"{title_of(file.path)}, {place}" if len(own.every_file) > 1 else place
         row -= len(file.rows)
     raise IndexError(row)
+
+
+def _long_lines(own: OwnCorpus) -> Iterator[Problem]:
+    if (usual := int(np.median(own.corpus.targets)) - 1) > _WORDS_IN_A_PARAGRAPH:
+        what = f"The usual line has {usual:,} tokens, and is learnt and written as one text."
+        yield Problem("long lines", 0, what, "For a model of sentences, put each on its own line.")
+
+
+def unevenness(own: OwnCorpus) -> np.ndarray:
+    """Return how many times too long or too short each target is for its source, by the file's usual ratio."""
+    # The constant spares short texts, whose ratios vary most.
+    ratios = np.log([(len(row.target) + 10) / (len(row.text) + 10) for row in own.rows])
+    return np.exp(np.abs(ratios - np.median(ratios)))
+
+
+def uneven_rows(own: OwnCorpus) -> np.ndarray:
+    """Return the rows whose target may belong to another source, the likeliest first."""
+    factors = unevenness(own)
+    order = np.argsort(-factors, kind="stable")
+    return order[factors[order] > max(_UNEVEN, np.median(factors) ** 8)]
+
+
+def _uneven_pairs(own: OwnCorpus) -> Iterator[Problem]:
+    if rows := uneven_rows(own).tolist():
+        places = some([_place(own, row) for row in rows])
+        what = f"{counted(len(rows), 'row')} with a target of an odd length for its source: {places}."
+        yield Problem("uneven pairs", len(rows), what, "They are kept; check that no line has slipped.")
 
 
 def _unread_pair(own: OwnCorpus) -> Iterator[Problem]:

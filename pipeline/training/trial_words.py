@@ -1,0 +1,76 @@
+"""The words that one trial's model knows, and the corpus's examples as that model reads them."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sentlab.pipeline.forms.base import LM, SEQ2SEQ, TAGS
+from sentlab.pipeline.models.examples import Examples
+from sentlab.pipeline.training.dataset import Dataset
+from sentlab.pipeline.vectors import written_words
+from sentlab.pipeline.vectors.matrix import WordVectors
+from sentlab.pipeline.vectors.vocabulary import UNKNOWN
+from sentlab.pipeline.vectors.written_words import Pieces
+
+
+@dataclass(frozen=True)
+class TrialWords:
+    words: list[str]
+    vectors: WordVectors | None
+    as_served: Callable[[Examples], Examples] = lambda examples: examples
+    target_words: tuple[str, ...] = ()
+
+
+def trial_words(
+    dataset: Dataset, reads: str, train: Examples, rows: np.ndarray, vectors: WordVectors | None
+) -> TrialWords:
+    """`train` is what the model learns from. A model that writes takes its words from all the training `rows`, so
+    that no setting can change its vocabulary.
+    """
+    info, words = dataset.corpus.info, dataset.words(reads)
+    if info.form == LM:
+        return _of_a_language(words, dataset.sentences("tokens").take(rows), vectors)
+    if info.form == SEQ2SEQ:
+        return _in_pieces(dataset.sentences("text").take(rows))
+    if not info.own and info.form != TAGS:
+        return TrialWords(words, vectors)  # the papers give held-out words their vectors
+    # A user's model must be scored as it will read new text. A tagger learns what to do with the unknown word, so
+    # it is given no vector that is only random.
+    known = word_counts(train, len(words)) > 0
+    if vectors and not info.own:
+        known |= vectors.found[: len(words)]
+    # Blanked, not removed: the other words keep the numbers that the corpus and its vectors give them.
+    blanked = [word if is_known else UNKNOWN for word, is_known in zip(words, known, strict=True)]
+    return TrialWords(blanked, vectors, lambda examples: examples.knowing(known))
+
+
+def word_counts(examples: Examples, words: int) -> np.ndarray:
+    sides = [examples] if examples.second is None else [examples, examples.second]
+    return np.bincount(np.concatenate([side.flat() for side in sides]), minlength=words)
+
+
+def _of_a_language(of_corpus: list[str], train: Examples, vectors: WordVectors | None) -> TrialWords:
+    counts = Counter(dict(zip(of_corpus, word_counts(train, len(of_corpus)).tolist(), strict=True)))
+    words = written_words.language_words(counts)
+    number_of = {word: number for number, word in enumerate(words) if number > written_words.END}
+    numbers = np.array([number_of.get(word, written_words.UNKNOWN) for word in of_corpus], np.int32)
+    if vectors:
+        places = np.zeros(len(words), np.int64)
+        places[numbers] = np.arange(len(numbers))
+        places[: len(written_words.MARKERS)] = 0
+        vectors = WordVectors(vectors.matrix[places], vectors.found[places])
+    return TrialWords(words, vectors, lambda examples: replace(examples, words=numbers[examples.words]))
+
+
+def _in_pieces(train: Examples) -> TrialWords:
+    assert train.texts is not None
+    source, target = Pieces.learnt_from(train.texts.tolist()), Pieces.learnt_from(train.labels.tolist())
+
+    def as_served(examples: Examples) -> Examples:
+        assert examples.texts is not None
+        cut = Examples.of([source.cut(text) for text in examples.texts])
+        return replace(cut, labels=examples.labels, texts=examples.texts)
+
+    return TrialWords(list(source.names), None, as_served, tuple(target.names))
