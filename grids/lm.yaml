@@ -10,9 +10,9 @@ arms:
   - trigram
   - kn5
   - {model: window, seeds: 2}
-  - {model: rnn, seeds: 2}
+  - {model: rnn, seeds: 2, settings: {rate: 0.002}}
   - {model: gru, seeds: 2}
   - lstm
-  - {model: tcn, seeds: 2}
+  - {model: tcn, seeds: 2, settings: {rate: 0.002}}
   - {model: transformer, seeds: 2}
   - {model: ssm, seeds: 2}
