@@ -5,6 +5,8 @@ stages:
       - stages/download.py
       - pipeline/corpora/published/catalog.py
       - pipeline/corpora/published/other_forms.py
+      - pipeline/corpora/published/sequences.py
+      - pipeline/corpora/published/shorthand.py
       - pipeline/corpora/published/download.py
       - pipeline/vectors/sources.py
     params:

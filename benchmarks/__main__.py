@@ -12,6 +12,9 @@ from sentlab.pipeline.training.machine import describe_machine
 class Part(StrEnum):
     STEPS = "steps"
     TAGGING = "tagging"
+    LANGUAGE = "language"
+    DECODING = "decoding"
+    STREAMING = "streaming"
     SWEEP = "sweep"
     MANY = "many"
     SCALING = "scaling"

@@ -44,8 +44,8 @@ class Case:
     our_repeats: int = 1  # how many of the baseline's rounds one of ours holds
 
 
-def new_fit(corpus: str, model: str) -> Fit:
-    job = jobs_for(Overrides(corpora=[corpus], models=[model], seeds=1))[0]
+def new_fit(corpus: str, model: str, *assignments: str) -> Fit:
+    job = jobs_for(Overrides(corpora=[corpus], models=[model], seeds=1, assignments=assignments))[0]
     return Fit(job.spec, *data_of(job))
 
 

@@ -7,6 +7,7 @@ import torch
 from benchmarks.gpu import agreement, speed
 from benchmarks.gpu.trials import Trials
 from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.forms.base import LABEL
 from sentlab.pipeline.models.registry import models
 from sentlab.pipeline.training.machine import describe_machine
 
@@ -21,6 +22,7 @@ def measure(only: str, encoder: str) -> Iterator[str]:
     machine = describe_machine("cuda")
     yield f"{machine['hardware']}, torch {machine['versions']['torch']}\n"
     names = [name for name, entry in models().items() if entry.model.uses_gpu and only in name]
+    names = [name for name in names if LABEL in models()[name].model.tasks()]
     yield from report(Trials("sst2", encoder, "cuda"), names, Trials("trec", encoder, "cuda"), (1, 4, 8))
 
 

@@ -29,8 +29,8 @@ Changes = Mapping[str, Any] | Names
 # The registry, the catalog and torch's random state belong to the process, so threads take turns.
 _TURN = RLock()
 _FLAG = re.compile(
-    r"(?<![\w-])--(address|corpus|encoder|folds|gpus|group|label|merge-labels|minutes|out|pair|set|task|text|tree|"
-    r"vectors|wait|workers)\b"
+    r"(?<![\w-])--(address|corpus|encoder|folds|gpus|group|label|merge-labels|minutes|out|pair|set|target|task|text|"
+    r"tree|vectors|wait|workers)\b"
     r"(?: (\d+)\b)?"
 )
 
@@ -52,7 +52,7 @@ def python_call(set_keyword: str = "set") -> Iterator[None]:
 
 def _with_keywords(message: str) -> str:
     message = message.replace("--no-header", "`header=False`").replace("--header", "`header=True`")
-    message = re.sub(r"--task (label|multi-label|tags)\b", r'`task="\1"`', message)
+    message = re.sub(r"--task (label|multi-label|tags|lm|seq2seq)\b", r'`task="\1"`', message)
     return _FLAG.sub(_as_keyword, message)
 
 

@@ -82,7 +82,7 @@ class Translator(Writer):
         pieces = Pieces(self.task.target_words)
         return np.array([pieces.join(output) for output in self.write(examples)], object)
 
-    def write(self, examples: Examples, next_words: Any = None) -> list[list[int]]:
+    def write(self, examples: Examples) -> list[list[int]]:
         """Return each example's output, as the numbers of its pieces."""
         network, beam, outputs = self.model.network, self.settings.beam, dict[int, list[int]]()
         for chunk in chunks_of_one_length(examples):
@@ -90,7 +90,7 @@ class Translator(Writer):
                 words = self.model.tensor(ended(examples.take(rows)))
                 # Room for an output longer than any in training, but an end to one that goes round in circles.
                 limit = 2 * (int(network.longest_target) + words.shape[1])
-                found = beam_search(next_words or network.next_words, network.read(words), beam, limit)
+                found = beam_search(network.next_words, network.read(words), beam, limit)
                 outputs.update(zip(rows.tolist(), found, strict=True))
         return [outputs[row] for row in range(len(examples))]
 

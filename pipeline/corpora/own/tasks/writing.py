@@ -70,12 +70,12 @@ def is_source_and_target(sample: Sample) -> bool:
 
 def _columns(table: Table, wanted: Wanted) -> Columns:
     sample = Sample.of(table)
+    places = wanted.known_places(table, sample) if table.width > 1 or wanted.text else {}
     if table.width == 1:
         raise (NoLabels if wanted.trained_on else SentlabError)(
             f"{table.path} has one column, and so no targets; put a tab between each text and its target, "
             "or give --target a file that has a target on each line"
         )
-    places = wanted.known_places(table, sample)
     for role, names in {TARGET: _TARGETS, "text": (*_SOURCES, *NAMES["text"])}.items():
         if role not in places and (place := sample.named(names, None)) not in (None, *places.values()):
             places[role] = place or 0

@@ -1,0 +1,146 @@
+"""Users' files of sentences, and of sources with their targets."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import sentlab
+from sentlab.pipeline.corpora.own.files import OwnFiles
+from sentlab.pipeline.corpora.own.reading import read_own
+from sentlab.pipeline.corpora.published import sample_forms
+from sentlab.pipeline.corpora.tokens import as_written, written_tokens
+
+PAIRS = [(row.text, row.label) for row in sample_forms.translated()][:60]
+
+
+def lines(name, texts, **options):
+    Path(name).write_text("".join(f"{text}\n" for text in texts), **options)
+    return name
+
+
+def read(path, **options):
+    return read_own(OwnFiles(path=Path(path), **options))
+
+
+def pairs_of(own):
+    return list(zip(own.corpus.sentences["text"].to_pylist(), own.corpus.targets, strict=True))
+
+
+def test_pairs_are_the_same_however_they_are_saved(here):
+    frame = pd.DataFrame(PAIRS, columns=["english", "other"])
+    frame.to_csv("a.csv")
+    frame.set_axis(["source", "target"], axis=1).to_json("b.jsonl", orient="records", lines=True)
+    lines("c.txt", map("\t".join, PAIRS), encoding="utf-16", newline="\r\n")
+    lines("d.en", frame.english), lines("d.xx", [*(f" {target}  " for target in frame.other), ""])
+    for own in (
+        read("a.csv", text="english", target="other"),
+        read("a.csv", target="other"),
+        read("b.jsonl"),
+        read("c.txt", task="seq2seq"),
+        read("d.en", target="d.xx"),
+    ):
+        assert (own.corpus.info.form, pairs_of(own)) == ("seq2seq", PAIRS)
+
+
+def test_a_target_with_few_values_is_still_a_label(here):
+    pd.DataFrame({"input": [text for text, _ in PAIRS], "target": ["yes", "no"] * 30}).to_csv("a.csv", index=False)
+    assert read("a.csv").corpus.info.form == "label"
+
+
+def test_parallel_files_of_unequal_length_are_refused(here):
+    sources, targets = zip(*PAIRS, strict=True)
+    with pytest.raises(sentlab.SentlabError, match=r"a.en has 60 lines, but \S*a.xx has 59"):
+        sentlab.check(lines("a.en", sources), target=lines("a.xx", targets[1:]))
+
+
+def test_a_test_files_targets_are_found_by_their_name(here):
+    for split, rows in {"train": PAIRS[:50], "test": PAIRS[50:]}.items():
+        for suffix, texts in zip(("en", "xx"), zip(*rows, strict=True), strict=True):
+            lines(f"en-{split}.{suffix}", texts)
+    own = read("en-train.en", target="en-train.xx", test=Path("en-test.en"))
+    assert (pairs_of(own), len(own.corpus.rows("test")), own.corpus.info.test_is_drawn) == (PAIRS, 10, False)
+    lines("en-test.xx", ["changed"] * 10)
+    assert own.options.fingerprint() != own.fingerprint
+
+
+def test_empty_targets_and_long_texts_are_left_out_by_line(here):
+    sources, targets = map(list, zip(*PAIRS, strict=True))
+    targets[2], sources[4], sources[6], targets[6], targets[8] = " ", "word " * 300, "", "", "far too long " * 20
+    found = sentlab.check(lines("a.en", sources), target=lines("a.xx", targets))
+    assert str(found.files["train"].lines) == "60 lines = 57 read + 1 empty + 2 left out"
+    for said in (
+        "having no target: line 3",
+        "over 1,000 characters, the limit of a source or a target: line 5",
+        "odd length for its source: line 9",
+    ):
+        assert said in str(found)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"task": "seq2seq", "label": "b"}, "give `target=` instead"),
+        ({"task": "lm", "target": "b"}, "`target=` is for sequence-to-sequence"),
+        ({"target": "nope"}, "no column named 'nope'; give `target=` one of"),
+        ({"text": "a", "target": "a"}, "`text=` and `target=` are one column"),
+        ({"task": "seq2seq"}, "which column holds the text"),
+    ],
+)
+def test_columns_that_cannot_be_meant(options, message):
+    with pytest.raises(sentlab.SentlabError, match=message):
+        sentlab.check(pd.DataFrame([(a, b, b) for a, b in PAIRS], columns=["a", "b", "c"]), **options)
+
+
+def test_a_language_models_lines_are_lines_whatever_they_hold(here):
+    texts = [
+        "text,label",
+        "Well,\tI don't know.",
+        '"(So) (it) goes',
+        "",
+        "__label__x 3.5 e-mail",
+        *(a for a, _ in PAIRS),
+    ]
+    found = sentlab.check(lines("a.txt", texts), task="lm")
+    assert [example.text for example in found.examples] == texts[:3]
+    assert found.examples[1].tokens == ["Well", ",", "I", "don't", "know", "."]
+    assert str(found.files["train"].lines) == "65 lines = 64 read + 1 empty"
+    with pytest.raises(sentlab.SentlabError, match='`task="lm"`'):
+        sentlab.check(lines("b.txt", texts[5:]))
+
+
+def test_text_that_is_already_cut_keeps_its_tokens(here):
+    own = read(lines("a.txt", [f"the u.s. is n't <unk> {n}" for n in range(30)]), task="lm")
+    assert own.corpus.sentences["tokens"][0].as_py() == ["the", "u.s.", "is", "n't", "<unk>", "0"]
+
+
+def test_copies_of_a_line_stay_in_one_split_and_too_few_are_refused(here):
+    corpus = read(lines("a.txt", [text for text, _ in PAIRS] * 3), task="lm").corpus
+    texts = [set(corpus.sentences["text"].take(corpus.rows(split)).to_pylist()) for split in ("train", "dev", "test")]
+    assert all(texts)
+    assert sum(map(len, texts)) == 60
+    with pytest.raises(sentlab.SentlabError, match="too small to split"):
+        sentlab.fit(lines("b.txt", ["one line", "another"] * 20), task="lm")
+
+
+@pytest.mark.parametrize(
+    ("target", "scoring"),
+    [
+        ("It is number {}, you see.", ("bleu", "13a")),
+        ("it is number {} .", ("bleu", "none")),
+        ("n{}", ("chrf", "13a")),
+        ("这是第{}个句子了", ("bleu", "char")),
+    ],
+)
+def test_the_targets_decide_how_outputs_are_scored(target, scoring, here):
+    rows = (json.dumps({"source": text, "target": target.format(n)}) for n, (text, _) in enumerate(PAIRS))
+    found = read(lines("a.jsonl", rows)).corpus.info.scoring
+    assert (found.metric, found.words) == scoring
+
+
+@pytest.mark.parametrize(
+    "text", ['"Well," she said (twice), "it\'s 3.5% more!"', "今天天气很好，我们走吧。", "¿Qué pasa?"]
+)
+def test_written_tokens_join_as_they_were(text):
+    assert as_written(written_tokens(text)) == text
