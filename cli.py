@@ -483,7 +483,7 @@ def score(
 
     if metric and not against:
         raise typer.BadParameter("--metric says how to compare two models, so give --against too.")
-    first, lines = (str(model), load(model, trust_plugin)), target_as_file(target)
+    first, lines = (str(model), load(model, trust_plugin)), target_as_file(file, text, target)
     wanted = Wanted(
         text, label, tree=tree, header=header, pair=pair, target=None if lines else target, target_file=lines
     )

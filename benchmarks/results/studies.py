@@ -6,7 +6,7 @@ from sentlab.pipeline.analysis.arms import arms_on
 from sentlab.pipeline.analysis.attribution import Attribution
 from sentlab.pipeline.analysis.diagnostics import diagnose
 from sentlab.pipeline.analysis.records import Interval, Record
-from sentlab.pipeline.analysis.rows import MetricScore, PublishedScores, TrainedOn
+from sentlab.pipeline.analysis.rows import MetricScore, PublishedScores, SummaryRow, TrainedOn
 from sentlab.pipeline.analysis.selection import Selection
 from sentlab.pipeline.analysis.summary import summarise
 from sentlab.pipeline.errors import SentlabError
@@ -17,7 +17,9 @@ from sentlab.pipeline.training.outcome import BUT, NEGATED_NEGATIVE, NEGATED_POS
 SUMMARIES = Path(__file__).with_name("summaries")
 OF_PAPERS = ("sst2", "kim-spacy", "kim", "kim-rivals", "socher")
 _OF_CAUSES = ("attribution", "levers", "vectors", "sequence", "trees", "tagging")
-COMMANDS = {name: f"sentlab tune --grid {name}" for name in (*OF_PAPERS, *_OF_CAUSES)}
+_OF_SEQUENCES = ("lm", "seq2seq", "memory")
+_BINS = ("by_ngram_seen", "by_source_length", "by_distance")
+COMMANDS = {name: f"sentlab tune --grid {name}" for name in (*OF_PAPERS, *_OF_CAUSES, *_OF_SEQUENCES)}
 COMMANDS["kim-spacy"] = "sentlab tune --grid kim --vectors spacy:en_core_web_lg"
 PROBES = {NEGATED_POSITIVE: "Negated positive", NEGATED_NEGATIVE: "Negated negative", BUT: "X but Y"}
 
@@ -42,6 +44,11 @@ class KeptRow(Record):
     trained_on: TrainedOn
     settings: Json
     probes: dict[str, Rate | None]
+    bins: list[Json] = []  # its score by the longest n-gram seen, by the source's length or by distance
+    cost: tuple[int, float] | None = None  # its parameters, and the seconds of a trial
+
+    def published_score(self, metric: str) -> float | None:
+        return self.published.score(metric) if self.published else None
 
 
 class KeptPair(Record):
@@ -94,7 +101,7 @@ def _kept_summary(results: Results) -> KeptSummary:
         trials=len(results.outcomes),
         seconds=sum(outcome.record["seconds"] for outcome in results.outcomes.values()),
         rows=[
-            KeptRow(**row.as_json(), probes={probe: found.get(probe) for probe in PROBES})
+            KeptRow(**row.as_json(), probes={probe: found.get(probe) for probe in PROBES}, **_details(row, found))
             for row, found in zip(summary.rows, diagnosed, strict=True)
             if row.trained_on
         ],
@@ -102,6 +109,14 @@ def _kept_summary(results: Results) -> KeptSummary:
         attribution=summary.attribution,
         selection=summary.selection,
     )
+
+
+def _details(row: SummaryRow, diagnosed: Json) -> Json:
+    bins = next((diagnosed[name] for name in _BINS if name in diagnosed), None)
+    if bins is None or not row.parameters:
+        return {}
+    kept = [{key: bin[key] for key in ("from", "below", "mean", "cases")} for bin in bins]
+    return {"bins": kept, "cost": (row.parameters.trainable, row.seconds)}
 
 
 def load_summaries() -> dict[str, KeptSummary]:

@@ -1,13 +1,13 @@
 """The page's tables, in Markdown."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import product
 
 from benchmarks.results.claims import CLAIMS, VERDICTS, Gap, gaps
 from benchmarks.results.studies import COMMANDS, OF_PAPERS, PROBES, KeptRow, KeptSummary, Rate
 from sentlab.pipeline.analysis.records import Interval
 from sentlab.pipeline.report.tables import markdown_table
-from sentlab.pipeline.report.wording import interval, percent, signed, trained_on
+from sentlab.pipeline.report.wording import METRICS, bin_name, bin_start, interval, percent, shown, signed, trained_on
 
 ABOVE, BELOW = "↑", "↓"
 _EXCEPTIONS = "… and the reverse, where the paper's own table shows that"
@@ -24,26 +24,63 @@ def _with_margin(score: Interval | Gap, number: Callable[[float], str] = percent
     return f"{number(score.mean)} ±{percent(margin)}"
 
 
-def _published(row: KeptRow, metric: str) -> float | None:
-    return row.published.score(metric) if row.published else None
-
-
 def _standing(row: KeptRow, metric: str) -> str | None:
     """Return an arrow if our interval is below or above the published figure, "" if not, and None if there is none."""
-    score, theirs = row.metrics[metric], _published(row, metric)
+    score, theirs = row.metrics[metric], row.published_score(metric)
     if theirs is None:
         return None
     return BELOW if theirs > score.high else ABOVE if theirs < score.low else ""
 
 
-def scores(summary: KeptSummary, chosen: str | None = None) -> str:
+def scores(summary: KeptSummary, chosen: str | None = None, corpora: Sequence[str] = ()) -> str:
     """Return each arm's scores by a metric, by default the first of its corpus's task."""
     lines: dict[str, dict[str, str]] = {}
-    for row in summary.rows:
-        published = _published(row, metric := chosen or next(iter(row.metrics)))
+    for row in (row for row in summary.rows if not corpora or row.corpus in corpora):
+        published = row.published_score(metric := chosen or next(iter(row.metrics)))
         theirs = "" if published is None else f"{_standing(row, metric)} ({percent(published)})"
         lines.setdefault(row.arm, {})[row.corpus] = _with_margin(row.metrics[metric]) + theirs
     return _by_corpus("Arm", summary, lines)
+
+
+def with_costs(summary: KeptSummary, corpus: str) -> str:
+    """Return each arm's scores on one corpus, with its size and the minutes of a trial."""
+    rows = [row for row in summary.rows if row.corpus == corpus]
+    first, *others = rows[0].metrics
+    headings = [
+        METRICS[first],
+        "95% interval",
+        *(METRICS[metric] for metric in others),
+        "Seeds",
+        "Parameters",
+        "Minutes",
+    ]
+    cells = []
+    for row in rows:
+        assert row.cost
+        scores = [shown(row.metrics[metric].mean, metric) for metric in (first, *others)]
+        scores.insert(1, interval(row.metrics[first], first))
+        cells.append([row.arm, *scores, str(row.seeds), f"{row.cost[0]:,}", f"{row.cost[1] / 60:.1f}"])
+    return markdown_table([corpus, *headings], cells, set(headings))
+
+
+def by_bin(summary: KeptSummary, title: str, corpora: Sequence[str], arms: Sequence[str] = ()) -> str:
+    """Return the arms' scores in the bins of some corpora. `title` says what the bins are of."""
+    lines: dict[str, dict[str, str]] = {}
+    for row in (row for row in summary.rows if row.corpus in corpora and (not arms or row.arm in arms)):
+        metric = next(iter(row.metrics))
+        name = bin_start if row.corpus.startswith("memory") else bin_name
+        lines.setdefault(row.arm, {}).update({name(bin): shown(bin["mean"], metric) for bin in row.bins})
+    headings = list(next(iter(lines.values())))
+    return markdown_table([title, *headings], [[arm, *cells.values()] for arm, cells in lines.items()], set(headings))
+
+
+def difference(summary: KeptSummary, corpus: str, a: str, b: str) -> str:
+    """Return arm a's score minus arm b's, with its interval."""
+    pair = next(pair for pair in summary.pairs if pair.corpus == corpus and {pair.a, pair.b} == {a, b})
+    metric = next(iter(next(row for row in summary.rows if row.corpus == corpus).metrics))
+    sign = 1 if pair.a == a else -1
+    low, high = sorted((sign * pair.low, sign * pair.high))
+    return f"{signed(sign * pair.difference, metric)} ({signed(low, metric)} to {signed(high, metric)})"
 
 
 def claimed_gaps(name: str, summary: KeptSummary) -> str:
@@ -103,7 +140,8 @@ def reproduced(summaries: dict[str, KeptSummary]) -> str:
 def costs(summaries: dict[str, KeptSummary]) -> str:
     numbers, rows = ["Seeds", "Trials", "Core-minutes"], []
     for name, summary in summaries.items():
-        figures = summary.rows[0].seeds, summary.trials, round(summary.seconds / 60)
+        seeds = " or ".join(map(str, sorted({row.seeds for row in summary.rows})))
+        figures = seeds, summary.trials, round(summary.seconds / 60)
         processors = "; ".join(dict.fromkeys(machine["hardware"] for machine in summary.machines))
         # Not through markdown_table, which would escape the backticks.
         rows.append(f"| {name} | `{COMMANDS[name]}` | {' | '.join(map(str, figures))} | {processors} |")

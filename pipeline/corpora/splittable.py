@@ -54,7 +54,8 @@ def check_splits(corpus: Corpus, seeds: int) -> None:
 
 
 def _require_every_split(corpus: Corpus) -> None:
-    if not all(len(corpus.rows(split)) for split in (TRAIN, DEV, TEST)):
+    tested = np.unique(corpus.sentences["group"].to_numpy()[corpus.rows(TEST)])
+    if not (len(corpus.rows(TRAIN)) and len(corpus.rows(DEV)) and len(tested) > 1):
         raise SentlabError(
             f"{corpus.info.name} is too small to split: it needs different texts to train on, to choose on and to "
             "test on; add other texts, or if --group is given, choose a column with more values"

@@ -109,8 +109,9 @@ def written_tokens(text: str) -> list[str]:
 
 def as_written(tokens: Sequence[str]) -> str:
     """Join `written_tokens` into a text, with spaces where most writing has them."""
-    text = _pattern(r'" ([^"]*?) "').sub(r'"\1"', " ".join(tokens))
-    closing, opening, unspaced = r"[.,;:!?%…\p{Pe}\p{Pf}]", r"[\p{Ps}\p{Pi}¿¡$£]", rf"[{_UNSPACED}ー、。，！？：；]"
+    text = _pattern(r"""(?<!\S)(?|(") (.*?) (")|(') (.*?) (')|(„) (.*?) (“))""").sub(r"\1\2\3", " ".join(tokens))
+    closing, opening = r"[.,;:!?%…/،؛؟।॥\p{Pe}\p{Pf}]", r"(?<!\S)\p{Pi}|[\p{Ps}¿¡$£/]"
+    unspaced = rf"[{_UNSPACED}ー、。，！？：；]"
     return _pattern(rf" (?={closing}|{unspaced})|(?<={opening}|{unspaced}) ").sub("", text)
 
 
@@ -135,11 +136,12 @@ def lacks_spaces(texts: Sequence[str]) -> bool:
 
 
 def is_already_cut(texts: Sequence[str]) -> bool:
-    """Say whether texts come with a space around every token: they have <unk>, or commas and stops stand alone."""
+    """Say whether texts come with a space around every token: many have <unk>, or a stop that stands alone."""
     attached, alone = (
         sum(bool(re.search(before + r"[,.!?](?: |$)", text)) for text in texts) for before in (r"\w{4}", " ")
     )
-    return alone > 10 * attached or any("<unk>" in text.split() for text in texts)
+    with_unknowns = sum("<unk>" in text.split() for text in texts)
+    return not lacks_spaces(texts) and max(alone - 10 * attached, with_unknowns) > len(texts) / 10
 
 
 def _words_by(tokeniser: str) -> Callable[[str], list[str]]:

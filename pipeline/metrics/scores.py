@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 
 @dataclass(frozen=True)
@@ -57,10 +58,15 @@ def node_accuracy(sentences: np.ndarray, right: np.ndarray) -> Score:
 
 
 def perplexity(log_probabilities: np.ndarray, tokens: np.ndarray) -> Score:
-    """Return e to the mean surprise of a token, from each sentence's log-probability and its number of tokens."""
+    """Return e to the mean surprise of a token, from each sentence's log-probability and its number of tokens.
+
+    The influences are widened as Student's t would be, since intervals have no other guard for a few sentences.
+    """
     surprise = -log_probabilities.sum() / tokens.sum()
     value = float(np.exp(surprise))
-    return Score(value, value * (-log_probabilities - surprise * tokens) / tokens.mean())
+    freedom = max(1, len(tokens) - 1)
+    widening = stdtrit(freedom, 0.975) / ndtri(0.975) * np.sqrt(len(tokens) / freedom)
+    return Score(value, widening * value * (-log_probabilities - surprise * tokens) / tokens.mean())
 
 
 class Cases(NamedTuple):

@@ -153,7 +153,7 @@ class Model(ABC):
     uses_torch: ClassVar[bool] = True
     # Roughly the microseconds that a core needs per training word and epoch, so that long trials can start first.
     slowness: ClassVar[float] = 1
-    how_to_be_causal: ClassVar[str] = "choose a model whose traits say that it is"
+    causal_with: ClassVar[str] = ""  # the setting that makes it causal, as a grid would have it
 
     def __init__(self, settings: Any, task: Task) -> None:
         self.settings = settings
@@ -176,7 +176,7 @@ class Model(ABC):
         if task == LM and not cls.traits_with(settings).causal:
             raise SentlabError(
                 "a language model must be causal, or it would read the very word that it is to predict; "
-                + cls.how_to_be_causal
+                + (f"set `{cls.causal_with}`" if cls.causal_with else "choose a model that is")
             )
 
     @classmethod

@@ -13,6 +13,7 @@ _WHAT_COUNTS = {
     "macro_f1": "That falls with each label that is missed or wrongly given, and rare labels count as much as others",
 }
 _OF_WRITERS = (LM, SEQ2SEQ)
+_TOO_MANY_UNKNOWN = 0.2
 _OF_WHAT_IS_WRITTEN = {
     "perplexity": "It is as unsure of each next word as if it had that many to guess among, so lower is better.",
     "bleu": "BLEU runs from 0 to 100, and counts the runs of words that an output shares with its target.",
@@ -102,6 +103,8 @@ def _of_a_writer(assessment: Assessment) -> list[str]:
         _OF_WHAT_IS_WRITTEN[metric],
         *(f"{_RIVALS[model]} scores {with_unit(theirs, metric)}." for model, theirs in assessment.rivals.items()),
     ]
+    if (assessment.unknown_share or 0) > _TOO_MANY_UNKNOWN:
+        sentences[0] += " That flatters it, since it does not know many of the words; it needs more text."
     if assessment.accuracy and metric != "exact_match":
         sentences.append(f"{share(assessment.accuracy.mean)} of its outputs equal their target.")
     if assessment.unknown_share is not None:

@@ -127,7 +127,7 @@ def notes(summary: Summary, corpus: str) -> list[str]:
 
 
 def _what_is_shown(rows: list[SummaryRow], metric: str) -> str:
-    title, seeds = in_its_unit(metric, " in "), sorted({row.seeds for row in rows if row.trained_on})
+    title, seeds = in_its_unit(metric, " in "), sorted({row.seeds for row in rows if row.model != "imported"})
     if seeds == [1]:
         return f"Test {title}, one seed: seed variance is unknown, so the interval counts only the test rows' luck."
     counts = f"{seeds[0]} to {seeds[-1]}" if len(seeds) > 1 else seeds[0]

@@ -111,7 +111,8 @@ def explanation_lines(text: str, why: Json) -> Iterator[str]:
     else:
         yield from _answer_lines(why)
     if why["unknown"]:
-        yield f"  Words it has never met: {printable(' '.join(why['unknown']))}"
+        unit = "Characters" if "output" in why else "Words"
+        yield f"  {unit} it has never met: {printable(' '.join(why['unknown']))}"
 
 
 def token_shares(why: Json) -> list[tuple[str, float]]:

@@ -26,7 +26,9 @@ def require_causal(parts: Sequence[Any], paired: bool) -> None:
         raise SentlabError("a model of pairs reads both texts before it answers, so it cannot stream; use `predict`")
     for part in parts:
         model = part.model
-        cures = [] if model.traits_with(model.settings).causal else [model.how_to_be_causal]
+        cures = []
+        if not model.traits_with(model.settings).causal:
+            cures.append(f"set `{model.causal_with}`" if model.causal_with else "choose a causal model, such as tcn")
         if model.task.form == TAGS and getattr(model.settings, "crf", False):
             cures.append("set `crf: false`")
         if cures:

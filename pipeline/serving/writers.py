@@ -18,8 +18,8 @@ from sentlab.pipeline.serving.inputs import as_checked_text
 from sentlab.pipeline.serving.other_forms import WithoutProbabilities
 from sentlab.pipeline.serving.streaming import TextStream, WordStream
 from sentlab.pipeline.storage import Json, digest
-from sentlab.pipeline.training.generation import continuation
 from sentlab.pipeline.training.machine import one_core
+from sentlab.pipeline.training.words.generation import continuation
 from sentlab.pipeline.vectors.written_words import END, MARKERS, UNKNOWN
 
 MOST_TOKENS = 10_000

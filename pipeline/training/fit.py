@@ -22,8 +22,8 @@ from sentlab.pipeline.storage import Json
 from sentlab.pipeline.training.dataset import Dataset
 from sentlab.pipeline.training.learning import Chance, is_still_rising
 from sentlab.pipeline.training.spec import TrialSpec
-from sentlab.pipeline.training.trial_words import trial_words
-from sentlab.pipeline.training.word_facts import word_facts
+from sentlab.pipeline.training.words.facts import word_facts
+from sentlab.pipeline.training.words.known import trial_words
 from sentlab.pipeline.vectors.matrix import WordVectors
 
 AT_CHANCE, CUT_SHORT = "at_chance", "cut_short"

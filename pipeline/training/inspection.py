@@ -10,7 +10,7 @@ from sentlab.pipeline.models.base import Model
 from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.randomness import stream
 from sentlab.pipeline.storage import Json
-from sentlab.pipeline.training.generation import continuation
+from sentlab.pipeline.training.words.generation import continuation
 from sentlab.pipeline.vectors.matrix import WordVectors
 
 _NEIGHBOURS, _FILTERS_PER_CLASS, _NGRAMS = 5, 3, 5

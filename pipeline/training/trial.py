@@ -18,7 +18,7 @@ from sentlab.pipeline.training.probes import run_probes
 from sentlab.pipeline.training.saving import save_model
 from sentlab.pipeline.training.snapshots import restore, take_snapshot
 from sentlab.pipeline.training.spec import TrialSpec
-from sentlab.pipeline.training.word_facts import language_facts
+from sentlab.pipeline.training.words.facts import language_facts
 from sentlab.pipeline.vectors.matrix import WordVectors
 
 

@@ -12,6 +12,7 @@ PADDING, UNKNOWN, END = range(3)
 MARKERS = ("", "<unk>", "</s>")
 
 MOST_WORDS = 30_000
+_UNKNOWN_SHARE = 0.005  # below this, a text only happens to hold <unk>
 _MOST_PIECES, _LEAST_FOR_A_PIECE = 8000, 10
 
 
@@ -21,7 +22,7 @@ def language_words(counts: Counter[str]) -> list[str]:
     Words seen once are read as unknown, which teaches a model how likely a new word is. A text that already has
     <unk> in place of its rare words keeps all the others.
     """
-    least = 1 if counts[MARKERS[UNKNOWN]] else 2
+    least = 1 if counts[MARKERS[UNKNOWN]] > _UNKNOWN_SHARE * counts.total() else 2
     kept = sorted(
         (word for word in counts if counts[word] >= least and word not in MARKERS),
         key=lambda word: (-counts[word], word),

@@ -18,7 +18,7 @@ from sentlab.pipeline.corpora.own.records import Record
 from sentlab.pipeline.corpora.own.tasks.for_models import read_to_score
 from sentlab.pipeline.corpora.own.tasks.problems import unmarked_rows
 from sentlab.pipeline.errors import SentlabError, unknown
-from sentlab.pipeline.forms.base import PAIRS, TAGS
+from sentlab.pipeline.forms.base import LM, PAIRS, TAGS
 from sentlab.pipeline.forms.known import checked_metric
 from sentlab.pipeline.forms.names import TASK_NAMES
 from sentlab.pipeline.metrics import metric as facts
@@ -110,6 +110,9 @@ def _labelled_rows(path: Path, wanted: Wanted, models: Sequence[Named]) -> list[
     trained_on = {role: name for _, classifier in reversed(models) for role, name in classifier.columns.items()}
     form = models[0][1].form.name
     file = read_to_score(path, wanted, form, models[0][1].paired, known, trained_on)
+    copies = _copies(file.rows)
+    if form == LM and (len(file.rows) if copies is None else copies.max() + 1) < 2:
+        raise SentlabError(f"{path} has only one distinct line, which gives no interval; add lines, or use `predict`")
     if not wanted.text:
         _require_one_text_column(file, models)
     if said := columns_read(file.source, trained_on, wanted):

@@ -47,7 +47,9 @@ def test_a_comparison_counts_every_test_row_though_copies_are_one_draw():
     def arm(name, score):
         scores = [Score(score, np.array([0.5, -0.5] * 50))] * 2
         tested = [SimpleNamespace(rows=range(300))]
-        return SimpleNamespace(name=name, fixed=True, scores=scores, predictions=tested, by_seed=lambda metric: scores)
+        return SimpleNamespace(
+            name=name, fixed=True, vocabularies=set(), scores=scores, predictions=tested, by_seed=lambda metric: scores
+        )
 
     judged = Matchup.of(arm("a", 0.5), arm("b", 0.501), "accuracy").judge()
     assert (judged.cases, judged.test_rows) == (100, 300)

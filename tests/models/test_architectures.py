@@ -15,14 +15,21 @@ from sentlab.pipeline.models.convolutional import dcnn
 from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.models.neural import NeuralModel
 from sentlab.pipeline.models.registry import models
-from sentlab.pipeline.models.sequence import transformer
+from sentlab.pipeline.models.sequence import attention
 from sentlab.pipeline.models.sequence.ssm import StateSpace
 from tests.builders import WORDS, build_model, examples_for, randomise
 
 SENTENCES, LABELS = [[1, 2, 3], [4, 4, 5, 6, 1, 2, 11, 12, 13], [7], [2, 1, 9, 9, 8]], [0, 1, 1, 0]
 
 
-@pytest.mark.parametrize("name", [name for name, entry in models().items() if issubclass(entry.model, NeuralModel)])
+@pytest.mark.parametrize(
+    "name",
+    [
+        name
+        for name, entry in models().items()
+        if issubclass(entry.model, NeuralModel) and "label" in entry.model.tasks()
+    ],
+)
 def test_padding_adds_no_gradient(name):
     """A batch's gradient is the mean of its sentences' own, where there is no padding."""
     settings = {"dropout": 0} if "dropout" in models()[name].model.Settings.model_fields else {}
@@ -58,7 +65,7 @@ def test_the_state_space_convolution_equals_its_recurrence():
 
 
 def test_rotary_attention_depends_only_on_distance():
-    queries, keys = (transformer.rotate(torch.randn(8).expand(10, 8)) for _ in range(2))
+    queries, keys = (attention.rotate(torch.randn(8).expand(10, 8)) for _ in range(2))
     scores = queries @ keys.T
     torch.testing.assert_close(scores[1:, 1:], scores[:-1, :-1], atol=1e-4, rtol=0)
     assert len(scores[0].unique()) == 10

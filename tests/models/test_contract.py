@@ -87,7 +87,8 @@ def test_verify_reports_a_skipped_check_and_does_not_fail(capsys):
     assert len(lines) == len(CHECKS)
     assert [line for line in lines if not line.startswith("ok ")] == [
         "skipped goes on from a snapshot as if never stopped: "
-        "`optimiser_state` returns None, so a trial that is cut short starts over"
+        "`optimiser_state` returns None, so a trial that is cut short starts over",
+        "skipped streams what it gives for a whole text: it is not causal",
     ]
 
 

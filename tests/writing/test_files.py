@@ -34,7 +34,11 @@ def test_pairs_are_the_same_however_they_are_saved(here):
     frame.set_axis(["source", "target"], axis=1).to_json("b.jsonl", orient="records", lines=True)
     lines("c.txt", map("\t".join, PAIRS), encoding="utf-16", newline="\r\n")
     lines("d.en", frame.english), lines("d.xx", [*(f" {target}  " for target in frame.other), ""])
+    lines("e.jsonl", (json.dumps({"id": n, "translation": {"en": a, "xx": b}}) for n, (a, b) in enumerate(PAIRS)))
+    lines("other", ["a file that only shares a column's name"])
     for own in (
+        read("e.jsonl", task="seq2seq"),
+        read("e.jsonl", target="xx"),
         read("a.csv", text="english", target="other"),
         read("a.csv", target="other"),
         read("b.jsonl"),
@@ -47,12 +51,37 @@ def test_pairs_are_the_same_however_they_are_saved(here):
 def test_a_target_with_few_values_is_still_a_label(here):
     pd.DataFrame({"input": [text for text, _ in PAIRS], "target": ["yes", "no"] * 30}).to_csv("a.csv", index=False)
     assert read("a.csv").corpus.info.form == "label"
+    pd.DataFrame(PAIRS, columns=["input", "output"]).assign(intent=["yes", "no"] * 30).to_csv("b.csv", index=False)
+    with pytest.raises(sentlab.SentlabError, match="which column"):
+        read("b.csv")
 
 
 def test_parallel_files_of_unequal_length_are_refused(here):
     sources, targets = zip(*PAIRS, strict=True)
     with pytest.raises(sentlab.SentlabError, match=r"a.en has 60 lines, but \S*a.xx has 59"):
         sentlab.check(lines("a.en", sources), target=lines("a.xx", targets[1:]))
+    with pytest.raises(sentlab.SentlabError, match="line 2 holds a lone carriage return"):
+        sentlab.check("a.en", target=lines("a.xx", [targets[0], "one\rline", *targets[2:]]))
+    with pytest.raises(sentlab.SentlabError, match=r"no file at \S*missing.xx"):
+        sentlab.check("a.en", target="missing.xx")
+
+
+def test_a_folders_test_file_with_no_targets_is_set_aside(here):
+    pd.DataFrame(PAIRS[:50], columns=["source", "target"]).to_csv("train.csv", index=False)
+    pd.DataFrame(PAIRS[50:], columns=["source", "target"]).assign(target="").to_csv("test.csv", index=False)
+    assert (list(read(".").unlabelled), read(".").corpus.info.test_is_drawn) == (["test"], True)
+
+
+def test_commas_in_a_file_of_one_column_stay_in_its_sentences(here):
+    texts = [f"Well, {text}." if n % 3 else f"{text}." for n, (text, _) in enumerate(PAIRS)]
+    assert read(lines("a.csv", texts), task="lm").corpus.sentences["text"].to_pylist() == texts
+
+
+@pytest.mark.parametrize(
+    ("usual", "stray"), [("这是第{}个句子。", "什么 ?"), ("Here is {}, a cat.", "It has <unk> in it.")]
+)
+def test_one_stray_line_does_not_make_a_file_count_as_cut(usual, stray, here):
+    assert read(lines("a.txt", [stray, *map(usual.format, range(50))]), task="lm").corpus.info.tokeniser == "written"
 
 
 def test_a_test_files_targets_are_found_by_their_name(here):
@@ -140,7 +169,15 @@ def test_the_targets_decide_how_outputs_are_scored(target, scoring, here):
 
 
 @pytest.mark.parametrize(
-    "text", ['"Well," she said (twice), "it\'s 3.5% more!"', "今天天气很好，我们走吧。", "¿Qué pasa?"]
+    "text",
+    [
+        '"Well," she said (twice), "it\'s 3.5% more!"',
+        "今天天气很好，我们走吧。",
+        "¿Qué pasa?",
+        "Er sagt „ja“ und/oder 'nein' dazu.",
+        "مرحبا، كيف؟",
+        "“Yes,” he said.",
+    ],
 )
 def test_written_tokens_join_as_they_were(text):
     assert as_written(written_tokens(text)) == text

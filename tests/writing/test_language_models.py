@@ -9,6 +9,7 @@ import pytest
 import torch
 
 import sentlab
+from sentlab.pipeline.analysis.intervals import Estimate
 from sentlab.pipeline.corpora.published.catalog import recipe_for
 from sentlab.pipeline.metrics.scores import perplexity
 from sentlab.pipeline.models.base import Task
@@ -19,9 +20,9 @@ from sentlab.pipeline.models.registry import entry_for
 from sentlab.pipeline.models.sequence import ssm
 from sentlab.pipeline.training.dataset import Dataset
 from sentlab.pipeline.training.fit import Fit
-from sentlab.pipeline.training.generation import continuation
 from sentlab.pipeline.training.spec import TrialSpec
-from sentlab.pipeline.training.word_facts import language_facts, word_facts
+from sentlab.pipeline.training.words.facts import language_facts, word_facts
+from sentlab.pipeline.training.words.generation import continuation
 from sentlab.pipeline.vectors.vocabulary import Vocabulary
 from sentlab.pipeline.vectors.written_words import END, MARKERS, PADDING, UNKNOWN, language_words
 
@@ -234,6 +235,15 @@ def test_a_perplexitys_error_is_the_bootstraps():
     assert found.value == pytest.approx(np.exp(-totals.sum() / tokens.sum()))
     resampled = [perplexity(totals[rows], tokens[rows]).value for rows in samples]
     assert found.influence.std() / 600**0.5 == pytest.approx(np.std(resampled), rel=0.08)
+
+
+def test_a_perplexitys_interval_holds_on_a_few_sentences():
+    random, covered = np.random.default_rng(0), []
+    for _ in range(600):
+        tokens = random.integers(10, 20, 4)
+        found = Estimate.of([perplexity(-tokens * random.normal(5, 0.3, 4), tokens)]).as_score("perplexity")
+        covered.append(found["low"] < np.exp(5) < found["high"])
+    assert np.mean(covered) > 0.92
 
 
 @pytest.mark.mirror

@@ -1,6 +1,7 @@
 """Sequence-to-sequence: pieces of words, the search, cached decoding and the scores."""
 
 from collections import Counter
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -14,7 +15,9 @@ from sentlab.pipeline.corpora.published import memory, sample_forms
 from sentlab.pipeline.corpora.published.catalog import recipe_for
 from sentlab.pipeline.corpora.tokens import plain_spaces
 from sentlab.pipeline.metrics.translation import bleu, chrf
+from sentlab.pipeline.models.base import Task
 from sentlab.pipeline.models.decoders.search import beam_search
+from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.models.registry import entry_for
 from sentlab.pipeline.storage import file_sha256
 from sentlab.pipeline.training.dataset import Dataset
@@ -106,6 +109,17 @@ def test_cached_decoding_equals_recomputing(name, settings):
     cached, fit.model.network = fit.model.predict(asked), Recomputing(fit.model.network)
     assert cached.tolist() == fit.model.predict(asked).tolist()
     assert len(set(cached)) > 1
+
+
+@pytest.mark.parametrize("name", ["lstm", "convs2s", "transformer"])
+def test_a_targets_padding_adds_nothing_to_the_loss(name):
+    kind, words = entry_for(name).model, ["", "<unk>", "</s>", *"abcdef"]
+    settings = kind.Settings(**kind.Settings.defaults_for("seq2seq") | {"hidden": 16, "word_dim": 16})
+    model = kind(settings, Task(words, 0, form="seq2seq", target_words=tuple(words)))
+    pairs = replace(Examples.of([[3, 4], [5, 6], [7, 3]]), labels=np.array(["abcdef", "f", "cab"], object))
+    (batch,) = model.batches(pairs, 1)
+    model.network.eval()
+    assert model.loss(batch).item() == pytest.approx(sum(model.loss(batch.take([row])).item() for row in range(3)))
 
 
 @pytest.mark.parametrize(

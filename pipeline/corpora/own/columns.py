@@ -187,8 +187,8 @@ class Wanted:
             raise SentlabError(
                 f"{table.path}: the text and the label are one column; choose from {_listed(table, body)}"
             )
-        for role in (role for role in (_PAIR, TARGET) if role in places and places[role] == places.get("text")):
-            raise SentlabError(f"{table.path}: --text and --{role} are one column; choose from {_listed(table, body)}")
+        if _PAIR in places and places[_PAIR] == places.get("text"):
+            raise SentlabError(f"{table.path}: --text and --pair are one column; choose from {_listed(table, body)}")
         return places
 
     def _are_classes(self, cells: list[str]) -> bool:

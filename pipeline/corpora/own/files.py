@@ -13,7 +13,8 @@ from sentlab.pipeline.storage import digest, file_sha256
 _STEMS = {"train": ("train",), "dev": ("dev", "valid", "validation", "val"), "test": ("test",)}
 _SHARD = re.compile(r"-\d{5}-of-(\d{5})(?:-[0-9a-f]+)?")
 CONLL = (".conll", ".conllu", ".iob", ".iob2", ".bio", ".bioes")
-_DATA = (".csv", ".tsv", ".txt", ".jsonl", ".json", ".parquet", ".arrow", ".feather", ".xlsx", ".spacy", *CONLL)
+_TABLES = (".csv", ".tsv", ".jsonl", ".json", ".parquet", ".arrow", ".feather", ".xlsx")
+_DATA = (*_TABLES, ".txt", ".spacy", *CONLL)
 # The file that a DataFrame is saved as, with `dev-` or `test-` before it for those splits.
 FRAME = "DataFrame.parquet"
 _PATHS = ("path", "dev", "test", "target_file")
@@ -26,9 +27,12 @@ def title_of(path: Path) -> str:
     return path.name
 
 
-def target_as_file(target: object) -> Path | None:
-    """Return the file that `--target` names, or None if it names a column."""
-    return Path(str(target)) if target and Path(str(target)).is_file() else None
+def target_as_file(path: Path, text: str | None, target: str | None) -> Path | None:
+    """Return the file that `--target` names, or None if it names a column, as it does if `path` is a table."""
+    if not target or text or suffix_of(path) in _TABLES:
+        return None
+    file = Path(target).expanduser()
+    return file if file.suffix or (file.is_file() and not path.is_dir()) else None
 
 
 class OwnFiles(BaseModel):
@@ -61,9 +65,14 @@ class OwnFiles(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _tell_a_file_from_a_column(cls, given: Any) -> Any:
-        if isinstance(given, dict) and (file := target_as_file(given.get("target"))):
-            return given | {"target": None, "target_file": file}
-        return given
+        if not (
+            isinstance(given, dict)
+            and isinstance(given.get("target"), str)
+            and isinstance(given.get("path"), str | Path)
+        ):
+            return given
+        file = target_as_file(Path(given["path"]), given.get("text"), given["target"])
+        return given | {"target": None, "target_file": file} if file else given
 
     def targets_of(self, path: Path) -> Path | None:
         """Return a file's parallel file, if there are such files: dev.de has dev.en, as train.de has train.en."""
@@ -79,7 +88,7 @@ class OwnFiles(BaseModel):
                 "Name the files alike, as train.de, train.en, dev.de and dev.en are"
             )
         others[len(others) - 1 - others[::-1].index(swaps[0][0])] = swaps[0][1]
-        return path.with_name("".join(others))
+        return (self.target_file if path.parent == self.path.parent else path).with_name("".join(others))
 
     @property
     def name(self) -> str:

@@ -10,6 +10,7 @@ from sentlab.pipeline.corpora.own.labels import FASTTEXT_PREFIX, essence, labels
 from sentlab.pipeline.corpora.own.records import (
     EMPTY,
     NO_LABEL,
+    NO_TARGET,
     NO_TEXT,
     SPLIT_WORD,
     Record,
@@ -130,7 +131,7 @@ def read_labelled(path: Path, wanted: Wanted) -> LabelledFile:
     reasons = "".join(f"; {len(places):,} left out for {flaw}" for flaw, places in left_out.items())
     if source.task in (LM, SEQ2SEQ):
         if not rows:
-            raise SentlabError(f"{path} has no row that can be used{reasons}")
+            raise (NoLabels if NO_TARGET in left_out else SentlabError)(f"{path} has no row that can be used{reasons}")
     elif not classes:
         kind = NoLabels if NO_LABEL in left_out or rows else SentlabError
         raise kind(f"{path} has no row with both a text and a label{reasons}")

@@ -15,7 +15,7 @@ from sentlab.pipeline.corpora.own.files import OwnFiles
 from sentlab.pipeline.corpora.own.labelled import LabelledFile, read_held_out, read_labelled, require_prefixes
 from sentlab.pipeline.corpora.own.labels import alike, essence, unified
 from sentlab.pipeline.corpora.own.records import Record, SeveralLabels
-from sentlab.pipeline.corpora.own.writing import with_held_out_rows, writing_corpus
+from sentlab.pipeline.corpora.own.tasks.writing_corpus import with_held_out_rows, writing_corpus
 from sentlab.pipeline.corpora.sentences import Sentence, build_corpus
 from sentlab.pipeline.corpora.splits import with_one_split
 from sentlab.pipeline.corpora.tokens import ANY_SCRIPT, AS_SPACED, CASED, LIKE_TRAINING, TOKENISERS, word_places

@@ -22,7 +22,7 @@ HEADER, EMPTY, CONTINUED = "header", "empty", "continued"
 ABOVE_THE_HEADER, UNNAMED_CELL, BROKEN_CHARACTER = "standing above the header", "unnamed cell", "broken character"
 BLANK_END, OTHER_TAGS, OTHER_FLAGS = "blank end", "other tags", "other flags"
 SPLIT_AT_SPACES, SPLIT_WORD = "split at spaces", "split word"
-NO_LABEL, NO_TEXT = "having no label", "having no text"
+NO_LABEL, NO_TEXT, NO_TARGET = "having no label", "having no text", "having no target"
 
 _FASTTEXT_LABEL = re.compile(rf"(?<!\S){FASTTEXT_PREFIX}(\S*)")
 _FASTTEXT_CELL = re.compile(rf'"?{FASTTEXT_PREFIX}([^\s,;|"]*)"?[,;|](?!{FASTTEXT_PREFIX})')

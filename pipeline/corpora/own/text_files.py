@@ -56,20 +56,22 @@ def encoding_of(path: Path) -> str:
     return found
 
 
-def file_lines(path: Path, encoding: str | None = None, longest: int = LONGEST_LINE) -> Iterator[str]:
+def file_lines(
+    path: Path, encoding: str | None = None, longest: int = LONGEST_LINE, newline: str | None = None
+) -> Iterator[str]:
     encoding = encoding or encoding_of(path)
     with opened(path) as file:
-        yield from stream_lines(file, str(path), encoding, longest)
+        yield from stream_lines(file, str(path), encoding, longest, newline)
 
 
 def stream_lines(
-    stream: BinaryIO, name: str, encoding: str = "utf-8-sig", longest: int = LONGEST_LINE
+    stream: BinaryIO, name: str, encoding: str = "utf-8-sig", longest: int = LONGEST_LINE, newline: str | None = None
 ) -> Iterator[str]:
-    """Yield a stream's decoded lines, with every kind of line ending turned into a newline.
+    """Yield a stream's decoded lines, with every kind of line ending turned into a newline, unless `newline` is "".
 
     Bad bytes are reported only once their line is reached, so that the error can name it.
     """
-    with io.TextIOWrapper(stream, encoding, "surrogateescape") as text:
+    with io.TextIOWrapper(stream, encoding, "surrogateescape", newline) as text:
         number = 0
         try:
             for number, line in enumerate(iter(partial(text.readline, longest + 1), ""), 1):

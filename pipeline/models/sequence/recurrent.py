@@ -60,7 +60,7 @@ class RecurrentEncoder(Encoder):
 class Rnn(SequenceModel):
     Settings = RecurrentSettings
     cell: Cell = nn.RNN
-    how_to_be_causal = "set `directions: 1`"
+    causal_with = "directions: 1"
 
     @classmethod
     def traits_with(cls, settings: RecurrentSettings) -> Traits:

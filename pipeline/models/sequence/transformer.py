@@ -72,7 +72,7 @@ class TransformerEncoder(Encoder):
 @register("transformer", "self-attention, trained from scratch")
 class Transformer(SequenceModel):
     Settings = TransformerSettings
-    how_to_be_causal = "set `causal: true`, which masks later words"
+    causal_with = "causal: true"
 
     @classmethod
     def traits_with(cls, settings: TransformerSettings) -> Traits:

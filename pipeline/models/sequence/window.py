@@ -53,7 +53,7 @@ class WindowEncoder(Encoder):
 @register("window", "a hidden layer over each word's neighbours")
 class Window(SequenceModel):
     Settings = WindowSettings
-    how_to_be_causal = "set `after: 0`"
+    causal_with = "after: 0"
 
     @classmethod
     def traits_with(cls, settings: WindowSettings) -> Traits:

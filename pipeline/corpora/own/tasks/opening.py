@@ -9,7 +9,12 @@ from sentlab.pipeline.corpora.own.tasks.conll_files import conll_records
 from sentlab.pipeline.corpora.own.tasks.several import flag_records, listed_records
 from sentlab.pipeline.corpora.own.tasks.tag_tables import tag_records
 from sentlab.pipeline.corpora.own.tasks.word_tables import word_records
-from sentlab.pipeline.corpora.own.tasks.writing import is_source_and_target, language_records, pair_records
+from sentlab.pipeline.corpora.own.tasks.writing import (
+    is_source_and_target,
+    language_records,
+    pair_records,
+    with_languages_apart,
+)
 from sentlab.pipeline.corpora.own.text_files import suffix_of
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.forms.base import LM, MULTI_LABEL, SEQ2SEQ, TAGS
@@ -66,6 +71,8 @@ def _opened(path: Path, wanted: Wanted) -> Records:
                 raise SentlabError(f"{path} holds {found.form}, which do not suit --task {wanted.task}; leave it out")
             return found
     table = open_table(path, wanted.hints)
+    if wanted.task == SEQ2SEQ:
+        table = with_languages_apart(table)
     sample = Sample.of(table)
     if wanted.task is None and not (wanted.text or wanted.label or wanted.pair) and is_source_and_target(sample):
         return pair_records(path, wanted)

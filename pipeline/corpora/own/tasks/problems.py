@@ -70,6 +70,12 @@ def uneven_rows(own: OwnCorpus) -> np.ndarray:
 
 
 def _uneven_pairs(own: OwnCorpus) -> Iterator[Problem]:
+    if 2 * (lists := sum(row.target.startswith(('["', "['")) for row in own.rows)) > len(own.rows):
+        what, cure = (
+            "The targets are lists, and are learnt with their brackets.",
+            "If each item is a target, give it a row.",
+        )
+        yield Problem("listed targets", lists, what, cure)
     if rows := uneven_rows(own).tolist():
         places = some([_place(own, row) for row in rows])
         what = f"{counted(len(rows), 'row')} with a target of an odd length for its source: {places}."

@@ -1,14 +1,17 @@
 """The files of models that write: texts for a language model, and sources with their targets."""
 
+import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
 
 from sentlab.pipeline.corpora.own.columns import BOOKKEEPING, TARGET, Columns, NoLabels, Wanted, undecided
-from sentlab.pipeline.corpora.own.header import NAMES
+from sentlab.pipeline.corpora.own.header import NAMES, ROWS_LOOKED_AT
 from sentlab.pipeline.corpora.own.records import (
     EMPTY,
+    NO_TARGET,
     Account,
     Record,
     Records,
@@ -16,29 +19,62 @@ from sentlab.pipeline.corpora.own.records import (
     require_file,
     table_records,
 )
-from sentlab.pipeline.corpora.own.rows import Table
-from sentlab.pipeline.corpora.own.tables import DELIMITED, NOT_DELIMITED, Sample, open_table
+from sentlab.pipeline.corpora.own.rows import Row, Table
+from sentlab.pipeline.corpora.own.tables import DELIMITED, NOT_DELIMITED, Sample, even_rows, open_table
 from sentlab.pipeline.corpora.own.text_files import file_lines, suffix_of
 from sentlab.pipeline.corpora.tokens import plain_spaces, written_tokens
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.forms.base import LM, SEQ2SEQ
+from sentlab.pipeline.storage import Json
 
 # In characters. Attention's time and memory grow with the square of the length.
 LONGEST = {LM: 10_000, SEQ2SEQ: 1000}
 _SOURCES, _TARGETS = ("source", "src", "input"), ("target", "tgt", "trg", "output")
 _FEWEST_DISTINCT_TARGETS = 20
+_TRANSLATION = "translation"
 
 
 def language_records(path: Path, wanted: Wanted) -> Records:
     """Return a table's texts or, in any other file, its lines, whatever they hold."""
-    if suffix_of(path) in (*DELIMITED, *NOT_DELIMITED) or wanted.text:
-        table = open_table(path, wanted.hints)
+    is_table = suffix_of(path) in (*DELIMITED, *NOT_DELIMITED) or wanted.text
+    table = with_languages_apart(open_table(path, wanted.hints)) if is_table else None
+    if table and (wanted.text or not _is_only_lines(table)):
         source = table_records(table, replace(wanted, labelled=False).find(table))
     else:
         source = plain_records(str(path), file_lines(path))
         if wanted.labelled:
             source = replace(source, rows=_not_blank(source.rows, source.account))
     return replace(source, task=LM, complete=_as_a_sentence)
+
+
+def _is_only_lines(table: Table) -> bool:
+    """Say whether a table has no header and rows of several widths: its commas then belong to its sentences."""
+    widths = {len(row.cells) for row in islice(table.rows(), ROWS_LOOKED_AT) if not row.is_blank}
+    return table.unit == "line" and not table.header and len(widths) > 1
+
+
+def with_languages_apart(table: Table) -> Table:
+    """Give each language a column, where Hugging Face has them all in one object named `translation`."""
+    if not table.header or _TRANSLATION not in table.names:
+        return table
+    at = table.names.index(_TRANSLATION)
+
+    def languages(row: Row) -> Json:
+        with suppress(IndexError, ValueError):
+            if isinstance(found := json.loads(row.cells[at]), dict):
+                return found
+        return {}
+
+    names = list(dict.fromkeys(name for row in islice(table.rows(), ROWS_LOOKED_AT) for name in languages(row)))
+
+    def rows() -> Iterator[Row]:
+        for row in even_rows(table):
+            found = languages(row)
+            texts = [str(found.get(name) or "") for name in names]
+            yield row._replace(cells=row.cells and [*row.cells[:at], *texts, *row.cells[at + 1 :]])
+
+    header = table.header._replace(cells=[*table.names[:at], *names, *table.names[at + 1 :]])
+    return replace(table, header=header, width=len(header.cells), rows=rows) if names else table
 
 
 def pair_records(path: Path, wanted: Wanted) -> Records:
@@ -54,14 +90,15 @@ def pair_records(path: Path, wanted: Wanted) -> Records:
             task=SEQ2SEQ,
             complete=_as_a_pair,
         )
-    table = open_table(path, wanted.hints)
+    table = with_languages_apart(open_table(path, wanted.hints))
     return replace(table_records(table, _columns(table, wanted)), task=SEQ2SEQ, complete=_as_a_pair)
 
 
 def is_source_and_target(sample: Sample) -> bool:
     """Say whether the columns' names and cells leave no doubt: a "target" with few values is a label."""
     target = sample.named(_TARGETS, None)
-    if target is None or sample.named(_SOURCES, None) is None or sample.named(NAMES["label"][:2], None) is not None:
+    label = sample.named([name for name in NAMES["label"] if name not in _TARGETS], None)
+    if target is None or sample.named(_SOURCES, None) is None or label is not None:
         return False
     cells = sample.values[target]
     is_text = not any(cell[0] in "[{" or cell.lstrip("-").replace(".", "").isdecimal() for cell in cells[:20])
@@ -71,6 +108,8 @@ def is_source_and_target(sample: Sample) -> bool:
 def _columns(table: Table, wanted: Wanted) -> Columns:
     sample = Sample.of(table)
     places = wanted.known_places(table, sample) if table.width > 1 or wanted.text else {}
+    if TARGET in places and places[TARGET] == places.get("text"):
+        raise SentlabError(f"{table.path}: --text and --target are one column; name two")
     if table.width == 1:
         raise (NoLabels if wanted.trained_on else SentlabError)(
             f"{table.path} has one column, and so no targets; put a tab between each text and its target, "
@@ -81,8 +120,9 @@ def _columns(table: Table, wanted: Wanted) -> Columns:
             places[role] = place or 0
     missing = [role for role in ("text", TARGET) if role not in places]
     free = [place for place in range(table.width) if place not in places.values() and sample.values[place]]
+    free = [at for at in free if sample.names[at] not in BOOKKEEPING]
     if len(free) > len(missing):
-        free = [at for at in free if sample.names[at] not in BOOKKEEPING and not "".join(sample.values[at]).isdecimal()]
+        free = [at for at in free if not "".join(sample.values[at]).isdecimal()]
     if missing and len(free) != len(missing):
         raise undecided(missing[0], table, sample.body)
     return Columns(table.names, places | dict(zip(missing, free, strict=False)), bool(table.header))
@@ -90,11 +130,10 @@ def _columns(table: Table, wanted: Wanted) -> Columns:
 
 def _side_by_side(sources: Path, targets: Path) -> Iterator[Record]:
     require_file(targets)
-    counts = [
-        max((n for n, line in enumerate(file_lines(file), 1) if line.strip()), default=0) for file in (sources, targets)
-    ]
-    lines = [sum(1 for _ in file_lines(file)) for file in (sources, targets)]
-    if lines[0] != lines[1] and counts[0] != counts[1]:
+    if targets.samefile(sources):
+        raise SentlabError(f"--target names {sources} itself; give the file of what is to be written")
+    lines, filled = zip(*map(_line_counts, (sources, targets)), strict=True)
+    if lines[0] != lines[1] and filled[0] != filled[1]:
         raise SentlabError(
             f"{sources} has {lines[0]:,} lines, but {targets} has {lines[1]:,}, so texts would get each other's "
             "targets; give each line of one its line in the other"
@@ -103,6 +142,20 @@ def _side_by_side(sources: Path, targets: Path) -> Iterator[Record]:
     for text, target in zip_longest(texts, written):
         if text:
             yield text._replace(target=target.text if target else "")
+
+
+def _line_counts(path: Path) -> tuple[int, int]:
+    """Return a file's lines, with and without the blank ones at its end."""
+    count, filled, first_with = 0, 0, dict[str, int]()
+    for count, line in enumerate(file_lines(path, newline=""), 1):
+        filled = count if line.strip() else filled
+        first_with.setdefault(line[-1], count)
+    if {"\r", "\n"} <= first_with.keys():
+        raise SentlabError(
+            f"{path}, line {first_with[chr(13)]} holds a lone carriage return, which only some programs take for the "
+            "end of a line, so texts could get each other's targets; replace it with a space"
+        )
+    return count, filled
 
 
 def _not_blank(records: Iterator[Record], account: Account) -> Iterator[Record]:
@@ -122,7 +175,7 @@ def _as_a_sentence(record: Record) -> Record:
 def _as_a_pair(record: Record) -> Record:
     target, flaw = plain_spaces(record.target), None
     if not target:
-        flaw = "having no target"
+        flaw = NO_TARGET
     elif max(len(record.text), len(target)) > LONGEST[SEQ2SEQ]:
         flaw = f"having over {LONGEST[SEQ2SEQ]:,} characters, the limit of a source or a target"
     return record._replace(target=target, listed=(), flaw=flaw)

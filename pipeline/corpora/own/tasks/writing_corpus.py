@@ -27,6 +27,7 @@ from sentlab.pipeline.randomness import stream
 
 # A split that is drawn takes one row in ten, or from a large file about this many.
 _FEWEST_PARTS, _ROWS_HELD_OUT = 10, 1000
+_FEWEST_GROUPS_HELD_OUT = 3
 _WORDS_THAT_BLEU_NEEDS = 4
 
 
@@ -64,7 +65,7 @@ def with_held_out_rows(corpus: Corpus, test_parts: int | None) -> Corpus:
     lacking = [split for split in (TEST, DEV) if split not in splits]
     for split in lacking:
         parts = (split == TEST and test_parts) or max(_FEWEST_PARTS, len(rows) // _ROWS_HELD_OUT)
-        parts = min(parts, len(np.unique(corpus.sentences["group"].to_numpy()[rows])))
+        parts = min(parts, len(np.unique(corpus.sentences["group"].to_numpy()[rows])) // _FEWEST_GROUPS_HELD_OUT)
         if parts > 1:
             # The last part, since the first takes the largest group.
             rows, held = hold_out(corpus, rows, parts, parts - 1, stream(0, f"{split} rows"))

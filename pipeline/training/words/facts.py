@@ -8,7 +8,7 @@ from sentlab.pipeline.models.base import Task
 from sentlab.pipeline.models.counting.ngram_tables import NgramTables, windows
 from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.storage import Json, digest
-from sentlab.pipeline.training.trial_words import word_counts
+from sentlab.pipeline.training.words.known import word_counts
 from sentlab.pipeline.vectors.written_words import END, UNKNOWN
 
 _LONGEST_NGRAM = 5
