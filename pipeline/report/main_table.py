@@ -80,7 +80,7 @@ def _standing(row: SummaryRow) -> str:
 
 def notes(summary: Summary, corpus: str) -> list[str]:
     rows = summary.rows_on(corpus)
-    found = [_what_is_shown(rows, summary.metric_on(corpus))]
+    found = [_what_is_shown(summary, corpus)]
     if summary.metric_on(corpus) == "perplexity":
         vocabulary = next(row.trained_on.classes for row in rows if row.trained_on)
         found.append(
@@ -126,8 +126,9 @@ def notes(summary: Summary, corpus: str) -> list[str]:
     return found + failures(summary)
 
 
-def _what_is_shown(rows: list[SummaryRow], metric: str) -> str:
-    title, seeds = in_its_unit(metric, " in "), sorted({row.seeds for row in rows if row.model != "imported"})
+def _what_is_shown(summary: Summary, corpus: str) -> str:
+    title = in_its_unit(summary.metric_on(corpus), " in ")
+    seeds = sorted({summary.best(corpus).seeds, *(row.seeds for row in summary.rows_on(corpus) if row.trained_on)})
     if seeds == [1]:
         return f"Test {title}, one seed: seed variance is unknown, so the interval counts only the test rows' luck."
     counts = f"{seeds[0]} to {seeds[-1]}" if len(seeds) > 1 else seeds[0]

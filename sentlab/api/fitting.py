@@ -116,7 +116,7 @@ def fit(
         encoder: A sentence encoder's name on the Hugging Face Hub, its folder, or "none". Default: one that suits
             the texts, which is downloaded once.
         minutes: Also try fine-tuning the encoder, if all should then end within this time. A model that writes
-            trains for about this long.
+            is sized to end within it.
         seeds: Repeat it all this many times. Default: 2 to 5, by the data.
         metric: "accuracy" or "macro_f1" for one label, by default the latter if the classes are imbalanced;
             "macro_f1" or "micro_f1" for several; "span_f1" or "token_accuracy" for tags; "bleu", "chrf" or

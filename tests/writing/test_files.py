@@ -7,10 +7,13 @@ import pandas as pd
 import pytest
 
 import sentlab
+from sentlab.api.automatic.choices import Choices
+from sentlab.api.automatic.writers_shortlist import writers_grid
 from sentlab.pipeline.corpora.own.files import OwnFiles
 from sentlab.pipeline.corpora.own.reading import read_own
 from sentlab.pipeline.corpora.published import sample_forms
 from sentlab.pipeline.corpora.tokens import as_written, written_tokens
+from sentlab.pipeline.studies.arms import Overrides
 
 PAIRS = [(row.text, row.label) for row in sample_forms.translated()][:60]
 
@@ -181,3 +184,19 @@ def test_the_targets_decide_how_outputs_are_scored(target, scoring, here):
 )
 def test_written_tokens_join_as_they_were(text):
     assert as_written(written_tokens(text)) == text
+
+
+@pytest.mark.parametrize(
+    ("rows", "minutes", "arms", "seeds", "epochs"),
+    [(30, None, 3, 3, 30), (2000, None, 2, 2, 7), (2000, 2.5, 2, 1, 2), (2000, 60, 3, 3, 8)],
+)
+def test_fit_sizes_its_work_to_the_file_and_the_time(rows, minutes, arms, seeds, epochs, here):
+    text = "extraordinarily " * 40 + "{:05}"
+    corpus = read(lines("a.tsv", (f"{text.format(n)}\t{text.format(n)}" for n in range(rows))), task="seq2seq").corpus
+    grid, notes = writers_grid("a", "a.tsv", corpus, Choices(Overrides(), minutes=minutes))
+    assert (len(grid.arms), grid.seeds, grid.arms[1].settings["epochs"], bool(notes)) == (
+        arms,
+        seeds,
+        epochs,
+        epochs < 8,
+    )

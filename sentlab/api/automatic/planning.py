@@ -53,7 +53,7 @@ def design_fit(
             f"class weights are for one label a row, and {title} has {TASK_NAMES[corpus.info.form]}; leave them out"
         )
     if not corpus.info.task_form.has_classes:
-        grid, notes = writers_grid(name, title, corpus, choices, request)
+        grid, notes = writers_grid(name, title, corpus, choices)
         return FitDesign(design_study(grid, replace(overrides, models=()), held_out), files, notes)
     imbalanced = has_one_label and is_imbalanced(corpus)
     weights = ["balanced" if choices.class_weights else "none"]
