@@ -5,12 +5,13 @@ corpora: [memory, memory-2, memory-8, memory-32, memory-128, memory-512]
 seeds: 2
 defaults:
   {vectors: random, random_dim: 16, hidden: 32, pooling: last, directions: 1, causal: true,
-   dropout: 0, rate: 0.005, word_rate: 0.1, batch_size: 25, epochs: 8, patience: 2}
+   dropout: 0, rate: 0.005, word_rate: 0.1, batch_size: 25, epochs: 12, patience: 3}
 arms:
   - {name: 5-gram, model: ngram-lm, settings: {order: 5}}
   - rnn
-  - gru
-  - lstm
+  - {model: gru, settings: {longest_memory: 100}}
+  - {model: lstm, settings: {longest_memory: 100}}
+  - {name: lstm-usual-start, model: lstm}
   - {model: tcn, settings: {width: 4, layers: 5}}
-  - {model: transformer, settings: {layers: 1, heads: 2}}
+  - {model: transformer, settings: {layers: 1}}
   - {model: ssm, settings: {shortest_step: 0.001}}

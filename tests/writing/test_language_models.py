@@ -254,3 +254,12 @@ def test_kn5_has_the_published_perplexity_on_ptb(mirror):
     scores = np.concatenate(list(fit.model.predict(fit.sentences.take(fit.split.test))))
     assert (len(fit.model.task.words) - 1, len(scores), fit.train.lengths.sum()) == (10_000, 82_430, 887_521)
     assert np.exp(-scores.mean(dtype=float)) == pytest.approx(141.2, abs=0.1)
+
+
+@pytest.mark.parametrize("name", ["gru", "lstm"])
+def test_gates_can_start_out_remembering(name):
+    def trace_of_the_first_word(**settings):
+        model = language_model(name, **settings)
+        return np.abs(model.states([3] + [5] * 40)[-1] - model.states([4] + [5] * 40)[-1]).max()
+
+    assert trace_of_the_first_word() < 1e-6 < 1e-5 < trace_of_the_first_word(longest_memory=100)

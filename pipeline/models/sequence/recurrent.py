@@ -4,7 +4,7 @@ Neither direction reads padding. Departures from Tai et al. 2015's LSTM baseline
 max pooling by default; their figures are shown for `pooling: last`.
 """
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 import torch
@@ -29,6 +29,26 @@ class RecurrentSettings(AttendingSettings):
     )
 
 
+class GatedSettings(RecurrentSettings):
+    longest_memory: int | None = Field(
+        None,
+        ge=2,
+        description="start the gates so that units remember for up to this many words; null is torch's start",
+    )
+
+
+@torch.no_grad()
+def _open_gates(cells: nn.RNNBase, longest: int) -> None:
+    """Give each unit its own time to forget in (Tallec and Ollivier 2018). With torch's start, each word halves it."""
+    for name, bias in cells.named_parameters():
+        if name.startswith("bias_ih"):
+            # Second in torch's order is the gate that keeps the old state. First is an LSTM's input gate.
+            first, keeping, *_ = bias.split(cells.hidden_size)
+            keeping.uniform_(1, longest - 1).log_()
+            if isinstance(cells, nn.LSTM):
+                first.copy_(-keeping)
+
+
 class RecurrentEncoder(Encoder):
     def __init__(self, cell: Cell, dim: int, settings: RecurrentSettings) -> None:
         super().__init__()
@@ -37,6 +57,8 @@ class RecurrentEncoder(Encoder):
         self.cells = cell(
             dim, settings.hidden, settings.layers, batch_first=True, dropout=dropout, bidirectional=both_ways
         )
+        if longest := getattr(settings, "longest_memory", None):
+            _open_gates(self.cells, longest)
 
     def forward(self, vectors: Tensor, lengths: Tensor) -> Tensor:
         # Padding comes last, so it harms only the backward direction. With nothing packed, a CPU has a fused kernel.
@@ -58,7 +80,7 @@ class RecurrentEncoder(Encoder):
 
 @register("rnn", "Elman's recurrent net")
 class Rnn(SequenceModel):
-    Settings = RecurrentSettings
+    Settings: ClassVar[type[RecurrentSettings]] = RecurrentSettings
     cell: Cell = nn.RNN
     causal_with = "directions: 1"
 
@@ -75,6 +97,7 @@ class Rnn(SequenceModel):
 
 @register("gru", "gated recurrent units")
 class Gru(Rnn):
+    Settings = GatedSettings
     cell = nn.GRU
 
 
@@ -85,6 +108,7 @@ class Gru(Rnn):
     Published("Tai 2015", {"sst1": 46.4, "sst2": 84.9}, when={"pooling": "last", "directions": 1}),
 )
 class Lstm(Rnn):
+    Settings = GatedSettings
     cell = nn.LSTM
     serves = Rnn.serves
 

@@ -80,7 +80,8 @@ def writers_grid(name: str, title: str, corpus: Corpus, choices: Choices) -> tup
     if networks and epochs < work.wanted and not any("epochs" in text for text in overrides.assignments):
         minutes = ceil(2 * len(networks) * work.wanted * work.minutes_per_epoch)
         notes.append(
-            f"It trained for {counted(epochs, 'epoch')}, to save time. With --minutes {minutes} it would have {work.wanted}."
+            f"It trained for {counted(epochs, 'epoch')}, to save time. "
+            f"With --minutes {minutes} it would have {work.wanted}."
         )
     if choices.keep_folds:
         notes.append("A model that writes is not cross-validated, so one of the folds was its test split.")
