@@ -8,20 +8,22 @@ from benchmarks.steps import new_fit
 from benchmarks.twins.decoding import Recomputing
 from sentlab.pipeline.training.machine import one_core
 
-_TRAINED_ROWS, _DECODED_ROWS = 6000, 200
+_TRAINED_ROWS = 6000
+# With no cache, the long outputs of scan take minutes.
+_DECODED_ROWS = {"multi30k": 1014, "scan": 100}
 
 
 def measure() -> Iterator[str]:
-    yield f"{_DECODED_ROWS} dev rows with a beam of 4, after an epoch on {_TRAINED_ROWS:,} rows.\n"
+    yield f"Dev rows, with a beam of 4, after an epoch on {_TRAINED_ROWS:,} rows.\n"
     yield "| corpus | model | words an output | texts a second | with no cache | ratio | same outputs |"
     yield "|---|---|--:|--:|--:|--:|--:|"
-    for corpus in ("multi30k", "scan"):
+    for corpus, rows in _DECODED_ROWS.items():
         for name in ("lstm", "convs2s", "transformer"):
             with one_core():
                 fit = new_fit(corpus, name, "epochs=1", "batch_size=32")
                 model: Any = fit.model
                 model.train_epoch(fit.train.take(slice(_TRAINED_ROWS)), 1)
-                asked, seconds, outputs = fit.sentences.take(fit.split.dev[:_DECODED_ROWS]), [], []
+                asked, seconds, outputs = fit.sentences.take(fit.split.dev[:rows]), [], []
                 for network in [cached_network := model.network, Recomputing(cached_network)]:
                     model.network = network
                     model.predict(asked.take(slice(4)))

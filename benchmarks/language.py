@@ -19,7 +19,7 @@ from sentlab.pipeline.training.machine import one_core
 ENCODERS = ("window", "rnn", "gru", "lstm", "tcn", "transformer", "ssm")
 _GOAL, _STEPS = 130, 20
 # The plain model is given up once it has had this many times as long.
-_MOST_TIMES = 5
+_MOST_TIMES = 4
 
 
 def _words_a_second(name: str, is_plain: bool) -> float:

@@ -40,7 +40,7 @@ class Metric:
         return max(values, key=self.merit, default=self.worst)
 
     def format(self, value: float) -> str:
-        return f"{self.scale * value:.1f}"
+        return f"{value:,.0f}" if value >= 1000 else f"{self.scale * value:.1f}"
 
     def with_unit(self, value: float) -> str:
         return f"{self.format(value)}%" if self.is_percentage else self.format(value)

@@ -26,7 +26,7 @@ METRICS = {
     "exact_match": "exact match",
 }
 _CLASSES = {2: "binary"}
-_ARMS_IN_A_TITLE = 4
+_ARMS_IN_A_TITLE, _ARMS_WARNED_APART = 4, 2
 _WARNINGS = {
     "at_chance": "it ended not clearly better than chance on dev, and that is averaged into its score",
     "cut_short": "dev was still improving at the last epoch; raise `epochs`",
@@ -101,6 +101,10 @@ def frequency_name(bin: Json) -> str:
     return bin_name(bin) if bin["from"] else "unknown"
 
 
+def ngram_name(bin: Json) -> str:
+    return f"{bin['from']}-gram"
+
+
 def bin_start(bin: Json) -> str:
     return f"{bin['from']:,}"
 
@@ -157,13 +161,15 @@ def mixture(members: dict[str, float]) -> str:
 
 
 def trial_warnings(rows: list[SummaryRow]) -> list[str]:
-    """Return a sentence for each kind of trouble that an arm's trials had."""
-    return [
-        f"{row.arm}: in {counted(count, 'trial')}, {_WARNINGS.get(code, code)}."
-        for row in rows
-        for code, count in row.warnings.items()
-        if count
-    ]
+    """Return a sentence for each kind of trouble that an arm's trials had, or one for many arms that share it."""
+    sentences = []
+    for code in dict.fromkeys(code for row in rows for code in row.warnings):
+        counts = {row.arm: row.warnings[code] for row in rows if row.warnings.get(code)}
+        if len(counts) > _ARMS_WARNED_APART:
+            counts = {listed(list(counts)): sum(counts.values())}
+        what = _WARNINGS.get(code, code)
+        sentences += [f"{arms}: in {counted(count, 'trial')}, {what}." for arms, count in counts.items()]
+    return sentences
 
 
 def failures(summary: Summary) -> list[str]:

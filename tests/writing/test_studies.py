@@ -7,6 +7,7 @@ import pytest
 import sentlab
 from sentlab.pipeline.analysis.arms import find_arm
 from sentlab.pipeline.analysis.diagnostics import diagnose
+from sentlab.pipeline.report.wording import trial_warnings
 from sentlab.pipeline.studies.results import Results
 from tests.programs import call, mlflow_runs, predictions_by_trial, run, set_params
 
@@ -108,3 +109,9 @@ def test_dvc_and_ray_give_what_one_process_does(study, tmp_path):
     run(tmp_path / "work", "dvc", "repro")
     assert predictions_by_trial(tmp_path / "work/results/writing") == predictions_by_trial(study.folder)
     assert "perplexity" in run(tmp_path / "work", "dvc", "metrics", "show").stdout
+
+
+def test_a_warning_that_many_arms_share_is_given_once(study):
+    rows = [row.model_copy(update={"warnings": {"cut_short": 2}}) for row in study.summary.rows_on(LM)]
+    (warning,) = trial_warnings(rows)
+    assert warning.startswith("unigram, kn5 and lstm: in 6 trials, dev was still improving")

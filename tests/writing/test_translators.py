@@ -16,7 +16,7 @@ from sentlab.pipeline.corpora.published.catalog import recipe_for
 from sentlab.pipeline.corpora.tokens import plain_spaces
 from sentlab.pipeline.metrics.translation import bleu, chrf
 from sentlab.pipeline.models.base import Task
-from sentlab.pipeline.models.decoders.search import beam_search
+from sentlab.pipeline.models.decoders.search import _largest, beam_search
 from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.models.registry import entry_for
 from sentlab.pipeline.storage import file_sha256
@@ -76,6 +76,12 @@ def test_a_wide_beam_finds_the_best_output_and_a_beam_of_one_is_greedy():
     assert beam_search(decoder, sources, 64, 4) == best
     assert beam_search(decoder, sources, 1, 4) == list(map(greedy, range(12))) != best
     assert beam_search(decoder, sources, 3, 4) == [beam_search(decoder, [one[None]], 3, 4)[0] for one in sources[0]]
+
+
+@pytest.mark.parametrize("words", [7, 512, 1000])
+def test_the_quick_way_to_the_likeliest_words_is_torchs(words):
+    scores = torch.randn(200, words, generator=torch.Generator().manual_seed(0))
+    torch.testing.assert_close(tuple(_largest(scores, 4)), tuple(scores.topk(4)))
 
 
 @pytest.mark.parametrize("beam", [1, 4])

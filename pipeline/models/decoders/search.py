@@ -8,6 +8,8 @@ from torch import Tensor
 from sentlab.pipeline.models.sequence.networks import State
 from sentlab.pipeline.vectors.written_words import END, UNKNOWN
 
+_BLOCK = 32
+
 # From each output's last word, its source and its state, to the next word's log-probabilities and the new state.
 NextWords = Callable[[Tensor, State, State], tuple[Tensor, State]]
 
@@ -25,13 +27,14 @@ def beam_search(next_words: NextWords, source: State, beam: int, limit: int) -> 
     for length in range(1, limit + 1):
         scores, state = next_words(words[:, :, -1].flatten(), source, state)
         scores[:, UNKNOWN] = -torch.inf
-        scores[has_ended.flatten()] = -torch.inf
-        scores[has_ended.flatten(), END] = 0
-        width, vocabulary = totals.shape[1], scores.shape[1]
-        totals, picks = (
-            (totals[..., None] + scores.view(-1, width, vocabulary)).flatten(1).topk(min(beam, width * vocabulary))
-        )
-        parents, newest = picks // vocabulary, picks % vocabulary
+        scores, choices = _largest(scores, beam)
+        # An output that has ended has one way on, which costs nothing.
+        ended = has_ended.view(-1, 1)
+        scores, choices = scores.masked_fill(ended, -torch.inf), choices.masked_fill(ended, END)
+        scores[:, :1].masked_fill_(ended, 0)
+        width, each = totals.shape[1], scores.shape[1]
+        totals, picks = (totals[..., None] + scores.view(-1, width, each)).flatten(1).topk(min(beam, width * each))
+        parents, newest = picks // each, choices.view(-1, width * each).gather(1, picks)
         words = torch.cat([words.take_along_dim(parents[..., None], dim=1), newest[..., None]], dim=2)
         has_ended = (newest == END) | totals.isinf()
         is_done = has_ended.all(dim=1) | (length == limit)
@@ -45,6 +48,18 @@ def beam_search(next_words: NextWords, source: State, beam: int, limit: int) -> 
             source = [part.index_select(0, rows) for part in source]
         going, words, totals, has_ended = (each[~is_done] for each in (going, words, totals, has_ended))
     return [outputs[row] for row in range(count)]
+
+
+def _largest(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """Do as `topk` does, which is slow on a CPU. The largest entries lie in the blocks with the largest maxima."""
+    blocks = scores.shape[1] // _BLOCK
+    if blocks < 2 * count:
+        return scores.topk(min(count, scores.shape[1]))
+    best = scores[:, : blocks * _BLOCK].unflatten(1, (blocks, _BLOCK)).amax(dim=2).topk(count).indices
+    inside, rest = (torch.arange(*of, device=scores.device) for of in ((_BLOCK,), (blocks * _BLOCK, scores.shape[1])))
+    places = torch.cat([(best[..., None] * _BLOCK + inside).flatten(1), rest.expand(len(scores), -1)], dim=1)
+    largest, picks = scores.gather(1, places).topk(count)
+    return largest, places.gather(1, picks)
 
 
 def _best(words: Tensor, totals: Tensor) -> list[int]:
