@@ -498,6 +498,12 @@ def serve(
     model: Saved,
     host: Annotated[str, typer.Option(help="Any but a loopback address opens it to your network.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
+    allow_host: Annotated[
+        list[str] | None, _option("Also answer to this name, such as a proxy's. Repeatable.", "NAME", "--allow-host")
+    ] = None,
+    token: Annotated[
+        str | None, typer.Option(envvar="SENTLAB_TOKEN", metavar="TEXT", help="Require this of every request.")
+    ] = None,
     min_confidence: MinConfidence = None,
     top: Top = None,
     trust_plugin: Trust = False,
@@ -506,13 +512,33 @@ def serve(
 
     Example: sentlab serve reviews/model
     """
+    from sentlab.pipeline.portable.web.server import serve
     from sentlab.pipeline.serving.classifier import load
-    from sentlab.pipeline.serving.server import open_server
 
     classifier = load(model, trust_plugin)
-    server, url = open_server(classifier, host, port, classifier.narrowing(min_confidence, top))
-    print(f"Serving {classifier.title}, at {url} and POST /predict; Ctrl-C stops it.", flush=True)
-    server.serve_forever()
+    serve(classifier, host, port, classifier.narrowing(min_confidence, top), allow_host or (), token)
+
+
+@app.command()
+def bundle(
+    model: Saved,
+    out: Annotated[Path, _option("The folder for the bundle.", "DIR", "--out")],
+    check: Annotated[
+        Path | None,
+        _option("Labelled rows to try 8-bit weights on. Default: those that `fit` held out.", "FILE", "--check"),
+    ] = None,
+    eight_bit: Annotated[
+        bool, typer.Option("--8-bit/--float", help="Whether an encoder may have 8-bit weights, if they pass the check.")
+    ] = True,
+) -> None:
+    """Write a folder that predicts and serves without sentlab or torch.
+
+    Example: sentlab bundle reviews/model --out reviews-bundle
+    """
+    from sentlab.api.bundling import bundle
+    from sentlab.commands.bundle import print_bundle
+
+    print_bundle(bundle(model, out, check=check, eight_bit=eight_bit))
 
 
 @app.command()

@@ -53,6 +53,10 @@ stages:
       - pipeline/corpora
       - pipeline/forms
       - pipeline/metrics
+      - pipeline/portable/inputs.py
+      - pipeline/portable/pooling.py
+      - pipeline/portable/tasks.py
+      - pipeline/portable/text
       - pipeline/randomness.py
     params:
       - corpora
@@ -66,7 +70,7 @@ stages:
       - data/corpora
       - data/raw/vectors
       - stages/embed.py
-      - pipeline/corpora/tokens.py
+      - pipeline/portable/text/tokens.py
       - pipeline/vectors
     params:
       - grids/${grid}.yaml: [vectors]
@@ -102,6 +106,8 @@ stages:
       - pipeline/forms
       - pipeline/metrics
       - pipeline/models
+      - pipeline/portable/pooling.py
+      - pipeline/portable/text
       - pipeline/training
       - pipeline/studies
       - pipeline/runners
@@ -117,6 +123,8 @@ stages:
       - stages/evaluate.py
       - pipeline/forms
       - pipeline/metrics
+      - pipeline/portable/pooling.py
+      - pipeline/portable/text/spans.py
       - pipeline/training/scores.py
       - pipeline/studies/results.py
       - pipeline/studies/study.py

@@ -4,9 +4,7 @@ import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-
-class SentlabError(Exception):
-    """The message names the cause and the cure, in a line or two."""
+from sentlab.pipeline.portable.errors import SentlabError as SentlabError
 
 
 def unknown(kind: str, name: str, valid: Iterable[str]) -> SentlabError:

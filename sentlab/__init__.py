@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from sentlab.api.bundling import Bundle, bundle
     from sentlab.api.checking import CheckResult, check
     from sentlab.api.comparing import Comparison
     from sentlab.api.estimator import TextClassifier
@@ -17,10 +18,11 @@ if TYPE_CHECKING:
     from sentlab.pipeline.models.neural import NeuralModel, NeuralSettings
     from sentlab.pipeline.models.registry import register
     from sentlab.pipeline.models.sequence.base import Encoder, SequenceModel, SequenceSettings
-    from sentlab.pipeline.serving.answers import Labelling, Likelihood, Tagging, Translation
+    from sentlab.pipeline.portable.answers import Labelling, Likelihood, Tagging, Translation
     from sentlab.pipeline.serving.classifier import Classifier, Prediction, load
 
 _NAMES_BY_MODULE = {
+    "api.bundling": ["Bundle", "bundle"],
     "api.checking": ["CheckResult", "check"],
     "api.comparing": ["Comparison"],
     "api.estimator": ["TextClassifier"],
@@ -34,11 +36,12 @@ _NAMES_BY_MODULE = {
     "pipeline.models.neural": ["NeuralModel", "NeuralSettings"],
     "pipeline.models.registry": ["register"],
     "pipeline.models.sequence.base": ["Encoder", "SequenceModel", "SequenceSettings"],
-    "pipeline.serving.answers": ["Labelling", "Likelihood", "Tagging", "Translation"],
+    "pipeline.portable.answers": ["Labelling", "Likelihood", "Tagging", "Translation"],
     "pipeline.serving.classifier": ["Classifier", "Prediction", "load"],
 }
 
 __all__ = [
+    "Bundle",
     "CheckResult",
     "Classifier",
     "Comparison",
@@ -64,6 +67,7 @@ __all__ = [
     "TextClassifier",
     "Traits",
     "Translation",
+    "bundle",
     "check",
     "fit",
     "load",

@@ -10,8 +10,8 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from sentlab.pipeline.forms.predictions import ragged
 from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.models.heads.tags import PACE_OF_MOVES, crf_loss, padded_tags
-from sentlab.pipeline.models.letters import CODES
 from sentlab.pipeline.models.sequence.base import GRADIENT_CAP
+from sentlab.pipeline.portable.text.letters import CODES
 
 
 class PlainTagger(nn.Module):

@@ -8,10 +8,10 @@ from typing import Any
 import pyarrow as pa
 
 from sentlab.pipeline.corpora.own.tables import read_rows
-from sentlab.pipeline.corpora.tokens import plain_spaces
 from sentlab.pipeline.errors import SentlabError, unknown
 from sentlab.pipeline.forms.base import LABEL, LM, SEQ2SEQ, TAGS, Form
 from sentlab.pipeline.forms.predictions import Predictions
+from sentlab.pipeline.portable.text.tokens import plain_spaces
 from sentlab.pipeline.storage import read_json, read_table, write_json, write_table
 from sentlab.pipeline.studies.results import Results
 from sentlab.pipeline.user_folders.manifest import Layout

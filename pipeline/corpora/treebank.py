@@ -13,9 +13,9 @@ import pyarrow as pa
 
 from sentlab.pipeline.corpora.corpus import PHRASES_ONLY, TRAIN, UNLABELLED, Corpus, CorpusInfo
 from sentlab.pipeline.corpora.sentences import ROWS_PER_BATCH, SCHEMA
-from sentlab.pipeline.corpora.tokens import treebank_tokens
 from sentlab.pipeline.corpora.trees import Tree, read_tree, unescaped
 from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.portable.text.tokens import treebank_tokens
 from sentlab.pipeline.storage import Json
 
 _INTEGERS = pa.list_(pa.int32())

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
-from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +11,12 @@ import numpy as np
 
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.features.sources import quieten
+from sentlab.pipeline.portable.text.windows import stretches, unit_means
 
 # Raise this when a change here gives texts other vectors, so that cached ones are not used.
 RECIPE = 1
 # Attention's cost grows with the square of a window, so encoders that allow more get this many pieces.
 _LONGEST_WINDOW = 512
-# Room for the markers at a window's ends, a prompt, and the pieces that cutting through a word can add.
-_SPARE_PIECES = 12
 _PIECES_PER_BATCH = {"cpu": 600, "cuda": 16_000}
 
 
@@ -60,10 +58,9 @@ class FrozenEncoder:
 
     def _encode_whole(self, texts: Sequence[str], device: str = "cpu") -> np.ndarray:
         """Return the mean of each text's windows, which are equally long."""
-        windows = [self._windows(text) for text in texts]
+        windows = [stretches(text, self.network.max_seq_length, self._offsets) for text in texts]
         vectors = self._encode_windows([window for of_text in windows for window in of_text], device)
-        sums = np.add.reduceat(vectors, np.cumsum([0, *map(len, windows[:-1])]))
-        return sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(min=1e-12)
+        return unit_means(vectors, list(map(len, windows)))
 
     def _encode_windows(self, windows: list[str], device: str) -> np.ndarray:
         """Encode batches side by side, each on one thread.
@@ -92,15 +89,9 @@ class FrozenEncoder:
             torch.set_num_threads(threads)
         return np.concatenate(vectors)[np.argsort(order)]
 
-    def _windows(self, text: str) -> list[str]:
-        room = max(self.network.max_seq_length - _SPARE_PIECES, self.network.max_seq_length // 2)
-        if len(text.encode()) <= room:
-            return [text]
+    def _offsets(self, text: str) -> list[tuple[int, int]]:
         found = self.network.tokenizer(text, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
-        starts = [start for start, _ in found["offset_mapping"]]
-        count = ceil(len(starts) / room)
-        cuts = [starts[len(starts) * number // count] for number in range(1, count)]
-        return [text[start:end] for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True)]
+        return found["offset_mapping"]
 
     def save(self, folder: Path) -> None:
         self.network.save(str(folder), create_model_card=False)

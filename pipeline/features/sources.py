@@ -16,6 +16,8 @@ ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 # Half as quick, and far better on sentiment and kinds of question. It is behind on intents.
 OTHER_ENGLISH = "intfloat/e5-small-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# As their model cards give them.
+LICENCES = {ENGLISH: "Apache-2.0", OTHER_ENGLISH: "MIT", MULTILINGUAL: "Apache-2.0"}
 
 # No code and no pickle is ever fetched, nor the copies of the weights for other runtimes.
 _WANTED: Any = {

@@ -7,8 +7,9 @@ import pyarrow as pa
 
 from sentlab.pipeline.forms.base import LABEL, Form
 from sentlab.pipeline.forms.predictions import Predictions
-from sentlab.pipeline.metrics.calibration import fit_weights, mean_lead, pooled
+from sentlab.pipeline.metrics.calibration import fit_weights, mean_lead
 from sentlab.pipeline.metrics.scores import LABEL_METRICS, Cases, Score
+from sentlab.pipeline.portable.pooling import pooled
 from sentlab.pipeline.storage import Json
 
 

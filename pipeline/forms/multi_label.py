@@ -7,20 +7,12 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
-from scipy.special import expit
 
 from sentlab.pipeline.forms.base import MULTI_LABEL, Form, as_lists, flat_lists
 from sentlab.pipeline.forms.predictions import Predictions
 from sentlab.pipeline.metrics.scores import Cases, Score, f1_by_kind, f1_of_all
-from sentlab.pipeline.metrics.thresholds import (
-    best_thresholds,
-    fit_bends,
-    fit_lines,
-    fit_odds_weights,
-    log_odds,
-    pooled_odds,
-    spread,
-)
+from sentlab.pipeline.metrics.thresholds import best_thresholds, fit_bends, fit_lines, fit_odds_weights, spread
+from sentlab.pipeline.portable.pooling import by_rule, log_odds, pooled_odds
 from sentlab.pipeline.storage import Json
 
 _PARTS = 4
@@ -59,7 +51,7 @@ class SeveralLabels(Form):
         return rule | {"thresholds": np.broadcast_to(thresholds, len(self.classes)).tolist()}
 
     def calibrated(self, outputs: np.ndarray, rule: Json) -> np.ndarray:
-        return expit(np.interp(log_odds(outputs), rule["knots"], rule["heights"]) * rule["slopes"] + rule["offsets"])
+        return by_rule(outputs, rule)
 
     def answers(self, rows: np.ndarray, targets: np.ndarray, outputs: np.ndarray, rule: Json) -> Predictions:
         return Predictions(rows, targets, outputs, self.calibrated(outputs, rule) >= rule["thresholds"])

@@ -8,7 +8,7 @@ import pyarrow as pa
 from sentlab.pipeline.forms.base import TAGS, Form, as_lists, flat_lists
 from sentlab.pipeline.forms.predictions import Predictions, end_to_end, ragged
 from sentlab.pipeline.metrics.scores import Cases, Score, f1_of_all, ratio
-from sentlab.pipeline.metrics.spans import Scheme, Spans, marks_spans
+from sentlab.pipeline.portable.text.spans import Scheme, Spans, marks_spans
 from sentlab.pipeline.storage import Json
 
 Span = tuple[int, int, str]  # its first word, the word after its last, and its kind

@@ -1,21 +1,15 @@
-"""Probabilities that mean what they say: pool models' answers, with weights fitted on held-out rows."""
+"""Probabilities that mean what they say: the weights that pool models' answers, fitted on held-out rows."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-# Trials store float32, so anything smaller must count alike in a served model.
-_SMALLEST = float(np.finfo(np.float32).tiny)
+from sentlab.pipeline.portable.pooling import safe_logs, softmax
+
 # The share of labels that are taken to be drawn at random. It bounds the pull of a row that no model could get right.
 _STRAY_SHARE = 0.01
 # Bounds on the mean lead of a model's answer over its runner-up, in log-odds, once it is weighted.
 _LEAST_LEAD, _MOST_LEAD = 1e-3, 100.0
-
-
-def pooled(probabilities: Sequence[np.ndarray], weights: Sequence[float]) -> np.ndarray:
-    """Return softmax(sum of weight * log p) over the models. One model's weight is the inverse of a temperature."""
-    scores = [weight * _logs(rows) for rows, weight in zip(probabilities, weights, strict=True)]
-    return _softmax(np.sum(scores, axis=0))[0]
 
 
 def fit_weights(probabilities: Sequence[np.ndarray], labels: np.ndarray) -> list[float]:
@@ -26,7 +20,7 @@ def fit_weights(probabilities: Sequence[np.ndarray], labels: np.ndarray) -> list
     """
     from scipy.optimize import minimize  # slow to import
 
-    logs, count = np.stack([_logs(rows) for rows in probabilities]), len(labels)
+    logs, count = np.stack([safe_logs(rows) for rows in probabilities]), len(labels)
     models, classes = len(logs), logs.shape[2]
     if not count or classes < 2:
         return [1 / models] * models
@@ -37,7 +31,7 @@ def fit_weights(probabilities: Sequence[np.ndarray], labels: np.ndarray) -> list
     of_label, of_runner_up = logs[:, rows, labels], logs[:, rows, runners_up]
 
     def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        answers, log_totals = _softmax(np.einsum("m,mrc->rc", weights, logs))
+        answers, log_totals = softmax(np.einsum("m,mrc->rc", weights, logs))
         expected = np.einsum("rc,mrc->mr", answers, logs)
         explained = (1 - _STRAY_SHARE) * answers[rows, labels]
         likelihood = explained + _STRAY_SHARE / classes
@@ -55,7 +49,7 @@ def fit_weights(probabilities: Sequence[np.ndarray], labels: np.ndarray) -> list
 
 def mean_lead(probabilities: np.ndarray) -> float:
     """Return the mean log-odds of a model's answer against its runner-up."""
-    return max(_LEAST_LEAD, float(np.diff(_logs(np.partition(probabilities, -2)[:, -2:])).mean()))
+    return max(_LEAST_LEAD, float(np.diff(safe_logs(np.partition(probabilities, -2)[:, -2:])).mean()))
 
 
 def calibration_error(probabilities: np.ndarray, labels: np.ndarray, bins: int = 10) -> float:
@@ -63,16 +57,3 @@ def calibration_error(probabilities: np.ndarray, labels: np.ndarray, bins: int =
     confidence, right = probabilities.max(axis=1).astype(float), probabilities.argmax(axis=1) == labels
     places = (np.ceil(confidence * bins).astype(int) - 1).clip(0, bins - 1)
     return float(np.abs(np.bincount(places, confidence - right)).sum() / max(1, len(labels)))
-
-
-def _logs(probabilities: np.ndarray) -> np.ndarray:
-    logs: np.ndarray = np.log(np.asarray(probabilities, float).clip(min=_SMALLEST))
-    return logs
-
-
-def _softmax(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return each row's softmax, and the log of what it was divided by."""
-    highest = scores.max(axis=-1, keepdims=True)
-    powers = np.exp(scores - highest)
-    totals = powers.sum(axis=-1, keepdims=True)
-    return powers / totals, (highest + np.log(totals))[..., 0]

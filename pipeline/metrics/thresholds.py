@@ -1,12 +1,12 @@
-"""For several labels a text: pool models' log-odds, calibrate each label, and find its threshold."""
+"""For several labels a text: weigh models' log-odds, calibrate each label, and find its threshold."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import expit
 
-# Trials store float32, which cannot tell larger odds apart.
-_MOST_LOG_ODDS = 16
+from sentlab.pipeline.portable.pooling import MOST_LOG_ODDS, log_odds
+
 # A label's own slope and offset are held near the common ones, as by a normal prior with these sds.
 _SLOPE_SD, _OFFSET_SD = 0.25, 1.0
 # The slopes between the bends are held together in the same way, and all values weakly near zero.
@@ -15,16 +15,6 @@ _LEAST_WEIGHT, _LEAST_SLOPE = 1e-3, 0.05
 _BINS_PER_UNIT = 100
 # Macro-F1 would gain a little from giving a hopeless label to every text, which no user wants.
 LOWEST_THRESHOLD = 0.1
-
-
-def log_odds(probabilities: np.ndarray) -> np.ndarray:
-    shares = np.asarray(probabilities, float).clip(expit(-_MOST_LOG_ODDS), expit(_MOST_LOG_ODDS))
-    return np.log(shares / (1 - shares))
-
-
-def pooled_odds(probabilities: Sequence[np.ndarray], weights: Sequence[float]) -> np.ndarray:
-    """Return the probabilities whose log-odds are the models' weighted mean."""
-    return expit(np.average([log_odds(rows) for rows in probabilities], axis=0, weights=weights))
 
 
 def spread(probabilities: np.ndarray) -> float:
@@ -63,11 +53,11 @@ def fit_bends(scores: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.n
     from scipy.optimize import minimize  # slow to import
 
     inner = np.quantile(scores[targets], (0.25, 0.5, 0.75)) if targets.any() else np.zeros(0)
-    knots = np.unique([-_MOST_LOG_ODDS, *inner, _MOST_LOG_ODDS])
+    knots = np.unique([-MOST_LOG_ODDS, *inner, MOST_LOG_ODDS])
     # Scores that are nearly equal are counted together, which makes the fit quick on any number of rows.
-    bins = np.round((scores.ravel() + _MOST_LOG_ODDS) * _BINS_PER_UNIT).astype(np.int64)
+    bins = np.round((scores.ravel() + MOST_LOG_ODDS) * _BINS_PER_UNIT).astype(np.int64)
     cases, hits = np.bincount(bins), np.bincount(bins, targets.ravel())
-    middles = np.arange(len(cases)) / _BINS_PER_UNIT - _MOST_LOG_ODDS
+    middles = np.arange(len(cases)) / _BINS_PER_UNIT - MOST_LOG_ODDS
 
     def parts(at: np.ndarray) -> np.ndarray:
         return at[:, None].clip(knots[:-1], knots[1:]) - np.clip(0, knots[:-1], knots[1:])

@@ -8,7 +8,8 @@ from itertools import chain
 import numpy as np
 
 from sentlab.pipeline.corpora.trees import Tree
-from sentlab.pipeline.models.letters import Letters
+from sentlab.pipeline.portable.text.letters import Letters
+from sentlab.pipeline.portable.text.sparse import ranges
 
 
 @dataclass(frozen=True)
@@ -139,8 +140,3 @@ class Examples:
         chunk_of_row = np.cumsum(self.lengths + 1) // words_per_chunk
         bounds = [0, *np.flatnonzero(np.diff(chunk_of_row)) + 1, len(self)]
         return [self.take(slice(bounds[i], bounds[i + 1])) for i in range(len(bounds) - 1)]
-
-
-def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """Return `arange(start, start + length)` for each pair, joined into one array."""
-    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())

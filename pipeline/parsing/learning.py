@@ -9,12 +9,12 @@ import numpy as np
 import torch
 
 from sentlab.pipeline.corpora.corpus import DEV, PHRASES_ONLY, POOL, TEST, TRAIN, Corpus
-from sentlab.pipeline.corpora.tokens import treebank_tokens
 from sentlab.pipeline.corpora.trees import Tree, balanced_tree, right_branching_tree
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.models.tensors import seed_torch
 from sentlab.pipeline.parsing.chart import span_probabilities
 from sentlab.pipeline.parsing.parser import LONGEST_PIECE, Parser, Sizes, batches_of_one_length, plain_leaf
+from sentlab.pipeline.portable.text.tokens import treebank_tokens
 from sentlab.pipeline.randomness import stream
 
 log = logging.getLogger(__name__)

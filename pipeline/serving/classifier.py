@@ -13,7 +13,6 @@ import numpy as np
 from safetensors import SafetensorError
 
 from sentlab.pipeline.corpora.own.records import Record
-from sentlab.pipeline.corpora.tokens import TOKENISERS
 from sentlab.pipeline.corpora.trees import Tree
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.forms.base import LABEL, LM, MULTI_LABEL, SEQ2SEQ, TAGS, Form, Scoring
@@ -24,11 +23,16 @@ from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.models.plugins import saved_plugins_model
 from sentlab.pipeline.models.registry import built_in, entry_for, users_model
 from sentlab.pipeline.parsing.shapes import BY_RULE, GOLD, make_trees
-from sentlab.pipeline.serving.answers import Narrowing
-from sentlab.pipeline.serving.answers import Prediction as Prediction
-from sentlab.pipeline.serving.explanations import explain_by_omission, explain_pair, explain_tree, explain_words
+from sentlab.pipeline.portable.answers import Narrowing, predictions
+from sentlab.pipeline.portable.answers import Prediction as Prediction
+from sentlab.pipeline.portable.explanations import explain_by_omission
+from sentlab.pipeline.portable.inputs import as_checked_text, check_pair, in_batches
+from sentlab.pipeline.portable.pooling import together
+from sentlab.pipeline.portable.text.tokens import TOKENISERS
+from sentlab.pipeline.serving.description import describe
+from sentlab.pipeline.serving.explanations import explain_tree, explain_words, set_aside
 from sentlab.pipeline.serving.folder import (
-    MLMODEL,
+    FOR_MLFLOW,
     PARSER,
     PLUGIN,
     SAVED_MODEL,
@@ -37,9 +41,9 @@ from sentlab.pipeline.serving.folder import (
     member_folder,
     read_description,
     write_description,
-    write_mlmodel,
 )
-from sentlab.pipeline.serving.inputs import as_checked_text, pairs_in, texts_in
+from sentlab.pipeline.serving.inputs import pairs_in, texts_in
+from sentlab.pipeline.serving.mlflow_files import write_mlflow_files
 from sentlab.pipeline.serving.streaming import LabelStream, TextStream, require_causal
 from sentlab.pipeline.storage import DamagedFile, Json, read_files, read_json, write_files
 from sentlab.pipeline.training.machine import keeping_random_state, one_core
@@ -55,7 +59,6 @@ if TYPE_CHECKING:  # the parser imports torch
 log = logging.getLogger(__name__)
 
 ENSEMBLE = "ensemble"
-_ROWS_AT_ONCE, _CHARACTERS_AT_ONCE = 2000, 400_000
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,7 @@ class Classifier:
     plugin: bytes | None = None  # the source of the plugin that defines it
     weights: tuple[float, ...] = ()  # that calibrate it: one for its model, or one for each member
     members: tuple["Classifier", ...] = ()  # of an ensemble
+    folder: Path | None = field(default=None, compare=False)  # that it was loaded from
     _warned: bool = field(default=False, init=False, compare=False)
 
     def __repr__(self) -> str:
@@ -89,6 +93,11 @@ class Classifier:
     def form(self) -> Form:
         scoring = Scoring(**self.about["scoring"]) if "scoring" in self.about else None
         return form_named(self.about.get("form", LABEL), self.labels, scoring)
+
+    @cached_property
+    def description(self) -> Json:
+        """What it does, how well, and on what data, as the server's `/model` gives it."""
+        return describe(self)
 
     @property
     def paired(self) -> bool:
@@ -115,7 +124,7 @@ class Classifier:
     def write_into(self, draft: Path) -> None:
         """Write its files into a new folder, for a caller that puts them in place itself."""
         self._write(draft)
-        write_mlmodel(draft)
+        write_mlflow_files(draft, self.form.name)
         for place, models in encoder_folders(draft, [part.model for part in self.parts]).items():
             models[0].save_encoder(place)
 
@@ -188,14 +197,8 @@ class Classifier:
     def _records_in(self, texts: Any, text: Hashable, pair: Any) -> Iterator[Record]:
         if self.paired:
             return (Record("", first, pair=second) for first, second in pairs_in(texts, text, pair, self.columns))
-        self.check_pair(pair)
+        check_pair(pair, self.paired)
         return (Record("", checked) for checked in texts_in(texts, text, self.columns.get("text")))
-
-    def check_pair(self, pair: object) -> None:
-        if self.paired and pair is None:
-            raise SentlabError("this model labels pairs of texts; give the second as `pair`")
-        if pair is not None and not self.paired:
-            raise SentlabError("this model reads one text, not a pair; leave out `pair`")
 
     def narrowing(self, min_confidence: float | None, top: int | None) -> Narrowing:
         """Check these options, and warn once if its probabilities are no guide to a threshold."""
@@ -220,19 +223,17 @@ class Classifier:
         return self._answers(self.probabilities(texts, trees, pairs))
 
     def _answers(self, rows: np.ndarray) -> list[Any]:
-        return [
-            Prediction(self.labels[row.argmax()], dict(zip(self.labels, row.tolist(), strict=True))) for row in rows
-        ]
+        return predictions(rows, self.labels)
 
     def probabilities(
         self, texts: Sequence[str], trees: Sequence[Tree | None] = (), pairs: Sequence[str] | None = None
     ) -> np.ndarray:
         """Return a row for each text, and a column for each of `labels`."""
-        self.check_pair(pairs)
+        check_pair(pairs, self.paired)
         return self._calibrated([part._uncalibrated(texts, trees, pairs) for part in self.parts])
 
     def _calibrated(self, outputs: list[np.ndarray]) -> np.ndarray:
-        return self.form.pool(outputs, self.weights) if self.weights else outputs[0]
+        return together(outputs, self.weights if self.form.pools else (), self.form.name)
 
     def stream(self) -> TextStream:
         """Return a reader that takes one word at a time, through `push`. The model must be causal."""
@@ -271,15 +272,17 @@ class Classifier:
         pairs = None if pair is None else [as_checked_text(pair, 2)]
         prediction = self.predict_batch([checked := as_checked_text(text, 1)], [tree], pairs)[0]
         row = np.array([*prediction.probabilities.values()])
-        if pairs:
-            why = explain_pair(lambda a, b: self.probabilities(a, (), b), checked, pairs[0], self.labels, row)
+        if pairs or self.members or self.model.reads == "text":
+            both = [checked, *(pairs or ())]
+            why = explain_by_omission(lambda a, b=None: self.probabilities(a, (), b), both, self.labels, row)
             return narrow(prediction)._asdict() | why
-        if self.members:
-            return narrow(prediction)._asdict() | explain_by_omission(self.probabilities, checked, self.labels, row)
         (weight,) = self.weights or (1.0,)
         with one_core(type(self.model)):
             if self.model.reads == "trees":
                 why = explain_tree(self._reader, self._trees([checked], [tree])[0], self.about["node_classes"], weight)
+                why["set_aside"] = set_aside(
+                    self.model.task.class_of_node_label, self.about["node_classes"], self.labels
+                )
             else:
                 why = explain_words(self._reader, checked, self.labels, row, weight)
         return narrow(prediction)._asdict() | why
@@ -323,22 +326,6 @@ def size_of_record(record: Record) -> int:
     return len(record.text) + len(record.pair)
 
 
-def in_batches(items: Iterable[Any], size_of: Any, most: int = _ROWS_AT_ONCE) -> Iterator[list[Any]]:
-    """Yield the items in lists of bounded size. If reading fails, what was read before is still handed over."""
-    batch, size = [], 0
-    try:
-        for item in items:
-            batch.append(item)
-            size += size_of(item)
-            if len(batch) >= most or size >= _CHARACTERS_AT_ONCE:
-                yield batch
-                batch, size = [], 0
-    except SentlabError:
-        yield from filter(None, [batch])
-        raise
-    yield from filter(None, [batch])
-
-
 def load(folder: str | PathLike[str], trust_plugin: bool = False) -> Classifier:
     """Open a folder that `sentlab fit` or `sentlab export` wrote.
 
@@ -347,7 +334,7 @@ def load(folder: str | PathLike[str], trust_plugin: bool = False) -> Classifier:
     folder = find_model(folder)
     with holding(folder):
         read_description(folder)  # first, since a newer format is no damage
-        verify(folder, but=(MLMODEL,))  # only MLflow reads that, and its users edit it
+        verify(folder, but=FOR_MLFLOW)  # only MLflow reads those, and its users edit them
         classifier = _read(folder, trust_plugin)
         for place, models in encoder_folders(folder, [part.model for part in classifier.parts]).items():
             if not place.is_dir():
@@ -355,7 +342,7 @@ def load(folder: str | PathLike[str], trust_plugin: bool = False) -> Classifier:
             for model in models:
                 with keeping_random_state(type(model)):
                     model.load_encoder(place)
-    return classifier
+    return replace(classifier, folder=folder.absolute())
 
 
 def _read(folder: Path, trust_plugin: bool) -> Classifier:

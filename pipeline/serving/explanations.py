@@ -1,21 +1,13 @@
-"""Why a model gave its answer: each node's class, or what each phrase added to the lead over the runner-up."""
+"""Explain an answer from inside the model: each node's class, or what its filters or weights found."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from sentlab.pipeline.corpora.trees import NO_CHILD, Tree, unescaped
+from sentlab.pipeline.portable.explanations import Shares, by_phrase, first_two, omissions
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.training.reading import Reader
-
-_PHRASES_SHOWN = 10
-# A long text is left out a block of words at a time.
-_MOST_OMISSIONS = 60
-
-Shares = Iterator[tuple[slice, float]]
 
 
 def explain_tree(reader: Reader, tree: Tree, node_classes: list[str], weight: float) -> Json:
@@ -42,80 +34,36 @@ def explain_tree(reader: Reader, tree: Tree, node_classes: list[str], weight: fl
     }
 
 
+def set_aside(class_of_node_label: tuple[int, ...], node_classes: list[str], labels: list[str]) -> list[str]:
+    """Return the labels that a node may have, but that count towards no answer."""
+    if node_classes == labels:
+        return []
+    return [name for name, counts_as in zip(node_classes, class_of_node_label, strict=True) if counts_as < 0]
+
+
 def explain_words(reader: Reader, text: str, labels: list[str], probabilities: np.ndarray, weight: float) -> Json:
-    """Explain one model's answer by its phrases. Calibration multiplies every share by `weight`."""
+    """Explain the answer of a model that reads tokens. Calibration multiplies every share by `weight`."""
     model: Any = reader.model
-    first, second = np.argsort(-probabilities, kind="stable")[:2]
-    sentence = reader.from_texts([text])
-    tokens = text.split() if model.reads == "text" else reader.tokenise(text)
-    shares: Shares
+    first, second = first_two(probabilities)
+    sentence, tokens = reader.from_texts([text]), reader.tokenise(text)
     if hasattr(model, "windows_found"):
         found = model.windows_found(sentence)
         pulls = found.activations[0] * (found.pulls[first] - found.pulls[second])
-        method, shares = "filters", ((found.span(0, number), pull) for number, pull in enumerate(pulls))
+        method, parts = "filters", [(found.span(0, number), pull) for number, pull in enumerate(pulls)]
     elif hasattr(model, "ngrams_found"):
-        method, shares = "weights", ((span, adds[first] - adds[second]) for span, adds in model.ngrams_found(sentence))
+        method, parts = "weights", [(span, adds[first] - adds[second]) for span, adds in model.ngrams_found(sentence)]
     else:
+        method, parts = "omission", []
 
-        def answer(variants: list[list[str]]) -> np.ndarray:
-            texts = np.array(list(map(" ".join, variants)), object)
-            return reader.model.predict(replace(reader.from_tokens(variants), texts=texts))
+    def without(spans: list[slice]) -> np.ndarray:
+        return model.predict(reader.from_tokens([tokens[: span.start] + tokens[span.stop :] for span in spans]))
 
-        method, shares = "omission", _omissions(answer, tokens, first, second)
-    unknown = [] if model.reads == "text" else _unknown(tokens, sentence.flat())
-    return _by_phrase(tokens, unknown, method, labels[second], ((span, weight * share) for span, share in shares))
-
-
-def explain_by_omission(
-    predict: Callable[[list[str]], np.ndarray], text: str, labels: list[str], probabilities: np.ndarray
-) -> Json:
-    """Explain the answer of anything that gives texts probabilities, by leaving out each word in turn."""
-    first, second = np.argsort(-probabilities, kind="stable")[:2]
-    tokens = text.split()
-    shares = _omissions(lambda variants: predict(list(map(" ".join, variants))), tokens, first, second)
-    return _by_phrase(tokens, [], "omission", labels[second], shares)
-
-
-def explain_pair(
-    predict: Callable[[list[str], list[str]], np.ndarray], text: str, pair: str, labels: list[str], row: np.ndarray
-) -> Json:
-    """Explain the answer to a pair by leaving out each word of either text. `tokens` has those of both."""
-    first, second = np.argsort(-row, kind="stable")[:2]
-    words, others = text.split(), pair.split()
-    of_text = _omissions(lambda each: predict(list(map(" ".join, each)), [pair] * len(each)), words, first, second)
-    of_pair = _omissions(lambda each: predict([text] * len(each), list(map(" ".join, each))), others, first, second)
-    shares = [(slice(span.start, min(span.stop, len(words))), share) for span, share in of_text]
-    shares += [(slice(len(words) + span.start, len(words) + span.stop), share) for span, share in of_pair]
-    why = _by_phrase([*words, *others], [], "omission", labels[second], iter(shares))
-    return why | {"phrases": [phrase | {"in_pair": phrase["start"] >= len(words)} for phrase in why["phrases"]]}
-
-
-def _by_phrase(tokens: list[str], unknown: list[str], method: str, runner_up: str, shares: Shares) -> Json:
-    totals: dict[tuple[int, int], float] = defaultdict(float)
-    for span, share in shares:
-        totals[span.start, min(span.stop, len(tokens))] += float(share)
-    spans = sorted((span for span in totals if totals[span] and span[0] < span[1]), key=lambda s: -abs(totals[s]))
-    phrases = [
-        {"text": " ".join(tokens[start:end]), "start": int(start), "end": int(end), "weight": totals[start, end]}
-        for start, end in spans
-    ]
-    return {
-        "tokens": tokens,
-        "unknown": unknown,
-        "method": method,
-        "runner_up": runner_up,
-        "phrases": phrases[:_PHRASES_SHOWN],
-        "other_phrases": sum(totals[span] for span in spans[_PHRASES_SHOWN:]),
-    }
-
-
-def _omissions(answer: Callable[[list[list[str]]], np.ndarray], tokens: list[str], first: int, second: int) -> Shares:
-    width = 1 + len(tokens) // _MOST_OMISSIONS
-    spans = [slice(start, start + width) for start in range(0, len(tokens), width)]
-    variants = [tokens, *(tokens[: span.start] + tokens[span.stop :] for span in spans)]
-    scores = np.log(answer(variants).astype(float).clip(min=1e-30))
-    whole, *shortened = scores[:, first] - scores[:, second]
-    return ((span, round(whole - lead, 5)) for span, lead in zip(spans, shortened, strict=True))
+    if method == "omission":
+        shares = omissions(without, [range(len(tokens))], first, second)
+    else:
+        shares = Shares(parts, model.class_biases[first] - model.class_biases[second])
+    why = by_phrase(tokens, method, labels[second], shares.times(weight))
+    return why | {"unknown": _unknown(tokens, sentence.flat())}
 
 
 def _unknown(tokens: list[str], words: np.ndarray) -> list[str]:

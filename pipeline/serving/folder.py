@@ -7,12 +7,14 @@ from pathlib import Path
 
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.models.base import Model
-from sentlab.pipeline.storage import DamagedFile, Json, write_json, write_text
+from sentlab.pipeline.storage import DamagedFile, Json, write_json
 from sentlab.pipeline.user_folders.manifest import MODEL, Layout
 from sentlab.pipeline.user_folders.moving import holding
 
 DESCRIPTION, PARSER, PLUGIN, MEMBERS, ENCODER = "classifier.json", "parser", "plugin.py", "members", "encoder"
-MLMODEL = "MLmodel"
+MLMODEL, PYTHON_ENV, CONDA_ENV, REQUIREMENTS = "MLmodel", "python_env.yaml", "conda.yaml", "requirements.txt"
+FOR_MLFLOW = (MLMODEL, PYTHON_ENV, CONDA_ENV, REQUIREMENTS)
+WHEELS = "wheels"
 _TRAINED = ("weights.safetensors", "words.arrow")
 _ONE_MODEL = (DESCRIPTION, PLUGIN, "model.json", *_TRAINED, *(f"{PARSER}/{n}" for n in ("parser.json", *_TRAINED)))
 _OF_AN_ENCODER = ("*config*.json", "modules.json", "tokenizer.json", "model.safetensors", "[0-9]_*/config.json")
@@ -21,11 +23,11 @@ SAVED_MODEL = Layout(
     marker=DESCRIPTION,
     names=(*_ONE_MODEL, MLMODEL),
     newer_names=(
+        *(PYTHON_ENV, CONDA_ENV, REQUIREMENTS, f"{WHEELS}/sentlab-*.whl"),
         *(f"{MEMBERS}/[0-9]*/{name}" for name in _ONE_MODEL),
         *(f"{top}/{name}" for top in (ENCODER, f"{ENCODER}-[0-9]") for name in _OF_AN_ENCODER),
     ),
 )
-_MLMODEL = "flavors:\n  python_function:\n    loader_module: sentlab.pipeline.serving.pyfunc\n"
 # A release that would ignore the calibration, or the task, must refuse the folder.
 _PLAIN_FORMAT, _CALIBRATED_FORMAT, _FORMAT_WITH_A_TASK = 1, 2, 3
 
@@ -61,10 +63,6 @@ def read_description(folder: Path) -> tuple[Json, tuple[float, ...]]:
         return about, () if written_as == _PLAIN_FORMAT else tuple(map(float, about.pop("weights")))
     except (ValueError, KeyError, TypeError, AttributeError, FileNotFoundError):
         raise DamagedFile(path) from None
-
-
-def write_mlmodel(folder: Path) -> None:
-    write_text(folder / MLMODEL, _MLMODEL)
 
 
 def member_folder(folder: Path, number: int) -> Path:

@@ -6,8 +6,8 @@ from typing import Any
 
 from sentlab.pipeline.corpora.own.header import NAMES, plain_name
 from sentlab.pipeline.corpora.own.tasks.tags import SENTENCE_NAMES, WORD_NAMES
-from sentlab.pipeline.corpora.own.text_files import checked_text
 from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.portable.inputs import as_checked_text
 
 log = logging.getLogger(__name__)
 
@@ -115,9 +115,3 @@ def _named(names: list[Hashable], wanted: Iterable[str]) -> list[Hashable]:
 
 def _as_text(cell: object) -> object:
     return str(cell) if isinstance(cell, int | float) else cell
-
-
-def as_checked_text(text: object, number: int) -> str:
-    if not isinstance(text, str):
-        raise SentlabError(f"text {number} is of type {type(text).__name__}; give strings")
-    return checked_text(text, f"text {number}").encode(errors="replace").decode()

@@ -2,21 +2,28 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate
 from typing import Any, ClassVar
 
 import numpy as np
 
 from sentlab.pipeline.corpora.own.records import Record
-from sentlab.pipeline.corpora.tokens import as_word, word_places
 from sentlab.pipeline.corpora.trees import Tree
 from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.forms.multi_label import SeveralLabels
-from sentlab.pipeline.forms.tags import Tags
-from sentlab.pipeline.serving.answers import Labelling, Narrowing, Tagging
+from sentlab.pipeline.portable.answers import (
+    Labelling,
+    Narrowing,
+    Tagging,
+    labellings,
+    places_between_spaces,
+    refuse_narrowing,
+    taggings,
+)
+from sentlab.pipeline.portable.explanations import explain_likeliest_label
+from sentlab.pipeline.portable.inputs import as_checked_text, check_pair, checked_words
+from sentlab.pipeline.portable.pooling import by_rule
+from sentlab.pipeline.portable.text.tokens import as_word, word_places
 from sentlab.pipeline.serving.classifier import Classifier
-from sentlab.pipeline.serving.explanations import explain_by_omission
-from sentlab.pipeline.serving.inputs import as_checked_text, sentences_in
+from sentlab.pipeline.serving.inputs import sentences_in
 from sentlab.pipeline.serving.streaming import TagStream, TextStream, require_causal
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.training.machine import one_core
@@ -33,26 +40,15 @@ class Labeller(Classifier):
         return dict(zip(self.labels, self.about["rule"]["thresholds"], strict=True))
 
     def _calibrated(self, outputs: list[np.ndarray]) -> np.ndarray:
-        return SeveralLabels().calibrated(super()._calibrated(outputs), self.about["rule"])
+        return by_rule(super()._calibrated(outputs), self.about["rule"])
 
     def _answers(self, rows: np.ndarray) -> list[Labelling]:
-        thresholds, answers = self.thresholds, []
-        for row in rows.tolist():
-            found = dict(zip(self.labels, row, strict=True))
-            given = (label for label in self.labels if found[label] >= thresholds[label])
-            answers.append(Labelling(sorted(given, key=found.__getitem__, reverse=True), found))
-        return answers
+        return labellings(rows, self.labels, self.about["rule"]["thresholds"])
 
     def explain(self, text: str, tree: Tree | None = None, *, pair: str | None = None, **options: Any) -> Json:
         """Return what `predict` does, with the `phrases` that speak for and against the likeliest label."""
         answer = self.predict(text := as_checked_text(text, 1), pair=pair, **options)
-        label = max(answer.probabilities, key=answer.probabilities.get)
-
-        def holds_or_not(texts: list[str]) -> np.ndarray:
-            holds = self.probabilities(texts)[:, self.labels.index(label)]
-            return np.column_stack([holds, 1 - holds])
-
-        return answer._asdict() | explain_by_omission(holds_or_not, text, [label, f"not {label}"], np.array([1, 0]))
+        return answer._asdict() | explain_likeliest_label(self.probabilities, text, self.labels, answer.probabilities)
 
 
 class WithoutProbabilities(Classifier):
@@ -61,10 +57,7 @@ class WithoutProbabilities(Classifier):
     kind: ClassVar[str]
 
     def narrowing(self, min_confidence: float | None, top: int | None) -> Narrowing:
-        if min_confidence is not None or top is not None:
-            raise SentlabError(
-                f"{self.kind} gives no probabilities of labels, so min_confidence and top do not apply; leave them out"
-            )
+        refuse_narrowing(self.kind, min_confidence, top)
         return Narrowing()
 
     def probabilities(self, texts: Sequence[str], trees: Trees = (), pairs: Pairs = None) -> np.ndarray:
@@ -86,16 +79,11 @@ class Tagger(WithoutProbabilities):
     def answers_to(self, rows: Sequence[Record]) -> list[Tagging]:
         """Tag these rows. One that comes cut into words is read as those words, with a space between each two."""
         rows = [row if row.tokens is None else row._replace(text=" ".join(row.tokens)) for row in rows]
-        form, places = Tags(tuple(self.labels)), list(map(self._places, rows))
-        written = [[row.text[start:end] for start, end in of_row] for row, of_row in zip(rows, places, strict=True)]
+        places = [self.cut(row.text) if row.tokens is None else places_between_spaces(row.tokens) for row in rows]
+        words = [[as_word(row.text[start:end]) for start, end in at] for row, at in zip(rows, places, strict=True)]
         with one_core(type(self.model)):
-            tagged = self.model.predict(self._reader.from_tokens([list(map(as_word, words)) for words in written]))
-        answers = []
-        for row, at, words, tags, spans in zip(rows, places, written, tagged, form.spans_by_row(tagged), strict=True):
-            offsets = ((at[first][0], at[after - 1][1], kind) for first, after, kind in spans)
-            found = [{"start": a, "end": b, "label": kind, "text": row.text[a:b]} for a, b, kind in offsets]
-            answers.append(Tagging(words, [self.labels[tag] for tag in tags], found))
-        return answers
+            tagged = self.model.predict(self._reader.from_tokens(words))
+        return list(taggings([row.text for row in rows], places, tagged, self.labels))
 
     def explain(self, text: str, tree: Tree | None = None, *, pair: str | None = None, **options: Any) -> Json:
         """Return what `predict` does, with the words that its training rows lacked."""
@@ -111,17 +99,8 @@ class Tagger(WithoutProbabilities):
         """Return where each word of a text starts and ends."""
         return word_places(text, self.about["tokeniser"], self._known)
 
-    def _places(self, row: Record) -> list[tuple[int, int]]:
-        if row.tokens is None:
-            return self.cut(row.text)
-        ends = accumulate(len(word) + 1 for word in row.tokens)
-        return [(end - len(word) - 1, end - 1) for word, end in zip(row.tokens, ends, strict=True)]
-
     def _records_in(self, texts: Any, text: Hashable, pair: Any) -> Iterator[Record]:
-        self.check_pair(pair)
+        check_pair(pair, self.paired)
         for number, cell in enumerate(sentences_in(texts, text, self.columns), 1):
-            if isinstance(cell, list | tuple | np.ndarray):
-                words = [as_checked_text(word, number) for word in cell]
-                yield Record("", as_checked_text(" ".join(words), number), tokens=words)
-            else:
-                yield Record("", as_checked_text(cell, number))
+            given = checked_words(cell, number)
+            yield Record("", given) if isinstance(given, str) else Record("", " ".join(given), tokens=given)

@@ -6,11 +6,11 @@ from math import inf
 from typing import TYPE_CHECKING
 
 from sentlab.pipeline.corpora.corpus import CorpusInfo
-from sentlab.pipeline.corpora.tokens import AS_SPACED, LEAVES, SPACED_LEAVES
 from sentlab.pipeline.forms.base import LABEL
 from sentlab.pipeline.models.base import Model
 from sentlab.pipeline.models.plugins import SOURCES
 from sentlab.pipeline.models.registry import entry_for
+from sentlab.pipeline.portable.text.tokens import AS_SPACED, LEAVES, SPACED_LEAVES
 from sentlab.pipeline.serving.classifier import ENSEMBLE, Classifier, class_for
 from sentlab.pipeline.storage import Json
 

@@ -8,11 +8,9 @@ import numpy as np
 import pandas as pd
 
 from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.forms.base import LM, MULTI_LABEL, SEQ2SEQ, TAGS
-from sentlab.pipeline.serving.answers import Labelling, Likelihood, Prediction, Tagging, Translation
+from sentlab.pipeline.forms.base import TAGS
 from sentlab.pipeline.serving.classifier import Classifier, load
-
-_FIELDS = {MULTI_LABEL: Labelling._fields, TAGS: Tagging._fields, LM: Likelihood._fields, SEQ2SEQ: Translation._fields}
+from sentlab.pipeline.serving.mlflow_files import OUTPUTS
 
 
 @dataclass(frozen=True)
@@ -24,21 +22,25 @@ class _Pyfunc:
 
         The input is texts, or a table with one column, or with the training file's column or one named `text`.
         For pairs, the second column is likewise the training file's, or `pair`.
+        `params` may hold `min_confidence` and `top`.
         """
         if isinstance(model_input, dict):
             model_input = {name: np.atleast_1d(column) for name, column in model_input.items()}
         table = pd.DataFrame([model_input] if isinstance(model_input, str) else model_input)
-        fields = list(_FIELDS.get(self.classifier.form.name, Prediction._fields))
+        fields = list(OUTPUTS[self.classifier.form.name])
+        options = {name: value for name in ("min_confidence", "top") if (value := (params or {}).get(name))}
         if self.classifier.paired:
-            return pd.DataFrame(self.classifier.predict(table), columns=fields, index=table.index)
+            return pd.DataFrame(self.classifier.predict(table, **options), columns=fields, index=table.index)
         if self.classifier.form.name == TAGS and table.shape[1] > 1:
-            found = self.classifier.predict(table)  # which may have a word in each row, and so fewer sentences
+            found = self.classifier.predict(
+                table, **options
+            )  # which may have a word in each row, and so fewer sentences
             return pd.DataFrame(found, columns=fields, index=table.index if len(found) == len(table) else None)
         column = next((name for name in (self.classifier.columns.get("text"), "text") if name and name in table), None)
         if column is None and table.shape[1] > 1:
             raise SentlabError(f"name the column of sentences `text`; these are {list(table.columns)}")
         texts = table[column] if column else table.iloc[:, 0] if table.shape[1] else pd.Series([])
-        found = self.classifier.predict(texts)
+        found = self.classifier.predict(texts, **options)
         return pd.DataFrame(found, columns=fields, index=texts.index)
 
 

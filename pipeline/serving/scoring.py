@@ -11,13 +11,14 @@ from sentlab.pipeline.analysis.comparison import Judgement, Matchup
 from sentlab.pipeline.analysis.diagnosing.rates import per_class
 from sentlab.pipeline.analysis.intervals import Estimate
 from sentlab.pipeline.corpora.own.records import Record
-from sentlab.pipeline.corpora.tokens import ANY_SCRIPT, TOKENISERS
 from sentlab.pipeline.forms.base import LABEL, SEQ2SEQ, TAGS, Form
 from sentlab.pipeline.forms.known import form_named
 from sentlab.pipeline.forms.predictions import Predictions
 from sentlab.pipeline.metrics.calibration import calibration_error
 from sentlab.pipeline.metrics.scores import Score
-from sentlab.pipeline.serving.classifier import Classifier, in_batches, size_of_record
+from sentlab.pipeline.portable.inputs import in_batches
+from sentlab.pipeline.portable.text.tokens import ANY_SCRIPT, TOKENISERS
+from sentlab.pipeline.serving.classifier import Classifier, size_of_record
 from sentlab.pipeline.storage import Json
 
 

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sentlab.pipeline.corpora.tokens import as_word
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.forms.base import TAGS
-from sentlab.pipeline.serving.inputs import as_checked_text
+from sentlab.pipeline.portable.inputs import as_checked_text
+from sentlab.pipeline.portable.text.tokens import as_word
 from sentlab.pipeline.training.machine import one_core
 from sentlab.pipeline.training.reading import Reader
 from sentlab.pipeline.vectors.written_words import END, PADDING

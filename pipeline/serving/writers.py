@@ -9,12 +9,12 @@ from typing import Any
 
 from sentlab.pipeline.corpora.own.records import Record
 from sentlab.pipeline.corpora.own.tasks.writing import LONGEST
-from sentlab.pipeline.corpora.tokens import AS_SPACED, SPACE_MARK, as_written, marked_chunks
 from sentlab.pipeline.corpora.trees import Tree
 from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.portable.answers import Likelihood, Translation, is_number
+from sentlab.pipeline.portable.inputs import as_checked_text
+from sentlab.pipeline.portable.text.tokens import AS_SPACED, SPACE_MARK, as_written, marked_chunks
 from sentlab.pipeline.randomness import stream
-from sentlab.pipeline.serving.answers import Likelihood, Translation, is_number
-from sentlab.pipeline.serving.inputs import as_checked_text
 from sentlab.pipeline.serving.other_forms import WithoutProbabilities
 from sentlab.pipeline.serving.streaming import TextStream, WordStream
 from sentlab.pipeline.storage import Json, digest

@@ -1,9 +1,11 @@
 """A hash of the code that a result depends on: some modules, and all that they import from `sentlab.pipeline`."""
 
+import ast
 import inspect
 import sys
 import uuid
 from functools import cache
+from importlib.util import resolve_name
 from pathlib import Path
 
 from sentlab.pipeline.models.base import Model, Settings
@@ -52,7 +54,7 @@ def training_code_hash(entry: Entry) -> str:
 def source_hash() -> str:
     """Return a hash of every file of `sentlab.pipeline`, wording and templates included."""
     folder = PACKAGE / "pipeline"
-    return digest([file_sha256(path) for path in sorted([*folder.rglob("*.py"), *folder.glob("*/templates/*")])])
+    return digest([file_sha256(path) for path in sorted([*folder.rglob("*.py"), *folder.rglob("templates/*")])])
 
 
 def is_same_code(entry: Entry, earlier_hash: str) -> bool:
@@ -73,6 +75,13 @@ def _read(module: str) -> tuple[str, set[str]]:
     # A plugin's base class may come from another installed package.
     file = module_file(module) if module.startswith("sentlab.") else Path(inspect.getfile(sys.modules[module]))
     essence = Essence.of(SOURCES.get(module) or file.read_bytes())
-    imported = {current_name(name) for node in essence.imports for name in imports(node)}
+    imported = {current_name(name) for node in essence.imports for name in _absolute(node, module)}
     ours = {name for name in imported - IRRELEVANT_MODULES if name.startswith("sentlab.pipeline.")}
     return digest(essence.tree), {name for name in ours if module_file(name).is_file()}
+
+
+def _absolute(node: ast.Import | ast.ImportFrom, module: str) -> list[str]:
+    if isinstance(node, ast.ImportFrom) and node.level and module.startswith("sentlab."):
+        source = resolve_name("." * node.level + (node.module or ""), module.rpartition(".")[0])
+        return [source, *(f"{source}.{alias.name}" for alias in node.names)]
+    return list(imports(node))

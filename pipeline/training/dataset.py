@@ -14,7 +14,8 @@ from sentlab.pipeline.corpora.trees import Tree
 from sentlab.pipeline.features.encoded import EncodedTexts
 from sentlab.pipeline.forms.base import TAGS
 from sentlab.pipeline.models.base import Unit
-from sentlab.pipeline.models.examples import Examples, Spellings, Trees, ranges
+from sentlab.pipeline.models.examples import Examples, Spellings, Trees
+from sentlab.pipeline.portable.text.sparse import ranges
 from sentlab.pipeline.storage import read_table
 from sentlab.pipeline.vectors.vocabulary import Vocabulary
 

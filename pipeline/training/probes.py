@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from sentlab.pipeline.corpora.constructions import NEUTRAL, contrasts, negation_pairs
 from sentlab.pipeline.corpora.corpus import UNLABELLED
-from sentlab.pipeline.corpora.tokens import treebank_tokens
 from sentlab.pipeline.corpora.trees import Tree
 from sentlab.pipeline.forms.base import LABEL
+from sentlab.pipeline.portable.text.tokens import treebank_tokens
 from sentlab.pipeline.randomness import stream
 from sentlab.pipeline.training.fit import Fit
 from sentlab.pipeline.training.outcome import BUT, NEGATED_NEGATIVE, NEGATED_POSITIVE, SHUFFLED

@@ -9,7 +9,6 @@ from typing import ClassVar
 import numpy as np
 
 from sentlab.pipeline.corpora.corpus import UNLABELLED
-from sentlab.pipeline.corpora.tokens import SPACE_MARK
 from sentlab.pipeline.corpora.trees import balanced_tree
 from sentlab.pipeline.forms.base import LABEL, LM, MULTI_LABEL, PAIRS, SEQ2SEQ, TAGS
 from sentlab.pipeline.forms.known import form_named
@@ -18,6 +17,7 @@ from sentlab.pipeline.models.base import Model, Settings, Task, Traits
 from sentlab.pipeline.models.embedding import RANDOM
 from sentlab.pipeline.models.examples import Examples, Spellings, Trees
 from sentlab.pipeline.models.registry import Entry
+from sentlab.pipeline.portable.text.tokens import SPACE_MARK
 from sentlab.pipeline.randomness import stream
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.vectors.matrix import WordVectors

@@ -1,6 +1,7 @@
 """Turn one arm of a study into a model that stands alone."""
 
 import logging
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -54,7 +55,7 @@ def export(
     with rewriting(out, SAVED_MODEL, keep_earlier=True) as draft:
         saved = write_and_load(trained, draft.folder)
     log_saved(trained, out)
-    return saved
+    return replace(saved, folder=out.absolute())
 
 
 def own_arm(results: Results, corpus: str | None, name: str) -> OwnArm:

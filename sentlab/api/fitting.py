@@ -203,6 +203,7 @@ def fit_files(
             summary = draft_report(drafted, draft.folder, workspace.prepared)
         log_saved(model, folder / MODEL)
         log_study(Results(drafted.home), workspace, summary)
+    model = replace(model, folder=drafted.home / MODEL)
     return FitResult(drafted.home, summary, model, assessment, _workspace=workspace)
 
 

@@ -28,5 +28,8 @@ def fit(files: OwnFiles, out: Path, choices: Choices, request: Request) -> None:
     print(f"\nThe report is {out / 'report.html'}. Next:")
     if result.assessment.task == LM:
         print(f'  sentlab generate {model} "A few words"')
-    print(f"  sentlab predict {model} FILE\n  sentlab serve {model}\n  {where}sentlab ui")
+    print(f"  sentlab predict {model} FILE\n  sentlab serve {model}")
+    if result.model.form.has_classes and not choices.overrides.models:
+        print(f"  sentlab bundle {model} --out DIR")
+    print(f"  {where}sentlab ui")
     require_every_trial(result.summary.failures)

@@ -16,13 +16,13 @@ from sentlab.pipeline.corpora.own.columns import Wanted
 from sentlab.pipeline.corpora.own.records import Record, Records, plain_records
 from sentlab.pipeline.corpora.own.spreadsheet import as_plain_cell
 from sentlab.pipeline.corpora.own.tasks.for_models import read_to_predict, typed_pairs
-from sentlab.pipeline.corpora.own.text_files import stream_lines
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.forms.base import LABEL, LM, SEQ2SEQ, TAGS
 from sentlab.pipeline.plurals import counted
+from sentlab.pipeline.portable.answers import Labelling, Likelihood, Narrowing, Tagging, Translation
+from sentlab.pipeline.portable.inputs import in_batches, stream_lines
 from sentlab.pipeline.report.wording import printable
-from sentlab.pipeline.serving.answers import Labelling, Likelihood, Narrowing, Tagging, Translation
-from sentlab.pipeline.serving.classifier import Classifier, in_batches
+from sentlab.pipeline.serving.classifier import Classifier
 from sentlab.pipeline.serving.drawing import explanation_lines
 from sentlab.pipeline.storage import Json
 

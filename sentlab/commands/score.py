@@ -22,8 +22,8 @@ from sentlab.pipeline.forms.base import LM, PAIRS, TAGS
 from sentlab.pipeline.forms.known import checked_metric
 from sentlab.pipeline.forms.names import TASK_NAMES
 from sentlab.pipeline.metrics import metric as facts
-from sentlab.pipeline.metrics.spans import OUTSIDE
 from sentlab.pipeline.plurals import counted
+from sentlab.pipeline.portable.text.spans import OUTSIDE
 from sentlab.pipeline.report.text import new_table
 from sentlab.pipeline.report.wording import (
     METRICS,

@@ -5,7 +5,7 @@ import shlex
 import sys
 
 from sentlab.pipeline.errors import SentlabError, without_credentials
-from sentlab.pipeline.ports import first_free_port, listen
+from sentlab.pipeline.portable.web.ports import first_free_port, listen
 from sentlab.pipeline.studies.journal import one_sweep_at_a_time
 from sentlab.pipeline.studies.results import Results
 from sentlab.pipeline.tracking.experiment import QUIET_ENVIRONMENT, VIEW, an_upload_failed, open_client

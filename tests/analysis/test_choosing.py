@@ -12,8 +12,9 @@ from sentlab.pipeline.analysis.choosing.held_out import HeldOut
 from sentlab.pipeline.analysis.choosing.procedure import chosen_without_its_rows
 from sentlab.pipeline.analysis.intervals import Estimate
 from sentlab.pipeline.forms.predictions import Predictions
-from sentlab.pipeline.metrics.calibration import calibration_error, pooled
+from sentlab.pipeline.metrics.calibration import calibration_error
 from sentlab.pipeline.metrics.scores import accuracy
+from sentlab.pipeline.portable.pooling import pooled
 from sentlab.pipeline.studies.race import is_clearly_ahead
 
 ROWS, SEEDS, FOLDS = 200, 2, 5

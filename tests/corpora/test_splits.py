@@ -4,7 +4,7 @@ import pytest
 from sentlab.pipeline.corpora.published.catalog import recipe_for
 from sentlab.pipeline.corpora.sentences import Sentence, build_corpus
 from sentlab.pipeline.corpora.splits import split_rows
-from sentlab.pipeline.corpora.tokens import cased_tokens, lower_case_tokens
+from sentlab.pipeline.portable.text.tokens import cased_tokens, lower_case_tokens
 
 
 def corpus(name, splits):

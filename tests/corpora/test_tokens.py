@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sentlab.pipeline.corpora.tokens import any_script_tokens, treebank_leaves
+from sentlab.pipeline.portable.text.tokens import any_script_tokens, treebank_leaves
 
 
 @pytest.mark.parametrize(

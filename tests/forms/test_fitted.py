@@ -13,7 +13,7 @@ from sentlab.api.automatic import sizing
 from sentlab.pipeline.corpora.published import sample_forms
 from sentlab.pipeline.serving.pyfunc import _load_pyfunc
 from tests.programs import browser_page, call
-from tests.serving.test_server import MARKUP, served
+from tests.serving.test_server import MARKUP, classify, served
 
 TAGGED = [(row.tokens, [sample_forms.TAGS[tag] for tag in row.label]) for row in sample_forms.tagged()]
 TOPICS = [(row.text, [list(sample_forms.TOPICS)[label] for label in row.label]) for row in sample_forms.with_topics()]
@@ -205,11 +205,8 @@ def test_the_page_highlights_spans_and_keeps_markup_as_text(folder):
     with served(folder / "tags") as url, browser_page() as page:
         page.set_viewport_size({"width": 360, "height": 700})
         page.goto(url)
-        page.fill("input", f"now Kolim hired staff {MARKUP}")
-        with page.expect_navigation():
-            page.click("button")
+        classify(page, f"now Kolim hired staff {MARKUP}")
         assert page.locator("#spans mark").first.text_content() == "KolimFIRM"
-        assert page.locator("img, script").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         assert requests.post(url + "predict", json={"text": "now Vuzi had snow ."}).json()["spans"][0]["start"] == 4
 
@@ -222,8 +219,7 @@ def test_the_server_and_its_page_take_pairs(folder):
         assert requests.post(url + "predict", json={"texts": [text], "pairs": [pair], "explain": True}).ok
         assert '"pairs"' in requests.post(url + "predict", json={"texts": [text]}).json()["error"]
         page.goto(url)
-        page.fill("[name=text]", text)
         page.fill("[name=pair]", pair)
-        with page.expect_navigation():
-            page.click("button")
+        classify(page, text)
+        assert page.locator(".shaded").all_inner_texts() == [text, pair]
         assert page.inner_text("#label") == label

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from sentlab.pipeline.metrics.calibration import calibration_error, fit_weights, pooled
+from sentlab.pipeline.metrics.calibration import calibration_error, fit_weights
+from sentlab.pipeline.portable.pooling import pooled
 
 
 def drawn(rows=2000, classes=20, spread=4.0, seed=0):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from sentlab.pipeline.forms.predictions import end_to_end, ragged
 from sentlab.pipeline.forms.tags import Tags
-from sentlab.pipeline.metrics.spans import marks_spans
+from sentlab.pipeline.portable.text.spans import marks_spans
 
 ALL_TAGS = ("O", *(f"{prefix}-{kind}" for kind in ("LOC", "PER") for prefix in "BIES"))
 

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import sentlab
-from sentlab.pipeline.metrics.calibration import pooled
 from sentlab.pipeline.models.plugins import run_plugin, use_plugins
+from sentlab.pipeline.portable.pooling import pooled
 from sentlab.pipeline.serving.packing import calibrated, ensemble_of
 from sentlab.pipeline.storage import read_json
 from tests.builders import plugin_source, saved_model

@@ -8,7 +8,7 @@ import pytest
 from sentlab.pipeline.corpora.own.files import OwnFiles
 from sentlab.pipeline.corpora.own.reading import read_own
 from sentlab.pipeline.corpora.splits import Split
-from sentlab.pipeline.corpora.tokens import TOKENISERS
+from sentlab.pipeline.portable.text.tokens import TOKENISERS
 from sentlab.pipeline.training.dataset import Dataset
 from sentlab.pipeline.training.fit import Fit
 from sentlab.pipeline.training.inspection import neighbours

@@ -12,7 +12,7 @@ from sentlab.api.automatic.writers_shortlist import writers_grid
 from sentlab.pipeline.corpora.own.files import OwnFiles
 from sentlab.pipeline.corpora.own.reading import read_own
 from sentlab.pipeline.corpora.published import sample_forms
-from sentlab.pipeline.corpora.tokens import as_written, written_tokens
+from sentlab.pipeline.portable.text.tokens import as_written, written_tokens
 from sentlab.pipeline.studies.arms import Overrides
 
 PAIRS = [(row.text, row.label) for row in sample_forms.translated()][:60]

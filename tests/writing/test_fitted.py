@@ -12,10 +12,10 @@ import sacrebleu
 
 import sentlab
 from sentlab.pipeline.corpora.published import sample_forms
+from sentlab.pipeline.portable.web.app import build_app
 from sentlab.pipeline.serving.pyfunc import _load_pyfunc
-from sentlab.pipeline.serving.server import build_app
 from tests.programs import browser_page, call
-from tests.serving.test_server import MARKUP, served
+from tests.serving.test_server import MARKUP, classify, served
 
 SENTENCES = [row.text.capitalize().replace(" .", ".") for row in sample_forms.agreeing()]
 PAIRS = pd.DataFrame([(row.text, row.label) for row in sample_forms.translated()], columns=["english", "other"])
@@ -166,13 +166,10 @@ def test_the_pages_generate_score_and_show_attention(folder, width):
 
         def ask(url, text, button):
             page.goto(url)
-            page.fill("[name=text]", text)
             if button == "Continue it":
                 page.fill("[name=seed]", "3")
-            page.click(f"button:text('{button}')")
-            page.wait_for_load_state()
+            classify(page, text, f"button:text('{button}')")
             assert page.evaluate("document.documentElement.scrollWidth") <= width
-            assert not page.query_selector("img, script")
 
         with served(folder / "lm") as url:
             ask(url, "The wet", "Continue it")

@@ -13,12 +13,12 @@ from hypothesis import given, strategies
 from benchmarks.twins.decoding import Recomputing
 from sentlab.pipeline.corpora.published import memory, sample_forms
 from sentlab.pipeline.corpora.published.catalog import recipe_for
-from sentlab.pipeline.corpora.tokens import plain_spaces
 from sentlab.pipeline.metrics.translation import bleu, chrf
 from sentlab.pipeline.models.base import Task
 from sentlab.pipeline.models.decoders.search import _largest, beam_search
 from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.models.registry import entry_for
+from sentlab.pipeline.portable.text.tokens import plain_spaces
 from sentlab.pipeline.storage import file_sha256
 from sentlab.pipeline.training.dataset import Dataset
 from sentlab.pipeline.training.fit import Fit

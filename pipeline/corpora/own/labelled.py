@@ -21,10 +21,10 @@ from sentlab.pipeline.corpora.own.records import (
 from sentlab.pipeline.corpora.own.tasks.opening import open_records
 from sentlab.pipeline.corpora.own.tasks.spans import Places, spans_marked, split_at_edges, tags_of
 from sentlab.pipeline.corpora.own.tasks.tags import unprefixed
-from sentlab.pipeline.corpora.tokens import as_word
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.forms.base import LABEL, LM, SEQ2SEQ, TAGS
-from sentlab.pipeline.metrics.spans import marks_spans
+from sentlab.pipeline.portable.text.spans import marks_spans
+from sentlab.pipeline.portable.text.tokens import as_word
 
 MOST_CLASSES = 1000
 _IF_JOINED = (

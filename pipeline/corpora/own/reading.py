@@ -18,12 +18,12 @@ from sentlab.pipeline.corpora.own.records import Record, SeveralLabels
 from sentlab.pipeline.corpora.own.tasks.writing_corpus import with_held_out_rows, writing_corpus
 from sentlab.pipeline.corpora.sentences import Sentence, build_corpus
 from sentlab.pipeline.corpora.splits import with_one_split
-from sentlab.pipeline.corpora.tokens import ANY_SCRIPT, AS_SPACED, CASED, LIKE_TRAINING, TOKENISERS, word_places
 from sentlab.pipeline.corpora.treebank import build_trees
 from sentlab.pipeline.corpora.trees import Tree
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.forms.base import LABEL, MULTI_LABEL, SEQ2SEQ, TAGS
 from sentlab.pipeline.forms.known import FORMS
+from sentlab.pipeline.portable.text.tokens import ANY_SCRIPT, AS_SPACED, CASED, LIKE_TRAINING, TOKENISERS, word_places
 
 
 @dataclass(frozen=True)

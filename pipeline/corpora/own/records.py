@@ -13,10 +13,11 @@ from sentlab.pipeline.corpora.own.formats.delimited import STRAY_QUOTE
 from sentlab.pipeline.corpora.own.labels import FASTTEXT_PREFIX
 from sentlab.pipeline.corpora.own.rows import Row, Table
 from sentlab.pipeline.corpora.own.tables import DELIMITED, NOT_DELIMITED, even_rows, open_table
-from sentlab.pipeline.corpora.own.text_files import LONGEST_LINE, checked_text, file_lines, suffix_of
+from sentlab.pipeline.corpora.own.text_files import file_lines, suffix_of
 from sentlab.pipeline.corpora.trees import Tree, read_named_tree, unescaped
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.forms.base import LABEL, MULTI_LABEL
+from sentlab.pipeline.portable.inputs import LONGEST_LINE, checked_text
 
 HEADER, EMPTY, CONTINUED = "header", "empty", "continued"
 ABOVE_THE_HEADER, UNNAMED_CELL, BROKEN_CHARACTER = "standing above the header", "unnamed cell", "broken character"

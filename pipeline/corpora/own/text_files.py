@@ -1,6 +1,5 @@
 """The lines of a user's text file, read as they are needed."""
 
-import io
 import lzma
 import zlib
 from collections.abc import Iterator
@@ -10,10 +9,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.portable.inputs import LONGEST_LINE, stream_lines
 
-LONGEST_TEXT = 50_000
-# A line may hold other columns, or a tree, beside its text.
-LONGEST_LINE = 20 * LONGEST_TEXT
 COMPRESSED = (".gz", ".bz2", ".xz")
 WINDOWS = "cp1252"
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", WINDOWS)
@@ -62,28 +59,3 @@ def file_lines(
     encoding = encoding or encoding_of(path)
     with opened(path) as file:
         yield from stream_lines(file, str(path), encoding, longest, newline)
-
-
-def stream_lines(
-    stream: BinaryIO, name: str, encoding: str = "utf-8-sig", longest: int = LONGEST_LINE, newline: str | None = None
-) -> Iterator[str]:
-    """Yield a stream's decoded lines, with every kind of line ending turned into a newline, unless `newline` is "".
-
-    Bad bytes are reported only once their line is reached, so that the error can name it.
-    """
-    with io.TextIOWrapper(stream, encoding, "surrogateescape", newline) as text:
-        number = 0
-        try:
-            for number, line in enumerate(iter(partial(text.readline, longest + 1), ""), 1):
-                if len(line) > longest:
-                    raise SentlabError(f"{name}, line {number} has over {longest:,} characters; split it up")
-                line.encode()
-                yield line
-        except UnicodeError:
-            raise SentlabError(f"{name}, line {number or 1} is not {encoding} text; save it as UTF-8") from None
-
-
-def checked_text(text: str, where: str) -> str:
-    if len(text) > LONGEST_TEXT:
-        raise SentlabError(f"{where} has {len(text):,} characters, and the limit is {LONGEST_TEXT:,}; split it up")
-    return text

@@ -18,9 +18,9 @@ from sentlab.pipeline.corpora.published.recipe import Recipe as Recipe
 from sentlab.pipeline.corpora.published.sample import sample_trees
 from sentlab.pipeline.corpora.published.source import Source
 from sentlab.pipeline.corpora.sentences import Sentence, build_corpus
-from sentlab.pipeline.corpora.tokens import ANY_SCRIPT, KIM_CASED, TREEBANK
 from sentlab.pipeline.corpora.treebank import build_treebank
 from sentlab.pipeline.errors import SentlabError, unknown
+from sentlab.pipeline.portable.text.tokens import ANY_SCRIPT, KIM_CASED, TREEBANK
 
 log = logging.getLogger(__name__)
 

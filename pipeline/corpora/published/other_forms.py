@@ -9,8 +9,8 @@ from sentlab.pipeline.corpora.conll import CONLLU_COLUMNS, Columns
 from sentlab.pipeline.corpora.published import sample_forms
 from sentlab.pipeline.corpora.published.shorthand import on_github, synthetic
 from sentlab.pipeline.corpora.sentences import Sentence
-from sentlab.pipeline.corpora.tokens import ANY_SCRIPT, LIKE_TRAINING, as_word
 from sentlab.pipeline.forms.base import MULTI_LABEL, TAGS
+from sentlab.pipeline.portable.text.tokens import ANY_SCRIPT, LIKE_TRAINING, as_word
 
 
 def _read_tags(file: Path, split: str, classes: tuple[str, ...]) -> Iterator[Sentence]:

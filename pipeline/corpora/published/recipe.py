@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from sentlab.pipeline.corpora.corpus import Corpus, CorpusInfo
 from sentlab.pipeline.corpora.published.source import Source
-from sentlab.pipeline.corpora.tokens import TOKENISERS
+from sentlab.pipeline.portable.text.tokens import TOKENISERS
 
 if TYPE_CHECKING:
     from sentlab.pipeline.corpora.own.reading import OwnCorpus

@@ -10,8 +10,8 @@ from sentlab.pipeline.corpora.published import memory, sample_forms
 from sentlab.pipeline.corpora.published.recipe import Recipe
 from sentlab.pipeline.corpora.published.shorthand import github_sources, on_github, synthetic
 from sentlab.pipeline.corpora.sentences import Sentence, build_corpus
-from sentlab.pipeline.corpora.tokens import AS_SPACED
 from sentlab.pipeline.forms.base import LM, SEQ2SEQ, Scoring
+from sentlab.pipeline.portable.text.tokens import AS_SPACED
 
 
 def _lines(file: Path) -> list[str]:

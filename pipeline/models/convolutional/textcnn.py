@@ -150,6 +150,10 @@ class TextCnn(CompiledModel):
         found, output = kernels.forward(self.arrays, examples), self.arrays.output
         return Windows(found.features, found.winners, self.network.layout.widths, output - output.mean(axis=0))
 
+    @property
+    def class_biases(self) -> np.ndarray:
+        return shared(self.network.output.bias)
+
     @cached_property
     def trainer(self) -> kernels.Trainer:
         return kernels.Trainer(self.arrays, self.settings.rate, self.settings.norm_cap)

@@ -6,12 +6,21 @@ import numpy as np
 from scipy import sparse
 
 from sentlab.pipeline.models.base import Weights
+from sentlab.pipeline.portable.text.sparse import Sparse
 
 # A table of up to 40 MB is kept whole. So is one of few classes, where little would be saved.
 MOST_DENSE = 5_000_000
 _FEWEST_CLASSES = 10
 # The sparse part may take 36 MB, or more for a large corpus. Beyond that, its smallest entries are dropped.
 _ENTRIES, ENTRIES_PER_OCCURRENCE = 4_500_000, 10
+
+
+def to_scipy(rows: Sparse) -> sparse.csr_array:
+    return sparse.csr_array((rows.values, rows.columns, rows.bounds), (rows.height, rows.width))
+
+
+def from_scipy(rows: sparse.csr_array) -> Sparse:
+    return Sparse(rows.data, rows.indices, rows.indptr, rows.shape[1])
 
 
 def is_large(classes: int, features: int) -> bool:

@@ -4,8 +4,7 @@ The features are the word, its shape, its first and last letters, and the two wo
 """
 
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
-from itertools import groupby
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -17,8 +16,8 @@ from sentlab.pipeline.forms.base import TAGS
 from sentlab.pipeline.models.base import CountingModel, DataSize, Settings, Traits, Weights
 from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.models.registry import register
+from sentlab.pipeline.portable.text.word_features import word_features
 
-_REACH = 2
 _BYTES_PER_TOKEN = 3000
 
 
@@ -26,29 +25,6 @@ class CrfSettings(Settings):
     l1: float = Field(0.05, ge=0, description="penalty on the weights' sizes, which sets most to zero")
     l2: float = Field(0.05, ge=0, description="penalty on their squares")
     iterations: int = Field(80, ge=1, description="most steps of L-BFGS")
-
-
-@lru_cache(maxsize=50_000)
-def _shape(word: str) -> str:
-    """Return "Xx-0" for "Covid-19"."""
-    kinds = ("X" if c.isupper() else "x" if c.isalpha() else "0" if c.isdigit() else c for c in word)
-    return "".join(kind for kind, _ in groupby(kinds))[:6]
-
-
-def _features(words: list[str]) -> Iterator[list[str]]:
-    edge = [""] * _REACH
-    lower, shapes = ([*edge, *map(change, words), *edge] for change in (str.lower, _shape))
-    for here in range(_REACH, _REACH + len(words)):
-        word = lower[here]
-        yield [
-            "always",
-            *(f"word{step} {lower[here + step]}" for step in range(-_REACH, _REACH + 1)),
-            *(f"pair{step} {lower[here + step]} {lower[here + step + 1]}" for step in (-1, 0)),
-            *(f"shape{step} {shapes[here + step]}" for step in (-1, 0, 1)),
-            *(f"start {word[:size]}" for size in (1, 2, 3) if size < len(word)),
-            *(f"end {word[-size:]}" for size in (1, 2, 3, 4) if size < len(word)),
-            *(f"end{step} {lower[here + step][-size:]}" for step in (-1, 1) for size in (2, 3)),
-        ]
 
 
 @register("crf", "a CRF on features of each word and its neighbours")
@@ -71,7 +47,7 @@ class FeatureCrf(CountingModel):
         trainer = pycrfsuite.Trainer("lbfgs", options | {"feature.possible_transitions": True}, verbose=False)
         for words, tags in zip(examples.written(), examples.labels, strict=True):
             if words:
-                trainer.append(list(_features(words)), list(map(str, tags)))
+                trainer.append(list(word_features(words)), list(map(str, tags)))
         with TemporaryDirectory() as folder:
             trainer.train(str(file := Path(folder, "crf")))
             model = np.frombuffer(file.read_bytes(), np.uint8)
@@ -93,7 +69,7 @@ class FeatureCrf(CountingModel):
 
     def predict(self, examples: Examples) -> np.ndarray:
         tagged: Iterator[list[str]] = (
-            self._tagger.tag(list(_features(words))) if words else [] for words in examples.written()
+            self._tagger.tag(list(word_features(words))) if words else [] for words in examples.written()
         )
         return np.fromiter((np.array(tags, np.int64) for tags in tagged), object, len(examples))
 

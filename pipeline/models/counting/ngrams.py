@@ -7,7 +7,6 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 from scipy import sparse
-from scipy.special import expit, softmax
 
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.forms.base import LABEL, MULTI_LABEL
@@ -18,9 +17,12 @@ from sentlab.pipeline.models.counting.coefficients import (
     Coefficients,
     Compact,
     is_large,
+    to_scipy,
 )
 from sentlab.pipeline.models.counting.each_label import fit_each_label
-from sentlab.pipeline.models.examples import Examples, ranges
+from sentlab.pipeline.models.examples import Examples
+from sentlab.pipeline.portable.pooling import as_probabilities
+from sentlab.pipeline.portable.text.ngrams import bits_of_a_word, keys_of, occurrences, presence
 
 _WORDS_PER_PREDICTION = 1_000_000
 
@@ -87,11 +89,16 @@ class NgramModel(CountingModel):
         found: dict[int, tuple[slice, np.ndarray]] = {}
         for n in range(1, self.settings.ngrams + 1):
             for start in range(len(words) - n + 1):
-                key = int(self._keys(np.array(words[start : start + n])))
+                key = int(keys_of(np.array(words[start : start + n]), self.settings.ngrams))
                 column = np.searchsorted(self.learnt["keys"], key)
                 if all(words[start : start + n]) and key in self.learnt["keys"][column : column + 1]:
                     found.setdefault(key, (slice(start, start + n), self._coefficients_of(int(column))))
         return list(found.values())
+
+    @property
+    def class_biases(self) -> np.ndarray:
+        """Each class's score for a text with no known word. That of a class without training rows stays finite."""
+        return np.nan_to_num(self.learnt["intercepts"], neginf=-100)
 
     def fitted_numbers(self) -> int:
         return (len(self.learnt["keys"]) + 1) * self.task.classes
@@ -106,36 +113,14 @@ class NgramModel(CountingModel):
             return self.learnt["coefficients"][:, feature]
         return Compact.from_weights(self.learnt).row(feature)
 
-    def _keys(self, ngrams: np.ndarray) -> np.ndarray:
-        """Pack the words along the last axis, none of them 0, into 63 bits."""
-        bits = 63 // self.settings.ngrams
-        if len(self.task.words) > 2**bits:
-            raise SentlabError(f"{self.settings.ngrams}-grams allow {2**bits:,} distinct words; lower `ngrams`")
-        return (ngrams.astype(np.int64) << bits * np.arange(ngrams.shape[-1])).sum(axis=-1)
-
     def _occurrences(self, examples: Examples) -> tuple[np.ndarray, np.ndarray]:
-        """Return the example and key of every n-gram whose words are all known."""
-        rows, keys = [], []
-        for n in range(1, self.settings.ngrams + 1):
-            counts = np.maximum(examples.lengths - n + 1, 0)
-            words = examples.words[ranges(examples.starts, counts)[:, None] + np.arange(n)]
-            known = words.all(axis=1)
-            rows.append(np.repeat(np.arange(len(examples)), counts)[known])
-            keys.append(self._keys(words[known]))
-        return np.concatenate(rows), np.concatenate(keys)
+        longest = self.settings.ngrams
+        if len(self.task.words) > (most := 2 ** bits_of_a_word(longest)):
+            raise SentlabError(f"{longest}-grams allow {most:,} distinct words; lower `ngrams`")
+        return occurrences(examples.words, examples.starts, examples.lengths, longest)
 
     def _features(self, examples: Examples, vocabulary: np.ndarray) -> sparse.csr_array:
-        rows, keys = self._occurrences(examples)
-        columns = np.searchsorted(vocabulary, keys).clip(max=len(vocabulary) - 1)
-        known = vocabulary[columns] == keys
-        places = (rows[known].astype(np.int32), columns[known].astype(np.int32))
-        features = sparse.csr_array((np.ones(known.sum()), places), shape=(len(examples), len(vocabulary)))
-        features.data[:] = 1
-        return features
-
-
-def as_probabilities(scores: np.ndarray, form: str) -> np.ndarray:
-    return expit(scores) if form == MULTI_LABEL else softmax(scores, axis=1)
+        return to_scipy(presence(*self._occurrences(examples), vocabulary, len(examples)))
 
 
 def per_class(coefficients: np.ndarray, intercepts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.letters import CODES, SHAPES
+from sentlab.pipeline.portable.text.letters import CODES, CODES_OF_A_WORD, SHAPES
 
 _DIM, _WIDTH, _FILTERS = 20, 4, 60
 
@@ -32,7 +32,8 @@ class Characters(nn.Module):
         return nn.functional.embedding(self._tensor(places.reshape(words.shape)), self.read(codes, shapes))
 
     def read(self, codes: Tensor, shapes: Tensor) -> Tensor:
-        windows = self.table(codes).flatten(1).unfold(1, _WIDTH * _DIM, _DIM)
+        letters, count = self.table(codes), CODES_OF_A_WORD - _WIDTH + 1
+        windows = torch.cat([letters[:, first : first + count] for first in range(_WIDTH)], dim=2)
         return torch.cat([self.filters(windows).max(dim=1).values.tanh(), shapes], dim=1)
 
     def _tensor(self, array: np.ndarray) -> Tensor:

@@ -14,11 +14,11 @@ from torch import Tensor, nn
 
 from sentlab.pipeline.forms.base import TAGS
 from sentlab.pipeline.forms.predictions import end_to_end, ragged
-from sentlab.pipeline.metrics.spans import OUTSIDE
 from sentlab.pipeline.models.base import OnlyFor, Settings, Task
 from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.models.kernels import crf_kernels
 from sentlab.pipeline.models.tensors import real_positions
+from sentlab.pipeline.portable.text.spans import OUTSIDE
 
 # The moves are stored this many times smaller than they act, or Adam would take too long to rule any out.
 PACE_OF_MOVES = 10

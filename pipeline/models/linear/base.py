@@ -11,9 +11,10 @@ from scipy import sparse
 from sentlab.pipeline.forms.base import LABEL, MULTI_LABEL, PAIRS
 from sentlab.pipeline.models.base import CountingModel, DataSize, Traits, Weights
 from sentlab.pipeline.models.counting.each_label import fit_each_label
-from sentlab.pipeline.models.counting.ngrams import as_probabilities, per_class
+from sentlab.pipeline.models.counting.ngrams import per_class
 from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.linear.pairs import BLOCKS_PER_TERM
+from sentlab.pipeline.portable.pooling import as_probabilities
+from sentlab.pipeline.portable.text.pairs import BLOCKS_PER_TERM
 
 # With many classes the rarest terms are left out, which keeps a saved model under about 40 MB.
 _MOST_WEIGHTS = 18_000_000

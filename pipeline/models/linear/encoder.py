@@ -16,12 +16,12 @@ from sentlab.pipeline.features.frozen import FrozenEncoder, open_encoder
 from sentlab.pipeline.features.sources import ENGLISH, locate
 from sentlab.pipeline.forms.base import MULTI_LABEL
 from sentlab.pipeline.models.base import Settings
-from sentlab.pipeline.models.linear import pairs
 from sentlab.pipeline.models.linear.base import LinearModel, side_by_side
 from sentlab.pipeline.models.linear.tfidf import Tfidf
 from sentlab.pipeline.models.registry import register
+from sentlab.pipeline.portable.text import pairs
 
-_TFIDF_SCALE = 0.7
+TFIDF_SCALE = 0.7
 
 
 class FrozenSettings(Settings):
@@ -128,9 +128,9 @@ class Hybrid(OnFrozenEncoder, Tfidf):
 
     def pair_features(self, first: sparse.csr_array, second: sparse.csr_array) -> sparse.csr_array:
         size = len(self.learnt["centre"])
-        terms = pairs.of_terms(first[:, :-size], second[:, :-size]) / _TFIDF_SCALE
+        terms = super().pair_features(first[:, :-size], second[:, :-size]) / TFIDF_SCALE
         u, v = (side[:, -size:].toarray() / self.settings.encoder_scale for side in (first, second))
         return self._joined(terms, pairs.of_vectors(u, v))
 
     def _joined(self, terms: sparse.csr_array, vectors: np.ndarray) -> sparse.csr_array:
-        return side_by_side(_TFIDF_SCALE * terms, self.settings.encoder_scale * vectors)
+        return side_by_side(TFIDF_SCALE * terms, self.settings.encoder_scale * vectors)

@@ -9,10 +9,12 @@ from pydantic import Field
 from scipy import sparse
 
 from sentlab.pipeline.models.base import Settings, Weights
-from sentlab.pipeline.models.linear import pairs
+from sentlab.pipeline.models.counting.coefficients import from_scipy, to_scipy
 from sentlab.pipeline.models.linear.base import LinearModel, linear_svm
-from sentlab.pipeline.models.linear.terms import Terms
+from sentlab.pipeline.models.linear.terms import learn_terms
 from sentlab.pipeline.models.registry import register
+from sentlab.pipeline.portable.text import pairs
+from sentlab.pipeline.portable.text.terms import Terms
 
 
 class TfidfSettings(Settings):
@@ -25,15 +27,15 @@ class Tfidf(LinearModel):
     slowness = 15
 
     def learn_features(self, texts: list[str]) -> sparse.csr_array:
-        self.terms, features = Terms.learn(texts, self.most_terms)
+        self.terms, features = learn_terms(texts, self.most_terms)
         self.learnt |= self.terms.as_weights()
         return features
 
     def features(self, texts: list[str]) -> sparse.csr_array:
-        return self.terms.features(texts)
+        return to_scipy(self.terms.features(texts))
 
     def pair_features(self, first: Any, second: Any) -> Any:
-        return pairs.of_terms(first, second)
+        return to_scipy(pairs.of_terms(from_scipy(first), from_scipy(second)))
 
     def solver(self) -> Any:
         return linear_svm(self.settings.c, self.task.seed)

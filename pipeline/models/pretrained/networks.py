@@ -12,9 +12,9 @@ from torch import Tensor, nn
 
 from sentlab.pipeline.models.counting.each_label import fit_each_label
 from sentlab.pipeline.models.tensors import Dropout
+from sentlab.pipeline.portable.text.windows import Window, Windows
 from sentlab.pipeline.storage import Json
 
-Window = list[int]  # word pieces that the encoder reads at once, with its marks for the start and the end
 Text = list[Window]
 
 
@@ -121,22 +121,14 @@ class PooledClassifier(Classifier):
                     setattr(parent, name, Dropout(child.p))
         self.head = nn.Linear(encoder.config.hidden_size, classes)
         super().__init__(nn.ModuleDict({"encoder": encoder, "head": self.head}), description, max_pieces)
-        sample = self.tokeniser.encode("a")
-        own = [place for place, sequence in enumerate(sample.sequence_ids) if sequence is not None]
-        self.opening, self.closing = (sample.ids[: own[0]], sample.ids[own[-1] + 1 :]) if own else ([], [])
+        self.windows = Windows(self.tokeniser, max_pieces, description["padding"])
 
     @property
     def encoder(self) -> Any:
         return self.network["encoder"]
 
     def read(self, texts: list[str]) -> list[Text]:
-        return [self._windows(text.ids) for text in self.tokeniser.encode_batch(texts, add_special_tokens=False)]
-
-    def _windows(self, pieces: list[int]) -> Text:
-        """Split a text into windows of equal length, so that each can count alike."""
-        room = max(1, self.max_pieces - len(self.opening) - len(self.closing))
-        shares = np.array_split(pieces, max(1, -(-len(pieces) // room)))
-        return [[*self.opening, *share.tolist(), *self.closing] or [self.description["padding"]] for share in shares]
+        return self.windows.of_texts(texts)
 
     def parts(self, texts: list[Text], dropout: float) -> Iterator[tuple[slice, list[Text]]]:
         texts = [[self._thinned(window, dropout) for window in _some(text, _WINDOWS_IN_TRAINING)] for text in texts]
@@ -147,8 +139,9 @@ class PooledClassifier(Classifier):
     def _thinned(self, window: Window, dropout: float) -> Window:
         if isinstance(window, PairWindow):
             return window  # one missing word may change what holds between the two
-        own = window[len(self.opening) : len(window) - len(self.closing)]
-        return [*self.opening, *_some(own, max(1, round(len(own) * (1 - dropout)))), *self.closing]
+        opening, closing = self.windows.opening, self.windows.closing
+        own = window[len(opening) : len(window) - len(closing)]
+        return [*opening, *_some(own, max(1, round(len(own) * (1 - dropout)))), *closing]
 
     def logits(self, texts: list[Text]) -> Tensor:
         return self.head(self.vectors(texts))
@@ -165,12 +158,14 @@ class PooledClassifier(Classifier):
 
     def _pooled(self, windows: list[Window]) -> Tensor:
         inputs = self.padded(windows)
-        states, real = self.encoder(**inputs).last_hidden_state, inputs["attention_mask"]
+        return self.pool(self.encoder(**inputs).last_hidden_state, inputs["attention_mask"])
+
+    def pool(self, states: Tensor, real: Tensor) -> Tensor:
         match self.description["pooling"]:
             case "cls":
                 return states[:, 0]
             case "lasttoken":
-                return states[range(len(states)), real.sum(1) - 1]
+                return states[torch.arange(states.shape[0]), real.sum(1) - 1]
             case "max":
                 return states.masked_fill(real[..., None] == 0, -torch.inf).amax(1)
         return (states * real[..., None]).sum(1) / real.sum(1, keepdim=True)

@@ -6,6 +6,8 @@ from torch import Tensor, nn
 
 class OneDnnLinear(nn.Linear):
     def forward(self, x: Tensor) -> Tensor:
+        if torch.jit.is_tracing():  # for ONNX, which has only the plain kind
+            return super().forward(x)
         return nn.functional.linear(x.to_mkldnn(), self.weight, self.bias).to_dense()
 
 

@@ -10,10 +10,11 @@ from torch import Tensor, nn
 
 from sentlab.pipeline.corpora.corpus import UNLABELLED
 from sentlab.pipeline.models.base import Traits
-from sentlab.pipeline.models.examples import Examples, ranges
+from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.models.kernels.levels import Levels, by_level
 from sentlab.pipeline.models.neural import NeuralModel, StepSettings
 from sentlab.pipeline.models.tensors import shared
+from sentlab.pipeline.portable.text.sparse import ranges
 from sentlab.pipeline.storage import Json
 
 _LEAVES_PER_PREDICTION = 1000

@@ -14,8 +14,9 @@ from sentlab.pipeline.corpora.own.reading import OwnCorpus
 from sentlab.pipeline.forms.multi_label import SeveralLabels
 from sentlab.pipeline.forms.predictions import Predictions
 from sentlab.pipeline.forms.tags import Span, Tags
-from sentlab.pipeline.metrics.calibration import calibration_error, fit_weights, pooled
+from sentlab.pipeline.metrics.calibration import calibration_error, fit_weights
 from sentlab.pipeline.models.registry import entry_for
+from sentlab.pipeline.portable.pooling import pooled
 from sentlab.pipeline.studies.datasets import Datasets
 
 _CONFIDENCES = (0.0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99)

@@ -10,12 +10,12 @@ from sentlab.api.automatic.choices import Choices
 from sentlab.api.automatic.encoders import NONE
 from sentlab.pipeline.corpora.corpus import TRAIN, Corpus
 from sentlab.pipeline.corpora.splittable import check_splits
-from sentlab.pipeline.corpora.tokens import is_spelt_out
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.forms.base import LM, SEQ2SEQ
 from sentlab.pipeline.forms.names import TASK_NAMES
 from sentlab.pipeline.models.registry import entry_for
 from sentlab.pipeline.plurals import counted
+from sentlab.pipeline.portable.text.tokens import is_spelt_out
 from sentlab.pipeline.studies.grid import ArmGroup, Grid
 
 BASELINES = {LM: ("unigram", "kn5"), SEQ2SEQ: ("nearest",)}

@@ -12,8 +12,9 @@ from typing import Any
 
 from sentlab.pipeline.corpora.own.header import Hints, with_header_found
 from sentlab.pipeline.corpora.own.rows import Row, Table
-from sentlab.pipeline.corpora.own.text_files import LONGEST_LINE, encoding_of, file_lines, suffix_of
+from sentlab.pipeline.corpora.own.text_files import encoding_of, file_lines, suffix_of
 from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.portable.inputs import LONGEST_LINE
 
 DELIMITERS = "\t,;|"
 STRAY_QUOTE = "stray quote"

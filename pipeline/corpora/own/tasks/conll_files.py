@@ -19,10 +19,10 @@ from sentlab.pipeline.corpora.own.tasks.tags import (
     sentence,
 )
 from sentlab.pipeline.corpora.own.text_files import file_lines, suffix_of
-from sentlab.pipeline.corpora.tokens import any_script_tokens
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.forms.base import TAGS
-from sentlab.pipeline.metrics.spans import OUTSIDE
+from sentlab.pipeline.portable.text.spans import OUTSIDE
+from sentlab.pipeline.portable.text.tokens import any_script_tokens
 
 Cells = list[list[str]]  # of some lines
 

@@ -9,6 +9,7 @@ from sentlab.pipeline.corpora.own.labelled import LabelledFile, read_held_out, r
 from sentlab.pipeline.corpora.own.records import Record, Records, plain_records
 from sentlab.pipeline.corpora.own.tasks.opening import open_records
 from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.portable.inputs import two_texts
 
 
 def read_to_score(
@@ -32,9 +33,7 @@ def typed_pairs(name: str, lines: Iterable[str]) -> Records:
 
     def records() -> Iterator[Record]:
         for record in plain_records(name, lines).rows:
-            if record.text.strip() and record.text.count("\t") != 1:
-                raise SentlabError(f"{name}, {record.place} is not two texts; put one tab between the two")
-            text, _, pair = record.text.partition("\t")
+            text, pair = two_texts(record.text, f"{name}, {record.place}")
             yield record._replace(text=text, pair=pair)
 
     return Records(name, "pairs of texts", records())

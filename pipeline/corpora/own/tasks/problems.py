@@ -16,8 +16,8 @@ from sentlab.pipeline.corpora.own.tables import Sample
 from sentlab.pipeline.forms.base import LABEL, LM, MULTI_LABEL, SEQ2SEQ
 from sentlab.pipeline.forms.predictions import end_to_end
 from sentlab.pipeline.forms.tags import Tags
-from sentlab.pipeline.metrics.spans import OUTSIDE
 from sentlab.pipeline.plurals import counted
+from sentlab.pipeline.portable.text.spans import OUTSIDE
 
 _SELDOM = 50  # one row in so many
 _WORDS_IN_A_PARAGRAPH, _UNEVEN = 100, 2.5

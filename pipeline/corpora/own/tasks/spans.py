@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from sentlab.pipeline.metrics.spans import OUTSIDE
+from sentlab.pipeline.portable.text.spans import OUTSIDE
 
 Places = list[tuple[int, int]]  # where each word starts and ends
 

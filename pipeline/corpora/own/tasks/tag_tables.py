@@ -15,10 +15,10 @@ from sentlab.pipeline.corpora.own.rows import Table
 from sentlab.pipeline.corpora.own.tables import Sample
 from sentlab.pipeline.corpora.own.tasks.spans import check_quote, given_places, span_of, tags_of
 from sentlab.pipeline.corpora.own.tasks.tags import TAG_NAMES, WORD_NAMES, look_like_bio
-from sentlab.pipeline.corpora.tokens import AS_SPACED, CASED, as_word, word_places
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.forms.base import TAGS
 from sentlab.pipeline.plurals import counted
+from sentlab.pipeline.portable.text.tokens import AS_SPACED, CASED, as_word, word_places
 
 Lists = dict[int, list[list[Any]]]  # the cells of each column that holds lists
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sentlab.pipeline.corpora.own.records import Record
-from sentlab.pipeline.corpora.own.text_files import checked_text
-from sentlab.pipeline.corpora.tokens import as_word
 from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.metrics.spans import OUTSIDE, has_prefix
+from sentlab.pipeline.portable.inputs import checked_text
+from sentlab.pipeline.portable.text.spans import OUTSIDE, has_prefix
+from sentlab.pipeline.portable.text.tokens import as_word
 
 WORD_NAMES = ("tokens", "words", "token", "word", "form")
 SENTENCE_NAMES = ("sentence #", "sentence id", "sentence idx", "sentence no", "sent id", "sent", "sentence")

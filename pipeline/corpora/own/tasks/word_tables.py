@@ -18,7 +18,7 @@ from sentlab.pipeline.corpora.own.tasks.tags import (
 )
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.forms.base import TAGS
-from sentlab.pipeline.metrics.spans import OUTSIDE
+from sentlab.pipeline.portable.text.spans import OUTSIDE
 
 A_WORD_A_ROW = "with a word in each row"
 

@@ -22,9 +22,9 @@ from sentlab.pipeline.corpora.own.records import (
 from sentlab.pipeline.corpora.own.rows import Row, Table
 from sentlab.pipeline.corpora.own.tables import DELIMITED, NOT_DELIMITED, Sample, even_rows, open_table
 from sentlab.pipeline.corpora.own.text_files import file_lines, suffix_of
-from sentlab.pipeline.corpora.tokens import plain_spaces, written_tokens
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.forms.base import LM, SEQ2SEQ
+from sentlab.pipeline.portable.text.tokens import plain_spaces, written_tokens
 from sentlab.pipeline.storage import Json
 
 # In characters. Attention's time and memory grow with the square of the length.

@@ -13,7 +13,8 @@ from sentlab.pipeline.corpora.corpus import DEV, TEST, TRAIN, Corpus, CorpusInfo
 from sentlab.pipeline.corpora.own.records import Record
 from sentlab.pipeline.corpora.sentences import Sentence, build_corpus
 from sentlab.pipeline.corpora.splits import hold_out
-from sentlab.pipeline.corpora.tokens import (
+from sentlab.pipeline.forms.base import LM, Scoring
+from sentlab.pipeline.portable.text.tokens import (
     AS_SPACED,
     CHARACTERS,
     TOKENISERS,
@@ -22,7 +23,6 @@ from sentlab.pipeline.corpora.tokens import (
     is_spelt_out,
     lacks_spaces,
 )
-from sentlab.pipeline.forms.base import LM, Scoring
 from sentlab.pipeline.randomness import stream
 
 # A split that is drawn takes one row in ten, or from a large file about this many.

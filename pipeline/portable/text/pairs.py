@@ -1,23 +1,28 @@
 """Features of a pair of texts, from those of each. They change when the texts change places."""
 
 import numpy as np
-from scipy import sparse
+
+from .sparse import Sparse
 
 BLOCKS_PER_TERM = 3
 _STEPS = np.linspace(0, 1, 11, dtype=np.float32)
 _SHARED_SCALE, _STEP_SCALE = 0.3, 0.3
 
 
-def of_terms(first: sparse.csr_array, second: sparse.csr_array) -> sparse.csr_array:
+def of_terms(first: Sparse, second: Sparse) -> Sparse:
     """Return the terms that both texts have, those of each alone, and how much of each text is not in the other."""
-    in_first, in_second = first.astype(bool), second.astype(bool)
-    alone = [first - first.multiply(in_second), second - second.multiply(in_first)]
-    amounts = [
-        part.power(2).sum(axis=1) / whole.power(2).sum(axis=1).clip(min=1e-9)
-        for part, whole in zip(alone, (first, second), strict=True)
+    sides = first, second
+    cells = [side.rows.astype(np.int64) * side.width + side.columns for side in sides]
+    shared, *places = np.intersect1d(cells[0], cells[1], assume_unique=True, return_indices=True)
+    least = _SHARED_SCALE * np.minimum(first.values[places[0]], second.values[places[1]])
+    both = Sparse.of(least, shared // first.width, first.columns[places[0]], first.height, first.width)
+    alone = [
+        side.only(np.bincount(at, minlength=len(side.values)) == 0) for side, at in zip(sides, places, strict=True)
     ]
-    steps = sparse.csr_array(np.hstack([_steps(np.sqrt(amount)) for amount in amounts]))
-    return sparse.hstack([_SHARED_SCALE * first.minimum(second), *alone, steps], format="csr")
+    amounts = [part.lengths() / side.lengths().clip(min=1e-9) for part, side in zip(alone, sides, strict=True)]
+    steps = np.hstack(list(map(_steps, amounts)))
+    rows, columns = steps.nonzero()
+    return Sparse.beside([both, *alone, Sparse.of(steps[rows, columns], rows, columns, len(steps), steps.shape[1])])
 
 
 def of_vectors(u: np.ndarray, v: np.ndarray) -> np.ndarray:

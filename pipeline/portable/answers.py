@@ -1,11 +1,16 @@
 """A model's answer to one text, and how much of it a user asks for."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from numbers import Integral, Real
 from reprlib import repr as briefly
 from typing import Any, NamedTuple, TypeVar
 
-from sentlab.pipeline.errors import SentlabError
+import numpy as np
+
+from .errors import SentlabError
+from .text.spans import Scheme, marks_spans
 
 
 class Prediction(NamedTuple):
@@ -53,6 +58,40 @@ class Translation(NamedTuple):
 
 
 Answer = TypeVar("Answer", Prediction, Labelling, Tagging, Likelihood, Translation)
+Places = list[tuple[int, int]]  # where each word of a text starts and ends
+
+
+def predictions(rows: np.ndarray, labels: Sequence[str]) -> list[Prediction]:
+    return [Prediction(labels[row.argmax()], dict(zip(labels, row.tolist(), strict=True))) for row in rows]
+
+
+def labellings(rows: np.ndarray, labels: Sequence[str], thresholds: Sequence[float]) -> list[Labelling]:
+    answers = []
+    for row in rows.tolist():
+        found = dict(zip(labels, row, strict=True))
+        given = (label for label, least in zip(labels, thresholds, strict=True) if found[label] >= least)
+        answers.append(Labelling(sorted(given, key=found.__getitem__, reverse=True), found))
+    return answers
+
+
+def taggings(
+    texts: Sequence[str], places: Sequence[Places], tagged: Sequence[np.ndarray], labels: Sequence[str]
+) -> Iterator[Tagging]:
+    scheme = Scheme(labels) if marks_spans(labels) else None
+    for text, at, numbers in zip(texts, places, tagged, strict=True):
+        tags = [labels[number] for number in numbers]
+        found = [(start, end, tag) for (start, end), tag in zip(at, tags, strict=True)]
+        if scheme and tags:
+            marked = zip(*scheme.spans(numbers, np.array([len(tags)])), strict=True)
+            found = [(at[first][0], at[after - 1][1], scheme.kinds[kind]) for first, after, kind in marked]
+        spans = [{"start": start, "end": end, "label": kind, "text": text[start:end]} for start, end, kind in found]
+        yield Tagging([text[start:end] for start, end in at], tags, spans)
+
+
+def places_between_spaces(words: Sequence[str]) -> Places:
+    """Return where these words are, once they are joined with a space between each two."""
+    ends = accumulate(len(word) + 1 for word in words)
+    return [(end - len(word) - 1, end - 1) for word, end in zip(words, ends, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -79,6 +118,13 @@ class Narrowing:
             given = {label: share for label in answer.labels if (share := answer.probabilities[label]) >= least}
             return Labelling(list(given), kept | given)
         return Prediction(None if max(kept.values()) < least else answer.label, kept)
+
+
+def refuse_narrowing(kind: str, min_confidence: float | None, top: int | None) -> None:
+    if min_confidence is not None or top is not None:
+        raise SentlabError(
+            f"{kind} gives no probabilities of labels, so min_confidence and top do not apply; leave them out"
+        )
 
 
 def is_number(value: object, kind: type) -> bool:

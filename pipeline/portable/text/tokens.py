@@ -125,6 +125,11 @@ def marked_chunks(text: str) -> list[str]:
     return _pattern(_CHUNK).findall("".join(SPACE_MARK + word for word in plain_spaces(text).split()))
 
 
+def spaced_pieces(text: str) -> list[str]:
+    """Split text at spaces, and into characters where its script has none. A piece keeps the space before it."""
+    return _pattern(rf" ?(?:[{_UNSPACED}]\p{{M}}*|[^ {_UNSPACED}]+)").findall(" ".join(text.split()))
+
+
 def is_spelt_out(texts: Sequence[str]) -> bool:
     """Say whether texts are best read a character at a time: they are names or single words, or have no spaces."""
     return sum(len(text.split()) for text in texts) < _FEWEST_WORDS_FOR_PIECES * len(texts)

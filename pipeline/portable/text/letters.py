@@ -9,6 +9,7 @@ import numpy as np
 CODES = 2048
 SHAPES = 4
 _FROM_EACH_END = 6
+CODES_OF_A_WORD = 2 * _FROM_EACH_END + 2
 _PADDING, _START, _END, _FIRST_CODE = range(4)
 
 
@@ -20,7 +21,7 @@ class Letters(NamedTuple):
 
     @staticmethod
     def of(words: Sequence[str]) -> "Letters":
-        codes = np.full((len(words), 2 * _FROM_EACH_END + 2), _PADDING, np.int64)
+        codes = np.full((len(words), CODES_OF_A_WORD), _PADDING, np.int64)
         for row, word in zip(codes, words, strict=True):
             kept = word[:_FROM_EACH_END] + word[_FROM_EACH_END:][-_FROM_EACH_END:]
             row[: len(kept) + 2] = _START, *(_FIRST_CODE + ord(c) % (CODES - _FIRST_CODE) for c in kept), _END

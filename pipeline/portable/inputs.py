@@ -1,0 +1,88 @@
+"""Take texts in: from a stream of lines, or from a program."""
+
+import io
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from .errors import SentlabError
+
+LONGEST_TEXT = 50_000
+# A line may hold other columns, or a tree, beside its text.
+LONGEST_LINE = 20 * LONGEST_TEXT
+_ROWS_AT_ONCE, _CHARACTERS_AT_ONCE = 2000, 400_000
+
+
+def stream_lines(
+    stream: BinaryIO, name: str, encoding: str = "utf-8-sig", longest: int = LONGEST_LINE, newline: str | None = None
+) -> Iterator[str]:
+    """Yield a stream's decoded lines, with every kind of line ending turned into a newline, unless `newline` is "".
+
+    Bad bytes are reported only once their line is reached, so that the error can name it.
+    """
+    with io.TextIOWrapper(stream, encoding, "surrogateescape", newline) as text:
+        number = 0
+        try:
+            for number, line in enumerate(iter(partial(text.readline, longest + 1), ""), 1):
+                if len(line) > longest:
+                    raise SentlabError(f"{name}, line {number} has over {longest:,} characters; split it up")
+                line.encode()
+                yield line
+        except UnicodeError:
+            raise SentlabError(f"{name}, line {number or 1} is not {encoding} text; save it as UTF-8") from None
+
+
+def checked_text(text: str, where: str) -> str:
+    if len(text) > LONGEST_TEXT:
+        raise SentlabError(f"{where} has {len(text):,} characters, and the limit is {LONGEST_TEXT:,}; split it up")
+    return text
+
+
+def as_checked_text(text: object, number: int) -> str:
+    if not isinstance(text, str):
+        raise SentlabError(f"text {number} is of type {type(text).__name__}; give strings")
+    return checked_text(text, f"text {number}").encode(errors="replace").decode()
+
+
+def checked_words(given: Any, number: int) -> str | list[str]:
+    """Return a sentence to be tagged, which may come cut into words."""
+    if not isinstance(given, list | tuple | np.ndarray):
+        return as_checked_text(given, number)
+    words = [as_checked_text(word, number) for word in given]
+    checked_text(" ".join(words), f"text {number}")
+    return words
+
+
+def two_texts(line: str, where: str) -> tuple[str, str]:
+    """Return the texts of a pair that has a tab between them."""
+    if line.strip() and line.count("\t") != 1:
+        raise SentlabError(f"{where} is not two texts; put one tab between the two")
+    text, _, pair = line.partition("\t")
+    return text, pair
+
+
+def check_pair(pair: object, paired: bool) -> None:
+    if paired and pair is None:
+        raise SentlabError("this model labels pairs of texts; give the second as `pair`")
+    if pair is not None and not paired:
+        raise SentlabError("this model reads one text, not a pair; leave out `pair`")
+
+
+def in_batches(
+    items: Iterable[Any], size_of: Any, most: int = _ROWS_AT_ONCE, largest: int = _CHARACTERS_AT_ONCE
+) -> Iterator[list[Any]]:
+    """Yield the items in lists of bounded size. If reading fails, what was read before is still handed over."""
+    batch, size = [], 0
+    try:
+        for item in items:
+            batch.append(item)
+            size += size_of(item)
+            if len(batch) >= most or size >= largest:
+                yield batch
+                batch, size = [], 0
+    except SentlabError:
+        yield from filter(None, [batch])
+        raise
+    yield from filter(None, [batch])

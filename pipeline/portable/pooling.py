@@ -1,0 +1,63 @@
+"""From scores to probabilities, and from several models' probabilities to one calibrated answer."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from .tasks import MULTI_LABEL
+
+# Trials store float32, so anything smaller must count alike in a served model.
+_SMALLEST = float(np.finfo(np.float32).tiny)
+# Nor can float32 tell larger odds apart.
+MOST_LOG_ODDS = 16
+
+
+def softmax(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each row's softmax, and the log of what it was divided by."""
+    highest = scores.max(axis=-1, keepdims=True)
+    powers = np.exp(scores - highest)
+    totals = powers.sum(axis=-1, keepdims=True)
+    return powers / totals, (highest + np.log(totals))[..., 0]
+
+
+def sigmoid(scores: Any) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        return 1 / (1 + np.exp(-scores))
+
+
+def as_probabilities(scores: np.ndarray, form: str) -> np.ndarray:
+    return sigmoid(scores) if form == MULTI_LABEL else softmax(scores)[0]
+
+
+def safe_logs(probabilities: np.ndarray) -> np.ndarray:
+    return np.log(np.asarray(probabilities, float).clip(min=_SMALLEST))
+
+
+def pooled(probabilities: Sequence[np.ndarray], weights: Sequence[float]) -> np.ndarray:
+    """Return softmax(sum of weight * log p) over the models. One model's weight is the inverse of a temperature."""
+    scores = [weight * safe_logs(rows) for rows, weight in zip(probabilities, weights, strict=True)]
+    return softmax(np.sum(scores, axis=0))[0]
+
+
+def log_odds(probabilities: np.ndarray) -> np.ndarray:
+    shares = np.asarray(probabilities, float).clip(sigmoid(-MOST_LOG_ODDS), sigmoid(MOST_LOG_ODDS))
+    return np.log(shares / (1 - shares))
+
+
+def pooled_odds(probabilities: Sequence[np.ndarray], weights: Sequence[float]) -> np.ndarray:
+    """Return the probabilities whose log-odds are the models' weighted mean."""
+    return sigmoid(np.average([log_odds(rows) for rows in probabilities], axis=0, weights=weights))
+
+
+def by_rule(probabilities: np.ndarray, rule: Mapping[str, Any]) -> np.ndarray:
+    """Calibrate each of several labels: bend its log-odds as all labels' are, and then scale and shift them."""
+    bent = np.interp(log_odds(probabilities), rule["knots"], rule["heights"])
+    return sigmoid(bent * rule["slopes"] + rule["offsets"])
+
+
+def together(outputs: Sequence[np.ndarray], weights: Sequence[float], form: str) -> np.ndarray:
+    """Return the outputs of a saved model's parts as one. Without weights there is one part, which stays as it is."""
+    if not weights:
+        return outputs[0]
+    return pooled_odds(outputs, weights) if form == MULTI_LABEL else pooled(outputs, weights)

@@ -1,0 +1,1 @@
+"""Run a bundle's model, on numpy and onnxruntime."""

@@ -1,0 +1,65 @@
+"""A bundle's weights, each file of which is checked against its checksum before it is read."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import SentlabError
+from .networks import Network
+
+Json = dict[str, Any]
+
+DESCRIPTION, WEIGHTS, FORMAT = "bundle.json", "weights", 1
+_MOST_THREADS = 8
+
+
+class Files:
+    def __init__(self, folder: Path, threads: int | None) -> None:
+        self.folder, self.threads = folder, _usual_threads() if threads is None else max(1, threads)
+        self._shared: dict[str, Any] = {}
+        try:
+            self.about: Json = json.loads((folder / DESCRIPTION).read_bytes())
+            is_newer = self.about["format"] > FORMAT
+        except (OSError, ValueError, KeyError, TypeError):
+            raise SentlabError(f"{folder / DESCRIPTION} is missing or damaged; copy the whole bundle again") from None
+        if is_newer:
+            raise SentlabError(f"{folder} was written by a newer sentlab; open it with its own predict.py")
+
+    def path(self, name: str) -> Path:
+        path = self.folder / WEIGHTS / name
+        if not path.is_file() or checksum(path) != self.about["checksums"][name]:
+            raise SentlabError(f"{path} is missing or damaged; copy the whole bundle again")
+        return path
+
+    def arrays(self, name: str) -> dict[str, np.ndarray]:
+        with np.load(self.path(f"{name}.npz"), allow_pickle=False) as stored:
+            return dict(stored)
+
+    def network(self, name: str) -> Network:
+        return Network(self.path(f"{name}.onnx"), self.threads, name in self.about["eight_bit"])
+
+    def tokeniser(self, name: str) -> Any:
+        from tokenizers import Tokenizer  # which only a bundle with an encoder has
+
+        return Tokenizer.from_file(str(self.path(f"{name}.tokenizer.json")))
+
+    def shared(self, name: str, load: Callable[[], Any]) -> Any:
+        """Return something that several parts of an ensemble use, loading it only once."""
+        if name not in self._shared:
+            self._shared[name] = load()
+        return self._shared[name]
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _usual_threads() -> int:
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, int(asked)) if asked.isdecimal() else min(os.cpu_count() or 1, _MOST_THREADS)

@@ -1,0 +1,55 @@
+"""An ONNX network. It is only ever given rows of one length, so nothing is padded."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+_PIECES_AT_ONCE = 512
+
+
+def import_onnxruntime() -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or it reports to its maker over the network
+    import onnxruntime
+
+    return onnxruntime
+
+
+class Network:
+    def __init__(self, path: Path, threads: int, is_eight_bit: bool) -> None:
+        runtime = import_onnxruntime()
+        options = runtime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = 1, 3
+        options.enable_mem_pattern = False  # which would remember a plan for every shape of input
+        self._session = runtime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+        self._inputs = {found.name for found in self._session.get_inputs()}
+        self._threads = threads
+        # 8-bit arithmetic is scaled to the whole batch, so a text's answer would depend on the others in it.
+        self._pieces_at_once = 1 if is_eight_bit else _PIECES_AT_ONCE
+
+    def run(self, **inputs: np.ndarray) -> np.ndarray:
+        """Return the output. An input that the network has no use for is left out."""
+        return self._session.run(None, {name: inputs[name] for name in self._inputs})[0]
+
+    def of_rows(self, **inputs: Sequence[Sequence[int]]) -> np.ndarray:
+        """Return an output for each row of the inputs. Batches run side by side, each on one thread."""
+        by_length, batches = defaultdict(list), list[list[int]]()
+        for number, row in enumerate(next(iter(inputs.values()))):
+            by_length[len(row)].append(number)
+        for length, numbers in by_length.items():
+            size = max(1, self._pieces_at_once // length)
+            batches += [numbers[start : start + size] for start in range(0, len(numbers), size)]
+
+        def run(batch: list[int]) -> np.ndarray:
+            return self.run(**{name: np.array([rows[n] for n in batch], np.int64) for name, rows in inputs.items()})
+
+        if self._threads == 1 or len(batches) == 1:
+            outputs = list(map(run, batches))
+        else:
+            with ThreadPoolExecutor(self._threads) as pool:
+                outputs = list(pool.map(run, batches))
+        return np.concatenate(outputs)[np.argsort(np.concatenate(batches))]

@@ -1,0 +1,163 @@
+"""The models of a bundle that label whole texts. Each gives a row of probabilities for each text or pair."""
+
+import json
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..pooling import as_probabilities
+from ..text import pairs
+from ..text.ngrams import occurrences, presence
+from ..text.sparse import Sparse
+from ..text.terms import Terms
+from ..text.tokens import TOKENISERS
+from ..text.windows import Windows, stretches, unit_means
+from .files import Files, Json
+
+Texts = list[str]
+
+
+class Part:
+    """One trained model. `about` is its entry in bundle.json."""
+
+    def __init__(self, about: Json, files: Files) -> None:
+        self.about, self.arrays, self.task = about, files.arrays(about["name"]), files.about["description"]["task"]
+        self.load(files)
+
+    def load(self, files: Files) -> None:
+        """Open whatever it needs beside its arrays."""
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        """Each known word's number. Any other word is number 0."""
+        words = json.loads(self.arrays["words.json"].tobytes())
+        return {word: number for number, word in enumerate(words) if word}
+
+    def numbered(self, words: list[str]) -> list[int]:
+        return [self.numbers.get(word, 0) for word in words]
+
+
+class TextPart(Part):
+    def predict(self, texts: Texts, seconds: Texts | None) -> np.ndarray:
+        if seconds is not None and self.about["sees"] != "both":
+            texts, seconds = texts if self.about["sees"] == "first" else seconds, None
+        return self.probabilities(texts, seconds)
+
+    def probabilities(self, texts: Texts, seconds: Texts | None) -> np.ndarray:
+        return as_probabilities(self.scores(texts, seconds), self.task)
+
+    def scores(self, texts: Texts, seconds: Texts | None) -> np.ndarray:
+        raise NotImplementedError
+
+    def sentences(self, texts: Texts) -> list[list[int]]:
+        return [self.numbered(TOKENISERS[self.about["tokeniser"]](text)) for text in texts]
+
+
+class Shares(TextPart):
+    def probabilities(self, texts: Texts, seconds: Texts | None) -> np.ndarray:
+        return np.tile(self.arrays["shares"], (len(texts), 1))
+
+
+class Ngrams(TextPart):
+    def scores(self, texts: Texts, seconds: Texts | None) -> np.ndarray:
+        sentences, arrays = self.sentences(texts), self.arrays
+        words = np.array([word for sentence in sentences for word in sentence], np.int64)
+        lengths = np.array(list(map(len, sentences)))
+        found = occurrences(words, np.cumsum(lengths) - lengths, lengths, self.about["ngrams"])
+        features = presence(*found, arrays["keys"], len(texts))
+        if "coefficients" in arrays:
+            return features.times(arrays["coefficients"].T) + arrays["intercepts"]
+        rest = Sparse(arrays["rest.values"], arrays["rest.classes"], arrays["rest.bounds"], len(arrays["intercepts"]))
+        return features.times(arrays["by_feature"]) @ arrays["by_class"] + features.times(rest) + arrays["intercepts"]
+
+
+class Encoder:
+    """A frozen sentence encoder, which gives a text of any length one vector of length 1."""
+
+    def __init__(self, about: Json, files: Files) -> None:
+        self.about, self.network = about, files.network(about["name"])
+        self.tokeniser = files.tokeniser(about["name"])
+        self._last: tuple[Texts, np.ndarray] = [], np.zeros(0)
+
+    def encode(self, texts: Texts) -> np.ndarray:
+        """Return a row per text. The last answer is kept, since an ensemble's members ask in turn."""
+        asked, vectors = self._last
+        if asked != texts:
+            windows = [stretches(text, self.about["longest"], self._offsets) for text in texts]
+            pieces = [self._pieces(window) for of_text in windows for window in of_text]
+            vectors = unit_means(self.network.of_rows(pieces=pieces), list(map(len, windows)))
+            self._last = list(texts), vectors
+        return vectors
+
+    def _offsets(self, text: str) -> list[tuple[int, int]]:
+        return self.tokeniser.encode(text, add_special_tokens=False).offsets
+
+    def _pieces(self, window: str) -> list[int]:
+        found = self.tokeniser.encode(self.about["prompt"] + window, add_special_tokens=False)
+        found.truncate(self.about["longest"] - self.tokeniser.num_special_tokens_to_add(False))
+        return self.tokeniser.post_process(found).ids or [0]
+
+
+class Linear(TextPart):
+    """A linear model on tf-idf, on a frozen encoder's vectors, or on both, in that order."""
+
+    def load(self, files: Files) -> None:
+        self.terms = Terms.from_weights(self.arrays) if "idf" in self.arrays else None
+        encoder = self.about.get("encoder")
+        self.encoder = encoder and files.shared(encoder["name"], lambda: Encoder(encoder, files))
+
+    def scores(self, texts: Texts, seconds: Texts | None) -> np.ndarray:
+        coefficients, scores = self.arrays["coefficients"], self.arrays["intercepts"]
+        if self.terms:
+            terms = self._terms(texts) if seconds is None else pairs.of_terms(self._terms(texts), self._terms(seconds))
+            scores = scores + terms.times(coefficients)
+        if self.encoder:
+            vectors = (self.encoder.encode(texts + (seconds or [])) - self.arrays["centre"]) * self.arrays["scale"]
+            vectors = vectors if seconds is None else pairs.of_vectors(*np.split(vectors, 2))
+            scores = scores + self.about["vector_scale"] * vectors @ coefficients[-vectors.shape[1] :]
+        return scores
+
+    def _terms(self, texts: Texts) -> Sparse:
+        assert self.terms
+        found = self.terms.features(texts)
+        return found._replace(values=self.about["term_scale"] * found.values)
+
+
+class Convolutions(TextPart):
+    def load(self, files: Files) -> None:
+        self.network = files.network(self.about["name"])
+
+    def scores(self, texts: Texts, seconds: Texts | None) -> np.ndarray:
+        # The vector of word 0 is zero, as is all that lies past a text's ends.
+        return self.network.of_rows(words=[sentence or [0] for sentence in self.sentences(texts)])
+
+
+class FineTuned(TextPart):
+    def load(self, files: Files) -> None:
+        self.network, self.tokeniser = files.network(self.about["name"]), files.tokeniser(self.about["name"])
+        self.windows = Windows(self.tokeniser, self.about["longest"], self.about["padding"])
+        if self.about["cuts_pairs"]:
+            self.tokeniser.enable_truncation(self.about["longest"])
+
+    def scores(self, texts: Texts, seconds: Texts | None) -> np.ndarray:
+        if seconds is None:
+            by_text = self.windows.of_texts(texts)
+            pieces = [window for windows in by_text for window in windows]
+            types, counts = [[0] * len(window) for window in pieces], list(map(len, by_text))
+        else:
+            found = self.tokeniser.encode_batch(list(zip(texts, seconds, strict=True)))
+            pieces = [pair.ids or [self.about["padding"]] for pair in found]
+            types, counts = [pair.type_ids or [0] for pair in found], [1] * len(found)
+        vectors = unit_means(self.network.of_rows(pieces=pieces, types=types), counts)
+        return vectors @ self.arrays["weight"].T + self.arrays["bias"]
+
+
+TEXT_PARTS: dict[str, Callable[[Json, Files], Any]] = {
+    "shares": Shares,
+    "ngrams": Ngrams,
+    "linear": Linear,
+    "convolutions": Convolutions,
+    "fine-tuned": FineTuned,
+}

@@ -1,0 +1,1 @@
+"""From a text to the numbers that a model reads."""

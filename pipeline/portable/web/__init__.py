@@ -1,0 +1,1 @@
+"""The server and its page, for a saved model or a bundle."""

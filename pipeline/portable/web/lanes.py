@@ -1,0 +1,86 @@
+"""Share a model among requests, so that a small one never waits for a large one.
+
+Each size of request has a lane: a thread with its own copy of the model, since a model may reuse its buffers.
+A lane answers the short texts that are waiting for it together, which is several times quicker than in turn.
+"""
+
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from copy import deepcopy
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from ..explanations import MOST_OMISSIONS
+
+# Work is counted in characters read. An encoder on one slow core reads about this many in half a second.
+TURN = 4000
+_MEDIUM = 100_000
+_WORK_OF_A_ROW, _CHARACTERS_OF_A_WORD = 20, 5
+
+Row = tuple[Any, str | None]  # a text, or its words, and its pair if it has one
+
+
+def work_of(row: Row, explained: bool = False) -> int:
+    text, pair = row
+    size = (len(text) if isinstance(text, str) else _CHARACTERS_OF_A_WORD * len(text)) + len(pair or "")
+    readings = 2 + min(MOST_OMISSIONS, size // _CHARACTERS_OF_A_WORD) if explained else 1
+    return _WORK_OF_A_ROW + size * readings
+
+
+class _Job(NamedTuple):
+    rows: list[Row]
+    work: int
+    answers: Future
+
+
+class Lane:
+    def __init__(self, get_model: Callable[[], Any]) -> None:
+        self._get_model, self._thread = get_model, ThreadPoolExecutor(1)
+        self._waiting: deque[_Job] = deque()
+
+    @cached_property
+    def _model(self) -> Any:
+        return self._get_model()
+
+    def call(self, use: Callable[[Any], Any]) -> Any:
+        """Wait for a turn, and return what `use` makes of the model."""
+        return self._thread.submit(lambda: use(self._model)).result()
+
+    def predict(self, rows: list[Row]) -> list[Any]:
+        self._waiting.append(job := _Job(rows, sum(map(work_of, rows)), Future()))
+        self._thread.submit(self._take_a_turn)
+        return job.answers.result()
+
+    def _take_a_turn(self) -> None:
+        jobs, work = list[_Job](), 0
+        while self._waiting and (not jobs or work + self._waiting[0].work <= TURN):
+            jobs.append(self._waiting.popleft())
+            work += jobs[-1].work
+        if jobs:
+            self._answer(jobs)
+
+    def _answer(self, jobs: list[_Job]) -> None:
+        texts, pairs = zip(*(row for job in jobs for row in job.rows), strict=True)
+        try:
+            answers = iter(self._model.predict(list(texts), pair=None if pairs[0] is None else list(pairs)))
+        except Exception as error:  # it goes to the request that caused it, and to no other
+            if len(jobs) == 1:
+                jobs[0].answers.set_exception(error)
+            else:
+                for job in jobs:
+                    self._answer([job])
+            return
+        for job in jobs:
+            job.answers.set_result([next(answers) for _ in job.rows])
+
+
+class Lanes:
+    """The copies for larger requests are made when the first such request comes."""
+
+    def __init__(self, model: Any) -> None:
+        self._small = Lane(lambda: model)
+        self._medium, self._large = Lane(lambda: deepcopy(model)), Lane(lambda: deepcopy(model))
+
+    def for_work(self, work: int) -> Lane:
+        return self._small if work <= TURN else self._medium if work <= _MEDIUM else self._large

@@ -1,0 +1,86 @@
+"""The server's routes for one model, as an OpenAPI 3.1 document."""
+
+from ..tasks import LABEL, LM, MULTI_LABEL, SEQ2SEQ, TAGS
+from .asking import MOST_BYTES, MOST_GENERATED, MOST_TEXTS, Json
+
+_TEXT, _NUMBER, _WHOLE = {"type": "string"}, {"type": "number"}, {"type": "integer"}
+
+
+def _list(item: Json, **more: object) -> Json:
+    return {"type": "array", "items": item, **more}
+
+
+def _object(properties: Json, required: list[str] | None = None) -> Json:
+    return {"type": "object", "properties": properties, "required": list(properties) if required is None else required}
+
+
+def _json(schema: Json, **more: object) -> Json:
+    return {"content": {"application/json": {"schema": schema}}, **more}
+
+
+def _answer(about: Json) -> Json:
+    by_label = {"type": "object", "additionalProperties": _NUMBER}
+    span = _object({"start": _WHOLE, "end": _WHOLE, "label": _TEXT, "text": _TEXT})
+    fields: dict[str, Json] = {
+        LABEL: {"label": {"enum": [*about["labels"], None]}, "probabilities": by_label},
+        MULTI_LABEL: {"labels": _list({"enum": about["labels"]}), "probabilities": by_label},
+        TAGS: {"tokens": _list(_TEXT), "tags": _list({"enum": about["labels"]}), "spans": _list(span)},
+        LM: {
+            "tokens": _list(_TEXT),
+            "log_probability": _NUMBER,
+            "log_probabilities": _list(_NUMBER),
+            "unknown": _list(_TEXT),
+        },
+        SEQ2SEQ: {"output": _TEXT},
+    }
+    return _object(fields[about["task"]])
+
+
+def _question(about: Json) -> Json:
+    text: Json = _TEXT | {"maxLength": about["longest_text"]}
+    text = {"oneOf": [text, _list(_TEXT)]} if about["task"] == TAGS else text
+    options: Json = {"explain": {"type": "boolean", "description": "Add what the answer rests on."}}
+    if about["task"] in (LABEL, MULTI_LABEL):
+        least = {"type": ["number", "null"], "minimum": 0, "maximum": 1}
+        options["min_confidence"] = least | {"description": "Decline an answer that is less likely."}
+        options["top"] = {"type": ["integer", "null"], "minimum": 1, "description": "Keep so many probabilities."}
+    one = dict.fromkeys(["text", "pair"][: 1 + about["paired"]], text)
+    several = {f"{name}s": _list(text, maxItems=MOST_TEXTS) for name in one}
+    return {"oneOf": [_object(texts | options, list(texts)) for texts in (one, several)]}
+
+
+def _route(summary: str, answer: Json, question: Json | None = None) -> Json:
+    error = _json(_object({"error": _TEXT}), description="The cause and the cure. The status is 400, 401, 413 or 503.")
+    route = {"summary": summary, "responses": {"200": _json(answer, description=summary), "default": error}}
+    if question is None:
+        return {"get": route}
+    body = _json(question, required=True, description=f"At most {MOST_BYTES:,} bytes.")
+    return {"post": route | {"requestBody": body}}
+
+
+def openapi(about: Json, needs_token: bool) -> Json:
+    answer = _answer(about)
+    warnings = {"warnings": _list(_TEXT, description="Fields of the request that were ignored.")}
+    answers = {"oneOf": [answer, _object({"predictions": _list(answer)})], "properties": warnings}
+    paths = {
+        "/predict": _route("Answer a text, or several", answers, _question(about)),
+        "/model": _route("What the model does, how well, and its limits", {"type": "object"}),
+        "/health": _route("Whether the server is up", _object({"status": {"const": "ok"}})),
+    }
+    paths["/health"]["get"]["security"] = []
+    if about["task"] == LM:
+        asked = {
+            "prompt": _TEXT,
+            "tokens": _WHOLE | {"maximum": MOST_GENERATED},
+            "temperature": _NUMBER,
+            "seed": _WHOLE,
+        }
+        written = {"text": _TEXT, "tokens": _list(_TEXT), "seed": _WHOLE, "ended": {"type": "boolean"}}
+        paths["/generate"] = _route("Continue a sentence", _object(written), _object(asked, []))
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": about["title"], "description": about["summary"], "version": about["saved_at"] or "1"},
+        "paths": paths,
+        "components": {"securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
+        "security": [{"token": []}] if needs_token else [],
+    }

@@ -1,0 +1,1 @@
+"""Turn a saved model into a bundle, which runs on `sentlab.pipeline.portable` alone."""

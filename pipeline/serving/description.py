@@ -1,0 +1,44 @@
+"""What a saved model tells of itself: to the server's page, to its `/model`, and to a bundle's card."""
+
+from typing import Any
+
+from sentlab.pipeline.corpora.own.tasks.writing import LONGEST
+from sentlab.pipeline.forms.base import LABEL, TAGS
+from sentlab.pipeline.portable.inputs import LONGEST_TEXT
+from sentlab.pipeline.report import wording
+from sentlab.pipeline.storage import Json
+
+
+def describe(model: Any) -> Json:
+    provenance, form = model.about["provenance"], model.form
+    scores = provenance.get("scores_of_the_arm", {})
+    found = {
+        "title": model.title,
+        "task": form.name,
+        "paired": model.paired,
+        "labels": list(model.labels) if form.has_classes else [],
+        "models": [part.family for part in model.parts],
+        "calibrated": model.is_calibrated,
+        "scores": {name: {key: score[key] for key in ("mean", "low", "high")} for name, score in scores.items()},
+        "summary": _summary(scores, "accuracy" if form.name == LABEL else form.metrics[0]),
+        "credit": model.about["credit"],
+        "training_rows": provenance.get("training", {}).get("rows"),
+        "saved_at": provenance.get("saved_at"),
+        "longest_text": LONGEST.get(form.name, LONGEST_TEXT),
+    }
+    if form.name == TAGS:
+        found["kinds"] = list(form.kinds)
+    if "rule" in model.about:
+        found["thresholds"] = model.thresholds
+    if not model.members and model.model.reads == "trees":
+        found["node_labels"] = model.about["node_classes"]
+    return found
+
+
+def _summary(scores: Json, metric: str) -> str:
+    if metric not in scores:
+        return ""
+    mean, interval = scores[metric]["mean"], f"(95% interval {wording.interval(scores[metric], metric)})"
+    if metric == "accuracy":
+        return f"Expect about {mean:.0%} of its answers to be right {interval}."
+    return f"Its {wording.METRICS[metric]} on held-out text is {wording.with_unit(mean, metric)} {interval}."

@@ -1,0 +1,151 @@
+"""From a saved model to a bundle, with the rows to check it on."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from sentlab.api.fitted_folder import FIT, home_of
+from sentlab.api.fitting import FitResult
+from sentlab.pipeline.analysis.arms import own_arms
+from sentlab.pipeline.corpora.corpus import Corpus
+from sentlab.pipeline.corpora.own.columns import Wanted
+from sentlab.pipeline.corpora.own.records import Record
+from sentlab.pipeline.corpora.own.tasks.for_models import read_to_score
+from sentlab.pipeline.errors import SentlabError, unknown
+from sentlab.pipeline.forms.base import TAGS
+from sentlab.pipeline.forms.predictions import Predictions
+from sentlab.pipeline.randomness import stream
+from sentlab.pipeline.serving.bundling.checking import FEWEST_ROWS, Cost, Match, Trial, on_held_out_rows, on_new_rows
+from sentlab.pipeline.serving.bundling.folder import BUNDLE, write_bundle
+from sentlab.pipeline.serving.bundling.parts import require_bundlable
+from sentlab.pipeline.serving.classifier import Classifier, load
+from sentlab.pipeline.serving.folder import PLUGIN, find_model
+from sentlab.pipeline.serving.other_forms import Tagger
+from sentlab.pipeline.storage import read_json
+from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.user_folders.manifest import MODEL
+from sentlab.pipeline.user_folders.writing import check_folder, rewriting
+
+_MOST_ROWS, _MOST_CHARACTERS = 3000, 400_000
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """A folder that `bundle` wrote.
+
+    `match` says how near its answers were to the model's with float weights. `cost` says what 8-bit weights changed,
+    and is None if they were not tried.
+    """
+
+    folder: Path
+    match: Match
+    cost: Cost | None
+    could_be_smaller: bool  # with labelled rows to try 8-bit weights on
+
+    @property
+    def is_eight_bit(self) -> bool:
+        return bool(self.cost and self.cost.is_small)
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+
+def bundle(
+    model: Classifier | FitResult | str | PathLike[str],
+    out: str | PathLike[str],
+    *,
+    check: str | PathLike[str] | None = None,
+    eight_bit: bool = True,
+) -> Bundle:
+    """Write a folder that predicts and serves without sentlab or torch, and check its answers against the model's.
+
+    Args:
+        model: A model, or its folder.
+        out: A new or empty folder, or an earlier bundle, which is then kept in its `earlier/`.
+        check: A file of labelled rows that the model has not seen, to try 8-bit weights on.
+            Default: rows that `fit` held out, if the model is still in `fit`'s folder.
+        eight_bit: Let an encoder have 8-bit weights, if at least 98% of the answers to those rows stay the same and
+            the score falls by under half a point.
+    """
+    folder = Path(out).expanduser()
+    check_folder(folder, BUNDLE)
+    classifier = _opened(model)
+    require_bundlable(classifier)
+    trial = _on_a_file(classifier, Path(check).expanduser()) if check else _on_held_out_rows(classifier)
+    with rewriting(folder, BUNDLE, keep_earlier=True) as draft:
+        written = write_bundle(classifier, draft.folder, trial, eight_bit)
+    return Bundle(folder, written.match, written.cost, written.has_encoder and eight_bit and not trial)
+
+
+def _opened(model: Classifier | FitResult | str | PathLike[str]) -> Classifier:
+    if isinstance(model, FitResult):
+        return model.model
+    if isinstance(model, Classifier):
+        return model
+    if any(any(find_model(model).glob(pattern)) for pattern in (PLUGIN, f"members/*/{PLUGIN}")):
+        raise SentlabError("a plugin's model cannot be bundled; serve it with `sentlab serve --trust-plugin`")
+    return load(model)
+
+
+def _on_a_file(classifier: Classifier, path: Path) -> Trial:
+    form, labels = classifier.form.name, classifier.labels
+    file = read_to_score(path, Wanted(), form, classifier.paired, labels, classifier.columns)
+    if form != TAGS and (strangers := file.labels - set(labels)):
+        raise SentlabError(f"{path}: the model has an {unknown('label', min(strangers), labels)}")
+    rows = (file.cut_by(classifier.cut) if isinstance(classifier, Tagger) else file).rows
+    if len(rows) < FEWEST_ROWS:
+        raise SentlabError(
+            f"{path} has {len(rows)} rows, too few to show a fall of half a point; give {FEWEST_ROWS} or more"
+        )
+    return on_new_rows(classifier, [rows[place] for place in _sample(rows)], f"rows of {path.name}")
+
+
+def _on_held_out_rows(classifier: Classifier) -> Trial | None:
+    """Return the dev rows of the study beside the model, if there is one. The test split chooses nothing."""
+    home = classifier.folder
+    # A fine-tuned encoder has changed to suit those rows, so rounding would move it less on them than on others.
+    is_tuned = any(hasattr(part.model, "classifier") for part in classifier.parts)
+    if not home or home.name != MODEL or not (home.parent / FIT).exists() or not classifier.form.pools or is_tuned:
+        return None
+    results, provenance = Results(home.parent), classifier.about["provenance"]
+    if not results.has_trials or not (
+        texts := _texts_by_row(results, provenance["corpus"], provenance["hashes"]["corpus"])
+    ):
+        return None
+    arm = next((arm for arm in own_arms(results, provenance["corpus"]) if arm.name == provenance["arm"]), None)
+    if arm is None:
+        return None
+    dev = Predictions.joined(arm.blend.held_out.dev)
+    dev = dev.take(np.unique(dev.rows, return_index=True)[1])
+    if len(dev.rows) < FEWEST_ROWS:
+        return None
+    dev = dev.take(_sample([texts[row] for row in dev.rows]))
+    return on_held_out_rows(classifier, [texts[row] for row in dev.rows], dev, arm.metric)
+
+
+def _texts_by_row(results: Results, corpus: str, content: str) -> dict[int, Record]:
+    """Return the texts of the study's corpus, or none if it is another corpus or they are no longer at hand."""
+    described = results.study.corpora.get(corpus, {})
+    if described.get("hash") != content:
+        return {}
+    if described["info"]["folds"] > 1:
+        return _records(tested := results.test_rows(corpus), tested["row"].to_pylist())
+    for path in home_of(results).prepared.glob("corpora/*/corpus.json"):
+        if read_json(path)["hash"] == content:
+            return _records(sentences := Corpus.load(path.parent).sentences, list(range(len(sentences))))
+    return {}
+
+
+def _records(table: pa.Table, numbers: list[int]) -> dict[int, Record]:
+    rows = table.select([name for name in ("text", "pair") if name in table.column_names]).to_pylist()
+    return {number: Record("", **row) for number, row in zip(numbers, rows, strict=True)}
+
+
+def _sample(rows: list[Record]) -> np.ndarray:
+    """Return the places of as many rows as can be encoded twice in about a minute."""
+    order = stream(0, "rows to check a bundle on").permutation(len(rows))[:_MOST_ROWS]
+    sizes = np.cumsum([len(rows[place].text) + len(rows[place].pair) for place in order])
+    return order[: max(FEWEST_ROWS, np.count_nonzero(sizes <= _MOST_CHARACTERS))]
