@@ -1,5 +1,6 @@
 from enum import StrEnum
 from importlib import import_module
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -21,6 +22,8 @@ class Part(StrEnum):
     VECTORS = "vectors"
     RELEASE = "release"
     PEERS = "peers"
+    BUNDLE = "bundle"
+    SERVER = "server"
     GPU = "gpu"
 
 
@@ -29,6 +32,7 @@ def main(
     only: Annotated[str, typer.Option(help="Run only the cases whose names hold this text.")] = "",
     compile: Annotated[bool, typer.Option(help="Also time the steps' baselines under torch.compile.")] = True,
     encoder: Annotated[str, typer.Option(help="The encoder that gpu checks: a name or a folder.")] = ENGLISH,
+    fitted: Annotated[Path | None, typer.Option(help="For bundle: a folder of `fit` on banking77, to reuse.")] = None,
 ) -> None:
     """Time sentlab beside plain baselines, and print Markdown. Run it on an otherwise idle Linux machine.
 
@@ -39,6 +43,7 @@ def main(
         Part.STEPS: [only, compile],
         Part.RELEASE: [only],
         Part.PEERS: [only],
+        Part.BUNDLE: [fitted],
         Part.GPU: [only, encoder],
     }
     for part in parts or [part for part in Part if part != Part.GPU]:

@@ -81,13 +81,17 @@ class Version:
         return peak / 1e6
 
 
+def both_versions(scratch: Path) -> tuple[Version, Version]:
+    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, check=True, capture_output=True).stdout
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(scratch / "release", filter="data")
+    return Version(scratch / "release", scratch / "old"), Version(ROOT, scratch / "new")
+
+
 def measure(only: str) -> Iterator[str]:
     with TemporaryDirectory() as name:
         scratch, runs = Path(name), count()
-        archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, check=True, capture_output=True).stdout
-        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-            files.extractall(scratch / "release", filter="data")
-        versions = Version(scratch / "release", scratch / "old"), Version(ROOT, scratch / "new")
+        versions = both_versions(scratch)
         questions = _write_questions(scratch / "questions.csv")
 
         def fit() -> list[str]:

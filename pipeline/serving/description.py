@@ -21,7 +21,8 @@ def describe(model: Any) -> Json:
         "calibrated": model.is_calibrated,
         "scores": {name: {key: score[key] for key in ("mean", "low", "high")} for name, score in scores.items()},
         "summary": _summary(scores, "accuracy" if form.name == LABEL else form.metrics[0]),
-        "credit": model.about["credit"],
+        # Those who read this are seldom the owner of the data.
+        "credit": model.about["credit"].replace("your own data", "its maker's own"),
         "training_rows": provenance.get("training", {}).get("rows"),
         "saved_at": provenance.get("saved_at"),
         "longest_text": LONGEST.get(form.name, LONGEST_TEXT),

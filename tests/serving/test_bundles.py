@@ -197,7 +197,7 @@ def test_eight_bits_are_tried_on_held_out_rows_and_kept_only_if_harmless(encoder
     saved = fitted("label", "hybrid", encoder, seeds=3, folds=5, out=here / "fitted").model
     DATA["label"].to_csv(here / "new.csv", index=False)
     made = sentlab.bundle(here / "fitted", here / "small")
-    assert (made.is_eight_bit, made.cost.source) == (True, "rows that `fit` held out")
+    assert (made.is_eight_bit, made.cost.source) == (True, "held-out rows")
     assert "**Its encoder has 8-bit weights**" in (here / "small/README.md").read_text()
     small = Bundled(here / "small")
     assert small.predict(NEW[0]).probabilities == pytest.approx(small.predict(NEW)[0].probabilities, abs=1e-6)

@@ -116,7 +116,7 @@ def on_held_out_rows(classifier: Classifier, rows: Sequence[Record], held_out: P
         before, after = (form.answers(held_out.rows, held_out.labels, of, rule) for of in outputs)
         return form, before, after
 
-    return Trial("rows that `fit` held out", rows, metric, answers)
+    return Trial("held-out rows", rows, metric, answers)
 
 
 def require_match(classifier: Classifier, bundled: Bundled, real: Sequence[Record]) -> Match:
