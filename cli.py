@@ -502,7 +502,7 @@ def serve(
         list[str] | None, _option("Also answer to this name, such as a proxy's. Repeatable.", "NAME", "--allow-host")
     ] = None,
     token: Annotated[
-        str | None, typer.Option(envvar="SENTLAB_TOKEN", metavar="TEXT", help="Require this of every request.")
+        str | None, _option("Require this of every request. Default: SENTLAB_TOKEN.", "TEXT", "--token")
     ] = None,
     min_confidence: MinConfidence = None,
     top: Top = None,

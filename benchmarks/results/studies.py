@@ -18,7 +18,7 @@ SUMMARIES = Path(__file__).with_name("summaries")
 OF_PAPERS = ("sst2", "kim-spacy", "kim", "kim-rivals", "socher")
 _OF_CAUSES = ("attribution", "levers", "vectors", "sequence", "trees", "tagging")
 _OF_SEQUENCES = ("lm", "seq2seq", "memory")
-_BINS = ("by_ngram_seen", "by_source_length", "by_distance")
+_BINS = ("by_ngram_seen", "by_distance")
 COMMANDS = {name: f"sentlab tune --grid {name}" for name in (*OF_PAPERS, *_OF_CAUSES, *_OF_SEQUENCES)}
 COMMANDS["kim-spacy"] = "sentlab tune --grid kim --vectors spacy:en_core_web_lg"
 PROBES = {NEGATED_POSITIVE: "Negated positive", NEGATED_NEGATIVE: "Negated negative", BUT: "X but Y"}
@@ -44,7 +44,7 @@ class KeptRow(Record):
     trained_on: TrainedOn
     settings: Json
     probes: dict[str, Rate | None]
-    bins: list[Json] = []  # its score by the longest n-gram seen, by the source's length or by distance
+    bins: list[Json] = []  # its score by the longest n-gram seen, or by distance
     cost: tuple[int, float] | None = None  # its parameters, and the seconds of a trial
 
     def published_score(self, metric: str) -> float | None:
@@ -112,9 +112,9 @@ def _kept_summary(results: Results) -> KeptSummary:
 
 
 def _details(row: SummaryRow, diagnosed: Json) -> Json:
-    bins = next((diagnosed[name] for name in _BINS if name in diagnosed), None)
-    if bins is None or not row.parameters:
+    if not row.parameters:
         return {}
+    bins: list[Json] = next((diagnosed[name] for name in _BINS if name in diagnosed), [])
     kept = [{key: bin[key] for key in ("from", "below", "mean", "cases")} for bin in bins]
     return {"bins": kept, "cost": (row.parameters.trainable, row.seconds)}
 

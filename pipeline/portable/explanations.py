@@ -12,7 +12,7 @@ Json = dict[str, Any]
 
 _PHRASES_SHOWN = 10
 # A long text is left out a block of words at a time.
-MOST_OMISSIONS = 60
+MOST_OMISSIONS, MOST_CHARACTERS_READ = 60, 300_000
 
 
 class Shares(NamedTuple):
@@ -51,7 +51,8 @@ def explain_by_omission(
 
         return predict(*([left(side, span) for span in spans] for side in stretches))
 
-    why = by_phrase(pieces, "omission", labels[second], omissions(without, stretches, first, second), joint="")
+    most = min(MOST_OMISSIONS, max(1, MOST_CHARACTERS_READ // (len(texts) * sum(map(len, texts)) or 1)))
+    why = by_phrase(pieces, "omission", labels[second], omissions(without, stretches, first, second, most), joint="")
     if len(texts) > 1:
         why["phrases"] = [phrase | {"in_pair": phrase["start"] >= bounds[1]} for phrase in why["phrases"]]
     return why
@@ -70,11 +71,17 @@ def explain_likeliest_label(
     return explain_by_omission(holds_or_not, [text], [label, f"not {label}"], np.array([1, 0]))
 
 
-def omissions(without: Callable[[list[slice]], np.ndarray], texts: Sequence[range], first: int, second: int) -> Shares:
+def omissions(
+    without: Callable[[list[slice]], np.ndarray],
+    texts: Sequence[range],
+    first: int,
+    second: int,
+    most: int = MOST_OMISSIONS,
+) -> Shares:
     """Return how far the lead falls when each word is left out. `without` answers with each span left out."""
     spans = []
     for text in texts:
-        width = 1 + len(text) // MOST_OMISSIONS
+        width = 1 + len(text) // most
         spans += [slice(start, min(start + width, text.stop)) for start in text[::width]]
     scores = np.log(without([slice(0, 0), slice(0, texts[-1].stop), *spans]).astype(float).clip(min=1e-30))
     whole, bias, *shortened = (scores[:, first] - scores[:, second]).tolist()

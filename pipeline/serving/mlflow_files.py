@@ -14,7 +14,6 @@ from importlib.metadata import requires, version
 from pathlib import Path
 
 from packaging.requirements import Requirement
-from ruamel.yaml import YAML
 
 from sentlab.pipeline.forms.base import LABEL, LM, MULTI_LABEL, SEQ2SEQ, TAGS
 from sentlab.pipeline.serving.folder import CONDA_ENV, MLMODEL, PYTHON_ENV, REQUIREMENTS, WHEELS
@@ -48,6 +47,8 @@ _PARAMS = [
 
 
 def write_mlflow_files(folder: Path, form: str) -> None:
+    from ruamel.yaml import YAML  # only here, so that a trial can run without it
+
     wheel, python = f"{WHEELS}/sentlab-{version('sentlab')}-py3-none-any.whl", platform.python_version()
     packages = [*map(pinned, _libraries()), wheel]
     outputs = [{"name": name, "required": True} | kind for name, kind in OUTPUTS[form].items()]

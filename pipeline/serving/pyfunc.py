@@ -24,18 +24,22 @@ class _Pyfunc:
         For pairs, the second column is likewise the training file's, or `pair`.
         `params` may hold `min_confidence` and `top`.
         """
+        fields = list(OUTPUTS[self.classifier.form.name])
+        options = {name: value for name in ("min_confidence", "top") if (value := (params or {}).get(name))}
+        if self.classifier.form.name == TAGS:
+            if isinstance(model_input, dict):  # MLflow's server turns each value into an array, even a lone text
+                model_input = {
+                    name: of.tolist() if isinstance(of, np.ndarray) else of for name, of in model_input.items()
+                }
+            # A table may have a word in each row, and so fewer sentences than rows.
+            found = self.classifier.predict([model_input] if isinstance(model_input, str) else model_input)
+            has_index = isinstance(model_input, pd.DataFrame | pd.Series) and len(found) == len(model_input)
+            return pd.DataFrame(found, columns=fields, index=model_input.index if has_index else None)
         if isinstance(model_input, dict):
             model_input = {name: np.atleast_1d(column) for name, column in model_input.items()}
         table = pd.DataFrame([model_input] if isinstance(model_input, str) else model_input)
-        fields = list(OUTPUTS[self.classifier.form.name])
-        options = {name: value for name in ("min_confidence", "top") if (value := (params or {}).get(name))}
         if self.classifier.paired:
             return pd.DataFrame(self.classifier.predict(table, **options), columns=fields, index=table.index)
-        if self.classifier.form.name == TAGS and table.shape[1] > 1:
-            found = self.classifier.predict(
-                table, **options
-            )  # which may have a word in each row, and so fewer sentences
-            return pd.DataFrame(found, columns=fields, index=table.index if len(found) == len(table) else None)
         column = next((name for name in (self.classifier.columns.get("text"), "text") if name and name in table), None)
         if column is None and table.shape[1] > 1:
             raise SentlabError(f"name the column of sentences `text`; these are {list(table.columns)}")

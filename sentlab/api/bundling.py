@@ -1,5 +1,6 @@
 """From a saved model to a bundle, with the rows to check it on."""
 
+import logging
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -17,6 +18,7 @@ from sentlab.pipeline.corpora.own.tasks.for_models import read_to_score
 from sentlab.pipeline.errors import SentlabError, unknown
 from sentlab.pipeline.forms.base import TAGS
 from sentlab.pipeline.forms.predictions import Predictions
+from sentlab.pipeline.plurals import counted
 from sentlab.pipeline.randomness import stream
 from sentlab.pipeline.serving.bundling.checking import FEWEST_ROWS, Cost, Match, Trial, on_held_out_rows, on_new_rows
 from sentlab.pipeline.serving.bundling.folder import BUNDLE, write_bundle
@@ -28,6 +30,8 @@ from sentlab.pipeline.storage import read_json
 from sentlab.pipeline.studies.results import Results
 from sentlab.pipeline.user_folders.manifest import MODEL
 from sentlab.pipeline.user_folders.writing import check_folder, rewriting
+
+log = logging.getLogger(__name__)
 
 _MOST_ROWS, _MOST_CHARACTERS = 3000, 400_000
 
@@ -77,6 +81,8 @@ def bundle(
     trial = _on_a_file(classifier, Path(check).expanduser()) if check else _on_held_out_rows(classifier)
     with rewriting(folder, BUNDLE, keep_earlier=True) as draft:
         written = write_bundle(classifier, draft.folder, trial, eight_bit)
+    if check and written.cost:
+        _warn_if_too_good(classifier, written.cost)
     return Bundle(folder, written.match, written.cost, written.has_encoder and eight_bit and not trial)
 
 
@@ -96,24 +102,36 @@ def _on_a_file(classifier: Classifier, path: Path) -> Trial:
     if form != TAGS and (strangers := file.labels - set(labels)):
         raise SentlabError(f"{path}: the model has an {unknown('label', min(strangers), labels)}")
     rows = (file.cut_by(classifier.cut) if isinstance(classifier, Tagger) else file).rows
-    if len(rows) < FEWEST_ROWS:
+    trained_on = {_key(row) for row in _training_texts(classifier).values()}
+    new = [row for row in rows if _key(row) not in trained_on]
+    if len(new) < FEWEST_ROWS:
         raise SentlabError(
-            f"{path} has {len(rows)} rows, too few to show a fall of half a point; give {FEWEST_ROWS} or more"
+            f"{path} has {counted(len(new), 'row')} that the model was not trained on, too few to show a fall of "
+            f"half a point; give {FEWEST_ROWS} or more, or leave out --check"
         )
-    return on_new_rows(classifier, [rows[place] for place in _sample(rows)], f"rows of {path.name}")
+    return on_new_rows(classifier, [new[place] for place in _sample(new)], f"rows of {path.name}")
+
+
+def _key(row: Record) -> tuple[str, str]:
+    return "".join(row.tokens or row.text.split()), "".join(row.pair.split())
+
+
+def _warn_if_too_good(classifier: Classifier, cost: Cost) -> None:
+    expected = classifier.description["scores"].get(cost.metric)
+    if expected and 1 - cost.score < (1 - expected["high"]) / 2:
+        log.warning(
+            "the model scores far higher on these %s than its study did; if it was trained on them, the check of 8-bit "
+            "weights shows nothing, so give other rows or --float",
+            cost.source,
+        )
 
 
 def _on_held_out_rows(classifier: Classifier) -> Trial | None:
     """Return the dev rows of the study beside the model, if there is one. The test split chooses nothing."""
-    home = classifier.folder
     # A fine-tuned encoder has changed to suit those rows, so rounding would move it less on them than on others.
     is_tuned = any(hasattr(part.model, "classifier") for part in classifier.parts)
-    if not home or home.name != MODEL or not (home.parent / FIT).exists() or not classifier.form.pools or is_tuned:
-        return None
-    results, provenance = Results(home.parent), classifier.about["provenance"]
-    if not results.has_trials or not (
-        texts := _texts_by_row(results, provenance["corpus"], provenance["hashes"]["corpus"])
-    ):
+    results, provenance = _study_of(classifier), classifier.about["provenance"]
+    if not results or is_tuned or not classifier.form.pools or not (texts := _training_texts(classifier)):
         return None
     arm = next((arm for arm in own_arms(results, provenance["corpus"]) if arm.name == provenance["arm"]), None)
     if arm is None:
@@ -126,16 +144,27 @@ def _on_held_out_rows(classifier: Classifier) -> Trial | None:
     return on_held_out_rows(classifier, [texts[row] for row in dev.rows], dev, arm.metric)
 
 
-def _texts_by_row(results: Results, corpus: str, content: str) -> dict[int, Record]:
-    """Return the texts of the study's corpus, or none if it is another corpus or they are no longer at hand."""
-    described = results.study.corpora.get(corpus, {})
-    if described.get("hash") != content:
+def _study_of(classifier: Classifier) -> Results | None:
+    """Return the results that `fit` wrote around the model, if it is still there and they are of its data."""
+    home, provenance = classifier.folder, classifier.about["provenance"]
+    if not home or home.name != MODEL or not (home.parent / FIT).exists() or not Results(home.parent).has_trials:
+        return None
+    results = Results(home.parent)
+    is_its_own = results.study.corpora.get(provenance["corpus"], {}).get("hash") == provenance["hashes"]["corpus"]
+    return results if is_its_own else None
+
+
+def _training_texts(classifier: Classifier) -> dict[int, Record]:
+    """Return the texts outside the test split by their rows, or none if they are no longer at hand."""
+    if not (results := _study_of(classifier)):
         return {}
+    described = results.study.corpora[name := classifier.about["provenance"]["corpus"]]
     if described["info"]["folds"] > 1:
-        return _records(tested := results.test_rows(corpus), tested["row"].to_pylist())
+        return _records(tested := results.test_rows(name), tested["row"].to_pylist())
     for path in home_of(results).prepared.glob("corpora/*/corpus.json"):
-        if read_json(path)["hash"] == content:
-            return _records(sentences := Corpus.load(path.parent).sentences, list(range(len(sentences))))
+        if read_json(path)["hash"] == described["hash"]:
+            corpus = Corpus.load(path.parent)
+            return _records(corpus.sentences.take(rows := corpus.final_rows()), rows.tolist())
     return {}
 
 

@@ -95,7 +95,8 @@ def test_a_tagger_takes_a_dataframe_with_a_word_in_each_row(folder):
     model, sentences = sentlab.load(folder / "tags"), [words for words, _ in TAGGED[800:805]]
     frame = pd.DataFrame([(n, word) for n, of in enumerate(sentences) for word in of], columns=["sentence_id", "word"])
     assert model.predict(frame) == model.predict(sentences)
-    assert _load_pyfunc(str(folder / "tags/model")).predict(frame).tokens.tolist() == sentences
+    for given in (frame, sentences, {"tokens": sentences}):
+        assert _load_pyfunc(str(folder / "tags/model")).predict(given).tokens.tolist() == sentences
     frame["sentence_id"] = frame.sentence_id.mask(frame.sentence_id.duplicated())
     assert model.predict(frame) == model.predict(sentences)
 

@@ -195,7 +195,10 @@ def test_eight_bits_need_both_agreement_and_score(agreement, score, is_small):
 
 def test_eight_bits_are_tried_on_held_out_rows_and_kept_only_if_harmless(encoder, here, monkeypatch):
     saved = fitted("label", "hybrid", encoder, seeds=3, folds=5, out=here / "fitted").model
-    DATA["label"].to_csv(here / "new.csv", index=False)
+    DATA["label"].to_csv(here / "old.csv", index=False)
+    DATA["label"].assign(text="the " + DATA["label"].text).to_csv(here / "new.csv", index=False)
+    with pytest.raises(sentlab.SentlabError, match="has 0 rows that the model was not trained on"):
+        sentlab.bundle(saved, here / "small", check=here / "old.csv")
     made = sentlab.bundle(here / "fitted", here / "small")
     assert (made.is_eight_bit, made.cost.source) == (True, "held-out rows")
     assert "**Its encoder has 8-bit weights**" in (here / "small/README.md").read_text()

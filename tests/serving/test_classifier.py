@@ -19,7 +19,8 @@ def test_every_model_answers_raw_text_as_it_did_in_its_trial(name, sample, small
     settings = {"pretrained": {"encoder": SMALL_ENCODER}, "paragraph-vec": {"dim": 16}}.get(name, {})
     fit = saved_model(tmp_path / "model", name, sample, small_parser, **settings)
     classifier, rows = sentlab.load(tmp_path / "model"), fit.split.dev
-    assert {file.suffix for file in tmp_path.rglob("*.*")} == {".json", ".arrow", ".safetensors"}
+    for_mlflow = {".yaml", ".txt", ".whl"}
+    assert {file.suffix for file in tmp_path.rglob("*.*")} - for_mlflow == {".json", ".arrow", ".safetensors"}
     found = classifier.predict_batch(sample.corpus.sentences["text"].take(rows).to_pylist(), list(sample.trees(rows)))
     expected = fit.model.predict(fit.sentences.take(rows))
     np.testing.assert_allclose([list(answer.probabilities.values()) for answer in found], expected, atol=1e-5)

@@ -14,6 +14,9 @@ import pytest
 import requests
 
 import sentlab
+from sentlab.pipeline.portable.text.tokens import any_script_tokens
+from sentlab.pipeline.portable.web.app import build_app
+from sentlab.pipeline.portable.web.drawing import shaded
 from tests.builders import plugin_source, reviews, saved_model
 from tests.programs import browser_page, command, environment, wait_for
 
@@ -171,7 +174,7 @@ def test_a_large_request_holds_nobody_up_and_is_finished_before_the_server_stops
         try:
             large = pool.submit(requests.post, url + "predict", json={"texts": ["a " * 20_000] * 20})
             wait_for(started.exists)
-            for body in ({"text": "a"}, {"text": "a b c", "explain": True}, {"texts": ["a b c"] * 1000}):
+            for body in ({"text": "a"}, {"text": "a b c", "explain": True}, {"text": "a " * 2000, "explain": True}):
                 assert requests.post(url + "predict", json=body, timeout=60).status_code == 200
             process.send_signal(signal.SIGTERM)
             wait_for(lambda: requests.get(url + "health").status_code == 503)
@@ -250,3 +253,23 @@ def test_the_page_draws_a_tree_whole_or_outlines_it(sample, small_parser, tmp_pa
             classify(page, text)
             assert 0 < page.locator(".outline li:visible").count() <= 100
             assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+@pytest.mark.parametrize("text", ["İstanbul a bul good", "твои\u0306 и ΟΔΟΣ good", "It ISN’T a nice cafe\u0301 a good"])
+def test_shading_falls_on_the_words_as_they_were_typed(text):
+    tokens = any_script_tokens(text)
+    (pieces,) = shaded([text], {"tokens": tokens, "token_weights": [1.0] * len(tokens)})
+    assert "".join(piece for piece, _ in pieces) == text
+    assert [piece for piece, push in pieces if push] == text.replace("ISN", "IS N").split()
+
+
+def test_large_requests_are_answered_where_the_model_cannot_be_copied(linear, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", "/no/such/folder")
+    answer = build_app(linear[1], "127.0.0.1").test_client().post("/predict", json={"texts": ["dull"] * 1000})
+    assert answer.json["predictions"] == [linear[1].predict("dull")._asdict()] * 1000
+
+
+def test_an_answer_larger_than_the_sockets_buffers_arrives_whole(linear):
+    answer = requests.post(linear[0] + "predict", json={"texts": ["! " * 450] * 1000, "explain": True}, timeout=100)
+    assert len(answer.content) > 4_000_000
+    assert len(answer.json()["predictions"]) == 1000

@@ -14,6 +14,7 @@ from safetensors import SafetensorError
 
 import sentlab
 from sentlab.api.fitting import FITTED
+from sentlab.pipeline.serving.folder import FOR_MLFLOW
 from sentlab.pipeline.serving.packing import ensemble_of
 from sentlab.pipeline.storage import read_files, write_files
 from sentlab.pipeline.studies.listener import Listener
@@ -248,7 +249,7 @@ def test_every_saved_file_has_the_umasks_mode_and_is_named_if_damaged(tmp_path):
     finally:
         os.umask(umask)
     assert {(path.is_dir(), path.stat().st_mode & 0o777) for path in out.rglob("*")} == {(True, 0o750), (False, 0o640)}
-    files = {name: content for name, content in read_files(out).items() if name not in ("MLmodel", MANIFEST)}
+    files = {name: content for name, content in read_files(out).items() if name not in (*FOR_MLFLOW, MANIFEST)}
     assert {"members/1/parser/weights.safetensors", "members/2/plugin.py"} < files.keys()
     for name, content in files.items():
         for harm in (damage, Path.unlink):

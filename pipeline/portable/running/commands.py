@@ -1,7 +1,6 @@
 """What a bundle's predict.py and serve.py do when they are run."""
 
 import json
-import os
 import signal
 import sys
 from argparse import ArgumentParser
@@ -54,7 +53,7 @@ def serve(folder: Path) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="Any but a loopback address opens it to your network.")
     parser.add_argument("--port", type=int, default=8000, help="0 takes any free one.")
     parser.add_argument("--allow-host", action="append", default=[], metavar="NAME", help="Also answer to this name.")
-    parser.add_argument("--token", default=os.environ.get("SENTLAB_TOKEN"), help="Require this of every request.")
+    parser.add_argument("--token", help="Require this of every request.")
     asked = parser.parse_args()
     with _plain_errors():
         model = Bundled(folder, asked.threads)

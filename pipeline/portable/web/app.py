@@ -5,6 +5,7 @@ The model is a saved `Classifier` or a bundle's `Bundled`.
 
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
 from hashlib import sha256
@@ -55,14 +56,18 @@ class Answering:
     def answers(self, asked: Question) -> list[Json]:
         reads_again = asked.explain and self.about["task"] in (LABEL, MULTI_LABEL)
         work = sum(work_of(row, reads_again) for row in asked.rows)
-        if work <= TURN:
+        with self._place_for(work):
             return list(self._in_turns(asked, work))
-        if not self._room.acquire(blocking=False):
+
+    @contextmanager
+    def _place_for(self, work: int) -> Iterator[None]:
+        if work > TURN and not self._room.acquire(blocking=False):
             raise ServiceUnavailable("too many large requests are waiting; try again soon", retry_after=5)
         try:
-            return list(self._in_turns(asked, work))
+            yield
         finally:
-            self._room.release()
+            if work > TURN:
+                self._room.release()
 
     def _in_turns(self, asked: Question, work: int) -> Iterator[Json]:
         lane = self.lanes.for_work(work)
@@ -80,8 +85,9 @@ class Answering:
         tokens = asked["tokens"] if is_number(asked.get("tokens"), int) else 50
         if tokens > MOST_GENERATED:
             raise SentlabError(f"a request may ask for {MOST_GENERATED:,} tokens; ask for fewer")
-        lane = self.lanes.for_work(len(str(asked.get("prompt"))) + _WORK_OF_A_GENERATED_TOKEN * tokens)
-        return lane.call(lambda model: model.generation(**asked))
+        work = len(str(asked.get("prompt"))) + _WORK_OF_A_GENERATED_TOKEN * tokens
+        with self._place_for(work):
+            return self.lanes.for_work(work).call(lambda model: model.generation(**asked))
 
 
 def _explain(row: Row, narrowing: Narrowing, model: Any) -> Json:

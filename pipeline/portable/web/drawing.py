@@ -2,9 +2,12 @@
 
 import math
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
-from unicodedata import east_asian_width
+from unicodedata import east_asian_width, normalize
+
+import regex
 
 Json = dict[str, Any]
 
@@ -12,7 +15,7 @@ ROOTS_ONLY = "The model learnt from whole sentences alone, so the labels below t
 DECLINED = "No answer: the model is not sure enough."
 END = "</s>"
 
-_CELL, _GAP, _LEVEL, _MARGIN, _NARROWEST_LEAF = 7.6, 10, 40, 20, 34
+_CELL, _GAP, _LEVEL, _MARGIN, _NARROWEST_LEAF = 7.6, 10, 32, 20, 34
 # A wider tree has its words slanted, and one of more words is shown only as an outline.
 _WIDEST, MOST_WORDS_DRAWN, _SLANTED_CELLS = 880, 40, 16
 _MOST_IN_AN_OUTLINE, _DEEPEST_IN_AN_OUTLINE = 100, 14
@@ -107,22 +110,27 @@ def percent(share: float) -> str:
     return "<0.1%" if share < 0.0005 else ">99.9%" if share >= 0.9995 else f"{share:.1%}"
 
 
-def shaded(texts: Sequence[str], why: Json) -> list[list[tuple[str, float]]]:
-    """Return each text in pieces, each with its push from -1 to 1. A token that cannot be found stays unshaded."""
+def shaded(texts: Sequence[str], why: Json) -> Iterator[list[tuple[str, float]]]:
+    """Yield each text in pieces, each with its push from -1 to 1. A token that cannot be found stays unshaded."""
     strongest = max([1.0, *map(abs, why["token_weights"])])
-    pieces, side, done = [list[tuple[str, float]]() for _ in texts], 0, 0
-    for token, weight in zip(why["tokens"], why["token_weights"], strict=True):
-        if not texts[side][done:].strip() and side + 1 < len(texts):
-            side, done = side + 1, 0
-        # Only what a tokeniser drops, such as spaces and signs, may lie between two tokens.
-        pattern = r"(?i)[^A-Za-z0-9]{0,200}?(" + re.escape(token).replace("'", "['’]") + ")"
-        if found := re.compile(pattern).match(texts[side], done) or re.compile(pattern).search(
-            texts[side], done, done + 60
-        ):
-            pieces[side] += [(texts[side][done : found.start(1)], 0), (found[1], round(weight / strongest, 2))]
-            done = found.end()
-    pieces[side].append((texts[side][done:], 0))
-    return pieces
+    waiting = deque(zip(why["tokens"], why["token_weights"], strict=True))
+    for text in texts:
+        # A token may differ from the text in case, or in how an accent is stored. `places` leads back to the text.
+        characters = [(_plain(found[0]), found.start()) for found in regex.finditer(r"(?s).\p{M}*", text)]
+        plain = "".join(character for character, _ in characters)
+        places = [*(start for character, start in characters for _ in character), len(text)]
+        pieces, done, end = list[tuple[str, float]](), 0, len(plain.rstrip())
+        while waiting and done < end:
+            token, weight = waiting.popleft()
+            if (start := plain.find(token := _plain(token), done)) >= 0:
+                pieces.append((text[places[done] : places[start]], 0))
+                done = start + len(token)
+                pieces.append((text[places[start] : places[done]], round(weight / strongest, 2)))
+        yield [*pieces, (text[places[done] :], 0)]
+
+
+def _plain(text: str) -> str:
+    return normalize("NFD", text.casefold()).replace("’", "'")
 
 
 def other_shares(why: Json) -> list[tuple[str, float]]:

@@ -4,6 +4,7 @@ Each size of request has a lane: a thread with its own copy of the model, since 
 A lane answers the short texts that are waiting for it together, which is several times quicker than in turn.
 """
 
+import logging
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,11 +12,14 @@ from copy import deepcopy
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ..explanations import MOST_OMISSIONS
+from ..explanations import MOST_CHARACTERS_READ, MOST_OMISSIONS
+
+log = logging.getLogger(__name__)
 
 # Work is counted in characters read. An encoder on one slow core reads about this many in half a second.
 TURN = 4000
-_MEDIUM = 100_000
+# Any one text, even explained, is at most this.
+_MEDIUM = MOST_CHARACTERS_READ + 100_100
 _WORK_OF_A_ROW, _CHARACTERS_OF_A_WORD = 20, 5
 
 Row = tuple[Any, str | None]  # a text, or its words, and its pair if it has one
@@ -24,8 +28,8 @@ Row = tuple[Any, str | None]  # a text, or its words, and its pair if it has one
 def work_of(row: Row, explained: bool = False) -> int:
     text, pair = row
     size = (len(text) if isinstance(text, str) else _CHARACTERS_OF_A_WORD * len(text)) + len(pair or "")
-    readings = 2 + min(MOST_OMISSIONS, size // _CHARACTERS_OF_A_WORD) if explained else 1
-    return _WORK_OF_A_ROW + size * readings
+    again = size * min(MOST_OMISSIONS, 1 + size // _CHARACTERS_OF_A_WORD) if explained else 0
+    return _WORK_OF_A_ROW + size + min(again, MOST_CHARACTERS_READ)
 
 
 class _Job(NamedTuple):
@@ -75,12 +79,28 @@ class Lane:
             job.answers.set_result([next(answers) for _ in job.rows])
 
 
+class _Borrowed(NamedTuple):
+    """Another lane's model."""
+
+    lane: Lane
+
+    def __getattr__(self, method: str) -> Callable[..., Any]:
+        return lambda *given, **named: self.lane.call(lambda model: getattr(model, method)(*given, **named))
+
+
 class Lanes:
     """The copies for larger requests are made when the first such request comes."""
 
     def __init__(self, model: Any) -> None:
         self._small = Lane(lambda: model)
-        self._medium, self._large = Lane(lambda: deepcopy(model)), Lane(lambda: deepcopy(model))
+        self._medium, self._large = Lane(lambda: self._copy_of(model)), Lane(lambda: self._copy_of(model))
+
+    def _copy_of(self, model: Any) -> Any:
+        try:
+            return deepcopy(model)
+        except OSError as error:  # a saved model is copied through temporary files
+            log.warning("large requests will hold up small ones, since the model cannot be copied: %s", error)
+            return _Borrowed(self._small)
 
     def for_work(self, work: int) -> Lane:
         return self._small if work <= TURN else self._medium if work <= _MEDIUM else self._large

@@ -10,6 +10,7 @@ from threading import Event, Thread
 from typing import Any
 
 from flask import Response
+from waitress.channel import HTTPChannel
 from waitress.server import create_server
 
 from ..answers import Narrowing
@@ -21,6 +22,17 @@ from .ports import listen
 # Docker kills a container ten seconds after it has asked it to stop.
 _SECONDS_TO_FINISH, _SECONDS_TO_SEND = 8, 0.2
 _STOPPING = b'{"error": "the server is stopping"}'
+
+
+class _Connection(HTTPChannel):
+    """Waitress's own would have its main loop spin while a request's thread is sending, at a third of the speed."""
+
+    def writable(self) -> bool:
+        # That thread wakes the loop when it is done.
+        if not super().writable() or not self.outbuf_lock.acquire(blocking=False):
+            return False
+        self.outbuf_lock.release()
+        return True
 
 
 class _Counted:
@@ -46,13 +58,14 @@ def serve(
     allowed_hosts: Sequence[str] = (),
     token: str | None = None,
 ) -> None:
+    token = os.environ.get("SENTLAB_TOKEN") if token is None else token
     listener = listen(host.strip("[]"), port, "--host or --port")
     host, port = listener.getsockname()[:2]
     app = _Counted(build_app(model, host, defaults, allowed_hosts, token))
     # Kernels compile now, and not during the first request.
     model.explain("ready", pair="ready" if model.description["paired"] else None)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    server = create_server(
+    server: Any = create_server(
         app,
         sockets=[listener],
         threads=THREADS,
@@ -62,6 +75,7 @@ def serve(
         # The app's own limit comes first, since it answers in JSON.
         max_request_body_size=20 * MOST_BYTES,
     )
+    server.channel_class = _Connection
     # A small request needs the interpreter many times, and would wait this long each time for a large one.
     sys.setswitchinterval(0.001)
     for stop in (signal.SIGINT, signal.SIGTERM):

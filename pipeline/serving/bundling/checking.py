@@ -12,6 +12,7 @@ from sentlab.pipeline.forms.base import LABEL, MULTI_LABEL, TAGS, Form
 from sentlab.pipeline.forms.predictions import Predictions
 from sentlab.pipeline.portable.pooling import log_odds, safe_logs, sigmoid, softmax
 from sentlab.pipeline.portable.running.bundled import Bundled
+from sentlab.pipeline.portable.text.spans import OUTSIDE
 from sentlab.pipeline.randomness import stream
 from sentlab.pipeline.serving.classifier import Classifier
 from sentlab.pipeline.serving.scoring import Marked
@@ -72,7 +73,11 @@ class Trial:
     def cost(self, exact: Bundled, rounded: Bundled) -> Cost:
         form, *both = self.answers(exact, rounded)
         before, after = (np.concatenate(of.predicted) if form.name == TAGS else of.predicted for of in both)
-        agreement = float((before == after).reshape(len(before), -1).all(axis=1).mean())
+        same = (before == after).reshape(len(before), -1).all(axis=1)
+        if form.name == TAGS and OUTSIDE in form.classes:
+            # Most words are in no span, and would hide a change in those that are.
+            same = same[(before != form.classes.index(OUTSIDE)) | ~same]
+        agreement = float(same.mean()) if len(same) else 1.0
         return Cost(
             self.source, len(self.rows), agreement, self.metric, *(form.scores(of)[self.metric].value for of in both)
         )
