@@ -10,6 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from copy import deepcopy
 from functools import cached_property
+from threading import Lock
 from typing import Any, NamedTuple
 
 from ..explanations import MOST_CHARACTERS_READ, MOST_OMISSIONS
@@ -41,7 +42,9 @@ class _Job(NamedTuple):
 class Lane:
     def __init__(self, get_model: Callable[[], Any]) -> None:
         self._get_model, self._thread = get_model, ThreadPoolExecutor(1)
+        # The thread has exactly one turn ahead of it while any job is waiting, and none otherwise.
         self._waiting: deque[_Job] = deque()
+        self._lock = Lock()
 
     @cached_property
     def _model(self) -> Any:
@@ -52,17 +55,22 @@ class Lane:
         return self._thread.submit(lambda: use(self._model)).result()
 
     def predict(self, rows: list[Row]) -> list[Any]:
-        self._waiting.append(job := _Job(rows, sum(map(work_of, rows)), Future()))
-        self._thread.submit(self._take_a_turn)
+        job = _Job(rows, sum(map(work_of, rows)), Future())
+        with self._lock:
+            if not self._waiting:
+                self._thread.submit(self._take_a_turn)
+            self._waiting.append(job)
         return job.answers.result()
 
     def _take_a_turn(self) -> None:
-        jobs, work = list[_Job](), 0
-        while self._waiting and (not jobs or work + self._waiting[0].work <= TURN):
-            jobs.append(self._waiting.popleft())
-            work += jobs[-1].work
-        if jobs:
-            self._answer(jobs)
+        with self._lock:
+            jobs = [self._waiting.popleft()]
+            work = jobs[0].work
+            while self._waiting and (work := work + self._waiting[0].work) <= TURN:
+                jobs.append(self._waiting.popleft())
+            if self._waiting:
+                self._thread.submit(self._take_a_turn)
+        self._answer(jobs)
 
     def _answer(self, jobs: list[_Job]) -> None:
         texts, pairs = zip(*(row for job in jobs for row in job.rows), strict=True)
