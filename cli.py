@@ -43,6 +43,19 @@ Workers = Annotated[
     int | None,
     typer.Option(min=0, metavar="N", help="The most trials that Ray runs at once. 0 trains in this process."),
 ]
+Gpus = Annotated[
+    float | None, typer.Option(min=0, max=1, metavar="SHARE", help="Require this share of a GPU per neural trial.")
+]
+MostSeeds = Annotated[int | None, typer.Option(min=2, metavar="N", help="The limit of automatic seeds. Default: 20.")]
+
+
+def _seed_range(seeds: str | None, most: int | None) -> dict[str, Any]:
+    from sentlab.pipeline.studies.grid import AUTO, seed_range
+
+    if seeds not in (None, AUTO) and not (str(seeds).isdecimal() and int(str(seeds)) >= 1):
+        raise typer.BadParameter(f"{seeds!r} is neither auto nor a whole number, 1 or more.", param_hint="--seeds")
+    first, last = seed_range(int(seeds) if seeds and seeds != AUTO else seeds, most)
+    return {"seeds": first, "most_seeds": last}
 
 
 @app.command()
@@ -56,14 +69,15 @@ def tune(
         list[str] | None, _option("Replace the arms by this model's defaults. Repeatable.", "NAME")
     ] = None,
     vectors: Annotated[str | None, _option("Replace the grid's default word vectors.", "SOURCE")] = None,
-    seeds: Annotated[int | None, typer.Option(min=1, metavar="N", help="Train each arm this many times.")] = None,
+    seeds: Annotated[
+        str | None, _option("Train each arm this many times, or until its score is precise.", "N|auto")
+    ] = None,
+    most_seeds: MostSeeds = None,
     set_: Annotated[list[str] | None, _option("Change a setting. Repeatable.", "[ARM.]KEY=VALUE", "--set")] = None,
     out: Annotated[Path | None, _option("The results folder. Default: a new one under studies/.", "DIR")] = None,
     workers: Workers = None,
     address: Address = None,
-    gpus: Annotated[
-        float | None, typer.Option(min=0, max=1, metavar="SHARE", help="Require this share of a GPU per neural trial.")
-    ] = None,
+    gpus: Gpus = None,
     wait: Annotated[
         bool, typer.Option("--wait", help="Wait for an autoscaler if the cluster lacks resources.")
     ] = False,
@@ -80,7 +94,9 @@ def tune(
     from sentlab.pipeline.studies.arms import Overrides
     from sentlab.pipeline.workspace import Workspace
 
-    overrides = Overrides(corpus or (), arm or (), model or (), vectors, seeds, set_ or ())
+    overrides = Overrides(
+        corpus or (), arm or (), model or (), vectors, assignments=set_ or (), **_seed_range(seeds, most_seeds)
+    )
     tune(grid, overrides, out, requested(Workspace.find().params, address, gpus, wait, workers), dry_run)
 
 
@@ -88,6 +104,7 @@ def tune(
 def demo(
     out: Annotated[Path | None, _option("The results folder. Default: a new one under studies/.", "DIR")] = None,
     workers: Workers = None,
+    gpus: Gpus = None,
 ) -> None:
     """Run the whole pipeline on a built-in synthetic corpus, with no network.
 
@@ -97,7 +114,9 @@ def demo(
     from sentlab.pipeline.runners.request import Request
     from sentlab.pipeline.studies.arms import Overrides
 
-    tune("demo", Overrides(), out, Request(use_ray="never" if workers == 0 else "always", most_workers=workers or None))
+    where: dict[str, Any] = {} if gpus is None else {"gpu_share": gpus, "require_gpu": gpus > 0}
+    request = Request(use_ray="never" if workers == 0 else "always", most_workers=workers or None, **where)
+    tune("demo", Overrides(), out, request)
     print(
         "\nTry next (in a clone, after `source .venv/bin/activate`):\n"
         "  sentlab ui                   browse these runs in MLflow\n"
@@ -165,6 +184,10 @@ def compare(
     against: Annotated[Path | None, _option("Take B from this other study.", "RESULTS")] = None,
     corpus: OneCorpus = None,
     metric: Annotated[str | None, _option("Any that summary.json has. Default: the study's.", "NAME")] = None,
+    margin: Annotated[
+        float | None,
+        typer.Option(metavar="POINTS", callback=_above_zero, help="Also test whether the gap is under this."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Say whether arm A is better than arm B, and list every way in which they differ.
@@ -174,7 +197,7 @@ def compare(
     from sentlab.api.comparing import compare
     from sentlab.commands.results import print_comparison
 
-    print_comparison(compare(results, a, b, against, corpus, metric), as_json)
+    print_comparison(compare(results, a, b, against, corpus, metric, margin=margin), as_json)
 
 
 @app.command()
@@ -340,13 +363,10 @@ def fit(
         typer.Option(metavar="N", callback=_above_zero, help="Time to spend. With enough, fit tries fine-tuning."),
     ] = None,
     seeds: Annotated[
-        int | None,
-        typer.Option(
-            min=1,
-            metavar="N",
-            help="Repeat it all this many times. By default fit decides, and drops arms that are clearly behind.",
-        ),
+        str | None,
+        _option("Repeat it all this many times, or until the scores are precise. Default: 2 to 5.", "N|auto"),
     ] = None,
+    most_seeds: MostSeeds = None,
     metric: Annotated[
         Metric | None, typer.Option(help="Default: the task's usual one, or macro_f1 if classes are imbalanced.")
     ] = None,
@@ -356,6 +376,7 @@ def fit(
     set_: Annotated[list[str] | None, _option("Change a setting. Repeatable.", "[ARM.]KEY=VALUE", "--set")] = None,
     workers: Workers = None,
     address: Address = None,
+    gpus: Gpus = None,
 ) -> None:
     """Compare a short list of models on your file, write the report, and save the winner.
 
@@ -373,8 +394,8 @@ def fit(
     files = OwnFiles(
         path=file, dev=dev, test=test, folds=folds or 5, tokenised=tokenised, merge_labels=merge_labels, **columns
     )
-    overrides = Overrides(models=model or (), vectors=vectors, seeds=seeds, assignments=set_ or ())
-    request = requested(Workspace.find().params, address, workers=workers, default="if it pays")
+    overrides = Overrides(models=model or (), vectors=vectors, assignments=set_ or (), **_seed_range(seeds, most_seeds))
+    request = requested(Workspace.find().params, address, gpus, workers=workers, default="if it pays")
     fit(files, out, Choices(overrides, metric, class_weights, encoder, minutes, keep_folds=bool(folds)), request)
 
 

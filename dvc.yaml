@@ -111,6 +111,7 @@ stages:
       - pipeline/training
       - pipeline/studies
       - pipeline/runners
+      - pipeline/analysis/seeds.py
     params:
       - grids/${grid}.yaml:
     outs:

@@ -24,6 +24,7 @@ class Part(StrEnum):
     PEERS = "peers"
     BUNDLE = "bundle"
     SERVER = "server"
+    COVERAGE = "coverage"
     GPU = "gpu"
 
 
@@ -32,6 +33,7 @@ def main(
     only: Annotated[str, typer.Option(help="Run only the cases whose names hold this text.")] = "",
     compile: Annotated[bool, typer.Option(help="Also time the steps' baselines under torch.compile.")] = True,
     encoder: Annotated[str, typer.Option(help="The encoder that gpu checks: a name or a folder.")] = ENGLISH,
+    on_cpu: Annotated[bool, typer.Option("--on-cpu", help="For gpu: let the CPU stand in for it.")] = False,
     fitted: Annotated[Path | None, typer.Option(help="For bundle: a folder of `fit` on banking77, to reuse.")] = None,
 ) -> None:
     """Time sentlab beside plain baselines, and print Markdown. Run it on an otherwise idle Linux machine.
@@ -44,7 +46,7 @@ def main(
         Part.RELEASE: [only],
         Part.PEERS: [only],
         Part.BUNDLE: [fitted],
-        Part.GPU: [only, encoder],
+        Part.GPU: [only, encoder, on_cpu],
     }
     for part in parts or [part for part in Part if part != Part.GPU]:
         print()

@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -58,6 +58,7 @@ class Workspace:
     root: Path
     scratch: Path | None = None
     shared_scratch: Path | None = None  # that outlasts `scratch`
+    gpu_share: float | None = None  # in place of params.yaml's
 
     @staticmethod
     def find() -> "Workspace":
@@ -71,9 +72,12 @@ class Workspace:
 
     @cached_property
     def params(self) -> Params:
-        if not self.exists:
-            return Params()
-        return checked(Params, read_yaml(self.root / "params.yaml") or {}, "params.yaml")
+        params = checked(Params, read_yaml(self.root / "params.yaml") or {}, "params.yaml") if self.exists else Params()
+        return params if self.gpu_share is None else params.model_copy(update={"gpu_share": self.gpu_share})
+
+    def using_gpus(self, share: float) -> "Workspace":
+        """Return the workspace as a command with `--gpus` sees it."""
+        return self if share == self.params.gpu_share else replace(self, gpu_share=share)
 
     @property
     def plugins(self) -> list[Path]:

@@ -7,15 +7,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest import mock
 
 import numpy as np
 
 from benchmarks.gpu.trials import Trials
 from sentlab.pipeline.features.frozen import FrozenEncoder
 from sentlab.pipeline.features.sources import locate
+from sentlab.pipeline.forms.base import LM, SEQ2SEQ, TAGS
 from sentlab.pipeline.models.base import Model
 from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.models.registry import entry_for
+from sentlab.pipeline.models.tensors import Dropout
 from sentlab.pipeline.randomness import stream
 from sentlab.pipeline.training.fit import Fit
 from sentlab.pipeline.training.machine import one_core
@@ -23,19 +26,26 @@ from sentlab.pipeline.training.machine import one_core
 SAME_WEIGHTS = 1e-5
 # Adaptive optimisers magnify the rounding of a tiny gradient.
 SAME_STEPS = 0.02
-_ROWS = 100
+# Rounding may break a tie between two tags or words.
+SAME_ANSWERS = 0.02
+_ROWS = 60
 
 
 @dataclass(frozen=True)
 class Agreement:
-    same_weights: float  # the largest gap between two probabilities, when the CPU loads what the GPU trained
-    same_steps: float  # the mean gap after each has trained for two epochs, as a share of what the second changed
+    # When the CPU loads what the GPU trained: the largest gap between two probabilities or, where there are none, the
+    # share of answers that differ.
+    same_weights: float
+    allowed: float
+    # After each has trained for two epochs: the mean gap between their probabilities or weights, as a share of what the
+    # second epoch changed.
+    same_steps: float
     repeats: bool
     resumes: bool
 
     @property
     def holds(self) -> bool:
-        return self.same_weights <= SAME_WEIGHTS and self.same_steps <= SAME_STEPS and self.repeats and self.resumes
+        return self.same_weights <= self.allowed and self.same_steps <= SAME_STEPS and self.repeats and self.resumes
 
 
 def of_model(trials: Trials, name: str) -> Agreement:
@@ -43,35 +53,54 @@ def of_model(trials: Trials, name: str) -> Agreement:
         fit = Fit(*trials.of(name))
         rows, asked = some_rows(fit, _ROWS), fit.sentences.take(fit.split.dev[:_ROWS])
         first, again, stopped, resumed = (trials.on_the_gpu(fit) for _ in range(4))
-        answers = _trained(first, rows, asked, [1, 2])
-        _trained(stopped, rows, asked, [1])
+        for model, epoch in ((first, 1), (first, 2), (again, 1), (again, 2), (stopped, 1)):
+            model.train_epoch(rows, epoch)
         resumed.load_weights(stopped.weights())
         resumed.load_optimiser_state(stopped.optimiser_state() or {})
+        resumed.train_epoch(rows, 2)
         fit.model.load_weights(first.weights())
         return Agreement(
-            same_weights=float(np.abs(fit.model.predict(asked) - answers).max()),
+            *_gap_with_the_same_weights(fit.model, first, asked),
             same_steps=_gap_after_training(trials, name, rows, asked),
-            repeats=np.array_equal(answers, _trained(again, rows, asked, [1, 2])),
-            resumes=np.array_equal(answers, _trained(resumed, rows, asked, [2])),
+            repeats=_have_equal_weights(first, again),
+            resumes=_have_equal_weights(first, resumed),
         )
+
+
+def _have_equal_weights(first: Model, second: Model) -> bool:
+    theirs = second.weights()
+    return all(np.array_equal(array, theirs[name]) for name, array in first.weights().items())
+
+
+def _probabilities(model: Model, asked: Examples) -> np.ndarray | None:
+    if model.task.form in (TAGS, SEQ2SEQ):
+        return None
+    return np.exp(np.concatenate(model.predict(asked))) if model.task.form == LM else model.predict(asked)
+
+
+def _gap_with_the_same_weights(cpu: Model, gpu: Model, asked: Examples) -> tuple[float, float]:
+    if (ours := _probabilities(cpu, asked)) is not None:
+        return float(np.abs(ours - _probabilities(gpu, asked)).max()), SAME_WEIGHTS
+    return 1 - float(np.mean(list(map(np.array_equal, cpu.predict(asked), gpu.predict(asked))))), SAME_ANSWERS
 
 
 def some_rows(fit: Fit, count: int) -> Examples:
     return fit.train.take(stream(0, "rows").permutation(len(fit.train))[:count])
 
 
-def _trained(model: Model, rows: Examples, asked: Examples, epochs: list[int]) -> np.ndarray:
-    for epoch in epochs:
+def _after_each_epoch(model: Model, rows: Examples, asked: Examples) -> Iterator[np.ndarray]:
+    for epoch in (1, 2):
         model.train_epoch(rows, epoch)
-    return model.predict(asked)
+        if (outputs := _probabilities(model, asked)) is None:
+            outputs = np.concatenate([array.ravel() for array in model.weights().values()])
+        yield outputs
 
 
 def _gap_after_training(trials: Trials, name: str, rows: Examples, asked: Examples) -> float:
     """Train without dropout, which each device draws in its own way."""
-    with _without_dropout(trials, name) as encoder:
-        fit = Fit(*trials.of(name, dropout=0, encoder=encoder))
-        halfway, cpu = (_trained(fit.model, rows, asked, [epoch]) for epoch in (1, 2))
-        gpu = _trained(trials.on_the_gpu(fit), rows, asked, [1, 2])
+    with _without_dropout(trials, name) as encoder, mock.patch.object(Dropout, "forward", lambda _, x: x):
+        fit = Fit(*trials.of(name, dropout=0, inner_dropout=0, encoder=encoder))
+        (halfway, cpu), (_, gpu) = (_after_each_epoch(of, rows, asked) for of in (fit.model, trials.on_the_gpu(fit)))
     return float(np.abs(gpu - cpu).mean() / np.abs(cpu - halfway).mean())
 
 

@@ -20,7 +20,7 @@ from sentlab.pipeline.training.machine import one_core
 from sentlab.pipeline.training.trial import Options, trial_reports
 
 _STEPS, _ROUNDS = 10, 3
-_EPOCHS = 2
+_EPOCHS = 1
 
 
 def steps_a_second(trials: Trials, name: str) -> tuple[float, float]:
@@ -41,14 +41,19 @@ def _seconds(model: Model, rows: Examples, epoch: int) -> float:
         return time.perf_counter() - started
 
 
-def sharing_table(trials: Trials, names: list[str], crowds: tuple[int, ...]) -> Iterator[str]:
-    """Time whole trials, each in a process of its own that has trained before, as Ray's workers have."""
-    yield f"| Trials an hour | One core | {' | '.join(f'{crowd} on the GPU' for crowd in crowds)} | GPU MB a trial |"
-    yield "|---|" + "--:|" * (len(crowds) + 2)
+def table(trials: Trials, names: list[str], crowds: tuple[int, ...], end: float) -> Iterator[str]:
+    """Time steps, and whole trials that each have a process which has trained before, as Ray's workers have."""
+    sharing = " | ".join(f"{crowd} on the GPU" for crowd in crowds)
+    yield f"| Model | Steps/s, one core | Steps/s, GPU | Trials an hour, one core | {sharing} | GPU MB a trial |"
+    yield "|---|" + "--:|" * (len(crowds) + 4)
     with ExitStack() as stack:
         spawn = multiprocessing.get_context("spawn")
         workers = [stack.enter_context(ProcessPoolExecutor(1, spawn)) for _ in range(max(crowds))]
         for name in names:
+            if time.monotonic() > end:
+                yield f"| `{name}` | not timed, for lack of time |"
+                continue
+            steps = steps_a_second(trials, name)
             for warming in [worker.submit(_warm_up, trials, name) for worker in workers]:
                 warming.result()
             _warm_up(on_a_core := replace(trials, device="cpu"), name)
@@ -60,7 +65,7 @@ def sharing_table(trials: Trials, names: list[str], crowds: tuple[int, ...]) -> 
                 running = [worker.submit(_run, trials, name) for worker in workers[:crowd]]
                 megabytes = max(trial.result() for trial in running)
                 rates.append(3600 * crowd / (time.perf_counter() - started))
-            yield f"| `{name}` | {' | '.join(f'{figure:,.0f}' for figure in (*rates, megabytes))} |"
+            yield f"| `{name}` | {' | '.join(f'{figure:,.0f}' for figure in (*steps, *rates, megabytes))} |"
 
 
 def _warm_up(trials: Trials, name: str) -> None:

@@ -1,4 +1,4 @@
-"""Trials on a real corpus. Random numbers stand in for pretrained word vectors, so that none have to be fetched."""
+"""Trials on a corpus. Random numbers stand in for pretrained word vectors, so that none have to be fetched."""
 
 from dataclasses import dataclass, replace
 from functools import cache
@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.jobs import data_of, jobs_for
+from sentlab.pipeline.corpora.published.catalog import recipe_for
+from sentlab.pipeline.corpora.published.download import locate
 from sentlab.pipeline.models.base import Model
 from sentlab.pipeline.models.embedding import RANDOM
 from sentlab.pipeline.models.registry import entry_for
 from sentlab.pipeline.randomness import stream
-from sentlab.pipeline.studies.arms import Overrides
 from sentlab.pipeline.training.dataset import Dataset
 from sentlab.pipeline.training.fit import Fit
 from sentlab.pipeline.training.spec import TrialSpec
 from sentlab.pipeline.vectors.matrix import WordVectors
+from sentlab.pipeline.vectors.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,18 @@ class Trials:
         unit = "glue" if entry.model.reads == "trees" else "sentences"
         changes = {"unit": unit, "trees": "gold", "encoder": self.encoder} | changes
         known = {key: value for key, value in changes.items() if key in entry.model.Settings.model_fields}
-        settings = entry.model.Settings(**entry.pinned | known).model_dump(mode="json")
-        spec = TrialSpec(corpus=self.corpus, model=entry.family, settings=settings, seed=0, fold=0, hashes={})
+        info = self.dataset.corpus.info
+        given = entry.model.Settings.defaults_for(info.task) | entry.pinned | known
+        settings = entry.model.Settings(**given).model_dump(mode="json")
+        spec = TrialSpec(
+            corpus=self.corpus,
+            model=entry.family,
+            settings=settings,
+            seed=0,
+            fold=0,
+            metric=info.task_form.metrics[0],
+            hashes={},
+        )
         return spec, self.dataset, None if settings.get("vectors", RANDOM) == RANDOM else _vectors(self.corpus)
 
     def on_the_gpu(self, fit: Fit) -> Model:
@@ -47,7 +58,9 @@ class Trials:
 
 @cache
 def _dataset(corpus: str) -> Dataset:
-    return data_of(jobs_for(Overrides(corpora=[corpus], models=["nb"], seeds=1))[0])[0]
+    recipe = recipe_for(corpus)
+    read = recipe.read(list(map(locate, recipe.sources)))
+    return Dataset(read, Vocabulary.of(read))
 
 
 @cache

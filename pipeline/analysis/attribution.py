@@ -109,10 +109,10 @@ def attribute(start: TrainedArm, end: TrainedArm, arms: Sequence[TrainedArm], me
     Return None unless they are corners of one crossed design, and every arm between them was run.
     """
     first, last = start.row.levels, end.row.levels
-    if not first or _design(start) != _design(end):
+    if not first or design_of(start) != design_of(end):
         return None
     changes = {factor: (first[factor], last[factor]) for factor in first if first[factor] != last[factor]}
-    by_levels = {tuple(arm.row.levels.values()): arm for arm in arms if _design(arm) == _design(start)}
+    by_levels = {tuple(arm.row.levels.values()): arm for arm in arms if design_of(arm) == design_of(start)}
     corners = [
         by_levels.get(tuple((first | dict(zip(changes, levels, strict=True))).values()))
         for levels in product(*changes.values())
@@ -133,13 +133,13 @@ def attribute(start: TrainedArm, end: TrainedArm, arms: Sequence[TrainedArm], me
 
 def attributions(arms: Sequence[TrainedArm], metric: str) -> Iterator[Attribution]:
     """Split the gap from the first arm to the last of each crossed design, skipping designs that lack an arm."""
-    for _, group in groupby(arms, _design):
+    for _, group in groupby(arms, design_of):
         members = list(group)
         whole = len(members) == members[0].row.crossed
         if whole and (found := attribute(members[0], members[-1], members, metric)):
             yield found
 
 
-def _design(arm: TrainedArm) -> tuple[str, ...]:
+def design_of(arm: TrainedArm) -> tuple[str, ...]:
     # An entry with neither a name nor a model gives each of its arms a group of its own.
     return ("" if arm.row.group == arm.name else arm.row.group, *arm.row.levels)

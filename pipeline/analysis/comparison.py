@@ -31,6 +31,8 @@ class Judgement(Record):
     winner: str | None
     cases: int  # test rows, or groups of them
     grouped_rows: int | None = None  # the test rows, if they outnumber the cases
+    margin: float | None = None  # the smallest gap that would matter, if one was given
+    equivalent: bool | None = None  # whether the gap is shown to be under that
 
     @property
     def test_rows(self) -> int:
@@ -38,8 +40,8 @@ class Judgement(Record):
 
     @property
     def is_open(self) -> bool:
-        """Return whether the gap was tested and is within the noise."""
-        return self.p is not None and not self.winner
+        """Return whether the gap was tested, and is shown neither to be real nor to be too small to matter."""
+        return self.p is not None and not self.winner and not self.equivalent
 
 
 class CorrectedJudgement(Judgement):
@@ -108,6 +110,14 @@ class Matchup:
         estimate = difference(a.by_seed(metric), b.by_seed(metric))
         return Matchup(a.name, b.name, metric, estimate, known, len(a.predictions[0].rows))
 
+    def p_within(self, points: float) -> float:
+        return self.estimate.p_within(points / METRICS[self.metric].scale) if self.seeds_known else 1.0
+
+    def equivalence(self, points: float, p: float | None = None) -> Json:
+        """Return a judgement's fields for a margin in points. A corrected p-value takes the place of its own."""
+        p = self.p_within(points) if p is None else p
+        return {"margin": points / METRICS[self.metric].scale, "equivalent": p < ALPHA}
+
     def judge(self, p: float | None = None) -> Judgement:
         """Name the winner, if there is one. A corrected p-value, `p`, takes the place of this comparison's own."""
         estimate = self.estimate
@@ -136,12 +146,15 @@ def other_vocabularies(a: str, b: str) -> SentlabError:
     )
 
 
-def corrected(matchups: list[Matchup]) -> list[CorrectedJudgement]:
+def corrected(matchups: list[Matchup], margin: float) -> list[CorrectedJudgement]:
     """Judge comparisons as one family, by Holm's p-values. The intervals stay those of each comparison alone."""
-    own = [matchup.estimate.p_value() for matchup in matchups]
+    differ = holm([matchup.estimate.p_value() for matchup in matchups])
+    are_alike = holm([matchup.p_within(margin) for matchup in matchups])
     return [
-        CorrectedJudgement(**matchup.judge(p).as_json(), p_alone=matchup.judge().p)
-        for matchup, p in zip(matchups, holm(own), strict=True)
+        CorrectedJudgement(
+            **matchup.judge(p).as_json(), **matchup.equivalence(margin, alike), p_alone=matchup.judge().p
+        )
+        for matchup, p, alike in zip(matchups, differ, are_alike, strict=True)
     ]
 
 

@@ -1,7 +1,7 @@
 """95% intervals that count both the luck of the seeds and the luck of the test sample. See docs/statistics.md."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import exp, hypot, log, sqrt
 
 import numpy as np
@@ -58,6 +58,11 @@ class Estimate:
         if room(0) >= 0:
             return 1.0
         return exp(brentq(room, log(SMALLEST_P), 0)) if room(log(SMALLEST_P)) > 0 else SMALLEST_P
+
+    def p_within(self, margin: float) -> float:
+        """Return the p-value against a true value of `margin` or more from zero, by two one-sided tests."""
+        room = margin - abs(self.mean)
+        return replace(self, mean=room).p_value() / 2 if room > 0 else 1.0
 
     def as_gap(self) -> Json:
         return {"mean": self.mean, "low": self.mean - self.half_width(), "high": self.mean + self.half_width()}

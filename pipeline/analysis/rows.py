@@ -101,6 +101,7 @@ class SummaryRow(Record):
     against_best: Standing | None  # None for the best arm itself
     members: dict[str, float] = {}  # an ensemble's arms, with their shares
     warnings: dict[str, int] = {}  # the number of trials that ended "at_chance", or were "cut_short"
+    seeds_stopped: str | None = None  # why automatic seeds ended: the score was "precise", or they met their "limit"
 
     def published_score(self, metric: str) -> float | None:
         """Return the published score by a metric, or None if there is none."""

@@ -80,7 +80,7 @@ def summarise(results: Results) -> Summary:
         trained = [arm for arm in arms if isinstance(arm, TrainedArm)]
         standings = _standings(arms, best_on_dev([arm for arm in arms if isinstance(arm, OwnArm)]), metric)
         rows += [summary_row(arm, standings.get(arm.name), **_facts(arm)) for arm in arms]
-        family = corrected([Matchup.of(a, b, metric) for a, b in combinations(arms, 2)])
+        family = corrected([Matchup.of(a, b, metric) for a, b in combinations(arms, 2)], study.margin)
         pairs += [Pair(corpus=corpus, **judged.as_json()) for judged in family]
         attribution += attributions(trained, metric)
         selection += overstatements(trained, metric)
@@ -104,7 +104,8 @@ def _facts(arm: Arm) -> Json:
         return {"model": ENSEMBLE, "folds": arm.members[0].row.folds, "dev_score": arm.dev_score, "members": arm.shares}
     outcomes = arm.choice.outcomes if isinstance(arm, TrainedArm) else []
     warnings = Counter(code for outcome in outcomes for code in outcome.record.get("warnings", ()))
-    return {"warnings": warnings} if warnings else {}
+    stopped = arm.row.seeds_stopped if isinstance(arm, TrainedArm) else None
+    return {name: fact for name, fact in {"warnings": warnings, "seeds_stopped": stopped}.items() if fact}
 
 
 def _standings(arms: list[Arm], best: OwnArm, metric: str) -> dict[str, Standing]:
@@ -116,7 +117,7 @@ def _standings(arms: list[Arm], best: OwnArm, metric: str) -> dict[str, Standing
     matchups = [Matchup.of(arm, best, metric) for arm in arms if arm is not best]
     cross_validated = best.results.study.corpora[best.corpus]["info"]["folds"] > 1
     others = combinations([arm for arm in arms if arm is not best and cross_validated], 2)
-    family = corrected(matchups + [Matchup.of(a, b, metric) for a, b in others])
+    family = corrected(matchups + [Matchup.of(a, b, metric) for a, b in others], best.results.study.margin)
     level = ALPHA / max(1, sum(not judged.winner for judged in family))  # Holm's, for the next to be settled
     standings = {}
     for matchup, judged in zip(matchups, family, strict=False):

@@ -1,6 +1,7 @@
 """BLEU and chrF, through sacrebleu. Each is a function of counts that are summed over the sentences."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,13 @@ def bleu(outputs: Sequence[str], references: Sequence[str], tokeniser: str) -> S
     from sacrebleu.metrics import BLEU
 
     # `force` stops a warning about text that is already cut into words.
-    return _from_counts(BLEU(tokenize=tokeniser, force=True), outputs, references)
+    return _of_texts(BLEU(tokenize=tokeniser, force=True), outputs, references)
 
 
 def chrf(outputs: Sequence[str], references: Sequence[str]) -> Score:
     from sacrebleu.metrics import CHRF
 
-    return _from_counts(CHRF(), outputs, references)
+    return _of_texts(CHRF(), outputs, references)
 
 
 def chrf_of_each(outputs: Sequence[str], references: Sequence[str]) -> np.ndarray:
@@ -28,16 +29,18 @@ def chrf_of_each(outputs: Sequence[str], references: Sequence[str]) -> np.ndarra
     return np.array([metric.sentence_score(a, [b]).score / 100 for a, b in zip(outputs, references, strict=True)])
 
 
-def _from_counts(metric: Any, outputs: Sequence[str], references: Sequence[str]) -> Score:
-    """Return the score as a fraction. A sentence's influence is what leaving it out would change.
+def _of_texts(metric: Any, outputs: Sequence[str], references: Sequence[str]) -> Score:
+    # This private method and the one below are those that sacrebleu's own significance tests use.
+    return score_of_counts(metric, np.array(metric._extract_corpus_statistics(list(outputs), [list(references)])))
 
-    The two private methods are those that sacrebleu's own significance tests use.
-    """
-    counts = np.array(metric._extract_corpus_statistics(list(outputs), [list(references)]))
 
-    def score(totals: np.ndarray) -> float:
+def score_of_counts(metric: Any, counts: np.ndarray) -> Score:
+    """Return the score as a fraction. A sentence's influence is what leaving it out would change."""
+
+    @cache
+    def score(totals: tuple[int, ...]) -> float:
         # Rounding can take a perfect BLEU just past 100.
-        return min(1.0, metric._compute_score_from_stats(totals.tolist()).score / 100)
+        return min(1.0, metric._compute_score_from_stats(list(totals)).score / 100)
 
-    without = np.array([score(totals) for totals in counts.sum(axis=0) - counts])
-    return Score(score(counts.sum(axis=0)), (len(counts) - 1) * (without.mean() - without))
+    without = np.array([score(tuple(totals)) for totals in (counts.sum(axis=0) - counts).tolist()])
+    return Score(score(tuple(counts.sum(axis=0).tolist())), (len(counts) - 1) * (without.mean() - without))

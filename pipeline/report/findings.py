@@ -62,7 +62,9 @@ def _standings(summary: Summary, corpus: str) -> list[str]:
         gaps = f"{shown(abs(behind[0].difference), metric)} to {points(behind[-1].difference, metric)}"
         named = with_gaps(behind) if len(behind) <= _MOST_NAMED else f"{len(behind)} arms, by {gaps}"
         sentences.append(f"Clearly behind it: {named}.")
-    if still_open := [other for other in judged if not other.winner]:
+    if alike := [other for other in judged if other.equivalent and not other.winner]:
+        sentences.append(f"No different from it, to within {points(alike[0].margin or 0, metric)}: {with_gaps(alike)}.")
+    if still_open := [other for other in judged if other.is_open]:
         sentences.append(f"Cannot be told from it: {with_gaps(still_open)}. {_remedies(still_open)}")
     pairs = [pair for pair in summary.pairs if pair.corpus == corpus and pair.p is not None]
     if len(pairs) > 2:

@@ -1,5 +1,6 @@
 """The cells and notes of a study's main table, the same in the terminal, the page and the files."""
 
+from sentlab.pipeline.analysis.comparison import Standing
 from sentlab.pipeline.analysis.rows import SummaryRow
 from sentlab.pipeline.analysis.summary import Summary
 from sentlab.pipeline.report.wording import (
@@ -11,6 +12,7 @@ from sentlab.pipeline.report.wording import (
     mixture,
     parser_scores,
     percent,
+    points,
     shown,
     signed,
     trained_on,
@@ -74,13 +76,20 @@ def _cells(row: SummaryRow, metric: str, rows: list[SummaryRow]) -> dict[str, st
 def _standing(row: SummaryRow) -> str:
     if not (against_best := row.against_best):
         return "best"
-    mark = "? " if against_best.p is None else "" if against_best.winner else "~ "
-    return mark + signed(against_best.difference, against_best.metric)
+    return f"{mark_of(against_best)} {signed(against_best.difference, against_best.metric)}".lstrip()
+
+
+def mark_of(standing: Standing) -> str:
+    if standing.p is None:
+        return "?"
+    if standing.winner:
+        return ""
+    return "=" if standing.equivalent else "~"
 
 
 def notes(summary: Summary, corpus: str) -> list[str]:
     rows = summary.rows_on(corpus)
-    found = [_what_is_shown(summary, corpus)]
+    found = [what_is_shown(summary, corpus)]
     if summary.metric_on(corpus) == "perplexity":
         vocabulary = next(row.trained_on.classes for row in rows if row.trained_on)
         found.append(
@@ -88,7 +97,9 @@ def notes(summary: Summary, corpus: str) -> list[str]:
             "of a sentence. No context crosses sentences: each starts afresh."
         )
     if standings := [row.against_best for row in rows if row.against_best]:
+        margin = points(standings[0].margin or 0, standings[0].metric)
         marks = {
+            f"= marks an arm that is no different from it, to within {margin}": "=" in map(mark_of, standings),
             "~ marks a gap to it that may be luck": any(other.is_open for other in standings),
             "? has one seed and is not judged"
             if summary.best(corpus).seeds > 1
@@ -103,7 +114,7 @@ def notes(summary: Summary, corpus: str) -> list[str]:
             )
             + "."
         )
-    found += trial_warnings(rows)
+    found += _why_seeds_stopped(rows) + trial_warnings(rows)
     if any(row.members for row in rows):
         found.append("An ensemble mixes the probabilities of other arms, in the shares shown.")
     if any(row.tuning for row in rows):
@@ -113,7 +124,7 @@ def notes(summary: Summary, corpus: str) -> list[str]:
         )
     if any("node_accuracy" in row.metrics for row in rows):
         found.append("Nodes: accuracy on every labelled phrase of the test trees, single words included.")
-    found += _papers(rows, summary.metric_on(corpus))
+    found += papers(rows, summary.metric_on(corpus))
     for source, about in summary.vectors.get(corpus, {}).items():
         leak = "; trained on the test folds' text, without labels" if about["saw_test_text"] else ""
         found.append(f"Vectors: {source} covers {about['word_coverage']:.0%} of the words{leak}.")
@@ -126,7 +137,7 @@ def notes(summary: Summary, corpus: str) -> list[str]:
     return found + failures(summary)
 
 
-def _what_is_shown(summary: Summary, corpus: str) -> str:
+def what_is_shown(summary: Summary, corpus: str) -> str:
     title = in_its_unit(summary.metric_on(corpus), " in ")
     seeds = sorted({summary.best(corpus).seeds, *(row.seeds for row in summary.rows_on(corpus) if row.trained_on)})
     if seeds == [1]:
@@ -140,7 +151,16 @@ def _what_is_shown(summary: Summary, corpus: str) -> str:
     return f"Test {title}, mean of {counts} seeds (repeats of training). The interval counts the luck {luck}."
 
 
-def _papers(rows: list[SummaryRow], metric: str) -> list[str]:
+def _why_seeds_stopped(rows: list[SummaryRow]) -> list[str]:
+    if not any(row.seeds_stopped for row in rows):
+        return []
+    sentence = "Seeds were added until their luck widened each interval, and that of each gap, by under a fifth"
+    if short := [row for row in rows if row.seeds_stopped == "limit"]:
+        return [f"{sentence}; {listed([row.arm for row in short])} met the limit of {short[0].seeds} first."]
+    return [f"{sentence}."]
+
+
+def papers(rows: list[SummaryRow], metric: str) -> list[str]:
     compared = [row for row in rows if row.published_score(metric) or row.published_score("node_accuracy")]
     if not (papers := sorted({row.published.paper for row in compared if row.published})):
         return []

@@ -8,19 +8,14 @@ from pathlib import Path
 from sentlab.pipeline.analysis.rows import SummaryRow
 from sentlab.pipeline.analysis.summary import Summary
 from sentlab.pipeline.corpora.own.spreadsheet import as_plain_cell
+from sentlab.pipeline.report.latex import latex_table
 from sentlab.pipeline.report.main_table import NUMERIC_COLUMNS, main_table, notes
 from sentlab.pipeline.report.wording import corpus_title
 from sentlab.pipeline.storage import Json, write_text
 
-_LATEX = {
-    **{character: "\\" + character for character in "&%$#_{}"},
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\n": " "},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}"},
-}
-
 
 def write_tables(summary: Summary, folder: Path) -> None:
-    for name, table in {"table.md": _markdown, "table.tex": _latex}.items():
+    for name, table in {"table.md": _markdown, "table.tex": latex_table}.items():
         write_text(folder / name, "\n".join(table(summary, corpus) for corpus in summary.corpora))
     records, text = [table_record(row, summary.metric_on(row.corpus)) for row in summary.rows], io.StringIO()
     writer = csv.DictWriter(text, records[0], lineterminator="\n")
@@ -65,24 +60,3 @@ def _markdown(summary: Summary, corpus: str) -> str:
     table = markdown_table(*main_table(summary, corpus), NUMERIC_COLUMNS)
     title, remarks = markdown_text(corpus_title(summary.corpora[corpus])), " ".join(notes(summary, corpus))
     return f"**{title}**\n\n{table}\n\n{markdown_text(remarks)}\n"
-
-
-def _latex_text(text: str) -> str:
-    return "".join(_LATEX.get(character, character) for character in text)
-
-
-def _latex(summary: Summary, corpus: str) -> str:
-    headings, rows = main_table(summary, corpus)
-    head, *body = (" & ".join(map(_latex_text, cells)) + r" \\" for cells in (headings, *rows))
-    caption = " ".join([corpus_title(summary.corpora[corpus]) + ".", *notes(summary, corpus)])
-    columns = "".join("r" if name in NUMERIC_COLUMNS else "l" for name in headings)
-    lines = [
-        r"% Needs \usepackage{booktabs}.",
-        r"\begin{table*}\centering\footnotesize",
-        rf"\begin{{tabular}}{{{columns}}}",
-        *(r"\toprule", head, r"\midrule", *body, r"\bottomrule"),
-        r"\end{tabular}",
-        rf"\caption{{{_latex_text(caption)}}}",
-        r"\end{table*}",
-    ]
-    return "\n".join(lines) + "\n"

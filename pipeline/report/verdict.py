@@ -10,10 +10,16 @@ def verdict(judged: Judgement, seeds_needed: int | None = None, test_rows_needed
     if judged.p is None:
         return "No winner: with one seed, seed variance is unknown. Run both arms with at least three seeds."
     gap = points(judged.difference, judged.metric)
+    margin = points(judged.margin or 0, judged.metric)
     if judged.winner:
         loser = judged.b if judged.winner == judged.a else judged.a
-        return f"{judged.winner} is better than {loser}, by {gap} of {METRICS[judged.metric]}."
-    return f"No winner: the gap of {gap} is within the noise. {_remedy(seeds_needed, test_rows_needed, judged)}"
+        small = f" That is shown to be under the margin of {margin}." if judged.equivalent else ""
+        return f"{judged.winner} is better than {loser}, by {gap} of {METRICS[judged.metric]}.{small}"
+    if judged.equivalent:
+        return f"No different: the gap between {judged.a} and {judged.b} is shown to be under {margin}."
+    unproven = f" Nor is it shown to be under {margin}." if judged.margin else ""
+    remedy = _remedy(seeds_needed, test_rows_needed, judged)
+    return f"No winner: the gap of {gap} is within the noise.{unproven} {remedy}"
 
 
 def _remedy(seeds: int | None, cases: int | None, judged: Judgement) -> str:

@@ -14,7 +14,7 @@ from unittest import mock
 
 from sentlab.pipeline.environment import restoring_variables
 from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.runners.cluster import Cluster, Node, usable_cores
+from sentlab.pipeline.runners.cluster import Cluster, Node, this_machine, usable_cores
 from sentlab.pipeline.runners.request import LOCAL, Request
 from sentlab.pipeline.training.code import PACKAGE
 
@@ -154,4 +154,7 @@ def _describe(request: Request) -> Cluster:
 
     resources = [node["Resources"] for node in ray.nodes() if node["Alive"]]
     nodes = [Node(int(of.get("CPU", 0)), int(of.get("GPU", 0)), int(of.get("memory", 0) / 1e6)) for of in resources]
+    if request.address == LOCAL and any(node.gpus for node in nodes):
+        # Ray also counts GPUs that trials cannot use, such as Apple's.
+        nodes = [node._replace(gpus=min(node.gpus, this_machine(request).gpus)) for node in nodes]
     return Cluster(request, nodes)

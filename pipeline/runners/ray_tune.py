@@ -23,6 +23,8 @@ from sentlab.pipeline.studies.listener import Listener
 from sentlab.pipeline.studies.plan import Job
 from sentlab.pipeline.vectors.matrix import WordVectors
 
+log = logging.getLogger(__name__)
+
 _TRIES = 3
 # An autoscaler adds nodes for as many trials as are waiting.
 _WAITING_FOR_AN_AUTOSCALER = 128
@@ -83,7 +85,7 @@ class RayRunner(Runner):
             "options": ray.cloudpickle.dumps(replace(options, snapshot=None)),
             "snapshot": options.snapshot and self._share(object(), lambda: options.snapshot),
             "megabytes": self.cluster.megabytes_for(job),
-            "gpus": self.cluster.gpus_for(job.spec.model),
+            "gpus": job.gpu_share or self.cluster.gpus_for(job.spec.model),
         }
 
     def _share(self, key: Any, load: Callable[[], Any]) -> bytes:
@@ -155,9 +157,14 @@ class _Collector(tune.Callback, tune.Stopper):
 
     def on_trial_result(self, iteration: int, trials: list[Any], trial: Any, result: Json, **_: Any) -> None:
         job, ended = self.queue.running[trial.config["id"]], result["done"]
+        report, share = result.pop("report"), trial.config["gpus"]  # popped, or Tune would hold every trial's weights
         try:
-            # Popped, or Tune would hold every trial's weights in memory.
-            self.runner.take(job, result.pop("report"), ended, self.listeners)
+            if 0 < share < 1 and (report.failure or "").startswith("OutOfMemoryError"):
+                # A share limits no memory, but a larger one leaves room for fewer other trials.
+                self.queue.again.append(job := replace(job, gpu_share=min(1, 2 * share)))
+                log.warning("%s ran out of GPU memory, and is tried again with %g of a GPU", job.title, job.gpu_share)
+            else:
+                self.runner.take(job, report, ended, self.listeners)
         except OSError as error:  # such as a full disk, which Tune would wrap in an error of its own
             self.error = error
         if ended:

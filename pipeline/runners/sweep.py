@@ -13,6 +13,7 @@ from sentlab.pipeline.metrics.metric import METRICS
 from sentlab.pipeline.models.plugins import lives_in_the_program
 from sentlab.pipeline.models.registry import entry_for
 from sentlab.pipeline.plurals import counted
+from sentlab.pipeline.runners.automatic_seeds import train_in_rounds
 from sentlab.pipeline.runners.cluster import Cluster, this_machine, usable_cores
 from sentlab.pipeline.runners.connection import connect
 from sentlab.pipeline.runners.in_process import InProcessRunner
@@ -69,7 +70,7 @@ class Sweep(ExitStack):
         super().__init__()
         self.folders, self.workspace, self.request = folders, workspace, request
         self.design, self.store = design, TrialStore(workspace.trial_store)
-        self.datasets, self.pace = Datasets(workspace), Pace(usable_cores(request))
+        self.datasets, self.pace = Datasets(workspace.using_gpus(request.gpu_share)), Pace(usable_cores(request))
         self.draft = plan_study(design, folders, workspace.git_commit)
         self.searches = [
             ArmSearch(row, row.search, self.draft.jobs[row.candidates[0].trials[0]], workspace.state / "searches")
@@ -119,11 +120,18 @@ class Sweep(ExitStack):
                 runner.run(search.jobs(), [search, progress], search.scheduler())
             search.close()
         plan = self._plan()
-        journal.note_trials({trial: (job.title, job.arm, job.model) for trial, job in plan.jobs.items()})
+        _note_trials(journal, plan)
         for failure in plan.study.failures:
             journal.note_failure(failure.trial, f"{failure.trial}: {failure.reason}")
         plan = self._race(plan, journal) if self.design.may_drop else plan
-        return plan.without(self._train(plan, journal))
+        if not (most := self.design.grid.most_seeds):
+            return plan.without(self._train(plan, journal))
+
+        def train_a_round(plan: Plan) -> Plan:
+            _note_trials(journal, plan)
+            return plan.without(self._train(plan, journal))
+
+        return train_in_rounds(plan, most, self.store, train_a_round)
 
     def _race(self, plan: Plan, journal: Journal) -> Plan:
         """Train the first few trials of each arm, and return the plan without the arms that are clearly behind."""
@@ -224,7 +232,13 @@ class Sweep(ExitStack):
         yield from (f"to do   {job.title}: {resources(job)}" for job in jobs)
         needs = "".join(f"; {count} need {asked} each" for asked, count in Counter(map(resources, jobs)).items())
         yield f"{len(stored)} done, {len(jobs)} to do{needs}. Available: {cluster}."
+        if most := self.design.grid.most_seeds:
+            yield f"That is the first round. Arms that need more seeds then get up to {most}."
         cluster.check(self.models)
+
+
+def _note_trials(journal: Journal, plan: Plan) -> None:
+    journal.note_trials({trial: (job.title, job.arm, job.model) for trial, job in plan.jobs.items()})
 
 
 class _Failures(Listener):

@@ -12,7 +12,7 @@ from sentlab.pipeline.corpora.published.catalog import recipe_for
 from sentlab.pipeline.errors import SentlabError, unknown
 from sentlab.pipeline.models.registry import Entry, entry_for
 from sentlab.pipeline.storage import Json
-from sentlab.pipeline.studies.grid import ENSEMBLE, ArmGroup, Grid
+from sentlab.pipeline.studies.grid import AUTO, ENSEMBLE, ArmGroup, Grid, seed_range
 from sentlab.pipeline.studies.space import Search
 from sentlab.pipeline.studies.study import as_text
 
@@ -25,11 +25,15 @@ class Overrides:
     vectors: str | None = None
     seeds: int | None = None
     assignments: Sequence[str] = ()
+    most_seeds: int | None = None
 
     def flags(self) -> list[str]:
         """Return these overrides as the flags that `sentlab tune` takes."""
         given = {"corpus": self.corpora, "arm": self.arms, "model": self.models, "set": self.assignments}
-        given |= {"vectors": [self.vectors or ""], "seeds": [str(self.seeds or "")]}
+        seeds, most = str(self.seeds or ""), str(self.most_seeds or "")
+        if (self.seeds, self.most_seeds) == seed_range(AUTO, self.most_seeds):
+            seeds, most = AUTO, "" if self.most_seeds == seed_range(AUTO, None)[1] else most
+        given |= {"vectors": [self.vectors or ""], "seeds": [seeds], "most-seeds": [most]}
         return [word for flag, values in given.items() for value in values if value for word in (f"--{flag}", value)]
 
 
@@ -92,19 +96,30 @@ def apply_to_grid(grid: Grid, overrides: Overrides) -> Grid:
     if overrides.seeds:
         changes["seeds"] = overrides.seeds
         changes["arms"] = [group.model_copy(update={"seeds": None}) for group in changes.get("arms", grid.arms)]
-    return grid.model_copy(update=changes)
+    if overrides.seeds or overrides.most_seeds:
+        changes["most_seeds"] = overrides.most_seeds
+    grid = grid.model_copy(update=changes)
+    if grid.most_seeds and not 2 <= grid.seeds <= grid.most_seeds:
+        raise SentlabError(
+            f"automatic seeds cannot start at {grid.seeds} and end by {grid.most_seeds}; "
+            "give --seeds auto, or a number from 2 to --most-seeds"
+        )
+    return grid
 
 
 def arms_of(grid: Grid, overrides: Overrides) -> list[Arm]:
     arms = [arm for group in grid.arms if not group.ensemble for arm in _expand(group, grid)]
     for name, members in grid.ensembles.items():
         check_keys(members, [arm.name for arm in arms], f"ensemble {name!r}", "arm")
-        if len({arm.seeds or grid.seeds for arm in arms if arm.name in members}) > 1:
+        # Under automatic seeds, an arm with a number of its own would stay behind.
+        if len({arm.seeds or (AUTO if grid.most_seeds else grid.seeds) for arm in arms if arm.name in members}) > 1:
             raise SentlabError(f"ensemble {name!r} combines its arms seed by seed; give them the same `seeds`")
-    ensembles = (group.name or ENSEMBLE for group in grid.arms if group.ensemble)
-    for name, count in Counter([*(arm.name for arm in arms), *ensembles]).items():
-        if count > 1:
-            raise SentlabError(f"{count} arms are named {name!r}; give each its own `name`")
+    ensembles = [group.name or ENSEMBLE for group in grid.arms if group.ensemble]
+    # One name may have other settings on other corpora.
+    for corpus in grid.corpora:
+        for name, count in Counter([*(arm.name for arm in arms if corpus in arm.corpora), *ensembles]).items():
+            if count > 1:
+                raise SentlabError(f"{count} arms are named {name!r}; give each its own `name`, or its own `corpora`")
     if not overrides.models:
         check_keys(grid.defaults, _settings_of(arms), "defaults", "setting")
     arms = [_with_defaults(arm, grid.defaults) for arm in arms]
@@ -181,9 +196,9 @@ def _assign(assignment: str, arms: list[Arm]) -> list[Arm]:
     name, _, key = target.rpartition(".")
     candidates = _named(name, arms) if name else arms
     check_keys([key], _settings_of(candidates), f"--set {assignment}", "setting")
-    changed = {arm.name for arm in candidates if (key not in arm.factor_keys if name else arm.takes_grid_wide(key))}
+    changed = [arm for arm in candidates if (key not in arm.factor_keys if name else arm.takes_grid_wide(key))]
     if not changed:
         raise SentlabError(
             f"--set {assignment}: a preset or a factor fixes {key!r} in every arm; edit the grid instead"
         )
-    return [arm.fixing(key, value) if arm.name in changed else arm for arm in arms]
+    return [arm.fixing(key, value) if arm in changed else arm for arm in arms]

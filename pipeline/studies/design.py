@@ -84,7 +84,7 @@ def design_study(grid: Grid, overrides: Overrides, held_out: bool = True) -> Des
         grid, rows, {arm.entry.name: _facts_of(arm.entry) for arm in arms}, _ensembles(grid, rows, overrides)
     )
     for info in (info for info in corpora if info.own and held_out):
-        check_splits(recipe_for(info.name).read([]), max(row.seeds or grid.seeds for row in rows))
+        check_splits(recipe_for(info.name).read([]), max(row.seeds or grid.most_seeds or grid.seeds for row in rows))
     for source in design.vectors():
         source.check()
     return design

@@ -10,13 +10,22 @@ from sentlab.pipeline.corpora.published.catalog import add_corpus, forget_own_co
 from sentlab.pipeline.errors import SentlabError, unknown
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.studies.space import Search
+from sentlab.pipeline.studies.study import USUAL_MARGIN
 from sentlab.pipeline.vectors.sources import VectorSource
 from sentlab.pipeline.workspace import Workspace
 
 SHIPPED = Path(__file__).parents[2] / "grids"
-ENSEMBLE = "ensemble"
+ENSEMBLE, AUTO = "ensemble", "auto"
+_FIRST_SEEDS, _USUAL_MOST_SEEDS = 3, 20
 
 Values = Annotated[list[Any], Field(min_length=1)]
+
+
+def seed_range(seeds: int | str | None, most: Any) -> tuple[int | None, int | None]:
+    """Return the seeds to start with, and the most to end with if they are automatic."""
+    if not isinstance(seeds, str):
+        return seeds, most
+    return 2 if most == 2 else _FIRST_SEEDS, _USUAL_MOST_SEEDS if most is None else most
 
 
 class ArmGroup(BaseModel):
@@ -58,10 +67,19 @@ class Grid(BaseModel):
     corpora: list[str] = Field(min_length=1)
     vectors: list[VectorSource] = Field([VectorSource(source="word2vec-44k")], min_length=1)
     seeds: StrictInt = Field(3, ge=1)
+    most_seeds: StrictInt | None = Field(None, ge=2)  # if given, arms get more than `seeds` as they need them
+    margin: float = Field(USUAL_MARGIN, gt=0, allow_inf_nan=False)  # in points: a smaller gap counts as none
     metric: str | None = None  # by default, the usual one of each corpus's task
     neighbours: list[str] = ["good", "bad", "n't", "!", ","]
     defaults: Json = {}
     arms: list[ArmGroup] = Field(min_length=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_automatic_seeds(cls, value: Any) -> Any:
+        if isinstance(value, dict) and value.get("seeds") == AUTO:
+            return value | dict(zip(("seeds", "most_seeds"), seed_range(AUTO, value.get("most_seeds")), strict=True))
+        return value
 
     @property
     def ensembles(self) -> dict[str, list[str]]:

@@ -6,7 +6,7 @@ from sentlab.pipeline.studies.plan import Job
 
 class Listener:
     def started(self, job: Job) -> None:
-        """The trial has begun. This may come again, if its worker dies."""
+        """The trial has begun. This may come again, if its worker dies or its GPU runs out of memory."""
 
     def progressed(self, job: Job, curve: list[Json]) -> None:
         pass

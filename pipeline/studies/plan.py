@@ -1,6 +1,6 @@
 """Turn a design and its prepared data into trials with ids."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -43,6 +43,7 @@ class Job:
     trees: Path | None = None
     size: DataSize = DataSize(0, 0, 0, None)  # noqa: RUF009  (it is frozen)
     searching: bool = False
+    gpu_share: float | None = None  # in place of the usual one, once that has proved too small
 
     @property
     def keep_model(self) -> bool:
@@ -105,6 +106,20 @@ class Plan:
             dropped=[*self.study.dropped, dropped],
         )
 
+    def with_seeds(self, counts: Mapping[tuple[str, str], int]) -> "Plan":
+        """Return the plan with more seeds for some rows, which are named by their corpus and arm."""
+        study, jobs = self.study.model_copy(deep=True), dict(self.jobs)
+        for row in (row for row in study.rows if (row.corpus, row.arm) in counts):
+            row.seeds = counts[row.corpus, row.arm]
+            for candidate in row.candidates:
+                first = self.jobs[candidate.trials[0]]
+                for seed, fold in list(product(range(row.seeds), range(row.folds)))[len(candidate.trials) :]:
+                    spec = TrialSpec(**first.spec.model_dump() | {"seed": seed, "fold": fold})
+                    candidate.trials.append(spec.id)
+                    title = study.trial_title(row, spec)
+                    jobs.setdefault(spec.id, replace(first, spec=spec, title=title, arm=row.arm, model=row.model))
+        return Plan(study, jobs)
+
     def _with(self, **changes: object) -> "Plan":
         study = self.study.model_copy(update=changes)
         return Plan(study, {trial: self.jobs[trial] for trial in study.trial_ids()})
@@ -124,6 +139,7 @@ def plan_study(design: Design, folders: DataFolders, git_commit: str | None) -> 
         grid=grid.name, description=grid.description, seeds=grid.seeds, metric=metric, rows=rows, git_commit=git_commit
     )
     study.vector_sources, study.ensembles = list(design.vectors()), design.ensembles
+    study.margin = grid.margin
     jobs: dict[str, Job] = {}
     for row in study.rows:
         model, corpus, vocabulary = design.models[row.model], folders.corpus(row.corpus), folders.vocabulary(row.corpus)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from statistics import fmean
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, Field, model_validator
 
@@ -11,6 +11,8 @@ from sentlab.pipeline.storage import Json
 from sentlab.pipeline.studies.space import Point, Search
 from sentlab.pipeline.training.spec import TrialSpec
 from sentlab.pipeline.vectors.sources import VectorSource
+
+USUAL_MARGIN = 1.0  # in points
 
 
 class Candidate(BaseModel):
@@ -43,6 +45,7 @@ class Row(BaseModel):
     points: list[Point] = []  # that the search tried
     metric: str = ""  # that dev chooses by
     seeds: int | None = Field(None, exclude_if=lambda seeds: seeds is None)  # if not the study's
+    seeds_stopped: Literal["precise", "limit"] | None = Field(None, exclude_if=lambda why: why is None)
 
     def contests(self) -> Iterator[list[Entrant]]:
         """Yield each set of entrants among which dev picks one winner.
@@ -92,6 +95,7 @@ class Study(BaseModel):
     grid: str
     description: str
     seeds: int
+    margin: float = USUAL_MARGIN
     metric: str = "accuracy"  # of its first corpus; others may have their own
     command: str | None = None
     rows: list[Row]

@@ -18,6 +18,7 @@ from sentlab.pipeline.checking import checked
 from sentlab.pipeline.environment import restoring_variables
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.runners.request import Request, requested
+from sentlab.pipeline.studies.grid import AUTO, seed_range
 from sentlab.pipeline.tracking.experiment import QUIETENED_LOGGERS
 from sentlab.pipeline.workspace import Workspace
 
@@ -30,7 +31,7 @@ Changes = Mapping[str, Any] | Names
 _TURN = RLock()
 _FLAG = re.compile(
     r"(?<![\w-])--(address|corpus|encoder|folds|gpus|group|label|merge-labels|minutes|out|pair|set|target|task|text|"
-    r"tree|vectors|wait|workers)\b"
+    r"most-seeds|seeds|tree|vectors|wait|workers)\b"
     r"(?: (\d+)\b)?"
 )
 
@@ -51,6 +52,7 @@ def python_call(set_keyword: str = "set") -> Iterator[None]:
 
 
 def _with_keywords(message: str) -> str:
+    message = message.replace("--seeds auto", '`seeds="auto"`')
     message = message.replace("--no-header", "`header=False`").replace("--header", "`header=True`")
     message = re.sub(r"--task (label|multi-label|tags|lm|seq2seq)\b", r'`task="\1"`', message)
     return _FLAG.sub(_as_keyword, message)
@@ -62,6 +64,8 @@ def _as_keyword(flag: re.Match[str]) -> str:
 
 class _Numbers(BaseModel):
     seeds: int | None = Field(None, ge=1)
+    most_seeds: int | None = Field(None, ge=2)
+    margin: float | None = Field(None, gt=0, allow_inf_nan=False)
     workers: int | None = Field(None, ge=0)
     gpus: float | None = Field(None, ge=0, le=1)
     minutes: float | None = Field(None, gt=0, allow_inf_nan=False)
@@ -69,6 +73,13 @@ class _Numbers(BaseModel):
 
 def check_numbers(**numbers: Any) -> None:
     checked(_Numbers, numbers, "the keywords")
+
+
+def seeds_asked(seeds: int | str | None, most_seeds: int | None) -> dict[str, Any]:
+    """Check these keywords, and return them as `Overrides` takes them."""
+    check_numbers(seeds=None if seeds == AUTO else seeds, most_seeds=most_seeds)
+    first, last = seed_range(seeds if seeds is None or seeds == AUTO else int(seeds), most_seeds)
+    return {"seeds": first, "most_seeds": last}
 
 
 def request_for(workers: int | None, address: str | None, gpus: float | None = None, wait: bool = False) -> Request:

@@ -68,6 +68,7 @@ def compare(
     corpus: str | None,
     metric: str | None,
     workspace: Workspace | None = None,
+    margin: float | None = None,
 ) -> Comparison:
     """Compare arm `a` of a results folder with its arm `b`, or with arm `b` of the folder `against`."""
     ours, theirs = (
@@ -89,7 +90,7 @@ def compare(
     matchup = Matchup.of(first, second, metric)
     if against and a == b:
         matchup = replace(matchup, b=f"{b} of {against}")
-    judged = matchup.judge()
+    judged = Judgement(**matchup.judge().as_json(), **(matchup.equivalence(margin) if margin else {}))
     needed = what_would_settle(matchup.estimate) if judged.is_open else {}
     ways = differences(first, second)
     attribution = None

@@ -80,7 +80,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         metric: str | None = None,
         class_weights: bool | None = None,
         folds: int = 5,
-        seeds: int | None = None,
+        seeds: int | str | None = None,
         tokenised: bool = False,
         plugins: Plugins = None,
         random_state: int | None = 0,

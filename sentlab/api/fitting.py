@@ -84,7 +84,8 @@ def fit(
     vectors: AnyPath | None = None,
     encoder: AnyPath | None = None,
     minutes: float | None = None,
-    seeds: int | None = None,
+    seeds: int | str | None = None,
+    most_seeds: int | None = None,
     metric: str | None = None,
     class_weights: bool | None = None,
     set: Changes = None,
@@ -92,6 +93,7 @@ def fit(
     out: AnyPath | None = None,
     workers: int | None = None,
     address: str | None = None,
+    gpus: float | None = None,
 ) -> FitResult:
     """Compare a short list of models on your data, and return their scores and the winner.
 
@@ -117,7 +119,8 @@ def fit(
             the texts, which is downloaded once.
         minutes: Also try fine-tuning the encoder, if all should then end within this time. A model that writes
             is sized to end within it.
-        seeds: Repeat it all this many times. Default: 2 to 5, by the data.
+        seeds: Repeat it all this many times or, with "auto", until the scores are precise. Default: 2 to 5.
+        most_seeds: The limit of automatic seeds. Default: 20.
         metric: "accuracy" or "macro_f1" for one label, by default the latter if the classes are imbalanced;
             "macro_f1" or "micro_f1" for several; "span_f1" or "token_accuracy" for tags; "bleu", "chrf" or
             "exact_match" for sequence-to-sequence.
@@ -128,6 +131,7 @@ def fit(
             A model and report that are there already are kept in `out/earlier`.
         workers: Train through Ray, with at most this many trials at once. Default, or 0: in this process.
         address: Train on this Ray cluster.
+        gpus: Require this share of a GPU for each neural trial. 0 keeps to the CPUs.
     """
     tables = {"path": data, "dev": dev, "test": test}
     columns: Json = {"text": text, "label": label, "group": group, "tree": tree, "pair": pair, "target": target}
@@ -135,13 +139,13 @@ def fit(
     options |= {} if folds is None else {"folds": folds}
     with calls.python_call():
         named = [*calls.as_list(model), *calls.as_list(models)]
-        choices = choices_of(named, vectors, seeds, set, metric, class_weights, encoder, minutes)
-        choices, request = replace(choices, keep_folds=folds is not None), calls.request_for(workers, address)
+        choices = choices_of(named, vectors, seeds, set, metric, class_weights, encoder, minutes, most_seeds)
+        choices, request = replace(choices, keep_folds=folds is not None), calls.request_for(workers, address, gpus)
         workspace, folder = place_to_fit(out, plugins)
         with as_files(tables, columns, options, workspace.state / "frames") as files:
             given: Json = columns | options | {"model": choices.overrides.models, "vectors": choices.overrides.vectors}
             given |= {"seeds": seeds, "metric": metric, "class_weights": class_weights, "set": set}
-            given |= {"encoder": choices.encoder, "minutes": minutes}
+            given |= {"encoder": choices.encoder, "minutes": minutes, "most_seeds": most_seeds}
             result = fit_files(files, choices, workspace, request, folder, _as_call(tables, given))
         require_every_trial(result.summary.failures)
         own = recipe_for(result.winner.corpus).own
@@ -152,21 +156,24 @@ def fit(
 def choices_of(
     models: list[str],
     vectors: AnyPath | None,
-    seeds: int | None,
+    seeds: int | str | None,
     changes: Changes,
     metric: Any,
     class_weights: bool | None,
     encoder: AnyPath | None,
     minutes: float | None = None,
+    most_seeds: int | None = None,
 ) -> Choices:
     """Check the keywords that `fit` and the estimator share."""
-    calls.check_numbers(seeds=seeds, minutes=minutes)
+    calls.check_numbers(minutes=minutes)
     if metric is not None and metric not in METRICS:
         raise unknown("metric", str(metric), METRICS)
     if class_weights not in (None, True, False):
         raise SentlabError(f"class_weights is {class_weights!r}; give True, False, or None to let dev decide")
     source = fspath(vectors) if vectors else None
-    overrides = Overrides(models=models, vectors=source, seeds=seeds, assignments=calls.as_assignments(changes))
+    overrides = Overrides(
+        models=models, vectors=source, assignments=calls.as_assignments(changes), **calls.seeds_asked(seeds, most_seeds)
+    )
     return Choices(overrides, metric, class_weights, next(iter(calls.as_list(encoder)), None), minutes)
 
 
@@ -194,6 +201,7 @@ def fit_files(
     files: OwnFiles, choices: Choices, workspace: Workspace, request: Request, folder: Path, command: str
 ) -> FitResult:
     """Run the study and save its winner. The caller checks the summary's `failures`."""
+    workspace = workspace.using_gpus(request.gpu_share)
     planned = design_fit(files, choices, workspace, request)
     with one_sweep_at_a_time(workspace):
         with rewriting(folder, FITTED, keep_earlier=True) as draft:

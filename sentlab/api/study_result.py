@@ -7,7 +7,7 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sentlab.api.calls import AnyPath, Plugins, as_list, python_call
+from sentlab.api.calls import AnyPath, Plugins, as_list, check_numbers, python_call
 from sentlab.api.comparing import Comparison, compare
 from sentlab.api.fitted_folder import with_arm
 from sentlab.pipeline.analysis.arms import OwnArm, find_arm
@@ -72,12 +72,17 @@ class StudyResult:
         against: "StudyResult | AnyPath | None" = None,
         corpus: str | None = None,
         metric: str | None = None,
+        margin: float | None = None,
     ) -> Comparison:
-        """Say whether arm `a` is better than arm `b`, which may be from the other study `against`."""
+        """Say whether arm `a` is better than arm `b`, which may be from the other study `against`.
+
+        With a `margin`, in points, also say whether they are `equivalent`: the gap is shown to be under that.
+        """
         with python_call():
+            check_numbers(margin=margin)
             other = against._results().folder if isinstance(against, StudyResult) else against
             folder = Path(other).expanduser() if other else None
-            return compare(self._results().folder, a, b, folder, corpus, metric, self._workspace)
+            return compare(self._results().folder, a, b, folder, corpus, metric, self._workspace, margin)
 
     def predictions(self, arm: str, *, corpus: str | None = None) -> "pd.DataFrame":
         """Return an arm's answer to each test row on each seed: text, label, prediction, probability and seed.

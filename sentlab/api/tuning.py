@@ -40,7 +40,8 @@ def tune(
     arms: Names = None,
     models: Names = None,
     vectors: AnyPath | None = None,
-    seeds: int | None = None,
+    seeds: int | str | None = None,
+    most_seeds: int | None = None,
     set: Changes = None,
     plugins: Plugins = None,
     out: AnyPath | None = None,
@@ -57,7 +58,8 @@ def tune(
         arms: Keep only these arms.
         models: Replace the arms by these models, with their default settings.
         vectors: Replace the grid's default word vectors.
-        seeds: Train each arm this many times.
+        seeds: Train each arm this many times or, with "auto", until its score is precise.
+        most_seeds: The limit of automatic seeds. Default: 20.
         set: Change settings, such as `{"epochs": 2, "rntn.dim": 30}`.
         plugins: Files that register models, beside those in params.yaml.
         out: The results folder. Without it, all is temporary and nothing is logged to MLflow.
@@ -67,15 +69,14 @@ def tune(
         wait: Wait for an autoscaler if the cluster lacks resources.
     """
     with calls.python_call():
-        calls.check_numbers(seeds=seeds)
         request = calls.request_for(workers, address, gpus, wait)
         overrides = Overrides(
             calls.as_list(corpora),
             calls.as_list(arms),
             calls.as_list(models),
             fspath(vectors) if vectors else None,
-            seeds,
-            calls.as_assignments(set),
+            assignments=calls.as_assignments(set),
+            **calls.seeds_asked(seeds, most_seeds),
         )
         design, command = design_for(grid, overrides, Workspace.find(), plugins)
         workspace, folder = calls.place_to_work(out)

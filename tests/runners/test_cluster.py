@@ -1,5 +1,6 @@
 """Real Ray on three nodes, inside a network of its own."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -91,6 +92,17 @@ def test_nodes_without_sentlab_or_the_workspace_give_the_predictions_of_a_local_
     assert "4 trials were given a GPU but ran on the CPU" in nodes["said"]
     seen_by_a_node = Path(f"/proc/{nodes['added'][0].pid}/root")
     assert [list((seen_by_a_node / path.relative_to("/")).iterdir()) for path in (site, ROOT / "pipeline")] == [[], []]
+
+
+def test_a_trial_that_runs_out_of_gpu_memory_is_tried_again_with_a_larger_share(cluster, nodes, site):
+    folder = new_workspace(site / "hungry")
+    needs_it_all = """import ray, torch
+        if ray.get_runtime_context().get_assigned_resources()["GPU"] < 1:
+            raise torch.OutOfMemoryError("CUDA out of memory")"""
+    (folder / "plugin.py").write_text(plugin_source(train=needs_it_all, more="uses_gpu = True"))
+    said = tune(cluster, folder, "--model", "mine", "--seeds", 1, "--out", "out").stderr
+    assert re.findall(r"ran out of GPU memory, and is tried again with (\S+)", said) == ["0.5", "1"]
+    assert len(predictions_by_trial(folder / "out")) == 1
 
 
 def test_a_dry_run_lists_trials_and_resources_and_trains_nothing(cluster, nodes):

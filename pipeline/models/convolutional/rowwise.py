@@ -5,6 +5,7 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from sentlab.pipeline.models.embedding import RANDOM, small_vectors
+from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.models.neural import NeuralModel, StepSettings
 
 
@@ -16,6 +17,9 @@ class RowwiseSettings(StepSettings):
     rate: float = Field(0.03, gt=0, description="AdaGrad rate of the filters and the classifier")
     word_rate: float = Field(0.03, gt=0, description="AdaGrad rate of the word vectors")
     l2: float = Field(1e-4, ge=0, description="weight decay on all but the word vectors")
+    word_l2: float = Field(0, ge=0, description="weight decay on the word vectors, even those that a batch lacks")
+    word_sd: float = Field(0.1, gt=0, description="sd that random word vectors start with")
+    restart: int | None = Field(None, ge=1, description="clear AdaGrad's sums after every so many epochs")
 
 
 class RowwiseConvolution(nn.Module):
@@ -38,8 +42,18 @@ class RowwiseModel(NeuralModel):
     batches_by_length = True
 
     def words(self) -> nn.Embedding:
-        return self.embedding(small_vectors(self.settings, self.task, self.settings.dim, 0.1))
+        start = small_vectors(self.settings, self.task, self.settings.dim, self.settings.word_sd)
+        return self.embedding(start, sparse=not self.settings.word_l2)
+
+    def train_epoch(self, examples: Examples, epoch: int) -> float:
+        if self.settings.restart and (epoch - 1) % self.settings.restart == 0:
+            self.optimisers = self.build_optimisers()
+        return super().train_epoch(examples, epoch)
 
     def build_optimisers(self) -> list[torch.optim.Optimizer]:
         rest = torch.optim.Adagrad(self.above_embedding(), self.settings.rate, weight_decay=self.settings.l2, eps=1e-6)
-        return [rest, *self.word_optimisers()]
+        if not self.settings.word_l2 or self.settings.frozen:
+            return [rest, *self.word_optimisers()]
+        # 1e-3 is about 1e-6 under the root. With much less, the decay alone would move a rare word at the full rate.
+        table, options = self.network.embedding.weight, {"weight_decay": self.settings.word_l2, "eps": 1e-3}
+        return [rest, torch.optim.Adagrad([table], self.settings.word_rate, fused=self.task.use_kernels, **options)]

@@ -8,7 +8,7 @@ New vectors start at zero and see the whole window; gensim's own inference is ra
 """
 
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy import float32, ndarray
@@ -34,6 +34,10 @@ class ParagraphSettings(EpochSettings):
     dim: int = Field(400, ge=1, description="size of each of a text's two vectors")
     window: int = Field(8, ge=1, description="PV-DM's context: this many words on each side")
     rate: float = Field(0.15, gt=0, description="SGD rate of the first epoch; it falls in a line to zero")
+    classifier_reads: Literal["trained", "inferred"] = Field(
+        "trained", description="the training rows' own vectors, or ones fitted afterwards as a new text's are"
+    )
+    classifier_rows: int | None = Field(None, ge=1, description="the classifier learns from so many, the longest")
 
 
 @register(
@@ -60,7 +64,8 @@ class ParagraphVec(CountingModel):
             trainer.alpha = rates[-1]
             trainer.train(documents, total_examples=len(documents), epochs=1, end_alpha=rates[-1])
         self.passes += 1
-        self.learnt = {"rates": rates.astype(float32), **self._frozen_parts(), **self._classifier(examples.labels)}
+        self.learnt = {"rates": rates.astype(float32), **self._frozen_parts()}
+        self.learnt |= self._classifier(examples, order)
 
     @cached_property
     def trainers(self) -> dict[str, Any]:
@@ -90,14 +95,19 @@ class ParagraphVec(CountingModel):
             **{kind: trainer.syn1 for kind, trainer in self.trainers.items()},
         }
 
-    def _classifier(self, labels: ndarray) -> Weights:
+    def _classifier(self, examples: Examples, order: list[int]) -> Weights:
         """Fit multinomial logistic regression on the training rows' vectors, and return its weights.
 
         It is fitted as an MLP with no hidden layer, which needs no copy of all the vectors.
         """
         from sklearn.neural_network import MLPClassifier
 
-        tables = [trainer.dv.vectors for trainer in self.trainers.values()]
+        tables, labels = [trainer.dv.vectors for trainer in self.trainers.values()], examples.labels
+        if self.settings.classifier_rows:
+            kept = np.array(order)[np.argsort(-examples.lengths[order], kind="stable")[: self.settings.classifier_rows]]
+            examples, tables, labels = examples.take(kept), [table[kept] for table in tables], labels[kept]
+        if self.settings.classifier_reads == "inferred":
+            tables = np.hsplit(self.infer(examples), len(_KINDS))
         random, seen = stream(self.task.seed, "classifier"), np.unique(labels)
         fitted = MLPClassifier((), alpha=1.0, batch_size=128, random_state=self.task.seed)
         for _ in range(_CLASSIFIER_STEPS * 128 // _CLASSIFIER_ROWS):

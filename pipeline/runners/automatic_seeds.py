@@ -1,0 +1,71 @@
+"""Train a study in rounds, each of which adds seeds to the arms that need them.
+
+The rounds depend only on the trials' results, and are always gone through from the first. So a study ends the same
+whether or not it was interrupted, and whatever else the store holds.
+"""
+
+import logging
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from sentlab.pipeline.analysis.arms import own_arms
+from sentlab.pipeline.analysis.seeds import SEEDS_A_ROUND, needing_seeds
+from sentlab.pipeline.corpora.corpus import POOL, TEST, Corpus
+from sentlab.pipeline.studies.plan import Plan
+from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.store import TrialStore
+from sentlab.pipeline.studies.study import Study
+from sentlab.pipeline.training.outcome import Outcome
+
+log = logging.getLogger(__name__)
+
+
+class _InStore(Results):
+    """A plan's results while they are only in the trial store."""
+
+    def __init__(self, plan: Plan, store: TrialStore) -> None:
+        self.plan, self.store = plan, store
+
+    @property
+    def study(self) -> Study:
+        return self.plan.study
+
+    @cached_property
+    def outcomes(self) -> dict[str, Outcome]:
+        return {trial: self.store.outcome(trial) for trial in self.plan.jobs}
+
+    @cached_property
+    def _groups(self) -> dict[str, np.ndarray]:
+        folders = {job.spec.corpus: job.corpus for job in self.plan.jobs.values() if self.info(job.spec.corpus).own}
+        corpora = {name: Corpus.load(folder) for name, folder in folders.items()}
+        return {name: of.sentences["group"].to_numpy()[of.rows(TEST, POOL)] for name, of in corpora.items()}
+
+    def test_groups(self, corpus: str) -> np.ndarray | None:
+        return self._groups.get(corpus)
+
+
+def train_in_rounds(plan: Plan, most: int, store: TrialStore, train: Callable[[Plan], Plan]) -> Plan:
+    """Return the plan as it ends. `train` trains a plan, and returns it without the arms that failed."""
+    automatic = {(row.corpus, row.arm) for row in plan.study.rows if row.seeds is None}
+    while True:
+        plan = train(plan)
+        results, rows = _InStore(plan, store), {(row.corpus, row.arm): row for row in plan.study.rows}
+        wanting = [
+            (corpus, arm)
+            for corpus in plan.study.corpora
+            for group in needing_seeds(own_arms(results, corpus))
+            for arm in sorted(group)
+            if (corpus, arm) in automatic
+        ]
+        had = {key: rows[key].seeds or plan.study.seeds for key in wanting}
+        counts = {key: min(most, seeds + SEEDS_A_ROUND) for key, seeds in had.items() if seeds < most}
+        if not counts:
+            break
+        names = (f"{plan.study.title(rows[key])} (to {seeds})" for key, seeds in counts.items())
+        log.info("seed noise still widens some intervals, so these get more seeds: %s", ", ".join(names))
+        plan = plan.with_seeds(counts)
+    for key in automatic & rows.keys():
+        rows[key].seeds_stopped = "limit" if key in wanting else "precise"
+    return plan

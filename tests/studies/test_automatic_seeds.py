@@ -1,0 +1,120 @@
+"""`--seeds auto` and margins, on models whose noise is known."""
+
+import json
+
+import pytest
+
+import sentlab
+from tests.programs import call, rows_by_arm
+
+PLUGIN = """
+import numpy as np
+import sentlab
+from sentlab.pipeline.models.counting.naive_bayes import NaiveBayes, NaiveBayesSettings
+
+class Shaky(NaiveBayesSettings):
+    noise: float = 0
+    fails_at: int = -1
+
+@sentlab.register("shaky", "naive Bayes, with a share of its answers turned round that depends on the seed")
+class Model(NaiveBayes):
+    Settings = Shaky
+
+    def predict(self, examples):
+        assert self.task.seed != self.settings.fails_at
+        answers = super().predict(examples)
+        turned = int(len(answers) * self.settings.noise * [0, 1, 0.5][self.task.seed % 3])
+        answers[:turned] = answers[:turned, ::-1].copy()
+        return answers
+"""
+ARMS = [
+    "nb",
+    {"name": "wild", "model": "shaky", "settings": {"noise": 0.6}},
+    {"name": "mild", "model": "shaky", "settings": {"noise": 0.03}},
+    {"name": "held", "model": "shaky", "settings": {"noise": 0.5}, "seeds": 2},
+]
+
+
+@pytest.fixture
+def study(here):
+    (here / "shaky.py").write_text(PLUGIN)
+
+    def run(arms=ARMS, out="out", **more):
+        grid = {"corpora": ["synthetic"], "seeds": "auto", "most_seeds": 12, "arms": arms} | more
+        return sentlab.tune(grid, plugins="shaky.py", out=out)
+
+    return run
+
+
+def seeds_of(result):
+    return {row.arm: (row.seeds, row.seeds_stopped) for row in result.summary.rows}
+
+
+def test_only_noisy_arms_get_more_seeds_and_the_table_says_why_they_stopped(study, here):
+    found = seeds_of(study())
+    assert (found["nb"], found["wild"], found["held"]) == ((3, "precise"), (12, "limit"), (2, None))
+    assert 3 < found["mild"][0] < 12
+    assert "wild met the limit of 12 first" in (here / "out/table.md").read_text()
+
+
+def test_it_ends_the_same_whatever_the_store_holds(study, here):
+    first = rows_by_arm(study(out="first").folder)
+    study(out="again", seeds=12, most_seeds=None)
+    study(out="again", most_seeds=5)
+    again = rows_by_arm(study(out="again").folder)
+    assert {arm: row["metrics"] for arm, row in again.items()} == {arm: row["metrics"] for arm, row in first.items()}
+
+
+def test_members_of_an_ensemble_and_corners_of_a_design_keep_in_step(study):
+    crossed = {"name": "crossed", "model": "shaky", "factors": {"noise": [0, 0.6]}}
+    result = study([*ARMS[:2], "binb", {"ensemble": ["nb", "wild"]}, crossed], most_seeds=5)
+    assert [row.arm for row in result.summary.rows if row.seeds != 5] == ["binb"]
+    assert len(result.summary.attribution) == 1
+
+
+def test_an_arm_that_fails_in_a_later_round_is_left_out(study, here):
+    with pytest.raises(sentlab.SentlabError, match="1 trial did not finish"):
+        study([*ARMS[:2], {"name": "late", "model": "shaky", "settings": {"noise": 0.6, "fails_at": 4}}], most_seeds=7)
+    assert {arm: row["seeds"] for arm, row in rows_by_arm(here / "out").items()} == {"nb": 3, "wild": 7}
+
+
+def test_the_flags_and_fit(here):
+    asked = ["tune", "--corpus", "synthetic", "--model", "nb", "--workers", 0, "--out", "out", "--seeds"]
+    call(here, *asked, "auto", "--most-seeds", 6)
+    assert json.loads((here / "out/trials/study.json").read_text())["command"].endswith("--seeds auto --most-seeds 6")
+    assert "neither auto nor a whole number" in call(here, *asked, "many", ok=False).stderr
+    assert "cannot start at 9 and end by 6" in call(here, *asked, 9, "--most-seeds", 6, ok=False).stderr
+    rows = "".join(f"{word} {n},{'ab'[n % 2]}\n" for n, word in enumerate(["so good", "so bad", "fine"] * 20))
+    (here / "own.csv").write_text("text,label\n" + rows)
+    fitted = sentlab.fit("own.csv", models=["majority", "nb"], seeds="auto", most_seeds=5, folds=2, gpus=0)
+    assert seeds_of(fitted)["nb"][0] == 5
+
+
+def test_a_margin_shows_arms_to_be_no_different(study, here):
+    result = study(["nb", {"name": "twin", "model": "shaky"}, ARMS[1]], seeds=3, most_seeds=None, margin=5)
+    assert result.compare("twin", "nb", margin=5).verdict.startswith("No different")
+    assert [result.compare(arm, "nb", margin=0.01).equivalent for arm in ("twin", "wild")] == [False, False]
+    assert json.loads(call(here, "compare", "out", "twin", "nb", "--margin", 5, "--json").stdout)["equivalent"] is True
+    assert "equivalent" not in result.compare("twin", "nb").as_json()
+    assert "| = +0.0 |" in (here / "out/table.md").read_text()
+    assert "No different from it, to within 5.0 points: twin" in (here / "out/report.html").read_text()
+
+
+def test_one_name_may_have_other_settings_on_other_corpora(here):
+    arms = [
+        {"model": "nb", "corpora": ["synthetic"]},
+        {"model": "nb", "corpora": ["memory-2"], "settings": {"alpha": 2}},
+    ]
+    grid = {"corpora": ["synthetic", "memory-2"], "seeds": 1, "arms": arms}
+    assert [(row.arm, row.settings["alpha"]) for row in sentlab.tune(grid).summary.rows] == [("nb", 1), ("nb", 2)]
+    with pytest.raises(sentlab.SentlabError, match="2 arms are named 'nb'"):
+        sentlab.tune(grid | {"arms": [*arms, "nb"]})
+
+
+def test_the_latex_table_is_fit_for_a_paper(study, here):
+    study(["binb", {"name": "50%_off", "model": "shaky", "settings": {"noise": 0.6}}], name="my grid", most_seeds=3)
+    lines = (here / "out/table.tex").read_text().splitlines()
+    assert lines[4].startswith("Model & Accuracy & 95\\% interval & Gap")
+    assert lines[6].startswith("\\textbf{BiNB} & \\textbf{")
+    assert lines[7].startswith("50\\%\\_off & ") and "--" in lines[7] and "& $-" in lines[7]
+    assert lines[-2] == "\\label{tab:my-grid-synthetic}"
