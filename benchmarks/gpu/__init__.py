@@ -23,7 +23,7 @@ CORPORA = {
     SEQ2SEQ: "synthetic-seq2seq",
 }
 # Nothing new is started after this, so that it ends within eight minutes.
-_SECONDS = 400
+_SECONDS = 320
 
 
 def measure(only: str, encoder: str, on_cpu: bool) -> Iterator[str]:

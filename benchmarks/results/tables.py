@@ -140,7 +140,8 @@ def reproduced(summaries: dict[str, KeptSummary]) -> str:
 def costs(summaries: dict[str, KeptSummary]) -> str:
     numbers, rows = ["Seeds", "Trials", "Core-minutes"], []
     for name, summary in summaries.items():
-        seeds = " or ".join(map(str, sorted({row.seeds for row in summary.rows})))
+        counts = sorted({row.seeds for row in summary.rows})
+        seeds = f"{counts[0]} to {counts[-1]}" if counts[1:] else str(counts[0])
         figures = seeds, summary.trials, round(summary.seconds / 60)
         processors = "; ".join(dict.fromkeys(machine["hardware"] for machine in summary.machines))
         # Not through markdown_table, which would escape the backticks.

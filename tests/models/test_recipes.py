@@ -99,3 +99,21 @@ def test_a_gpu_step_never_reads_a_value_back(name):
     model = build_model(name, device="meta")
     model.dropout_stream = np.random.default_rng(0)
     assert model.step(examples_for(model, SENTENCES, LABELS)).device.type == "meta"
+
+
+def test_word_decay_reaches_words_that_no_batch_has_and_a_restart_clears_adagrads_sums():
+    model = build_model("dcnn", dim=4, word_l2=0.01, restart=2, batch_size=2)
+    examples, unused = Examples.of([[1, 2], [3]], [0, 1]), np.abs(model.weights()["embedding.weight"][20]).sum()
+    steps = []
+    for epoch in (1, 2, 3):
+        model.train_epoch(examples, epoch)
+        steps.append(float(model.optimiser_state()["0.0.step"]))
+    assert steps == [1, 2, 1]
+    assert np.abs(model.weights()["embedding.weight"][20]).sum() < unused
+
+
+@pytest.mark.parametrize("reads", ["trained", "inferred"])
+def test_paragraph_vectors_classifier_can_leave_out_the_short_rows(reads):
+    model = build_model("paragraph-vec", classes=3, dim=8, classifier_rows=4, classifier_reads=reads)
+    model.train_epoch(examples := Examples.of([[1, 2, 3], [4, 5, 6]] * 2 + [[7]] * 9, [0, 1] * 2 + [2] * 9), 1)
+    assert model.predict(examples)[:, 2].max() == 0

@@ -1,8 +1,8 @@
 """The dynamic CNN (Kalchbrenner et al. 2014). Each layer is a wide row-wise convolution, folding, k-max pooling, tanh.
 
 Folding adds neighbouring rows. Layer l of L keeps, in order, the max(k, ceil((L - l) / L x length)) largest values.
-Departures: the paper's sizes for binary SST are the default on every corpus; an odd last row is folded with zeros;
-a sentence too short to give k values is filled up with zeros; AdaGrad's rate is 0.03, not 0.1.
+Departures: the paper's sizes for binary SST are the default, and kim-rivals.yaml has the others; an odd last row is
+folded with zeros; a sentence too short to give k values is filled up with zeros; AdaGrad's rate is 0.03, not 0.1.
 """
 
 from typing import Annotated, Any, Self
@@ -84,6 +84,27 @@ def k_max(x: Tensor, lengths: Tensor, k: Tensor, most: int) -> Tensor:
     "dcnn",
     "dynamic CNN: wide convolutions, folding and k-max pooling",
     Published("Kalchbrenner 2014", {"sst1": 48.5, "sst2": 86.8, "trec": 93.0}),
+    Published(
+        "Kalchbrenner 2014", {"sst2": 86.8}, when={"word_sd": 0.01, "word_l2": 1e-4, "rate": 0.1, "word_rate": 0.1}
+    ),
+    Published(
+        "Kalchbrenner 2014",
+        {"sst1": 48.5},
+        when={
+            "widths": [10, 7],
+            "maps": [6, 12],
+            "k": 5,
+            "word_sd": 0.01,
+            "word_l2": 1e-4,
+            "rate": 0.1,
+            "word_rate": 0.1,
+        },
+    ),
+    Published(
+        "Kalchbrenner 2014",
+        {"trec": 93.0},
+        when={"widths": [8], "maps": [5], "dim": 32, "word_sd": 0.01, "word_l2": 1e-3, "restart": 5},
+    ),
 )
 class Dcnn(RowwiseModel):
     Settings = DcnnSettings

@@ -44,6 +44,7 @@ class ParagraphSettings(EpochSettings):
     "paragraph-vec",
     "logistic regression on PV-DM and PV-DBOW vectors",
     Published("Le 2014", {"sst1": 48.7, "sst2": 87.8}),
+    Published("Le 2014", {"sst1": 48.7, "sst2": 87.8}, when={"classifier_rows": 15000, "classifier_reads": "inferred"}),
 )
 class ParagraphVec(CountingModel):
     Settings = ParagraphSettings

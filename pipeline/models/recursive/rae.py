@@ -58,7 +58,10 @@ class Network(nn.Module):
 
 
 @register(
-    "rae", "recursive autoencoder that builds its own trees", Published("Socher 2011", {"mr": 77.7, "mpqa": 86.4})
+    "rae",
+    "recursive autoencoder that builds its own trees",
+    Published("Socher 2011", {"mr": 77.7, "mpqa": 86.4}),
+    Published("Socher 2011", {"mr": 77.7, "mpqa": 86.4}, when={"vectors": "pretrained"}),
 )
 class Rae(NeuralModel):
     Settings = RaeSettings
