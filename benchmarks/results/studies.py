@@ -20,7 +20,6 @@ _OF_CAUSES = ("attribution", "levers", "vectors", "sequence", "trees", "tagging"
 _OF_SEQUENCES = ("lm", "seq2seq", "memory")
 _BINS = ("by_ngram_seen", "by_distance")
 COMMANDS = {name: f"sentlab tune --grid {name}" for name in (*OF_PAPERS, *_OF_CAUSES, *_OF_SEQUENCES)}
-COMMANDS["socher"] += " --seeds auto --most-seeds 12"
 COMMANDS["kim-spacy"] = "sentlab tune --grid kim --vectors spacy:en_core_web_lg"
 PROBES = {NEGATED_POSITIVE: "Negated positive", NEGATED_NEGATIVE: "Negated negative", BUT: "X but Y"}
 

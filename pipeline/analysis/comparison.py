@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import ceil, hypot
+from typing import Any
 
 import numpy as np
 
@@ -146,15 +147,15 @@ def other_vocabularies(a: str, b: str) -> SentlabError:
     )
 
 
-def corrected(matchups: list[Matchup], margin: float) -> list[CorrectedJudgement]:
+def corrected(matchups: list[Matchup], margin: float | None) -> list[CorrectedJudgement]:
     """Judge comparisons as one family, by Holm's p-values. The intervals stay those of each comparison alone."""
-    differ = holm([matchup.estimate.p_value() for matchup in matchups])
-    are_alike = holm([matchup.p_within(margin) for matchup in matchups])
+    differ, alike = holm([matchup.estimate.p_value() for matchup in matchups]), [dict[str, Any]() for _ in matchups]
+    if margin:
+        within = holm([matchup.p_within(margin) for matchup in matchups])
+        alike = [matchup.equivalence(margin, p) for matchup, p in zip(matchups, within, strict=True)]
     return [
-        CorrectedJudgement(
-            **matchup.judge(p).as_json(), **matchup.equivalence(margin, alike), p_alone=matchup.judge().p
-        )
-        for matchup, p, alike in zip(matchups, differ, are_alike, strict=True)
+        CorrectedJudgement(**matchup.judge(p).as_json(), **fields, p_alone=matchup.judge().p)
+        for matchup, p, fields in zip(matchups, differ, alike, strict=True)
     ]
 
 

@@ -29,7 +29,6 @@ from sentlab.pipeline.portable.explanations import explain_by_omission
 from sentlab.pipeline.portable.inputs import as_checked_text, check_pair, in_batches
 from sentlab.pipeline.portable.pooling import together
 from sentlab.pipeline.portable.text.tokens import TOKENISERS
-from sentlab.pipeline.serving.description import describe
 from sentlab.pipeline.serving.explanations import explain_tree, explain_words, set_aside
 from sentlab.pipeline.serving.folder import (
     FOR_MLFLOW,
@@ -97,6 +96,8 @@ class Classifier:
     @cached_property
     def description(self) -> Json:
         """What it does, how well, and on what data, as the server's `/model` gives it."""
+        from sentlab.pipeline.serving.description import describe  # which imports the reports, unlike predicting
+
         return describe(self)
 
     @property

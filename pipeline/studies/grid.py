@@ -10,7 +10,6 @@ from sentlab.pipeline.corpora.published.catalog import add_corpus, forget_own_co
 from sentlab.pipeline.errors import SentlabError, unknown
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.studies.space import Search
-from sentlab.pipeline.studies.study import USUAL_MARGIN
 from sentlab.pipeline.vectors.sources import VectorSource
 from sentlab.pipeline.workspace import Workspace
 
@@ -68,7 +67,7 @@ class Grid(BaseModel):
     vectors: list[VectorSource] = Field([VectorSource(source="word2vec-44k")], min_length=1)
     seeds: StrictInt = Field(3, ge=1)
     most_seeds: StrictInt | None = Field(None, ge=2)  # if given, arms get more than `seeds` as they need them
-    margin: float = Field(USUAL_MARGIN, gt=0, allow_inf_nan=False)  # in points: a smaller gap counts as none
+    margin: float = Field(1.0, gt=0, allow_inf_nan=False)  # in points: a smaller gap counts as none
     metric: str | None = None  # by default, the usual one of each corpus's task
     neighbours: list[str] = ["good", "bad", "n't", "!", ","]
     defaults: Json = {}

@@ -12,8 +12,6 @@ from sentlab.pipeline.studies.space import Point, Search
 from sentlab.pipeline.training.spec import TrialSpec
 from sentlab.pipeline.vectors.sources import VectorSource
 
-USUAL_MARGIN = 1.0  # in points
-
 
 class Candidate(BaseModel):
     """One combination of the tuned values. `trials` holds an id for each seed and, within it, each fold."""
@@ -95,7 +93,7 @@ class Study(BaseModel):
     grid: str
     description: str
     seeds: int
-    margin: float = USUAL_MARGIN
+    margin: float | None = None  # in points; version 0.1.0 had none
     metric: str = "accuracy"  # of its first corpus; others may have their own
     command: str | None = None
     rows: list[Row]

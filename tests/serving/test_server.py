@@ -269,7 +269,8 @@ def test_large_requests_are_answered_where_the_model_cannot_be_copied(linear, mo
     assert answer.json["predictions"] == [linear[1].predict("dull")._asdict()] * 1000
 
 
+@pytest.mark.integration
 def test_an_answer_larger_than_the_sockets_buffers_arrives_whole(linear):
-    answer = requests.post(linear[0] + "predict", json={"texts": ["! " * 450] * 1000, "explain": True}, timeout=100)
+    answer = requests.post(linear[0] + "predict", json={"texts": ["!" * 900] * 600, "explain": True}, timeout=100)
     assert len(answer.content) > 4_000_000
-    assert len(answer.json()["predictions"]) == 1000
+    assert len(answer.json()["predictions"]) == 600
