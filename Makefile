@@ -2,10 +2,15 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test test-all test-wheel test-git install
+.PHONY: demo docs test test-all test-wheel test-git install
 
 demo: $(INSTALLED)
 	$(BIN)/python cli.py demo
+
+docs: $(INSTALLED)
+	$(BIN)/python -m manual reference
+	$(BIN)/mkdocs build --quiet
+	@echo "Open build/site/index.html."
 
 test: $(INSTALLED)
 	$(BIN)/ruff check

@@ -12,7 +12,7 @@ import typer
 from sentlab.commands.program import as_a_command
 
 app = typer.Typer(
-    help="Train and compare text models, with error bars.\n\nExample: sentlab demo",
+    help="Train and compare text models, with an interval on every score.\n\nExample: sentlab demo",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -245,7 +245,7 @@ def import_predictions(
     file: Annotated[Path, typer.Argument(help="A table with `row`, `prediction` and perhaps `seed`.")],
     name: Annotated[str, _option("The new arm's name.", "NAME", "--name")],
     corpus: OneCorpus = None,
-    fixed: Annotated[bool, typer.Option("--fixed", help="The system has no randomness, so one run is all.")] = False,
+    fixed: Annotated[bool, typer.Option("--fixed", help="The system has no randomness, so one seed is all.")] = False,
 ) -> None:
     """Add another system's test predictions to a study, as an arm.
 

@@ -9,11 +9,22 @@ if TYPE_CHECKING:
     from sentlab.api.comparing import Comparison
     from sentlab.api.estimator import TextClassifier
     from sentlab.api.fitting import FitResult, fit
+    from sentlab.api.published import load_corpus
     from sentlab.api.study_result import StudyResult, results
     from sentlab.api.tuning import tune
     from sentlab.pipeline.analysis.summary import Summary
     from sentlab.pipeline.errors import SentlabError
-    from sentlab.pipeline.models.base import CountingModel, EpochSettings, Model, Settings, Task, Traits
+    from sentlab.pipeline.models.base import (
+        CountingModel,
+        DefaultFor,
+        EpochSettings,
+        Model,
+        OnlyFor,
+        Settings,
+        Task,
+        Traits,
+    )
+    from sentlab.pipeline.models.decoders.base import Decoder
     from sentlab.pipeline.models.examples import Examples
     from sentlab.pipeline.models.neural import NeuralModel, NeuralSettings
     from sentlab.pipeline.models.registry import register
@@ -27,11 +38,22 @@ _NAMES_BY_MODULE = {
     "api.comparing": ["Comparison"],
     "api.estimator": ["TextClassifier"],
     "api.fitting": ["FitResult", "fit"],
+    "api.published": ["load_corpus"],
     "api.study_result": ["StudyResult", "results"],
     "api.tuning": ["tune"],
     "pipeline.analysis.summary": ["Summary"],
     "pipeline.errors": ["SentlabError"],
-    "pipeline.models.base": ["CountingModel", "EpochSettings", "Model", "Settings", "Task", "Traits"],
+    "pipeline.models.base": [
+        "CountingModel",
+        "DefaultFor",
+        "EpochSettings",
+        "Model",
+        "OnlyFor",
+        "Settings",
+        "Task",
+        "Traits",
+    ],
+    "pipeline.models.decoders.base": ["Decoder"],
     "pipeline.models.examples": ["Examples"],
     "pipeline.models.neural": ["NeuralModel", "NeuralSettings"],
     "pipeline.models.registry": ["register"],
@@ -46,6 +68,8 @@ __all__ = [
     "Classifier",
     "Comparison",
     "CountingModel",
+    "Decoder",
+    "DefaultFor",
     "Encoder",
     "EpochSettings",
     "Examples",
@@ -55,6 +79,7 @@ __all__ = [
     "Model",
     "NeuralModel",
     "NeuralSettings",
+    "OnlyFor",
     "Prediction",
     "SentlabError",
     "SequenceModel",
@@ -71,6 +96,7 @@ __all__ = [
     "check",
     "fit",
     "load",
+    "load_corpus",
     "register",
     "results",
     "tune",

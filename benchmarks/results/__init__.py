@@ -1,1 +1,1 @@
-"""The measured accuracies that docs/results.md and the README show."""
+"""The measured accuracies that docs/results and the README show."""

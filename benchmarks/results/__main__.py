@@ -13,7 +13,7 @@ from sentlab.pipeline.studies.results import Results
 def main(
     folders: Annotated[list[Path] | None, typer.Argument(help="Results that replace the kept summaries.")] = None,
 ) -> None:
-    """Write docs/results.md, and the README's table and picture, from the kept summaries.
+    """Write the pages of docs/results, and the README's table, from the kept summaries.
 
     Example: python -m benchmarks.results results/sst2
     """

@@ -84,7 +84,7 @@ def keep(results: Results) -> None:
     command = (study.command or "").replace("dvc repro  # with grid:", "sentlab tune --grid")
     name = next((name for name in COMMANDS if COMMANDS[name] == command), None)
     if name is None or study.failures:
-        raise SentlabError(f"{results.folder} is not a whole run of a command in docs/results.md; run one as it is")
+        raise SentlabError(f"{results.folder} is not a whole run of a command in docs/results; run one as it is")
     write_json(SUMMARIES / f"{name}.json", _kept_summary(results).as_json())
 
 

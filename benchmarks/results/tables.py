@@ -137,16 +137,15 @@ def reproduced(summaries: dict[str, KeptSummary]) -> str:
     return markdown_table(["Study", "Inside our interval", "We are below", "We are above"], rows, set())
 
 
-def costs(summaries: dict[str, KeptSummary]) -> str:
-    numbers, rows = ["Seeds", "Trials", "Core-minutes"], []
-    for name, summary in summaries.items():
-        counts = sorted({row.seeds for row in summary.rows})
-        seeds = f"{counts[0]} to {counts[-1]}" if counts[1:] else str(counts[0])
-        figures = seeds, summary.trials, round(summary.seconds / 60)
-        processors = "; ".join(dict.fromkeys(machine["hardware"] for machine in summary.machines))
-        # Not through markdown_table, which would escape the backticks.
-        rows.append(f"| {name} | `{COMMANDS[name]}` | {' | '.join(map(str, figures))} | {processors} |")
-    return "\n".join([markdown_table(["Study", "Command", *numbers, "Processor"], [], set(numbers)), *rows])
+def cost(name: str, summary: KeptSummary) -> str:
+    """Return a sentence with a study's command, and what it took."""
+    counts = sorted({row.seeds for row in summary.rows})
+    seeds = f"{counts[0]} to {counts[-1]}" if counts[1:] else str(counts[0])
+    processors = " and ".join(dict.fromkeys(machine["hardware"] for machine in summary.machines))
+    return (
+        f"`{COMMANDS[name]}` has {seeds} seeds and {summary.trials} trials. "
+        f"It took {round(summary.seconds / 60)} [core-minutes](README.md#cost) on an {processors}."
+    )
 
 
 def coverage(summary: KeptSummary, source: str) -> str:

@@ -1,4 +1,4 @@
-"""Test whether the difference between two arms is real. See docs/statistics.md."""
+"""Test whether the difference between two arms is real. See docs/guide/statistics.md."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

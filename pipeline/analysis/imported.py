@@ -54,7 +54,7 @@ def _read(file: Path, rows: pa.Table, form: Form) -> list[list[Any]]:
         for name in (name for name in names if name not in form.classes):
             raise SentlabError(f"{file}, {place}: {unknown('class', name, form.classes)}")
         if row not in known or row in answers:
-            problem = "is given twice; add a `seed` column for repeated runs" if row in known else "is not a test row"
+            problem = "is given twice; add a `seed` column for repeated trials" if row in known else "is not a test row"
             raise SentlabError(f"{file}, {place}: row {row!r} {problem}")
         if form.name == TAGS and len(names) != known[row]:
             raise SentlabError(f"{file}, {place} has {len(names)} tags for {known[row]} tokens; give each token one")

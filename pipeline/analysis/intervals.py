@@ -1,4 +1,4 @@
-"""95% intervals that count both the luck of the seeds and the luck of the test sample. See docs/statistics.md."""
+"""95% intervals that count both the luck of the seeds and the luck of the test sample. See docs/guide/statistics.md."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -25,11 +25,20 @@ SUMMARY = "summary.json"
 
 
 class Summary(Record):
-    """What a study found: a row for each arm on each corpus, which arms differ, and where their gaps come from."""
+    """What a study found: a row for each arm on each corpus, which arms differ, and where their gaps come from.
+
+    Attributes:
+        metric: What dev chose by, and what the arms are compared by.
+        rows: One for each arm on each corpus. `row.metrics["accuracy"]` has a `mean`, `low`, `high` and `by_seed`.
+        pairs: The gap between each two arms on a corpus.
+        attribution: The factors' shares of a gap, for each arm with factors.
+        selection: How much choosing on test would have overstated.
+        failures: The trials that failed, and why.
+    """
 
     grid: str
     description: str
-    metric: str  # that dev chose by, and that the arms are compared by
+    metric: str
     other_metrics: dict[str, str] = {}  # by corpus, for those that have another
     git_commit: str | None
     failures: list[Failure]

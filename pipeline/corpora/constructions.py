@@ -1,4 +1,4 @@
-"""Negation and "X but Y", found in a sentiment treebank's trees by the rules in docs/report.md."""
+"""Negation and "X but Y", found in a sentiment treebank's trees by the rules in docs/guide/report.md."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple

@@ -25,7 +25,7 @@ _TASK_METHODS = frozenset({"build", "logits", "loss", "step", "train_epoch", "pr
 
 
 class OnlyFor:
-    """Marks a setting that only these tasks have: `crf: Annotated[bool, OnlyFor("tags")]`."""
+    """A mark on a setting that only these tasks have: `crf: Annotated[bool, OnlyFor("tags")]`."""
 
     def __init__(self, *tasks: str) -> None:
         self.tasks = tasks
@@ -33,7 +33,7 @@ class OnlyFor:
 
 @dataclass(frozen=True)
 class DefaultFor:
-    """Gives a setting another default in one task: `epochs: Annotated[int, DefaultFor("tags", 10)]`."""
+    """A mark that gives a setting another default in one task: `epochs: Annotated[int, DefaultFor("tags", 10)]`."""
 
     task: str
     value: Any
@@ -91,7 +91,19 @@ class EpochSettings(Settings):
 
 @dataclass(frozen=True)
 class Task:
-    """All that a model knows of its trial before it sees an example."""
+    """All that a model knows of its trial before it sees an example. A model has it as `self.task`.
+
+    Attributes:
+        words: The vocabulary. A word's number is its place in this list, and 0 is padding.
+        classes: The number of classes, or of tags.
+        class_names: Their names, in order.
+        seed: The trial's seed. Draw every random number from it, so that the trial repeats.
+        vectors: The pretrained word vectors, if the arm's settings ask for any.
+        device: Where a network's tensors belong: "cpu" or "cuda".
+        form: The task form: "label", "multi-label", "tags", "lm" or "seq2seq".
+        paired: Whether each example has a second text.
+        target_words: The pieces of words that a sequence-to-sequence model writes.
+    """
 
     words: list[str]
     classes: int
@@ -104,9 +116,9 @@ class Task:
     # The vectors that its frozen encoder has given the corpus's texts, if it has one.
     encoded: EncodedTexts | None = None
     form: str = LABEL
-    paired: bool = False  # each example has a `second`
+    paired: bool = False
     class_names: tuple[str, ...] = ()
-    target_words: tuple[str, ...] = ()  # the pieces of words that a sequence-to-sequence model writes
+    target_words: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -130,30 +142,47 @@ class DataSize:
 
 @dataclass(frozen=True)
 class Traits:
-    """What a model claims of itself. `training.contract` tests each claim, either way."""
+    """What a model claims of itself. `sentlab verify` tests each claim, whether it is a yes or a no.
+
+    Attributes:
+        order_sensitive: The order of the words can change its answer.
+        length_independent: It has no weights for particular positions, so it reads a text of any length to its end.
+        causal: It has a state for each word, which the words after that one do not change.
+        reads_input: Its answer depends on the text. Only a baseline such as `majority` says no.
+    """
 
     order_sensitive: bool
-    # It has no weights for particular positions, so it reads a sentence of any length to its end.
     length_independent: bool = True
-    # It has a state for each word, which the words after that one do not change.
     causal: bool = False
     reads_input: bool = True
 
 
 class Model(ABC):
-    """The base of all models. A subclass names its `Settings` class, declares its `traits` and is registered."""
+    """The base of all models. A subclass names its `Settings` class, declares its `traits` and is registered.
+
+    sentlab builds one for each trial, calls `train_epoch` and then `predict` on the dev rows for each epoch, and keeps
+    the `weights` of the best epoch. A model has several epochs only if its settings are `EpochSettings`.
+
+    Attributes:
+        Settings: The class of its settings. A subclass must set this.
+        traits: Its `Traits`. A subclass must set this, or override `traits_with`.
+        reads: What its `Examples` must hold: "tokens", which is the default, "trees" or "text".
+        serves: Its tasks, out of "label", "multi-label", "tags", "pairs", "lm" and "seq2seq". Default: only "label".
+        causal_with: The setting that would make it causal, such as "directions: 1". Error messages advise it.
+        settings: The values of its settings in this trial.
+        task: The trial's `Task`.
+    """
 
     Settings: ClassVar[type[Settings]]
     traits: ClassVar[Traits]
     reads: ClassVar[Literal["tokens", "trees", "text"]] = "tokens"
-    # Of "label", "multi-label", "tags", "pairs", "lm" and "seq2seq".
     serves: ClassVar[tuple[str, ...]] = (LABEL,)
     uses_gpu: ClassVar[bool] = False
     # False spares a model that has no use for torch the seconds that importing it takes.
     uses_torch: ClassVar[bool] = True
     # Roughly the microseconds that a core needs per training word and epoch, so that long trials can start first.
     slowness: ClassVar[float] = 1
-    causal_with: ClassVar[str] = ""  # the setting that makes it causal, as a grid would have it
+    causal_with: ClassVar[str] = ""
 
     def __init__(self, settings: Any, task: Task) -> None:
         self.settings = settings
@@ -205,14 +234,19 @@ class Model(ABC):
 
     @abstractmethod
     def predict(self, examples: Examples) -> np.ndarray:
-        """Return an entry for each example: for labels, a row of probabilities; for the others, see `forms/`."""
+        """Return an entry for each example.
+
+        For labels, that is a row with each class's probability. For tags, it is an array of the tags' numbers.
+        The other forms say what they take in `pipeline/forms/`.
+        """
 
     @abstractmethod
     def weights(self) -> Weights:
         """Return a copy of all that was learnt."""
 
     @abstractmethod
-    def load_weights(self, weights: Weights) -> None: ...
+    def load_weights(self, weights: Weights) -> None:
+        """Take back what `weights` returned."""
 
     def save_encoder(self, folder: Path) -> None:  # noqa: B027  (few models have one)
         """Write its frozen encoder, which a saved model holds and a stored trial does not."""
@@ -229,6 +263,7 @@ class Model(ABC):
         return None
 
     def load_optimiser_state(self, state: Weights) -> None:
+        """Take back what `optimiser_state` returned."""
         raise NotImplementedError
 
     def supervision(self, examples: Examples) -> Json:
@@ -248,7 +283,11 @@ class Model(ABC):
 
 
 class CountingModel(Model):
-    """A model that keeps all it has learnt in `learnt`."""
+    """A model that is made of plain arrays. A subclass writes `train_epoch` and `predict`.
+
+    Attributes:
+        learnt: A dict of numpy arrays, which `train_epoch` fills. It is all that is saved.
+    """
 
     learnt: Weights
 

@@ -54,7 +54,15 @@ class Examples:
     """Labelled sentences or phrases, as spans of one array of word numbers.
 
     Example i is `words[starts[i]:ends[i]]`, so phrases and batches share their sentences' memory.
-    Its entry in `labels` is a class's number, a row of booleans for several labels, or an array of its words' tags.
+
+    Attributes:
+        words: The words' numbers, which are places in `Task.words`.
+        starts: Where each example starts in `words`.
+        ends: Where each ends.
+        labels: For each example, a class's number, a row of booleans for several labels, or its words' tags.
+        texts: The texts as they were written, if the model `reads` "text".
+        trees: The examples' trees, if the model `reads` "trees".
+        second: For pairs, the `Examples` of the second texts.
     """
 
     words: np.ndarray
@@ -62,8 +70,8 @@ class Examples:
     ends: np.ndarray
     labels: np.ndarray
     trees: Trees | None = None
-    texts: np.ndarray | None = None  # of strings, as they were written
-    second: "Examples | None" = None  # for pairs
+    texts: np.ndarray | None = None
+    second: "Examples | None" = None
     spellings: Spellings | None = None  # for tags
 
     @staticmethod
@@ -77,9 +85,11 @@ class Examples:
 
     @property
     def lengths(self) -> np.ndarray:
+        """The number of words in each example."""
         return self.ends - self.starts
 
     def take(self, rows: np.ndarray | slice) -> "Examples":
+        """Return only the examples at these places."""
         trees = self.trees and replace(self.trees, first_node=self.trees.first_node[rows])
         texts = None if self.texts is None else self.texts[rows]
         second = None if self.second is None else self.second.take(rows)

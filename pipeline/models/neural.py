@@ -44,13 +44,15 @@ class TorchModel(Model):
     def logits(self, batch: Examples) -> Tensor: ...
 
     @abstractmethod
-    def build_optimisers(self) -> list[torch.optim.Optimizer]: ...
+    def build_optimisers(self) -> list[torch.optim.Optimizer]:
+        """Return the optimisers, each of which makes a step after every batch."""
 
     @cached_property
     def optimisers(self) -> list[torch.optim.Optimizer]:
         return self.build_optimisers()
 
     def tensor(self, array: np.ndarray | list) -> Tensor:
+        """Return an array as a tensor on the trial's device."""
         return torch.tensor(array).to(self.task.device, non_blocking=True)
 
     @torch.no_grad()
@@ -86,7 +88,11 @@ class TorchModel(Model):
 
 
 class NeuralModel(TorchModel):
-    """A torch model on word vectors. A subclass builds a network from (words, lengths) to logits, and optimisers."""
+    """A PyTorch model on word vectors. A subclass writes `build` and `build_optimisers`.
+
+    Attributes:
+        network: What `build` returned, on the trial's device.
+    """
 
     slowness = 30
     # Batches of like lengths waste little on padding, but are less random.
@@ -105,15 +111,20 @@ class NeuralModel(TorchModel):
 
     @abstractmethod
     def build(self) -> Any:
-        """Return the network. Its word vectors are the attribute `embedding`."""
+        """Return the network. It keeps its word vectors in the attribute `embedding`.
+
+        It is called with padded word numbers (batch, position) and lengths (batch), and returns logits (batch, class).
+        """
 
     def embedding(self, start: np.ndarray | None = None, sparse: bool = True) -> nn.Embedding:
+        """Return the word vectors that the settings ask for: random or pretrained, and frozen or not."""
         start = starting_vectors(self.settings, self.task, self.settings.random_dim) if start is None else start
         # Sparse gradients spare a CPU most of a step, but would make a GPU wait for the host.
         sparse = sparse and self.task.use_kernels
         return nn.Embedding.from_pretrained(torch.from_numpy(start), self.settings.frozen, padding_idx=0, sparse=sparse)
 
     def above_embedding(self) -> list[nn.Parameter]:
+        """Return all the network's parameters but the word vectors."""
         return [parameter for parameter in self.network.parameters() if parameter is not self.network.embedding.weight]
 
     def word_optimisers(self, epsilon: float = 1e-10) -> list[torch.optim.Optimizer]:
@@ -148,9 +159,11 @@ class NeuralModel(TorchModel):
         return loss.detach()
 
     def loss(self, batch: Examples) -> Tensor:
+        """Return a batch's mean loss. Override this to train on another than the cross-entropy of `logits`."""
         return text_loss(self.logits(batch), self.tensor(batch.labels), self.task.form)
 
     def logits(self, batch: Examples) -> Tensor:
+        """Run the network on a batch. Override this if yours takes other inputs."""
         return self.network(self.tensor(batch.padded()), self.tensor(batch.lengths))
 
     def word_vectors(self) -> np.ndarray | None:

@@ -2,4 +2,4 @@
 
 
 class SentlabError(Exception):
-    """The message names the cause and the cure, in a line or two."""
+    """An error that you can cure. Its message names the cause and the cure, in a line or two."""

@@ -98,9 +98,7 @@ def _caption(summary: Summary, corpus: str, trained_on: str) -> str:
     title = title if about["info"].get("own") else _readable(name) + title.removeprefix(name)
     parts = [_text(f"{title}. {what_is_shown(summary, corpus)}")]
     if standings := [row.against_best for row in rows if row.against_best]:
-        parts.append(
-            "Bold is the best on the development set. Gaps to it are paired, and tested with Holm's correction."
-        )
+        parts.append("Bold is the best on the dev split. Gaps to it are paired, and tested with Holm's correction.")
         meanings = {
             "~": "The gap is within the noise.",
             "=": f"The gap is shown to be under {wording.points(standings[0].margin or 0, standings[0].metric)}.",
@@ -111,7 +109,7 @@ def _caption(summary: Summary, corpus: str, trained_on: str) -> str:
     if any("node_accuracy" in row.metrics for row in rows):
         plain.append("Nodes is the accuracy on every labelled phrase.")
     if settings := [f"{_readable(row.arm)}: {shown}" for row in rows if (shown := settings_shown(row, rows))]:
-        tuned = ", with * if chosen on the development set" if any(row.tuning for row in rows) else ""
+        tuned = ", with * if chosen on the dev split" if any(row.tuning for row in rows) else ""
         plain.append(f"Settings{tuned}: {'; '.join(settings)}.")
     readable = [row.model_copy(update={"arm": _readable(row.arm)}) for row in rows]
     plain += [

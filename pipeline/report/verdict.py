@@ -28,7 +28,7 @@ def _remedy(seeds: int | None, cases: int | None, judged: Judgement) -> str:
     if cases:
         rows = cases * judged.test_rows / judged.cases
         needed = f"about {int(float(f'{rows:.2g}')):,} test rows, not {judged.test_rows:,}"
-        return f"The test set is too small, even for {MOST_SEEDS} seeds: a gap of this size needs {needed}."
+        return f"The test split is too small, even for {MOST_SEEDS} seeds: a gap of this size needs {needed}."
     return "Their scores are equal."
 
 

@@ -125,8 +125,8 @@ def _join(address: str) -> None:
     if "://" in address:
         # Over Ray Client, Tune moves its loop to the cluster, out of reach of the trial store.
         raise SentlabError(
-            f"{address} is for Ray Client or the dashboard, but the sweep must run on a node; give HEAD:6379, "
-            "from the head or after `ray start --address HEAD:6379 --num-cpus 0` here. See docs/clusters.md"
+            f"{address} is for Ray Client or the dashboard, but the study must run on a node; give HEAD:6379, "
+            "from the head or after `ray start --address HEAD:6379 --num-cpus 0` here. See docs/guide/clusters.md"
         )
     os.environ.update(_PATIENCE | dict(os.environ))
     import ray
@@ -137,11 +137,11 @@ def _join(address: str) -> None:
     except ray.exceptions.AuthenticationError:
         raise SentlabError(
             f"this machine and the Ray cluster at {address} share no token; copy ~/.ray/auth_token from the head, "
-            "or set RAY_AUTH_MODE=disabled if the cluster was started with that. See docs/clusters.md"
+            "or set RAY_AUTH_MODE=disabled if the cluster was started with that. See docs/guide/clusters.md"
         ) from None
     except (ConnectionError, RuntimeError, ValueError, ImportError, ray.exceptions.RayError) as error:
         raise SentlabError(
-            f"cannot join the Ray cluster at {address}; see docs/clusters.md. Ray says: {_last_line(error)}"
+            f"cannot join the Ray cluster at {address}; see docs/guide/clusters.md. Ray says: {_last_line(error)}"
         ) from None
 
 

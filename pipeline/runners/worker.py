@@ -48,7 +48,7 @@ def _reports(config: Json) -> Iterator[Report]:
     spec = TrialSpec.model_validate_json(config["spec"])
     entry = entry_for(spec.model)
     if training_code_hash(entry) != spec.hashes["code"]:
-        raise SentlabError("sentlab's training code was edited after this sweep began; run the command again")
+        raise SentlabError("sentlab's training code was edited after this study began; run the command again")
     _check_outside_files(spec, Path(config["folder"]))
     # A cluster can have logical GPUs, or a torch built without CUDA. The trial's record says where it ran.
     options = replace(ray.cloudpickle.loads(config["options"]), device=device_for(entry.model, config["gpus"]))

@@ -62,7 +62,12 @@ ENSEMBLE = "ensemble"
 
 @dataclass(frozen=True)
 class Classifier:
-    """A trained model. `labels` are as they were written in the training data, and `about` holds the provenance."""
+    """A saved model of any task form, ready for new text. `load` and `fit` return one.
+
+    Attributes:
+        labels: Its classes or tags, as they were written in the training data.
+        about: Where it came from: its arm, data, scores and library versions.
+    """
 
     labels: list[str]
     about: Json
@@ -107,6 +112,7 @@ class Classifier:
 
     @property
     def is_calibrated(self) -> bool:
+        """Whether its probabilities were fitted to held-out rows, so that they can guide a threshold."""
         return bool(self.weights) and self.form.pools
 
     @property
@@ -268,7 +274,12 @@ class Classifier:
         min_confidence: float | None = None,
         top: int | None = None,
     ) -> Json:
-        """Return what `predict` does, with a `tree` of labelled nodes or the `phrases` that carried the answer."""
+        """Return what `predict` does, as a dict, with the reasons for the answer.
+
+        A classifier adds the `phrases` that carried it, or a `tree` of labelled nodes. A language model adds the
+        likeliest `next_words`. Sequence-to-sequence adds its `attention`: the pieces of the `source` and of the
+        `output`, and a row of `weights` for each of the latter.
+        """
         narrow = self.narrowing(min_confidence, top).apply
         pairs = None if pair is None else [as_checked_text(pair, 2)]
         prediction = self.predict_batch([checked := as_checked_text(text, 1)], [tree], pairs)[0]

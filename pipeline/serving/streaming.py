@@ -38,12 +38,13 @@ def require_causal(parts: Sequence[Any], paired: bool) -> None:
 
 
 class TextStream:
-    """A model part of the way through a text. Start a new stream for each text."""
+    """A model part of the way through a text. `Classifier.stream` starts one, for one text."""
 
     def __init__(self, readers: Sequence[Reader]) -> None:
         self._readers, self._streams = readers, [reader.model.stream() for reader in readers]
 
     def push(self, word: str) -> Any:
+        """Read a word. A classifier returns its answer so far, a tagger the word's tag, a language model a `Token`."""
         raise NotImplementedError
 
     @property

@@ -97,7 +97,7 @@ def load_grid(name_or_file: str, workspace: Workspace) -> Grid:
 def checked_grid(content: Any, path: Path, workspace: Workspace) -> Grid:
     """Return the grid that a file's content describes. `path` gives it its name."""
     if not isinstance(content, dict):
-        raise SentlabError(f"{path.name}: expected `corpora:` and `arms:` lines; see docs/grids.md")
+        raise SentlabError(f"{path.name}: expected `corpora:` and `arms:` lines; see docs/guide/grids.md")
     if isinstance(content.get("arms"), list):
         arms = [checked(ArmGroup, arm, f"{path.name}, arm {n}") for n, arm in enumerate(content["arms"], 1)]
         content = content | {"arms": arms}

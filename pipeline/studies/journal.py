@@ -49,7 +49,7 @@ def one_sweep_at_a_time(workspace: Workspace) -> Iterator[None]:
     try:
         lock.acquire(timeout=0.5)
     except Timeout:
-        log.warning("another sweep is using this workspace's trial store; waiting for it to end")
+        log.warning("another study is using this workspace's trial store; waiting for it to end")
         lock.acquire()
     try:
         yield

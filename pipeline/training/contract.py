@@ -30,7 +30,7 @@ def reloads_to_the_same_predictions(subject: Subject) -> None:
 
 def repeats_under_its_seed(subject: Subject) -> None:
     first, second = (subject.outputs(model, subject.tiny_set) for model in (subject.briefly_trained, subject.train(5)))
-    require(np.array_equal(first, second), "two runs differ; draw all randomness from `task.seed`")
+    require(np.array_equal(first, second), "two trials with one seed differ; draw all randomness from `task.seed`")
 
 
 def goes_on_from_a_snapshot_as_if_never_stopped(subject: Subject) -> None:

@@ -40,8 +40,10 @@ _MOST_ROWS, _MOST_CHARACTERS = 3000, 400_000
 class Bundle:
     """A folder that `bundle` wrote.
 
-    `match` says how near its answers were to the model's with float weights. `cost` says what 8-bit weights changed,
-    and is None if they were not tried.
+    Attributes:
+        folder: Its path.
+        match: How near its answers were to the model's, with float weights.
+        cost: What 8-bit weights changed, or None if they were not tried.
     """
 
     folder: Path
@@ -51,6 +53,7 @@ class Bundle:
 
     @property
     def is_eight_bit(self) -> bool:
+        """Whether its encoder has 8-bit weights."""
         return bool(self.cost and self.cost.is_small)
 
     def __fspath__(self) -> str:

@@ -119,8 +119,15 @@ class Problem(Record):
 class CheckResult(Record):
     """What was read: the rows, how many have each label, and any problems. Print it to read it.
 
-    `task` is "label", "multi-label", "tags", "lm" or "seq2seq". For tags, a row is a sentence, and `labels` counts
-    words.
+    Attributes:
+        task: The task form: "label", "multi-label", "tags", "lm" or "seq2seq".
+        paired: Whether each row has two texts.
+        rows: The number of rows that were read. For tags, a row is a sentence.
+        labels: How many rows have each label, or how many words have each tag.
+        tokens: The `min`, `median`, `p95` and `max` of the tokens in a row.
+        files: For each split, its file, the columns that were read, and what became of its lines.
+        examples: A few rows, as they were read.
+        problems: Each has a `kind`, the number of `rows` that it touches, `what` is wrong and the `cure`.
     """
 
     task: str = LABEL

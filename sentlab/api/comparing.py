@@ -21,11 +21,25 @@ from sentlab.pipeline.workspace import Workspace
 
 
 class Comparison(Judgement):
-    """Whether arm `a` is better than arm `b`, and every way in which they differ. Print it to read it."""
+    """Whether arm `a` is better than arm `b`, and every way in which they differ. Print it to read it.
+
+    Attributes:
+        difference: The test score of `a` minus that of `b`.
+        low: The lower end of the gap's 95% interval.
+        high: Its upper end.
+        p: The p-value, or None if an arm has only one seed.
+        winner: The better arm's name, or None if the gap may be luck.
+        equivalent: Whether the gap is shown to be under the margin, or None if no margin was given.
+        verdict: The result, in words.
+        seeds_needed: If the gap may be luck, the number of seeds that would settle it.
+        test_rows_needed: If no number of seeds would, the number of test rows.
+        differences: Each way in which the arms differ, such as a setting.
+        warnings: The differences that make the comparison unfair.
+        attribution: Each factor's share of the gap, if the study crosses the factors in which they differ.
+    """
 
     corpus: str
-    attribution: Attribution | None  # from b to a, if they are corners of one crossed design
-    # If the gap is within the noise: the seeds that would settle it or, failing that, the test rows.
+    attribution: Attribution | None
     seeds_needed: int | None = None
     test_rows_needed: int | None = None
     verdict: str

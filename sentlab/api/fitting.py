@@ -48,10 +48,11 @@ FITTED = replace(RESULTS, model=SAVED_MODEL)
 
 @dataclass(frozen=True, repr=False)
 class FitResult(StudyResult):
-    """A study of models on your data. `model` is the winner, trained anew on all rows but a test split.
+    """A study of models on your data, and its winner. It has all that a `StudyResult` has.
 
-    A model that writes is not trained anew.
-    `assessment` says how good the model is, where it fails, and what would improve it.
+    Attributes:
+        model: The winner, as a `Classifier`. It was trained anew on all rows but a test split, unless it writes.
+        assessment: How good the model is, where it fails, and what would improve it.
     """
 
     model: Classifier

@@ -36,7 +36,12 @@ _CELL = "padding: 0.2em 0.6em; white-space: nowrap; text-align:"
 
 @dataclass(frozen=True, repr=False)
 class StudyResult:
-    """The scores of a study's arms. `folder` holds its files, and `summary` all that summary.json does."""
+    """The scores of a study's arms. Print it to read its table.
+
+    Attributes:
+        folder: The results folder.
+        summary: The `Summary`, which holds all that summary.json does.
+    """
 
     folder: Path
     summary: Summary
@@ -113,7 +118,7 @@ class StudyResult:
         """Return the folder's results, unless a later run has put others there, which `table` would not match."""
         results = Results(self.folder)
         if not {trial for row in self.summary.rows for trial in row.trials or ()} <= set(results.study.trial_ids()):
-            raise SentlabError(f"{self.folder} now holds a later run; open that with sentlab.results")
+            raise SentlabError(f"{self.folder} now holds a later study; open that with sentlab.results")
         return results
 
     def __repr__(self) -> str:

@@ -1,5 +1,7 @@
 """What `sentlab models` prints."""
 
+from collections.abc import Iterator, Sequence
+
 from sentlab.commands.terminal import plain_console
 from sentlab.pipeline.models.base import Settings
 from sentlab.pipeline.models.registry import Entry, entry_for, models
@@ -41,11 +43,10 @@ def _own_settings(entry: Entry) -> set[str]:
     return entry.model.Settings.names_for(entry.model.tasks()[0]) - set(Settings.model_fields)
 
 
-def print_settings(name: str) -> None:
-    entry = entry_for(name)
-    kind, tasks = entry.model.Settings, entry.model.tasks()
-    table = new_table(setting="left", default="left", meaning="wrap")
-    for key, value in kind(**entry.pinned).model_dump().items():
+def explained(settings: Settings, tasks: Sequence[str]) -> Iterator[tuple[str, str, str]]:
+    """Yield the name, value and meaning of each setting that any of these tasks has."""
+    kind = type(settings)
+    for key, value in settings.model_dump().items():
         if not (having := [task for task in tasks if key in kind.names_for(task)]):
             continue
         # A subclass that only changes a default leaves the description with its parent.
@@ -55,7 +56,14 @@ def print_settings(name: str) -> None:
         notes += [
             f"{as_text(kind.defaults_for(task)[key])} for {task}" for task in having if key in kind.defaults_for(task)
         ]
-        table.add_row(key, as_text(value), f"{meaning} ({'; '.join(notes)})" if notes else meaning)
+        yield key, as_text(value), f"{meaning} ({'; '.join(notes)})" if notes else meaning
+
+
+def print_settings(name: str) -> None:
+    entry = entry_for(name)
+    table = new_table(setting="left", default="left", meaning="wrap")
+    for row in explained(entry.model.Settings(**entry.pinned), entry.model.tasks()):
+        table.add_row(*row)
     console = plain_console()
     console.print(f"{entry.name}: {entry.summary}\n", style="bold")
     console.print(table)

@@ -36,7 +36,7 @@ def prune(workspace: Workspace, really: bool) -> None:
                 for path in doomed:
                     shutil.rmtree(path) if path.is_dir() else path.unlink()
     except Timeout:
-        raise SentlabError("a sweep is using the trial store; prune when it has ended") from None
+        raise SentlabError("a study is using the trial store; prune when it has ended") from None
     print(f"Deleted {found}." if really else f"There are {found}. `sentlab prune --yes` deletes them.")
     for folder in sorted({study.folder.parent for study in studies if study.folder.parent.name == EARLIER}):
         size = size_on_disk([folder])

@@ -1,14 +1,14 @@
 # The study that `dvc repro` runs: a file in grids/.
 grid: sst2
 
-# Your own corpora, which a grid can then name. See docs/own-data.md.
+# Your own corpora, which a grid can then name. See docs/guide/own-data.md.
 #   corpora: {reviews: {path: my/reviews.csv, label: stars}}
 corpora: {}
 
 # Other files of yours that the grid names, such as word vectors or an encoder's folder, so that DVC notices changes.
 files: []
 
-# Python files that register models of your own. See docs/models.md.
+# Python files that register models of your own. See docs/guide/models.md.
 plugins: []
 
 # An MLflow server's address. null means SQLite in .sentlab/. MLFLOW_TRACKING_URI takes precedence.
@@ -17,7 +17,7 @@ tracking_uri: null
 # What comes before a grid's name in its MLflow experiment's. Databricks needs a folder: /Users/you@example.com/
 experiment_prefix: null
 
-# A Ray cluster's address; see docs/clusters.md. null starts Ray on this machine. RAY_ADDRESS takes precedence.
+# A Ray cluster's address; see docs/guide/clusters.md. null starts Ray on this machine. RAY_ADDRESS takes precedence.
 address: null
 
 # The most trials that Ray runs at once. null means one for each core, as memory allows. 0 trains without Ray.

@@ -46,7 +46,7 @@ def test_results_opens_a_folder_with_its_imported_arms(here):
 def test_a_result_whose_folder_was_run_again_does_not_mix_the_two(here):
     first = sentlab.tune(GRID, arms="binb", out="out")
     sentlab.tune(GRID, arms="binb", set={"alpha": 9}, out="out")
-    with pytest.raises(sentlab.SentlabError, match="now holds a later run"):
+    with pytest.raises(sentlab.SentlabError, match="now holds a later study"):
         first.predictions("binb")
 
 

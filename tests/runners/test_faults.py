@@ -82,7 +82,7 @@ def test_of_two_sweeps_at_once_the_second_is_told_why_it_waits(undisturbed):
     waited, trained = sorted(
         json.loads((undisturbed / "said.json").read_text()), key=lambda said: "waiting" not in said
     )
-    assert "another sweep is using" in waited and "0 to train" in waited
+    assert "another study is using" in waited and "0 to train" in waited
     assert "8 to train" in trained
     assert rows_by_arm(undisturbed / "out") == rows_by_arm(undisturbed / "twin")
     assert one_finished_run_each(mlflow_runs(undisturbed, "small", "trial"), undisturbed / "out")

@@ -12,7 +12,7 @@ GRID = "corpora: [reviews]\nvectors: [{source: corpus, dim: 4, epochs: 1}]\nseed
 
 @pytest.mark.integration
 def test_the_manuals_commands_run_an_experiment_on_an_ignored_corpus_where_git_came_after_init(tmp_path):
-    section = (ROOT / "docs/workspace.md").read_text().partition("## DVC experiments")[2].partition("\n## ")[0]
+    section = (ROOT / "docs/guide/workspace.md").read_text().partition("## DVC experiments")[2].partition("\n## ")[0]
     start_git, _, run_in_a_copy = re.findall(r"```sh\n(.*?)```", section, re.DOTALL)
     call(tmp_path, "init", ".")
     (tmp_path / "grids" / "mine.yaml").write_text(GRID)

@@ -1,4 +1,4 @@
-"""Score the choosing itself. See "The score of `fit`" in docs/statistics.md.
+"""Score the choosing itself. See "The score of `fit`" in docs/guide/statistics.md.
 
 Under cross-validation the winner is named by dev rows that are other folds' test rows, so its own score has some of
 the luck that made it win.

@@ -6,7 +6,10 @@ from sentlab.pipeline.models.sequence.networks import State
 
 
 class Decoder(nn.Module):
-    """Maps the vectors of the words written so far to features that predict the next. Sources hold no padding."""
+    """The half of a sequence-to-sequence model that writes.
+
+    It maps the vectors of the words written so far to features that predict the next. Sources hold no padding.
+    """
 
     def prepare(self, states: Tensor, vectors: Tensor, summary: Tensor) -> State:
         """Return all that it needs of the source, from the encoder's states, its inputs and its last state."""

@@ -1,4 +1,4 @@
-"""The RNTN on a CPU: one compiled sweep up the levels and one down. docs/speed.md says why it is exact.
+"""The RNTN on a CPU: one compiled sweep up the levels and one down. docs/results/speed.md says why it is exact.
 
 A parent is tanh(Q z), where z holds x, a one and each product x[i] x[j] once, and Q holds W, b and V[i, j] + V[j, i].
 """

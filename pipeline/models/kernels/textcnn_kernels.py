@@ -1,4 +1,4 @@
-"""TextCNN on a CPU, doing only the arithmetic that reaches the result. docs/speed.md says why it is exact."""
+"""TextCNN on a CPU, doing only the arithmetic that reaches the result. docs/results/speed.md says why it is exact."""
 
 from dataclasses import dataclass
 from itertools import chain

@@ -69,7 +69,7 @@ class PretrainedSettings(EpochSettings, TagSettings):
     head: Annotated[Head, _WHOLE_TEXTS] = Field(
         "fitted",
         description="'fitted' starts from logistic regression; 'random' is the architecture's own head, drawn anew; "
-        "'inherited' is that too, but keeps a checkpoint's head if it has as many classes",
+        "'inherited' is that too, but keeps the encoder's own head if it has as many classes",
     )
     head_rate: Annotated[float, DefaultFor(TAGS, 3e-3)] = Field(1e-3, gt=0, description="highest rate of a fitted head")
     piece_dropout: Annotated[float, OnlyFor(LABEL, MULTI_LABEL)] = Field(

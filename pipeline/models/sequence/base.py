@@ -57,7 +57,11 @@ def _cap(parameters: list[nn.Parameter]) -> None:
 
 
 class SequenceModel(AdamModel):
-    """A model that reads the states of an `Encoder`, which is all that a subclass has to supply."""
+    """A model that reads the states of an `Encoder`, which is all that a subclass has to supply.
+
+    sentlab adds the word vectors, the last layer, the loss and the optimisers for each task, so it serves them all.
+    It is a language model only if it is causal.
+    """
 
     serves: ClassVar[tuple[str, ...]] = (LABEL, MULTI_LABEL, TAGS, PAIRS, LM, SEQ2SEQ)
 

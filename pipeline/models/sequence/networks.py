@@ -22,9 +22,13 @@ def delayed(state: State, layer: int, newest: Tensor, reach: int) -> Tensor:
 
 
 class Encoder(nn.Module):
-    """Maps vectors (batch, position, dim) and lengths to states (batch, position, `size`).
+    """A network that gives a state for each word. A subclass sets `size`, and writes `forward(vectors, lengths)`.
 
-    Lengths are at least 1 and stay on the CPU. Padding must not reach a real position's state.
+    That takes word vectors (batch, position, dim), and returns states (batch, position, size). Lengths are at least 1
+    and stay on the CPU. Padding must not reach a real position's state.
+
+    Attributes:
+        size: The number of entries in a state.
     """
 
     size: int

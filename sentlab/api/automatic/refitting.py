@@ -19,7 +19,7 @@ from sentlab.pipeline.studies.plan import Job
 
 _SHARES = (1 / 8, 1 / 4, 1 / 2)
 _FEWEST_ROWS, _ROWS_TO_SCORE, _MOST_TRIALS, _FOLDS = 16, 1000, 5, 5
-# What the next doubling of the rows gains, as a share of what the last ones did. See docs/fit.md.
+# What the next doubling of the rows gains, as a share of what the last ones did. See docs/guide/fit.md.
 _SHRINKS_BY, _LEAST, _MOST = 0.7, 0.2, 1.0
 
 

@@ -1,0 +1,47 @@
+site_name: sentlab
+site_dir: build/site
+strict: true
+# The pages then also open straight from the disk.
+use_directory_urls: false
+hooks: [manual/site.py]
+theme:
+  name: material
+  # Web fonts would be fetched from another site.
+  font: false
+  features: [content.code.copy, navigation.footer, navigation.sections]
+  palette:
+    - {media: "(prefers-color-scheme: light)", scheme: default, primary: black}
+    - {media: "(prefers-color-scheme: dark)", scheme: slate, primary: black}
+markdown_extensions: [attr_list, pymdownx.highlight, pymdownx.superfences, {toc: {permalink: true, toc_depth: 3}}]
+validation: {omitted_files: warn, unrecognized_links: warn, anchors: warn}
+nav:
+  - README.md
+  - glossary.md
+  - Tutorials: [tutorials/ship-a-classifier.md, tutorials/test-an-idea.md, tutorials/sequences.md]
+  - Your data: [guide/own-data.md, guide/fit.md, guide/tasks.md, guide/writing.md, guide/python.md]
+  - Shipping: [guide/saved-models.md, guide/serving.md]
+  - Studies:
+      - guide/grids.md
+      - guide/models.md
+      - guide/statistics.md
+      - guide/report.md
+      - guide/data.md
+      - guide/vectors.md
+      - guide/trees.md
+      - guide/workspace.md
+      - guide/clusters.md
+  - Results:
+      - results/README.md
+      - results/choosing.md
+      - results/one-label.md
+      - results/several-labels.md
+      - results/tags.md
+      - results/language-models.md
+      - results/sequence-to-sequence.md
+      - results/memory.md
+      - results/papers.md
+      - results/causes.md
+      - results/speed.md
+  - Reference: [reference/commands.md, reference/python.md, reference/plugins.md, reference/settings.md]
+  - architecture.md
+  - upgrading.md

@@ -1,0 +1,46 @@
+"""A published corpus as a DataFrame."""
+
+from typing import TYPE_CHECKING
+
+from sentlab.api.calls import python_call
+from sentlab.pipeline.corpora.corpus import DEV, POOL, TEST, TRAIN
+from sentlab.pipeline.corpora.published.catalog import CORPORA
+from sentlab.pipeline.corpora.published.download import locate
+from sentlab.pipeline.errors import SentlabError, unknown
+from sentlab.pipeline.forms.base import LM, MULTI_LABEL, SEQ2SEQ, TAGS
+from sentlab.pipeline.workspace import Workspace
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def load_corpus(name: str, split: str = TRAIN) -> "pd.DataFrame":
+    """Return one split of a published or synthetic corpus, with the columns that `fit` reads.
+
+    Those are `text` and `label`, with `pair` for pairs. Several labels have `labels`, and sequence-to-sequence has
+    `target`, in place of `label`. A language model has only `text`. Tagged sentences have `tokens` and `tags`.
+    The corpus is downloaded once, and stays under its authors' terms.
+
+    Args:
+        name: The corpus, such as "banking77".
+        split: "train", "dev" or "test". A cross-validated corpus has all its rows in "train".
+    """
+    import pandas as pd
+
+    if name not in CORPORA:
+        raise unknown("corpus", str(name), CORPORA)
+    if split not in (TRAIN, DEV, TEST):
+        raise unknown("split", str(split), (TRAIN, DEV, TEST))
+    recipe = CORPORA[name]
+    with python_call():
+        corpus = recipe.read([locate(source, Workspace.find().sources) for source in recipe.sources])
+    rows = corpus.rows(TRAIN, POOL) if split == TRAIN else corpus.rows(split)
+    if not len(rows):
+        raise SentlabError(f"{name} has no {split} split; take some rows of its train split instead")
+    form, table = corpus.info.task_form, corpus.sentences.take(rows)
+    inputs = ["tokens"] if form.name == TAGS else ["text", "pair"] if corpus.info.paired else ["text"]
+    frame = pd.DataFrame(table.select(inputs).to_pydict())
+    if form.name != LM:
+        column = {MULTI_LABEL: "labels", TAGS: "tags", SEQ2SEQ: "target"}.get(form.name, "label")
+        frame[column] = form.named(corpus.targets[rows])
+    return frame
