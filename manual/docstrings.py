@@ -46,7 +46,7 @@ def _call(function: Any, name: str) -> str:
 
 
 def described(thing: Any, name: str, members: Sequence[str] = (), called: bool = False) -> Iterator[str]:
-    """Yield the paragraphs on a function, or on a class and these members of it. Users make a class that is `called`."""
+    """Yield the paragraphs on a function, or on a class and these members. Users make a class that is `called`."""
     yield f"### `{name}`"
     if called or inspect.isfunction(thing):
         yield _call(thing, name)

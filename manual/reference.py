@@ -63,7 +63,7 @@ def pages() -> dict[Path, str]:
         ],
         "plugins": [
             "# Plugin reference",
-            "These come from `import sentlab`. [Test an idea](../tutorials/test-an-idea.md) writes a whole plugin, and\n"
+            "These come from `import sentlab`. [Test an idea](../tutorials/test-an-idea.md) writes a plugin, and\n"
             "[Models](../guide/models.md#your-own-model) says which base class to choose.",
             *_sections(PLUGINS),
         ],

@@ -1,7 +1,7 @@
 """Follow a tutorial as its reader does, and return it with the output that it gave.
 
-In Markdown, a block with a `title` is a file to save. Other `sh` and `python` blocks are run, and a `text` block straight
-after one holds what it printed. A picture with a title is a screenshot of the page that the title names.
+In Markdown, a block with a `title` is a file to save. Other `sh` and `python` blocks are run, and a `text` block
+straight after one holds what it printed. A picture with a title is a screenshot of the page that the title names.
 """
 
 import os

@@ -1,4 +1,4 @@
-"""Which arms need more seeds. Only the noise decides, and never a gap. See "Automatic seeds" in docs/guide/statistics.md."""
+"""Which arms need more seeds. Only the noise decides, and never a gap. See docs/guide/statistics.md."""
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations
