@@ -110,19 +110,12 @@ def demo(
 
     Example: sentlab demo
     """
-    from sentlab.commands.tune import tune
+    from sentlab.commands.demo import demo
     from sentlab.pipeline.runners.request import Request
-    from sentlab.pipeline.studies.arms import Overrides
 
     where: dict[str, Any] = {} if gpus is None else {"gpu_share": gpus, "require_gpu": gpus > 0}
     request = Request(use_ray="never" if workers == 0 else "always", most_workers=workers or None, **where)
-    tune("demo", Overrides(), out, request)
-    print(
-        "\nTry next (in a clone, after `source .venv/bin/activate`):\n"
-        "  sentlab ui                   browse these runs in MLflow\n"
-        "  sentlab models               see what can be trained\n"
-        "  sentlab tune --grid sst2     the same on the real SST-2; in a workspace, `dvc repro` does it too"
-    )
+    demo(out, request)
 
 
 @app.command()

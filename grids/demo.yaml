@@ -1,7 +1,8 @@
 description: Ten models on a small synthetic treebank, with word vectors trained on its text.
 corpora: [synthetic]
 vectors: [{source: corpus, dim: 50}]
-seeds: 3
+seeds: auto
+most_seeds: 9
 arms:
   - nb
   - model: binb

@@ -1,6 +1,7 @@
 """The pages of docs/reference, made from the docstrings, the commands' help and the models' settings."""
 
 import inspect
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -51,6 +52,7 @@ PLUGINS = {
 }
 _CALLED = ("TextClassifier", "Traits", "OnlyFor", "DefaultFor")
 _ONLY_RETURNED = {"TextStream": TextStream, "WordStream": WordStream}
+_CHECKS = re.compile(r" *\[(required|[\d.<=]*x[\d.<>=]*)]")  # as the help shows them, such as [x>=0]
 _SETTING = ("Setting", "Default", "Meaning")
 
 
@@ -124,6 +126,7 @@ def _commands() -> Iterator[str]:
         usage = " ".join([f"sentlab {name}", *command.collect_usage_pieces(context)])
         yield from (f"## `{name}`", text, f"```text\n{usage}\n```")
         records = filter(None, (parameter.get_help_record(context) for parameter in command.params))
-        if rows := [(f"`{flag.replace('|', ' or ')}`", meaning) for flag, meaning in records]:
+        rows = [(f"`{flag.replace('|', ' or ')}`", _CHECKS.sub("", meaning)) for flag, meaning in records]
+        if rows := [row for row in rows if row[1]]:
             yield table(["Argument", "Meaning"], rows)
         yield f"For example:\n\n```sh\n{example}\n```"

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import subprocess
 import sys
 import venv
@@ -56,16 +57,20 @@ def test_every_way_in_works(package, tmp_path):
     assert names == {"..", "sentlab", "sentlab-legacy.pth"}  # the first is the command's folder
     assert run("python", "-c", "import sentlab; print(sentlab.__file__)").startswith(str(tmp_path / "my env"))
 
-    run("sentlab", "demo", "--out", "demo")
+    shown = run("sentlab", "demo", "--out", "demo")
     scores = {arm: row["metrics"]["accuracy"] for arm, row in rows_by_arm(home / "demo").items()}
     assert scores["rntn"]["low"] > scores["nb"]["high"]
+    assert re.search(r"^nb +counts of words .* clearly behind", shown, re.MULTILINE)
     assert "<svg" in (home / "demo/report.html").read_text()
 
     run("sentlab", "init", "study")
     params = home / "study/params.yaml"
     params.write_text(params.read_text().replace("grid: sst2", "grid: demo"))
+    grid = home / "study/grids/demo.yaml"
+    grid.write_text(grid.read_text().replace("seeds: auto\nmost_seeds: 9", "seeds: 1"))
     run("dvc", "repro", cwd=params.parent)
-    assert {arm: row["metrics"]["accuracy"] for arm, row in rows_by_arm(home / "study/results/demo").items()} == scores
+    again = {arm: row["metrics"]["accuracy"] for arm, row in rows_by_arm(home / "study/results/demo").items()}
+    assert {arm: again[arm]["by_seed"] for arm in again} == {arm: scores[arm]["by_seed"][:1] for arm in scores}
     assert "errors" not in json.loads(run("dvc", "plots", "show", "--json", cwd=params.parent))
 
     with (home / "reviews.csv").open("w", newline="") as file:

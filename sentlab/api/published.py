@@ -7,19 +7,23 @@ from sentlab.pipeline.corpora.corpus import DEV, POOL, TEST, TRAIN
 from sentlab.pipeline.corpora.published.catalog import CORPORA
 from sentlab.pipeline.corpora.published.download import locate
 from sentlab.pipeline.errors import SentlabError, unknown
-from sentlab.pipeline.forms.base import LM, MULTI_LABEL, SEQ2SEQ, TAGS
+from sentlab.pipeline.forms.base import LM, MULTI_LABEL, PAIRS, SEQ2SEQ, TAGS
 from sentlab.pipeline.workspace import Workspace
 
 if TYPE_CHECKING:
     import pandas as pd
 
+# By task, the names from which `fit` can tell that task.
+_INPUTS = {PAIRS: {"text": "text_a", "pair": "text_b"}, TAGS: {"tokens": "tokens"}, SEQ2SEQ: {"text": "source"}}
+_ANSWERS = {MULTI_LABEL: "labels", TAGS: "tags", SEQ2SEQ: "target"}
+
 
 def load_corpus(name: str, split: str = TRAIN) -> "pd.DataFrame":
     """Return one split of a published or synthetic corpus, with the columns that `fit` reads.
 
-    Those are `text` and `label`, with `pair` for pairs. Several labels have `labels`, and sequence-to-sequence has
-    `target`, in place of `label`. A language model has only `text`. Tagged sentences have `tokens` and `tags`.
-    The corpus is downloaded once, and stays under its authors' terms.
+    Those are `text` and `label`, or `labels` if a row may have several. Pairs have `text_a` and `text_b` in place of
+    `text`. Tagged sentences have `tokens` and `tags`, sequence-to-sequence has `source` and `target`, and a language
+    model has only `text`. The corpus is downloaded once, and stays under its authors' terms.
 
     Args:
         name: The corpus, such as "banking77".
@@ -38,9 +42,8 @@ def load_corpus(name: str, split: str = TRAIN) -> "pd.DataFrame":
     if not len(rows):
         raise SentlabError(f"{name} has no {split} split; take some rows of its train split instead")
     form, table = corpus.info.task_form, corpus.sentences.take(rows)
-    inputs = ["tokens"] if form.name == TAGS else ["text", "pair"] if corpus.info.paired else ["text"]
-    frame = pd.DataFrame(table.select(inputs).to_pydict())
+    inputs = _INPUTS.get(corpus.info.task, {"text": "text"})
+    frame = pd.DataFrame({shown: table[stored].to_pylist() for stored, shown in inputs.items()})
     if form.name != LM:
-        column = {MULTI_LABEL: "labels", TAGS: "tags", SEQ2SEQ: "target"}.get(form.name, "label")
-        frame[column] = form.named(corpus.targets[rows])
+        frame[_ANSWERS.get(form.name, "label")] = form.named(corpus.targets[rows])
     return frame
