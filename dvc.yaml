@@ -111,6 +111,12 @@ stages:
       - pipeline/training
       - pipeline/studies
       - pipeline/runners
+      # These decide how many seeds are added automatically.
+      - pipeline/analysis/arms.py
+      - pipeline/analysis/attribution.py
+      - pipeline/analysis/choosing
+      - pipeline/analysis/comparison.py
+      - pipeline/analysis/intervals.py
       - pipeline/analysis/seeds.py
     params:
       - grids/${grid}.yaml:

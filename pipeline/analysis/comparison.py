@@ -102,6 +102,7 @@ class Matchup:
     estimate: Estimate
     seeds_known: bool
     test_rows: int = 0
+    telling_rows: int | None = None  # if fewer than all: one wrong row can move the score by one part in so many
 
     @staticmethod
     def of(a: Arm, b: Arm, metric: str) -> "Matchup":
@@ -109,10 +110,13 @@ class Matchup:
             raise other_vocabularies(a.name, b.name)
         known = all(arm.fixed or len(arm.scores) > 1 for arm in (a, b))
         estimate = difference(a.by_seed(metric), b.by_seed(metric))
-        return Matchup(a.name, b.name, metric, estimate, known, len(a.predictions[0].rows))
+        return Matchup(a.name, b.name, metric, estimate, known, len(a.predictions[0].rows), _telling_rows(a, metric))
 
     def p_within(self, points: float) -> float:
-        return self.estimate.p_within(points / METRICS[self.metric].scale) if self.seeds_known else 1.0
+        if not self.seeds_known:
+            return 1.0
+        cases = min(self.estimate.cases, self.telling_rows or self.estimate.cases)
+        return replace(self.estimate, cases=cases).p_within(points / METRICS[self.metric].scale)
 
     def equivalence(self, points: float, p: float | None = None) -> Json:
         """Return a judgement's fields for a margin in points. A corrected p-value takes the place of its own."""
@@ -138,6 +142,14 @@ class Matchup:
             cases=estimate.cases,
             **grouped,
         )
+
+
+def _telling_rows(arm: Arm, metric: str) -> int | None:
+    """Macro-F1 counts a rare class in full, so arms that happen to agree on its few rows may still differ a lot."""
+    if metric != "macro_f1":
+        return None
+    counts = [count for count in arm.form.counts(arm.predictions[0].labels).tolist() if count]
+    return len(counts) * min(counts, default=0) or None
 
 
 def other_vocabularies(a: str, b: str) -> SentlabError:

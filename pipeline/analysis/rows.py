@@ -141,7 +141,7 @@ def _training(arm: TrainedArm) -> Json:
         "tuning": [
             Tried(
                 values={key: candidate.settings[key] for key in row.tuned},
-                dev_score=_dev_score([arm.results.outcomes[trial] for trial in candidate.trials]),
+                dev_score=_dev_score([arm.results.outcomes[trial] for trial in candidate.trials[: len(choice.voters)]]),
                 chosen=wins[index] / len(records),
             )
             for index, candidate in enumerate(row.candidates)

@@ -11,6 +11,7 @@ from sentlab.pipeline.report.wording import (
     METRICS,
     interval,
     listed,
+    margin_of,
     mixture,
     percent,
     points,
@@ -63,7 +64,7 @@ def _standings(summary: Summary, corpus: str) -> list[str]:
         named = with_gaps(behind) if len(behind) <= _MOST_NAMED else f"{len(behind)} arms, by {gaps}"
         sentences.append(f"Clearly behind it: {named}.")
     if alike := [other for other in judged if other.equivalent and not other.winner]:
-        sentences.append(f"No different from it, to within {points(alike[0].margin or 0, metric)}: {with_gaps(alike)}.")
+        sentences.append(f"No different from it, to within {margin_of(alike[0])}: {with_gaps(alike)}.")
     if still_open := [other for other in judged if other.is_open]:
         sentences.append(f"Cannot be told from it: {with_gaps(still_open)}. {_remedies(still_open)}")
     pairs = [pair for pair in summary.pairs if pair.corpus == corpus and pair.p is not None]

@@ -31,6 +31,7 @@ _SPELLINGS = {part: part.upper() for part in _CAPITALS.split()} | {
     "vecavg": "VecAvg",
 }
 _HEADINGS = {"arm": "Model", "vs best": "Gap", "chrF": "chrF", "BLEU": "BLEU"}
+_LAST_LATIN_LETTER = "ž"  # of those that pdfLaTeX reads with no set-up
 _MARKS = {"~": r"\dagger", "=": r"\approx", "?": "?"}
 
 
@@ -57,6 +58,8 @@ def latex_table(summary: Summary, corpus: str) -> str:
         rf"\label{{tab:{label}}}",
         r"\end{table*}",
     ]
+    if max("".join(lines)) > _LAST_LATIN_LETTER:
+        lines.insert(1, "% Some names are not in Latin letters, so use XeLaTeX or LuaLaTeX, with a font that has them.")
     return "\n".join(lines) + "\n"
 
 
@@ -101,7 +104,7 @@ def _caption(summary: Summary, corpus: str, trained_on: str) -> str:
         parts.append("Bold is the best on the dev split. Gaps to it are paired, and tested with Holm's correction.")
         meanings = {
             "~": "The gap is within the noise.",
-            "=": f"The gap is shown to be under {wording.points(standings[0].margin or 0, standings[0].metric)}.",
+            "=": f"The gap is shown to be under {wording.margin_of(standings[0])}.",
             "?": "With one seed, the gap is not tested.",
         }
         parts += [f"$^{{{_MARKS[mark]}}}$~{meanings[mark]}" for mark in meanings if mark in map(mark_of, standings)]

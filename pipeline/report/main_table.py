@@ -9,10 +9,10 @@ from sentlab.pipeline.report.wording import (
     in_its_unit,
     interval,
     listed,
+    margin_of,
     mixture,
     parser_scores,
     percent,
-    points,
     shown,
     signed,
     trained_on,
@@ -59,8 +59,8 @@ def _cells(row: SummaryRow, metric: str, rows: list[SummaryRow]) -> dict[str, st
     return {
         "arm": row.arm,
         "test": shown(metrics[metric].mean, metric),
-        "seeds": str(row.seeds) if len({other.seeds for other in rows if other.trained_on}) > 1 else "",
         "95% interval": interval(metrics[metric], metric),
+        "seeds": str(row.seeds) if len({other.seeds for other in rows if other.trained_on}) > 1 else "",
         "vs best": _standing(row) if len(rows) > 1 else "",
         "published": shown(published, metric) if published else "",
         **{
@@ -97,7 +97,7 @@ def notes(summary: Summary, corpus: str) -> list[str]:
             "of a sentence. No context crosses sentences: each starts afresh."
         )
     if standings := [row.against_best for row in rows if row.against_best]:
-        margin = points(standings[0].margin or 0, standings[0].metric)
+        margin = margin_of(standings[0])
         marks = {
             f"= marks an arm that is no different from it, to within {margin}": "=" in map(mark_of, standings),
             "~ marks a gap to it that may be luck": any(other.is_open for other in standings),
@@ -156,7 +156,9 @@ def _why_seeds_stopped(rows: list[SummaryRow]) -> list[str]:
         return []
     sentence = "Seeds were added until their luck widened each interval, and that of each gap, by under a fifth"
     if short := [row for row in rows if row.seeds_stopped == "limit"]:
-        return [f"{sentence}; {listed([row.arm for row in short])} met the limit of {short[0].seeds} first."]
+        sentence += f"; {listed([row.arm for row in short])} met the limit of {short[0].seeds} first"
+    if fixed := [row.arm for row in rows if row.trained_on and not row.seeds_stopped]:
+        sentence += f"; the grid allows none to be added to {listed(fixed)}"
     return [f"{sentence}."]
 
 

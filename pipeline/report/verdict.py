@@ -2,7 +2,7 @@
 
 from sentlab.pipeline.analysis.attribution import Attribution, Effect, Share
 from sentlab.pipeline.analysis.comparison import MOST_SEEDS, Judgement
-from sentlab.pipeline.report.wording import METRICS, listed, points, signed, signed_interval
+from sentlab.pipeline.report.wording import METRICS, listed, margin_of, points, signed, signed_interval
 
 
 def verdict(judged: Judgement, seeds_needed: int | None = None, test_rows_needed: int | None = None) -> str:
@@ -10,7 +10,7 @@ def verdict(judged: Judgement, seeds_needed: int | None = None, test_rows_needed
     if judged.p is None:
         return "No winner: with one seed, seed variance is unknown. Run both arms with at least three seeds."
     gap = points(judged.difference, judged.metric)
-    margin = points(judged.margin or 0, judged.metric)
+    margin = margin_of(judged)
     if judged.winner:
         loser = judged.b if judged.winner == judged.a else judged.a
         small = f" That is shown to be under the margin of {margin}." if judged.equivalent else ""

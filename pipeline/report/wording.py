@@ -78,6 +78,11 @@ def points(gap: float, metric: str = "accuracy") -> str:
     return f"{shown(abs(gap), metric)} points"
 
 
+def margin_of(judged: Judgement) -> str:
+    """Return a comparison's margin as it was given, since a rounded one would claim more than was tested."""
+    return f"{round((judged.margin or 0) * facts.METRICS[judged.metric].scale, 9)} points"
+
+
 def p_text(p: float) -> str:
     return "p < 0.0001" if p < 0.0001 else f"p = {p:.2g}"
 

@@ -46,7 +46,7 @@ class _InStore(Results):
         return self._groups.get(corpus)
 
 
-def train_in_rounds(plan: Plan, most: int, store: TrialStore, train: Callable[[Plan], Plan]) -> Plan:
+def train_in_rounds(plan: Plan, most: int, in_step: bool, store: TrialStore, train: Callable[[Plan], Plan]) -> Plan:
     """Return the plan as it ends. `train` trains a plan, and returns it without the arms that failed."""
     automatic = {(row.corpus, row.arm) for row in plan.study.rows if row.seeds is None}
     while True:
@@ -59,6 +59,8 @@ def train_in_rounds(plan: Plan, most: int, store: TrialStore, train: Callable[[P
             for arm in sorted(group)
             if (corpus, arm) in automatic
         ]
+        if wanting and in_step:
+            wanting = [key for key in rows if key in automatic]
         had = {key: rows[key].seeds or plan.study.seeds for key in wanting}
         counts = {key: min(most, seeds + SEEDS_A_ROUND) for key, seeds in had.items() if seeds < most}
         if not counts:

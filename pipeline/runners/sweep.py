@@ -131,7 +131,7 @@ class Sweep(ExitStack):
             _note_trials(journal, plan)
             return plan.without(self._train(plan, journal))
 
-        return train_in_rounds(plan, most, self.store, train_a_round)
+        return train_in_rounds(plan, most, self.design.seeds_in_step, self.store, train_a_round)
 
     def _race(self, plan: Plan, journal: Journal) -> Plan:
         """Train the first few trials of each arm, and return the plan without the arms that are clearly behind."""
@@ -139,7 +139,9 @@ class Sweep(ExitStack):
             if not any(row.arm in self.design.may_drop for row in plan.study.rows):
                 break
             self._train(plan.first(trials, but=self.design.run_last), journal)
-            for dropped in list(race.behind(plan.study, self.store, trials, self.design.may_drop)):
+            for dropped in list(
+                race.behind(plan.study, self.store, trials, self.design.may_drop, self.design.run_last)
+            ):
                 gap = METRICS[plan.study.metric].scale * dropped.gap
                 log.info("%s is %.0f points behind %s on dev, and is dropped", dropped.arm, gap, dropped.behind)
                 plan = plan.dropping(dropped)

@@ -48,6 +48,7 @@ class Design:
     # are too slow to wait for while that is found out.
     may_drop: frozenset[str] = frozenset()
     run_last: frozenset[str] = frozenset()
+    seeds_in_step: bool = False  # automatic seeds go to all arms or to none
 
     @property
     def corpora(self) -> list[str]:

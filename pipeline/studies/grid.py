@@ -78,6 +78,8 @@ class Grid(BaseModel):
     def _accept_automatic_seeds(cls, value: Any) -> Any:
         if isinstance(value, dict) and value.get("seeds") == AUTO:
             return value | dict(zip(("seeds", "most_seeds"), seed_range(AUTO, value.get("most_seeds")), strict=True))
+        if isinstance(value, dict) and isinstance(value.get("seeds"), str):
+            raise ValueError(f"seeds is {value['seeds']!r}; give a whole number, or {AUTO}")
         return value
 
     @property

@@ -110,7 +110,7 @@ class Plan:
         """Return the plan with more seeds for some rows, which are named by their corpus and arm."""
         study, jobs = self.study.model_copy(deep=True), dict(self.jobs)
         for row in (row for row in study.rows if (row.corpus, row.arm) in counts):
-            row.seeds = counts[row.corpus, row.arm]
+            row.seeds, row.choosing_seeds = counts[row.corpus, row.arm], study.seeds
             for candidate in row.candidates:
                 first = self.jobs[candidate.trials[0]]
                 for seed, fold in list(product(range(row.seeds), range(row.folds)))[len(candidate.trials) :]:

@@ -28,9 +28,13 @@ def rounds(study: Study) -> list[int]:
     return sorted({count for count in (1, folds) if count < study.seeds * folds})
 
 
-def behind(study: Study, store: TrialStore, trials: int, may_drop: Collection[str]) -> Iterator[Dropped]:
+def behind(
+    study: Study, store: TrialStore, trials: int, may_drop: Collection[str], run_last: Collection[str] = ()
+) -> Iterator[Dropped]:
     """Yield those of `may_drop` that trail the best arm on the dev rows of their first trials."""
-    done = [row for row in study.rows if all(store.has(t) for of in row.candidates for t in of.trials[:trials])]
+    # An arm that runs last takes no part even if the store has it, or a second run would end unlike the first.
+    racing = (row for row in study.rows if row.arm not in run_last)
+    done = [row for row in racing if all(store.has(t) for of in row.candidates for t in of.trials[:trials])]
     scores = {row.arm: _dev_merit(row, store, trials) for row in done}
     for row in (row for row in done if row.arm in may_drop):
         leader = max(scores, key=lambda arm: scores[arm].value)

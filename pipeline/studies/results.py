@@ -34,14 +34,20 @@ class Choice:
 
     by_seed: list[list[Outcome]]
     candidates: list[Candidate]
+    choosing_seeds: int | None = None
 
     @property
     def outcomes(self) -> list[Outcome]:
         return [outcome for folds in self.by_seed for outcome in folds]
 
     @property
+    def voters(self) -> list[Outcome]:
+        """The trials that have a say in choices: all but those of seeds that were added automatically."""
+        return [outcome for folds in self.by_seed[: self.choosing_seeds] for outcome in folds]
+
+    @property
     def usual_epoch(self) -> int:
-        return median_high(outcome.record["best_epoch"] for outcome in self.outcomes)
+        return median_high(outcome.record["best_epoch"] for outcome in self.voters)
 
     @property
     def dev_score(self) -> float:
@@ -50,19 +56,20 @@ class Choice:
         Folds' dev parts are small, and the best of many epochs on one would flatter any model that has epochs.
         """
         if len(self.by_seed[0]) == 1:
-            return fmean(outcome.dev_score for outcome in self.outcomes)
-        return fmean(outcome.record["curve"][: self.usual_epoch][-1]["dev_score"] for outcome in self.outcomes)
+            return fmean(outcome.dev_score for outcome in self.voters)
+        return fmean(outcome.record["curve"][: self.usual_epoch][-1]["dev_score"] for outcome in self.voters)
 
     @property
     def commonest_settings(self) -> Json:
         """The settings that were chosen most often; under cross-validation, folds may choose differently."""
-        return self.candidates[Counter(map(self.candidates.index, self.candidates)).most_common(1)[0][0]].settings
+        votes = Counter(map(self.candidates.index, self.candidates[: len(self.voters)]))
+        return self.candidates[votes.most_common(1)[0][0]].settings
 
     @property
     def commonest(self) -> list[Outcome]:
         """The trials that have those settings."""
         settings = self.commonest_settings
-        return [trial for trial in self.outcomes if trial.record["spec"]["settings"] == settings]
+        return [trial for trial in self.voters if trial.record["spec"]["settings"] == settings]
 
 
 @dataclass(frozen=True)
@@ -143,4 +150,4 @@ class Results:
         ]
         outcomes = [self.outcomes[trial] for entrant in winners for trial in entrant.trials]
         by_seed = [outcomes[start : start + row.folds] for start in range(0, len(outcomes), row.folds)]
-        return Choice(by_seed, [entrant.candidate for entrant in winners for _ in entrant.trials])
+        return Choice(by_seed, [entrant.candidate for entrant in winners for _ in entrant.trials], row.choosing_seeds)

@@ -23,6 +23,7 @@ class Candidate(BaseModel):
 class Entrant(NamedTuple):
     candidate: Candidate
     trials: list[str]
+    choosing_seeds: int | None = None
 
 
 class Row(BaseModel):
@@ -43,6 +44,8 @@ class Row(BaseModel):
     points: list[Point] = []  # that the search tried
     metric: str = ""  # that dev chooses by
     seeds: int | None = Field(None, exclude_if=lambda seeds: seeds is None)  # if not the study's
+    # Test scores decide how many seeds are added automatically. So only these first ones may have a say in any choice.
+    choosing_seeds: int | None = Field(None, exclude_if=lambda seeds: seeds is None)
     seeds_stopped: Literal["precise", "limit"] | None = Field(None, exclude_if=lambda why: why is None)
 
     def contests(self) -> Iterator[list[Entrant]]:
@@ -52,7 +55,7 @@ class Row(BaseModel):
         dev rows are another's test rows, so each trial chooses alone.
         """
         if self.folds == 1:
-            yield [Entrant(candidate, candidate.trials) for candidate in self.candidates]
+            yield [Entrant(candidate, candidate.trials, self.choosing_seeds) for candidate in self.candidates]
             return
         for index in range(len(self.candidates[0].trials)):
             yield [Entrant(candidate, [candidate.trials[index]]) for candidate in self.candidates]
@@ -60,7 +63,11 @@ class Row(BaseModel):
 
 def winner(contest: list[Entrant], dev_score: Callable[[str], float], metric: str = "accuracy") -> Entrant:
     """Return the entrant with the best mean dev score. The first in the grid's order wins a tie."""
-    return max(contest, key=lambda entrant: METRICS[metric].merit(round(fmean(map(dev_score, entrant.trials)), 12)))
+
+    def merit(entrant: Entrant) -> float:
+        return METRICS[metric].merit(round(fmean(map(dev_score, entrant.trials[: entrant.choosing_seeds])), 12))
+
+    return max(contest, key=merit)
 
 
 class Failure(BaseModel):

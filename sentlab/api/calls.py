@@ -72,13 +72,18 @@ class _Numbers(BaseModel):
 
 
 def check_numbers(**numbers: Any) -> None:
+    for name, value in numbers.items():
+        if isinstance(value, str) and name != "seeds":
+            raise SentlabError(f"{name} is the text {value!r}; give a number")
     checked(_Numbers, numbers, "the keywords")
 
 
 def seeds_asked(seeds: int | str | None, most_seeds: int | None) -> dict[str, Any]:
     """Check these keywords, and return them as `Overrides` takes them."""
+    if isinstance(seeds, str) and seeds != AUTO and not seeds.isdecimal():
+        raise SentlabError(f'seeds is {seeds!r}; give a whole number, or "{AUTO}"')
     check_numbers(seeds=None if seeds == AUTO else seeds, most_seeds=most_seeds)
-    first, last = seed_range(seeds if seeds is None or seeds == AUTO else int(seeds), most_seeds)
+    first, last = seed_range(seeds if seeds is None or seeds == AUTO else int(seeds), most_seeds and int(most_seeds))
     return {"seeds": first, "most_seeds": last}
 
 

@@ -54,7 +54,10 @@ def test_only_noisy_arms_get_more_seeds_and_the_table_says_why_they_stopped(stud
     found = seeds_of(study())
     assert (found["nb"], found["wild"], found["held"]) == ((3, "precise"), (12, "limit"), (2, None))
     assert 3 < found["mild"][0] < 12
-    assert "wild met the limit of 12 first" in (here / "out/table.md").read_text()
+    assert (
+        "wild met the limit of 12 first; the grid allows none to be added to held."
+        in (here / "out/table.md").read_text()
+    )
 
 
 def test_it_ends_the_same_whatever_the_store_holds(study, here):
@@ -87,7 +90,52 @@ def test_the_flags_and_fit(here):
     rows = "".join(f"{word} {n},{'ab'[n % 2]}\n" for n, word in enumerate(["so good", "so bad", "fine"] * 20))
     (here / "own.csv").write_text("text,label\n" + rows)
     fitted = sentlab.fit("own.csv", models=["majority", "nb"], seeds="auto", most_seeds=5, folds=2, gpus=0)
-    assert seeds_of(fitted)["nb"][0] == 5
+    assert [row.seeds for row in fitted.summary.rows] == [5, 5]
+
+
+@pytest.mark.parametrize(
+    ("keywords", "said"),
+    [
+        ({"seeds": "Auto"}, 'or "auto"'),
+        ({"seeds": "auto", "most_seeds": "5"}, "give a number"),
+        ({"seeds": "auto", "minutes": 5}, "cannot keep to a time"),
+    ],
+)
+def test_seeds_that_cannot_be_had_are_refused(keywords, said, here):
+    with pytest.raises(sentlab.SentlabError, match=said):
+        sentlab.fit("own.csv", **keywords)
+
+
+def test_the_added_seeds_have_no_say_in_any_choice(here):
+    """How many there are depends on the test labels. Here each seed draws other dev rows, so a say would show."""
+    rows = sentlab.load_corpus("synthetic")
+    data = {"data": rows[:120], "test": rows[120:900], "gpus": 0, "models": ["nb", "svm", "binb"]}
+
+    def choices(result):
+        return [(row.arm, row.dev_score, row.settings, row.against_best is None) for row in result.summary.rows]
+
+    first, more = sentlab.fit(**data, seeds=3), sentlab.fit(**data, seeds="auto", most_seeds=5)
+    assert {row.seeds for row in more.summary.rows} == {5}
+    assert choices(more) == choices(first) and more.model.weights == first.model.weights
+
+
+def test_nor_in_tuned_settings_or_an_ensembles_weights(study):
+    tuned = {"model": "shaky", "tune": {"noise": [0.5, 0.6]}}
+    arms = [tuned, "binb", {"ensemble": ["shaky", "binb"]}]
+    first, more = study(arms, seeds=2, most_seeds=None).summary.rows, study(arms, seeds=2, most_seeds=4).summary.rows
+    assert [row.seeds for row in more] == [4, 4, 4]
+    assert [(row.dev_score, row.members, row.tuning) for row in more] == [
+        (row.dev_score, row.members, row.tuning) for row in first
+    ]
+
+
+def test_arms_that_agree_on_the_few_rows_of_a_rare_class_are_not_called_equal_by_macro_f1(here):
+    rows = "".join(f"{'odd' if n < 10 else 'usual'} text {n},{'rare' if n < 10 else 'common'}\n" for n in range(1000))
+    (here / "own.csv").write_text("text,label\n" + rows)
+    fitted = sentlab.fit("own.csv", models=["svm", "tfidf"], seeds=2, folds=2, class_weights=False, gpus=0)
+    by_metric = [fitted.compare("svm", "tfidf", metric=metric, margin=1.25) for metric in ("accuracy", "macro_f1")]
+    assert [(found.difference, found.equivalent) for found in by_metric] == [(0, True), (0, False)]
+    assert "1.25 points" in by_metric[0].verdict
 
 
 def test_a_margin_shows_arms_to_be_no_different(study, here):

@@ -56,7 +56,9 @@ class Blend:
         by_part = [(part, self._weights(part)) for part in parts]
         dev, test = [], []
         for trials in zip(*(member.dev for member in self.members), strict=True):
-            probabilities = np.empty_like(trials[0].probabilities)
+            # A seed that has no say may have dev rows that are in no part.
+            pooled = self.form.pool([trial.probabilities for trial in trials], self.weights)
+            probabilities = pooled.astype(trials[0].probabilities.dtype)
             for part, weights in by_part:
                 places = np.isin(trials[0].rows, part)
                 probabilities[places] = self.form.pool([trial.probabilities[places] for trial in trials], weights)
@@ -67,11 +69,11 @@ class Blend:
             probabilities = self.form.pool([trial.probabilities for trial in trials], weights).astype(np.float32)
             rule = self._rule([member.dev[number] for member in self.members], weights)
             test.append(self.form.answers(trials[0].rows, trials[0].labels, probabilities, rule))
-        return HeldOut(dev, test, first.folds, flattery, self.form)
+        return HeldOut(dev, test, first.folds, flattery, self.form, first.voters)
 
     @cached_property
     def _dev(self) -> list[Predictions]:
-        return [Predictions.joined(member.dev) for member in self.members]
+        return [Predictions.joined(member.dev[: member.voters]) for member in self.members]
 
     @cached_property
     def _leads(self) -> np.ndarray:

@@ -24,16 +24,17 @@ class HeldOut:
     # What its trials gain on dev merely by each keeping its own best epoch.
     flattery: float = 0.0
     form: Form = field(default_factory=OneLabel)
+    voters: int | None = None  # how many of the first trials have a say in choices
 
     @staticmethod
     def of(choice: Choice) -> "HeldOut":
         dev, test = ([outcome.predictions(split) for outcome in choice.outcomes] for split in (DEV, TEST))
-        flattery = fmean(outcome.dev_score for outcome in choice.outcomes) - choice.dev_score
-        return HeldOut(dev, test, len(choice.by_seed[0]), flattery, choice.outcomes[0].form)
+        flattery = fmean(outcome.dev_score for outcome in choice.voters) - choice.dev_score
+        return HeldOut(dev, test, len(choice.by_seed[0]), flattery, choice.outcomes[0].form, len(choice.voters))
 
     def dev_score(self, metric: str, without: np.ndarray = NO_ROWS) -> float:
         """Return the trials' mean dev score, leaving out some rows of the corpus."""
-        kept = ((trial, ~np.isin(trial.rows, without)) for trial in self.dev)
+        kept = ((trial, ~np.isin(trial.rows, without)) for trial in self.dev[: self.voters])
         scores = [self.form.scores(trial.take(rows))[metric].value for trial, rows in kept if rows.any()]
         return fmean(scores or [0]) - self.flattery
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.studies.arms import Overrides
 
 
@@ -15,3 +16,9 @@ class Choices:
     encoder: str | None = None  # a name, a folder or "none"
     minutes: float | None = None
     keep_folds: bool = False  # cross-validate even a file that is large enough for one split
+
+    def __post_init__(self) -> None:
+        if self.minutes and self.overrides.most_seeds:
+            raise SentlabError(
+                "automatic seeds cannot keep to a time; give a number of --seeds, or leave out --minutes"
+            )

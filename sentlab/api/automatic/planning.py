@@ -82,8 +82,9 @@ def design_fit(
         ]
     grid = shortlist.choose(fine_tune=seeds > 0)
     design = design_study(grid, replace(overrides, models=(), vectors=None, seeds=seeds or None), held_out)
+    # The score of the whole procedure may take any arm's answers on any seed, so all arms need the same seeds.
     return FitDesign(
-        replace(design, may_drop=frozenset(shortlist.may_drop), run_last=frozenset([FINE_TUNED])),
+        replace(design, may_drop=frozenset(shortlist.may_drop), run_last=frozenset([FINE_TUNED]), seeds_in_step=True),
         files,
         notes + shortlist.notes,
     )
