@@ -1,4 +1,4 @@
-"""Follow a tutorial as its reader does, and return it with the output that it gave.
+"""Follow a tutorial as its reader does, and return it with the output that it gave, without warnings or progress.
 
 In Markdown, a block with a `title` is a file to save. Other `sh` and `python` blocks are run, and a `text` block
 straight after one holds what it printed. A picture with a title is a screenshot of the page that the title names.
@@ -57,4 +57,6 @@ def run_notebook(text: str, folder: Path) -> str:
     notebook = nbformat.reads(text, as_version=4)
     client = NotebookClient(notebook, timeout=_SECONDS, record_timing=False, coalesce_streams=True)
     client.execute(cwd=str(folder), env=_environment())
+    for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
+        cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
     return f"{nbformat.writes(notebook)}\n"
