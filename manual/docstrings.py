@@ -37,7 +37,8 @@ def _call(function: Any, name: str) -> str:
         for parameter in inspect.signature(function).parameters.values()
         if parameter.name != "self"
     ]
-    parts, lines = f"{name}{inspect.Signature(kept)}".split(", "), [""]
+    # Ruff also formats the code in Markdown, and wants double quotes.
+    parts, lines = f"{name}{inspect.Signature(kept)}".replace("'", '"').split(", "), [""]
     for part in parts:
         if lines[-1] and len(lines[-1]) + len(part) > _WIDTH:
             lines.append("    ")

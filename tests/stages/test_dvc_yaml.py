@@ -9,7 +9,7 @@ from tests.programs import ROOT
 
 def test_the_workspace_template_is_this_pipeline_without_its_code():
     text = (ROOT / "dvc.yaml").read_text()
-    without_code = re.sub(r" +- (stages|pipeline)/.*\n", "", text).replace("stages/template/", "")
+    without_code = re.sub(r"(?m)(^ +#.*\n)? +- (stages|pipeline)/.*\n", "", text).replace("stages/template/", "")
     assert re.sub(r" +deps:\n(?! +-)", "", without_code) == (ROOT / "stages/template/dvc.yaml").read_text()
 
 

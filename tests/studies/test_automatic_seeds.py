@@ -5,6 +5,10 @@ import json
 import pytest
 
 import sentlab
+from sentlab.pipeline.studies import race
+from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.store import TrialStore
+from sentlab.pipeline.workspace import Workspace
 from tests.programs import call, rows_by_arm
 
 PLUGIN = """
@@ -166,3 +170,17 @@ def test_the_latex_table_is_fit_for_a_paper(study, here):
     assert lines[6].startswith("\\textbf{BiNB} & \\textbf{")
     assert lines[7].startswith("50\\%\\_off & ") and "--" in lines[7] and "& $-" in lines[7]
     assert lines[-2] == "\\label{tab:my-grid-synthetic}"
+    assert "XeLaTeX" not in lines[1]
+
+
+def test_the_latex_table_says_when_a_name_needs_another_engine(study, here):
+    study(["binb", {"name": "基线", "model": "nb"}], most_seeds=3)
+    assert (here / "out/table.tex").read_text("utf-8").splitlines()[1].startswith("% Some names are not in Latin")
+
+
+def test_an_arm_that_runs_last_drops_no_other_even_if_the_store_has_it(study, here):
+    weak = {"name": "weak", "model": "vecavg", "settings": {"epochs": 1, "vectors": "random", "rate": 1e-9}}
+    trained = Results(study(["binb", weak], seeds=1, most_seeds=None).folder).study
+    store = TrialStore(Workspace(here / "out").trial_store)
+    assert [found.behind for found in race.behind(trained, store, 1, {"weak"})] == ["binb"]
+    assert list(race.behind(trained, store, 1, {"weak"}, run_last={"binb"})) == []
