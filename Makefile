@@ -9,8 +9,8 @@ demo: $(INSTALLED)
 
 docs: $(INSTALLED)
 	$(BIN)/python -m manual reference
-	$(BIN)/mkdocs build --quiet
-	@echo "Open build/site/index.html."
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --quiet
+	@echo "Open build/site/index.html. To search the site too, run $(BIN)/mkdocs serve."
 
 test: $(INSTALLED)
 	$(BIN)/ruff check

@@ -12,6 +12,7 @@ theme:
   palette:
     - {media: "(prefers-color-scheme: light)", scheme: default, primary: black}
     - {media: "(prefers-color-scheme: dark)", scheme: slate, primary: black}
+extra_css: [site.css]
 markdown_extensions: [attr_list, pymdownx.highlight, pymdownx.superfences, {toc: {permalink: true, toc_depth: 3}}]
 validation: {omitted_files: warn, unrecognized_links: warn, anchors: warn}
 nav:
