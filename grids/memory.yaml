@@ -2,6 +2,7 @@ description: >-
   The answer is a word that stands some way back. How far back can each kind of model learn to look, and does what it
   learnt hold on texts longer than any in training? Every encoder is causal, and answers from its last state alone.
 corpora: [memory, memory-2, memory-8, memory-32, memory-128, memory-512]
+vectors: [word2vec-44k]  # no arm uses them, but DVC needs the key
 seeds: 2
 defaults:
   {vectors: random, random_dim: 16, hidden: 32, pooling: last, directions: 1, causal: true,

@@ -2,6 +2,7 @@ description: >-
   Write one text for another. What does attention add to a recurrent encoder and decoder, how do convolution and a
   Transformer compare, and does any of them write outputs longer than those that it was trained on?
 corpora: [multi30k, scan, scan-length]
+vectors: [word2vec-44k]  # no arm uses them, but DVC needs the key
 seeds: 3
 arms:
   - nearest

@@ -38,3 +38,10 @@ def test_each_stage_or_one_before_it_depends_on_the_code_it_runs(stage, modules)
     for module in modules_under(*(f"sentlab.pipeline.{module}" for module in modules)) - plumbing:
         file = module_file(module)
         assert any(file.resolve().is_relative_to(dependency) for dependency in covered), file
+
+
+def test_every_shipped_grid_has_the_keys_that_dvc_reads():
+    (needed,) = read_yaml(ROOT / "dvc.yaml")["stages"]["download"]["params"][0].values()
+    grids = {path.name: read_yaml(path) for path in (ROOT / "grids").glob("*.yaml")}
+    assert "vectors" in needed and "lm.yaml" in grids
+    assert [name for name, grid in grids.items() if not grid.keys() >= set(needed)] == []
