@@ -15,7 +15,7 @@ def main(
 ) -> None:
     """Write the pages of docs/results, and the README's table, from the kept summaries.
 
-    Example: python -m benchmarks.results results/sst2
+    Example: python -m benchmarks.results studies/2026-01-31-093000-socher
     """
     for folder in folders or ():
         keep(Results(folder))

@@ -22,8 +22,9 @@ def pages(summaries: dict[str, KeptSummary]) -> dict[Path, str]:
     jinja = Environment(loader=loader, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     table, readme = tables.headline(summaries["sst2"], _HEADLINE), (ROOT / "README.md").read_text("utf-8")
     written = {ROOT / "README.md": _README_TABLE.sub(lambda _: table, readme)}
+    studies = summaries | {"kim": summaries["kim"].updated_by(summaries["kim-more-seeds"])}
     for name in jinja.list_templates(filter_func=lambda name: name != _MACROS):
-        text = jinja.get_template(name).render(studies=summaries, tables=tables, shares=_shares)
+        text = jinja.get_template(name).render(studies=studies, runs=summaries, tables=tables, shares=_shares)
         written[ROOT / "docs/results" / name.removesuffix(".jinja")] = _NOTICE.format(name) + text
     return written
 

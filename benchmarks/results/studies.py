@@ -1,6 +1,7 @@
 """The studies that are published, and their summaries, which are kept here without any corpus text."""
 
 from pathlib import Path
+from typing import Any
 
 from sentlab.pipeline.analysis.arms import arms_on
 from sentlab.pipeline.analysis.attribution import Attribution
@@ -16,11 +17,16 @@ from sentlab.pipeline.training.outcome import BUT, NEGATED_NEGATIVE, NEGATED_POS
 
 SUMMARIES = Path(__file__).with_name("summaries")
 OF_PAPERS = ("sst2", "kim-spacy", "kim", "kim-rivals", "socher")
+_OF_ENCODERS = ("ten-years",)
 _OF_CAUSES = ("attribution", "levers", "vectors", "sequence", "trees", "tagging")
 _OF_SEQUENCES = ("lm", "seq2seq", "memory")
 _BINS = ("by_ngram_seen", "by_distance")
-COMMANDS = {name: f"sentlab tune --grid {name}" for name in (*OF_PAPERS, *_OF_CAUSES, *_OF_SEQUENCES)}
+COMMANDS = {name: f"sentlab tune --grid {name}" for name in (*OF_PAPERS, *_OF_ENCODERS, *_OF_CAUSES, *_OF_SEQUENCES)}
 COMMANDS["kim-spacy"] = "sentlab tune --grid kim --vectors spacy:en_core_web_lg"
+_AUTOMATIC = "--seeds auto --most-seeds 5"
+COMMANDS["sst2"] = f"sentlab tune --grid sst2 {_AUTOMATIC}"
+COMMANDS["socher"] = f"sentlab tune --grid socher {_AUTOMATIC}"
+COMMANDS["kim-more-seeds"] = f"sentlab tune --grid kim --corpus sst2 --corpus trec {_AUTOMATIC}"
 PROBES = {NEGATED_POSITIVE: "Negated positive", NEGATED_NEGATIVE: "Negated negative", BUT: "X but Y"}
 
 
@@ -77,6 +83,15 @@ class KeptSummary(Record):
     pairs: list[KeptPair]
     attribution: list[Attribution]
     selection: list[Selection]
+
+    def updated_by(self, other: "KeptSummary") -> "KeptSummary":
+        """Return this summary with the results of `other`, a run of the same grid, on the corpora that it has."""
+
+        def merged(field: str) -> list[Any]:
+            kept = [item for item in getattr(self, field) if item.corpus not in other.corpora]
+            return sorted([*kept, *getattr(other, field)], key=lambda item: self.corpora.index(item.corpus))
+
+        return self.model_copy(update={field: merged(field) for field in ("rows", "pairs", "selection")})
 
 
 def keep(results: Results) -> None:

@@ -98,3 +98,13 @@ def test_a_cell_says_which_side_of_the_published_figure_we_are_on():
 def test_only_a_published_command_is_kept():
     with pytest.raises(SentlabError, match="not a whole run"):
         keep(Results(ROOT / "tests/format_1/results"))
+
+
+def test_a_run_with_more_seeds_replaces_only_its_own_corpora():
+    def run(corpora, published):
+        rows = [row(corpus, "cnn", published) for corpus in corpora]
+        return KeptSummary.model_construct(corpora=corpora, rows=rows, pairs=[], selection=[])
+
+    merged = run(["mr", "trec", "cr"], 0.1).updated_by(run(["trec"], 0.2))
+    found = [(row.corpus, row.published_score("accuracy")) for row in merged.rows]
+    assert found == [("mr", 0.1), ("trec", 0.2), ("cr", 0.1)]
