@@ -26,7 +26,7 @@ COMMANDS["kim-spacy"] = "sentlab tune --grid kim --vectors spacy:en_core_web_lg"
 _AUTOMATIC = "--seeds auto --most-seeds 5"
 COMMANDS["sst2"] = f"sentlab tune --grid sst2 {_AUTOMATIC}"
 COMMANDS["socher"] = f"sentlab tune --grid socher {_AUTOMATIC}"
-COMMANDS["kim-more-seeds"] = f"sentlab tune --grid kim --corpus sst2 --corpus trec {_AUTOMATIC}"
+COMMANDS["kim-more-seeds"] = f"sentlab tune --grid kim --corpus sst1 --corpus sst2 --corpus trec {_AUTOMATIC}"
 PROBES = {NEGATED_POSITIVE: "Negated positive", NEGATED_NEGATIVE: "Negated negative", BUT: "X but Y"}
 
 
