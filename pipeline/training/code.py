@@ -54,7 +54,9 @@ def training_code_hash(entry: Entry) -> str:
 def source_hash() -> str:
     """Return a hash of every file of `sentlab.pipeline`, wording and templates included."""
     folder = PACKAGE / "pipeline"
-    return digest([file_sha256(path) for path in sorted([*folder.rglob("*.py"), *folder.rglob("templates/*")])])
+    # pip compiles the scripts among the templates, which leaves a folder of bytecode there.
+    templates = filter(Path.is_file, folder.rglob("templates/*"))
+    return digest([file_sha256(path) for path in sorted({*folder.rglob("*.py"), *templates})])
 
 
 def is_same_code(entry: Entry, earlier_hash: str) -> bool:

@@ -1,11 +1,14 @@
+import compileall
 import json
 import re
+import shutil
 
 import pytest
 
 from sentlab.pipeline.models.plugins import load_plugins
 from sentlab.pipeline.models.registry import entry_for, models
 from sentlab.pipeline.storage import digest
+from sentlab.pipeline.training import code
 from sentlab.pipeline.training.code import module_file, modules_under
 from sentlab.pipeline.training.essence import Essence
 from tests.builders import plugin_source, spec_for
@@ -103,3 +106,12 @@ def test_no_sentence_is_left_in_the_code_that_ids_cover():
             r"""\["\\?['"](.*?)\\?['"]"\]""", json.dumps(Essence.of(module_file(module).read_bytes()).tree)
         )
         assert [text for text in texts if re.search(r"(\b[a-z]+ ){3}", text)] == [], module
+
+
+def test_the_bytecode_that_pip_writes_is_no_part_of_the_sources_hash(tmp_path, monkeypatch):
+    as_checked_out = code.source_hash()
+    shutil.copytree(code.PACKAGE / "pipeline", tmp_path / "pipeline")
+    compileall.compile_dir(tmp_path / "pipeline/serving", quiet=1)
+    assert list(tmp_path.rglob("templates/__pycache__"))
+    monkeypatch.setattr(code, "PACKAGE", tmp_path)
+    assert code.source_hash() == as_checked_out
