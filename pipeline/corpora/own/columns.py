@@ -88,6 +88,7 @@ class Wanted:
     tokenised: bool = False
     target: str | None = None
     target_file: Path | None = None
+    encoding: str | None = None  # of a text file; by default its bytes decide
 
     @property
     def hints(self) -> Hints:

@@ -115,9 +115,9 @@ def read_labelled(path: Path, wanted: Wanted) -> LabelledFile:
             if record.label not in labels:
                 labels[record.label] = _only_label(record, path) if source.table else record.label
             label = labels[record.label]
-            record = record._replace(label=label, cells=None, flaw=None if label else NO_LABEL)
+            record = record._replace(label=label, flaw=None if label else NO_LABEL)
         else:
-            record = (source.complete(record) if source.complete else record)._replace(label="", cells=None)
+            record = (source.complete(record) if source.complete else record)._replace(label="")
         if record.flaw:
             left_out[record.flaw].append(record.place)
             continue

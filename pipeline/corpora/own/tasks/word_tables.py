@@ -85,8 +85,5 @@ def _records(table: Table, columns: Columns, account: Account) -> Iterator[Recor
         account.lines[CONTINUED] += len(rows) - 1
         lines = [int(row.place.rpartition(" ")[2]) for row in rows]
         record = sentence(table.path, table.unit, lines, cells(rows, "text", "word"), cells(rows, "label", "tag"))
-        yield (
-            record._replace(group=rows[0].cells[columns.places["group"]].strip())
-            if "group" in columns.places
-            else record
-        )
+        group = rows[0].cells[columns.places["group"]].strip() if "group" in columns.places else ""
+        yield record._replace(group=group, cells=rows[0].cells)

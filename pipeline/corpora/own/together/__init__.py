@@ -1,0 +1,1 @@
+"""Which of a user's rows belong together, so that no split may part them."""
