@@ -85,10 +85,7 @@ def difference(first: list[Score], second: list[Score]) -> Estimate:
     if len(first) == len(second):
         return contrast([1, -1], [first, second])
     sides = [Estimate.of(scores) for scores in (first, second)]
-    pooled = [
-        [Score(side.mean, np.mean([score.influence for score in scores], axis=0))]
-        for side, scores in zip(sides, (first, second), strict=True)
-    ]
+    pooled = [[Score.mean_of(scores)] for scores in (first, second)]
     return replace(contrast([1, -1], pooled), spreads=sides[0].spreads + sides[1].spreads)
 
 

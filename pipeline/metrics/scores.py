@@ -1,5 +1,6 @@
 """Scores, each with the part that every test sentence plays in it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,6 +17,11 @@ class Score:
 
     value: float
     influence: np.ndarray
+
+    @staticmethod
+    def mean_of(scores: Sequence["Score"]) -> "Score":
+        """Return the mean of scores on the same rows, or on the same groups."""
+        return Score(float(np.mean([s.value for s in scores])), np.mean([s.influence for s in scores], axis=0))
 
     def by_group(self, groups: np.ndarray | None) -> "Score":
         """Return this score with an influence for each group, since the rows of one group are not independent."""
