@@ -197,7 +197,7 @@ def _train_one(files: OwnFiles, choices: Choices, workspace: Workspace, seed: in
     corpus = job.spec.corpus
     parser = parser_for(corpus, workspace.sources) if job.spec.settings.get("trees") == PARSED else None
     provenance = {"arm": job.arm, "corpus": corpus, "hashes": job.spec.hashes, "training": training}
-    provenance["scores_of_the_arm"] = {}
+    provenance |= {"metric": job.spec.metric, "scores_of_the_arm": {}}
     return calibrated(as_classifier(job.spec.model, model, recipe_for(corpus).info, parser, provenance), weight)
 
 

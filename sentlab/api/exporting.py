@@ -138,6 +138,7 @@ def _provenance(arm: OwnArm, hashes: Json, training: Json) -> Json:
     study = arm.results.study
     return {
         **{"grid": study.grid, "arm": arm.name, "corpus": arm.corpus, "git_commit": study.git_commit},
+        "metric": arm.metric,
         "columns": study.corpora[arm.corpus].get("columns", {}),
         "hashes": hashes,
         "training": training,
