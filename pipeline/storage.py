@@ -1,4 +1,8 @@
-"""How everything is stored: Arrow and JSON with a format number, completed atomically."""
+"""How everything is stored: Arrow and JSON with a format number, completed atomically.
+
+What is `durable` reaches the disk before it takes its name, so a power cut leaves the old or the new. A cache is
+checked when it is read, and need not wait for the disk.
+"""
 
 import errno
 import hashlib
@@ -39,13 +43,13 @@ def file_sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def write_json(path: Path, content: Json) -> None:
+def write_json(path: Path, content: Json, durable: bool = True) -> None:
     text = json.dumps({"format": FORMAT, **content}, indent=1, ensure_ascii=False, allow_nan=False)
-    write_text(path, text + "\n")
+    write_text(path, text + "\n", durable=durable)
 
 
-def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:
-    with atomic_file(path) as scratch:
+def write_text(path: Path, text: str, encoding: str = "utf-8", durable: bool = True) -> None:
+    with atomic_file(path, durable) as scratch:
         scratch.write_bytes(text.encode(encoding))
 
 
@@ -65,18 +69,39 @@ def write_table(path: Path, table: pa.Table, compressed: bool = False) -> None:
     table = table.combine_chunks().replace_schema_metadata({"format": str(FORMAT)})
     options = pa.ipc.IpcWriteOptions(compression="zstd" if compressed else None, use_threads=False)
     with (
-        atomic_file(path) as scratch,
+        atomic_file(path, durable=False) as scratch,  # a table is in a cache, or in a folder that is synced whole
         scratch.open("wb") as file,
         pa.ipc.new_file(file, table.schema, options=options) as writer,
     ):
         writer.write_table(table)
 
 
-def read_table(path: Path) -> pa.Table:
+def read_table(path: Path, mapped: bool = False) -> pa.Table:
+    """Read a table. A `mapped` one takes no memory, but changes if its file is written over: map only caches."""
     try:
-        return pa.ipc.open_file(pa.memory_map(str(path))).read_all()
+        with pa.memory_map(str(path)) if mapped else pa.OSFile(str(path)) as file:
+            return pa.ipc.open_file(file).read_all()
     except pa.ArrowInvalid:
         raise DamagedFile(path) from None
+
+
+def sync(path: Path) -> None:
+    """Wait until the disk has a file's content, or the names in a folder."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some network disks cannot sync a folder
+            raise
+    finally:
+        os.close(descriptor)
+
+
+def sync_all(folder: Path) -> None:
+    """Wait until the disk has a folder and all that is in it."""
+    for path in (*folder.rglob("*"), folder):
+        if not path.is_symlink():
+            sync(path)
 
 
 def _scratch_for(final: Path) -> Path:
@@ -84,18 +109,20 @@ def _scratch_for(final: Path) -> Path:
 
 
 @contextmanager
-def atomic_file(final: Path) -> Iterator[Path]:
+def atomic_file(final: Path, durable: bool = True) -> Iterator[Path]:
     """Yield a scratch path that takes the name `final` only on success."""
     scratch = _scratch_for(final)
     try:
         yield scratch
+        if durable:
+            sync(scratch)
         scratch.replace(final)
     finally:
         scratch.unlink(missing_ok=True)
 
 
 @contextmanager
-def atomic_folder(final: Path) -> Iterator[Path]:
+def atomic_folder(final: Path, durable: bool = True) -> Iterator[Path]:
     """Yield a scratch folder that takes the name `final`, replacing any old one, only on success.
 
     This is for sentlab's own stores and DVC's outputs. A folder that a user names is written through `user_folders`.
@@ -106,6 +133,8 @@ def atomic_folder(final: Path) -> Iterator[Path]:
         with with_plain_disk_errors(final):
             yield scratch
         give_usual_modes(scratch)
+        if durable:
+            sync_all(scratch)
         if final.exists():
             # Renamed first, so that a kill cannot leave half of it under its own name.
             shutil.rmtree(final.rename(_scratch_for(final)))

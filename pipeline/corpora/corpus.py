@@ -109,5 +109,5 @@ class Corpus:
     @staticmethod
     def load(folder: Path) -> "Corpus":
         info = CorpusInfo(**read_json(folder / "corpus.json")["info"])
-        phrases = read_table(folder / "phrases.arrow") if info.has_trees and not info.own else None
-        return Corpus(info, read_table(folder / "sentences.arrow"), phrases)
+        phrases = read_table(folder / "phrases.arrow", mapped=True) if info.has_trees and not info.own else None
+        return Corpus(info, read_table(folder / "sentences.arrow", mapped=True), phrases)
