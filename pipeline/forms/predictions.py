@@ -23,9 +23,14 @@ class Predictions:
     @cached_property
     def right(self) -> np.ndarray:
         """Whether each row's whole answer is right."""
-        if self.decided is None:
+        if self.predicted.ndim == 1 and self.predicted.dtype != object:
             return self.predicted == self.labels
-        return np.fromiter(map(np.array_equal, self.labels, self.decided), bool, len(self.rows))
+        return np.fromiter(map(np.array_equal, self.labels, self.predicted), bool, len(self.rows))
+
+    @cached_property
+    def confidence(self) -> np.ndarray:
+        """Where each row has one label, the probability of the one that was given. It need not be the likeliest."""
+        return self.probabilities[np.arange(len(self.rows)), self.predicted]
 
     def take(self, places: np.ndarray) -> "Predictions":
         decided = None if self.decided is None else self.decided[places]
@@ -38,7 +43,8 @@ class Predictions:
     def joined(parts: Sequence["Predictions"]) -> "Predictions":
         columns = zip(*((part.rows, part.labels, part.probabilities) for part in parts), strict=True)
         rows, labels, probabilities = map(np.concatenate, columns)
-        decided = None if parts[0].decided is None else np.concatenate([part.predicted for part in parts])
+        is_decided = any(part.decided is not None for part in parts)
+        decided = np.concatenate([part.predicted for part in parts]) if is_decided else None
         return Predictions(rows, labels, probabilities, decided)
 
 

@@ -52,8 +52,14 @@ def mean_lead(probabilities: np.ndarray) -> float:
     return max(_LEAST_LEAD, float(np.diff(safe_logs(np.partition(probabilities, -2)[:, -2:])).mean()))
 
 
-def calibration_error(probabilities: np.ndarray, labels: np.ndarray, bins: int = 10) -> float:
-    """Return the mean gap between an answer's probability and the share that are right, in bins of equal width."""
-    confidence, right = probabilities.max(axis=1).astype(float), probabilities.argmax(axis=1) == labels
+def calibration_error(
+    probabilities: np.ndarray, labels: np.ndarray, bins: int = 10, given: np.ndarray | None = None
+) -> float:
+    """Return the mean gap between an answer's probability and the share that are right, in bins of equal width.
+
+    The answers are the classes that were `given`, or else the likeliest.
+    """
+    given = probabilities.argmax(axis=1) if given is None else given
+    confidence, right = probabilities[np.arange(len(labels)), given].astype(float), given == labels
     places = (np.ceil(confidence * bins).astype(int) - 1).clip(0, bins - 1)
     return float(np.abs(np.bincount(places, confidence - right)).sum() / max(1, len(labels)))
