@@ -28,8 +28,8 @@ SAVED_MODEL = Layout(
         *(f"{top}/{name}" for top in (ENCODER, f"{ENCODER}-[0-9]") for name in _OF_AN_ENCODER),
     ),
 )
-# A release that would ignore the calibration, or the task, must refuse the folder.
-_PLAIN_FORMAT, _CALIBRATED_FORMAT, _FORMAT_WITH_A_TASK = 1, 2, 3
+# Format 2 added calibration, 3 tasks, and 4 offsets and hashed terms. A release that would ignore one must refuse it.
+_FORMAT, _UNCALIBRATED_FORMAT = 4, 1
 
 
 def find_model(given: str | PathLike[str]) -> Path:
@@ -46,10 +46,7 @@ def find_model(given: str | PathLike[str]) -> Path:
 
 
 def write_description(folder: Path, about: Json, weights: Sequence[float]) -> None:
-    calibration = {"format": _CALIBRATED_FORMAT, "weights": list(weights)} if weights else {"format": _PLAIN_FORMAT}
-    if "form" in about:
-        calibration = {"format": _FORMAT_WITH_A_TASK, "weights": list(weights)}
-    write_json(folder / DESCRIPTION, about | calibration)
+    write_json(folder / DESCRIPTION, about | {"format": _FORMAT, "weights": list(weights)})
 
 
 def read_description(folder: Path) -> tuple[Json, tuple[float, ...]]:
@@ -58,9 +55,9 @@ def read_description(folder: Path) -> tuple[Json, tuple[float, ...]]:
     try:
         about = json.loads(path.read_text(encoding="utf-8"))
         written_as = about.pop("format")
-        if written_as > _FORMAT_WITH_A_TASK:
+        if written_as > _FORMAT:
             raise SentlabError(f"{path} was written by a newer sentlab; upgrade to open it")
-        return about, () if written_as == _PLAIN_FORMAT else tuple(map(float, about.pop("weights")))
+        return about, () if written_as == _UNCALIBRATED_FORMAT else tuple(map(float, about.pop("weights")))
     except (ValueError, KeyError, TypeError, AttributeError, FileNotFoundError):
         raise DamagedFile(path) from None
 

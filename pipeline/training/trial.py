@@ -115,4 +115,4 @@ def _write_outcome(fit: Fit, out: Path, keep_model: bool) -> None:
         record["scoring"] = info.scoring.model_dump()
     if info.form == LM:
         record["vocabulary"] = language_facts(fit.model.task, fit.train)
-    write_json(out / RECORD, record)
+    write_json(out / RECORD, record, durable=False)

@@ -64,7 +64,7 @@ def test_fit_compares_models_that_suit_the_file(folder, out, arms, says):
     dropped = {found["arm"] for found in json.loads((folder / out / "trials/study.json").read_text())["dropped"]}
     assert arms - {"ensemble"} <= {*study.table.arm, *dropped} <= arms
     assert says in (folder / f"{out}.txt").read_text()
-    assert json.loads((folder / out / "model/classifier.json").read_text())["format"] == 3
+    assert json.loads((folder / out / "model/classifier.json").read_text())["format"] == 4
 
 
 def test_a_tagger_gives_spans_with_the_offsets_of_the_raw_text(folder):

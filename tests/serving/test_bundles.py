@@ -1,6 +1,7 @@
 """Bundles answer as the models that they were made from, on nothing but their own requirements."""
 
 import json
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -176,6 +177,22 @@ def test_bad_input_and_damaged_weights_are_named(ensemble, tmp_path):
     weights = sentlab.bundle(ensemble / "model", tmp_path / "copy").folder / "weights/encoder-1.onnx"
     weights.write_bytes(weights.read_bytes()[:-900] + bytes(40) + weights.read_bytes()[-860:])
     assert "encoder-1.onnx is missing or damaged" in bundled_run(tmp_path / "copy", text="a", ok=False)
+
+
+def test_any_change_to_its_description_is_noticed_but_line_endings(ensemble, tmp_path):
+    path = shutil.copytree(ensemble / "bundle", tmp_path / "copy") / "bundle.json"
+    written, label = path.read_text(), Bundled(path.parent).labels[0]
+    path.write_bytes(written.replace("\n", "\r\n").encode())
+    Bundled(path.parent)
+    for changed in [
+        (json.dumps(label), '"other"'),
+        ("0.3", "0.4"),
+        ('"format": 2', '"format": 1'),
+        ('"checksum"', '"x"'),
+    ]:
+        path.write_text(written.replace(*changed))
+        with pytest.raises(sentlab.SentlabError, match=r"bundle\.json is missing or damaged"):
+            Bundled(path.parent)
 
 
 def test_a_bundle_that_would_answer_otherwise_is_not_written(ensemble, tmp_path, monkeypatch):

@@ -1,4 +1,4 @@
-"""A bundle's weights, each file of which is checked against its checksum before it is read."""
+"""A bundle's description and weights, each file of which is checked against its checksum before it is read."""
 
 import hashlib
 import json
@@ -14,7 +14,8 @@ from .networks import Network
 
 Json = dict[str, Any]
 
-DESCRIPTION, WEIGHTS, FORMAT = "bundle.json", "weights", 1
+DESCRIPTION, WEIGHTS, FORMAT = "bundle.json", "weights", 2
+_OWN_CHECKSUM, _FORMAT_WITHOUT_IT = "checksum", 1
 _MOST_THREADS = 8
 
 
@@ -26,14 +27,17 @@ class Files:
             self.about: Json = json.loads((folder / DESCRIPTION).read_bytes())
             is_newer = self.about["format"] > FORMAT
         except (OSError, ValueError, KeyError, TypeError):
-            raise SentlabError(f"{folder / DESCRIPTION} is missing or damaged; copy the whole bundle again") from None
+            raise _damaged(folder / DESCRIPTION) from None
         if is_newer:
             raise SentlabError(f"{folder} was written by a newer sentlab; open it with its own predict.py")
+        has_checksum = _OWN_CHECKSUM in self.about or self.about["format"] != _FORMAT_WITHOUT_IT
+        if has_checksum and self.about != with_own_checksum(self.about):
+            raise _damaged(folder / DESCRIPTION)
 
     def path(self, name: str) -> Path:
         path = self.folder / WEIGHTS / name
         if not path.is_file() or checksum(path) != self.about["checksums"][name]:
-            raise SentlabError(f"{path} is missing or damaged; copy the whole bundle again")
+            raise _damaged(path)
         return path
 
     def arrays(self, name: str) -> dict[str, np.ndarray]:
@@ -58,6 +62,16 @@ class Files:
 def checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def with_own_checksum(about: Json) -> Json:
+    """Return a description with the checksum of all else in it. Line endings, which git may change, do not count."""
+    rest = {key: value for key, value in about.items() if key != _OWN_CHECKSUM}
+    return rest | {_OWN_CHECKSUM: hashlib.sha256(json.dumps(rest).encode()).hexdigest()}
+
+
+def _damaged(path: Path) -> SentlabError:
+    return SentlabError(f"{path} is missing or damaged; copy the whole bundle again")
 
 
 def _usual_threads() -> int:

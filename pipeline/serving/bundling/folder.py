@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from sentlab.pipeline import portable
 from sentlab.pipeline.portable.running.bundled import Bundled
-from sentlab.pipeline.portable.running.files import DESCRIPTION, FORMAT, WEIGHTS, checksum
+from sentlab.pipeline.portable.running.files import DESCRIPTION, FORMAT, WEIGHTS, checksum, with_own_checksum
 from sentlab.pipeline.serving.bundling.card import write_card
 from sentlab.pipeline.serving.bundling.checking import Cost, Match, Trial, require_match
 from sentlab.pipeline.serving.bundling.graphs import write_in_eight_bits
@@ -68,7 +68,7 @@ def write_bundle(classifier: Classifier, folder: Path, trial: Trial | None, may_
 
 def _described(folder: Path, about: Json) -> Bundled:
     checksums = {path.name: checksum(path) for path in sorted((folder / WEIGHTS).iterdir())}
-    write_text(folder / DESCRIPTION, json.dumps(about | {"checksums": checksums}, indent=1) + "\n")
+    write_text(folder / DESCRIPTION, json.dumps(with_own_checksum(about | {"checksums": checksums}), indent=1) + "\n")
     return Bundled(folder)
 
 
