@@ -3,7 +3,7 @@
 from typing import Any
 
 from sentlab.pipeline.corpora.own.tasks.writing import LONGEST
-from sentlab.pipeline.forms.base import LABEL, TAGS
+from sentlab.pipeline.forms.base import LABEL, MULTI_LABEL, TAGS
 from sentlab.pipeline.portable.inputs import LONGEST_TEXT
 from sentlab.pipeline.report import wording
 from sentlab.pipeline.storage import Json
@@ -29,8 +29,10 @@ def describe(model: Any) -> Json:
     }
     if form.name == TAGS:
         found["kinds"] = list(form.kinds)
-    if "rule" in model.about:
+    if form.name == MULTI_LABEL:
         found["thresholds"] = model.thresholds
+    elif "rule" in model.about:
+        found["offsets"] = dict(zip(model.labels, model.about["rule"]["offsets"], strict=True))
     if not model.members and model.model.reads == "trees":
         found["node_labels"] = model.about["node_classes"]
     return found

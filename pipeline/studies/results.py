@@ -133,6 +133,11 @@ class Results:
         rows = self.test_rows(corpus)
         return rows["group"].to_numpy() if "group" in rows.column_names else None
 
+    def counted_places(self, corpus: str) -> np.ndarray | None:
+        """Return the places of the test rows that scores count, or None if all do. Copies count once, if at all."""
+        rows = self.test_rows(corpus)
+        return np.flatnonzero(rows["counted"].to_numpy()) if "counted" in rows.column_names else None
+
     def test_rows_hash(self, corpus: str) -> str:
         rows = self.test_rows(corpus)
         columns = [name for name in ("text", "pair", "label") if name in rows.column_names]
