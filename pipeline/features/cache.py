@@ -12,7 +12,8 @@ from sentlab.pipeline.features.frozen import RECIPE, open_encoder
 from sentlab.pipeline.features.sources import EncoderFiles
 from sentlab.pipeline.plurals import counted
 from sentlab.pipeline.progress import report_end, report_progress
-from sentlab.pipeline.storage import DamagedFile, digest
+from sentlab.pipeline.seals import discard, must_be_made, sealed_file
+from sentlab.pipeline.storage import digest
 
 log = logging.getLogger(__name__)
 
@@ -35,10 +36,10 @@ def encoded_texts(texts: Iterable[str], encoder: EncoderFiles, cache: Path, may_
 
 def _stored(folder: Path, keys: np.ndarray) -> Iterator[EncodedTexts]:
     for path in sorted(folder.glob("*.arrow")):
-        try:
+        if must_be_made(path):
+            discard(path)
+        else:
             yield EncodedTexts.load(path).only(keys)
-        except DamagedFile:
-            path.unlink()
 
 
 def _encode(texts: np.ndarray, encoder: EncoderFiles, folder: Path, may_use_gpu: bool) -> Iterator[EncodedTexts]:
@@ -51,7 +52,8 @@ def _encode(texts: np.ndarray, encoder: EncoderFiles, folder: Path, may_use_gpu:
         for part in np.split(texts, np.flatnonzero(np.diff(characters // _CHARACTERS_AT_ONCE)) + 1):
             report_progress("encoding", "encoding", done, len(texts), f"{done:,} of {len(texts):,} texts")
             found = EncodedTexts.of(keys_of(part), opened.encode(part.tolist(), device), opened.parameters)
-            found.save(folder / f"{uuid.uuid4().hex}.arrow")
+            with sealed_file(folder / f"{uuid.uuid4().hex}.arrow") as scratch:
+                found.save(scratch)
             done += len(part)
             yield found
     finally:

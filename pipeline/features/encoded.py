@@ -48,11 +48,10 @@ class EncodedTexts:
     def save(self, path: Path) -> None:
         columns = {"key": self.keys.view(np.uint8).reshape(len(self.keys), -1), "vector": self.vectors}
         lists = {name: pa.FixedSizeListArray.from_arrays(rows.ravel(), rows.shape[1]) for name, rows in columns.items()}
-        path.parent.mkdir(parents=True, exist_ok=True)
         write_table(path, pa.table(lists | {"parameters": np.full(len(self.keys), self.parameters)}))
 
     @staticmethod
     def load(path: Path) -> "EncodedTexts":
-        table = read_table(path)
+        table = read_table(path, mapped=True)
         keys, vectors = (table[name].chunk(0).flatten().to_numpy() for name in ("key", "vector"))
         return EncodedTexts(keys.view(KEY), vectors.reshape(len(table), -1), table["parameters"][0].as_py())

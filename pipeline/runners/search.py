@@ -16,7 +16,8 @@ from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.metrics.metric import METRICS
 from sentlab.pipeline.models.registry import entry_for
 from sentlab.pipeline.randomness import stream
-from sentlab.pipeline.storage import DamagedFile, Json, digest, read_json, write_json
+from sentlab.pipeline.seals import discard, remember, remembered
+from sentlab.pipeline.storage import Json, digest
 from sentlab.pipeline.studies.listener import Listener
 from sentlab.pipeline.studies.plan import Job
 from sentlab.pipeline.studies.space import SEARCH_SEED, Point, Range, Search
@@ -49,10 +50,10 @@ class ArmSearch(Listener):
     def points(self) -> list[Point]:
         points = []
         for path in sorted(self.folder.glob("[0-9]*.json")):
-            try:
-                points.append(Point(**read_json(path)))
-            except DamagedFile:
-                path.unlink()
+            if kept := remembered(path):
+                points.append(Point(**kept))
+            else:
+                discard(path)
         return points[: self.search.budget]
 
     @property
@@ -158,8 +159,7 @@ class ArmSearch(Listener):
     def _record(self, job: Job, **outcome: Any) -> None:
         self.points.append(point := Point(trial=job.spec.id, values=self.asked[job.spec.id], **outcome))
         self.optuna.add_evaluated_point(self._as_optunas(point.values), self._merit(point))
-        self.folder.mkdir(parents=True, exist_ok=True)
-        write_json(self.folder / f"{len(self.points):06}-{point.trial}.json", point.model_dump())
+        remember(self.folder / f"{len(self.points):06}-{point.trial}.json", point.model_dump())
 
     def close(self) -> None:
         """End the search. If no point worked, the fault is hardly theirs, so they are forgotten."""

@@ -1,7 +1,6 @@
 """Check every arm against every corpus and spell out its settings, before any data is touched."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from itertools import product
 from pathlib import Path
@@ -18,7 +17,8 @@ from sentlab.pipeline.models.base import Model
 from sentlab.pipeline.models.embedding import PRETRAINED, RANDOM
 from sentlab.pipeline.models.registry import Entry, users_model
 from sentlab.pipeline.parsing.shapes import GOLD, PARSED
-from sentlab.pipeline.storage import DamagedFile, Json, digest, read_json, write_json
+from sentlab.pipeline.seals import remember, remembered
+from sentlab.pipeline.storage import Json, digest
 from sentlab.pipeline.studies.arms import Arm, Overrides, apply_to_grid, arms_of
 from sentlab.pipeline.studies.grid import Grid
 from sentlab.pipeline.studies.study import Candidate, Ensemble, Row
@@ -98,16 +98,14 @@ def remembered_design(grid: Grid, overrides: Overrides, cache: Path) -> Design:
     """
     file = cache / "designs" / f"{digest(grid.name)}.json"
     key = digest([grid.model_dump(mode="json"), asdict(overrides), source_hash()])
-    with suppress(FileNotFoundError, DamagedFile):
-        kept = read_json(file)
-        if kept["key"] == key and not _has_users_own(kept["models"], {row["corpus"] for row in kept["rows"]}):
-            models = {name: ModelFacts(*facts) for name, facts in kept["models"].items()}
-            grid, rows = apply_to_grid(grid, overrides), [Row(**row) for row in kept["rows"]]
-            return Design(grid, rows, models, _ensembles(grid, rows, overrides))
+    kept = remembered(file)
+    if kept and kept["key"] == key and not _has_users_own(kept["models"], {row["corpus"] for row in kept["rows"]}):
+        models = {name: ModelFacts(*facts) for name, facts in kept["models"].items()}
+        grid, rows = apply_to_grid(grid, overrides), [Row(**row) for row in kept["rows"]]
+        return Design(grid, rows, models, _ensembles(grid, rows, overrides))
     design = design_study(grid, overrides)
     if not _has_users_own(design.models, design.corpora):
-        file.parent.mkdir(parents=True, exist_ok=True)
-        write_json(file, {"key": key, "rows": [row.model_dump() for row in design.rows], "models": design.models})
+        remember(file, {"key": key, "rows": [row.model_dump() for row in design.rows], "models": design.models})
     return design
 
 

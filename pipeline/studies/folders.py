@@ -33,7 +33,7 @@ class DataFolders:
 
 
 class CachedFolders(DataFolders):
-    """`tune`'s copies. Each name holds a hash of what it was made from, so a folder that exists is fresh."""
+    """`tune`'s copies. Each name holds a hash of what it was made from, so one that is intact is fresh."""
 
     def corpus(self, name: str) -> Path:
         made_from = [recipe_for(name).fingerprint, code_hash("sentlab.pipeline.corpora.published.catalog")]

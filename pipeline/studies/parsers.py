@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock
 
 from sentlab.pipeline.corpora.published.catalog import Recipe, recipe_for
+from sentlab.pipeline.seals import is_intact, must_be_made, seal
 from sentlab.pipeline.storage import atomic_folder, digest
 from sentlab.pipeline.training.code import code_hash
 from sentlab.pipeline.training.machine import keeping_random_state, one_core
@@ -29,7 +30,7 @@ def parser_id(corpus: str) -> str:
 def parser_is_at_hand(corpus: str, folders: Sequence[Path]) -> bool:
     from sentlab.pipeline.corpora.published.download import at_hand
 
-    return _folder(corpus).exists() or all(at_hand(source, folders) for source in _treebank_for(corpus).sources)
+    return is_intact(_folder(corpus)) or all(at_hand(source, folders) for source in _treebank_for(corpus).sources)
 
 
 def parser_for(corpus: str, folders: Sequence[Path]) -> "Parser":
@@ -40,10 +41,11 @@ def parser_for(corpus: str, folders: Sequence[Path]) -> "Parser":
 
     folder, treebank = _folder(corpus), _treebank_for(corpus)
     with FileLock(folder.with_suffix(".lock")), keeping_random_state():
-        if not folder.exists():
+        if must_be_made(folder):
             trees = treebank.read([locate(source, folders) for source in treebank.sources])
             with one_core(), atomic_folder(folder) as scratch:
                 train_parser(trees).save(scratch)
+                seal(scratch)
         return Parser.load(folder)
 
 

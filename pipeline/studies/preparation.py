@@ -2,10 +2,12 @@
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from typing import TypeVar
 
 import pyarrow as pa
+from filelock import FileLock
 
 from sentlab.pipeline.corpora.corpus import Corpus
 from sentlab.pipeline.corpora.own.accounting import file_problems
@@ -13,6 +15,7 @@ from sentlab.pipeline.corpora.own.audit import problems
 from sentlab.pipeline.corpora.published.catalog import recipe_for
 from sentlab.pipeline.corpora.published.source import Source
 from sentlab.pipeline.parsing.shapes import PARSED, make_trees
+from sentlab.pipeline.seals import must_be_made, seal
 from sentlab.pipeline.storage import atomic_folder, file_sha256, write_json, write_table
 from sentlab.pipeline.studies.design import Design
 from sentlab.pipeline.studies.folders import CachedFolders, DataFolders
@@ -25,6 +28,8 @@ from sentlab.pipeline.vectors.vocabulary import Vocabulary
 from sentlab.pipeline.workspace import Workspace
 
 log = logging.getLogger(__name__)
+
+Key = TypeVar("Key")
 
 _SCHEMA = pa.schema([(side, pa.list_(pa.int32())) for side in ("left", "right")])
 _ROWS_AT_ONCE = 20_000
@@ -40,13 +45,23 @@ def prepare(design: Design, workspace: Workspace) -> CachedFolders:
 
         return locate(source, sources)
 
-    parse([name for name in design.corpora if not folders.corpus(name).exists()], fetch, folders)
-    write_vocabularies([name for name in design.corpora if not folders.vocabulary(name).exists()], folders)
-    for source, corpora in design.vectors().items():
-        if missing := [name for name in corpora if not folders.vectors(name, source).exists()]:
-            write_vectors(source, missing, fetch, folders)
-    write_trees([wanted for wanted in design.trees() if not folders.trees(*wanted).exists()], folders, sources)
+    # Another command would take what is not yet sealed for unfinished, and replace it.
+    with FileLock(workspace.prepared.with_suffix(".lock")):
+        _renew(design.corpora, folders.corpus, partial(parse, fetch=fetch, folders=folders))
+        _renew(design.corpora, folders.vocabulary, partial(write_vocabularies, folders=folders))
+        for source, corpora in design.vectors().items():
+            write = partial(write_vectors, source, fetch=fetch, folders=folders)
+            _renew(corpora, partial(folders.vectors, source=source), write)
+        _renew(design.trees(), lambda of: folders.trees(*of), partial(write_trees, folders=folders, sources=sources))
     return folders
+
+
+def _renew(wanted: Iterable[Key], place_of: Callable[[Key], Path], write: Callable[[list[Key]], None]) -> None:
+    """Write and seal whatever the cache lacks, or holds damaged."""
+    if lacking := [key for key in wanted if must_be_made(place_of(key))]:
+        write(lacking)
+        for key in lacking:
+            seal(place_of(key))
 
 
 def parse(corpora: Iterable[str], fetch: Callable[[Source], Path], folders: DataFolders) -> None:

@@ -5,22 +5,13 @@ import json
 import shutil
 import uuid
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from safetensors import SafetensorError, safe_open
-
-from sentlab.pipeline.storage import (
-    DamagedFile,
-    Json,
-    atomic_file,
-    atomic_folder,
-    file_sha256,
-    read_json,
-    write_files,
-    write_json,
-)
+from sentlab.pipeline.seals import discard, is_damaged, is_intact, remember, sealed_file
+from sentlab.pipeline.storage import DamagedFile, Json, atomic_folder, file_sha256, read_json, write_files
 from sentlab.pipeline.training.outcome import MODEL, RECORD, TABLES, Outcome
 
 
@@ -35,10 +26,11 @@ class TrialStore:
         It tells this store's runs from a colleague's on a shared MLflow server, wherever the folder moves.
         """
         path = self.root / "store.json"
-        if not path.exists():
-            self.root.mkdir(parents=True, exist_ok=True)
-            write_json(path, {"name": uuid.uuid4().hex[:12]})
-        return read_json(path)["name"]
+        with suppress(FileNotFoundError, DamagedFile):
+            if not is_damaged(path):
+                return read_json(path)["name"]
+        remember(path, {"name": (name := uuid.uuid4().hex[:12])})
+        return name
 
     def outcome(self, trial: str) -> Outcome:
         return Outcome(self.root / trial)
@@ -49,16 +41,18 @@ class TrialStore:
     def has(self, trial: str) -> bool:
         """Return whether the store holds this trial whole, so that a damaged one is trained again.
 
-        Of weights, only the size is checked.
+        Of weights, only the size is checked; ask `has_weights` before reading them.
         """
         outcome = self.outcome(trial)
+        if is_damaged(outcome.folder / RECORD):
+            return False
         try:
             sizes = outcome.record["model_sizes"] if (outcome.folder / MODEL).exists() else {}
             whole = all((outcome.folder / name).stat().st_size == size for name, size in sizes.items())
             return whole and all(
                 file_sha256(outcome.folder / name) == sha for name, sha in outcome.record["files"].items()
             )
-        except (FileNotFoundError, DamagedFile):
+        except (FileNotFoundError, DamagedFile, KeyError):
             return False
 
     def has_weights(self, trial: str) -> bool:
@@ -77,15 +71,15 @@ class TrialStore:
             "model_sizes": {name: len(content) for name, content in model.items()},
             "model_files": {name: hashlib.sha256(model[name]).hexdigest() for name in sorted(model)},
         }
-        with atomic_folder(self.root / trial) as scratch:
-            write_files(scratch, files)
-            write_json(scratch / RECORD, json.loads(files[RECORD]) | provenance | checks)
+        with atomic_folder(self.root / trial, durable=False) as scratch:
+            write_files(scratch, {name: files[name] for name in files.keys() - {RECORD}})
+            remember(scratch / RECORD, json.loads(files[RECORD]) | provenance | checks)
 
     def copy_from(self, other: "TrialStore", trials: Iterable[str]) -> None:
         """Copy those of the trials that this store lacks and the other has."""
         for trial in trials:
             if not self.has(trial) and other.has(trial):
-                with atomic_folder(self.root / trial) as scratch:
+                with atomic_folder(self.root / trial, durable=False) as scratch:
                     shutil.copytree(other.root / trial, scratch, dirs_exist_ok=True)
 
     def drop_weights(self, trial: str) -> None:
@@ -93,19 +87,15 @@ class TrialStore:
 
     def snapshot(self, trial: str) -> bytes | None:
         """Return the snapshot of an unfinished trial, or None if it is missing or damaged."""
-        try:
-            with safe_open(self._snapshot_path(trial), "numpy"):
-                return self._snapshot_path(trial).read_bytes()
-        except (FileNotFoundError, SafetensorError):
-            return None
+        path = self._snapshot_path(trial)
+        return path.read_bytes() if is_intact(path) else None
 
     def keep_snapshot(self, trial: str, snapshot: bytes) -> None:
-        self.snapshots.mkdir(parents=True, exist_ok=True)
-        with atomic_file(self._snapshot_path(trial)) as scratch:
+        with sealed_file(self._snapshot_path(trial)) as scratch:
             scratch.write_bytes(snapshot)
 
     def drop_snapshot(self, trial: str) -> None:
-        self._snapshot_path(trial).unlink(missing_ok=True)
+        discard(self._snapshot_path(trial))
 
     @property
     def snapshots(self) -> Path:

@@ -168,7 +168,7 @@ def test_workers_that_cannot_see_the_encoder_get_its_vectors_from_the_driver(clu
 def test_when_a_node_dies_its_trial_resumes_elsewhere_with_the_same_result(cluster, nodes, local, site):
     folder = new_workspace(site / "faulty")
     driver = start_tune(cluster, folder, *LONG, "--gpus", "0", "--out", "out")
-    wait_for(lambda: len(list(folder.glob(".sentlab/trials/unfinished/[!.]*"))) == 2)
+    wait_for(lambda: len(list(folder.glob(".sentlab/trials/unfinished/*.safetensors"))) == 2)
     end(nodes["added"][1])
     said = driver.communicate(timeout=300)[1]
     assert driver.returncode == 0, said

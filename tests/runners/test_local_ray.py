@@ -52,7 +52,7 @@ def test_the_two_runners_give_the_same_files_and_mlflow_runs_and_ray_takes_a_lon
     run(rays, "sentlab", "tune", "--out", "out", TMPDIR=str(long))
 
     def stored(folder):
-        files = (path for path in folder.glob(".sentlab/trials/*/**/*.*") if path.name != "trial.json")
+        files = (path for path in folder.glob(".sentlab/trials/*/**/*.*") if path.stem != "trial")
         return {path.relative_to(folder): path.read_bytes() for path in files}
 
     def logged(folder):
