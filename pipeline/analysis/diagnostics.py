@@ -64,7 +64,7 @@ def _of_one_label(arm: Arm, seeds: list[Predictions]) -> Json:
 
 
 def _calibration(arm: Arm, seeds: list[Predictions]) -> Json:
-    confidences = [seed.probabilities.max(axis=1) for seed in seeds]
+    confidences = [seed.confidence for seed in seeds]
     excesses = [confidence - seed.right for confidence, seed in zip(confidences, seeds, strict=True)]
     groups = arm.results.test_groups(arm.corpus)
     excess = Estimate.of([Score(float(gaps.mean()), gaps - gaps.mean()).by_group(groups) for gaps in excesses])
@@ -80,16 +80,21 @@ def _confident_errors(arm: Arm) -> list[Json]:
     Probabilities are averaged over seeds, so that one seed's accident is not shown as the model's habit.
     """
     mean, labels = np.mean([seed.probabilities for seed in arm.predictions], axis=0), arm.predictions[0].labels
-    wrong = np.flatnonzero(mean.argmax(axis=1) != labels)
+    # With offsets, the likeliest class may be one that no seed gave.
+    ever_given = np.zeros(mean.shape, bool)
+    ever_given[np.arange(len(mean)), [seed.predicted for seed in arm.predictions]] = True
+    of_given = np.where(ever_given, mean, -1)
+    given, confidence = of_given.argmax(axis=1), of_given.max(axis=1)
+    wrong = np.flatnonzero(given != labels)
     tested, classes = arm.results.test_rows(arm.corpus), arm.results.classes(arm.corpus)
     return [
         {
             **{name: tested[name][row].as_py() for name in ("text", "pair") if name in tested.column_names},
             "label": classes[labels[row]],
-            "predicted": classes[mean[row].argmax()],
-            "probability": float(mean[row].max()),
+            "predicted": classes[given[row]],
+            "probability": float(confidence[row]),
         }
-        for row in wrong[np.argsort(-mean[wrong].max(axis=1), kind="stable")[:ERRORS_SHOWN]]
+        for row in wrong[np.argsort(-confidence[wrong], kind="stable")[:ERRORS_SHOWN]]
     ]
 
 

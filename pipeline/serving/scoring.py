@@ -49,7 +49,10 @@ class Marked:
             "metrics": {name: Estimate.of([s.by_group(self.copies)]).as_score(name) for name, s in self.scores.items()}
         }
         if self.form.name == LABEL:
-            found["calibration_error"] = calibration_error(self.answers.probabilities, self.answers.labels)
+            answers = self.answers
+            found["calibration_error"] = calibration_error(
+                answers.probabilities, answers.labels, given=answers.predicted
+            )
         return found | {"classes": list(per_class([self.answers], self.form))}
 
 
@@ -62,13 +65,15 @@ def predictions_of(classifier: Classifier, rows: Sequence[Record], labels: np.nd
         answers = classifier.answers_to(batch)
         if form.pools:
             probabilities.append(np.array([list(answer.probabilities.values()) for answer in answers]))
-        if form.name != LABEL:
+        if form.name == LABEL:
+            given += [answer.label for answer in answers]
+        else:
             given += [answer.tags if form.name == TAGS else answer.labels for answer in answers]
     places, unknown = np.arange(len(rows)), len(form.classes) - len(classifier.labels)
     if not form.pools:
         return form.given(places, labels, _numbered(form, given))
     padded = np.pad(np.vstack(probabilities), [(0, 0), (0, unknown)])
-    return Predictions(places, labels, padded, _numbered(form, given) if given else None)
+    return Predictions(places, labels, padded, _numbered(form, given))
 
 
 def _written(classifier: Classifier, rows: Sequence[Record], targets: np.ndarray, form: Form) -> Predictions:
