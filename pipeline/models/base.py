@@ -14,6 +14,7 @@ from sentlab.pipeline.forms.base import LABEL, LM, PAIRS
 from sentlab.pipeline.forms.known import form_named
 from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.models.streams import Rereading, Stream
+from sentlab.pipeline.portable.text.hashing import HashedTerms
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.vectors.matrix import WordVectors
 
@@ -119,6 +120,8 @@ class Task:
     paired: bool = False
     class_names: tuple[str, ...] = ()
     target_words: tuple[str, ...] = ()
+    # Of a saved model that spells no words. Its `words` are then these hashes, in hexadecimal.
+    hashed_words: HashedTerms | None = None
 
     @property
     def name(self) -> str:
@@ -183,6 +186,8 @@ class Model(ABC):
     # Roughly the microseconds that a core needs per training word and epoch, so that long trials can start first.
     slowness: ClassVar[float] = 1
     causal_with: ClassVar[str] = ""
+    # A sentence for those who would share it, if it holds more of its training rows than their words.
+    also_holds: ClassVar[str] = ""
 
     def __init__(self, settings: Any, task: Task) -> None:
         self.settings = settings

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load, save_file
 from torch import Tensor, nn
 
 from sentlab.pipeline.corpora.trees import Tree, bare_leaves, join_in_pairs
@@ -120,7 +120,7 @@ class Parser:
     def load(folder: Path) -> "Parser":
         saved = read_json(folder / "parser.json")
         parser = Parser(read_table(folder / "words.arrow")["word"].to_pylist(), Sizes(**saved["sizes"]), saved["about"])
-        parser.network.load_state_dict(load_file(folder / "weights.safetensors"))
+        parser.network.load_state_dict(load((folder / "weights.safetensors").read_bytes()))
         return parser
 
 

@@ -6,21 +6,39 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 from safetensors import SafetensorError
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load, save_file
 
 from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.forms.base import LABEL
+from sentlab.pipeline.forms.base import LABEL, LM, SEQ2SEQ, TAGS
 from sentlab.pipeline.models.base import Model, Task
 from sentlab.pipeline.models.registry import entry_for
+from sentlab.pipeline.portable.text.hashing import HashedTerms
 from sentlab.pipeline.storage import DamagedFile, digest, read_json, read_table, write_json, write_table
 from sentlab.pipeline.vectors.matrix import WordVectors
 
 
-def save_model(folder: Path, family: str, model: Model, classes: tuple[str, ...]) -> None:
+def can_hash_words(model: Model) -> bool:
+    """Say whether a model needs no spellings. One that writes does, and so may a user's own."""
+    return model.task.form not in (LM, SEQ2SEQ) and type(model).__module__.startswith("sentlab.")
+
+
+def reads_words(model: Model) -> bool:
+    """Say whether one of our models has a use for its task's words. A tagger's text is cut into words by them."""
+    return model.task.form == TAGS or (model.reads != "text" and model.traits_with(model.settings).reads_input)
+
+
+def hashed_words(model: Model) -> HashedTerms:
+    return model.task.hashed_words or HashedTerms.of(model.task.words if reads_words(model) else [""])
+
+
+def save_model(folder: Path, family: str, model: Model, classes: tuple[str, ...], to_ship: bool = False) -> None:
+    """Write a model's folder. One that is `to_ship` spells no words, if it can do without."""
     task = model.task
+    hashed = hashed_words(model) if to_ship and can_hash_words(model) else task.hashed_words
+    words = _in_hexadecimal(hashed) if hashed else task.words
     folder.mkdir(parents=True, exist_ok=True)
     save_file(model.weights(), folder / "weights.safetensors")
-    write_table(folder / "words.arrow", pa.table({"word": task.words}))
+    write_table(folder / "words.arrow", pa.table({"hash": hashed.hashes} if hashed else {"word": words}))
     description = {
         "model": family,
         "settings": model.settings.dump_for(task.name),
@@ -28,19 +46,23 @@ def save_model(folder: Path, family: str, model: Model, classes: tuple[str, ...]
         "classes": classes,
         "class_of_node_label": task.class_of_node_label,
         "vector_dim": task.vectors.matrix.shape[1] if task.vectors else None,
-        "words_hash": digest(task.words),
+        "words_hash": digest(words),
     }
+    if hashed:
+        description["salt"] = hashed.salt.hex()
     if task.name != LABEL:
         description |= {"form": task.form, "paired": task.paired}
     if task.target_words:
         description["target_words"] = task.target_words
-    write_json(folder / "model.json", description)
+    write_json(folder / "model.json", description, durable=False)  # it lies in a folder that is synced whole
 
 
 def load_model(folder: Path, device: str = "cpu", kind: type[Model] | None = None) -> Model:
     """Open a model's folder. `kind` is its class, if that is not to be found by its name."""
     saved = read_json(folder / "model.json")
-    words = read_table(folder / "words.arrow")["word"].to_pylist()
+    column = read_table(folder / "words.arrow").column(0)
+    hashed = HashedTerms(np.array(column), bytes.fromhex(saved["salt"])) if column.type == pa.uint64() else None
+    words = _in_hexadecimal(hashed) if hashed else column.to_pylist()
     if digest(words) != saved["words_hash"]:
         raise SentlabError(f"{folder / 'words.arrow'} is not the vocabulary this model was trained with; restore it")
     vectors = None
@@ -50,11 +72,16 @@ def load_model(folder: Path, device: str = "cpu", kind: type[Model] | None = Non
     task = Task(words, len(saved["classes"]), saved["seed"], vectors, tuple(saved["class_of_node_label"]), device)
     form, paired = saved.get("form", LABEL), saved.get("paired", False)
     task = replace(task, form=form, paired=paired, class_names=tuple(saved["classes"]))
-    task = replace(task, target_words=tuple(saved.get("target_words", ())))
+    task = replace(task, target_words=tuple(saved.get("target_words", ())), hashed_words=hashed)
     kind = kind or entry_for(saved["model"]).model
     model = kind(kind.Settings(**kind.Settings.completed(saved["settings"], task.name)), task)
     try:
-        model.load_weights(load_file(folder / "weights.safetensors"))
+        # Not mapped into memory, where a new file that is copied over this one would change a running model.
+        model.load_weights(load((folder / "weights.safetensors").read_bytes()))
     except SafetensorError:
         raise DamagedFile(folder / "weights.safetensors") from None
     return model
+
+
+def _in_hexadecimal(words: HashedTerms) -> list[str]:
+    return [f"{word:016x}" if word else "" for word in words.hashes.tolist()]

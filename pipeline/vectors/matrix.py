@@ -27,6 +27,6 @@ class WordVectors:
 
     @staticmethod
     def load(folder: Path) -> "WordVectors":
-        table = read_table(folder / "vectors.arrow")
+        table = read_table(folder / "vectors.arrow", mapped=True)
         matrix = table["vector"].chunk(0).flatten().to_numpy().reshape(len(table), -1)
         return WordVectors(matrix, table["found"].to_numpy())

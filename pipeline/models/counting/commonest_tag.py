@@ -24,7 +24,9 @@ class CommonestTag(CountingModel):
         words, tags = examples.flat(), end_to_end(examples.labels)[0]
         counts = sparse.csr_array((np.ones(len(words)), (words, tags)), (len(self.task.words), self.task.classes))
         seen = counts.sum(axis=1)
-        rarest = tags[seen[words] == seen[words].min()]
+        seen[0] = 0  # the words that are read as unknown were rare
+        times = seen[words].clip(min=1)
+        rarest = tags[times == times.min()]
         self.learnt = {"tags": np.where(seen > 0, counts.argmax(axis=1), np.bincount(rarest).argmax())}
 
     def predict(self, examples: Examples) -> np.ndarray:

@@ -3,11 +3,9 @@
 The features are the word, its shape, its first and last letters, and the two words to each side, alone and in pairs.
 """
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 from pydantic import Field
@@ -15,7 +13,9 @@ from pydantic import Field
 from sentlab.pipeline.forms.base import TAGS
 from sentlab.pipeline.models.base import CountingModel, DataSize, Settings, Traits, Weights
 from sentlab.pipeline.models.examples import Examples
+from sentlab.pipeline.models.identifiers import FEWEST_TEXTS, IDENTIFIER
 from sentlab.pipeline.models.registry import register
+from sentlab.pipeline.portable.text.crf import Crf
 from sentlab.pipeline.portable.text.word_features import word_features
 
 _BYTES_PER_TOKEN = 3000
@@ -50,28 +50,23 @@ class FeatureCrf(CountingModel):
                 trainer.append(list(word_features(words)), list(map(str, tags)))
         with TemporaryDirectory() as folder:
             trainer.train(str(file := Path(folder, "crf")))
-            model = np.frombuffer(file.read_bytes(), np.uint8)
-        active = trainer.logparser.last_iteration or {}
-        self.load_weights({"crfsuite": model, "weights": np.array([active.get("active_features", 0)])})
+            rare = _of_rare_identifiers(examples)
+            crf = Crf.from_crfsuite(file.read_bytes(), lambda feature: feature not in rare)
+        self.load_weights(crf.as_weights())
 
     def load_weights(self, weights: Weights) -> None:
-        self.learnt = weights
-        vars(self).pop("_tagger", None)
-
-    @cached_property
-    def _tagger(self) -> Any:
-        import pycrfsuite
-
-        # CRFsuite reads these bytes in place, so they must live as long as the tagger.
-        self._bytes, tagger = self.learnt["crfsuite"].tobytes(), pycrfsuite.Tagger()
-        tagger.open_inmemory(self._bytes)
-        return tagger
+        self.crf = Crf.from_weights(weights)
+        self.learnt = self.crf.as_weights()
 
     def predict(self, examples: Examples) -> np.ndarray:
-        tagged: Iterator[list[str]] = (
-            self._tagger.tag(list(word_features(words))) if words else [] for words in examples.written()
-        )
-        return np.fromiter((np.array(tags, np.int64) for tags in tagged), object, len(examples))
+        return np.fromiter(map(self.crf.tag, examples.written()), object, len(examples))
 
     def fitted_numbers(self) -> int:
-        return int(self.learnt["weights"][0])
+        return len(self.crf.states.values) + int(np.count_nonzero(self.crf.moves))
+
+
+def _of_rare_identifiers(examples: Examples) -> set[str]:
+    sentences = {tuple(words) for words in examples.written() if IDENTIFIER.search(" ".join(words))}
+    counts = Counter(feature for words in sentences for feature in set().union(*word_features(list(words))))
+    rare = (feature for feature, count in counts.items() if count < FEWEST_TEXTS)
+    return {feature for feature in rare if IDENTIFIER.search(feature.partition(" ")[2])}

@@ -25,6 +25,7 @@ class KneserNey(CountingModel):
     Settings = KneserNeySettings
     serves = (LM,)
     uses_torch = False
+    also_holds = "It also holds its rows' n-grams, from which whole rows can be pieced together."
 
     @classmethod
     def traits_with(cls, settings: KneserNeySettings) -> Traits:

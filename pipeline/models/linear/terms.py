@@ -1,11 +1,13 @@
 """Find the terms of tf-idf, and their idf, in the training texts."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from scipy import sparse
 
 from sentlab.pipeline.models.counting.coefficients import from_scipy, to_scipy
+from sentlab.pipeline.models.identifiers import FEWEST_TEXTS, IDENTIFIER
+from sentlab.pipeline.portable.text.hashing import HashedTerms
 from sentlab.pipeline.portable.text.terms import (
     Numbering,
     Terms,
@@ -19,24 +21,52 @@ from sentlab.pipeline.portable.text.terms import (
 
 def learn_terms(texts: Sequence[str], most: int) -> tuple[Terms, sparse.csr_array]:
     """Return the `most` terms that are in most texts, and the texts' features."""
-    found, words = [Numbering(), Numbering()], Numbering()
-    by_word = _count(texts, spaced_words, words)
-    counts = [_count(texts, word_ngrams, found[0]), by_word @ _count(list(words), character_ngrams, found[1])]
-    frequencies = [np.bincount(block.indices, minlength=block.shape[1]) for block in counts]
-    ranks = np.argsort(np.argsort(-np.concatenate(frequencies), kind="stable"))
-    kept = [np.flatnonzero(block < most) for block in np.split(ranks, [len(found[0])])]
+    found = [Numbering(), Numbering()]
+    counts = _counts(texts, found)
+    spelt = [np.array(list(numbers), object) for numbers in found]
+    frequencies = list(map(_rows_with_each, counts))
+    for frequency, is_private in zip(frequencies, _of_rare_identifiers(texts, counts, found), strict=True):
+        frequency[is_private] = 0
+    ranks = np.split(np.argsort(np.argsort(-np.concatenate(frequencies), kind="stable")), [len(spelt[0])])
+    kept = [np.flatnonzero((rank < most) & (frequency > 0)) for rank, frequency in zip(ranks, frequencies, strict=True)]
     terms = Terms(
-        [np.array(list(numbers), object)[columns].tolist() for numbers, columns in zip(found, kept, strict=True)],
+        [HashedTerms.of(block[columns].tolist()) for block, columns in zip(spelt, kept, strict=True)],
         [
             (1 + np.log((1 + len(texts)) / (1 + frequency[columns]))).astype(np.float32)
             for frequency, columns in zip(frequencies, kept, strict=True)
         ],
     )
     blocks = (from_scipy(block[:, columns]) for block, columns in zip(counts, kept, strict=True))
-    return terms, sparse.hstack(list(map(to_scipy, map(weighted, blocks, terms.idf))), format="csr")
+    features = sparse.hstack(list(map(to_scipy, map(weighted, blocks, terms.idf))), format="csr")
+    terms, order = terms.sorted()
+    return terms, features[:, order]
 
 
-def _count(items: Iterable[str], terms_of: Callable[[str], Sequence[str]], numbers: Numbering) -> sparse.csr_array:
-    counts = to_scipy(listed(items, terms_of, numbers))
+def _of_rare_identifiers(
+    texts: Sequence[str], counts: list[sparse.csr_array], found: list[Numbering]
+) -> Iterator[np.ndarray]:
+    """Yield, for each block, which terms are rare and only ever come from an identifier."""
+    rows = np.array(list({text: row for row, text in enumerate(texts)}.values()), np.int64)
+    parts = [IDENTIFIER.split(texts[row]) for row in rows]
+    is_plain = np.array([len(of_text) == 1 for of_text in parts], bool)
+    around = _counts([part for of_text in parts if len(of_text) > 1 for part in of_text], found)
+    for block, of_parts in zip(counts, around, strict=True):
+        elsewhere = _rows_with_each(block[rows[is_plain]]) + _rows_with_each(of_parts)[: block.shape[1]]
+        yield (elsewhere == 0) & (_rows_with_each(block[rows[~is_plain]]) < FEWEST_TEXTS)
+
+
+def _counts(texts: Sequence[str], found: list[Numbering]) -> list[sparse.csr_array]:
+    """Return how often each text has each term, for each block. New terms are added to `found`."""
+    words = Numbering()
+    by_word = _count(map(spaced_words, texts), words)
+    return [_count(map(word_ngrams, texts), found[0]), by_word @ _count(map(character_ngrams, words), found[1])]
+
+
+def _count(items: Iterable[Sequence[str]], numbers: Numbering) -> sparse.csr_array:
+    counts = to_scipy(listed(items, numbers))
     counts.sum_duplicates()
     return counts
+
+
+def _rows_with_each(counts: sparse.csr_array) -> np.ndarray:
+    return np.bincount(counts.indices, minlength=counts.shape[1])

@@ -5,6 +5,7 @@ A trial's probabilities are a softmax of the margins. They are calibrated when t
 
 from typing import Any, ClassVar
 
+import numpy as np
 from pydantic import Field
 from scipy import sparse
 
@@ -14,7 +15,7 @@ from sentlab.pipeline.models.linear.base import LinearModel, linear_svm
 from sentlab.pipeline.models.linear.terms import learn_terms
 from sentlab.pipeline.models.registry import register
 from sentlab.pipeline.portable.text import pairs
-from sentlab.pipeline.portable.text.terms import Terms
+from sentlab.pipeline.portable.text.terms import SPELT, Terms
 
 
 class TfidfSettings(Settings):
@@ -41,6 +42,14 @@ class Tfidf(LinearModel):
         return linear_svm(self.settings.c, self.task.seed)
 
     def load_weights(self, weights: Weights) -> None:
-        super().load_weights(weights)
+        super().load_weights(self._hashed(weights) if SPELT in weights else weights)
         if weights:
-            self.terms = Terms.from_weights(weights)
+            self.terms = Terms.from_weights(self.learnt)
+
+    def _hashed(self, spelt: Weights) -> Weights:
+        """Return weights that spell their terms, in order of appearance, as they are stored today."""
+        terms, order = Terms.from_weights(spelt).sorted()
+        blocks = range(pairs.BLOCKS_PER_TERM if self.task.paired else 1)
+        rows, coefficients = np.concatenate([order + block * len(order) for block in blocks]), spelt["coefficients"]
+        moved = {"coefficients": np.concatenate([coefficients[rows], coefficients[len(rows) :]])}
+        return {name: spelt[name] for name in spelt if name != SPELT} | terms.as_weights() | moved

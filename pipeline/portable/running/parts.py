@@ -9,6 +9,7 @@ import numpy as np
 
 from ..pooling import as_probabilities
 from ..text import pairs
+from ..text.hashing import UNKNOWN, HashedTerms
 from ..text.ngrams import occurrences, presence
 from ..text.sparse import Sparse
 from ..text.terms import Terms
@@ -30,13 +31,15 @@ class Part:
         """Open whatever it needs beside its arrays."""
 
     @cached_property
-    def numbers(self) -> dict[str, int]:
-        """Each known word's number. Any other word is number 0."""
-        words = json.loads(self.arrays["words.json"].tobytes())
-        return {word: number for number, word in enumerate(words) if word}
+    def numbers(self) -> HashedTerms:
+        """The words that it knows."""
+        if "words.json" in self.arrays:  # bundled before words were hashed
+            return HashedTerms.of(json.loads(self.arrays["words.json"].tobytes()))
+        return HashedTerms.from_weights(self.arrays, "words")
 
     def numbered(self, words: list[str]) -> list[int]:
-        return [self.numbers.get(word, 0) for word in words]
+        """Return the words' numbers, with 0 for any that it does not know."""
+        return [0 if number == UNKNOWN else number for number in map(self.numbers.number, words)]
 
 
 class TextPart(Part):

@@ -5,17 +5,20 @@ A count n becomes 1 + log n and is multiplied by the term's smoothed idf. Each o
 
 import json
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import chain, pairwise
 
 import numpy as np
 
+from .hashing import UNKNOWN, HashedTerms
 from .sparse import Sparse, ranges
 from .tokens import any_script_tokens
 
 _CHARACTER_NGRAMS = range(2, 6)
+_BLOCKS = ("word_ngrams", "character_ngrams")
+SPELT = "terms.json"  # in weights that were saved before terms were hashed
 
 
 def word_ngrams(text: str) -> Sequence[str]:
@@ -36,19 +39,21 @@ def character_ngrams(word: str) -> Sequence[str]:
 class Numbering(dict[str, int]):
     """Gives each new term the next number."""
 
+    number = dict.__getitem__
+
     def __missing__(self, term: str) -> int:
         self[term] = number = len(self)
         return number
 
 
-def listed(items: Iterable[str], terms_of: Callable[[str], Sequence[str]], numbers: dict[str, int]) -> Sparse:
-    """Return a 1 for each time that an item has a term. Unknown terms are left out, unless `numbers` numbers them."""
-    if isinstance(numbers, Numbering):
-        rows = [list(map(numbers.__getitem__, terms_of(item))) for item in items]
-    else:
-        rows = [[numbers[term] for term in terms_of(item) if term in numbers] for item in items]
-    columns, ends = np.fromiter(chain.from_iterable(rows), np.int32), np.cumsum([0, *map(len, rows)], dtype=np.int32)
-    return Sparse(np.ones(len(columns), np.float32), columns, ends, len(numbers))
+def listed(items: Iterable[Iterable[str]], terms: Numbering | HashedTerms) -> Sparse:
+    """Return a 1 for each time that an item has a term. Unknown terms are left out."""
+    rows = [list(map(terms.number, item)) for item in items]
+    columns, ends = np.fromiter(chain.from_iterable(rows), np.int32), np.cumsum([0, *map(len, rows)])
+    known = np.flatnonzero(columns != UNKNOWN)
+    return Sparse(
+        np.ones(len(known), np.float32), columns[known], known.searchsorted(ends).astype(np.int32), len(terms)
+    )
 
 
 def weighted(counts: Sparse, idf: np.ndarray) -> Sparse:
@@ -60,15 +65,15 @@ def weighted(counts: Sparse, idf: np.ndarray) -> Sparse:
 class Terms:
     """The terms that training found, in a list for each block, and their idf."""
 
-    terms: list[list[str]]
+    terms: list[HashedTerms]
     idf: list[np.ndarray]
 
     def features(self, texts: Sequence[str]) -> Sparse:
-        of_words, of_characters = self._numbers
-        ngrams, distinct = listed(texts, word_ngrams, of_words), Numbering()
+        of_words, of_characters = self.terms
+        ngrams, distinct = listed(map(word_ngrams, texts), of_words), Numbering()
         # Each distinct word is cut up only once, which is many times quicker than going through every text.
-        words = listed(texts, spaced_words, distinct)
-        pieces = listed(list(distinct), character_ngrams, of_characters)
+        words = listed(map(spaced_words, texts), distinct)
+        pieces = listed(map(character_ngrams, distinct), of_characters)
         sizes = np.diff(pieces.bounds)[words.columns]
         columns = pieces.columns[ranges(pieces.bounds[words.columns], sizes)]
         counts = (
@@ -77,14 +82,19 @@ class Terms:
         )
         return Sparse.beside(list(map(weighted, counts, self.idf)))
 
-    @cached_property
-    def _numbers(self) -> list[dict[str, int]]:
-        return [{term: number for number, term in enumerate(block)} for block in self.terms]
+    def sorted(self) -> tuple["Terms", np.ndarray]:
+        """Return the terms with each block in the order of its hashes, and the former place of each feature."""
+        (words, first), (pieces, second) = (block.sorted() for block in self.terms)
+        return Terms([words, pieces], [self.idf[0][first], self.idf[1][second]]), np.append(first, len(first) + second)
 
     def as_weights(self) -> dict[str, np.ndarray]:
-        return {"terms.json": np.frombuffer(json.dumps(self.terms).encode(), np.uint8), "idf": np.concatenate(self.idf)}
+        words, pieces = (block.as_weights(name) for block, name in zip(self.terms, _BLOCKS, strict=True))
+        return words | pieces | {"idf": np.concatenate(self.idf)}
 
     @staticmethod
     def from_weights(weights: Mapping[str, np.ndarray]) -> "Terms":
-        terms = json.loads(weights["terms.json"].tobytes())
+        if SPELT in weights:
+            terms = list(map(HashedTerms.of, json.loads(weights[SPELT].tobytes())))
+        else:
+            terms = [HashedTerms.from_weights(weights, name) for name in _BLOCKS]
         return Terms(terms, np.split(weights["idf"], [len(terms[0])]))

@@ -10,6 +10,7 @@ from sentlab.pipeline.features.sources import LICENCES
 from sentlab.pipeline.report import wording
 from sentlab.pipeline.serving.bundling.checking import Cost, Match
 from sentlab.pipeline.serving.classifier import Classifier
+from sentlab.pipeline.serving.contents import what_it_holds
 from sentlab.pipeline.storage import write_text
 
 
@@ -25,6 +26,7 @@ def write_card(path: Path, classifier: Classifier, encoders: list[str], match: M
     card = templates.get_template("card.md").render(
         about=classifier.description,
         corpus=classifier.about["provenance"]["corpus"],
+        holds=what_it_holds(classifier, in_a_bundle=True),
         encoders=list(map(_encoder, encoders)),
         pairs_cut_at=min(cut_at) if cut_at and classifier.paired else None,
         match=match,

@@ -1,6 +1,5 @@
 """Write each kind of trained model as the files that its counterpart in `portable.running` reads."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,6 +23,7 @@ from sentlab.pipeline.models.sequence.recurrent import Lstm
 from sentlab.pipeline.serving.bundling import graphs
 from sentlab.pipeline.serving.classifier import Classifier
 from sentlab.pipeline.storage import Json
+from sentlab.pipeline.training.saving import hashed_words
 
 Arrays = dict[str, np.ndarray]
 _INSTEAD = {TAGS: "crf, lstm or pretrained", "": "tfidf, nbsvm, encoder, hybrid, pretrained or a cnn"}
@@ -71,7 +71,7 @@ def require_bundlable(classifier: Classifier) -> None:
 
 
 def _words(model: Any) -> Arrays:
-    return {"words.json": np.frombuffer(json.dumps(list(model.task.words)).encode(), np.uint8)}
+    return hashed_words(model).as_weights("words")
 
 
 def _majority(model: Any, name: str, weights: Weights) -> tuple[Json, Arrays]:
@@ -119,7 +119,6 @@ def _convolutions(model: Any, name: str, weights: Weights) -> tuple[Json, Arrays
 
 
 def _feature_crf(model: Any, name: str, weights: Weights) -> tuple[Json, Arrays]:
-    weights.libraries.add("python-crfsuite")
     return {"kind": "feature-crf"}, _words(model) | model.learnt
 
 

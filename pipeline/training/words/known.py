@@ -8,6 +8,7 @@ import numpy as np
 
 from sentlab.pipeline.forms.base import LM, SEQ2SEQ, TAGS
 from sentlab.pipeline.models.examples import Examples
+from sentlab.pipeline.models.identifiers import FEWEST_TEXTS, IDENTIFIER
 from sentlab.pipeline.training.dataset import Dataset
 from sentlab.pipeline.vectors import written_words
 from sentlab.pipeline.vectors.matrix import WordVectors
@@ -39,7 +40,9 @@ def trial_words(
     # A user's model must be scored as it will read new text. A tagger learns what to do with the unknown word, so
     # it is given no vector that is only random.
     known = word_counts(train, len(words)) > 0
-    if vectors and not info.own:
+    if info.own:
+        known[_rare_identifiers(train, words)] = False
+    elif vectors:
         known |= vectors.found[: len(words)]
     # Blanked, not removed: the other words keep the numbers that the corpus and its vectors give them.
     blanked = [word if is_known else UNKNOWN for word, is_known in zip(words, known, strict=True)]
@@ -49,6 +52,17 @@ def trial_words(
 def word_counts(examples: Examples, words: int) -> np.ndarray:
     sides = [examples] if examples.second is None else [examples, examples.second]
     return np.bincount(np.concatenate([side.flat() for side in sides]), minlength=words)
+
+
+def _rare_identifiers(train: Examples, words: list[str]) -> np.ndarray:
+    is_one = np.array([bool(IDENTIFIER.search(word)) for word in words])
+    texts = set[bytes]()
+    for side in filter(None, (replace(train, second=None), train.second)):
+        texts.update(side.take(np.unique(np.repeat(range(len(side)), side.lengths)[is_one[side.flat()]])).keys())
+    counts = np.zeros(len(words), np.int64)
+    for text in texts:
+        counts[np.frombuffer(text, train.words.dtype)] += 1  # once, however often a word occurs
+    return is_one & (counts < FEWEST_TEXTS)
 
 
 def _of_a_language(of_corpus: list[str], train: Examples, vectors: WordVectors | None) -> TrialWords:
