@@ -24,6 +24,7 @@ class Params(BaseModel):
     plugins: list[str] = []
     tracking_uri: str | None = None
     experiment_prefix: str | None = None
+    upload_texts: bool = False
     address: str | None = None
     workers: StrictInt | None = Field(None, ge=0)
     gpu_share: float = Field(0.25, ge=0, le=1)
@@ -61,9 +62,9 @@ class Workspace:
     gpu_share: float | None = None  # in place of params.yaml's
 
     @staticmethod
-    def find() -> "Workspace":
-        """Return the nearest folder with params.yaml and grids/ or, failing that, the current one."""
-        here = Path.cwd()
+    def find(start: Path | None = None) -> "Workspace":
+        """Return the nearest folder with params.yaml and grids/ or, failing that, `start`, or the current one."""
+        here = start or Path.cwd()
         return Workspace(next((folder for folder in (here, *here.parents) if _is_workspace(folder)), here))
 
     @property
@@ -134,6 +135,13 @@ class Workspace:
     @property
     def own_tracking_uri(self) -> str:
         return sqlite_uri(self.own_database)
+
+    @property
+    def may_log_texts(self) -> bool:
+        """Whether MLflow may have what quotes a user's rows: it is the workspace's own, or the user has asked."""
+        asked = os.environ.get("SENTLAB_UPLOAD_TEXTS")
+        params = checked(Params, {"upload_texts": asked}, "SENTLAB_UPLOAD_TEXTS") if asked else self.params
+        return params.upload_texts or self.tracking_uri == self.own_tracking_uri
 
     @property
     def experiment_prefix(self) -> str:

@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from sentlab.pipeline.storage import DamagedFile, read_json, write_json
+from sentlab.pipeline.user_folders.privacy import hide_from_git
 from sentlab.pipeline.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -43,6 +44,13 @@ def entries(workspace: Workspace) -> dict[Path, JournalEntry]:
     return found
 
 
+def forget_reasons(workspace: Workspace) -> None:
+    """Blank the failures of all studies but the last, which `status` shows, since an error may quote a row."""
+    for path, entry in list(entries(workspace).items())[:-1]:
+        if any(entry.failures.values()):
+            write_json(path, entry.model_dump() | {"failures": dict.fromkeys(entry.failures, "")})
+
+
 @contextmanager
 def one_sweep_at_a_time(workspace: Workspace) -> Iterator[None]:
     lock = FileLock(workspace.sweep_lock)
@@ -52,6 +60,7 @@ def one_sweep_at_a_time(workspace: Workspace) -> Iterator[None]:
         log.warning("another study is using this workspace's trial store; waiting for it to end")
         lock.acquire()
     try:
+        hide_from_git(workspace.state)
         yield
     finally:
         lock.release()

@@ -9,6 +9,7 @@ from sentlab.pipeline.user_folders.manifest import Layout
 _ANY_TRIAL = "[0-9a-f]" * 16
 _OF_TRIALS = ("study.json", INSPECTIONS, tested_file("*"), overlap_file("*"))
 _OF_A_REPORT = (PAGE, "summary.json", "metrics.json", "table.md", "table.csv", "table.tex")
+_OF_A_FIT = ("winner.json", "errors.csv", "suspect-labels.csv")
 
 RESULTS = Layout(
     holds="results",
@@ -19,7 +20,8 @@ RESULTS = Layout(
         *_OF_A_REPORT,
         *("plots/accuracy.json", "plots/curves.json", "fit.json"),
     ),
-    newer_names=("winner.json", "errors.csv", "suspect-labels.csv"),
+    newer_names=_OF_A_FIT,
+    quoting=(PAGE, *_OF_A_FIT, "trials/", "imported/", "earlier/"),
 )
 STUDY = replace(RESULTS, only=("trials", "plots", *_OF_A_REPORT))
 TRIALS = replace(RESULTS, only=("trials",), starts_manifest=False)

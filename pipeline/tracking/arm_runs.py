@@ -1,5 +1,6 @@
 """One MLflow run per arm, with the arm's trials folded under it, and one that holds the report."""
 
+import logging
 import time
 from pathlib import Path
 
@@ -11,7 +12,9 @@ from sentlab.pipeline.report.tables import markdown_text
 from sentlab.pipeline.report.wording import interval, mixture, trained_on, with_unit
 from sentlab.pipeline.storage import digest
 from sentlab.pipeline.studies.study import Row, Study, assignments
-from sentlab.pipeline.tracking.experiment import LACKS_FILE, Experiment, MetricPoint, curve_points, with_corpus
+from sentlab.pipeline.tracking.experiment import LACKS_FILE, NOTE, Experiment, MetricPoint, curve_points, with_corpus
+
+log = logging.getLogger(__name__)
 
 _PARENT = "mlflow.parentRunId"
 _LONGEST_NAME = 250  # that MLflow's tables hold
@@ -52,7 +55,7 @@ def _log_arm(experiment: Experiment, key: str, study: Study, row: Row, scores: S
     scored = f"{with_unit(score.mean, row.metric)} ({interval(score, row.metric)})"
     headline = f"{scored}, trained on {trained_on(scores.trained_on)}."
     tags = {
-        "mlflow.note.content": headline,
+        NOTE: headline,
         "mlflow.source.git.commit": study.git_commit,
         "mlflow.source.name": "sentlab",
     }
@@ -111,23 +114,29 @@ def log_points(experiment: Experiment, study: Study) -> None:
                 continue
             experiment.client.delete_run(earlier[point.trial].info.run_id)
         name = " ".join([f"{row.arm} on {row.corpus}", *assignments(point.values)])
-        tags = {"mlflow.note.content": point.reason}
+        tags = {NOTE: experiment.reason(point.reason) if point.state == "failed" else point.reason}
         run = experiment.create("point", point.trial, name, tags, time.time())
         scores = [MetricPoint(f"dev_{row.metric}", point.score_by(row.metric)), *curve_points(point.curve, row.metric)]
         experiment.log(run, scores, point.values | {"corpus": row.corpus, "arm": row.arm, "model": row.model})
         experiment.client.set_terminated(run, states[point.state])
 
 
+def report_key(study: Study) -> str:
+    return digest([[row.arm for row in study.rows], study.trial_ids()])
+
+
 def log_report(experiment: Experiment, study: Study, summary: Summary, page: Path) -> None:
     """Log the report in one run for each set of arms and trials. Logging it again replaces that run's page."""
-    key, earlier = digest([[row.arm for row in study.rows], study.trial_ids()]), experiment.runs("report")
+    key, earlier = report_key(study), experiment.runs("report")
     title = f"report on {', '.join(study.corpora)}"[:_LONGEST_NAME]
     if key in earlier:
         run = earlier[key].info.run_id
         experiment.rename(earlier[key], "report", title)
     else:
         lines = [f"- {markdown_text(f'{name}: {line}')}" for name in study.corpora for line in findings(summary, name)]
-        tags = {"mlflow.note.content": "\n".join(lines)[:4000], "mlflow.source.git.commit": study.git_commit}
+        tags = {NOTE: "\n".join(lines)[:4000], "mlflow.source.git.commit": study.git_commit}
         run = experiment.create("report", key, title, tags | {"mlflow.source.name": "sentlab"}, time.time())
+    if not experiment.may_quote:
+        log.info("MLflow gets the scores, but not the report, which quotes your rows; SENTLAB_UPLOAD_TEXTS=1 sends it")
     experiment.upload(run, page, again=key in earlier and LACKS_FILE in earlier[key].data.tags)
     experiment.client.set_terminated(run)

@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from sentlab.pipeline.errors import SentlabError, without_credentials
 from sentlab.pipeline.storage import Json
-from sentlab.pipeline.studies.study import as_text
+from sentlab.pipeline.studies.study import Study, as_text
 from sentlab.pipeline.tracking.own_database import prepare_database
 from sentlab.pipeline.workspace import Workspace
 
@@ -29,7 +29,7 @@ QUIET_ENVIRONMENT = {
 # Its defaults would retry a dead server for minutes.
 _PATIENCE = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_HTTP_REQUEST_TIMEOUT": "20"}
 QUIETENED_LOGGERS = ("mlflow", "urllib3")
-KEY = "sentlab.id"
+KEY, NOTE = "sentlab.id", "mlflow.note.content"
 LACKS_FILE = "sentlab.lacks_file"  # the tag of a run whose upload failed
 # A command, or a call from Python, has one Workspace object, and warns once of each kind of failure.
 _WARNED_OF: dict[str, Workspace] = {}
@@ -111,7 +111,10 @@ def _cause(error: Exception) -> str:
 class Experiment:
     """A grid's experiment. Each run carries a key, so that logging a thing twice finds the first run."""
 
-    def __init__(self, workspace: Workspace, grid: str, description: str, metrics: Sequence[str] = ()) -> None:
+    def __init__(self, workspace: Workspace, grid: str, study: Study | None = None) -> None:
+        is_published = study is not None and not any(corpus["info"].get("own") for corpus in study.corpora.values())
+        self.may_quote = is_published or workspace.may_log_texts
+        description, metrics = (study.description, [row.metric for row in study.rows]) if study else ("", [])
         name = workspace.experiment_prefix + grid
         if workspace.tracking_uri.startswith("databricks") and not name.startswith("/"):
             raise UnusableSetting(
@@ -124,7 +127,7 @@ class Experiment:
             # Without a location, a database's artifacts would go to ./mlruns, wherever that is.
             served = workspace.tracking_uri.startswith(("http", "databricks"))
             location = None if served else (workspace.state / "artifacts" / grid).as_uri()
-            tags = {"mlflow.experimentKind": "custom_model_development", "mlflow.note.content": description}
+            tags = {"mlflow.experimentKind": "custom_model_development", NOTE: description}
             tags[f"mlflow.sharedViewState.{VIEW}"] = json.dumps(_view_of(metrics))
             self.id = self.client.create_experiment(name, location, tags)
         else:
@@ -157,6 +160,8 @@ class Experiment:
 
         With `again`, the run has that tag from an earlier try.
         """
+        if not self.may_quote:
+            return
         try:
             self.client.log_artifact(run, file)
         except Exception as error:  # each kind of artifact store raises its own
@@ -166,6 +171,10 @@ class Experiment:
         else:
             if again:
                 self.client.delete_tag(run, LACKS_FILE)
+
+    def reason(self, failure: str) -> str:
+        """Return why a trial failed, if MLflow may know. An error can quote a row."""
+        return failure if self.may_quote else "The reason was printed where the study ran."
 
     def name_dataset(self, run: str, corpus: str, content_hash: str) -> None:
         from mlflow.entities import Dataset, DatasetInput

@@ -13,6 +13,7 @@ from sentlab.pipeline.studies.store import TrialStore
 from sentlab.pipeline.studies.study import Study
 from sentlab.pipeline.tracking.experiment import (
     LACKS_FILE,
+    NOTE,
     Experiment,
     MetricPoint,
     curve_points,
@@ -64,8 +65,7 @@ class TrialRuns(Listener):
 
     def _work(self) -> None:
         with warn_if_tracking_fails(self.workspace):
-            metrics = [row.metric for row in self.study.rows]
-            self.catch_up(Experiment(self.workspace, self.study.grid, self.study.description, metrics))
+            self.catch_up(Experiment(self.workspace, self.study.grid, self.study))
             while task := self.tasks.get():
                 task()
             for run in self.open.values():
@@ -134,7 +134,7 @@ class TrialRuns(Listener):
 
     def _log_failure(self, job: Job, reason: str) -> None:
         run = self._log(job, [], time.time(), self.workspace.git_commit)
-        self.experiment.client.set_tag(run, "mlflow.note.content", reason[-4000:])
+        self.experiment.client.set_tag(run, NOTE, self.experiment.reason(reason)[-4000:])
         self.experiment.client.set_terminated(run, "FAILED")
         self._close(job)
 

@@ -44,7 +44,7 @@ def log_results(results: Results, workspace: Workspace, summary: Summary | None 
         for trial in (trial for candidate in row.candidates for trial in candidate.trials):
             spec = TrialSpec(**results.outcomes[trial].record["spec"])
             jobs.setdefault(trial, Job(spec, study.trial_title(row, spec), row.arm, row.model))
-    experiment = Experiment(workspace, study.grid, study.description, [row.metric for row in study.rows])
+    experiment = Experiment(workspace, study.grid, study)
     TrialRuns(workspace, jobs, TrialStore(results.folder / "trials"), set(jobs)).catch_up(experiment)
     log_points(experiment, study)
     log_arms(experiment, study, summary)
@@ -72,4 +72,4 @@ def _log_remains(entry: JournalEntry, workspace: Workspace) -> None:
     store = TrialStore(workspace.trial_store)
     stored = {trial: TrialSpec(**store.outcome(trial).record["spec"]) for trial in filter(store.has, entry.trials)}
     jobs = {trial: Job(spec, *entry.trials[trial]) for trial, spec in stored.items()}
-    TrialRuns(workspace, jobs, store, set(jobs)).catch_up(Experiment(workspace, entry.grid, ""))
+    TrialRuns(workspace, jobs, store, set(jobs)).catch_up(Experiment(workspace, entry.grid))

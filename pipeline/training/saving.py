@@ -14,6 +14,7 @@ from sentlab.pipeline.models.base import Model, Task
 from sentlab.pipeline.models.registry import entry_for
 from sentlab.pipeline.portable.text.hashing import HashedTerms
 from sentlab.pipeline.storage import DamagedFile, digest, read_json, read_table, write_json, write_table
+from sentlab.pipeline.user_folders.privacy import hide_from_git
 from sentlab.pipeline.vectors.matrix import WordVectors
 
 
@@ -39,6 +40,8 @@ def save_model(folder: Path, family: str, model: Model, classes: tuple[str, ...]
     folder.mkdir(parents=True, exist_ok=True)
     save_file(model.weights(), folder / "weights.safetensors")
     write_table(folder / "words.arrow", pa.table({"hash": hashed.hashes} if hashed else {"word": words}))
+    if to_ship and model.also_holds:
+        hide_from_git(folder)
     description = {
         "model": family,
         "settings": model.settings.dump_for(task.name),

@@ -1,7 +1,8 @@
 """Which files of a user's folder are sentlab's own: its manifest lists them, with their checksums."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -27,6 +28,8 @@ class Layout:
     model: "Layout | None" = None  # of the saved model inside it
     only: tuple[str, ...] | None = None  # the top-level names that a command replaces, if not all
     starts_manifest: bool = True  # if not, it amends a folder that may be DVC's, whose own records would outdate ours
+    quoting: tuple[str, ...] = ()  # the top-level files and folders that may hold a user's rows, which git is to ignore
+    is_shipped: bool = False  # if so, earlier copies are kept beside it
 
     def replaces(self, name: str) -> bool:
         return self.only is None or name == MANIFEST or name.partition("/")[0] in self.only
@@ -47,9 +50,27 @@ def _read_manifest(folder: Path) -> tuple[str, Checksums]:
     return found["holds"], found["files"]
 
 
+def listed_in(folder: Path) -> set[str]:
+    """Return a folder's manifest and the files that it names, whatever the folder holds."""
+    try:
+        return {name for name in (MANIFEST, *_read_manifest(folder)[1]) if _is_there(folder, name)}
+    except (FileNotFoundError, NotADirectoryError, DamagedFile):
+        return set()
+
+
+def remove_empty_folders(folder: Path, files: Iterable[str]) -> None:
+    for name in sorted({above for file in files for above in Path(file).parents[:-1]}, reverse=True):
+        with suppress(OSError):
+            (folder / name).rmdir()
+
+
 def is_inside(folder: Path, name: str) -> bool:
     """Say whether a stored name stays inside its folder, which it may not in a folder from someone else."""
     return ".." not in name.split("/") and (folder / name).parent.resolve().is_relative_to(folder.resolve())
+
+
+def _is_there(folder: Path, name: str) -> bool:
+    return (folder / name).is_file() and is_inside(folder, name)
 
 
 def recorded(folder: Path, layout: Layout) -> Checksums:
@@ -67,7 +88,7 @@ def recorded(folder: Path, layout: Layout) -> Checksums:
         patterns = layout.names + layout.newer_names if (folder / MANIFEST).exists() else layout.names
         files = {path.relative_to(folder).as_posix(): None for pattern in patterns for path in folder.glob(pattern)}
     files[MANIFEST] = None
-    return {name: files[name] for name in files if (folder / name).is_file() and is_inside(folder, name)}
+    return {name: files[name] for name in files if _is_there(folder, name)}
 
 
 def _has_a_format(path: Path) -> bool:

@@ -9,14 +9,14 @@ import os
 import shutil
 import stat
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.storage import DamagedFile, read_json, write_json
+from sentlab.pipeline.storage import DamagedFile, read_json, sync, write_json
 from sentlab.pipeline.user_folders.locks import folder_lock
-from sentlab.pipeline.user_folders.manifest import MODEL, is_inside
+from sentlab.pipeline.user_folders.manifest import MODEL, is_inside, remove_empty_folders
 
 # It lies inside the user's folder, which is the one place that is sure to be on the same disk.
 WORK = ".sentlab.partial"
@@ -53,12 +53,14 @@ def move_all(folder: Path, moves: Moves) -> None:
         return
     try:
         write_json(folder / UNFINISHED, {"moves": moves})
+        sync(folder / WORK)
         _move(folder, moves)
+        _sync_names(folder, moves)
         (folder / UNFINISHED).unlink()
     except BaseException:
         _undo(folder)
         raise
-    _remove_empty_folders(folder, (source for source, _ in moves))
+    remove_empty_folders(folder, (source for source, _ in moves))
 
 
 def _move(folder: Path, moves: Moves) -> None:
@@ -78,7 +80,7 @@ def _undo(folder: Path) -> None:
                 raise DamagedFile(folder / UNFINISHED)
             if os.path.lexists(folder / target) and not os.path.lexists(folder / source):
                 _move(folder, [(target, source)])
-        _remove_empty_folders(folder, (target for _, target in moves))
+        remove_empty_folders(folder, (target for _, target in moves))
         (folder / UNFINISHED).unlink()
     except OSError as error:
         raise SentlabError(
@@ -87,10 +89,11 @@ def _undo(folder: Path) -> None:
         ) from None
 
 
-def _remove_empty_folders(folder: Path, files: Iterable[str]) -> None:
-    for name in sorted({above for file in files for above in Path(file).parents[:-1]}, reverse=True):
-        with suppress(OSError):
-            (folder / name).rmdir()
+def _sync_names(folder: Path, moves: Moves) -> None:
+    """Sync the folders that moves have changed, so that they outlast a power cut."""
+    for name in {above for move in moves for file in move for above in Path(file).parents}:
+        if (folder / name).is_dir():
+            sync(folder / name)
 
 
 def _moved_in_a_twin(folder: Path, moves: Moves) -> bool:
@@ -109,6 +112,7 @@ def _moved_in_a_twin(folder: Path, moves: Moves) -> bool:
             if isinstance(error, OSError):  # such as a disk without hard links, or a parent that is read-only
                 return False
             raise
+        sync(folder.parent)
         # `twin` is now the old folder. Another program may have saved a file there since it was linked.
         for name, identity in _identities(twin).items():
             if identity != before.get(name) and not (twin / name).is_dir():
@@ -127,8 +131,10 @@ def _make_twin(folder: Path, twin: Path, moves: Moves) -> dict[str, object]:
     if _identities(twin) != before:
         raise OSError("the twin would have other owners, or lack a mounted disk")
     _move(twin, moves)
-    _remove_empty_folders(twin, (source for source, _ in moves))
+    remove_empty_folders(twin, (source for source, _ in moves))
     shutil.rmtree(twin / WORK)
+    for above, _, _ in os.walk(twin):
+        sync(Path(above))
     return before
 
 

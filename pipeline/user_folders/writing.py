@@ -1,6 +1,6 @@
 """Write a user's folder: build the result in a draft, record its files, and put it in place all at once.
 
-Only sentlab's own files are replaced. One that has changed since it was written is kept, under `earlier/`.
+Only sentlab's own files are replaced. One that has changed since it was written is kept, in an earlier copy.
 """
 
 import glob
@@ -13,7 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.storage import LEFTOVERS, file_sha256, give_usual_modes, with_plain_disk_errors
+from sentlab.pipeline.storage import LEFTOVERS, file_sha256, give_usual_modes, sync_all, with_plain_disk_errors
+from sentlab.pipeline.user_folders.earlier import EARLIER, keep_beside, next_copy, size_on_disk
 from sentlab.pipeline.user_folders.locks import file_lock, is_still_at
 from sentlab.pipeline.user_folders.manifest import (
     MANIFEST,
@@ -27,13 +28,23 @@ from sentlab.pipeline.user_folders.manifest import (
     write_manifest,
 )
 from sentlab.pipeline.user_folders.moving import UNFINISHED, WORK, holding, move_all, settle
+from sentlab.pipeline.user_folders.privacy import GITIGNORE, barred_from, hide_from_git, narrow
 
 log = logging.getLogger(__name__)
 
-EARLIER = "earlier"
 _NEW, _OLD, _LOCK = f"{WORK}/new", f"{WORK}/old", f"{WORK}/lock"
 # A folder with only these counts as empty: they are a trial store, kept copies, and what disks and the Finder add.
-_NOBODYS = (".sentlab", EARLIER, LEFTOVERS, "lost+found", ".DS_Store", ".Trashes", ".fseventsd", ".Spotlight-V100")
+_NOBODYS = (
+    ".sentlab",
+    EARLIER,
+    LEFTOVERS,
+    GITIGNORE,
+    "lost+found",
+    ".DS_Store",
+    ".Trashes",
+    ".fseventsd",
+    ".Spotlight-V100",
+)
 
 
 @dataclass
@@ -82,12 +93,17 @@ def rewriting(folder: Path, layout: Layout, keep_earlier: bool = False) -> Itera
         check_folder(folder, layout)  # again, since it may have had to wait for another writer
         draft = Draft(place / _NEW, keep_earlier)
         draft.folder.mkdir()
+        hide_from_git(place / WORK)
+        if not layout.starts_manifest:  # what amends a folder is as private as what it holds
+            narrow(draft.folder, barred_from([place / layout.marker]))
         yield draft
         with holding(place, shared=False):
             kept, copy = _put_in_place(draft, place, layout)
     if kept:
         what = "what it held before is" if draft.keep_earlier else f"files that may be edited, such as {kept[0]}, are"
-        log.warning("%s was written anew; %s kept in %s", folder, what, folder / copy)
+        shown = folder / copy.relative_to(place) if copy.is_relative_to(place) else os.path.relpath(copy)
+        size = f"Earlier copies take {size_on_disk([copy.parent])}; `sentlab prune` clears them"
+        log.warning("%s was written anew; %s kept in %s. %s", folder, what, shown, size)
 
 
 @contextmanager
@@ -114,7 +130,7 @@ def _clear_work(folder: Path) -> None:
         shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
-def _put_in_place(draft: Draft, folder: Path, layout: Layout) -> tuple[list[str], str]:
+def _put_in_place(draft: Draft, folder: Path, layout: Layout) -> tuple[list[str], Path]:
     """Move the old files out and the new ones in. Return the old ones that were kept, and where."""
     old, new = own_files(folder, layout), _record(draft.folder, folder, layout)
     _refuse_files_in_the_way(folder, old, [*layout.patterns(), *map(glob.escape, new)])
@@ -124,9 +140,14 @@ def _put_in_place(draft: Draft, folder: Path, layout: Layout) -> tuple[list[str]
     else:
         edited = (name for name in old if name != MANIFEST and found[name] not in (old[name], new.get(name)))
         kept = sorted(edited) if MANIFEST in new else []
-    numbers = [int(path.name) for path in folder.glob(f"{EARLIER}/*") if path.name.isdecimal()]
-    copy = f"{EARLIER}/{max(numbers, default=0) + 1}"
-    targets = dict.fromkeys(old, _OLD) | dict.fromkeys(kept, copy)
+    sync_all(draft.folder)
+    if layout.quoting and layout.starts_manifest:
+        hide_from_git(folder, [f"/{name}" for name in layout.quoting])
+    targets, copy = dict.fromkeys(old, _OLD), next_copy(folder / EARLIER)
+    if not layout.is_shipped:
+        targets |= dict.fromkeys(kept, copy.relative_to(folder).as_posix())
+    elif kept:
+        copy = keep_beside(folder, kept)
     # Every old file leaves before a new one comes, so that even other programs never find some of each.
     move_all(folder, [(name, f"{targets[name]}/{name}") for name in old] + [(f"{_NEW}/{name}", name) for name in new])
     return kept, copy

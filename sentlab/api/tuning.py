@@ -12,6 +12,7 @@ from sentlab.api import calls
 from sentlab.api.calls import AnyPath, Changes, Names, Plugins
 from sentlab.api.fitted_folder import describes_a_fit
 from sentlab.api.study_result import StudyResult
+from sentlab.pipeline.corpora.published.catalog import recipe_for
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.models.plugins import load_plugins
 from sentlab.pipeline.report.files import draft_report
@@ -27,6 +28,7 @@ from sentlab.pipeline.studies.results import Results
 from sentlab.pipeline.studies.study import Study
 from sentlab.pipeline.tracking.view import log_study
 from sentlab.pipeline.user_folders.manifest import MANIFEST, MODEL, Layout
+from sentlab.pipeline.user_folders.privacy import as_private_as
 from sentlab.pipeline.user_folders.writing import check_folder, rewriting
 from sentlab.pipeline.workspace import Workspace
 
@@ -108,12 +110,14 @@ def design_for(
 
 def run_study(design: Design, workspace: Workspace, request: Request, folder: Path, command: str) -> StudyResult:
     """Train, report and log a study. The caller holds the sweep's lock, and checks the summary's `failures`."""
-    with rewriting(folder, STUDY) as draft:
-        draft.keep_earlier = describes_a_fit(Results(folder))
-        drafted = Results(draft.folder, folder.absolute())
-        train_into(drafted, design, workspace, request, command)
-        summary = draft_report(drafted, draft.folder, workspace.prepared)
-    log_study(Results(drafted.home), workspace, summary)
+    own = filter(None, (recipe_for(name).own for name in design.corpora))
+    with as_private_as([file.path for corpus in own for file in corpus.every_file], workspace.state):
+        with rewriting(folder, STUDY) as draft:
+            draft.keep_earlier = describes_a_fit(Results(folder))
+            drafted = Results(draft.folder, folder.absolute())
+            train_into(drafted, design, workspace, request, command)
+            summary = draft_report(drafted, draft.folder, workspace.prepared)
+        log_study(Results(drafted.home), workspace, summary)
     return StudyResult(drafted.home, summary, _workspace=workspace)
 
 

@@ -1,12 +1,12 @@
 """What a workspace has run, and how much its store holds."""
 
 from datetime import datetime
-from pathlib import Path
 
 from sentlab.commands.terminal import plain_console
 from sentlab.pipeline.report.text import new_table
 from sentlab.pipeline.studies.journal import JournalEntry, a_sweep_is_running, entries
 from sentlab.pipeline.studies.store import TrialStore
+from sentlab.pipeline.user_folders.earlier import EARLIER, size_on_disk
 from sentlab.pipeline.workspace import Workspace
 
 _STUDIES_SHOWN = 20
@@ -35,6 +35,10 @@ def print_status(workspace: Workspace) -> None:
     for reason in list(studies[-1].failures.values())[:5]:
         print(f"failed: {reason}")
     print(f"\nThe store holds {len(stored):,} trials in {size_on_disk([workspace.trial_store])}.")
+    if kept := [
+        path for path in {workspace.state.parent / study.results / EARLIER for study in studies} if path.exists()
+    ]:
+        print(f"Earlier copies of results take {size_on_disk(kept)}; `sentlab prune` clears them.")
 
 
 def _counts(study: JournalEntry, stored: set[str], workspace: Workspace) -> tuple[int, int, int]:
@@ -46,14 +50,3 @@ def _counts(study: JournalEntry, stored: set[str], workspace: Workspace) -> tupl
     untried = 0 if study.trials else sum(study.budgets.values()) - points
     done, failed = stored.intersection(study.trials), (study.failures.keys() - stored)
     return points + len(done), len(failed), untried + len(set(study.trials) - done - failed)
-
-
-def size_on_disk(paths: list[Path]) -> str:
-    files = (file for path in paths for file in (path, *path.rglob("*")))
-    total = 0
-    for file in files:
-        try:
-            total += file.stat().st_size
-        except FileNotFoundError:  # a running sweep renames and deletes as we look
-            continue
-    return f"{total / 1e6:,.1f} MB"

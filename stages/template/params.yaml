@@ -17,6 +17,9 @@ tracking_uri: null
 # What comes before a grid's name in its MLflow experiment's. Databricks needs a folder: /Users/you@example.com/
 experiment_prefix: null
 
+# Also send such a server the reports and predictions of your own corpora, which quote their rows.
+upload_texts: false
+
 # A Ray cluster's address; see docs/guide/clusters.md. null starts Ray on this machine. RAY_ADDRESS takes precedence.
 address: null
 
