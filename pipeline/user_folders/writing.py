@@ -101,7 +101,7 @@ def rewriting(folder: Path, layout: Layout, keep_earlier: bool = False) -> Itera
             kept, copy = _put_in_place(draft, place, layout)
     if kept:
         what = "what it held before is" if draft.keep_earlier else f"files that may be edited, such as {kept[0]}, are"
-        shown = folder / copy.relative_to(place) if copy.is_relative_to(place) else os.path.relpath(copy)
+        shown = copy if folder.is_absolute() else os.path.relpath(copy)
         size = f"Earlier copies take {size_on_disk([copy.parent])}; `sentlab prune` clears them"
         log.warning("%s was written anew; %s kept in %s. %s", folder, what, shown, size)
 

@@ -1,4 +1,4 @@
-"""Delete earlier copies, and all that is stored for results that are gone, so that a row that was removed is gone too."""
+"""Delete earlier copies, and all that is stored for results that are gone, so that removed rows are gone too."""
 
 import os
 import shutil
@@ -27,7 +27,7 @@ _DEEPEST = 3  # of the folders in a workspace that are looked at
 
 
 def prune(folder: Path, really: bool) -> None:
-    """Prune the workspace that a folder is in. Outside one, prune the folder and the results that lie directly in it."""
+    """Prune the workspace that a folder is in. Outside one, prune the folder and the results directly in it."""
     if not folder.is_dir():
         raise SentlabError(f"there is no folder {folder}; name a workspace, a results folder or a saved model")
     workspace = Workspace.find(folder.resolve())

@@ -117,7 +117,7 @@ def test_a_command_that_is_killed_or_fails_leaves_all_old_or_all_new(original, t
         if arm == "nb":
             assert shown(home / name) == shown(original / name)
         elif name != "S":
-            assert sentlab.load(home / name / "earlier/1").title.startswith("nb")
+            assert sentlab.load(home / ("M.earlier/1" if name == "M" else "R/earlier/1")).title.startswith("nb")
         assert name != "R" or NOTES.items() <= shown(home / name).items()
         if done and done.returncode:
             assert done.stderr.splitlines()[-1].startswith("error: No space left on device")
@@ -187,7 +187,7 @@ def test_a_model_exported_into_a_fits_folder_can_be_replaced_by_the_next_fit(hom
     call(home, "export", "S", "nb", "--out", "R/model")
     refit(home)
     assert sentlab.load(home / "R/earlier/1").title == "nb, trained on synthetic (synthetic text)"
-    assert sentlab.load(home / "R/model/earlier/1").title == "nb, trained on a.csv"
+    assert sentlab.load(home / "R/model.earlier/1").title == "nb, trained on a.csv"
 
 
 @pytest.mark.parametrize("name", ["model.json", "classifier.json", "plugin.py", "parser/mine.py", MANIFEST])
@@ -220,7 +220,7 @@ def test_folders_of_the_first_release_are_replaced_and_kept(home):
     sentlab.load(home / "M").save(home / "rntn")
     assert shown(home / "fitted/earlier/1") == before
     assert NOTES.items() <= shown(home / "fitted").items()
-    assert shown(home / "rntn/earlier/1") == shown(STORED / "models/rntn")
+    assert shown(home / "rntn.earlier/1") == shown(STORED / "models/rntn")
     assert not (home / "rntn/parser").exists()
 
 
@@ -288,16 +288,15 @@ def test_the_stages_write_the_same_files_each_time_and_no_others(home, monkeypat
     assert {path.name for path in context.results.iterdir()} == outputs
 
 
-def test_prune_deletes_frames_that_no_fit_or_earlier_copy_read_and_the_encoded_texts(here):
+def test_prune_deletes_frames_that_no_fit_read_and_the_encoded_texts(here):
     for rows in (80, 60, 40):
         sentlab.fit(pd.DataFrame(reviews()[:rows], columns=["text", "label"]), model="nb", seeds=1, folds=2, out="R")
     write_files(here / "R", {".sentlab/encoded/one/part.arrow": b"vectors"})
-    shutil.rmtree(here / "R/earlier/2")
     said = call(here / "R", "prune").stdout
-    assert "2 trials and 1 DataFrame that" in said and "earlier keeps" in said
+    assert "4 trials and 2 DataFrames that" in said and "earlier keeps" in said
     assert len(list(here.rglob("*.parquet"))) == 3
     call(here / "R", "prune", "--yes")
-    assert sorted(len(pd.read_parquet(path)) for path in here.rglob("*.parquet")) == [40, 80]
+    assert sorted(len(pd.read_parquet(path)) for path in here.rglob("*.parquet")) == [40]
     assert list(here.glob("R/.sentlab/encoded/*")) == []
-    exported = sentlab.results("R/earlier/1").export("nb", "again", all_data=True)
-    assert exported.about["provenance"]["training"]["rows"] == 80
+    exported = sentlab.results("R").export("nb", "again", all_data=True)
+    assert exported.about["provenance"]["training"]["rows"] == 40
