@@ -171,7 +171,7 @@ def test_a_title_with_a_comma_hides_no_header(tmp_path, top):
         (f'text, label\n"It is 5, a\nfine, b\nso is 6", a\n{BODY}', "stray quote"),
         (f"text,label\n{BODY}\ufefftext,label\n", "repeating the header"),
         (f"text,label\n{BODY}both,a#b\n", "odd labels"),
-        (f"text,label\n{BODY}neither,NA\n", "odd labels"),
+        (f"text,label\n{BODY}neither,NA\n", "having a label such as NA"),
     ],
 )
 def test_what_may_be_misread_is_reported(tmp_path, content, kind):

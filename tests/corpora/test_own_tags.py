@@ -240,13 +240,6 @@ def test_a_comment_of_one_word_is_no_word(tmp_path):
     assert tagged(written(tmp_path / "a.conll", content)) == (WORDS, TAGS)
 
 
-@pytest.mark.parametrize("spelt", [lambda tag: tag[2:] or tag, str.lower, lambda tag: "-".join(tag.split("-")[::-1])])
-def test_spans_in_another_spelling_are_warned_of(tmp_path, spelt):
-    sentences = [*zip(WORDS, TAGS, strict=True), *[(WORDS[2], TAGS[2])] * 3]
-    blocks = ("".join(f"{word} {spelt(tag)}\n" for word, tag in zip(*both, strict=True)) for both in sentences)
-    assert "finding nothing scores 80%" in problems(written(tmp_path / "a.txt", "\n".join(blocks)))["unread spans"].what
-
-
 @pytest.mark.parametrize(
     ("row", "message"),
     [

@@ -1,5 +1,6 @@
 """What became of each line of a file, and what the user should know of how it was read."""
 
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -7,28 +8,45 @@ from typing import NamedTuple
 from sentlab.pipeline.corpora.own.columns import Wanted
 from sentlab.pipeline.corpora.own.files import title_of
 from sentlab.pipeline.corpora.own.formats.delimited import STRAY_QUOTE
+from sentlab.pipeline.corpora.own.formats.labelling_tools import ONE_SPAN_JUDGED
+from sentlab.pipeline.corpora.own.formats.objects import LONGEST_JSON
 from sentlab.pipeline.corpora.own.header import GUESSED_HEADER, plain_name
 from sentlab.pipeline.corpora.own.labelled import LabelledFile
 from sentlab.pipeline.corpora.own.records import (
     ABOVE_THE_HEADER,
+    AMONG_LABELS,
     BLANK_END,
     BROKEN_CHARACTER,
     CONTINUED,
     EMPTY,
+    EMPTY_FLAG,
+    EMPTY_TOKEN,
     HEADER,
+    MISSING_LABEL,
+    NO_ENCODING,
     OTHER_FLAGS,
     OTHER_TAGS,
+    RESPELT_TAGS,
     SPLIT_AT_SPACES,
     SPLIT_WORD,
+    TAGS_IN_MISC,
+    UNKNOWN_UNIT,
     UNNAMED_CELL,
+    UTF_16_OFFSETS,
     Records,
 )
-from sentlab.pipeline.corpora.own.text_files import WINDOWS, encoding_of, file_lines
+from sentlab.pipeline.corpora.own.text_files import UTF_8, file_lines
 from sentlab.pipeline.forms.base import TAGS
 from sentlab.pipeline.plurals import counted
 from sentlab.pipeline.storage import Json
 
 _SHOWN = 5
+_CURES = {
+    ABOVE_THE_HEADER: "A title does no harm; move a row below the header.",
+    MISSING_LABEL: "If that is a class, train with --keep-na.",
+    ONE_SPAN_JUDGED: "They say nothing of their other words; label whole texts with ner.correct or ner.manual.",
+    UNKNOWN_UNIT: "The two differ after an emoji; give some of these spans their `text`, which settles it.",
+}
 _DOUBTS = {
     GUESSED_HEADER: ("this was taken for the header", "If it is a row, give --no-header."),
     BLANK_END: ("the last rows have only empty cells, and get no answer", "If they are rows, add a column of ids."),
@@ -50,6 +68,16 @@ _DOUBTS = {
         "a span starts or ends inside what the model reads as one word",
         "That word was split for scoring, so the score may be a little higher than `predict` would earn.",
     ),
+    EMPTY_FLAG: ("an empty cell in a label's column is read as 0", "If nobody has judged it yet, delete the row."),
+    AMONG_LABELS: ("a label such as NA stands among others, and is dropped", "If it is a class, give --keep-na."),
+    RESPELT_TAGS: ("its tags are read as spans", "A model's answers have the second spelling."),
+    TAGS_IN_MISC: ("the spans there are read as the tags", "For parts of speech, give --label upos."),
+    UTF_16_OFFSETS: (
+        "spans are read in UTF-16 units, in which an emoji counts twice",
+        "A model's answers count it once.",
+    ),
+    EMPTY_TOKEN: ("an empty token is dropped, with its tag", "The rest of the sentence is used."),
+    NO_ENCODING: ("it is no text file, so --encoding does not apply to it", "Its letters are read as they were saved."),
     BROKEN_CHARACTER: ("a character is broken, and was read as \ufffd", "The rest of the row is used."),
 }
 
@@ -72,7 +100,7 @@ def line_counts(file: LabelledFile) -> Json:
     if table and table.unit == "row":
         total = len(table.above) + (table.header.lines if table.header else 0) + sum(1 for _ in table.rows())
     else:
-        total = sum(1 for _ in file_lines(file.path))
+        total = sum(1 for _ in file_lines(file.path, file.source.encodings.get(file.path)))
     return {
         "unit": table.unit if table else "line",
         "total": total,
@@ -87,32 +115,29 @@ def reading_problems(path: Path, source: Records) -> Iterator[Problem]:
     name, table = title_of(path), source.table
     for flaw, places in source.account.left_out.items():
         what = f"{name}: {counted(len(places), 'row')} left out for {flaw}: {some(places)}."
-        if flaw == ABOVE_THE_HEADER:
-            yield Problem(flaw, len(places), what, "A title does no harm; move a row below the header.")
-        elif flaw.startswith("having over"):
-            yield Problem(flaw, len(places), what, "Split them into sentences.")
-        else:
-            yield Problem(flaw, len(places), what, "Mend or delete them.")
+        cure = "Split them into sentences." if flaw.startswith("having over") else "Mend or delete them."
+        yield Problem(flaw, len(places), what, _CURES.get(flaw, cure))
     for doubt, places in source.account.doubts.items():
         what, cure = _DOUBTS[doubt]
         yield Problem(doubt, len(places), f"{name}, {some(places)}: {what}.", cure)
     if table and table.unread_sheets:
         what = f"{name} has other sheets, which were not read: {some(list(table.unread_sheets))}."
         yield Problem("other sheets", 0, what, "To read one, save it as its own file.")
+    for file, encoding in source.encodings.items():
+        if encoding != UTF_8:
+            yield _other_encoding(file, encoding)
+
+
+def _other_encoding(path: Path, encoding: str) -> Problem:
+    what = f"{path.name} is not UTF-8, and was read as {encoding}"
+    line = next((line for line in file_lines(path, encoding, LONGEST_JSON) if not line.isascii()), "")
+    if word := next((word for word in re.split(r'[ \t\n,;|"]', line) if not word.isascii()), ""):
+        what += f", which gives {word[:40]!r}"
+    return Problem("encoding", 0, f"{what}.", "If letters look wrong, name the right one with --encoding.")
 
 
 def file_problems(file: LabelledFile) -> Iterator[Problem]:
-    yield from reading_problems(file.path, file.source)
-    if not file.source.form.startswith(("xlsx", "Parquet", "Arrow", "spaCy")) and encoding_of(file.path) == WINDOWS:
-        sample = next(
-            (text for row in file.rows for text in (row.text, row.pair, row.target, *row.labels) if not text.isascii()),
-            "",
-        )
-        word = next((word for word in sample.split() if not word.isascii()), "")
-        what = f"{file.path.name} is not UTF-8, and was read as Windows-1252"
-        if word:
-            what += f", which gives {word!r}"
-        yield Problem("encoding", 0, what + ".", "If letters look wrong, save it as UTF-8.")
+    return reading_problems(file.path, file.source)
 
 
 def columns_read(source: Records, trained_on: Mapping[str, str], asked: Wanted) -> str:

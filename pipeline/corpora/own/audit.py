@@ -11,13 +11,14 @@ from sentlab.pipeline.corpora.corpus import POOL, TEST, TRAIN, Corpus
 from sentlab.pipeline.corpora.own.accounting import Problem, file_problems, line_counts, some
 from sentlab.pipeline.corpora.own.columns import SEPARATOR
 from sentlab.pipeline.corpora.own.labelled import LabelledFile
+from sentlab.pipeline.corpora.own.labels import essence, may_be_missing
 from sentlab.pipeline.corpora.own.reading import OwnCorpus
 from sentlab.pipeline.corpora.own.tasks.problems import task_problems
 from sentlab.pipeline.corpora.own.together.problems import repeats
 from sentlab.pipeline.forms.base import LABEL, MULTI_LABEL, SEQ2SEQ, TAGS
+from sentlab.pipeline.plurals import counted
 from sentlab.pipeline.storage import Json
 
-_MISSING = ("NA", "NaN", "nan", "NULL", "N/A")  # as R, pandas and databases write it
 _EXAMPLES = 3
 _IMBALANCE = 3  # times as many rows in the largest class as in the smallest
 
@@ -109,11 +110,12 @@ def _label_problems(own: OwnCorpus) -> Iterator[Problem]:
         what = (
             f"Labels differ only in case or spaces: {', '.join(f'{label!r} ({written[label]:,})' for label in labels)}."
         )
-        cure = "They are separate classes; correct them, or give --merge-labels."
-        cure = f"They are merged as {labels[0]!r}." if own.options.merge_labels else cure
+        cure = f"They are merged as {labels[0]!r}; to keep them apart, give --no-merge-labels."
+        cure = cure if own.options.merge_labels else "They are separate classes, as --no-merge-labels asks."
         yield Problem("labels alike", sum(written[label] for label in labels[1:]), what, cure)
     if form != TAGS:
         yield from _odd_labels(own, written)
+        yield from _minus_one(written)
     sizes = dict(zip(corpus.info.classes, class_sizes(corpus, TRAIN, POOL).tolist(), strict=True))
     # For the other forms, a class that no training row has is reported with its place.
     least = 0 if form == LABEL else 1
@@ -143,6 +145,17 @@ def _label_problems(own: OwnCorpus) -> Iterator[Problem]:
         yield Problem("imbalance", 0, what, "By default, `fit` therefore judges by macro-F1, and tries class weights.")
 
 
+def _minus_one(written: Counter[str]) -> Iterator[Problem]:
+    """Point out -1, unless it is one of only two classes or lies inside a scale."""
+    labels = {essence(label.strip()): label for label in written}
+    if "-1" in labels and len(labels) > 2 and "-2" not in labels:
+        rows = written[labels["-1"]]
+        what = f"The label -1, of {counted(rows, 'row')}, is read as a class, but often marks a row with no label."
+        yield Problem(
+            "minus one", rows, what, "If it does here, empty those cells; on a scale of -1, 0 and 1, all is well."
+        )
+
+
 def _odd_labels(own: OwnCorpus, written: Counter[str]) -> Iterator[Problem]:
     parts = {label: re.split(r"\s*[#,;|]\s*", label) for label in written}
     uses = Counter(part for of in parts.values() for part in set(of))
@@ -150,7 +163,9 @@ def _odd_labels(own: OwnCorpus, written: Counter[str]) -> Iterator[Problem]:
     joined = {
         label for label, of in parts.items() if len(of) > 1 and (of[0] in written or min(map(uses.__getitem__, of)) > 1)
     }
-    missing = (*_MISSING, "-") if own.corpus.info.paired else _MISSING  # SNLI's mark for a pair with no agreed label
+    # A lower-case "none" is a word, where None is what Python writes.
+    missing = {label for label in written if may_be_missing(label) and label.strip() not in ("none", "NONE")}
+    missing |= {"?", "-"} if own.corpus.info.paired else {"?"}  # SNLI marks a pair with no agreed label by -
     if odd := [label for label in written if label in missing or label in joined]:
         what = f"These are read as classes, but may mean no label or several: {some(list(map(repr, odd)))}."
         cure = "If so, give those rows one label or none."

@@ -13,6 +13,7 @@ from sentlab.pipeline.corpora.own.header import (
     pair_among,
     plain_name,
 )
+from sentlab.pipeline.corpora.own.label_column import named_as_labels
 from sentlab.pipeline.corpora.own.labels import essence
 from sentlab.pipeline.corpora.own.rows import Table
 from sentlab.pipeline.corpora.own.tables import Sample
@@ -25,8 +26,6 @@ _TREE, _PAIR, TARGET = "tree", "pair", "target"
 _ROLES = ("text", _PAIR, "label", TARGET, "group", _TREE)
 _PAIR_LABELS = ("gold label", "is duplicate", "entailment judgment")  # as in SNLI, Quora's questions and SICK
 _MANY = 10  # so many values with no two alike are ids or texts
-# Hubs and labelling tools keep these beside the labels.
-BOOKKEEPING = ("id", "annotator", "annotation id", "lead time", "created at", "updated at", "spans")
 TO_WRITE = "For a model that writes a column, give --target; for a language model, give --task lm"
 _LOOKS_LIKE = {"text": looks_like_text, "label": looks_like_labels}
 
@@ -89,6 +88,7 @@ class Wanted:
     target: str | None = None
     target_file: Path | None = None
     encoding: str | None = None  # of a text file; by default its bytes decide
+    keep_na: bool = False  # whether labels such as NA are classes; by default the other labels decide
 
     @property
     def hints(self) -> Hints:
@@ -134,7 +134,8 @@ class Wanted:
             places.setdefault(_TREE, names.index(_TREE))
         for role in (role for role in needed if role not in places):
             unused = [place for place in may_be[role] if place not in places.values()]
-            found = _by_name(role, {place: names[place] for place in unused}, values)
+            is_known = bool(self.classes)
+            found = _named_as_texts(names, unused) if role == "text" else named_as_labels(sample, unused, is_known)
             if role == "label" and _PAIR in places and not found:
                 found = [place for place in unused if names[place] in _PAIR_LABELS]
             if len(found) > 1:
@@ -145,7 +146,7 @@ class Wanted:
             free = {
                 place: cells
                 for place, cells in enumerate(values)
-                if cells and place in may_be[role] and place not in places.values() and names[place] not in BOOKKEEPING
+                if cells and place in may_be[role] and place not in places.values() and not sample.is_bookkeeping(place)
                 if names[place] or 10 * len(cells) > len(body)
             }
             places[role] = self._by_cells(role, free, table, body)
@@ -160,7 +161,7 @@ class Wanted:
                 return {}
         free = [place for place in both or () if place not in places.values()]
         if len(free) != len(missing) and _PAIR in missing:
-            free = [place for place in range(table.width) if place not in places.values()]
+            free = [at for at in range(table.width) if at not in places.values() and not sample.is_bookkeeping(at)]
             if len(free) > len(missing):
                 free = [at for at in free if 2 * sum(" " in cell for cell in sample.values[at]) > len(sample.body)]
             if len(free) != len(missing):
@@ -218,13 +219,9 @@ class Wanted:
         return found[0]
 
 
-def _by_name(role: str, names: dict[int, str], values: list[list[str]]) -> list[int]:
-    found = [place for place, name in names.items() if name in NAMES[role]]
-    if role == "label" and "annotation id" in names.values():
-        # Label Studio puts what was imported beside what the labellers chose, and a name does not tell which is which.
-        others = (place for place, name in names.items() if place not in found and name not in BOOKKEEPING)
-        return found and found + [place for place in others if len(set(values[place])) < len(values[place])]
-    return [place for place in found if names[place] == role] or found
+def _named_as_texts(names: list[str], free: list[int]) -> list[int]:
+    found = [place for place in free if names[place] in NAMES["text"]]
+    return [place for place in found if names[place] == "text"] or found
 
 
 def undecided(role: str, table: Table, body: list[list[str]]) -> SentlabError:

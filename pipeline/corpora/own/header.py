@@ -20,7 +20,7 @@ NAMES = {
     ),
     "label": (
         *("label", "labels", "class", "category", "sentiment", "target", "intent", "topic", "tag", "polarity"),
-        *("rating", "stars", "emotion", "cats"),
+        *("rating", "stars", "emotion", "cats", "stance"),
     ),
     "tree": ("tree",),
 }

@@ -1,14 +1,25 @@
 """One labelled file: its rows, and an account of every line that is not one."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sentlab.pipeline.corpora.own.columns import NoLabels, Wanted
-from sentlab.pipeline.corpora.own.labels import FASTTEXT_PREFIX, essence, labels_in, list_in
+from sentlab.pipeline.corpora.own.labels import (
+    FASTTEXT_PREFIX,
+    are_measurements,
+    essence,
+    labels_in,
+    list_in,
+    loosely,
+    may_be_missing,
+    missing_among,
+)
 from sentlab.pipeline.corpora.own.records import (
+    AMONG_LABELS,
     EMPTY,
+    MISSING_LABEL,
     NO_LABEL,
     NO_TARGET,
     NO_TEXT,
@@ -16,13 +27,15 @@ from sentlab.pipeline.corpora.own.records import (
     Record,
     Records,
     no_class,
+    require_file,
     several_labels,
 )
+from sentlab.pipeline.corpora.own.sizes import checked_length, with_progress
 from sentlab.pipeline.corpora.own.tasks.opening import open_records
 from sentlab.pipeline.corpora.own.tasks.spans import Places, spans_marked, split_at_edges, tags_of
-from sentlab.pipeline.corpora.own.tasks.tags import unprefixed
+from sentlab.pipeline.corpora.own.tasks.tags import in_bio, unprefixed
 from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.forms.base import LABEL, LM, SEQ2SEQ, TAGS
+from sentlab.pipeline.forms.base import LABEL, LM, MULTI_LABEL, SEQ2SEQ, TAGS
 from sentlab.pipeline.portable.text.spans import marks_spans
 from sentlab.pipeline.portable.text.tokens import as_word
 
@@ -69,12 +82,13 @@ class LabelledFile:
         return {str(number): name for number, name in enumerate(names)}
 
     def spell_as(self, classes: set[str]) -> None:
-        """Spell the labels as a model does. It may know a class by its number, or by 1.0 for 1."""
-        known = {essence(label): label for label in classes}
+        """Spell the labels as a model does. It may know a class by its number, in another case, or by 1.0 for 1."""
+        known = {spelt(label): label for spelt in (loosely, essence) for label in sorted(classes)}
         if classes.isdisjoint(self.names_by_number.values()):
             known |= {name: known[number] for number, name in self.names_by_number.items() if number in known}
-        strangers = self.labels - classes
-        self.respell({label: known.get(label, known.get(essence(label), label)) for label in strangers})
+        for label in self.labels - classes:
+            known[label] = known.get(label) or known.get(essence(label)) or known.get(loosely(label), label)
+        self.respell({label: known[label] for label in self.labels - classes})
 
     def respell(self, spellings: Mapping[str, str]) -> None:
         if changed := {old: new for old, new in spellings.items() if old != new}:
@@ -101,10 +115,12 @@ def _respelt(row: Record, changed: Mapping[str, str]) -> Record:
 
 def read_labelled(path: Path, wanted: Wanted) -> LabelledFile:
     """Read a file. Raise SeveralLabels if a cell lists several, and the task is not multi-label."""
+    require_file(path)
+    length = checked_length(path)
     source, rows, labels = open_records(path, wanted), [], dict[str, str]()
     left_out, classes = source.account.left_out, set[str]()
     is_padded = source.table and not source.table.holds_objects
-    for record in source.rows:
+    for record in with_progress(source.rows, path, length):
         if is_padded and not record.text and not any(map(str.strip, record.cells or ())):
             source.account.lines[EMPTY] += 1
             continue
@@ -124,18 +140,55 @@ def read_labelled(path: Path, wanted: Wanted) -> LabelledFile:
         rows.append(record)
         classes.update(record.labels)
         if len(classes) > MOST_CLASSES:
+            _refuse_measurements(path, source, wanted, classes)
             raise SentlabError(
                 f"{path} has over {MOST_CLASSES:,} labels, which is the limit; "
                 "if that is the wrong column, name another with --label" + (_IF_JOINED if source.task == LABEL else "")
             )
+    if source.task in (LABEL, MULTI_LABEL) and (missing := _missing(classes, source, wanted)):
+        rows, classes = list(_without(missing, rows, source)), classes - missing
+    if source.task == TAGS:
+        rows = in_bio(rows, wanted.classes, source.account)
+    _refuse_measurements(path, source, wanted, classes)
     reasons = "".join(f"; {len(places):,} left out for {flaw}" for flaw, places in left_out.items())
     if source.task in (LM, SEQ2SEQ):
         if not rows:
             raise (NoLabels if NO_TARGET in left_out else SentlabError)(f"{path} has no row that can be used{reasons}")
-    elif not classes:
+    elif not (classes and rows):
         kind = NoLabels if NO_LABEL in left_out or rows else SentlabError
         raise kind(f"{path} has no row with both a text and a label{reasons}")
     return LabelledFile(path, source, rows, dict(left_out))
+
+
+def _missing(labels: set[str], source: Records, wanted: Wanted) -> set[str]:
+    if wanted.keep_na:
+        return set()
+    declared = source.table.class_names.values() if source.table else ()
+    known = set(map(loosely, wanted.classes.union(*declared)))
+    missing = set(filter(may_be_missing, labels)) if wanted.classes else missing_among(labels)
+    return {label for label in missing if loosely(label) not in known}
+
+
+def _without(missing: set[str], rows: list[Record], source: Records) -> Iterator[Record]:
+    for row in rows:
+        if missing.isdisjoint(row.labels):
+            yield row
+        elif missing.issuperset(row.labels):
+            source.account.left_out[MISSING_LABEL].append(row.place)
+        else:
+            source.account.doubts[AMONG_LABELS].append(row.place)
+            yield row._replace(listed=tuple(label for label in row.labels if label not in missing))
+
+
+def _refuse_measurements(path: Path, source: Records, wanted: Wanted, labels: set[str]) -> None:
+    if wanted.task is None and source.task == LABEL and are_measurements(labels):
+        column = f" in the column {source.columns.by_role['label']!r}" if source.columns else ""
+        example = max(sorted(labels), key=len)
+        raise SentlabError(
+            f"{path}: the labels{column} are decimal numbers, such as {example[:40]!r}, and sentlab predicts classes, "
+            "not numbers; round them to a few classes or name another column with --label, or give --task label if "
+            "each is a class's code"
+        )
 
 
 def read_held_out(path: Path, wanted: Wanted) -> LabelledFile:
@@ -179,6 +232,7 @@ def require_prefixes(files: Sequence[LabelledFile], known: Collection[str] = (),
 def are_read_as_written(labels: list[str]) -> bool:
     """Say whether each of these labels would be a class of its own, under that name."""
     is_plain = all(label.strip() and not label.startswith(("[", "{", FASTTEXT_PREFIX)) for label in labels)
+    is_plain = is_plain and not missing_among(labels) and not are_measurements(labels)
     return is_plain and _SPREADSHEET_ERRORS.isdisjoint(labels) and len(set(map(essence, labels))) == len(labels)
 
 

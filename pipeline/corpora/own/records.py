@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -23,6 +24,10 @@ HEADER, EMPTY, CONTINUED = "header", "empty", "continued"
 ABOVE_THE_HEADER, UNNAMED_CELL, BROKEN_CHARACTER = "standing above the header", "unnamed cell", "broken character"
 BLANK_END, OTHER_TAGS, OTHER_FLAGS = "blank end", "other tags", "other flags"
 SPLIT_AT_SPACES, SPLIT_WORD = "split at spaces", "split word"
+NO_ENCODING, EMPTY_FLAG, AMONG_LABELS = "no encoding", "empty flag", "NA among labels"
+RESPELT_TAGS, TAGS_IN_MISC, UTF_16_OFFSETS, EMPTY_TOKEN = "respelt tags", "tags in misc", "UTF-16", "empty token"
+NO_WORD, UNKNOWN_UNIT = "having no word", "having spans that may count UTF-16 units or characters"
+MISSING_LABEL, UNKNOWN_FLAG = "having a label such as NA", "having neither 0 nor 1 in a label's column"
 NO_LABEL, NO_TEXT, NO_TARGET = "having no label", "having no text", "having no target"
 
 _FASTTEXT_LABEL = re.compile(rf"(?<!\S){FASTTEXT_PREFIX}(\S*)")
@@ -90,6 +95,7 @@ class Records:
     complete: Callable[[Record], Record] | None = None
     layout: Mapping[str, str] = field(default_factory=dict)  # what a like file is read by, beside the columns
     is_raw_text: bool = False  # whether sentlab, and not the file, cut the tagged texts into words
+    encodings: Mapping[Path, str] = field(default_factory=dict)  # of the text files that are read
 
 
 def read_records(path: Path, wanted: Wanted) -> Records:
@@ -97,7 +103,7 @@ def read_records(path: Path, wanted: Wanted) -> Records:
     require_file(path)
     if suffix_of(path) not in NOT_DELIMITED and (found := line_records(path, wanted)):
         return found
-    table = open_table(path, wanted.hints)
+    table = open_table(path, wanted.hints, wanted.encoding)
     return table_records(table, wanted.find(table))
 
 
@@ -128,9 +134,10 @@ def plain_records(name: str, lines: Iterable[str]) -> Records:
 
 def _lines(path: Path, wanted: Wanted) -> Records | None:
     """Read the file as fastText lines, bracketed trees or plain lines, or return None if it is a table."""
-    top, account = [_unquoted(line) for line in islice(file_lines(path), _LINES_LOOKED_AT) if line.strip()], Account()
+    lines = partial(file_lines, path, wanted.encoding)
+    top, account = [_unquoted(line) for line in islice(lines(), _LINES_LOOKED_AT) if line.strip()], Account()
     if not top:
-        return None if wanted.labelled or suffix_of(path) in DELIMITED else plain_records(str(path), file_lines(path))
+        return None if wanted.labelled or suffix_of(path) in DELIMITED else plain_records(str(path), lines())
     first, *others = (re.split(r"\t|[,;|](?! )", line.replace('"', "")) for line in top)
     is_split = len(first) > 1 and 2 * sum(len(cells) > 1 for cells in others) >= len(others)
     has_header = wanted.header or (is_split and wanted.hints.names_in(first) > 0 and wanted.header is None)
@@ -141,23 +148,23 @@ def _lines(path: Path, wanted: Wanted) -> Records | None:
         as_cells = 2 * sum(bool(_FASTTEXT_CELL.match(line)) for line in top) > len(top)
         if not is_named_a_table or FASTTEXT_PREFIX in top[0]:
             task = MULTI_LABEL if wanted.task == MULTI_LABEL else LABEL
-            records = _fasttext_records(path, as_cells, task == MULTI_LABEL, account)
+            records = _fasttext_records(path, wanted, as_cells, task == MULTI_LABEL, account)
             return Records(str(path), "fastText lines", records, None, account, task=task)
     if is_named_a_table:
         return None
     opening = "".join(top)
     if all(line[:1] in "( \t" for line in top) and re.match(r"\s*\(", opening) and re.search(r"\)\s*\)", opening):
-        return Records(str(path), "bracketed trees", _tree_records(path, account), None, account)
+        return Records(str(path), "bracketed trees", _tree_records(path, wanted, account), None, account)
     # Lines that are all cut by tabs as the training file's were have its labels in them.
     is_as_in_training = all(wanted.trained_on.get("text", "").endswith(f" of {line.count(chr(9)) + 1}") for line in top)
     if wanted.labelled or wanted.text or wanted.pair or wanted.paired or is_as_in_training:
         return None
-    return plain_records(str(path), file_lines(path))
+    return plain_records(str(path), lines())
 
 
-def _fasttext_records(path: Path, as_cells: bool, several: bool, account: Account) -> Iterator[Record]:
+def _fasttext_records(path: Path, wanted: Wanted, as_cells: bool, several: bool, account: Account) -> Iterator[Record]:
     """Yield a record for each line. With `as_cells`, a delimiter follows the label, and the text may be quoted."""
-    for place, line, *_ in plain_records(str(path), file_lines(path)).rows:
+    for place, line, *_ in plain_records(str(path), file_lines(path, wanted.encoding)).rows:
         line = _unquoted(line)
         if as_cells and (cell := _FASTTEXT_CELL.match(line)):
             line = f"{FASTTEXT_PREFIX}{cell[1]} {_unquoted(line[cell.end() :])}"
@@ -191,10 +198,10 @@ def no_class(path: Path, record: Record) -> SentlabError:
     )
 
 
-def _tree_records(path: Path, account: Account) -> Iterator[Record]:
+def _tree_records(path: Path, wanted: Wanted, account: Account) -> Iterator[Record]:
     """Yield a record for each tree in the file. A tree goes on over indented lines until its brackets close."""
     place, brackets, unclosed = "", "", 0
-    for number, line in enumerate(file_lines(path), 1):
+    for number, line in enumerate(file_lines(path, wanted.encoding), 1):
         if brackets and not (unclosed > 0 and len(brackets) < LONGEST_LINE and line[0].isspace()):
             yield _with_tree(Record(place, ""), brackets, path, labels=True)
             brackets, unclosed = "", 0

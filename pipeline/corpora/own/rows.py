@@ -2,8 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+WIDE = 100  # cells; a longer row may be mostly padding
 
 
 class Row(NamedTuple):
@@ -16,6 +19,12 @@ class Row(NamedTuple):
     @property
     def is_blank(self) -> bool:
         return not any(map(str.strip, self.cells))
+
+
+def without_padding(values: Sequence[Any], empty: Any) -> list[Any]:
+    """Cut off a row's last cells if they are empty. A style on a whole row makes a spreadsheet save 16,384."""
+    filled = (place for place, value in enumerate(values, 1) if value != empty)
+    return list(values[: max(islice(filled, len(values) - values.count(empty)), default=1)])
 
 
 @dataclass(frozen=True)

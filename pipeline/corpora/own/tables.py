@@ -1,5 +1,6 @@
 """Open a file as the kind of table that its name says it is."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -8,32 +9,45 @@ from pathlib import Path
 from sentlab.pipeline.corpora.own.formats.delimited import delimited_table
 from sentlab.pipeline.corpora.own.formats.objects import arrow_table, json_table, spacy_table
 from sentlab.pipeline.corpora.own.formats.sheets import sheet_table
-from sentlab.pipeline.corpora.own.header import ROWS_LOOKED_AT, Hints, plain_name
+from sentlab.pipeline.corpora.own.header import NAMES, ROWS_LOOKED_AT, Hints, plain_name
 from sentlab.pipeline.corpora.own.rows import Row, Table
-from sentlab.pipeline.corpora.own.text_files import suffix_of
+from sentlab.pipeline.corpora.own.text_files import encoding_of, suffix_of
 from sentlab.pipeline.errors import SentlabError
 
-_OF_OBJECTS = {
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), json_table),
-    **dict.fromkeys((".parquet", ".pq", ".arrow", ".feather"), arrow_table),
-    ".spacy": spacy_table,
-}
-_OF_SHEETS = (".xlsx", ".xlsm")
+_JSON = (".jsonl", ".ndjson", ".json")
+ARROW = (".parquet", ".pq", ".arrow", ".feather")
+SHEETS = (".xlsx", ".xlsm")
 _CURES = {
     **dict.fromkeys((".xls", ".ods", ".numbers"), "save it as .xlsx or CSV"),
     **dict.fromkeys((".zip", ".tar", ".tgz", ".7z", ".zst"), "unpack it first"),
 }
-NOT_DELIMITED = (*_OF_OBJECTS, *_OF_SHEETS, *_CURES)
+NOT_DELIMITED = (*_JSON, *ARROW, ".spacy", *SHEETS, *_CURES)
 DELIMITED = (".csv", ".tsv", ".tab")
+_BOOKKEEPING = re.compile(
+    r"annotator|spans|(?:\w+ )?(?:split|k?fold|partition)|(?:is|in) (?:train|test|dev|val|valid)"
+    r"|(?:\w+ ){0,2}(?:id|uuid|idx|index|date|time|datetime|timestamp)|(?:user|author|doc|thread|post|product|item)id"
+    r"|date \w+|year|month|day|(?:\w+ )?(?:created|updated|posted|published)(?: at| on| utc)?"
+)
+_SPLITS = {"train", "dev", "val", "valid", "validation", "eval", "test"}
+_DATE = re.compile(r"(?:\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})(?:[ T]\d[\d:.+ APMUTCZ-]*)?")
 
 
-def open_table(path: Path, hints: Hints) -> Table:
+def is_text(path: Path) -> bool:
+    return suffix_of(path) in _JSON or suffix_of(path) not in NOT_DELIMITED
+
+
+def open_table(path: Path, hints: Hints, encoding: str | None = None) -> Table:
     suffix = suffix_of(path)
     if suffix in _CURES:
         raise SentlabError(f"{path}: sentlab does not read {suffix} files; {_CURES[suffix]}")
-    if suffix not in _OF_OBJECTS:
-        return sheet_table(path, hints) if suffix in _OF_SHEETS else delimited_table(path, hints)
-    table = _OF_OBJECTS[suffix](path)
+    if suffix in SHEETS:
+        return sheet_table(path, hints)
+    if suffix not in NOT_DELIMITED:
+        return delimited_table(path, hints, encoding or encoding_of(path))
+    if suffix in _JSON:
+        table = json_table(path, encoding or encoding_of(path))
+    else:
+        table = arrow_table(path) if suffix in ARROW else spacy_table(path)
     if not table.width:
         raise SentlabError(f"{path} is empty")
     return table
@@ -71,6 +85,15 @@ class Sample:
     def named(self, names: Sequence[str], default: int | None) -> int | None:
         """Return the column with the first of these names that any has."""
         return next((self.names.index(name) for name in names if name in self.names), default)
+
+    def is_bookkeeping(self, place: int) -> bool:
+        """Say whether a column holds ids, dates, splits or a tool's notes. It is never guessed to have a role."""
+        name, cells = self.names[place], self.values[place]
+        if _BOOKKEEPING.fullmatch(name):
+            subject, _, kind = name.partition(" ")
+            return not (subject in NAMES["label"] and kind in ("id", "idx", "index"))  # which numbers the classes
+        is_split = {"train"} < {cell.lower().removesuffix("ing") for cell in cells} <= _SPLITS
+        return is_split or (bool(cells) and all(map(_DATE.fullmatch, cells)))
 
     def place_of(self, name: str) -> int | None:
         """Return the column that a user means by a name, or by a number from 1."""

@@ -1,5 +1,6 @@
 """The lines of a user's text file, read as they are needed."""
 
+import codecs
 import lzma
 import zlib
 from collections.abc import Iterator
@@ -12,8 +13,13 @@ from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.portable.inputs import LONGEST_LINE, stream_lines
 
 COMPRESSED = (".gz", ".bz2", ".xz")
-WINDOWS = "cp1252"
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", WINDOWS)
+UTF_8 = "utf-8-sig"  # with or without a byte order mark
+# Rarer encodings are left to --encoding, since a short Western file can pass for one of them.
+_ENCODINGS = (
+    *("utf-8", UTF_8, "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp874", "cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "koi8-r"),
+    *("cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949"),
+)
 _SAMPLE_BYTES = 1 << 17
 
 
@@ -38,7 +44,19 @@ def opened(path: Path) -> Iterator[BinaryIO]:
             raise SentlabError(f"{path} is not a whole {suffix} file; fetch it again, or correct its name") from None
 
 
-def encoding_of(path: Path) -> str:
+def checked_encoding(name: str) -> str:
+    """Return Python's name for an encoding that a user named."""
+    try:
+        "a".encode(name)  # unlike a look-up, this refuses codecs that are not for text, such as base64
+    except (LookupError, ValueError):
+        raise SentlabError(
+            f"unknown encoding {name!r}; give --encoding a name such as cp1251, latin-1 or gbk"
+        ) from None
+    return UTF_8 if (name := codecs.lookup(name).name) == "utf-8" else name
+
+
+def encoding_of(path: Path, asked: str | None = None) -> str:
+    """Return the encoding that a file's bytes suggest, or the one asked for, unless they rule it out."""
     import chardet  # only here, so that a cluster's nodes need not have it
 
     with opened(path) as file:
@@ -46,15 +64,29 @@ def encoding_of(path: Path) -> str:
         blocks = iter(partial(file.read, _SAMPLE_BYTES), b"")
         sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"") + file.read(4)
     found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
-    if found is None:
+    if found is None and not asked:
         raise SentlabError(
             f"{path} is not a text file; save it as CSV, or end its name in what it is, such as .xlsx, .parquet or .gz"
         )
-    return found
+    encoding = checked_encoding(asked or str(found))
+    # An old encoding makes some letter of nearly any byte, so it would garble Unicode without an error.
+    is_unicode = bool(sample) and str(found).startswith("utf")
+    if asked and (not _decodes(sample, encoding) or is_unicode > encoding.startswith("utf")):
+        seeming = f", and looks like {found.removesuffix('-sig')}" if found else ""
+        raise SentlabError(f"{path} is not {asked} text{seeming}; correct --encoding, or leave it out")
+    return encoding
+
+
+def _decodes(sample: bytes, encoding: str) -> bool:
+    try:
+        codecs.getincrementaldecoder(encoding)().decode(sample)
+    except UnicodeError:
+        return False
+    return True
 
 
 def file_lines(
-    path: Path, encoding: str | None = None, longest: int = LONGEST_LINE, newline: str | None = None
+    path: Path, encoding: str | None, longest: int = LONGEST_LINE, newline: str | None = None
 ) -> Iterator[str]:
     encoding = encoding or encoding_of(path)
     with opened(path) as file:

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from sentlab.pipeline.corpora.own.header import Hints, with_header_found
-from sentlab.pipeline.corpora.own.rows import Row, Table
-from sentlab.pipeline.corpora.own.text_files import encoding_of, file_lines, suffix_of
+from sentlab.pipeline.corpora.own.rows import WIDE, Row, Table, without_padding
+from sentlab.pipeline.corpora.own.text_files import file_lines, suffix_of
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.portable.inputs import LONGEST_LINE
 
@@ -25,9 +25,8 @@ class _BadQuotes(SentlabError):
     pass
 
 
-def delimited_table(path: Path, hints: Hints) -> Table:
+def delimited_table(path: Path, hints: Hints, encoding: str) -> Table:
     csv.field_size_limit(LONGEST_LINE)
-    encoding = encoding_of(path)
     top = list(islice(file_lines(path, encoding), _LINES_LOOKED_AT))
     delimiter = _delimiter_of(top, hints) or ("," if suffix_of(path) == ".csv" else "\t")
     dialect: dict[str, Any] = {"delimiter": delimiter, "skipinitialspace": _is_spaced(top, delimiter, hints)}
@@ -96,6 +95,7 @@ def _rows(path: Path, encoding: str, title: int, dialect: dict[str, Any]) -> Ite
     try:
         for cells in chain(forgiving, reader):
             count = forgiving.line_num + reader.line_num - done
+            cells = without_padding(cells, "") if len(cells) > WIDE else cells
             is_stray = count > 1 and _swallows_rows(cells, dialect)
             yield Row(f"line {done + 1}", cells, count, STRAY_QUOTE if is_stray else "")
             done += count

@@ -9,6 +9,9 @@ from sentlab.pipeline.storage import Json
 
 Flat = tuple[Json, Mapping[str, str] | None]  # the row, and why any of its cells is no label
 
+UNTAGGED = "-"  # spaCy's tag for a word that nobody has judged
+UNTAGGED_WORD, ONE_SPAN_JUDGED = "having words that nobody has tagged", "being a yes or no to one span in Prodigy"
+HAS_UNTAGGED = "_has_untagged_words"  # a key for spaCy's documents, which does not become a column
 _SPANS = "spans"
 _NOT_ACCEPTED = {"reject": "being rejected in Prodigy", "ignore": "being ignored in Prodigy"}
 
@@ -34,7 +37,9 @@ class Flattener:
             return self._prodigy(record)
         if isinstance(cats := record.get("cats"), dict) and len(cats) == len(self._asked) == 1:
             ((label, score),) = cats.items()
-            return record | {"cats": label if is_chosen(score) else f"not {label}"}, None
+            record = record | {"cats": label if is_chosen(score) else f"not {label}"}
+        if HAS_UNTAGGED in record:
+            return {key: value for key, value in record.items() if key != HAS_UNTAGGED}, {"ents": UNTAGGED_WORD}
         return record, None
 
     def _label_studio(self, task: Json) -> Flat:
@@ -58,6 +63,8 @@ class Flattener:
 
     def _prodigy(self, record: Json) -> Flat:
         """A rejected label says only what a text is not. That is a class if the whole file asks about one label."""
+        if _judges_one_span(record):
+            return record, {_SPANS: ONE_SPAN_JUDGED}
         if isinstance(record.get("accept"), list):
             record = record | {"label": record["accept"]}
         elif record["answer"] == "reject" and len(self._asked) == 1 and "label" in record:
@@ -72,14 +79,22 @@ def _is_from_prodigy(record: Json) -> bool:
     return is_answered and any(key in record for key in ("label", "accept", _SPANS, "_task_hash"))
 
 
+def _judges_one_span(record: Json) -> bool:
+    """Say whether a row is from a recipe such as ner.teach, which shows one of a model's guesses and hides the rest."""
+    if "_view_id" in record:
+        return record["_view_id"] == "ner"
+    return any("score" in of for of in _objects([record.get("meta")])) and len(_objects(record.get(_SPANS))) == 1
+
+
 def _annotations(task: Json) -> list[Json]:
     return [annotation for annotation in _objects(task.get("annotations")) if not annotation.get("was_cancelled")]
 
 
-def _spans_in(annotation: Json) -> list[list[Any]]:
+def _spans_in(annotation: Json) -> list[Json]:
     """Return the spans that one labeller marked in Label Studio, in an order that does not depend on the labeller."""
     values = (result.get("value") for result in _objects(annotation.get("result")) if result.get("type") == "labels")
-    return sorted(([value.get(key) for key in ("start", "end", "labels")] for value in _objects(list(values))), key=str)
+    keys = ("start", "end", "labels", "text")
+    return sorted(({key: value.get(key) for key in keys} for value in _objects(list(values))), key=str)
 
 
 def _answers_in(task: Json) -> dict[str, list[Any]]:
@@ -108,7 +123,11 @@ def spacy_rows(value: Any) -> list[Json] | None:
     sentences = [_objects(of.get("tokens")) for paragraph in paragraphs for of in _objects(paragraph.get("sentences"))]
     keys = {"orth": "tokens", "ner": "ner", "tag": "pos"}
     rows = [
-        {name: [token.get(key) for token in tokens] for key, name in keys.items() if tokens and key in tokens[0]}
+        {
+            name: [of.get(key) or UNTAGGED for of in tokens]
+            for key, name in keys.items()
+            if any(key in of for of in tokens)
+        }
         for tokens in sentences
     ]
     return rows or None

@@ -11,9 +11,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from sentlab.pipeline.corpora.own.formats.labelling_tools import Flattener, spacy_rows
+from sentlab.pipeline.corpora.own.formats.labelling_tools import HAS_UNTAGGED, Flattener, spacy_rows
 from sentlab.pipeline.corpora.own.rows import Row, Table
-from sentlab.pipeline.corpora.own.text_files import encoding_of, file_lines, opened, suffix_of
+from sentlab.pipeline.corpora.own.text_files import file_lines, opened, suffix_of
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.storage import Json
 
@@ -26,8 +26,7 @@ _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambd
 Objects = Callable[[], Iterator[tuple[str, Json | None]]]  # each with its place; None is an empty line
 
 
-def json_table(path: Path) -> Table:
-    encoding = encoding_of(path)
+def json_table(path: Path, encoding: str) -> Table:
     if suffix_of(path) == ".json" and (records := _whole_json(path, encoding)) is not None:
         return _table(path, "JSON", partial(_numbered, records), "row")
     return _table(path, "JSON Lines", partial(_json_lines, path, encoding), "line")
@@ -119,7 +118,7 @@ def _spacy_object(doc: Any) -> Json:
     if doc.has_annotation("ENT_IOB"):
         record["ents"] = [[span.start_char, span.end_char, span.label_] for span in doc.ents]
         record["tokens"] = [{"start": token.idx, "end": token.idx + len(token)} for token in doc]
-    return record
+    return record if doc.has_annotation("ENT_IOB", require_complete=True) else record | {HAS_UNTAGGED: True}
 
 
 def _table(path: Path, form: str, objects: Objects, unit: str) -> Table:
@@ -162,6 +161,12 @@ def arrow_table(path: Path) -> Table:
         classes = _class_names(schema)
     form, header = _form_of(path), Row("columns", schema.names, lines=0)
     return Table(path, form, header, len(schema), rows, unit="row", holds_objects=True, class_names=classes)
+
+
+def arrow_sizes(path: Path) -> Iterator[tuple[int, int]]:
+    """Yield the rows and the unpacked bytes of each part of a Parquet or Arrow file."""
+    with _batches(path) as (_, batches):
+        yield from ((batch.num_rows, batch.nbytes) for batch in batches)
 
 
 @contextmanager

@@ -2,8 +2,9 @@
 
 import re
 import warnings
+import zipfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -11,11 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from sentlab.pipeline.corpora.own.header import NAMES, Hints, plain_name, with_header_found
-from sentlab.pipeline.corpora.own.rows import Row, Table
+from sentlab.pipeline.corpora.own.rows import WIDE, Row, Table, without_padding
 from sentlab.pipeline.corpora.own.text_files import opened
 from sentlab.pipeline.errors import SentlabError
 
 _TOP_ROWS = 30
+_MOST_COLUMNS, _MOST_ROWS = 5000, 1 << 20  # Excel itself has no more rows
 # Excel writes a control character as _x000D_, and openpyxl leaves that as it is.
 _ESCAPED = re.compile(r"_x(00[01][0-9A-Fa-f])_")
 
@@ -24,7 +26,7 @@ def sheet_table(path: Path, hints: Hints) -> Table:
     """Return the one sheet that shows data. A sheet with named columns wins over others, such as notes."""
     with _workbook(path) as book:
         states = {sheet.title: sheet.sheet_state for sheet in book.worksheets}
-        tops = {name: [row.cells for row in islice(_rows_of(book[name]), _TOP_ROWS)] for name in states}
+        tops = {name: [row.cells for row in islice(_rows_of(path, book[name]), _TOP_ROWS)] for name in states}
     filled = [name for name, top in tops.items() if any(map(any, top))]
     shown = [name for name in filled if states[name] == "visible"] or filled
     names = {name: max(_how_well_named(row, hints) for row in tops[name]) for name in shown}
@@ -35,6 +37,13 @@ def sheet_table(path: Path, hints: Hints) -> Table:
     table = with_header_found(path, f"xlsx, sheet {sheets[0]!r}", partial(_rows, path, sheets[0]), hints, "row")
     others = [repr(name) if states[name] == "visible" else f"{name!r} (hidden)" for name in filled if name != sheets[0]]
     return replace(table, unread_sheets=others)
+
+
+def workbook_bytes(path: Path) -> int:
+    """Return a workbook's unpacked size, or 0 if it is too damaged to tell."""
+    with opened(path) as file, suppress(zipfile.BadZipFile, ValueError, NotImplementedError):
+        return sum(member.file_size for member in zipfile.ZipFile(file).infolist())
+    return 0
 
 
 def _how_well_named(row: list[str], hints: Hints) -> int:
@@ -54,18 +63,26 @@ def _workbook(path: Path) -> Iterator[Any]:
                 book = openpyxl.load_workbook(file, read_only=True, data_only=True)
             with closing(book):
                 yield book
+        except SentlabError:
+            raise
         except Exception:  # the archive, its XML and each kind of cell fail in their own ways
             raise SentlabError(f"{path} is not a whole xlsx file; save it again, without a password") from None
 
 
 def _rows(path: Path, name: str) -> Iterator[Row]:
     with _workbook(path) as book:
-        yield from _rows_of(book[name])
+        yield from _rows_of(path, book[name])
 
 
-def _rows_of(sheet: Any) -> Iterator[Row]:
+def _rows_of(path: Path, sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # some programs state a wrong size, and rows beyond it would be lost
     for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        values = without_padding(values, None) if len(values) > WIDE else values
+        if len(values) > _MOST_COLUMNS or number > _MOST_ROWS:
+            raise SentlabError(
+                f"{path}, row {number} has a cell beyond column {_MOST_COLUMNS:,} or row {_MOST_ROWS:,}, which are "
+                "the limits of a sheet; delete it"
+            )
         yield Row(f"row {number}", list(map(_as_shown, values)))
 
 

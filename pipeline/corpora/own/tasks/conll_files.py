@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, groupby, islice
 from pathlib import Path
 
@@ -10,18 +11,29 @@ from sentlab.pipeline.corpora.own.columns import Columns, Wanted
 from sentlab.pipeline.corpora.own.files import CONLL
 from sentlab.pipeline.corpora.own.header import NAMES, plain_name
 from sentlab.pipeline.corpora.own.labels import FASTTEXT_PREFIX
-from sentlab.pipeline.corpora.own.records import CONTINUED, EMPTY, HEADER, OTHER_TAGS, Account, Record, Records
+from sentlab.pipeline.corpora.own.records import (
+    CONTINUED,
+    EMPTY,
+    HEADER,
+    NO_WORD,
+    OTHER_TAGS,
+    TAGS_IN_MISC,
+    Account,
+    Record,
+    Records,
+)
 from sentlab.pipeline.corpora.own.tasks.tags import (
     TAG_NAMES,
     WORD_NAMES,
     look_like_bio,
+    look_like_spans,
     require_sentence_ends,
     sentence,
 )
 from sentlab.pipeline.corpora.own.text_files import file_lines, suffix_of
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.forms.base import TAGS
-from sentlab.pipeline.portable.text.spans import OUTSIDE
+from sentlab.pipeline.portable.text.spans import OUTSIDE, marks_spans
 from sentlab.pipeline.portable.text.tokens import any_script_tokens
 
 Cells = list[list[str]]  # of some lines
@@ -30,15 +42,16 @@ _LINES_LOOKED_AT = 2000
 _LONGEST_USUAL_SENTENCE = 100
 _FEW_WORDS = 40  # too few for most tags to come twice
 _MOST_PIECES_OF_A_WORD = 4  # on average; a Chinese character is a piece
+_MISC, _KEYS_OF_SPANS = "misc", ("name", "ne", "ner")
 _NUMBER = re.compile(r"\d+(?:[-.]\d+)?")
 _INNER_DELIMITER = re.compile(r"[,;|]\s*\w")
 
 
 def conll_records(path: Path, wanted: Wanted) -> Records | None:
     """Return the sentences of a CoNLL file, or None if it is some other kind of file."""
-    top = list(islice(file_lines(path), _LINES_LOOKED_AT))
+    top = list(islice(file_lines(path, wanted.encoding), _LINES_LOOKED_AT))
     layout = conll.Columns.of(top)
-    lines = [layout.cells(line) for line in top if not line.startswith(("# ", "#\t", conll.DOCUMENT_START))]
+    lines = [layout.cells(line) for line in top if not conll.is_aside(line, layout.is_numbered)]
     header = next(filter(None, lines), [])
     if _is_a_header(header, layout.width):
         lines.remove(header)
@@ -52,15 +65,36 @@ def conll_records(path: Path, wanted: Wanted) -> Records | None:
             f"{path} has a word on each line, and no column that groups its sentences; leave out --group"
         )
     rows, account = [cells for cells in chain(*blocks) if len(cells) == layout.width], Account()
-    columns = _columns(path, layout, header, rows, wanted)
+    key = _key_of_spans([cells[-1] for cells in rows], wanted) if layout.is_conllu and wanted.labelled else None
+    if key and not (wanted.label or wanted.trained_on):
+        account.doubts[TAGS_IN_MISC].append(f"{key!r} in the column {_MISC!r}")
+    columns = _columns(path, layout, header, rows, replace(wanted, label=_MISC) if key else wanted)
     if len(blocks) == 1:
         require_sentence_ends(path, len(rows))
     if wanted.labelled and not wanted.label and not layout.is_conllu:
         marking = [place for place in range(layout.width) if look_like_bio([cells[place] for cells in rows])]
         if marking and columns.places["label"] not in marking:
             account.doubts[OTHER_TAGS].append(f"column {marking[-1] + 1}")
-    records = _records(path, layout, columns, header, account)
+    records = _records(path, wanted, layout, columns, header, key, account)
     return Records(str(path), "CoNLL-U" if layout.is_conllu else "CoNLL columns", records, columns, account, task=TAGS)
+
+
+def _key_of_spans(cells: list[str], wanted: Wanted) -> str | None:
+    """Return the key under which CoNLL-U's last column has spans, as in name=B-PER, unless other tags are wanted."""
+    asked = plain_name(wanted.label or wanted.trained_on.get("label", _MISC))
+    if wanted.classes and not marks_spans(list(wanted.classes)):
+        return None
+    for key in dict.fromkeys(key for cell in cells for key in _entries(cell)):
+        tags = [_entries(cell).get(key, OUTSIDE) for cell in cells]
+        # Any key that few words have would pass for bare tags.
+        is_meant = key.lower() in _KEYS_OF_SPANS or look_like_bio([tag for tag in tags if tag != OUTSIDE])
+        if is_meant and asked in (_MISC, str(len(conll.CONLLU_COLUMNS)), plain_name(key)) and look_like_spans(tags):
+            return key
+    return None
+
+
+def _entries(cell: str) -> dict[str, str]:
+    return {key: value for key, _, value in (entry.partition("=") for entry in cell.split("|")) if value}
 
 
 def _is_a_header(cells: list[str], width: int) -> bool:
@@ -85,7 +119,7 @@ def _is_conll(path: Path, layout: conll.Columns, header: list[str], blocks: list
         pieces = sum(len(any_script_tokens(cells[0])) for cells in rows)
         return has_sentences and wanted.task == TAGS and pieces <= _MOST_PIECES_OF_A_WORD * len(rows)
     others = [[cells[place] for cells in rows] for place in range(word, layout.width)]
-    if any(look_like_bio(tags) and (has_sentences or OUTSIDE in tags or wanted.task == TAGS) for tags in others):
+    if any(look_like_bio(tags) and (has_sentences or look_like_spans(tags) or wanted.task == TAGS) for tags in others):
         return True
     if layout.is_conllu:
         return has_sentences or wanted.task == TAGS
@@ -149,7 +183,8 @@ def _columns(path: Path, layout: conll.Columns, header: list[str], rows: Cells, 
         tags = [cells[places["label"]] for cells in rows]
         # A test file may keep its other columns, such as parts of speech, and lose only the last.
         is_cut = wanted.classes and not is_named and wanted.trained_on.get("label") not in keys
-        if places["label"] == places["text"] or set(tags) == {"_"} or (is_cut and wanted.classes.isdisjoint(tags)):
+        is_cut = is_cut and wanted.classes.isdisjoint(tags) and not look_like_spans(tags)
+        if places["label"] == places["text"] or set(tags) == {"_"} or is_cut:
             raise wanted.lacking(
                 f"{path} has no tags in column {names[places['label']]}, where its first word has {tags[0][:40]!r}; "
                 "put the word first on each line and its tag last, or choose the columns with --text and --label"
@@ -158,16 +193,29 @@ def _columns(path: Path, layout: conll.Columns, header: list[str], rows: Cells, 
 
 
 def _records(
-    path: Path, layout: conll.Columns, columns: Columns, header: list[str], account: Account
+    path: Path,
+    wanted: Wanted,
+    layout: conll.Columns,
+    columns: Columns,
+    header: list[str],
+    key: str | None,
+    account: Account,
 ) -> Iterator[Record]:
     word, tag = columns.places["text"], columns.places.get("label")
-    for lines, rows in layout.blocks(file_lines(path), str(path)):
+    # One mark may only open the file, and would make all of it one group.
+    marks = filter(conll.starts_a_document, file_lines(path, wanted.encoding) if wanted.labelled else ())
+    has_documents = len(list(islice(marks, 2))) == 2
+    for lines, rows, document in layout.blocks(file_lines(path, wanted.encoding), str(path), word):
         if rows[0] == header:
             lines, rows = lines[1:], rows[1:]
             account.lines[HEADER] += 1
         if rows:
             account.lines[CONTINUED] += len(rows) - 1
             tags = [] if tag is None else [cells[tag] for cells in rows]
-            yield sentence(path, "line", lines, [cells[word] for cells in rows], tags)
+            tags = [_entries(cell).get(key, OUTSIDE) for cell in tags] if key else tags
+            record = sentence(path, "line", lines, [cells[word] for cells in rows], tags)
+            yield record._replace(group=f"{path}, document {document}") if has_documents else record
+    if layout.blank_words:
+        account.left_out[NO_WORD] += [f"line {number}" for number in layout.blank_words]
     account.lines[EMPTY] += layout.other_lines["empty"]
     account.lines[HEADER] += layout.other_lines["comments"]

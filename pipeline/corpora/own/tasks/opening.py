@@ -1,10 +1,11 @@
 """Open a file with the reader that its task needs. Where no task is given, the file decides."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from sentlab.pipeline.corpora.own.columns import Wanted
-from sentlab.pipeline.corpora.own.records import Records, line_records, require_file, table_records
-from sentlab.pipeline.corpora.own.tables import NOT_DELIMITED, Sample, open_table
+from sentlab.pipeline.corpora.own.records import NO_ENCODING, Records, line_records, require_file, table_records
+from sentlab.pipeline.corpora.own.tables import NOT_DELIMITED, Sample, is_text, open_table
 from sentlab.pipeline.corpora.own.tasks.conll_files import conll_records
 from sentlab.pipeline.corpora.own.tasks.several import flag_records, listed_records
 from sentlab.pipeline.corpora.own.tasks.tag_tables import tag_records
@@ -13,9 +14,10 @@ from sentlab.pipeline.corpora.own.tasks.writing import (
     is_source_and_target,
     language_records,
     pair_records,
+    parallel_records,
     with_languages_apart,
 )
-from sentlab.pipeline.corpora.own.text_files import suffix_of
+from sentlab.pipeline.corpora.own.text_files import encoding_of, suffix_of
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.forms.base import LM, MULTI_LABEL, SEQ2SEQ, TAGS
 from sentlab.pipeline.forms.names import TASK_NAMES
@@ -24,9 +26,8 @@ _IN_WORDS = {TAGS: "tags", MULTI_LABEL: "several labels"}
 
 
 def open_records(path: Path, wanted: Wanted) -> Records:
-    require_file(path)
     _check_options(wanted)
-    source = _opened(path, wanted)
+    source = _decoded(path, wanted)
     roles = source.columns.places if source.columns else {}
     has_pair, has_tree = wanted.pair or "pair" in roles, wanted.tree or "tree" in roles
     if has_pair and (source.task in _IN_WORDS or has_tree):
@@ -57,6 +58,21 @@ def _check_options(wanted: Wanted) -> None:
         )
 
 
+def _decoded(path: Path, wanted: Wanted) -> Records:
+    """Settle each file's encoding once, since that may take reading the whole of it."""
+    targets, encodings = wanted.target_file if wanted.labelled else None, {}
+    for file in filter(None, (path, targets)):
+        require_file(file)
+        encodings |= {file: encoding_of(file, wanted.encoding)} if is_text(file) else {}
+    if targets:
+        source = parallel_records(path, targets, encodings)
+    else:
+        source = _opened(path, replace(wanted, encoding=encodings.get(path)))
+    if wanted.encoding and not encodings:
+        source.account.doubts[NO_ENCODING].append(source.form)
+    return replace(source, encodings=encodings)
+
+
 def _opened(path: Path, wanted: Wanted) -> Records:
     if wanted.task == LM:
         return language_records(path, wanted)
@@ -70,7 +86,7 @@ def _opened(path: Path, wanted: Wanted) -> Records:
             if wanted.labelled and wanted.task not in (None, found.task):
                 raise SentlabError(f"{path} holds {found.form}, which do not suit --task {wanted.task}; leave it out")
             return found
-    table = open_table(path, wanted.hints)
+    table = open_table(path, wanted.hints, wanted.encoding)
     if wanted.task == SEQ2SEQ:
         table = with_languages_apart(table)
     sample = Sample.of(table)

@@ -7,13 +7,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache, partial
 
-from sentlab.pipeline.corpora.own.columns import BOOKKEEPING, LABEL_COLUMNS, SEPARATOR, Columns, Wanted
+from sentlab.pipeline.corpora.own.columns import LABEL_COLUMNS, SEPARATOR, Columns, Wanted
 from sentlab.pipeline.corpora.own.header import NAMES, looks_like_labels, plain_name
-from sentlab.pipeline.corpora.own.labels import FASTTEXT_PREFIX, is_chosen, labels_in, list_in
+from sentlab.pipeline.corpora.own.labels import FASTTEXT_PREFIX, is_chosen, labels_in, list_in, may_be_missing
 from sentlab.pipeline.corpora.own.records import (
+    EMPTY_FLAG,
     NO_LABEL,
     OTHER_FLAGS,
     SPLIT_AT_SPACES,
+    UNKNOWN_FLAG,
     Record,
     Records,
     no_class,
@@ -126,11 +128,18 @@ def flag_records(table: Table, sample: Sample, wanted: Wanted) -> Records | None
     found = replace(wanted, label=None, labelled=False).find(table, ignored=flags)
     columns = Columns(found.names, found.places, found.has_header, tuple(flags))
     names = {place: columns.names[place].strip() for place in flags}
+    # In a column of ticks, or where few bother to write 0, an empty cell means no.
+    zeros = {place: sum(cell.lower() in _NO for cell in sample.values[place]) for place in flags}
+    spelt_out = {place for place in flags if zeros[place] > len(sample.body) - len(sample.values[place])}
 
     def complete(record: Record) -> Record:
         cells = {place: (record.cells or [])[place].strip().lower() for place in flags}
         if set(cells.values()) <= _WITHHELD:
             return record._replace(flaw=NO_LABEL)
+        if any(may_be_missing(cell) or (not cell and place in spelt_out) for place, cell in cells.items()):
+            return record._replace(flaw=UNKNOWN_FLAG)
+        if "" in cells.values():
+            source.account.doubts[EMPTY_FLAG].append(record.place)
         for place, cell in cells.items():
             if cell not in _YES and cell not in _NO:
                 raise SentlabError(
@@ -142,7 +151,7 @@ def flag_records(table: Table, sample: Sample, wanted: Wanted) -> Records | None
     layout = {LABEL_COLUMNS: json.dumps(list(names.values()), ensure_ascii=False)}
     source = table_records(table, columns)
     for place, cells in enumerate(sample.values if is_guessed else ()):
-        is_free = place not in (*flags, *columns.places.values()) and sample.names[place] not in BOOKKEEPING
+        is_free = place not in (*flags, *columns.places.values()) and not sample.is_bookkeeping(place)
         values = set(map(str.lower, cells))
         if is_free and len(values) <= _MOST_VALUES_OF_A_FLAG and not values.isdisjoint(_YES | _NO | _WITHHELD):
             source.account.doubts[OTHER_FLAGS].append(f"column {columns.names[place]!r}")
@@ -167,7 +176,7 @@ def _likely_flags(table: Table, sample: Sample, wanted: Wanted) -> list[int]:
     if not table.header or (wanted.task == LABEL and wanted.classes):
         return []
     taken = wanted.known_places(table, sample).values()
-    free = [at for at, name in enumerate(sample.names) if name and name not in BOOKKEEPING and at not in taken]
+    free = [at for at, name in enumerate(sample.names) if name and not sample.is_bookkeeping(at) and at not in taken]
     flags = [place for place in free if _are_flags(sample.values[place])]
     others = [place for place in free if place not in flags and sample.values[place]]
     if wanted.task == MULTI_LABEL:
@@ -179,6 +188,7 @@ def _likely_flags(table: Table, sample: Sample, wanted: Wanted) -> list[int]:
 
 def _are_flags(cells: list[str]) -> bool:
     """A few cells may be mistyped. They are refused by their line, where a column passed over would go unnoticed."""
+    cells = [cell for cell in cells if not may_be_missing(cell)]
     fitting = sum(cell in _YES or cell in _NO for cell in map(str.lower, cells))
     return bool(cells) and 10 * fitting >= 9 * len(cells)
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 from sentlab.pipeline.portable.text.spans import OUTSIDE
@@ -94,10 +94,23 @@ def check_quote(item: Any, span: Span, text: str) -> None:
 
     quote = item.get("text") if isinstance(item, dict) else None
     if isinstance(quote, str) and quote and letters(quote) != letters(text[span.start : span.end]):
-        raise ValueError(
-            f"the span {span.shown(text)} says that its text is {quote[:40]!r}; {_HOW_TO_COUNT}, "
-            "with an emoji as one character"
-        )
+        raise ValueError(f"the span {span.shown(text)} says that its text is {quote[:40]!r}; {_HOW_TO_COUNT}")
+
+
+def recounted(items: list[Any], text: str) -> list[Any]:
+    """Return spans or tokens whose offsets count UTF-16 units, as a browser does, with offsets in characters."""
+    units = accumulate((1 + (letter > "\uffff") for letter in text), initial=0)
+    places = {unit: place for place, unit in enumerate(units)}
+
+    def moved(value: Any) -> Any:
+        return value if (unit := _offset(value)) is None else places.get(unit, -1)
+
+    def with_moved(item: Any) -> Any:
+        if isinstance(item, dict):
+            return {key: moved(value) if key in (*_STARTS, *_ENDS) else value for key, value in item.items()}
+        return [*map(moved, item[:2]), *item[2:]] if isinstance(item, list | tuple) else item
+
+    return list(map(with_moved, items))
 
 
 def spans_marked(places: Sequence[tuple[int, int]], tags: Sequence[str]) -> list[Span]:

@@ -3,22 +3,34 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 from sentlab.pipeline.corpora.own.columns import Columns, Wanted, undecided
 from sentlab.pipeline.corpora.own.header import NAMES, plain_name
 from sentlab.pipeline.corpora.own.labels import list_in
-from sentlab.pipeline.corpora.own.records import NO_LABEL, NO_TEXT, Record, Records, table_records
+from sentlab.pipeline.corpora.own.records import (
+    EMPTY_TOKEN,
+    NO_LABEL,
+    NO_TEXT,
+    UNKNOWN_UNIT,
+    UTF_16_OFFSETS,
+    Account,
+    Record,
+    Records,
+    table_records,
+)
 from sentlab.pipeline.corpora.own.rows import Table
-from sentlab.pipeline.corpora.own.tables import Sample
-from sentlab.pipeline.corpora.own.tasks.spans import check_quote, given_places, span_of, tags_of
+from sentlab.pipeline.corpora.own.tables import Sample, even_rows
+from sentlab.pipeline.corpora.own.tasks.offsets import Marked, counts_utf_16
+from sentlab.pipeline.corpora.own.tasks.spans import given_places, span_of
 from sentlab.pipeline.corpora.own.tasks.tags import TAG_NAMES, WORD_NAMES, look_like_bio
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.forms.base import TAGS
 from sentlab.pipeline.plurals import counted
-from sentlab.pipeline.portable.text.tokens import AS_SPACED, CASED, as_word, word_places
+from sentlab.pipeline.portable.text.tokens import AS_SPACED, CASED, as_word
 
 Lists = dict[int, list[list[Any]]]  # the cells of each column that holds lists
 
@@ -35,7 +47,8 @@ def tag_records(table: Table, sample: Sample, wanted: Wanted) -> Records | None:
         if words is None or words not in lists:
             return None
         source = table_records(table, Columns(table.names, {"text": words}, bool(table.header)))
-        return replace(source, rows=(_with_words(table.path, record) for record in source.rows), task=TAGS)
+        rows = (_with_words(table.path, record, _items(record.text)) for record in source.rows)
+        return replace(source, rows=rows, task=TAGS)
     if wanted.task is None and "label" not in known and _labels_whole_texts(table, sample, lists):
         return None
     if (spans := _span_column(table, sample, lists, known, wanted)) is not None:
@@ -43,7 +56,7 @@ def tag_records(table: Table, sample: Sample, wanted: Wanted) -> Records | None:
     if (places := _words_and_tags(table, sample, lists, known, wanted)) is None:
         return None
     source = table_records(table, Columns(table.names, known | places, bool(table.header)))
-    return replace(source, task=TAGS, complete=partial(_with_tags, table.path))
+    return replace(source, task=TAGS, complete=partial(_with_tags, table.path, source.account))
 
 
 def _list_columns(sample: Sample) -> Lists:
@@ -143,21 +156,25 @@ def _items(cell: str) -> list[Any]:
     return cell.split() if (items := list_in(cell)) is None else items
 
 
-def _strings(path: Path, record: Record, cell: str, what: str) -> list[str]:
-    items = _items(cell)
+def _strings(path: Path, record: Record, items: list[Any], what: str) -> list[str]:
     for number, item in enumerate(items, 1):
         if not _is_plain(item) or item == "" or (what == "tag" and not str(item).strip()):
             raise SentlabError(f"{path}, {record.place}: {what} {number} is {item!r:.40}; give each {what} as a text")
     return list(map(str, items))
 
 
-def _with_words(path: Path, record: Record) -> Record:
-    words = list(map(as_word, _strings(path, record, record.text, "token")))
+def _with_words(path: Path, record: Record, given: list[Any]) -> Record:
+    words = list(map(as_word, _strings(path, record, given, "token")))
     return record._replace(text=" ".join(words), tokens=words)
 
 
-def _with_tags(path: Path, record: Record) -> Record:
-    record, tags = _with_words(path, record), _strings(path, record, record.label, "tag")
+def _with_tags(path: Path, account: Account, record: Record) -> Record:
+    given, listed = _items(record.text), _items(record.label)
+    if "" in given and len(given) == len(listed):
+        account.doubts[EMPTY_TOKEN].append(record.place)
+        kept = [word != "" for word in given]
+        given, listed = list(compress(given, kept)), list(compress(listed, kept))
+    record, tags = _with_words(path, record, given), _strings(path, record, listed, "tag")
     words = len(record.tokens or ())
     if not record.label.strip() or not (words or tags):
         return record._replace(flaw=NO_LABEL if words else NO_TEXT)
@@ -179,27 +196,36 @@ def _with_spans(table: Table, sample: Sample, lists: Lists, wanted: Wanted, span
     tokens = sample.named(("tokens",), None)
     tokeniser = AS_SPACED if wanted.tokenised else CASED
 
+    def marked(cells: list[str]) -> Marked:
+        given = None if tokens is None else list_in(cells[tokens])
+        return Marked(cells[columns.places["text"]], _list_in(cells[spans]) or [], given or [])
+
     def complete(record: Record) -> Record:
         items = _list_in(record.label) if record.label.strip() else []
-        found = [span_of(item) for item in items or ()]
-        if items is None or None in found:
-            odd = record.label if items is None else items[found.index(None)]
+        if odd := [record.label] if items is None else [item for item in items if not span_of(item)]:
             raise SentlabError(
-                f"{table.path}, {record.place}: {odd!s:.60} is no span; give a list of [start, end, label], "
+                f"{table.path}, {record.place}: {odd[0]!s:.60} is no span; give a list of [start, end, label], "
                 "or of objects with those keys and one label each"
             )
-        given = list_in(record.cells[tokens]) if record.cells and tokens is not None else None
-        settled, marked = given_places(given or [], record.text), list(filter(None, found))
-        places = settled or word_places(record.text, tokeniser)
+        row = marked(record.cells or [])
+        is_moved = row.is_moved_by_unit
+        is_utf_16 = row.has_wide_letters and in_utf_16()
+        row = row.from_utf_16() if is_utf_16 else row
         try:
-            tags = tags_of(record.text, places, marked)
-            for item, span in zip(items, marked, strict=True):
-                check_quote(item, span, record.text)
+            places, tags = row.tagged(tokeniser)
         except ValueError as error:
-            raise SentlabError(f"{table.path}, {record.place}: {error}") from None
-        words = [as_word(record.text[start:end]) for start, end in places]
-        record = record._replace(tokens=words, listed=tuple(tags), word_places=() if settled else places)
+            unit = "UTF-16 units, as its other rows do" if is_utf_16 else "characters, not UTF-16 units"
+            note = f". The text has an emoji or the like, and was taken to count {unit}" if is_moved else ""
+            raise SentlabError(f"{table.path}, {record.place}: {error}{note}") from None
+        if is_moved and is_utf_16 is None:
+            return record._replace(flaw=UNKNOWN_UNIT)
+        if is_moved and is_utf_16:
+            source.account.doubts[UTF_16_OFFSETS].append(record.place)
+        words, is_settled = [as_word(row.text[start:end]) for start, end in places], given_places(row.tokens, row.text)
+        record = record._replace(tokens=words, listed=tuple(tags), word_places=() if is_settled else places)
         return record._replace(flaw=None if words else NO_TEXT)
 
+    in_utf_16 = cache(lambda: counts_utf_16(lambda: (marked(r.cells) for r in even_rows(table) if r.cells), tokeniser))
+    source = table_records(table, columns)
     is_cut = tokens is not None and any('"start"' in cell for cell in sample.values[tokens])
-    return replace(table_records(table, columns), task=TAGS, complete=complete, is_raw_text=not is_cut)
+    return replace(source, task=TAGS, complete=complete, is_raw_text=not is_cut)

@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from sentlab.pipeline.corpora.own.records import Record
+from sentlab.pipeline.corpora.own.formats.labelling_tools import UNTAGGED, UNTAGGED_WORD
+from sentlab.pipeline.corpora.own.records import RESPELT_TAGS, Account, Record
+from sentlab.pipeline.corpora.own.tasks.schemes import affixed, are_bare, outside_among, respelling
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.portable.inputs import checked_text
-from sentlab.pipeline.portable.text.spans import OUTSIDE, has_prefix
+from sentlab.pipeline.portable.text.spans import OUTSIDE, has_prefix, marks_spans
 from sentlab.pipeline.portable.text.tokens import as_word
 
 WORD_NAMES = ("tokens", "words", "token", "word", "form")
@@ -21,9 +23,19 @@ _LONGEST_ONLY_SENTENCE = 200
 
 
 def look_like_bio(tags: Sequence[str]) -> bool:
-    """Say whether nearly all of these cells are tags such as B-PER and O. A few may be mistyped."""
-    fitting = sum(tag == OUTSIDE or has_prefix(tag) for tag in tags)
-    return 5 * fitting >= 4 * len(tags) and any(map(_OPENS_OR_CONTINUES.match, tags))
+    """Say whether nearly all of these cells are tags such as B-PER and O, or PER_B and -. A few may be mistyped."""
+    spellings = affixed(Counter(tags))
+    spelt = [spellings.get(tag, tag) for tag in tags]
+    fitting = sum(tag == OUTSIDE or has_prefix(tag) for tag in spelt)
+    return 5 * fitting >= 4 * len(tags) and any(map(_OPENS_OR_CONTINUES.match, spelt))
+
+
+def look_like_spans(tags: Sequence[str]) -> bool:
+    """Say whether these cells put some words in spans and others outside, in any scheme."""
+    counts = Counter(tags)
+    if 2 * (counts[OUTSIDE] + counts[OUTSIDE.lower()]) > len(tags) and are_bare(counts):
+        return True
+    return outside_among(counts) is not None and look_like_bio(tags)
 
 
 def unprefixed(counts: Counter[str]) -> set[str]:
@@ -34,6 +46,21 @@ def unprefixed(counts: Counter[str]) -> set[str]:
     if any(map(_OPENS_OR_CONTINUES.match, inside)):
         return bare if are_rare or 2 * len(bare) <= len(inside) else set()
     return bare if are_rare and {"B", "I"} <= inside else set()
+
+
+def in_bio(rows: list[Record], known: frozenset[str], account: Account) -> list[Record]:
+    """Return the sentences with their spans as BIO tags. `known` are the tags of training, if these are held out."""
+    counts = Counter(tag for row in rows for tag in row.labels)
+    if {OUTSIDE, UNTAGGED} <= counts.keys() and marks_spans(list(counts.keys() - {UNTAGGED})):
+        account.left_out[UNTAGGED_WORD] += [row.place for row in rows if UNTAGGED in row.labels]
+        return [row for row in rows if UNTAGGED not in row.labels]
+    if not (respelt := respelling(counts, known)):
+        return rows
+    changed = [row._replace(listed=respelt(row.labels)) for row in rows]
+    both = zip(*((tag for row in of for tag in row.labels) for of in (rows, changed)), strict=True)
+    if examples := [f"{old[:40]!r} as {new[:40]!r}" for old, new in dict.fromkeys(both) if old != new]:
+        account.doubts[RESPELT_TAGS] += examples
+    return changed
 
 
 def sentence(path: Path, unit: str, lines: list[int], words: list[str], tags: list[str]) -> Record:

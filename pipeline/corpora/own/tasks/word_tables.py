@@ -5,20 +5,27 @@ from itertools import islice
 
 from sentlab.pipeline.corpora.own.columns import Columns, Wanted
 from sentlab.pipeline.corpora.own.header import NAMES
-from sentlab.pipeline.corpora.own.records import CONTINUED, EMPTY, Account, Record, Records, account_for_the_top
+from sentlab.pipeline.corpora.own.records import (
+    CONTINUED,
+    EMPTY,
+    NO_WORD,
+    Account,
+    Record,
+    Records,
+    account_for_the_top,
+)
 from sentlab.pipeline.corpora.own.rows import Row, Table
 from sentlab.pipeline.corpora.own.tables import Sample, even_rows
 from sentlab.pipeline.corpora.own.tasks.tags import (
     SENTENCE_NAMES,
     TAG_NAMES,
     WORD_NAMES,
-    look_like_bio,
+    look_like_spans,
     require_sentence_ends,
     sentence,
 )
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.forms.base import TAGS
-from sentlab.pipeline.portable.text.spans import OUTSIDE
 
 A_WORD_A_ROW = "with a word in each row"
 
@@ -29,7 +36,7 @@ def word_records(table: Table, sample: Sample, wanted: Wanted) -> Records | None
     word = asked.get("text", sample.named((*WORD_NAMES, NAMES["text"][0]), None if table.header else 0))
     if word is None or not sample.values[word] or 10 * sum(" " in w for w in sample.values[word]) > len(sample.body):
         return None
-    marking = [place for place, cells in enumerate(sample.values) if OUTSIDE in cells and look_like_bio(cells)]
+    marking = [place for place, cells in enumerate(sample.values) if look_like_spans(cells)]
     tag = asked.get("label", sample.named(TAG_NAMES, marking[-1] if marking else None))
     counter = sample.named(SENTENCE_NAMES, None)
     is_of_words = sample.names[word] in WORD_NAMES and counter is not None and sample.names[counter] != "sentence"
@@ -65,6 +72,8 @@ def _sentences(table: Table, columns: Columns, account: Account) -> Iterator[lis
         current = number
         if row.is_blank:
             account.lines[EMPTY] += 1
+        elif not row.cells[columns.places["text"]].strip():
+            account.left_out[NO_WORD].append(row.place)
         else:
             rows.append(row)
     if rows:

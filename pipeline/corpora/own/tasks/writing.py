@@ -1,13 +1,13 @@
 """The files of models that write: texts for a language model, and sources with their targets."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice, zip_longest
 from pathlib import Path
 
-from sentlab.pipeline.corpora.own.columns import BOOKKEEPING, TARGET, Columns, NoLabels, Wanted, undecided
+from sentlab.pipeline.corpora.own.columns import TARGET, Columns, NoLabels, Wanted, undecided
 from sentlab.pipeline.corpora.own.header import NAMES, ROWS_LOOKED_AT
 from sentlab.pipeline.corpora.own.records import (
     EMPTY,
@@ -16,7 +16,6 @@ from sentlab.pipeline.corpora.own.records import (
     Record,
     Records,
     plain_records,
-    require_file,
     table_records,
 )
 from sentlab.pipeline.corpora.own.rows import Row, Table
@@ -37,11 +36,11 @@ _TRANSLATION = "translation"
 def language_records(path: Path, wanted: Wanted) -> Records:
     """Return a table's texts or, in any other file, its lines, whatever they hold."""
     is_table = suffix_of(path) in (*DELIMITED, *NOT_DELIMITED) or wanted.text
-    table = with_languages_apart(open_table(path, wanted.hints)) if is_table else None
+    table = with_languages_apart(open_table(path, wanted.hints, wanted.encoding)) if is_table else None
     if table and (wanted.text or not _is_only_lines(table)):
         source = table_records(table, replace(wanted, labelled=False).find(table))
     else:
-        source = plain_records(str(path), file_lines(path))
+        source = plain_records(str(path), file_lines(path, wanted.encoding))
         if wanted.labelled:
             source = replace(source, rows=_not_blank(source.rows, source.account))
     return replace(source, task=LM, complete=_as_a_sentence)
@@ -77,20 +76,14 @@ def with_languages_apart(table: Table) -> Table:
     return replace(table, header=header, width=len(header.cells), rows=rows) if names else table
 
 
+def parallel_records(sources: Path, targets: Path, encodings: Mapping[Path, str]) -> Records:
+    account, form = Account(), f"lines beside those of {targets.name}"
+    rows = _not_blank(_side_by_side(sources, targets, encodings), account)
+    return Records(str(sources), form, rows, None, account, task=SEQ2SEQ, complete=_as_a_pair)
+
+
 def pair_records(path: Path, wanted: Wanted) -> Records:
-    if wanted.target_file:
-        account = Account()
-        rows = _not_blank(_side_by_side(path, wanted.target_file), account)
-        return Records(
-            str(path),
-            f"lines beside those of {wanted.target_file.name}",
-            rows,
-            None,
-            account,
-            task=SEQ2SEQ,
-            complete=_as_a_pair,
-        )
-    table = with_languages_apart(open_table(path, wanted.hints))
+    table = with_languages_apart(open_table(path, wanted.hints, wanted.encoding))
     return replace(table_records(table, _columns(table, wanted)), task=SEQ2SEQ, complete=_as_a_pair)
 
 
@@ -120,7 +113,7 @@ def _columns(table: Table, wanted: Wanted) -> Columns:
             places[role] = place or 0
     missing = [role for role in ("text", TARGET) if role not in places]
     free = [place for place in range(table.width) if place not in places.values() and sample.values[place]]
-    free = [at for at in free if sample.names[at] not in BOOKKEEPING]
+    free = [at for at in free if not sample.is_bookkeeping(at)]
     if len(free) > len(missing):
         free = [at for at in free if not "".join(sample.values[at]).isdecimal()]
     if missing and len(free) != len(missing):
@@ -128,26 +121,27 @@ def _columns(table: Table, wanted: Wanted) -> Columns:
     return Columns(table.names, places | dict(zip(missing, free, strict=False)), bool(table.header))
 
 
-def _side_by_side(sources: Path, targets: Path) -> Iterator[Record]:
-    require_file(targets)
+def _side_by_side(sources: Path, targets: Path, encodings: Mapping[Path, str]) -> Iterator[Record]:
     if targets.samefile(sources):
         raise SentlabError(f"--target names {sources} itself; give the file of what is to be written")
-    lines, filled = zip(*map(_line_counts, (sources, targets)), strict=True)
+    lines, filled = zip(*(_line_counts(file, encodings.get(file)) for file in (sources, targets)), strict=True)
     if lines[0] != lines[1] and filled[0] != filled[1]:
         raise SentlabError(
             f"{sources} has {lines[0]:,} lines, but {targets} has {lines[1]:,}, so texts would get each other's "
             "targets; give each line of one its line in the other"
         )
-    texts, written = (plain_records(str(file), file_lines(file)).rows for file in (sources, targets))
+    texts, written = (
+        plain_records(str(file), file_lines(file, encodings.get(file))).rows for file in (sources, targets)
+    )
     for text, target in zip_longest(texts, written):
         if text:
             yield text._replace(target=target.text if target else "")
 
 
-def _line_counts(path: Path) -> tuple[int, int]:
+def _line_counts(path: Path, encoding: str | None) -> tuple[int, int]:
     """Return a file's lines, with and without the blank ones at its end."""
     count, filled, first_with = 0, 0, dict[str, int]()
-    for count, line in enumerate(file_lines(path, newline=""), 1):
+    for count, line in enumerate(file_lines(path, encoding, newline=""), 1):
         filled = count if line.strip() else filled
         first_with.setdefault(line[-1], count)
     if {"\r", "\n"} <= first_with.keys():
