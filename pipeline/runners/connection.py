@@ -3,9 +3,7 @@
 import logging
 import os
 import shlex
-import signal
 import sys
-import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain
@@ -14,6 +12,7 @@ from unittest import mock
 
 from sentlab.pipeline.environment import restoring_variables
 from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.interruptions import stop_if_interrupted
 from sentlab.pipeline.runners.cluster import Cluster, Node, this_machine, usable_cores
 from sentlab.pipeline.runners.request import LOCAL, Request
 from sentlab.pipeline.training.code import PACKAGE
@@ -45,19 +44,16 @@ def connect(request: Request) -> Iterator[Cluster]:
         stack.enter_context(restoring_variables("RAY_", "TUNE_", "PYTHON"))
         stack.callback(_disconnect)
         os.environ.update(_ENVIRONMENT)
-        with _keeping_sigterm_handler():
-            _start_local(request) if request.address == LOCAL else _join(request.address)
+        _start_local(request) if request.address == LOCAL else _join(request.address)
         yield _describe(request)
 
 
-@contextmanager
-def _keeping_sigterm_handler() -> Iterator[None]:
-    handler = signal.getsignal(signal.SIGTERM)
-    try:
-        yield
-    finally:
-        if handler is not None and threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGTERM, handler)
+def _init(**options: Any) -> None:
+    import ray
+
+    # Ray would take SIGTERM over, and answer it with a silent exit.
+    with mock.patch("ray._private.utils.set_sigterm_handler"):
+        ray.init(**options)
 
 
 def _disconnect() -> None:
@@ -82,6 +78,7 @@ def _start_local(request: Request) -> None:
             return _start_once(options)
         except Exception as error:  # a time-out is a bare Exception
             _disconnect()
+            stop_if_interrupted()
             if start == _STARTS:
                 raise SentlabError(
                     f"Ray did not start in {_STARTS} tries; give --workers 0 to train without it. "
@@ -90,7 +87,6 @@ def _start_local(request: Request) -> None:
 
 
 def _start_once(options: dict[str, Any]) -> None:
-    import ray
     from ray._private import node, ray_constants
 
     with (
@@ -100,7 +96,7 @@ def _start_once(options: dict[str, Any]) -> None:
         mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
     ):
         try:
-            ray.init(**options)
+            _init(**options)
         except BaseException:
             for call in start_api_server.call_args_list:
                 _kill(call.args[0])
@@ -133,7 +129,7 @@ def _join(address: str) -> None:
 
     code = {"py_modules": [str(PACKAGE)], "excludes": ["__pycache__"]}
     try:
-        ray.init(address=address, runtime_env=code, logging_level=logging.ERROR, log_to_driver=False)
+        _init(address=address, runtime_env=code, logging_level=logging.ERROR, log_to_driver=False)
     except ray.exceptions.AuthenticationError:
         raise SentlabError(
             f"this machine and the Ray cluster at {address} share no token; copy ~/.ray/auth_token from the head, "

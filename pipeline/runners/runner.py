@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.interruptions import is_interruption, stop_if_interrupted
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.studies.datasets import Datasets
 from sentlab.pipeline.studies.listener import Listener
@@ -35,6 +36,7 @@ class Runner(ABC):
 
     def take(self, job: Job, report: Report, ended: bool, listeners: Sequence[Listener]) -> None:
         """Store what a report brings. `ended` says that it is the last, perhaps because a scheduler stops the trial."""
+        stop_if_interrupted()
         if not ended:
             if report.snapshot:
                 self.store.keep_snapshot(job.spec.id, report.snapshot)
@@ -56,12 +58,13 @@ def with_failure_reported(reports: Iterator[Report]) -> Iterator[Report]:
     """Turn an error in a trial into its last report. It must not end other trials, and would recur if retried."""
     try:
         yield from reports
-    except BdbQuit:  # the user has left the debugger
-        raise KeyboardInterrupt from None
-    except SentlabError as error:
-        yield Report(failure=str(error) or "SentlabError")
     except Exception as error:
-        yield Report(failure=f"{type(error).__name__}: {error}", traceback=traceback.format_exc())
+        if is_interruption(error) or isinstance(error, BdbQuit):  # the latter, if the user has left the debugger
+            raise KeyboardInterrupt from None
+        if isinstance(error, SentlabError):
+            yield Report(failure=str(error) or "SentlabError")
+        else:
+            yield Report(failure=f"{type(error).__name__}: {error}", traceback=traceback.format_exc())
 
 
 def as_tune_result(report: Report) -> Json:

@@ -9,19 +9,27 @@ from contextlib import contextmanager
 
 from sentlab.commands.log_display import LogDisplay
 from sentlab.pipeline.errors import SentlabError, without_credentials
-
-
-class Stopped(KeyboardInterrupt):
-    """SIGTERM, handled as Ctrl-C is."""
-
-
-def _stop(*_: object) -> None:
-    raise Stopped
+from sentlab.pipeline.interruptions import is_interruption, noting_signals, stop_if_interrupted
 
 
 @contextmanager
 def as_a_command() -> Iterator[None]:
-    earlier_handler = signal.signal(signal.SIGTERM, _stop)
+    with noting_signals(signal.SIGINT, signal.SIGTERM) as received:
+        try:
+            with _ending_on_errors():
+                yield
+            stop_if_interrupted()
+        except BaseException as error:
+            code = error.code if isinstance(error, SystemExit) else 1
+            # typer answers every interruption with a silent exit, which has the code of Ctrl-C.
+            if not code or not (code == 128 + signal.SIGINT or is_interruption(error)):
+                raise
+            print("interrupted; finished trials are kept", file=sys.stderr)
+            sys.exit(128 + (received[0] if received else signal.SIGINT))
+
+
+@contextmanager
+def _ending_on_errors() -> Iterator[None]:
     try:
         with _showing_the_log():
             yield
@@ -34,11 +42,6 @@ def as_a_command() -> Iterator[None]:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             message += ". Finished trials are kept. Make room, perhaps with `sentlab prune`, and run this again."
         sys.exit(without_credentials(message))
-    except KeyboardInterrupt as error:
-        print("interrupted; finished trials are kept", file=sys.stderr)
-        sys.exit(128 + (signal.SIGTERM if isinstance(error, Stopped) else signal.SIGINT))
-    finally:
-        signal.signal(signal.SIGTERM, earlier_handler)
 
 
 @contextmanager

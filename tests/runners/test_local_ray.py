@@ -129,12 +129,14 @@ def test_a_ray_that_times_out_at_the_start_is_one_line_and_leaves_no_process(tmp
     shutil.rmtree(variables["RAY_TMPDIR"])
 
 
-def test_control_c_while_ray_starts_leaves_no_process(tmp_path):
+@pytest.mark.parametrize("way", [signal.SIGINT, signal.SIGTERM])
+def test_an_interruption_while_ray_starts_leaves_no_process(tmp_path, way):
     workspace_with(tmp_path, "[nb]")
     driver = start(tmp_path, "sentlab", "tune")
     wait_for(lambda: running(driver.children(recursive=True), r"^\S+ -u \S+/dashboard/agent.py"))
     family = driver.children(recursive=True)
-    driver.send_signal(signal.SIGINT)
+    driver.send_signal(way)
     wait_until_gone(family, seconds=20)
-    assert "Traceback" not in driver.communicate(timeout=20)[1]
-    assert driver.returncode == 130
+    said = driver.communicate(timeout=20)[1]
+    assert "Traceback" not in said and said.endswith("interrupted; finished trials are kept\n")
+    assert driver.returncode == 128 + way
