@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from sentlab.pipeline.borrowing import full_precision, one_torch_thread
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.features.sources import quieten
 from sentlab.pipeline.portable.text.windows import stretches, unit_means
@@ -72,21 +73,19 @@ class FrozenEncoder:
         lengths = np.array([len(pieces) for pieces in self.network.tokenizer(windows, verbose=False)["input_ids"]])
         order = np.argsort(lengths, kind="stable")
         batches = np.split(order, np.flatnonzero(np.diff(np.cumsum(lengths[order]) // _PIECES_PER_BATCH[device])) + 1)
-        vectors, threads = list[np.ndarray](), torch.get_num_threads()
 
         def encode(batch: np.ndarray) -> np.ndarray:
             options = {"batch_size": len(batch), "normalize_embeddings": True, "show_progress_bar": False}
             with torch.autocast("cpu", enabled=False):  # a notebook may have switched it on
                 return self.network.encode([windows[row] for row in batch], device=device, **options)
 
-        pool = ThreadPoolExecutor(threads if device == "cpu" else 1, initializer=torch.set_num_threads, initargs=(1,))
-        try:
-            torch.set_num_threads(1)
-            vectors.append(encode(batches[0]))  # alone, since it sets the tokeniser up
-            vectors += pool.map(encode, batches[1:])
-        finally:
-            pool.shutdown(cancel_futures=True)
-            torch.set_num_threads(threads)
+        with one_torch_thread() as threads, full_precision(device):
+            pool = ThreadPoolExecutor(threads if device == "cpu" else 1, initializer=_start_on_one_thread)
+            try:
+                vectors = [encode(batches[0])]  # alone, since it sets the tokeniser up
+                vectors += pool.map(encode, batches[1:])
+            finally:
+                pool.shutdown(cancel_futures=True)
         return np.concatenate(vectors)[np.argsort(order)]
 
     def _offsets(self, text: str) -> list[tuple[int, int]]:
@@ -95,6 +94,13 @@ class FrozenEncoder:
 
     def save(self, folder: Path) -> None:
         self.network.save(str(folder), create_model_card=False)
+
+
+def _start_on_one_thread() -> None:
+    import torch
+
+    torch.get_num_threads()  # torch sets a thread up at its first use, with the number that any thread set last
+    torch.set_num_threads(1)
 
 
 def open_encoder(folder: Path, prompt: str = "") -> FrozenEncoder:

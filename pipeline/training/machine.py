@@ -2,17 +2,20 @@
 
 import os
 import platform
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
 import scipy.linalg  # noqa: F401  (loads the BLAS that the kernels call, so that it too is limited)
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
+from sentlab.pipeline.borrowing import borrowing, full_precision, one_torch_thread
+from sentlab.pipeline.interruptions import noting_signals
 from sentlab.pipeline.models.base import Model
 from sentlab.pipeline.storage import Json
 
@@ -24,43 +27,49 @@ _IMPORTED_LATE = ("sklearn", "gensim", "transformers")
 def one_core(model: type[Model] = Model, device: str = "cpu") -> Iterator[None]:
     """Compute on one thread and with torch's defaults, so that every process gets the same numbers."""
     with ExitStack() as stack:
+        stack.enter_context(noting_signals(signal.SIGINT))
+        if model.uses_torch or "torch" in sys.modules:  # a frozen encoder may use it
+            stack.enter_context(one_torch_thread())
         if model.uses_torch:
             import torch
 
-            stack.callback(torch.set_num_threads, torch.get_num_threads())
-            stack.callback(torch.set_flush_denormal, False)
-            torch.set_num_threads(1)
             # Idle optimiser state decays into denormals, on which many CPUs are a hundred times slower.
+            stack.callback(torch.set_flush_denormal, sys.float_info.min / 2 == 0)
             torch.set_flush_denormal(True)
             # A notebook may have changed these, and a Ray worker would not know.
-            stack.callback(torch.set_default_dtype, torch.get_default_dtype())
-            torch.set_default_dtype(torch.float32)
+            stack.enter_context(borrowing("dtype", torch.get_default_dtype, torch.set_default_dtype, torch.float32))
+            stack.enter_context(full_precision(device))
             for mode in (torch.inference_mode(False), torch.enable_grad(), torch.autocast("cpu", enabled=False)):
                 stack.enter_context(mode)
             if device == "cuda":
                 stack.enter_context(_repeatable_cuda())
-        stack.enter_context(_thread_pools(model, *(name in sys.modules for name in _IMPORTED_LATE)).limit(limits=1))
+        of_each_thread, of_the_process = _thread_pools(model, *(name in sys.modules for name in _IMPORTED_LATE))
+        stack.enter_context(of_each_thread.limit(limits=1))
+        for pool in of_the_process:
+            stack.enter_context(borrowing(pool.filepath, pool.get_num_threads, partial(_resize, pool), 1))
         yield
 
 
 @contextmanager
 def _repeatable_cuda() -> Iterator[None]:
-    """Compute in full float32, and add in a fixed order. By default a GPU does neither."""
+    """Add in a fixed order. By default a GPU does not."""
     import torch
+    from torch.backends import cudnn
     from torch.nn.attention import SDPBackend, sdpa_kernel
+
+    def get() -> tuple[bool, bool]:
+        return torch.are_deterministic_algorithms_enabled(), torch.is_deterministic_algorithms_warn_only_enabled()
+
+    def put(mode: tuple[bool, bool]) -> None:
+        torch.use_deterministic_algorithms(mode[0], warn_only=mode[1])
 
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     with ExitStack() as stack:
-        stack.enter_context(torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False))
-        stack.callback(torch.set_float32_matmul_precision, torch.get_float32_matmul_precision())
-        torch.set_float32_matmul_precision("highest")
-        was_on, only_warned = (
-            torch.are_deterministic_algorithms_enabled(),
-            torch.is_deterministic_algorithms_warn_only_enabled(),
-        )
-        stack.callback(torch.use_deterministic_algorithms, was_on, warn_only=only_warned)
+        # `cudnn.flags` would also read a switch that torch refuses to show once `fp32_precision` is set.
+        for name, value in {"enabled": True, "benchmark": False, "deterministic": True}.items():
+            stack.enter_context(borrowing(name, partial(getattr, cudnn, name), partial(setattr, cudnn, name), value))
         # A user's model may need an operation that has no such form. It then trains, with torch's warning.
-        torch.use_deterministic_algorithms(True, warn_only=True)
+        stack.enter_context(borrowing("algorithms", get, put, (True, True)))
         # The fused forms of attention keep a fixed order only when that warning is an error.
         stack.enter_context(sdpa_kernel(SDPBackend.MATH))
         stack.enter_context(torch.autocast("cuda", enabled=False))
@@ -68,9 +77,21 @@ def _repeatable_cuda() -> Iterator[None]:
 
 
 @cache
-def _thread_pools(_model: type[Model], *_imported: bool) -> ThreadpoolController:
-    """Find the libraries that have threads. That is slow, so it is done again only when new ones may have come."""
-    return ThreadpoolController()
+def _thread_pools(_model: type[Model], *_imported: bool) -> tuple[ThreadpoolController, list[OpenBLASController]]:
+    """Find the libraries with a limit for each thread, and those with one for the whole process.
+
+    That is slow, so it is done again only when new ones may have come.
+    """
+    found = ThreadpoolController()
+    shared = [
+        pool for pool in found.select(internal_api="openblas").lib_controllers if pool.threading_layer != "openmp"
+    ]
+    return found.select(filepath=[pool.filepath for pool in found.lib_controllers if pool not in shared]), shared
+
+
+def _resize(pool: OpenBLASController, threads: int) -> None:
+    pool.set_num_threads(threads)
+    pool.clear_controlling_thread()  # or threadpoolctl would let no other thread put the caller's number back
 
 
 @contextmanager
