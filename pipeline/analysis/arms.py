@@ -16,7 +16,7 @@ from sentlab.pipeline.metrics.metric import METRICS
 from sentlab.pipeline.metrics.scores import Score
 from sentlab.pipeline.studies.results import Choice, Results
 from sentlab.pipeline.studies.study import Row
-from sentlab.pipeline.training.scores import pooled_predictions, scores_on_test
+from sentlab.pipeline.training.scores import node_scores, pooled_predictions
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,14 @@ class Arm:
 
     @cached_property
     def scores(self) -> list[dict[str, Score]]:
-        return [self.grouped(self.form.scores(seed)) for seed in self.predictions]
+        return list(map(self.scored, self.predictions))
+
+    def scored(self, found: Predictions) -> dict[str, Score]:
+        """Score answers to all the test rows. A set of copies counts once, and a group is one draw."""
+        places, groups = self.results.counted_places(self.corpus), self.results.test_groups(self.corpus)
+        if places is not None:
+            found, groups = found.take(places), None if groups is None else groups[places]
+        return {metric: score.by_group(groups) for metric, score in self.form.scores(found).items()}
 
     def grouped(self, scores: dict[str, Score]) -> dict[str, Score]:
         return {metric: score.by_group(self.results.test_groups(self.corpus)) for metric, score in scores.items()}
@@ -95,7 +102,8 @@ class TrainedArm(Arm):
 
     @cached_property
     def scores(self) -> list[dict[str, Score]]:
-        return [self.grouped(scores_on_test(folds)) for folds in self.choice.by_seed]
+        both = zip(self.predictions, self.choice.by_seed, strict=True)
+        return [self.scored(found) | self.grouped(node_scores(folds)) for found, folds in both]
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import ceil, hypot
+from math import ceil
 from typing import Any
 
-import numpy as np
-
 from sentlab.pipeline.analysis.arms import Arm
-from sentlab.pipeline.analysis.intervals import ALPHA, Estimate, holm
+from sentlab.pipeline.analysis.intervals import ABOVE, ALPHA, BELOW, Estimate, holm
 from sentlab.pipeline.analysis.records import Record
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.metrics.metric import METRICS
@@ -69,12 +67,7 @@ class Standing(CorrectedJudgement):
 
 def contrast(weights: Sequence[float], arms: Sequence[list[Score]]) -> Estimate:
     """Return a weighted sum of arms' scores, taken seed by seed and sentence by sentence."""
-    return Estimate.of(
-        [
-            Score(float(np.dot(weights, [s.value for s in seed])), np.dot(weights, [s.influence for s in seed]))
-            for seed in zip(*arms, strict=True)
-        ]
-    )
+    return Estimate.of([Score.weighted_sum(weights, seed) for seed in zip(*arms, strict=True)])
 
 
 def difference(first: list[Score], second: list[Score]) -> Estimate:
@@ -99,7 +92,6 @@ class Matchup:
     estimate: Estimate
     seeds_known: bool
     test_rows: int = 0
-    telling_rows: int | None = None  # if fewer than all: one wrong row can move the score by one part in so many
 
     @staticmethod
     def of(a: Arm, b: Arm, metric: str) -> "Matchup":
@@ -107,13 +99,10 @@ class Matchup:
             raise other_vocabularies(a.name, b.name)
         known = all(arm.fixed or len(arm.scores) > 1 for arm in (a, b))
         estimate = difference(a.by_seed(metric), b.by_seed(metric))
-        return Matchup(a.name, b.name, metric, estimate, known, len(a.predictions[0].rows), _telling_rows(a, metric))
+        return Matchup(a.name, b.name, metric, estimate, known, len(a.predictions[0].rows))
 
     def p_within(self, points: float) -> float:
-        if not self.seeds_known:
-            return 1.0
-        cases = min(self.estimate.cases, self.telling_rows or self.estimate.cases)
-        return replace(self.estimate, cases=cases).p_within(points / METRICS[self.metric].scale)
+        return self.estimate.p_within(points / METRICS[self.metric].scale) if self.seeds_known else 1.0
 
     def equivalence(self, points: float, p: float | None = None) -> Json:
         """Return a judgement's fields for a margin in points. A corrected p-value takes the place of its own."""
@@ -132,21 +121,13 @@ class Matchup:
             b=self.b,
             metric=self.metric,
             difference=estimate.mean,
-            low=estimate.mean - estimate.half_width(),
-            high=estimate.mean + estimate.half_width(),
+            low=estimate.mean - estimate.reach(BELOW),
+            high=estimate.mean + estimate.reach(ABOVE),
             p=p,
             winner=winner,
             cases=estimate.cases,
             **grouped,
         )
-
-
-def _telling_rows(arm: Arm, metric: str) -> int | None:
-    """Macro-F1 counts a rare class in full, so arms that happen to agree on its few rows may still differ a lot."""
-    if metric != "macro_f1":
-        return None
-    counts = [count for count in arm.form.counts(arm.predictions[0].labels).tolist() if count]
-    return len(counts) * min(counts, default=0) or None
 
 
 def other_vocabularies(a: str, b: str) -> SentlabError:
@@ -170,12 +151,13 @@ def corrected(matchups: list[Matchup], margin: float | None) -> list[CorrectedJu
 
 def what_would_settle(estimate: Estimate, alpha: float = ALPHA) -> Json:
     """Return how many seeds or, failing that, test rows would settle a gap, if it and the noise stay as they are."""
-    gap, sample = abs(estimate.mean), estimate.sample_margin(alpha)
+    gap, side = abs(estimate.mean), estimate.side_of_zero
     for seeds in range(max(2, *(seeds + 1 for _, seeds in estimate.spreads), 2), MOST_SEEDS + 1):
         more = replace(estimate, spreads=tuple((sd, seeds) for sd, _ in estimate.spreads))
-        if hypot(more.seed_margin(alpha), sample) < gap:
+        if more.reach(side, alpha) < gap:
             return {"seeds_needed": seeds, "test_rows_needed": None}
     if gap < 1e-9:
         return {"seeds_needed": None, "test_rows_needed": None}
+    sample = replace(estimate, spreads=()).reach(side, alpha)
     # Seed noise never quite vanishes, so the test set's margin must leave it some room.
     return {"seeds_needed": None, "test_rows_needed": ceil(estimate.cases * (1.2 * max(sample, gap) / gap) ** 2)}

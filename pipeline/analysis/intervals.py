@@ -1,8 +1,8 @@
 """95% intervals that count both the luck of the seeds and the luck of the test sample. See docs/guide/statistics.md."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from math import exp, hypot, log, sqrt
+from dataclasses import dataclass
+from math import exp, hypot, inf, log, sqrt
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
@@ -13,72 +13,93 @@ from sentlab.pipeline.storage import Json
 
 ALPHA = 0.05
 SMALLEST_P = 1e-12
+BELOW, ABOVE = 0, 1
+_Z = -ndtri(ALPHA / 2)
+_LARGEST_LOG = 20  # two sentences can give a margin that would overflow
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """The mean of a score over seeds."""
+    """The mean of a score over seeds. `Score` explains the last three fields."""
 
     mean: float
     # The sd over seeds and the number of seeds, for each independent set of two or more.
     spreads: tuple[tuple[float, int], ...]
     sample_error: float
     cases: int
+    effective_units: float = inf
+    shortfall: float = 0.0
+    doubt: tuple[float, float] = (0.0, 0.0)
 
     @staticmethod
     def of(scores: list[Score]) -> "Estimate":
-        values = [score.value for score in scores]
-        influence = np.mean([score.influence for score in scores], axis=0)
+        mean, values = Score.mean_of(scores), [score.value for score in scores]
         spreads = ((float(np.std(values, ddof=1)), len(values)),) if len(values) > 1 else ()
-        return Estimate(float(np.mean(values)), spreads, float(influence.std()) / sqrt(len(influence)), len(influence))
+        cases = len(mean.influence)
+        error = float(mean.influence.std()) / sqrt(cases)
+        return Estimate(mean.value, spreads, error, cases, mean.effective_units, mean.shortfall, mean.doubt)
 
     @property
     def sd(self) -> float | None:
         """Return the standard deviation over seeds, or None if there is only one seed."""
         return hypot(*(sd for sd, _ in self.spreads)) if self.spreads else None
 
+    @property
+    def side_of_zero(self) -> int:
+        return BELOW if self.mean > 0 else ABOVE
+
+    def reach(self, side: int, alpha: float = ALPHA) -> float:
+        """Return how far the interval goes from the mean on one side."""
+        margin = hypot(self.seed_margin(alpha), self.sample_margin(side, alpha))
+        # The shortfall is only a guess, so it may take no more than half of a side.
+        return max(margin + (self.shortfall if side == ABOVE else -self.shortfall), margin / 2)
+
     def half_width(self, alpha: float = ALPHA) -> float:
-        return hypot(self.seed_margin(alpha), self.sample_margin(alpha))
+        return (self.reach(BELOW, alpha) + self.reach(ABOVE, alpha)) / 2
 
     def seed_margin(self, alpha: float = ALPHA) -> float:
         return hypot(*(stdtrit(seeds - 1, alpha / 2) * sd / sqrt(seeds) for sd, seeds in self.spreads))
 
-    def sample_margin(self, alpha: float = ALPHA) -> float:
-        # The second term is Wilson's margin at a perfect score, where the plain one would be zero.
-        z = -ndtri(alpha / 2)
-        return float(z * hypot(self.sample_error, z / self.cases))
+    def sample_margin(self, side: int, alpha: float = ALPHA) -> float:
+        z, freedom = -ndtri(alpha / 2), max(1, min(self.cases - 1, self.effective_units + 1))
+        # z / cases gives Wilson's margin at a perfect score, where the plain one would be zero.
+        normal = z * hypot(self.sample_error, max(z / self.cases, self.doubt[side] / _Z))
+        students = -stdtrit(freedom, alpha / 2) * self.sample_error * sqrt(1 + 1 / max(1, self.cases - 1))
+        return float(max(normal, students))
 
     def p_value(self) -> float:
         """Return the level at which the interval just reaches zero, so that p-value and interval never disagree."""
+        return self._level(self.side_of_zero, abs(self.mean))
+
+    def p_within(self, margin: float) -> float:
+        """Return the p-value against a true value of `margin` or more from zero, by two one-sided tests."""
+        if abs(self.mean) >= margin:
+            return 1.0
+        return max(self._level(BELOW, margin + self.mean), self._level(ABOVE, margin - self.mean)) / 2
+
+    def _level(self, side: int, distance: float) -> float:
         from scipy.optimize import brentq  # slow to import
 
         def room(log_alpha: float) -> float:
-            return self.half_width(exp(log_alpha)) - abs(self.mean)
+            return self.reach(side, exp(log_alpha)) - distance
 
         if room(0) >= 0:
             return 1.0
         return exp(brentq(room, log(SMALLEST_P), 0)) if room(log(SMALLEST_P)) > 0 else SMALLEST_P
 
-    def p_within(self, margin: float) -> float:
-        """Return the p-value against a true value of `margin` or more from zero, by two one-sided tests."""
-        room = margin - abs(self.mean)
-        return replace(self, mean=room).p_value() / 2 if room > 0 else 1.0
-
     def as_gap(self) -> Json:
-        return {"mean": self.mean, "low": self.mean - self.half_width(), "high": self.mean + self.half_width()}
+        return {"mean": self.mean, "low": self.mean - self.reach(BELOW), "high": self.mean + self.reach(ABOVE)}
 
     def as_fraction(self) -> Json:
         return self.as_score("accuracy")
 
     def as_score(self, metric: str) -> Json:
         """Return the mean, the sd and the interval, which is cut where the metric's range ends."""
-        half, (least, most) = self.half_width(), METRICS[metric].bounds
-        return {
-            "mean": self.mean,
-            "sd": self.sd,
-            "low": max(least, self.mean - half),
-            "high": min(most, self.mean + half),
-        }
+        (least, most), below, above = METRICS[metric].bounds, self.reach(BELOW), self.reach(ABOVE)
+        low, high = self.mean - below, self.mean + above
+        if most == inf:  # a perplexity, whose log is the mean that is nearly normal
+            low, high = self.mean * exp(-below / self.mean), self.mean * exp(min(above / self.mean, _LARGEST_LOG))
+        return {"mean": self.mean, "sd": self.sd, "low": max(least, low), "high": min(most, high)}
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -1,6 +1,7 @@
 """Which arms need more seeds. Only the noise decides, and never a gap. See docs/guide/statistics.md."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 from math import hypot, sqrt
 
@@ -29,7 +30,8 @@ def _cautious_margin(estimate: Estimate) -> float:
 
 
 def _is_precise(estimate: Estimate) -> bool:
-    return hypot(_cautious_margin(estimate), estimate.sample_margin()) < (1 + _MOST_WIDENING) * estimate.sample_margin()
+    sample = replace(estimate, spreads=()).half_width()
+    return hypot(_cautious_margin(estimate), sample) < (1 + _MOST_WIDENING) * sample
 
 
 def imprecise(arms: Mapping[str, list[Score]]) -> set[str]:

@@ -1,52 +1,86 @@
-"""Scores, each with the part that every test sentence plays in it."""
+"""Scores, each with the part that every test row plays in it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from math import hypot
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+
+_RIGHT_UNITS_THAT_TELL = 4
 
 
 @dataclass(frozen=True)
 class Score:
-    """A score on the test set, with each sentence's influence on it.
+    """A score on the test set, with each unit's influence on it. A unit is a row, or a group of rows.
 
-    To first order, the score on a resampled test set is `value` plus the mean `influence` of its sentences.
+    To first order, the score on a resampled test set is `value` plus the mean `influence` of its units.
     """
 
     value: float
     influence: np.ndarray
+    effective_units: float = np.inf  # if their sizes differ, the number of equal ones that would tell as much
+    shortfall: float = 0.0  # how far a test set of this size is expected to score below the population
+    # 95% margins below and above for what the units cannot show, as when a class's two rows are both right.
+    doubt: tuple[float, float] = (0.0, 0.0)
+    # For a score that must be worked out again from the groups, given each unit's group as a number from 0.
+    regroup: Callable[[np.ndarray], "Score"] | None = field(default=None, repr=False)
+
+    @staticmethod
+    def of_uneven_units(value: float, influence: np.ndarray, sizes: np.ndarray) -> "Score":
+        """A large unit pulls the score towards itself, and so hides its own influence. Give that back."""
+        others = 1 - sizes / sizes.sum()
+        return Score(value, influence * others.mean() / np.where(others > 0, others, 1), effective_number(sizes))
 
     @staticmethod
     def mean_of(scores: Sequence["Score"]) -> "Score":
-        """Return the mean of scores on the same rows, or on the same groups."""
-        return Score(float(np.mean([s.value for s in scores])), np.mean([s.influence for s in scores], axis=0))
+        """Return the mean of scores on the same units."""
+        below, above = np.mean([score.doubt for score in scores], axis=0).tolist()
+        return Score(
+            float(np.mean([score.value for score in scores])),
+            np.mean([score.influence for score in scores], axis=0),
+            sum(score.effective_units for score in scores) / len(scores),
+            sum(score.shortfall for score in scores) / len(scores),
+            (below, above),
+            partial(_mean_by_group, scores),
+        )
+
+    @staticmethod
+    def weighted_sum(weights: Sequence[float], scores: Sequence["Score"]) -> "Score":
+        """Return a sum of different models' scores on the same units, such as a gap. Their doubts do not cancel."""
+        terms = list(zip(weights, scores, strict=True))
+        below, above = (hypot(*(w * s.doubt[side if w > 0 else 1 - side] for w, s in terms)) for side in (0, 1))
+        return Score(
+            float(sum(weight * score.value for weight, score in terms)),
+            np.dot(weights, [score.influence for score in scores]),
+            min(score.effective_units for score in scores),
+            float(sum(weight * score.shortfall for weight, score in terms)),
+            (below, above),
+        )
 
     def by_group(self, groups: np.ndarray | None) -> "Score":
         """Return this score with an influence for each group, since the rows of one group are not independent."""
         if groups is None:
             return self
-        totals = np.bincount(np.unique(groups, return_inverse=True)[1], self.influence)
-        # As in a sample variance, since there may be few groups.
-        return Score(self.value, totals * len(totals) / len(groups) * np.sqrt(len(totals) / max(1, len(totals) - 1)))
+        _, numbers, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+        if self.regroup:
+            return self.regroup(numbers)
+        return Score.of_uneven_units(self.value, np.bincount(numbers, self.influence) / sizes.mean(), sizes)
+
+
+def _mean_by_group(scores: Sequence[Score], groups: np.ndarray) -> Score:
+    return Score.mean_of([score.by_group(groups) for score in scores])
+
+
+def effective_number(sizes: np.ndarray) -> float:
+    """Return Kish's effective sample size."""
+    return float(sizes.sum() ** 2 / np.square(sizes, dtype=float).sum())
 
 
 def accuracy(labels: np.ndarray, predicted: np.ndarray) -> Score:
     right = labels == predicted
     return Score(float(right.mean()), right - right.mean())
-
-
-def macro_f1(labels: np.ndarray, predicted: np.ndarray) -> Score:
-    """Return the mean F1 over the classes that occur or are predicted, as in scikit-learn."""
-    _, both, mentions = np.unique(np.hstack([labels, predicted]), return_inverse=True, return_counts=True)
-    (true, said), hits = np.split(both, 2), 2.0 * (labels == predicted)
-    f1 = np.bincount(true, hits, len(mentions)) / mentions
-    influence = (hits - f1[true]) / mentions[true] - f1[said] / mentions[said]
-    return Score(float(f1.mean()), influence * len(labels) / len(mentions))
-
-
-LABEL_METRICS = {"accuracy": accuracy, "macro_f1": macro_f1}
 
 
 def ratio(sentences: np.ndarray, right: np.ndarray, count: int) -> Score:
@@ -55,7 +89,7 @@ def ratio(sentences: np.ndarray, right: np.ndarray, count: int) -> Score:
     Each case is from one of `count` sentences, and the cases of one sentence are sampled together.
     """
     cases, hits = np.bincount(sentences, minlength=count), np.bincount(sentences, right, count)
-    return Score(float(right.mean()), (hits - right.mean() * cases) / cases.mean())
+    return Score.of_uneven_units(float(right.mean()), (hits - right.mean() * cases) / cases.mean(), cases)
 
 
 def node_accuracy(sentences: np.ndarray, right: np.ndarray) -> Score:
@@ -64,15 +98,10 @@ def node_accuracy(sentences: np.ndarray, right: np.ndarray) -> Score:
 
 
 def perplexity(log_probabilities: np.ndarray, tokens: np.ndarray) -> Score:
-    """Return e to the mean surprise of a token, from each sentence's log-probability and its number of tokens.
-
-    The influences are widened as Student's t would be, since intervals have no other guard for a few sentences.
-    """
+    """Return e to the mean surprise of a token, from each sentence's log-probability and its number of tokens."""
     surprise = -log_probabilities.sum() / tokens.sum()
     value = float(np.exp(surprise))
-    freedom = max(1, len(tokens) - 1)
-    widening = stdtrit(freedom, 0.975) / ndtri(0.975) * np.sqrt(len(tokens) / freedom)
-    return Score(value, widening * value * (-log_probabilities - surprise * tokens) / tokens.mean())
+    return Score.of_uneven_units(value, value * (-log_probabilities - surprise * tokens) / tokens.mean(), tokens)
 
 
 class Cases(NamedTuple):
@@ -83,26 +112,78 @@ class Cases(NamedTuple):
     right: np.ndarray
 
 
+def macro_f1(labels: np.ndarray, predicted: np.ndarray, classes: int = 0) -> Score:
+    rows, right = np.arange(len(labels)), labels == predicted
+    return f1_by_kind(Cases(rows, labels, right), Cases(rows, predicted, right), len(rows), classes)
+
+
+LABEL_METRICS: dict[str, Callable[[np.ndarray, np.ndarray], Score]] = {"accuracy": accuracy, "macro_f1": macro_f1}
+
+
 def f1_of_all(true: Cases, said: Cases, rows: int) -> Score:
-    """Return the F1 over all cases, or 0 if there are none. It is the share of both lists that is right."""
-    both = Cases(*map(np.concatenate, zip(true, said, strict=True)))
-    return ratio(both.rows, both.right, rows) if len(both.rows) else Score(0.0, np.zeros(rows))
+    """Return the F1 over all cases, or 0 if there are none."""
+    return f1_of_mentions(np.append(true.rows, said.rows), np.append(true.right, said.right), rows)
 
 
-def f1_by_kind(true: Cases, said: Cases, rows: int) -> Score:
-    """Return the mean F1 over the labels that occur or are predicted, or 0 if there are none.
+def f1_of_mentions(rows: np.ndarray, right: np.ndarray, count: int) -> Score:
+    """F1 is the share of all mentions, by the labels and by the model, that are right. Each is in one of the rows."""
+    return _mean_f1(Cases(rows, np.zeros_like(rows), right), 1, np.arange(count))
 
-    A row's influence is what leaving it out would change. A slope would give none to a label whose F1 is 0 or 1,
-    which is usual for one with a row or two, and the intervals would then be far too narrow.
+
+def f1_by_kind(true: Cases, said: Cases, rows: int, kinds: int = 0) -> Score:
+    """Return the mean F1 over the kinds that occur or are predicted, as in scikit-learn, or 0 if there are none.
+
+    Its interval is for a population that has all the `kinds`, which are numbered from 0.
     """
-    both = Cases(*map(np.concatenate, zip(true, said, strict=True)))
+    return _mean_f1(Cases(*map(np.concatenate, zip(true, said, strict=True))), kinds, np.arange(rows))
+
+
+def _mean_f1(both: Cases, kinds: int, unit_of_row: np.ndarray) -> Score:
+    """Work out influences and the shortfall by leaving out each unit. See "F1" in docs/guide/statistics.md.
+
+    A slope would give no influence to a kind whose F1 is 0 or 1, which is usual for one with a row or two.
+    """
+    units = int(unit_of_row.max(initial=0)) + 1
     if not len(both.rows):
-        return Score(0.0, np.zeros(rows))
-    _, kinds, mentions = np.unique(both.kinds, return_inverse=True, return_counts=True)
-    hits = np.bincount(kinds, both.right)
-    f1, leaving = hits / mentions, 1 + both.right  # a right label is in both lists
-    left = mentions[kinds] - leaving
-    if_label_stays = (f1[kinds] - (hits[kinds] - 2 * both.right) / left.clip(min=1)) / len(f1)
-    if_label_goes = (f1[kinds] - f1.mean()) / max(1, len(f1) - 1)
-    influence = rows * np.bincount(both.rows, np.where(left, if_label_stays, if_label_goes) / leaving, rows)
-    return Score(float(f1.mean()), influence - influence.mean())
+        return Score(0.0, np.zeros(units), doubt=(0.0, 1.0))
+    # A cell holds the cases of one kind in one unit.
+    cells, cell = np.unique(both.kinds.astype(np.int64) * units + unit_of_row[both.rows], return_inverse=True)
+    numbers, kind, spread = np.unique(cells // units, return_inverse=True, return_counts=True)
+    cell_hits, cell_mentions = np.bincount(cell, both.right), np.bincount(cell)
+    hits, mentions = np.bincount(kind, cell_hits), np.bincount(kind, cell_mentions)
+    f1, seen = hits / mentions, len(hits)
+
+    without = (hits[kind] - cell_hits) / (mentions[kind] - cell_mentions).clip(min=1)
+    if_kind_stays = (f1[kind] - without) * np.sqrt(1 - 1 / spread[kind]) / seen
+    if_kind_goes = (f1[kind] - f1.mean()) / max(1, seen - 1)
+    influence = units * np.bincount(cells % units, np.where(spread[kind] > 1, if_kind_stays, if_kind_goes), units)
+
+    # The rarest kinds, taken as one, stand in for those that are in one unit or in none.
+    rarity = 1 / spread**2
+    of_rarest = float(rarity @ (hits / spread) / (rarity @ (mentions / spread)))
+    lone_shortfall = of_rarest - np.average(f1, weights=rarity)
+    shortfall = np.where(spread > 1, (1 - 1 / spread) * np.bincount(kind, f1[kind] - without), lone_shortfall).mean()
+
+    unseen = 1 - seen / max(kinds, numbers[-1] + 1)
+    below, above = (hypot(shortfall, moved / seen) for moved in _moved_by_more_units(hits, mentions, spread))
+    return Score(
+        float(f1.mean()),
+        influence - influence.mean(),
+        effective_number(np.bincount(cells % units, cell_mentions / mentions[kind])),
+        float(shortfall + unseen * (of_rarest - f1.mean() - shortfall)),
+        (below + unseen * of_rarest, above + unseen * (1 - of_rarest) / 2),
+        lambda groups: _mean_f1(both, kinds, groups[unit_of_row]),
+    )
+
+
+def _moved_by_more_units(hits: np.ndarray, mentions: np.ndarray, units: np.ndarray) -> list[float]:
+    """Return how far a kind's F1 would fall with three more wrong units, and rise with three more right ones.
+
+    A sample lacks what it should have had three of in one draw out of twenty. Many kinds are seldom so unlucky at
+    once, so the one that would move most counts in full, and the others for less.
+    """
+    size, f1 = (mentions - hits / 2) / units, hits / mentions  # a right case is mentioned twice
+    fall, rise = f1 - hits / (mentions + 3 * size), (hits + 6 * size) / (mentions + 6 * size) - f1
+    # The rise is the larger, and the influences take it over once a few units are right.
+    rise /= np.sqrt(1 + hits / (2 * size) / _RIGHT_UNITS_THAT_TELL)
+    return [float(np.linalg.norm(change, 4)) for change in (fall, rise)]

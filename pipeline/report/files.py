@@ -8,6 +8,7 @@ from sentlab.pipeline.analysis.assessment import WINNER
 from sentlab.pipeline.analysis.summary import SUMMARY, Summary, summarise
 from sentlab.pipeline.report.dvc_files import write_dvc_files
 from sentlab.pipeline.report.tables import write_tables
+from sentlab.pipeline.seals import is_intact, seal
 from sentlab.pipeline.storage import atomic_folder, digest, file_sha256, write_json
 from sentlab.pipeline.studies.layouts import REPORT
 from sentlab.pipeline.studies.results import PAGE, Results
@@ -33,15 +34,16 @@ def draft_report(results: Results, out: Path, cache: Path | None = None) -> Summ
     write_dvc_files(summary, out)
     write_tables(summary, out)
     kept = cache and cache / "pages" / digest(summary.grid) / f"{_all_that_the_page_shows(results, out)}.html"
-    if kept and kept.exists():
+    if kept and kept.exists() and is_intact(kept.parent):
         shutil.copyfile(kept, out / PAGE)
         return summary
     from sentlab.pipeline.report.page import write_page  # imports matplotlib
 
     write_page(results, summary, out)
     if kept:
-        with atomic_folder(kept.parent) as scratch:
+        with atomic_folder(kept.parent, durable=False) as scratch:
             shutil.copyfile(out / PAGE, scratch / kept.name)
+            seal(scratch)
     return summary
 
 

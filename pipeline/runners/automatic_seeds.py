@@ -45,6 +45,9 @@ class _InStore(Results):
     def test_groups(self, corpus: str) -> np.ndarray | None:
         return self._groups.get(corpus)
 
+    def counted_places(self, corpus: str) -> np.ndarray | None:
+        return None
+
 
 def train_in_rounds(plan: Plan, most: int, in_step: bool, store: TrialStore, train: Callable[[Plan], Plan]) -> Plan:
     """Return the plan as it ends. `train` trains a plan, and returns it without the arms that failed."""

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from sentlab.pipeline.analysis.comparison import Judgement, Matchup
+from sentlab.pipeline.analysis.comparison import Judgement, Matchup, difference
 from sentlab.pipeline.analysis.diagnosing.rates import per_class
 from sentlab.pipeline.analysis.intervals import Estimate
 from sentlab.pipeline.corpora.own.records import Record
@@ -99,7 +99,5 @@ def copies_among(texts: Sequence[str]) -> np.ndarray | None:
 
 def judge(names: Sequence[str], first: Score, second: Score, metric: str, copies: np.ndarray | None) -> Judgement:
     """Return the first model's score minus the second's on the same rows, and the winner if there is one."""
-    gap = first.value - second.value
-    # Each row keeps its share of the gap, or a text with many copies would seem typical of the gap that it made.
-    shares = Score(gap, first.influence - second.influence + gap).by_group(copies)
-    return Matchup(names[0], names[1], metric, Estimate.of([shares]), seeds_known=True).judge()
+    gap = difference([first.by_group(copies)], [second.by_group(copies)])
+    return Matchup(names[0], names[1], metric, gap, seeds_known=True).judge()

@@ -13,9 +13,13 @@ def pooled_predictions(folds: list[Outcome]) -> Predictions:
 
 
 def scores_on_test(folds: list[Outcome]) -> dict[str, Score]:
-    scores = folds[0].form.scores(pooled_predictions(folds))
-    if tables := [nodes for outcome in folds if (nodes := outcome.nodes()) is not None]:
-        nodes = pa.concat_tables(tables)
-        right = nodes["label"].to_numpy() == nodes["predicted"].to_numpy()
-        scores["node_accuracy"] = node_accuracy(nodes["row"].to_numpy(), right)
-    return scores
+    return folds[0].form.scores(pooled_predictions(folds)) | node_scores(folds)
+
+
+def node_scores(folds: list[Outcome]) -> dict[str, Score]:
+    """Return the accuracy on the test trees' phrases, if the corpus is a treebank."""
+    if not (tables := [nodes for outcome in folds if (nodes := outcome.nodes()) is not None]):
+        return {}
+    nodes = pa.concat_tables(tables)
+    right = nodes["label"].to_numpy() == nodes["predicted"].to_numpy()
+    return {"node_accuracy": node_accuracy(nodes["row"].to_numpy(), right)}

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sentlab.pipeline.analysis.intervals import Estimate
+from sentlab.pipeline.analysis.intervals import BELOW, Estimate
 from sentlab.pipeline.metrics.scores import accuracy
 
 
@@ -17,7 +17,7 @@ def test_seed_noise_uses_students_t():
     estimate = Estimate.of([score(790), score(800), score(810)])
     assert (estimate.mean, estimate.sd) == pytest.approx((0.8, 0.01))
     assert estimate.seed_margin() == pytest.approx(4.303 * 0.01 / 3**0.5, rel=1e-3)
-    assert estimate.half_width() > max(estimate.seed_margin(), estimate.sample_margin())
+    assert estimate.half_width() > max(estimate.seed_margin(), estimate.sample_margin(BELOW))
 
 
 def test_one_seed_has_no_sd():

@@ -1,6 +1,6 @@
 """Shares of cases that are right, each with its number of cases and an interval."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from sentlab.pipeline.analysis.intervals import Estimate
 from sentlab.pipeline.forms.base import Form
 from sentlab.pipeline.forms.predictions import Predictions
-from sentlab.pipeline.metrics.scores import ratio
+from sentlab.pipeline.metrics.scores import Score, f1_of_mentions, ratio
 from sentlab.pipeline.storage import Json
 
 LENGTH_EDGES = (0, 2, 3, 6, 11, 21, 31, np.inf)
@@ -16,7 +16,9 @@ ERRORS_SHOWN = 5
 _WIDEST_MATRIX, _MIX_UPS_SHOWN = 15, 10
 
 
-def rate(seeds: Iterable[tuple[np.ndarray, np.ndarray]]) -> Json | None:
+def rate(
+    seeds: Iterable[tuple[np.ndarray, np.ndarray]], score: Callable[[np.ndarray, np.ndarray, int], Score] = ratio
+) -> Json | None:
     """Return the share of cases that are right, with its interval, or None if there are no cases.
 
     Each seed gives two arrays: the sentence or group that each case is from, and whether the case is right.
@@ -25,7 +27,7 @@ def rate(seeds: Iterable[tuple[np.ndarray, np.ndarray]]) -> Json | None:
     if not seeds:
         return None
     sentences = np.unique(np.concatenate([rows for rows, _ in seeds]))
-    scores = [ratio(np.searchsorted(sentences, rows), right, len(sentences)) for rows, right in seeds]
+    scores = [score(np.searchsorted(sentences, rows), right, len(sentences)) for rows, right in seeds]
     return Estimate.of(scores).as_fraction() | {"cases": round(np.mean([len(rows) for rows, _ in seeds]))}
 
 
@@ -64,6 +66,5 @@ def per_class(seeds: list[Predictions], form: Form) -> Iterator[Json]:
             ]
             for cases in (true, said)
         )
-        # F1 is the share of a class's mentions, by the labels and by the model, that are right.
         both = [(np.hstack([r[0], p[0]]), np.hstack([r[1], p[1]])) for r, p in zip(recall, precision, strict=True)]
-        yield {"class": name, "recall": rate(recall), "precision": rate(precision), "f1": rate(both)}
+        yield {"class": name, "recall": rate(recall), "precision": rate(precision), "f1": rate(both, f1_of_mentions)}
