@@ -37,7 +37,8 @@ def prune(folder: Path, really: bool) -> None:
     with ExitStack() as locks:
         try:
             for store in stores:
-                locks.enter_context(FileLock(store.sweep_lock, blocking=False))
+                for lock in (store.sweep_lock, store.prepared.with_suffix(".lock")):
+                    locks.enter_context(FileLock(lock, blocking=False))
         except Timeout:
             raise SentlabError("a study is using the trial store; prune when it has ended") from None
         trials, frames, caches, places = [], [], [], _places_of_copies(folders)

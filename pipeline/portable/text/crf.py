@@ -3,14 +3,16 @@
 import struct
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import chain, pairwise
 
 import numpy as np
 
-from .hashing import HashedTerms
+from .hashing import UNKNOWN, HashedTerms
 from .sparse import Sparse
-from .terms import listed
-from .word_features import word_features
+from .word_features import REACH, STEPS, features_given_by, pair_features, with_edges
 
+_WORDS_REMEMBERED = 50_000
 # CRFsuite's file, as in its crf1d_model.c and cqdb.c.
 _WHERE_PARTS_START, _TRANSITION = 28, 1
 _WEIGHT = np.dtype([("kind", "<u4"), ("source", "<u4"), ("tag", "<u4"), ("value", "<f8")])
@@ -28,7 +30,21 @@ class Crf:
     def tag(self, words: list[str]) -> np.ndarray:
         if not words:
             return np.zeros(0, np.int64)
-        return self.tags[best_path(listed(word_features(words), self.features).times(self.states), self.moves)]
+        return self.tags[best_path(self._features_of(words).times(self.states), self.moves)]
+
+    def _features_of(self, words: list[str]) -> Sparse:
+        """Return what `word_features` gives, as numbers. Each distinct word's features are hashed only once."""
+        given = np.array(list(map(self._given_by, with_edges(words))))
+        of_words = given[np.add.outer(np.arange(len(words)) + REACH, STEPS), np.arange(len(STEPS))]
+        of_pairs = list(map(self.features.number, chain.from_iterable(pair_features(words))))
+        numbers = np.hstack([of_words, np.reshape(of_pairs, (-1, 2))])
+        rows, kinds = np.nonzero(numbers != UNKNOWN)
+        return Sparse.of(np.ones(len(rows)), rows, numbers[rows, kinds], len(words), len(self.features))
+
+    @cached_property
+    def _given_by(self) -> Callable[[str], np.ndarray]:
+        number = self.features.number
+        return lru_cache(_WORDS_REMEMBERED)(lambda word: np.array(list(map(number, features_given_by(word)))))
 
     def as_weights(self) -> dict[str, np.ndarray]:
         states = {f"states.{name}": getattr(self.states, name) for name in ("values", "columns", "bounds")}
@@ -70,10 +86,11 @@ def _names(file: bytes, start: int) -> list[str]:
 
 def best_path(scores: np.ndarray, moves: np.ndarray) -> np.ndarray:
     """Return the best sequence of tags, by the Viterbi algorithm. The last row and column of `moves` are the edge."""
-    best, inside = [moves[-1, :-1].astype(float) + scores[0]], moves[:-1, :-1]
-    for of_word in scores[1:]:
-        best.append(np.maximum.reduce(best[-1][:, None] + inside) + of_word)
-    path = [-1]
-    for so_far in reversed(best):
-        path.append(int((so_far + moves[:-1, path[-1]]).argmax()))
+    inside, best = moves[:-1, :-1], scores.astype(float)
+    best[0] += moves[-1, :-1]
+    for before, here in pairwise(best):
+        here += np.maximum.reduce(before[:, None] + inside)
+    into, path = moves[:-1].T, [-1]
+    for so_far in best[::-1]:
+        path.append((so_far + into[path[-1]]).argmax())
     return np.array(path[:0:-1])

@@ -3,30 +3,60 @@
 The salt is stored too, so whoever guesses a term can check it. docs/guide/privacy.md says what that leaves.
 """
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from hashlib import blake2b
+from typing import Any
 
 import numpy as np
 
 UNKNOWN = -1
 _HASH, _SALT_BYTES = np.dtype("<u8"), 16
-_TERMS_REMEMBERED = 100_000
+_TERMS_REMEMBERED = 200_000
+
+
+class _Numbers(dict[str, int]):
+    """Each term's number, or UNKNOWN. It remembers what it was asked, since hashing takes ten times as long."""
+
+    def __init__(self, hashes: np.ndarray, salt: bytes) -> None:
+        self.places = dict(zip(hashes.view(f"V{_HASH.itemsize}").tolist(), range(len(hashes)), strict=True))
+        self.hash_of = _hashing(salt)
+
+    def __missing__(self, term: str) -> int:
+        if len(self) >= _TERMS_REMEMBERED:
+            self.clear()
+        self[term] = number = self.places.get(self.hash_of(term), UNKNOWN)
+        return number
+
+
+def _hashing(salt: bytes) -> Callable[[str], bytes]:
+    start = blake2b(digest_size=_HASH.itemsize, salt=salt).copy
+
+    def hash_of(term: str) -> bytes:
+        salted = start()
+        salted.update(term.encode("utf-8", "surrogatepass"))
+        return salted.digest()
+
+    return hash_of
 
 
 class HashedTerms:
-    """A numbered list of terms. `number(term)` gives a term's place, or UNKNOWN. A blank place has the hash 0."""
+    """A numbered list of terms. A blank place has the hash 0."""
 
     def __init__(self, hashes: np.ndarray, salt: bytes) -> None:
-        self.hashes, self.salt, self._salted = hashes, salt, blake2b(digest_size=_HASH.itemsize, salt=salt)
-        self.number = lru_cache(_TERMS_REMEMBERED)(self._look_up)
+        self.hashes, self.salt = hashes, salt
 
     @staticmethod
     def of(terms: Sequence[str]) -> "HashedTerms":
         """Hash terms in their order. The salt comes from them, so that training repeats."""
-        salt = blake2b("\n".join(terms).encode(errors="surrogatepass"), digest_size=_SALT_BYTES).digest()
-        hash_of, blank = HashedTerms(np.zeros(0, _HASH), salt)._hash_of, bytes(_HASH.itemsize)
+        salt = blake2b("\n".join(terms).encode("utf-8", "surrogatepass"), digest_size=_SALT_BYTES).digest()
+        hash_of, blank = _hashing(salt), bytes(_HASH.itemsize)
         return HashedTerms(np.frombuffer(b"".join([hash_of(term) if term else blank for term in terms]), _HASH), salt)
+
+    @cached_property
+    def number(self) -> Callable[[str], int]:
+        """Gives a term's place, or UNKNOWN."""
+        return _Numbers(self.hashes, self.salt).__getitem__
 
     def sorted(self) -> tuple["HashedTerms", np.ndarray]:
         """Return the terms by hash, and their former places. In order of appearance they would retell the rows."""
@@ -36,7 +66,7 @@ class HashedTerms:
     def __len__(self) -> int:
         return len(self.hashes)
 
-    def __contains__(self, term: object) -> bool:
+    def __contains__(self, term: Any) -> bool:
         return self.number(term) != UNKNOWN
 
     def __reduce__(self) -> tuple[type, tuple[np.ndarray, bytes]]:
@@ -48,15 +78,3 @@ class HashedTerms:
     @staticmethod
     def from_weights(weights: Mapping[str, np.ndarray], name: str) -> "HashedTerms":
         return HashedTerms(weights[f"{name}.hashes"], weights[f"{name}.salt"].tobytes())
-
-    def _hash_of(self, term: str) -> bytes:
-        salted = self._salted.copy()
-        salted.update(term.encode("utf-8", "surrogatepass"))
-        return salted.digest()
-
-    def _look_up(self, term: str) -> int:
-        return self._places.get(self._hash_of(term), UNKNOWN)
-
-    @cached_property
-    def _places(self) -> dict[bytes, int]:
-        return dict(zip(self.hashes.view(f"V{_HASH.itemsize}").tolist(), range(len(self)), strict=True))
