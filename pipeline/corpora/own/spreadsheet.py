@@ -3,16 +3,18 @@
 import json
 import re
 
-_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+# Some spreadsheets also take the wide forms of these signs.
+_STARTS_A_FORMULA = re.compile(r"[\t\r]|\s*[-+=@－＋＝＠]")
+# Signs with nothing to act on, or a number with no operator inside it. Spaces may group its digits, as in a phone's.
+_CANNOT_RUN = re.compile(r"[-+=@/ ]+|[-+](\d[\d ]*([.,]\d+)*|\.\d+)([eE][-+]?\d+)?%?")
 
 
 def as_plain_cell(value: object) -> object:
-    """Put an apostrophe before text that a spreadsheet would take for a formula.
+    """Put an apostrophe before text that a spreadsheet could run as a formula. A list is written as JSON.
 
-    A number such as the label -1 is harmless, and comes back as it was written. A list is written as JSON.
+    What could not run, such as the label + or -1, comes back as it was written.
     """
     if isinstance(value, list):
         return json.dumps(value, ensure_ascii=False)
-    if not isinstance(value, str) or _NUMBER.fullmatch(value):
-        return value
-    return "'" + value if value.startswith(("\t", "\r")) or value.lstrip().startswith(("=", "+", "-", "@")) else value
+    could_run = isinstance(value, str) and _STARTS_A_FORMULA.match(value) and not _CANNOT_RUN.fullmatch(value)
+    return f"'{value}" if could_run else value
