@@ -55,6 +55,11 @@ def checked_words(given: Any, number: int) -> str | list[str]:
     return words
 
 
+def as_flat(texts: Any) -> Any:
+    """Return an array of one column as that column. Its rows are texts, and not lists of one word."""
+    return texts[:, 0] if isinstance(texts, np.ndarray) and texts.shape[1:] == (1,) else texts
+
+
 def two_texts(line: str, where: str) -> tuple[str, str]:
     """Return the texts of a pair that has a tab between them."""
     if line.strip() and line.count("\t") != 1:

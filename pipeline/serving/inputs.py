@@ -7,7 +7,7 @@ from typing import Any
 from sentlab.pipeline.corpora.own.header import NAMES, plain_name
 from sentlab.pipeline.corpora.own.tasks.tags import SENTENCE_NAMES, WORD_NAMES
 from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.portable.inputs import as_checked_text
+from sentlab.pipeline.portable.inputs import as_checked_text, as_flat
 
 log = logging.getLogger(__name__)
 
@@ -89,7 +89,7 @@ def cells_in(given: Any, column: Hashable | None, trained_on: str | None) -> Ite
     if hasattr(given, "isna"):
         # pandas reads an empty cell as missing, and the text 42 as a number.
         given = ("" if missing else _as_text(cell) for cell, missing in zip(given, given.isna(), strict=True))
-    return given
+    return as_flat(given)
 
 
 def text_column(names: list[Hashable], asked: Hashable | None, trained_on: str | None) -> Hashable:
