@@ -30,6 +30,11 @@ from tests.programs import call, mlflow_runs, rows_by_arm
 STORED = Path(__file__).with_name("format_3")
 ANSWERS = json.loads((STORED / "answers.json").read_text("utf-8"))
 MODELS, BUNDLES, RESULTS = ANSWERS["models"], ANSWERS["bundles"], ANSWERS["results"]
+# After 0.2.0, a saved model gives a blank text no label. Its probabilities are as they were.
+for of_a_model in MODELS.values():
+    for text, answer in zip(of_a_model["texts"], of_a_model["answers"], strict=True):
+        if not text.strip():
+            answer.update({key: none for key, none in (("label", None), ("labels", [])) if key in answer})
 
 
 def unpack(name, folder):

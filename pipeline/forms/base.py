@@ -18,6 +18,7 @@ from sentlab.pipeline.storage import Json
 LABEL, MULTI_LABEL, TAGS, LM, SEQ2SEQ = tasks.LABEL, tasks.MULTI_LABEL, tasks.TAGS, tasks.LM, tasks.SEQ2SEQ
 # One label for two texts. It is no form of its own, but a model must be able to read it.
 PAIRS = "pairs"
+_PARTS_FOR_RULES = 4
 
 
 class Scoring(BaseModel):
@@ -47,6 +48,8 @@ class Form(ABC):
     pools: ClassVar[bool] = True
     # The most held-out rows that are worth the time when weights and a rule are fitted.
     rows_to_fit_on: ClassVar[int] = 3000
+    # Whether a saved model's rule is fitted on every held-out row that the model trains on, and not on dev alone.
+    rule_takes_every_row: ClassVar[bool] = False
 
     @property
     @abstractmethod
@@ -85,12 +88,26 @@ class Form(ABC):
         """Return what must be learnt from held-out rows to turn outputs into answers, if anything."""
         return {}
 
+    def calibrated(self, outputs: np.ndarray, rule: Json) -> np.ndarray:
+        """Return the probabilities that a rule makes of these outputs."""
+        return outputs
+
     @abstractmethod
     def answers(self, rows: np.ndarray, targets: np.ndarray, outputs: np.ndarray, rule: Json) -> Predictions: ...
 
     def held_out_answers(self, rows: np.ndarray, targets: np.ndarray, outputs: np.ndarray, metric: str) -> Predictions:
         """Return the answers to dev rows, none of them by a rule that it helped to fit."""
         return self.answers(rows, targets, outputs, {})
+
+    def _by_rules_of_other_rows(
+        self, rows: np.ndarray, targets: np.ndarray, outputs: np.ndarray, metric: str
+    ) -> Predictions:
+        decided, part_of = np.empty_like(targets), np.empty(len(rows), np.int64)
+        part_of[np.argsort(self.strata(targets), kind="stable")] = np.arange(len(rows)) % _PARTS_FOR_RULES
+        for held in (part_of == part for part in range(_PARTS_FOR_RULES)):
+            rule = self.fit_rule(outputs[~held], targets[~held], metric)
+            decided[held] = self.answers(rows[held], targets[held], outputs[held], rule).predicted
+        return Predictions(rows, targets, outputs, decided)
 
     @abstractmethod
     def given(self, rows: np.ndarray, targets: np.ndarray, answers: np.ndarray) -> Predictions:

@@ -1,4 +1,7 @@
-"""One label for a text or a pair of texts. A target is a class's number, and an output a row of probabilities."""
+"""One label for a text or a pair of texts. A target is a class's number, and an output a row of probabilities.
+
+Under macro-F1, its rule calibrates each class and gives it an offset.
+"""
 
 from collections.abc import Sequence
 
@@ -8,14 +11,16 @@ import pyarrow as pa
 from sentlab.pipeline.forms.base import LABEL, Form
 from sentlab.pipeline.forms.predictions import Predictions
 from sentlab.pipeline.metrics.calibration import fit_weights, mean_lead
+from sentlab.pipeline.metrics.offsets import best_offsets, fit_slope_and_shifts
 from sentlab.pipeline.metrics.scores import LABEL_METRICS, Cases, Score
-from sentlab.pipeline.portable.pooling import pooled
+from sentlab.pipeline.portable.pooling import by_slope_and_shifts, pooled, standings
 from sentlab.pipeline.storage import Json
 
 
 class OneLabel(Form):
     name = LABEL
     column_type = pa.int32()
+    rule_takes_every_row = True
 
     @property
     def metrics(self) -> tuple[str, ...]:
@@ -34,8 +39,25 @@ class OneLabel(Form):
     def strata(self, targets: np.ndarray) -> np.ndarray:
         return targets
 
+    def fit_rule(self, outputs: np.ndarray, targets: np.ndarray, metric: str) -> Json:
+        # A model that says the same of every text, as the baseline does, gains nothing from offsets.
+        if metric != "macro_f1" or (outputs == outputs[:1]).all():
+            return {}
+        slope, shifts = fit_slope_and_shifts(outputs, targets)
+        rule = {"slope": slope, "shifts": shifts.tolist()}
+        return rule | {"offsets": best_offsets(self.calibrated(outputs, rule), targets).tolist()}
+
+    def calibrated(self, outputs: np.ndarray, rule: Json) -> np.ndarray:
+        return by_slope_and_shifts(outputs, rule)
+
     def answers(self, rows: np.ndarray, targets: np.ndarray, outputs: np.ndarray, rule: Json) -> Predictions:
-        return Predictions(rows, targets, outputs)
+        decided = standings(self.calibrated(outputs, rule), rule).argmax(axis=1) if rule else None
+        return Predictions(rows, targets, outputs, decided)
+
+    def held_out_answers(self, rows: np.ndarray, targets: np.ndarray, outputs: np.ndarray, metric: str) -> Predictions:
+        if metric != "macro_f1":
+            return Predictions(rows, targets, outputs)
+        return self._by_rules_of_other_rows(rows, targets, outputs, metric)
 
     def given(self, rows: np.ndarray, targets: np.ndarray, answers: np.ndarray) -> Predictions:
         return Predictions(rows, targets, np.eye(len(self.classes), dtype=np.float32)[answers])

@@ -15,8 +15,6 @@ from sentlab.pipeline.metrics.thresholds import best_thresholds, fit_bends, fit_
 from sentlab.pipeline.portable.pooling import by_rule, log_odds, pooled_odds
 from sentlab.pipeline.storage import Json
 
-_PARTS = 4
-
 
 class SeveralLabels(Form):
     name = MULTI_LABEL
@@ -57,12 +55,7 @@ class SeveralLabels(Form):
         return Predictions(rows, targets, outputs, self.calibrated(outputs, rule) >= rule["thresholds"])
 
     def held_out_answers(self, rows: np.ndarray, targets: np.ndarray, outputs: np.ndarray, metric: str) -> Predictions:
-        decided, part_of = np.empty_like(targets), np.empty(len(rows), np.int64)
-        part_of[np.argsort(self.strata(targets), kind="stable")] = np.arange(len(rows)) % _PARTS
-        for held in (part_of == part for part in range(_PARTS)):
-            rule = self.fit_rule(outputs[~held], targets[~held], metric)
-            decided[held] = self.answers(rows[held], targets[held], outputs[held], rule).predicted
-        return Predictions(rows, targets, outputs, decided)
+        return self._by_rules_of_other_rows(rows, targets, outputs, metric)
 
     def given(self, rows: np.ndarray, targets: np.ndarray, answers: np.ndarray) -> Predictions:
         return Predictions(rows, targets, answers.astype(np.float32), answers)

@@ -7,9 +7,9 @@ import numpy as np
 from sentlab.pipeline.portable.pooling import safe_logs, softmax
 
 # The share of labels that are taken to be drawn at random. It bounds the pull of a row that no model could get right.
-_STRAY_SHARE = 0.01
+STRAY_SHARE = 0.01
 # Bounds on the mean lead of a model's answer over its runner-up, in log-odds, once it is weighted.
-_LEAST_LEAD, _MOST_LEAD = 1e-3, 100.0
+LEAST_LEAD, MOST_LEAD = 1e-3, 100.0
 
 
 def fit_weights(probabilities: Sequence[np.ndarray], labels: np.ndarray) -> list[float]:
@@ -33,23 +33,23 @@ def fit_weights(probabilities: Sequence[np.ndarray], labels: np.ndarray) -> list
     def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
         answers, log_totals = softmax(np.einsum("m,mrc->rc", weights, logs))
         expected = np.einsum("rc,mrc->mr", answers, logs)
-        explained = (1 - _STRAY_SHARE) * answers[rows, labels]
-        likelihood = explained + _STRAY_SHARE / classes
+        explained = (1 - STRAY_SHARE) * answers[rows, labels]
+        likelihood = explained + STRAY_SHARE / classes
         loss = -np.log(likelihood).sum() + (log_totals - weights @ of_runner_up).mean()
         gradient = (expected - of_label) @ (explained / likelihood) + (expected - of_runner_up).mean(axis=1)
         return loss / count, gradient / count
 
     # It starts unsure, where every row still pulls.
-    start, bounds = leads.clip(max=1) / models, [(0, _MOST_LEAD)] * models
+    start, bounds = leads.clip(max=1) / models, [(0, MOST_LEAD)] * models
     found = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds).x
-    if found.sum() < _LEAST_LEAD:  # no better than chance, but the answers must keep their order
-        found = _LEAST_LEAD * start
+    if found.sum() < LEAST_LEAD:  # no better than chance, but the answers must keep their order
+        found = LEAST_LEAD * start
     return [float(weight) for weight in found / leads]
 
 
 def mean_lead(probabilities: np.ndarray) -> float:
     """Return the mean log-odds of a model's answer against its runner-up."""
-    return max(_LEAST_LEAD, float(np.diff(safe_logs(np.partition(probabilities, -2)[:, -2:])).mean()))
+    return max(LEAST_LEAD, float(np.diff(safe_logs(np.partition(probabilities, -2)[:, -2:])).mean()))
 
 
 def calibration_error(

@@ -1,6 +1,6 @@
 """A model's answer to one text, and how much of it a user asks for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from numbers import Integral, Real
@@ -10,11 +10,15 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from .errors import SentlabError
+from .pooling import standings
 from .text.spans import Scheme, marks_spans
 
 
 class Prediction(NamedTuple):
-    """The likeliest label, or None if it was declined as unsure, and the probability of each label."""
+    """The label, or None if it was declined as unsure or the text was blank, and the probability of each label.
+
+    The label is the likeliest, unless the model was chosen by macro-F1: then rare classes have a head start.
+    """
 
     label: str | None
     probabilities: dict[str, float]
@@ -61,8 +65,9 @@ Answer = TypeVar("Answer", Prediction, Labelling, Tagging, Likelihood, Translati
 Places = list[tuple[int, int]]  # where each word of a text starts and ends
 
 
-def predictions(rows: np.ndarray, labels: Sequence[str]) -> list[Prediction]:
-    return [Prediction(labels[row.argmax()], dict(zip(labels, row.tolist(), strict=True))) for row in rows]
+def predictions(rows: np.ndarray, labels: Sequence[str], rule: Mapping[str, Any]) -> list[Prediction]:
+    given = zip(standings(rows, rule).argmax(axis=1).tolist(), rows.tolist(), strict=True)
+    return [Prediction(labels[best], dict(zip(labels, row, strict=True))) for best, row in given]
 
 
 def labellings(rows: np.ndarray, labels: Sequence[str], thresholds: Sequence[float]) -> list[Labelling]:
@@ -72,6 +77,21 @@ def labellings(rows: np.ndarray, labels: Sequence[str], thresholds: Sequence[flo
         given = (label for label, least in zip(labels, thresholds, strict=True) if found[label] >= least)
         answers.append(Labelling(sorted(given, key=found.__getitem__, reverse=True), found))
     return answers
+
+
+def is_blank(text: str, pair: str | None = None) -> bool:
+    """Say whether a row has nothing to answer. No model is trained on a pair that lacks a text, either."""
+    return not text.strip() or (pair is not None and not pair.strip())
+
+
+def unless_blank(answers: Sequence[Any], texts: Sequence[str], pairs: Sequence[str] | None) -> list[Any]:
+    """Take the labels out of the answers to blank texts. The probabilities stay, as those of a declined answer do."""
+
+    def declined(answer: Prediction | Labelling) -> Prediction | Labelling:
+        return answer._replace(labels=[]) if isinstance(answer, Labelling) else answer._replace(label=None)
+
+    blanks = map(is_blank, texts) if pairs is None else map(is_blank, texts, pairs)
+    return [declined(answer) if blank else answer for answer, blank in zip(answers, blanks, strict=True)]
 
 
 def taggings(
@@ -96,7 +116,10 @@ def places_between_spaces(words: Sequence[str]) -> Places:
 
 @dataclass(frozen=True)
 class Narrowing:
-    """Declines an answer whose probability is under `min_confidence`, and keeps only the `top` likeliest labels."""
+    """Declines an answer whose probability is under `min_confidence`, and keeps only `top` labels' probabilities.
+
+    Those are of the label that was chosen, even if it is then declined, and of the likeliest others.
+    """
 
     min_confidence: float | None = None
     top: int | None = None
@@ -112,12 +135,13 @@ class Narrowing:
         if isinstance(answer, Tagging | Likelihood | Translation):
             return answer
         least, kept = self.min_confidence or 0, answer.probabilities
+        chosen = answer.label if isinstance(answer, Prediction) else None
         if self.top:
-            kept = dict(sorted(kept.items(), key=lambda item: -item[1])[: self.top])
+            kept = dict(sorted(kept.items(), key=lambda item: (item[0] != chosen, -item[1]))[: self.top])
         if isinstance(answer, Labelling):
             given = {label: share for label in answer.labels if (share := answer.probabilities[label]) >= least}
             return Labelling(list(given), kept | given)
-        return Prediction(None if max(kept.values()) < least else answer.label, kept)
+        return Prediction(None if chosen is None or kept[chosen] < least else chosen, kept)
 
 
 def refuse_narrowing(kind: str, min_confidence: float | None, top: int | None) -> None:

@@ -1,11 +1,12 @@
 """Why a model gave its answer: what each phrase adds to the answer's lead over the runner-up, in log-odds."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .pooling import standings
 from .text.tokens import spaced_pieces
 
 Json = dict[str, Any]
@@ -27,19 +28,28 @@ class Shares(NamedTuple):
         return Shares(scaled, weight * self.bias, weight * self.together)
 
 
-def first_two(probabilities: np.ndarray) -> tuple[int, int]:
-    first, second = np.argsort(-probabilities, kind="stable")[:2].tolist()
-    return first, second
+class Rivals(NamedTuple):
+    """The label that is explained and its runner-up, as places among the labels, and what an explanation calls them."""
+
+    first: int
+    second: int
+    named: Json
+
+    @staticmethod
+    def among(probabilities: Mapping[str, float], rule: Mapping[str, Any]) -> "Rivals":
+        ranking = np.argsort(-standings(np.array([*probabilities.values()]), rule), kind="stable")
+        labels, (first, second) = list(probabilities), ranking[:2].tolist()
+        named: Json = {"runner_up": labels[second]}
+        if rule:  # then the probabilities do not tell which label it is, nor why a lead under zero may do
+            named |= {"chosen": labels[first], "lead_needed": rule["offsets"][second] - rule["offsets"][first]}
+        return Rivals(first, second, named)
 
 
-def explain_by_omission(
-    predict: Callable[..., np.ndarray], texts: Sequence[str], labels: Sequence[str], probabilities: np.ndarray
-) -> Json:
+def explain_by_omission(predict: Callable[..., np.ndarray], texts: Sequence[str], rivals: Rivals) -> Json:
     """Explain any model's answer to a text or a pair, by leaving out each word in turn.
 
     `predict` takes a list of variants for each of `texts`. For a pair, `tokens` has those of both.
     """
-    first, second = first_two(probabilities)
     sides = list(map(spaced_pieces, texts))
     pieces = [piece for side in sides for piece in side]
     bounds = np.cumsum([0, *map(len, sides)]).tolist()
@@ -52,7 +62,7 @@ def explain_by_omission(
         return predict(*([left(side, span) for span in spans] for side in stretches))
 
     most = min(MOST_OMISSIONS, max(1, MOST_CHARACTERS_READ // (len(texts) * sum(map(len, texts)) or 1)))
-    why = by_phrase(pieces, "omission", labels[second], omissions(without, stretches, first, second, most), joint="")
+    why = by_phrase(pieces, "omission", rivals, omissions(without, stretches, rivals, most), joint="")
     if len(texts) > 1:
         why["phrases"] = [phrase | {"in_pair": phrase["start"] >= bounds[1]} for phrase in why["phrases"]]
     return why
@@ -68,14 +78,13 @@ def explain_likeliest_label(
         holds = predict(texts)[:, labels.index(label)]
         return np.column_stack([holds, 1 - holds])
 
-    return explain_by_omission(holds_or_not, [text], [label, f"not {label}"], np.array([1, 0]))
+    return explain_by_omission(holds_or_not, [text], Rivals(0, 1, {"runner_up": f"not {label}"}))
 
 
 def omissions(
     without: Callable[[list[slice]], np.ndarray],
     texts: Sequence[range],
-    first: int,
-    second: int,
+    rivals: Rivals,
     most: int = MOST_OMISSIONS,
 ) -> Shares:
     """Return how far the lead falls when each word is left out. `without` answers with each span left out."""
@@ -84,12 +93,12 @@ def omissions(
         width = 1 + len(text) // most
         spans += [slice(start, min(start + width, text.stop)) for start in text[::width]]
     scores = np.log(without([slice(0, 0), slice(0, texts[-1].stop), *spans]).astype(float).clip(min=1e-30))
-    whole, bias, *shortened = (scores[:, first] - scores[:, second]).tolist()
+    whole, bias, *shortened = (scores[:, rivals.first] - scores[:, rivals.second]).tolist()
     shares = [round(whole - lead, 5) for lead in shortened]
     return Shares(list(zip(spans, shares, strict=True)), bias, whole - bias - sum(shares))
 
 
-def by_phrase(tokens: list[str], method: str, runner_up: str, shares: Shares, joint: str = " ") -> Json:
+def by_phrase(tokens: list[str], method: str, rivals: Rivals, shares: Shares, joint: str = " ") -> Json:
     """Return an explanation. Its `phrases`, `other_phrases`, `bias` and `together` add up to its `lead`."""
     totals: dict[tuple[int, int], float] = defaultdict(float)
     for span, share in shares.of_phrases:
@@ -104,7 +113,7 @@ def by_phrase(tokens: list[str], method: str, runner_up: str, shares: Shares, jo
         "tokens": [token.strip() for token in tokens],
         "unknown": [],
         "method": method,
-        "runner_up": runner_up,
+        **rivals.named,
         "phrases": [
             {"text": joint.join(tokens[start:end]).strip(), "start": start, "end": end, "weight": totals[start, end]}
             for start, end in spans[:_PHRASES_SHOWN]

@@ -56,6 +56,16 @@ def by_rule(probabilities: np.ndarray, rule: Mapping[str, Any]) -> np.ndarray:
     return sigmoid(bent * rule["slopes"] + rule["offsets"])
 
 
+def by_slope_and_shifts(probabilities: np.ndarray, rule: Mapping[str, Any]) -> np.ndarray:
+    """Calibrate the classes of one label, if there is a rule."""
+    return softmax(rule["slope"] * safe_logs(probabilities) + rule["shifts"])[0] if rule else probabilities
+
+
+def standings(calibrated: np.ndarray, rule: Mapping[str, Any]) -> np.ndarray:
+    """Return what the classes of one label are ranked by. The highest is the answer."""
+    return safe_logs(calibrated) + rule["offsets"] if rule else calibrated
+
+
 def together(outputs: Sequence[np.ndarray], weights: Sequence[float], form: str) -> np.ndarray:
     """Return the outputs of a saved model's parts as one. Without weights there is one part, which stays as it is."""
     if not weights:

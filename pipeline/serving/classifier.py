@@ -23,9 +23,9 @@ from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.models.plugins import saved_plugins_model
 from sentlab.pipeline.models.registry import built_in, entry_for, users_model
 from sentlab.pipeline.parsing.shapes import BY_RULE, GOLD, make_trees
-from sentlab.pipeline.portable.answers import Narrowing, predictions
+from sentlab.pipeline.portable.answers import Narrowing, predictions, unless_blank
 from sentlab.pipeline.portable.answers import Prediction as Prediction
-from sentlab.pipeline.portable.explanations import explain_by_omission
+from sentlab.pipeline.portable.explanations import Rivals, explain_by_omission
 from sentlab.pipeline.portable.inputs import as_checked_text, check_pair, in_batches
 from sentlab.pipeline.portable.pooling import together
 from sentlab.pipeline.portable.text.tokens import TOKENISERS
@@ -116,6 +116,11 @@ class Classifier:
         return bool(self.weights) and self.form.pools
 
     @property
+    def rule(self) -> Json:
+        """What calibrates each label and decides which are given, such as `offsets` or `thresholds`, if any."""
+        return self.about.get("rule", {})
+
+    @property
     def parts(self) -> tuple["Classifier", ...]:
         """Return the classifiers that each hold one trained model: an ensemble's members, or itself."""
         return self.members or (self,)
@@ -186,12 +191,12 @@ class Classifier:
         `Likelihood` from a language model, or a `Translation` from sequence-to-sequence.
 
         Args:
-            texts: A text, an iterable of them, a Series or a DataFrame. A missing cell is an empty text.
-                A tagger also takes lists of words in place of texts.
+            texts: A text, an iterable of them, a Series or a DataFrame. A missing cell is an empty text,
+                and an empty text gets no label. A tagger also takes lists of words in place of texts.
             text: A DataFrame's column of texts. Default: the one that it was trained on.
             pair: For a model of pairs: the second text, an iterable of them, or a DataFrame's column of them.
             min_confidence: Decline an answer whose probability is lower than this. Its `label` is then None.
-            top: Keep only so many of the `probabilities`, the likeliest first.
+            top: Keep only so many of the `probabilities`, the answer's and then the likeliest.
         """
         if isinstance(texts, str):
             return self.predict([texts], pair=None if pair is None else [pair], min_confidence=min_confidence, top=top)[
@@ -227,10 +232,10 @@ class Classifier:
         self, texts: Sequence[str], trees: Sequence[Tree | None] = (), pairs: Sequence[str] | None = None
     ) -> list[Any]:
         """Predict all the texts at once. A text's tree, if it comes with one, spares parsing it."""
-        return self._answers(self.probabilities(texts, trees, pairs))
+        return unless_blank(self._answers(self.probabilities(texts, trees, pairs)), texts, pairs)
 
     def _answers(self, rows: np.ndarray) -> list[Any]:
-        return predictions(rows, self.labels)
+        return predictions(rows, self.labels, self.rule)
 
     def probabilities(
         self, texts: Sequence[str], trees: Sequence[Tree | None] = (), pairs: Sequence[str] | None = None
@@ -240,7 +245,8 @@ class Classifier:
         return self._calibrated([part._uncalibrated(texts, trees, pairs) for part in self.parts])
 
     def _calibrated(self, outputs: list[np.ndarray]) -> np.ndarray:
-        return together(outputs, self.weights if self.form.pools else (), self.form.name)
+        weighted = together(outputs, self.weights if self.form.pools else (), self.form.name)
+        return self.form.calibrated(weighted, self.rule)
 
     def stream(self) -> TextStream:
         """Return a reader that takes one word at a time, through `push`. The model must be causal."""
@@ -283,20 +289,20 @@ class Classifier:
         narrow = self.narrowing(min_confidence, top).apply
         pairs = None if pair is None else [as_checked_text(pair, 2)]
         prediction = self.predict_batch([checked := as_checked_text(text, 1)], [tree], pairs)[0]
-        row = np.array([*prediction.probabilities.values()])
+        rivals = Rivals.among(prediction.probabilities, self.rule)
         if pairs or self.members or self.model.reads == "text":
             both = [checked, *(pairs or ())]
-            why = explain_by_omission(lambda a, b=None: self.probabilities(a, (), b), both, self.labels, row)
+            why = explain_by_omission(lambda a, b=None: self.probabilities(a, (), b), both, rivals)
             return narrow(prediction)._asdict() | why
         (weight,) = self.weights or (1.0,)
         with one_core(type(self.model)):
             if self.model.reads == "trees":
-                why = explain_tree(self._reader, self._trees([checked], [tree])[0], self.about["node_classes"], weight)
-                why["set_aside"] = set_aside(
-                    self.model.task.class_of_node_label, self.about["node_classes"], self.labels
-                )
+                classes = self.about["node_classes"]
+                rule = self.rule if classes == self.labels else {}
+                why = explain_tree(self._reader, self._trees([checked], [tree])[0], classes, weight, rule)
+                why["set_aside"] = set_aside(self.model.task.class_of_node_label, classes, self.labels)
             else:
-                why = explain_words(self._reader, checked, self.labels, row, weight)
+                why = explain_words(self._reader, checked, rivals, weight, self.rule)
         return narrow(prediction)._asdict() | why
 
     def _uncalibrated(

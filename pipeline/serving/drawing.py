@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from sentlab.pipeline.portable.web.drawing import (
     DECLINED,
     ROOTS_ONLY,
-    likeliest,
+    explained_label,
+    head_start,
     odds,
     other_shares,
     phrase_of,
@@ -52,6 +53,8 @@ def _answer_lines(why: Json) -> Iterator[str]:
         yield f"  Given: {printable(', '.join(why['labels'])) or 'no label'}"
     elif why["label"] is None:
         yield f"  {DECLINED}"
+    elif why["label"] != ranked[0][0]:
+        yield f"  Given: {printable(why['label'])}"
     if "tree" in why:
         yield from _tree_lines(why)
         if why["set_aside"]:
@@ -59,10 +62,13 @@ def _answer_lines(why: Json) -> Iterator[str]:
         if not why["phrases_were_labelled"]:
             yield f"  {ROOTS_ONLY}"
     else:
-        yield f"  What pushes it towards {likeliest(why)!r} (+) or towards {why['runner_up']!r} (-), in log-odds:"
+        label = explained_label(why)
+        yield f"  What pushes it towards {label!r} (+) or towards {why['runner_up']!r} (-), in log-odds:"
         yield from (f"  {phrase['weight']:+7.2f}  {printable(phrase_text(phrase))}" for phrase in why["phrases"])
         yield from (f"  {share:+7.2f}  ({name})" for name, share in other_shares(why))
         yield f"  {why['lead']:+7.2f}  in all: {odds(why['lead'])} {why['runner_up']!r}"
+        if said := head_start(why):
+            yield f"  {said}"
 
 
 def _tree_lines(why: Json) -> Iterator[str]:

@@ -5,25 +5,27 @@ from typing import Any
 import numpy as np
 
 from sentlab.pipeline.corpora.trees import NO_CHILD, Tree, unescaped
-from sentlab.pipeline.portable.explanations import Shares, by_phrase, first_two, omissions
+from sentlab.pipeline.portable.explanations import Rivals, Shares, by_phrase, omissions
+from sentlab.pipeline.portable.pooling import by_slope_and_shifts, standings
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.training.reading import Reader
 
 
-def explain_tree(reader: Reader, tree: Tree, node_classes: list[str], weight: float) -> Json:
+def explain_tree(reader: Reader, tree: Tree, node_classes: list[str], weight: float, rule: Json) -> Json:
     """Explain a tree model's answer by the class of each node, listing the leaves first and the root last."""
     model: Any = reader.model
     sentence = reader.from_parses([tree])
-    rows = (weight * model.logits_by_node(sentence).double()).softmax(1).numpy()
+    rows = by_slope_and_shifts((weight * model.logits_by_node(sentence).double()).softmax(1).numpy(), rule)
+    given = standings(rows, rule).argmax(axis=1)
     nodes = [
         {
             "start": start,
             "end": end,
             "children": [] if left == NO_CHILD else [left, right],
-            "label": node_classes[row.argmax()],
-            "probability": float(row.max()),
+            "label": node_classes[best],
+            "probability": float(row[best]),
         }
-        for (start, end), left, right, row in zip(tree.spans(), tree.left, tree.right, rows, strict=True)
+        for (start, end), left, right, row, best in zip(tree.spans(), tree.left, tree.right, rows, given, strict=True)
     ]
     tokens = list(map(unescaped, tree.leaves))
     return {
@@ -41,10 +43,10 @@ def set_aside(class_of_node_label: tuple[int, ...], node_classes: list[str], lab
     return [name for name, counts_as in zip(node_classes, class_of_node_label, strict=True) if counts_as < 0]
 
 
-def explain_words(reader: Reader, text: str, labels: list[str], probabilities: np.ndarray, weight: float) -> Json:
-    """Explain the answer of a model that reads tokens. Calibration multiplies every share by `weight`."""
+def explain_words(reader: Reader, text: str, rivals: Rivals, weight: float, rule: Json) -> Json:
+    """Explain the answer of a model that reads tokens. Calibration scales every share, and may shift the bias."""
     model: Any = reader.model
-    first, second = first_two(probabilities)
+    first, second = rivals.first, rivals.second
     sentence, tokens = reader.from_texts([text]), reader.tokenise(text)
     if hasattr(model, "windows_found"):
         found = model.windows_found(sentence)
@@ -59,11 +61,13 @@ def explain_words(reader: Reader, text: str, labels: list[str], probabilities: n
         return model.predict(reader.from_tokens([tokens[: span.start] + tokens[span.stop :] for span in spans]))
 
     if method == "omission":
-        shares = omissions(without, [range(len(tokens))], first, second)
+        shares = omissions(without, [range(len(tokens))], rivals)
     else:
         shares = Shares(parts, model.class_biases[first] - model.class_biases[second])
-    why = by_phrase(tokens, method, labels[second], shares.times(weight))
-    return why | {"unknown": _unknown(tokens, sentence.flat())}
+    shares = shares.times(weight * rule.get("slope", 1))
+    if rule:
+        shares = shares._replace(bias=shares.bias + rule["shifts"][first] - rule["shifts"][second])
+    return by_phrase(tokens, method, rivals, shares) | {"unknown": _unknown(tokens, sentence.flat())}
 
 
 def _unknown(tokens: list[str], words: np.ndarray) -> list[str]:

@@ -20,7 +20,6 @@ from sentlab.pipeline.portable.answers import (
 )
 from sentlab.pipeline.portable.explanations import explain_likeliest_label
 from sentlab.pipeline.portable.inputs import as_checked_text, check_pair, checked_words
-from sentlab.pipeline.portable.pooling import by_rule
 from sentlab.pipeline.portable.text.tokens import as_word, word_places
 from sentlab.pipeline.serving.classifier import Classifier
 from sentlab.pipeline.serving.inputs import sentences_in
@@ -37,13 +36,10 @@ class Labeller(Classifier):
 
     @property
     def thresholds(self) -> dict[str, float]:
-        return dict(zip(self.labels, self.about["rule"]["thresholds"], strict=True))
-
-    def _calibrated(self, outputs: list[np.ndarray]) -> np.ndarray:
-        return by_rule(super()._calibrated(outputs), self.about["rule"])
+        return dict(zip(self.labels, self.rule["thresholds"], strict=True))
 
     def _answers(self, rows: np.ndarray) -> list[Labelling]:
-        return labellings(rows, self.labels, self.about["rule"]["thresholds"])
+        return labellings(rows, self.labels, self.rule["thresholds"])
 
     def explain(self, text: str, tree: Tree | None = None, *, pair: str | None = None, **options: Any) -> Json:
         """Return what `predict` does, with the `phrases` that speak for and against the likeliest label."""

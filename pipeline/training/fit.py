@@ -137,13 +137,22 @@ class Fit:
             yield self.curve[-1]
         self.model.load_weights(self.best_weights)
 
+    @cached_property
+    def _on_dev(self) -> np.ndarray:
+        return self.model.predict(self.sentences.take(self.split.dev))
+
+    @cached_property
+    def rule(self) -> Json:
+        """What turns the trained model's outputs into answers, as its dev rows give it."""
+        return self.form.fit_rule(self._on_dev, self.sentences.labels[self.split.dev], self.spec.metric)
+
     def predictions(self) -> pa.Table:
         """Return the answers to each dev and test sentence. `row` is its place in the corpus."""
         form, metric, (_, dev_rows, test_rows) = self.form, self.spec.metric, self.split
         dev, test = self.sentences.take(dev_rows), self.sentences.take(test_rows)
-        on_dev, on_test = self.model.predict(dev), self.model.predict(test)
+        on_dev, on_test = self._on_dev, self.model.predict(test)
         as_read = self.dataset.sentences("tokens") if form.name == SEQ2SEQ else self.sentences
-        on_test_rows = form.answers(test_rows, test.labels, on_test, form.fit_rule(on_dev, dev.labels, metric))
+        on_test_rows = form.answers(test_rows, test.labels, on_test, self.rule)
         found = Predictions.joined([form.held_out_answers(dev_rows, dev.labels, on_dev, metric), on_test_rows])
         columns = {
             "split": pa.array([DEV] * len(dev) + [TEST] * len(test)).dictionary_encode(),

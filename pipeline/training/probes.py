@@ -54,7 +54,8 @@ def _shuffled(fit: Fit) -> Answers:
         shuffled = replace(
             shuffled, texts=np.array([" ".join(random.permutation(t.split())) for t in test.texts], object)
         )
-    yield SHUFFLED, fit.split.test, fit.model.predict(shuffled).argmax(axis=1) == test.labels
+    found = fit.form.answers(fit.split.test, test.labels, fit.model.predict(shuffled), fit.rule)
+    yield SHUFFLED, found.rows, found.right
 
 
 def _negation(fit: Fit, trees: list[tuple[int, Tree]]) -> Answers:

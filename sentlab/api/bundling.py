@@ -20,6 +20,7 @@ from sentlab.pipeline.forms.base import TAGS
 from sentlab.pipeline.forms.predictions import Predictions
 from sentlab.pipeline.plurals import counted
 from sentlab.pipeline.randomness import stream
+from sentlab.pipeline.seals import is_damaged
 from sentlab.pipeline.serving.bundling.checking import FEWEST_ROWS, Cost, Match, Trial, on_held_out_rows, on_new_rows
 from sentlab.pipeline.serving.bundling.folder import BUNDLE, write_bundle
 from sentlab.pipeline.serving.bundling.parts import require_bundlable
@@ -165,7 +166,7 @@ def _training_texts(classifier: Classifier) -> dict[int, Record]:
     if described["info"]["folds"] > 1:
         return _records(tested := results.test_rows(name), tested["row"].to_pylist())
     for path in home_of(results).prepared.glob("corpora/*/corpus.json"):
-        if read_json(path)["hash"] == described["hash"]:
+        if not is_damaged(path.parent) and read_json(path)["hash"] == described["hash"]:
             corpus = Corpus.load(path.parent)
             return _records(corpus.sentences.take(rows := corpus.final_rows()), rows.tolist())
     return {}

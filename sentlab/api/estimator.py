@@ -19,7 +19,7 @@ from sentlab.api.calls import AnyPath, Names, Plugins
 from sentlab.api.exporting import classifier_of
 from sentlab.api.fitting import choices_of
 from sentlab.api.frames import as_files
-from sentlab.api.retraining import epoch_and_weight, first_job, train_for
+from sentlab.api.retraining import epoch_weight_and_rule, first_job, train_for
 from sentlab.pipeline.analysis.arms import best_on_dev, own_arms
 from sentlab.pipeline.corpora.own.files import OwnFiles
 from sentlab.pipeline.corpora.own.labelled import are_read_as_written
@@ -28,9 +28,10 @@ from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.forms.base import LABEL
 from sentlab.pipeline.models.plugins import load_plugins
 from sentlab.pipeline.parsing.shapes import PARSED
+from sentlab.pipeline.portable.pooling import standings
 from sentlab.pipeline.runners.sweep import require_every_trial, train
 from sentlab.pipeline.serving.classifier import Classifier, load
-from sentlab.pipeline.serving.packing import as_classifier, calibrated
+from sentlab.pipeline.serving.packing import as_classifier, calibrated, with_rule
 from sentlab.pipeline.studies.datasets import Datasets
 from sentlab.pipeline.studies.parsers import parser_for
 from sentlab.pipeline.studies.preparation import prepare
@@ -56,7 +57,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         settings: Changes to the model's settings, such as `{"c": 0.3}`. A search can name one as `settings__c`.
         vectors: Word vectors. Default: any that are downloaded.
         encoder: A sentence encoder's name or folder, or "none". Default: one that suits the texts.
-        metric: What chooses the model and the epoch. Default: macro-F1 if the classes are imbalanced.
+        metric: What chooses the model, the epoch and the offsets. Default: macro-F1 if the classes are imbalanced.
         class_weights: Make every class count alike. Default: off with one model; otherwise dev decides.
         folds: Folds of the cross-validation that chooses among models.
         seeds: How often that is repeated.
@@ -113,7 +114,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         frame["group"] = "" if groups is None else column_or_1d(groups)
         models = list(dict.fromkeys(calls.as_list(self.model)))
         columns: Any = {"text": "text", "label": "label", "group": "group"}
-        options = {"folds": self.folds, "tokenised": self.tokenised, "task": LABEL}
+        options = {"folds": self.folds, "tokenised": self.tokenised, "task": LABEL, "merge_labels": False}
         with calls.python_call(set_keyword="settings"), TemporaryDirectory() as scratch:
             workspace = Workspace(Workspace.find().root, Path(scratch), calls.scratch())
             load_plugins(calls.plugin_paths(workspace, self.plugins))
@@ -140,9 +141,15 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         return np.array(rows).reshape(len(answers), len(names))
 
     def predict(self, X: Any) -> np.ndarray:
-        """Return the likeliest label of each text."""
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
+        """Return each text's label: the likeliest or, under macro-F1, the best once rare classes have their offsets.
+
+        scikit-learn needs a class for every row, so an empty text gets one too.
+        """
+        check_is_fitted(self)
+        model, places = self.classifier_, {name: place for place, name in enumerate(_names(self.classes_))}
+        rows = [list(answer.probabilities.values()) for answer in model.predict(_texts(X))]
+        best = standings(np.reshape(rows, (-1, len(model.labels))), model.rule).argmax(axis=1)
+        return self.classes_[[places[model.labels[number]] for number in best]]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -192,13 +199,14 @@ def _train_one(files: OwnFiles, choices: Choices, workspace: Workspace, seed: in
         Datasets(workspace),
     )
     job = replace(job, spec=TrialSpec(**job.spec.model_dump() | {"seed": seed}))
-    epochs, weight = epoch_and_weight(job, datasets)
+    epochs, weight, rule = epoch_weight_and_rule(job, datasets)
     model, training = train_for(epochs, job, datasets, all_data=True)
     corpus = job.spec.corpus
     parser = parser_for(corpus, workspace.sources) if job.spec.settings.get("trees") == PARSED else None
     provenance = {"arm": job.arm, "corpus": corpus, "hashes": job.spec.hashes, "training": training}
     provenance |= {"metric": job.spec.metric, "scores_of_the_arm": {}}
-    return calibrated(as_classifier(job.spec.model, model, recipe_for(corpus).info, parser, provenance), weight)
+    classifier = as_classifier(job.spec.model, model, recipe_for(corpus).info, parser, provenance)
+    return with_rule(calibrated(classifier, weight), rule)
 
 
 def _train_the_best(files: OwnFiles, choices: Choices, workspace: Workspace) -> Classifier:

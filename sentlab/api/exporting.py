@@ -70,8 +70,12 @@ def classifier_of(arm: OwnArm, datasets: Datasets, all_data: bool) -> Classifier
     if isinstance(arm, TrainedArm) and not arm.form.has_classes:
         return _uncalibrated(arm, datasets, all_data)
     if isinstance(arm, TrainedArm):
-        model = calibrated(_uncalibrated(arm, datasets, all_data), arm.blend.weights[0])
-        return with_rule(model, arm.blend.rule if all_data else _rule_of_its_trial(arm, model))
+        model = _uncalibrated(arm, datasets, all_data)
+        if all_data:
+            return with_rule(calibrated(model, arm.blend.weights[0]), arm.blend.rule)
+        # A trial's rule calibrates the outputs as they are.
+        rule = _rule_of_its_trial(arm, model)
+        return with_rule(calibrated(model, 1 if rule else arm.blend.weights[0]), rule)
     weights = {member: weight for member, weight in zip(arm.members, arm.blend.weights, strict=True) if weight}
     members = [_uncalibrated(member, datasets, all_data) for member in weights]
     first = members[0].about["provenance"]
@@ -83,8 +87,7 @@ def classifier_of(arm: OwnArm, datasets: Datasets, all_data: bool) -> Classifier
 def _rule_of_its_trial(arm: TrainedArm, model: Classifier) -> Json:
     """Return the rule by which this very model was scored."""
     trial = arm.results.outcomes.get(model.about["provenance"]["training"]["trial"], arm.choice.commonest[0])
-    dev = trial.predictions(DEV)
-    return arm.form.fit_rule(dev.probabilities, dev.labels, arm.metric)
+    return arm.blend.rule_of(trial.predictions(DEV))
 
 
 def _uncalibrated(arm: TrainedArm, datasets: Datasets, all_data: bool) -> Classifier:

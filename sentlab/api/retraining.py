@@ -11,7 +11,6 @@ from sentlab.pipeline.analysis.arms import TrainedArm
 from sentlab.pipeline.analysis.choosing.held_out import NO_ROWS
 from sentlab.pipeline.corpora.splits import Split, split_rows
 from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.metrics.calibration import fit_weights
 from sentlab.pipeline.models.base import Model
 from sentlab.pipeline.models.registry import entry_for
 from sentlab.pipeline.storage import Json
@@ -63,8 +62,8 @@ def train_for(epochs: int, job: Job, datasets: Datasets, all_data: bool) -> tupl
     return fit.model, facts | describe_machine(fit.model.task.device) | {"code": job.spec.hashes["code"]}
 
 
-def epoch_and_weight(job: Job, datasets: Datasets) -> tuple[int, float]:
-    """Return the best epoch and the calibrating weight, found on held-out folds of a cross-validated corpus.
+def epoch_weight_and_rule(job: Job, datasets: Datasets) -> tuple[int, float, Json]:
+    """Return the best epoch, the calibrating weight and the rule, found on held-out folds of a cross-validated corpus.
 
     A model with epochs is trained on only one split. For others, folds are added until they hold enough rows.
     """
@@ -78,7 +77,11 @@ def epoch_and_weight(job: Job, datasets: Datasets) -> tuple[int, float]:
                 list(fit.epochs())
                 answers.append(fit.model.predict(fit.sentences.take(rows)))
             epoch, held = fit.best_epoch, [*held, *rows]
-    return epoch, fit_weights([np.concatenate(answers)], labels[held])[0] if held else 1.0
+    if not held:
+        return epoch, 1.0, {}
+    form, outputs = corpus.info.task_form, [np.concatenate(answers)]
+    weights = form.fit_weights(outputs, labels[held])
+    return epoch, weights[0], form.fit_rule(form.pool(outputs, weights), labels[held], job.spec.metric)
 
 
 @contextmanager

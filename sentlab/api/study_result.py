@@ -168,7 +168,7 @@ def predictions_by_seed(
         yield inputs | {
             "label": form.named(found.labels),
             "prediction": form.named(found.predicted),
-            "probability": found.probabilities.max(axis=1).tolist() if has_probability else [None] * rows,
+            "probability": found.confidence.tolist() if has_probability else [None] * rows,
             "seed": [seed] * rows,
         }
 

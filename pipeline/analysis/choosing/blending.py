@@ -1,7 +1,7 @@
 """Weigh arms on their dev predictions: several for an ensemble, or one to calibrate it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -30,11 +30,28 @@ class Blend:
 
     @cached_property
     def rule(self) -> Json:
-        """The rule that all dev rows give, which a saved model has."""
+        """The rule of a saved model, from all held-out rows that it trains on. None is a test split's."""
+        if self.form.rule_takes_every_row and all(member.like_saved for member in self.members):
+            return self._rule([member.every_row() for member in self.members], self.weights)
+        return self.rule_of_dev
+
+    @cached_property
+    def rule_of_dev(self) -> Json:
+        """The rule that the chosen trials' dev rows give."""
         return self._rule(self._dev, self.weights)
 
-    def _rule(self, dev: Sequence[Predictions], weights: Sequence[float]) -> Json:
-        return self.form.fit_rule(self.form.pool([of.probabilities for of in dev], weights), dev[0].labels, self.metric)
+    def rule_of(self, held: Predictions) -> Json:
+        """Return the rule that these outputs give."""
+        return self.form.fit_rule(held.probabilities, held.labels, self._rule_metric)
+
+    def _rule(self, held: Sequence[Predictions], weights: Sequence[float]) -> Json:
+        return self.rule_of(replace(held[0], probabilities=self.form.pool([of.probabilities for of in held], weights)))
+
+    @cached_property
+    def _rule_metric(self) -> str:
+        """Trials from before offsets gave the likeliest class, as under accuracy. What is made of them does too."""
+        has_rules = any(member.dev[0].decided is not None for member in self.members)
+        return self.metric if has_rules else "accuracy"
 
     @cached_property
     def weights(self) -> list[float]:
@@ -62,7 +79,7 @@ class Blend:
             for part, weights in by_part:
                 places = np.isin(trials[0].rows, part)
                 probabilities[places] = self.form.pool([trial.probabilities[places] for trial in trials], weights)
-            dev.append(self.form.held_out_answers(trials[0].rows, trials[0].labels, probabilities, self.metric))
+            dev.append(self.form.held_out_answers(trials[0].rows, trials[0].labels, probabilities, self._rule_metric))
         for number, trials in enumerate(zip(*(member.test for member in self.members), strict=True)):
             # Under cross-validation, a fold's test rows are other folds' dev rows.
             weights = self._weights(trials[0].rows) if first.folds > 1 else self.weights

@@ -10,6 +10,7 @@ from sentlab.pipeline.forms.base import Form
 from sentlab.pipeline.forms.label import OneLabel
 from sentlab.pipeline.forms.predictions import Predictions
 from sentlab.pipeline.studies.results import Choice
+from sentlab.pipeline.training.outcome import Outcome
 
 NO_ROWS = np.array([], np.int64)
 
@@ -25,12 +26,26 @@ class HeldOut:
     flattery: float = 0.0
     form: Form = field(default_factory=OneLabel)
     voters: int | None = None  # how many of the first trials have a say in choices
+    # Those trials again, but all with the settings of a saved model. Class weights would change what offsets suit.
+    like_saved: list[Outcome] = field(default_factory=list)
 
     @staticmethod
     def of(choice: Choice) -> "HeldOut":
         dev, test = ([outcome.predictions(split) for outcome in choice.outcomes] for split in (DEV, TEST))
         flattery = fmean(outcome.dev_score for outcome in choice.voters) - choice.dev_score
-        return HeldOut(dev, test, len(choice.by_seed[0]), flattery, choice.outcomes[0].form, len(choice.voters))
+        first, voters = choice.outcomes[0], len(choice.voters)
+        saved = next(found for found in choice.candidates if found.settings == choice.commonest_settings)
+        like_saved = [Outcome(first.folder.with_name(trial)) for trial in saved.trials[:voters]]
+        return HeldOut(dev, test, len(choice.by_seed[0]), flattery, first.form, voters, like_saved)
+
+    def every_row(self) -> Predictions:
+        """Return `like_saved`'s outputs for each row that a saved model trains on, if it was ever held out.
+
+        A row comes once, or a few rows of a rare class would seem to be much evidence.
+        """
+        trials, split = (self.like_saved[: self.folds], TEST) if self.folds > 1 else (self.like_saved, DEV)
+        found = Predictions.joined([trial.predictions(split) for trial in trials])
+        return found.take(np.unique(found.rows, return_index=True)[1])
 
     def dev_score(self, metric: str, without: np.ndarray = NO_ROWS) -> float:
         """Return the trials' mean dev score, leaving out some rows of the corpus."""

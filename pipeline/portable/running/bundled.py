@@ -7,11 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from ..answers import Narrowing, labellings, places_between_spaces, predictions, refuse_narrowing, taggings
+from ..answers import (
+    Narrowing,
+    labellings,
+    places_between_spaces,
+    predictions,
+    refuse_narrowing,
+    taggings,
+    unless_blank,
+)
 from ..errors import SentlabError
-from ..explanations import explain_by_omission, explain_likeliest_label
-from ..inputs import as_checked_text, check_pair, checked_words, in_batches
-from ..pooling import by_rule, together
+from ..explanations import Rivals, explain_by_omission, explain_likeliest_label
+from ..inputs import as_checked_text, as_flat, check_pair, checked_words, in_batches
+from ..pooling import by_rule, by_slope_and_shifts, together
 from ..tasks import MULTI_LABEL, TAGS
 from ..text.tokens import as_word, word_places
 from .files import Files, Json
@@ -34,6 +42,7 @@ class Bundled:
         self.about: Json = files.about
         self.description: Json = self.about["description"]
         self.labels, self.task, self.paired = (self.description[key] for key in ("labels", "task", "paired"))
+        self.rule: Json = self.about["rule"] or {}
         self._parts = [(TEXT_PARTS | TAGGERS)[part["kind"]](part, files) for part in self.about["parts"]]
 
     def __deepcopy__(self, _: object) -> "Bundled":
@@ -53,7 +62,7 @@ class Bundled:
             texts: A text, or an iterable of them. A tagger also takes lists of words in place of texts.
             pair: For a model of pairs: the second text, or an iterable of them.
             min_confidence: Decline an answer whose probability is lower than this. Its `label` is then None.
-            top: Keep only so many of the `probabilities`, the likeliest first.
+            top: Keep only so many of the `probabilities`, the answer's and then the likeliest.
         """
         if isinstance(texts, str):
             pair = None if pair is None else [pair]
@@ -89,25 +98,24 @@ class Bundled:
         if self.task == MULTI_LABEL:
             why = explain_likeliest_label(self.probabilities, texts[0], self.labels, answer.probabilities)
         else:
-            why = explain_by_omission(
-                self.probabilities, texts, self.labels, np.array([*answer.probabilities.values()])
-            )
+            why = explain_by_omission(self.probabilities, texts, Rivals.among(answer.probabilities, self.rule))
         return narrow(answer)._asdict() | why
 
     def outputs(self, texts: list[str], pairs: list[str] | None = None) -> np.ndarray:
-        """Return its parts' outputs, pooled. Those of several labels have yet to be calibrated."""
+        """Return its parts' outputs, pooled. If it has a rule, that has yet to calibrate them."""
         return together([part.predict(texts, pairs) for part in self._parts], self.about["weights"], self.task)
 
     def probabilities(self, texts: list[str], pairs: list[str] | None = None) -> np.ndarray:
-        outputs = self.outputs(texts, pairs)
-        return by_rule(outputs, self.about["rule"]) if self.task == MULTI_LABEL else outputs
+        calibrate = by_rule if self.task == MULTI_LABEL else by_slope_and_shifts
+        return calibrate(self.outputs(texts, pairs), self.rule)
 
     def _answers(self, texts: list[Any], pairs: list[Any] | None = None) -> Sequence[Any]:
         if self.task == TAGS:
             return self._tagged(texts)
+        rows = self.probabilities(texts, pairs)
         if self.task == MULTI_LABEL:
-            return labellings(self.probabilities(texts), self.labels, self.about["rule"]["thresholds"])
-        return predictions(self.probabilities(texts, pairs), self.labels)
+            return unless_blank(labellings(rows, self.labels, self.rule["thresholds"]), texts, pairs)
+        return unless_blank(predictions(rows, self.labels, self.rule), texts, pairs)
 
     def _tagged(self, given: list[str | list[str]]) -> Sequence[Any]:
         (tagger,) = self._parts
@@ -127,4 +135,4 @@ def _listed(texts: Any) -> Iterable[Any]:
     # Going through any of these would give its letters or its columns' names, and those would get answers.
     if isinstance(texts, str | Mapping) or hasattr(texts, "columns"):
         raise SentlabError(f"give a list of texts, or one column of a table, and not a {type(texts).__name__}")
-    return texts
+    return as_flat(texts)

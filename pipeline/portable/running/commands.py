@@ -70,7 +70,7 @@ def serve(folder: Path) -> None:
 def _parser(description: str) -> ArgumentParser:
     parser = ArgumentParser(description=description)
     parser.add_argument("--min-confidence", type=float, metavar="P", help="Decline an answer that is less likely.")
-    parser.add_argument("--top", type=int, metavar="K", help="Give only the K likeliest labels.")
+    parser.add_argument("--top", type=int, metavar="K", help="Give only K labels: the answer and the next likeliest.")
     parser.add_argument("--threads", type=int, metavar="N", help="Default: one for each core, up to 8.")
     return parser
 

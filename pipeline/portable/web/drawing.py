@@ -13,6 +13,7 @@ Json = dict[str, Any]
 
 ROOTS_ONLY = "The model learnt from whole sentences alone, so the labels below the root are untested."
 DECLINED = "No answer: the model is not sure enough."
+BLANK = "No answer: there is no text."
 END = "</s>"
 
 _CELL, _GAP, _LEVEL, _MARGIN, _NARROWEST_LEAF = 7.6, 10, 32, 20, 34
@@ -96,7 +97,7 @@ def shown_labels(why: Json, count: int) -> tuple[list[tuple[str, float]], int, f
     """Return the labels that matter, the number of the others, and the probability that is left for those."""
     ranked = sorted(why["probabilities"].items(), key=lambda item: -item[1])
     likely = {label for label, share in ranked[:_MOST_LABELS] if share >= _LEAST_SHOWN or count <= _MOST_LABELS}
-    kept = likely | set(why.get("labels", ())) | {label for label, _ in ranked[:2]}
+    kept = likely | {*why.get("labels", ()), why.get("label"), why.get("chosen")} | {label for label, _ in ranked[:2]}
     shown = [(label, share) for label, share in ranked if label in kept]
     return shown, count - len(shown), max(0.0, 1 - sum(share for _, share in shown))
 
@@ -156,9 +157,16 @@ def phrase_of(why: Json, node: Json) -> str:
     return " ".join(words if len(words) <= 12 else [*words[:6], "...", *words[-5:]])
 
 
-def likeliest(why: Json) -> str:
+def explained_label(why: Json) -> str:
     """Return the label that an explanation is about, even if the answer was declined."""
-    return str(max(why["probabilities"], key=why["probabilities"].get))
+    return str(why.get("chosen") or max(why["probabilities"], key=why["probabilities"].get))
+
+
+def head_start(why: Json) -> str:
+    """Say what lead is enough, if offsets make that other than zero."""
+    if abs(needed := why.get("lead_needed", 0)) < 0.005:
+        return ""
+    return f"The rarer label has a head start, so that its texts are found: a total over {needed:+.2f} is enough."
 
 
 def phrase_text(phrase: Json) -> str:

@@ -111,7 +111,7 @@ def on_held_out_rows(classifier: Classifier, rows: Sequence[Record], held_out: P
     It is too sure of those for rounding to show. So the change that rounding makes to its scores is added to the
     scores that the rows got while they were held out.
     """
-    form, rule = classifier.form, classifier.about.get("rule", {})
+    form, rule = classifier.form, classifier.rule
     texts, pairs = [row.text for row in rows], [row.pair for row in rows] if classifier.paired else None
 
     def answers(exact: Bundled, rounded: Bundled) -> tuple[Form, Predictions, Predictions]:

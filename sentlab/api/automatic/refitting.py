@@ -45,7 +45,7 @@ class Refits:
             for share in _SHARES:
                 part = np.sort(order[: round(share * len(order))])
                 if len(part) >= _FEWEST_ROWS and len(set(self._labels[part])) > 1:
-                    answers[share].append(self._answers(part, whole.rows))
+                    answers[share].append(self._as_a_trial_would(part, held.dev[trial].rows, whole.rows, metric))
                     sizes[share].append(len(part))
             if sum(len(part.rows) for part in answers[1]) >= _ROWS_TO_SCORE:
                 break
@@ -87,6 +87,15 @@ class Refits:
             count = np.count_nonzero(inside := self._labels[rows] == label)
             places[inside] = (random.permutation(count) + random.random()) / count
         return rows[np.argsort(places)]
+
+    def _as_a_trial_would(self, train: np.ndarray, dev: np.ndarray, held: np.ndarray, metric: str) -> Predictions:
+        """Answer the `held` rows, which may be the dev rows, by rules that are fitted on other dev rows."""
+        form, found = self.arm.form, self._answers(train, np.union1d(dev, held))
+        on_dev, on_held = (found.take(np.searchsorted(found.rows, rows)) for rows in (dev, held))
+        if np.array_equal(dev, held):
+            return form.held_out_answers(held, on_held.labels, on_held.probabilities, metric)
+        rule = form.fit_rule(on_dev.probabilities, on_dev.labels, metric)
+        return form.answers(held, on_held.labels, on_held.probabilities, rule)
 
     def _answers(self, train: np.ndarray, held: np.ndarray) -> Predictions:
         with fitting(self._job, self.datasets, Split(train, NO_ROWS, NO_ROWS)) as fit:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from statistics import fmean
 
 import numpy as np
 
@@ -11,12 +12,12 @@ from sentlab.api.automatic.suspects import as_mistakes, count_suspects, errors, 
 from sentlab.pipeline.analysis.arms import OwnArm, TrainedArm
 from sentlab.pipeline.analysis.assessment import SUSPECTS, Growth, Mistake, Threshold
 from sentlab.pipeline.corpora.own.reading import OwnCorpus
+from sentlab.pipeline.forms.base import Form
 from sentlab.pipeline.forms.multi_label import SeveralLabels
 from sentlab.pipeline.forms.predictions import Predictions
 from sentlab.pipeline.forms.tags import Span, Tags
-from sentlab.pipeline.metrics.calibration import calibration_error, fit_weights
+from sentlab.pipeline.metrics.calibration import calibration_error
 from sentlab.pipeline.models.registry import entry_for
-from sentlab.pipeline.portable.pooling import pooled
 from sentlab.pipeline.studies.datasets import Datasets
 
 _CONFIDENCES = (0.0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
@@ -70,24 +71,26 @@ class Reviewer:
         held = mean_by_row(self._calibrated(Predictions.joined(self._held_out(self.winner))))
         if (notes := self._coverage(len(held.rows))) and refits:
             held, notes = refits.every_row(), []
-            held = replace(
-                held, probabilities=pooled([held.probabilities], fit_weights([held.probabilities], held.labels))
-            )
-        everything = Predictions.joined(answers)
+            held = _calibrated_on_themselves(held, self.winner.form, self.winner.metric)
+        # The rows that the score counts, so that these figures agree with it.
+        places = self.winner.results.counted_places(self.winner.corpus)
+        counted = answers if places is None else [seed.take(places) for seed in answers]
+        everything = Predictions.joined(counted)
         return Review(
             errors(answers[0], self.own),
             suspects(held, self.own),
             count_suspects(held),
             notes,
-            float(np.mean([calibration_error(seed.probabilities, seed.labels) for seed in answers])),
+            fmean(calibration_error(seed.probabilities, seed.labels, given=seed.predicted) for seed in counted),
             [_threshold(everything, confidence) for confidence in _CONFIDENCES],
             refits.growth(self.winner.metric) if refits else None,
         )
 
     def _calibrated(self, found: Predictions) -> Predictions:
-        if not isinstance(self.winner, TrainedArm):
-            return found  # an ensemble's weights calibrate it
-        return replace(found, probabilities=pooled([found.probabilities], self.winner.blend.weights))
+        blend, outputs = self.winner.blend, found.probabilities
+        if isinstance(self.winner, TrainedArm):  # an ensemble's outputs are weighted already
+            outputs = blend.form.pool([outputs], blend.weights)
+        return replace(found, probabilities=blend.form.calibrated(outputs, blend.rule_of_dev), decided=found.predicted)
 
     def _quick_arm(self) -> TrainedArm | None:
         """Return the winner or, if it trains in epochs or is an ensemble, the best arm that trains in one pass."""
@@ -148,6 +151,11 @@ class Reviewer:
         return Review(listed(tested), doubtful, likely, self._coverage(len(held.rows)))
 
 
+def _calibrated_on_themselves(found: Predictions, form: Form, metric: str) -> Predictions:
+    outputs = form.pool([found.probabilities], form.fit_weights([found.probabilities], found.labels))
+    return replace(found, probabilities=form.calibrated(outputs, form.fit_rule(outputs, found.labels, metric)))
+
+
 def _reads_context(arm: TrainedArm) -> bool:
     kind = entry_for(arm.row.model).model
     return kind.traits_with(kind.Settings(**arm.choice.commonest_settings)).order_sensitive
@@ -162,6 +170,6 @@ def _in_words(spans: Sequence[Span], words: list[str]) -> str:
 
 
 def _threshold(found: Predictions, confidence: float) -> Threshold:
-    answered = found.probabilities.max(axis=1) >= confidence
+    answered = found.confidence >= confidence
     right = float(found.right[answered].mean()) if answered.any() else None
     return Threshold(confidence=confidence, answered=float(answered.mean()), right=right)

@@ -23,7 +23,7 @@ _CONFIDENCE_OF_A_SUSPECT, _ODDS_OF_A_SUSPECT = 0.8, 10
 def errors(found: Predictions, own: OwnCorpus) -> list[Mistake]:
     """Return the wrong answers, the most confident first."""
     wrong = found.take(~found.right)
-    return _mistakes(wrong.take(np.argsort(-wrong.probabilities.max(axis=1), kind="stable")), own)
+    return _mistakes(wrong.take(np.argsort(-wrong.confidence, kind="stable")), own)
 
 
 def suspects(found: Predictions, own: OwnCorpus) -> list[Mistake]:
@@ -52,9 +52,7 @@ def mean_by_row(found: Predictions) -> Predictions:
 
 def _mistakes(wrong: Predictions, own: OwnCorpus) -> list[Mistake]:
     labels = [own.rows[row].label for row in wrong.rows]
-    return as_mistakes(
-        own, wrong.rows, labels, own.corpus.info.task_form.named(wrong.predicted), wrong.probabilities.max(axis=1)
-    )
+    return as_mistakes(own, wrong.rows, labels, own.corpus.info.task_form.named(wrong.predicted), wrong.confidence)
 
 
 def as_mistakes(
