@@ -153,7 +153,7 @@ def test_a_bundle_answers_as_it_did_by_its_own_script(home, folder):
 def test_a_new_bundle_replaces_an_old_one_and_keeps_it(home, tmp_path):
     old = home / "work/bundles/tags-crf"
     sentlab.bundle(home / "work/models/tags-commonest-tag", shutil.copytree(old, tmp_path / "bundle"))
-    assert (tmp_path / "bundle/earlier/1/bundle.json").read_bytes() == (old / "bundle.json").read_bytes()
+    assert (tmp_path / "bundle.earlier/1/bundle.json").read_bytes() == (old / "bundle.json").read_bytes()
 
 
 @pytest.mark.parametrize("folder", RESULTS)

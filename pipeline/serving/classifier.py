@@ -128,7 +128,7 @@ class Classifier:
     def save(self, folder: str | PathLike[str]) -> None:
         """Write a folder that `sentlab.load` and the commands open.
 
-        It may be new, empty or an earlier model, which is then kept in its `earlier/`.
+        It may be new, empty or an earlier model, which is then kept beside it, in `FOLDER.earlier/`.
         """
         with rewriting(Path(folder).expanduser(), SAVED_MODEL, keep_earlier=True) as draft:
             self.write_into(draft.folder)
@@ -144,7 +144,7 @@ class Classifier:
         for number, member in enumerate(self.members):
             member._write(member_folder(folder, number))
         if not self.members:
-            save_model(folder, self.family, self.model, tuple(self.labels))
+            save_model(folder, self.family, self.model, tuple(self.labels), to_ship=True)
         write_description(folder, self.about | {"built_in": self._is_built_in()}, self.weights)
         if self.parser:
             self.parser.save(folder / PARSER)

@@ -21,6 +21,7 @@ _OF_AN_ENCODER = ("*config*.json", "modules.json", "tokenizer.json", "model.safe
 SAVED_MODEL = Layout(
     holds="a saved model",
     marker=DESCRIPTION,
+    is_shipped=True,
     names=(*_ONE_MODEL, MLMODEL),
     newer_names=(
         *(PYTHON_ENV, CONDA_ENV, REQUIREMENTS, f"{WHEELS}/sentlab-*.whl"),

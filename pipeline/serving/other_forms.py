@@ -1,7 +1,6 @@
 """Saved models whose answer is not one label: several labels, or a tag for each word."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -84,16 +83,12 @@ class Tagger(WithoutProbabilities):
     def explain(self, text: str, tree: Tree | None = None, *, pair: str | None = None, **options: Any) -> Json:
         """Return what `predict` does, with the words that its training rows lacked."""
         answer = self.predict([text], pair=pair, **options)[0]
-        unknown = (word for word in answer.tokens if as_word(word) not in self._known)
+        unknown = (word for word in answer.tokens if as_word(word) not in self._reader.known)
         return answer._asdict() | {"unknown": list(dict.fromkeys(unknown))}
-
-    @cached_property
-    def _known(self) -> frozenset[str]:
-        return frozenset(self.model.task.words)
 
     def cut(self, text: str) -> list[tuple[int, int]]:
         """Return where each word of a text starts and ends."""
-        return word_places(text, self.about["tokeniser"], self._known)
+        return word_places(text, self.about["tokeniser"], self._reader.known)
 
     def _records_in(self, texts: Any, text: Hashable, pair: Any) -> Iterator[Record]:
         check_pair(pair, self.paired)

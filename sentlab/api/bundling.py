@@ -72,7 +72,7 @@ def bundle(
 
     Args:
         model: A model, or its folder.
-        out: A new or empty folder, or an earlier bundle, which is then kept in its `earlier/`.
+        out: A new or empty folder, or an earlier bundle, which is then kept beside it, in `OUT.earlier/`.
         check: A file of labelled rows that the model has not seen, to try 8-bit weights on.
             Default: rows that `fit` held out, if the model is still in `fit`'s folder.
         eight_bit: Let an encoder have 8-bit weights, if at least 98% of the answers to those rows stay the same and

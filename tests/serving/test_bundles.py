@@ -46,7 +46,7 @@ NEW = ["The PLOT was lovely!", "", "zzz", "awful cast, " * 40, "Anna  met Dr. Bo
 # In place of a new environment: all but the standard library and these fails to import.
 ONLY_REQUIREMENTS = """
 import sys
-ALLOWED = {"numpy", "regex", "flask", "waitress", "onnxruntime", "tokenizers", "pycrfsuite", "portable", "predict"}
+ALLOWED = {"numpy", "regex", "flask", "waitress", "onnxruntime", "tokenizers", "portable", "predict"}
 ALLOWED |= {"werkzeug", "jinja2", "markupsafe", "itsdangerous", "click", "blinker", *sys.stdlib_module_names}
 class Refuse:
     def find_spec(self, name, *_):

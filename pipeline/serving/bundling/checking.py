@@ -151,7 +151,7 @@ def require_match(classifier: Classifier, bundled: Bundled, real: Sequence[Recor
 
 def _made_up_texts(classifier: Classifier) -> list[str]:
     """Return texts of the model's own words, so that there is a check even with no data at hand."""
-    words, random = classifier.parts[0].model.task.words, stream(0, "texts to check a bundle on")
+    words, random = classifier.parts[0]._reader.some_words(), stream(0, "texts to check a bundle on")
     lengths = [*random.integers(1, 30, _MADE_UP_TEXTS), _WORDS_OF_A_LONG_TEXT]
     return [
         " ".join(words[n] for n in random.integers(len(words), size=length))[:_MOST_CHARACTERS] for length in lengths

@@ -29,6 +29,7 @@ _ALWAYS_NEEDED = {"flask", "numpy", "regex", "waitress"}
 BUNDLE = Layout(
     holds="a bundle",
     marker=DESCRIPTION,
+    is_shipped=True,
     names=(DESCRIPTION, CARD, _REQUIREMENTS, _DOCKERFILE, *_SCRIPTS, f"{WEIGHTS}/*.*", f"{_CODE}/**/*.py"),
 )
 
