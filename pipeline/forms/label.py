@@ -12,7 +12,7 @@ from sentlab.pipeline.forms.base import LABEL, Form
 from sentlab.pipeline.forms.predictions import Predictions
 from sentlab.pipeline.metrics.calibration import fit_weights, mean_lead
 from sentlab.pipeline.metrics.offsets import best_offsets, fit_slope_and_shifts
-from sentlab.pipeline.metrics.scores import LABEL_METRICS, Cases, Score
+from sentlab.pipeline.metrics.scores import LABEL_METRICS, Cases, Score, accuracy, macro_f1
 from sentlab.pipeline.portable.pooling import by_slope_and_shifts, pooled, standings
 from sentlab.pipeline.storage import Json
 
@@ -67,7 +67,8 @@ class OneLabel(Form):
         return Cases(places, found.labels, found.right), Cases(places, found.predicted, found.right)
 
     def scores(self, found: Predictions) -> dict[str, Score]:
-        return {name: metric(found.labels, found.predicted) for name, metric in LABEL_METRICS.items()}
+        both = found.labels, found.predicted
+        return {"accuracy": accuracy(*both), "macro_f1": macro_f1(*both, len(self.classes))}
 
     def chance(self, targets: np.ndarray, metric: str) -> float:
         counts = np.unique(targets, return_counts=True)[1]

@@ -66,7 +66,7 @@ class SeveralLabels(Form):
 
     def scores(self, found: Predictions) -> dict[str, Score]:
         cases, rows = self.cases(found), len(found.rows)
-        return {"macro_f1": f1_by_kind(*cases, rows), "micro_f1": f1_of_all(*cases, rows)}
+        return {"macro_f1": f1_by_kind(*cases, rows, len(self.classes)), "micro_f1": f1_of_all(*cases, rows)}
 
     def chance(self, targets: np.ndarray, metric: str) -> float:
         """Return the score of the best set of labels to give to every text."""
