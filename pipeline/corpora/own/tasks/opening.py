@@ -60,7 +60,7 @@ def _check_options(wanted: Wanted) -> None:
 
 def _decoded(path: Path, wanted: Wanted) -> Records:
     """Settle each file's encoding once, since that may take reading the whole of it."""
-    targets, encodings = wanted.target_file if wanted.labelled else None, {}
+    targets, encodings = wanted.target_file if wanted.labelled else None, dict[Path, str]()
     for file in filter(None, (path, targets)):
         require_file(file)
         encodings |= {file: encoding_of(file, wanted.encoding)} if is_text(file) else {}
