@@ -45,6 +45,7 @@ def test_two_columns_that_could_be_the_label_are_asked_about(tmp_path, columns):
         ("sentiment", {"product": ["lamp", "kettle"]}),
         ("category", {"author_id": [7, 8], "user": ["al", "bo"], "when": DATES, "split": ["train", "test"]}),
         ("category", {"category_id": [0, 1, 2], "part": ["train", "dev"], "shop": ["only"]}),
+        ("category", {"reply": ["we are sorry to hear that", "thank you for the kind words"]}),
         ("mood", {"split": ["train", "test"], "date": DATES, "doc_id": ["a", "b"]}),
     ],
 )
@@ -115,6 +116,13 @@ def test_decimal_ratings_are_refused_unless_they_are_said_to_be_classes(tmp_path
     with pytest.raises(SentlabError, match="'rating' are decimal numbers"):
         read(path)
     assert len(read(path, task="label")[0].info.classes) == 28
+
+
+def test_a_row_of_totals_and_a_wide_digit_make_no_class(tmp_path):
+    path = table(tmp_path, rating=[1, 1, 2, "１"])
+    written(path, path.read_text("utf-8") + "Total,75\n")
+    assert read(path, merge_labels=True)[0].info.classes == ("1", "2")
+    assert "being a row of totals" in problems(path, merge_labels=True)
 
 
 def test_half_stars_are_classes(tmp_path):

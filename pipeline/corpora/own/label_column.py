@@ -13,7 +13,7 @@ _ORIGIN = re.compile(
     r"(?:\w+ )?(?:author|user|username|speaker|thread|keyword|location|country|lang|language|source|url|file|count)"
     r"(?: name)?"
 )
-_MOST_NAMES, _MOST_NUMBERS = 30, 10  # of a column that looks like classes
+_MOST_NAMES, _MOST_NUMBERS, _MOST_WORDS = 30, 10, 4  # of a column that looks like classes
 
 
 def named_as_labels(sample: Sample, free: list[int], has_classes: bool) -> list[int]:
@@ -36,6 +36,8 @@ def _is_a_rival(sample: Sample, place: int, named: int) -> bool:
     cells, name = [cell for cell in sample.values[place] if not may_be_missing(cell)], sample.names[place]
     if not name or name in NAMES["text"] or _ORIGIN.fullmatch(name) or not looks_like_labels(cells):
         return False
+    if sum(len(cell.split()) for cell in cells) > _MOST_WORDS * len(cells):
+        return False  # texts that repeat
     ours, theirs = set(sample.values[named]), set(sample.values[place])
     if len({(row[named], row[place]) for row in sample.body if row[named].strip()}) == len(ours) == len(theirs):
         return False  # the same classes, as names and as numbers

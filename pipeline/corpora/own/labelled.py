@@ -10,6 +10,7 @@ from sentlab.pipeline.corpora.own.labels import (
     FASTTEXT_PREFIX,
     are_measurements,
     essence,
+    is_number,
     labels_in,
     list_in,
     loosely,
@@ -145,6 +146,9 @@ def read_labelled(path: Path, wanted: Wanted) -> LabelledFile:
                 f"{path} has over {MOST_CLASSES:,} labels, which is the limit; "
                 "if that is the wrong column, name another with --label" + (_IF_JOINED if source.task == LABEL else "")
             )
+    if source.task == LABEL and rows and _is_a_total(rows[-1], rows[:-1]):
+        left_out["being a row of totals"].append(rows[-1].place)
+        classes.remove(rows.pop().label)
     if source.task in (LABEL, MULTI_LABEL) and (missing := _missing(classes, source, wanted)):
         rows, classes = list(_without(missing, rows, source)), classes - missing
     if source.task == TAGS:
@@ -158,6 +162,11 @@ def read_labelled(path: Path, wanted: Wanted) -> LabelledFile:
         kind = NoLabels if NO_LABEL in left_out or rows else SentlabError
         raise kind(f"{path} has no row with both a text and a label{reasons}")
     return LabelledFile(path, source, rows, dict(left_out))
+
+
+def _is_a_total(last: Record, others: list[Record]) -> bool:
+    is_named = last.text.strip(" :").casefold() in ("total", "totals", "grand total", "sum", "average")
+    return is_named and is_number(last.label) and all(row.label != last.label for row in others)
 
 
 def _missing(labels: set[str], source: Records, wanted: Wanted) -> set[str]:

@@ -19,6 +19,7 @@ _NUMPY_LIST = re.compile(rf"\[\s*+(?:(?:{_ITEM.pattern})(?:\s++|(?=\])))++\]")
 # numpy 2 writes np.int64(1), np.str_('a') and np.True_ for the items of a Python list.
 _NUMPY_ITEM = re.compile(rf"""np\.\w+\(({_ITEM.pattern}|[\w.+-]+)\)|np\.(True|False)_|({_ITEM.pattern})""")
 _NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
+_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # as Chinese and Japanese keyboards type ASCII
 _MOST_STEPS, _MOST_HALF_STEPS = 10, 21  # of a scale whose points are classes
 
 # As R, pandas, databases and people write that there is no value.
@@ -94,7 +95,8 @@ def unified(labels: Iterable[str]) -> dict[str, str]:
 
 
 def loosely(label: str) -> str:
-    """Return a label without its case and spaces, except those that part two numbers."""
+    """Return a label without its case, its letters' width, and its spaces, except those that part two numbers."""
+    label = label.translate(_NARROW)
     return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(essence(label.strip()).casefold().split()))
 
 

@@ -43,7 +43,7 @@ def _whole_json(path: Path, encoding: str) -> list[Json] | None:
         parts.append(line)
         if (size := size + len(line.lstrip())) > LONGEST_JSON:
             raise SentlabError(
-                f"{path} has over {LONGEST_JSON:,} characters; save it as JSON Lines, which has no limit"
+                f"{path} has over {LONGEST_JSON:,} characters; save it as JSON Lines, which may be larger"
             )
     try:
         records = _objects_in(_DECODER.decode("".join(parts))) if size else []

@@ -1,6 +1,5 @@
 """What may be wrong with the rows of each task, though they can be read."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -21,7 +20,6 @@ from sentlab.pipeline.portable.text.spans import OUTSIDE
 
 _SELDOM = 50  # one row in so many
 _WORDS_IN_A_PARAGRAPH, _UNEVEN = 100, 2.5
-_OTHER_SCHEME = re.compile(r"[bies][-_].+|.+[-_][BIES]")
 
 
 def task_problems(own: OwnCorpus) -> Iterator[Problem]:
@@ -176,7 +174,7 @@ def _unread_spans(own: OwnCorpus, form: Tags) -> Iterator[Problem]:
     counts = form.counts(own.corpus.targets)
     outside = sum(count for tag, count in zip(form.classes, counts, strict=True) if tag.upper() == OUTSIDE)
     others = [tag for tag in form.classes if tag.upper() != OUTSIDE]
-    if others and (2 * outside > counts.sum() or all(map(_OTHER_SCHEME.fullmatch, others))):
+    if others and 2 * outside > counts.sum():
         what = (
             f"Tags such as {others[0]!r} do not begin with B- or I-, so they are scored word by word, where finding "
             f"nothing scores {outside / counts.sum():.0%}."

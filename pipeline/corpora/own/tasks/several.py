@@ -136,7 +136,9 @@ def flag_records(table: Table, sample: Sample, wanted: Wanted) -> Records | None
         cells = {place: (record.cells or [])[place].strip().lower() for place in flags}
         if set(cells.values()) <= _WITHHELD:
             return record._replace(flaw=NO_LABEL)
-        if any(may_be_missing(cell) or (not cell and place in spelt_out) for place, cell in cells.items()):
+        if any(
+            may_be_missing(cell.removeprefix("#")) or (not cell and place in spelt_out) for place, cell in cells.items()
+        ):
             return record._replace(flaw=UNKNOWN_FLAG)
         if "" in cells.values():
             source.account.doubts[EMPTY_FLAG].append(record.place)
