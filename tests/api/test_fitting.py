@@ -118,7 +118,7 @@ def test_bad_input_is_refused_in_pythons_terms(here, frame, keywords, message):
         ([1, 0, None, 1], {"0": 1, "1": 2}),
         (pd.Series([1, 0, None, 1]).astype("category"), {"0": 1, "1": 2}),
         (pd.array([True, False, pd.NA, True]), {"False": 1, "True": 2}),
-        (pd.Categorical(["01", "1", np.nan, "NA"]), {"01": 1, "1": 1, "NA": 1}),
+        (pd.Categorical(["01", "1", np.nan, "none"]), {"01": 1, "1": 1, "none": 1}),
     ],
 )
 @pytest.mark.parametrize("columns", [("text", "label"), (0, 1), (1, 0)])
