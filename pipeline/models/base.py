@@ -186,12 +186,15 @@ class Model(ABC):
     # Roughly the microseconds that a core needs per training word and epoch, so that long trials can start first.
     slowness: ClassVar[float] = 1
     causal_with: ClassVar[str] = ""
-    # A sentence for those who would share it, if it holds more of its training rows than their words.
-    also_holds: ClassVar[str] = ""
 
     def __init__(self, settings: Any, task: Task) -> None:
         self.settings = settings
         self.task = task
+
+    @property
+    def keeps_rows(self) -> bool:
+        """Whether its training rows can be read back from its weights."""
+        return False
 
     @classmethod
     def tasks(cls) -> tuple[str, ...]:

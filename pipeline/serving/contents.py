@@ -14,6 +14,7 @@ _HASHES = (
 _SPELT = "It holds its vocabulary: the words of its training rows, spelt out."
 _WRITES = "It generates text, so it holds its vocabulary, spelt out, and may repeat passages of its training rows."
 _OLDER = "As an earlier sentlab saved it, it spells the words of its training rows; its bundle holds only hashes."
+_ROWS = "It also holds every training row, whole or in pieces that fit together."
 _PARSER = "Its parser spells the words of the trees that it learnt from."
 
 
@@ -22,8 +23,8 @@ def what_it_holds(classifier: Any, in_a_bundle: bool = False) -> str:
     parts = classifier.parts
     kinds = {_kind(part.model, is_stored=classifier.folder is not None and not in_a_bundle) for part in parts}
     worst = next(kind for kind in (_WRITES, _SPELT, _OLDER, _HASHES, _NO_WORDS) if kind in kinds)
-    more = [part.model.also_holds for part in parts] + [_PARSER for part in parts if part.parser]
-    return " ".join(dict.fromkeys(filter(None, [worst, *more])))
+    more = [_ROWS for part in parts if part.model.keeps_rows] + [_PARSER for part in parts if part.parser]
+    return " ".join(dict.fromkeys([worst, *more]))
 
 
 def _kind(model: Any, is_stored: bool) -> str:

@@ -114,7 +114,7 @@ def log_points(experiment: Experiment, study: Study) -> None:
                 continue
             experiment.client.delete_run(earlier[point.trial].info.run_id)
         name = " ".join([f"{row.arm} on {row.corpus}", *assignments(point.values)])
-        tags = {NOTE: experiment.reason(point.reason) if point.state == "failed" else point.reason}
+        tags = {NOTE: experiment.reason(point.reason or "") if point.state == "failed" else point.reason}
         run = experiment.create("point", point.trial, name, tags, time.time())
         scores = [MetricPoint(f"dev_{row.metric}", point.score_by(row.metric)), *curve_points(point.curve, row.metric)]
         experiment.log(run, scores, point.values | {"corpus": row.corpus, "arm": row.arm, "model": row.model})

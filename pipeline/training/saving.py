@@ -40,7 +40,7 @@ def save_model(folder: Path, family: str, model: Model, classes: tuple[str, ...]
     folder.mkdir(parents=True, exist_ok=True)
     save_file(model.weights(), folder / "weights.safetensors")
     write_table(folder / "words.arrow", pa.table({"hash": hashed.hashes} if hashed else {"word": words}))
-    if to_ship and model.also_holds:
+    if to_ship and model.keeps_rows:
         hide_from_git(folder)
     description = {
         "model": family,

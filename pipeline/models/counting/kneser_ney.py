@@ -25,7 +25,10 @@ class KneserNey(CountingModel):
     Settings = KneserNeySettings
     serves = (LM,)
     uses_torch = False
-    also_holds = "It also holds its rows' n-grams, from which whole rows can be pieced together."
+
+    @property
+    def keeps_rows(self) -> bool:
+        return self.settings.order > 1
 
     @classmethod
     def traits_with(cls, settings: KneserNeySettings) -> Traits:

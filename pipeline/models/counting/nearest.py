@@ -21,7 +21,7 @@ class Nearest(CountingModel):
     traits = Traits(order_sensitive=True)
     serves = (SEQ2SEQ,)
     uses_torch = False
-    also_holds = "It also holds every training row whole, so share it only with those who may read them."
+    keeps_rows = True
 
     def train_epoch(self, examples: Examples, epoch: int) -> None:
         targets = np.frombuffer("\n".join(examples.labels).encode(), np.uint8)
