@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import ceil
-from typing import Any
 
 from sentlab.pipeline.analysis.arms import Arm
 from sentlab.pipeline.analysis.intervals import ABOVE, ALPHA, BELOW, Estimate, holm
@@ -139,13 +138,17 @@ def other_vocabularies(a: str, b: str) -> SentlabError:
 
 def corrected(matchups: list[Matchup], margin: float | None) -> list[CorrectedJudgement]:
     """Judge comparisons as one family, by Holm's p-values. The intervals stay those of each comparison alone."""
-    differ, alike = holm([matchup.estimate.p_value() for matchup in matchups]), [dict[str, Any]() for _ in matchups]
-    if margin:
-        within = holm([matchup.p_within(margin) for matchup in matchups])
-        alike = [matchup.equivalence(margin, p) for matchup, p in zip(matchups, within, strict=True)]
+    tested = [matchup for matchup in matchups if matchup.seeds_known]
+    alone = {matchup: matchup.estimate.p_value() for matchup in tested}
+    differ = dict(zip(tested, holm([alone[matchup] for matchup in tested]), strict=True))
+    within = dict(zip(tested, holm([matchup.p_within(margin) for matchup in tested]), strict=True)) if margin else {}
     return [
-        CorrectedJudgement(**matchup.judge(p).as_json(), **fields, p_alone=matchup.judge().p)
-        for matchup, p, fields in zip(matchups, differ, alike, strict=True)
+        CorrectedJudgement(
+            **matchup.judge(differ.get(matchup)).as_json(),
+            **(matchup.equivalence(margin, within.get(matchup)) if margin else {}),
+            p_alone=alone.get(matchup),
+        )
+        for matchup in matchups
     ]
 
 

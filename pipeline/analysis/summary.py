@@ -8,7 +8,14 @@ from pydantic import ValidationError
 
 from sentlab.pipeline.analysis.arms import Arm, EnsembleArm, OwnArm, TrainedArm, arms_on, best_on_dev
 from sentlab.pipeline.analysis.attribution import Attribution, attributions
-from sentlab.pipeline.analysis.comparison import Matchup, Pair, Standing, corrected, what_would_settle
+from sentlab.pipeline.analysis.comparison import (
+    CorrectedJudgement,
+    Matchup,
+    Pair,
+    Standing,
+    corrected,
+    what_would_settle,
+)
 from sentlab.pipeline.analysis.intervals import ALPHA
 from sentlab.pipeline.analysis.records import Record
 from sentlab.pipeline.analysis.rows import SummaryRow, summary_row
@@ -87,11 +94,13 @@ def summarise(results: Results) -> Summary:
     for corpus in study.corpora:
         arms, metric = arms_on(results, corpus), study.metric_on(corpus)
         trained = [arm for arm in arms if isinstance(arm, TrainedArm)]
-        standings = _standings(arms, best_on_dev([arm for arm in arms if isinstance(arm, OwnArm)]), metric)
+        # One family holds every pair, so that each has one verdict wherever it is shown.
+        matchups = [Matchup.of(a, b, metric) for a, b in combinations(arms, 2)]
+        family = corrected(matchups, study.margin)
+        standings = _standings(matchups, family, best_on_dev([arm for arm in arms if isinstance(arm, OwnArm)]).name)
         rows += [summary_row(arm, standings.get(arm.name), **_facts(arm)) for arm in arms]
-        family = corrected([Matchup.of(a, b, metric) for a, b in combinations(arms, 2)], study.margin)
         pairs += [Pair(corpus=corpus, **judged.as_json()) for judged in family]
-        attribution += attributions(trained, metric)
+        attribution += (_with_verdict(found, family) for found in attributions(trained, metric))
         selection += overstatements(trained, metric)
     machines = [outcome.record["machine"] for outcome in results.outcomes.values()]
     others = {row.corpus: row.metric for row in study.rows if row.metric != study.metric}
@@ -117,19 +126,29 @@ def _facts(arm: Arm) -> Json:
     return {name: fact for name, fact in {"warnings": warnings, "seeds_stopped": stopped}.items() if fact}
 
 
-def _standings(arms: list[Arm], best: OwnArm, metric: str) -> dict[str, Standing]:
-    """Compare every other arm with the best, and return the results by arm.
-
-    Dev names the best, since an arm named by test would lead by its own good luck.
-    Under cross-validation, dev rows are other folds' test rows, so there the correction is over every pair.
-    """
-    matchups = [Matchup.of(arm, best, metric) for arm in arms if arm is not best]
-    cross_validated = best.results.study.corpora[best.corpus]["info"]["folds"] > 1
-    others = combinations([arm for arm in arms if arm is not best and cross_validated], 2)
-    family = corrected(matchups + [Matchup.of(a, b, metric) for a, b in others], best.results.study.margin)
-    level = ALPHA / max(1, sum(not judged.winner for judged in family))  # Holm's, for the next to be settled
+def _standings(matchups: list[Matchup], family: list[CorrectedJudgement], best: str) -> dict[str, Standing]:
+    """Return each other arm's verdict against the best. Dev names that, since test's best leads by its own luck."""
+    unsettled = sum(judged.p is not None and not judged.winner for judged in family)
+    level = ALPHA / max(1, unsettled)  # Holm's, for the next to be settled
     standings = {}
-    for matchup, judged in zip(matchups, family, strict=False):
-        needed = what_would_settle(matchup.estimate, level) if judged.is_open else {}
-        standings[matchup.a] = Standing(**judged.as_json(), **needed)
+    for matchup, judged in zip(matchups, family, strict=True):
+        if best in (judged.a, judged.b):
+            needed = what_would_settle(matchup.estimate, level) if judged.is_open else {}
+            turned = {
+                "a": judged.b,
+                "b": best,
+                "difference": -judged.difference,
+                "low": -judged.high,
+                "high": -judged.low,
+            }
+            standing = Standing(**judged.as_json() | (turned if judged.a == best else {}), **needed)
+            standings[standing.a] = standing
     return standings
+
+
+def _with_verdict(found: Attribution, family: list[CorrectedJudgement]) -> Attribution:
+    """The whole gap is that of a pair of arms, and so is a lone share. They get that pair's verdict."""
+    judged = next(judged for judged in family if {judged.a, judged.b} == {found.start, found.end})
+    verdict = {"p": judged.p, "clear": judged.winner is not None}
+    shares = [share.model_copy(update=verdict) for share in found.shares] if len(found.shares) == 1 else found.shares
+    return found.model_copy(update={"gap": found.gap.model_copy(update=verdict), "shares": shares})

@@ -7,6 +7,7 @@ from sentlab.pipeline.analysis.summary import Summary
 from sentlab.pipeline.report import wording
 from sentlab.pipeline.report.main_table import (
     NUMERIC_COLUMNS,
+    how_scored,
     main_table,
     mark_of,
     papers,
@@ -116,6 +117,7 @@ def _caption(summary: Summary, corpus: str, trained_on: str) -> str:
         plain.append(f"Settings{tuned}: {'; '.join(settings)}.")
     readable = [row.model_copy(update={"arm": _readable(row.arm)}) for row in rows]
     plain += [
+        *how_scored(summary, corpus),
         *papers(readable, summary.metric_on(corpus)),
         *wording.trial_warnings(readable),
         *wording.failures(summary),

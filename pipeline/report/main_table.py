@@ -3,6 +3,8 @@
 from sentlab.pipeline.analysis.comparison import Standing
 from sentlab.pipeline.analysis.rows import SummaryRow
 from sentlab.pipeline.analysis.summary import Summary
+from sentlab.pipeline.forms.base import Scoring
+from sentlab.pipeline.metrics.translation import signatures
 from sentlab.pipeline.report.wording import (
     METRICS,
     failures,
@@ -124,7 +126,7 @@ def notes(summary: Summary, corpus: str) -> list[str]:
         )
     if any("node_accuracy" in row.metrics for row in rows):
         found.append("Nodes: accuracy on every labelled phrase of the test trees, single words included.")
-    found += papers(rows, summary.metric_on(corpus))
+    found += how_scored(summary, corpus) + papers(rows, summary.metric_on(corpus))
     for source, about in summary.vectors.get(corpus, {}).items():
         leak = "; trained on the test folds' text, without labels" if about["saw_test_text"] else ""
         found.append(f"Vectors: {source} covers {about['word_coverage']:.0%} of the words{leak}.")
@@ -160,6 +162,14 @@ def _why_seeds_stopped(rows: list[SummaryRow]) -> list[str]:
     if fixed := [row.arm for row in rows if row.trained_on and not row.seeds_stopped]:
         sentence += f"; the grid allows none to be added to {listed(fixed)}"
     return [f"{sentence}."]
+
+
+def how_scored(summary: Summary, corpus: str) -> list[str]:
+    if "bleu" not in summary.best(corpus).metrics:
+        return []
+    scoring = Scoring(**summary.corpora[corpus]["info"].get("scoring") or {})
+    named = (f"{METRICS[metric]} {text}" for metric, text in signatures(scoring.words).items())
+    return [f"Signatures, by sacrebleu: {'; '.join(named)}."]
 
 
 def papers(rows: list[SummaryRow], metric: str) -> list[str]:

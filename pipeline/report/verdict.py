@@ -44,11 +44,12 @@ def attribution_sentences(found: Attribution) -> list[str]:
 
     whole = f"From {found.start} to {found.end}, {METRICS[found.metric]} changes by {measured(found.gap)} points"
     shares = sorted(found.shares, key=lambda share: -abs(share.mean))
-    if len(shares) == 1:
-        return [whole + ("." if shares[0].clear else ", which is within the noise.")]
-    sentences = [f"{whole}. Its shares: " + "; ".join(f"{change(share)} {measured(share)}" for share in shares) + "."]
+    parts = "; ".join(f"{change(share)} {measured(share)}" for share in shares)
+    sentences = [f"{whole}. Its shares: {parts}." if len(shares) > 1 else f"{whole}."]
     if found.gap.p is None:
-        return [*sentences, "With one seed, these intervals leave out seed noise."]
+        return [*sentences, "With one seed, these intervals leave out seed noise, and nothing was tested."]
+    if len(shares) == 1:
+        return sentences if shares[0].clear else [f"{whole}, which is within the noise."]
     clear = [share.factor for share in shares if share.clear]
     if len(clear) < len(shares):
         sentences.append(f"Only {listed(clear)} can be told from zero." if clear else "No share can be told from zero.")

@@ -130,8 +130,7 @@ def winners(metric, texts, most_copies, skills, studies=400):
 @pytest.mark.parametrize("metric", LABEL_METRICS)
 @pytest.mark.parametrize(("texts", "most_copies"), [(30, 1), (300, 1), (300, 100)])
 def test_equal_models_seldom_have_a_winner(metric, texts, most_copies):
-    # Macro-F1's interval is too narrow where a class has a row or two, as the manual says.
-    assert winners(metric, texts, most_copies, (0.7, 0.7)) <= (0.1 if (metric, texts) == ("macro_f1", 30) else 0.07)
+    assert winners(metric, texts, most_copies, (0.7, 0.7)) <= 0.05
 
 
 def test_a_real_gap_is_found():
