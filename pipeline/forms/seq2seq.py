@@ -8,7 +8,7 @@ import pyarrow as pa
 from sentlab.pipeline.forms.base import SEQ2SEQ, Scoring, Writing
 from sentlab.pipeline.forms.predictions import Predictions
 from sentlab.pipeline.metrics.scores import Score, accuracy
-from sentlab.pipeline.metrics.translation import bleu, chrf
+from sentlab.pipeline.metrics.translation import bleu, chrf, signatures
 
 
 class SequenceToSequence(Writing):
@@ -22,6 +22,10 @@ class SequenceToSequence(Writing):
     @property
     def metrics(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys((self._scoring.metric, "bleu", "chrf", "exact_match")))
+
+    @property
+    def signatures(self) -> dict[str, str]:
+        return signatures(self._scoring.words)
 
     def targets(self, column: pa.ChunkedArray) -> np.ndarray:
         return np.array(column.to_pylist(), object)

@@ -9,6 +9,15 @@ import numpy as np
 from sentlab.pipeline.metrics.scores import Score
 
 
+def signatures(tokeniser: str) -> dict[str, str]:
+    """Return sacrebleu's record of how each metric is worked out. Scores are comparable only if theirs agree."""
+    from sacrebleu.metrics import BLEU, CHRF
+
+    # A signature counts the references, so it needs some.
+    metrics = {"bleu": BLEU(tokenize=tokeniser, references=[["a"]]), "chrf": CHRF(references=[["a"]])}
+    return {name: str(metric.get_signature()) for name, metric in metrics.items()}
+
+
 def bleu(outputs: Sequence[str], references: Sequence[str], tokeniser: str) -> Score:
     from sacrebleu.metrics import BLEU
 

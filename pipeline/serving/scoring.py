@@ -14,6 +14,7 @@ from sentlab.pipeline.corpora.own.records import Record
 from sentlab.pipeline.forms.base import LABEL, SEQ2SEQ, TAGS, Form
 from sentlab.pipeline.forms.known import form_named
 from sentlab.pipeline.forms.predictions import Predictions
+from sentlab.pipeline.forms.seq2seq import SequenceToSequence
 from sentlab.pipeline.metrics.calibration import calibration_error
 from sentlab.pipeline.metrics.scores import Score
 from sentlab.pipeline.portable.inputs import in_batches
@@ -53,6 +54,8 @@ class Marked:
             found["calibration_error"] = calibration_error(
                 answers.probabilities, answers.labels, given=answers.predicted
             )
+        if isinstance(self.form, SequenceToSequence):
+            found["signatures"] = self.form.signatures
         return found | {"classes": list(per_class([self.answers], self.form))}
 
 

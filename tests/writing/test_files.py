@@ -162,7 +162,11 @@ def test_copies_of_a_line_stay_in_one_split_and_too_few_are_refused(here):
         ("It is number {}, you see.", ("bleu", "13a")),
         ("it is number {} .", ("bleu", "none")),
         ("n{}", ("chrf", "13a")),
-        ("这是第{}个句子了", ("bleu", "char")),
+        ("这是第{}个句子了", ("bleu", "zh")),
+        ("我用 iPhone {} 拍了 3 张 photo", ("bleu", "zh")),
+        ("これは{}番目の文章です", ("bleu", "char")),
+        ("นี่คือประโยคที่{}", ("chrf", "char")),
+        ("이것은 {} 번째 문장 입니다.", ("bleu", "13a")),
     ],
 )
 def test_the_targets_decide_how_outputs_are_scored(target, scoring, here):

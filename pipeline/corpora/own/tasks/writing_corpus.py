@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import regex
 
 from sentlab.pipeline.corpora.corpus import DEV, TEST, TRAIN, Corpus, CorpusInfo
 from sentlab.pipeline.corpora.own.records import Record
@@ -29,6 +30,7 @@ from sentlab.pipeline.randomness import stream
 _FEWEST_PARTS, _ROWS_HELD_OUT = 10, 1000
 _FEWEST_GROUPS_HELD_OUT = 3
 _WORDS_THAT_BLEU_NEEDS = 4
+_MOST_FOREIGN = 0.2  # of Chinese targets, those that may quote Japanese or Korean
 
 
 def writing_corpus(info: CorpusInfo, splits: Sequence[str], rows: Sequence[Record], tokenised: bool) -> Corpus:
@@ -51,12 +53,21 @@ def writing_corpus(info: CorpusInfo, splits: Sequence[str], rows: Sequence[Recor
 
 
 def _scoring(targets: list[str], tokenised: bool) -> Scoring:
-    if lacks_spaces(targets) and not tokenised:
-        return Scoring(words="char")
-    is_short = np.median([len(target.split()) for target in targets]) < _WORDS_THAT_BLEU_NEEDS
-    return Scoring(
-        metric="chrf" if is_short else "bleu", words="none" if tokenised or is_already_cut(targets) else "13a"
-    )
+    def share_with(script: str) -> float:
+        return sum(map(bool, map(regex.compile(script).search, targets))) / len(targets)
+
+    if tokenised:
+        words = "none"
+    elif share_with(r"\p{Han}") > 0.5 and share_with(r"[\p{Hiragana}\p{Katakana}\p{Hangul}]") < _MOST_FOREIGN:
+        words = "zh"
+    elif share_with(r"[\p{Hiragana}\p{Katakana}]") > 0.5 or lacks_spaces(targets):
+        words = "char"  # sacrebleu's `zh` leaves runs of kana or Thai whole, and its Japanese needs a dictionary
+    else:
+        words = "none" if is_already_cut(targets) else "13a"
+    lengths = [len(target if words in ("zh", "char") else target.split()) for target in targets]
+    # In an alphabet such as Thai's, the four characters that BLEU matches are often less than a word.
+    is_spelt = words == "char" and share_with(r"[\p{Han}\p{Hiragana}\p{Katakana}]") <= 0.5
+    return Scoring(metric="chrf" if is_spelt or np.median(lengths) < _WORDS_THAT_BLEU_NEEDS else "bleu", words=words)
 
 
 def with_held_out_rows(corpus: Corpus, test_parts: int | None) -> Corpus:
