@@ -1,5 +1,6 @@
 """A frozen sentence encoder, which gives a text of any length one vector of length 1."""
 
+import json
 import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +12,8 @@ import numpy as np
 
 from sentlab.pipeline.borrowing import full_precision, one_torch_thread
 from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.features.sources import quieten
+from sentlab.pipeline.features.hub import MODULES, WINDOW, quieten
+from sentlab.pipeline.features.weights import copy_into_memory, require_whole
 from sentlab.pipeline.portable.text.windows import stretches, unit_means
 
 # Raise this when a change here gives texts other vectors, so that cached ones are not used.
@@ -25,6 +27,8 @@ class FrozenEncoder:
     """An encoder in memory, with its own pooling and default prompt. No code that comes with it is run."""
 
     def __init__(self, folder: Path, prompt: str = "") -> None:
+        if not (folder / MODULES).is_file() and ((folder / WINDOW).is_file() or any(folder.glob("[0-9]*_Pooling"))):
+            raise SentlabError(f"{folder} lacks {MODULES}, so it would be pooled in another way; copy the whole folder")
         quieten()
         import torch
         import transformers
@@ -39,8 +43,12 @@ class FrozenEncoder:
         try:
             with torch.random.fork_rng([]):
                 self.network: Any = SentenceTransformer(str(folder), device="cpu", local_files_only=True, **options)
+                _require_whole(self.network, folder)
+            copy_into_memory(self.network)
             self.network.max_seq_length = min(self.network.max_seq_length or _LONGEST_WINDOW, _LONGEST_WINDOW)
             self.size = self._encode_whole(["a", "a b"]).shape[1]
+        except SentlabError:
+            raise
         except Exception as error:  # each architecture has its own ways to fail
             cause = str(error).strip().partition("\n")[0]
             raise SentlabError(
@@ -94,6 +102,17 @@ class FrozenEncoder:
 
     def save(self, folder: Path) -> None:
         self.network.save(str(folder), create_model_card=False)
+
+
+def _require_whole(network: Any, folder: Path) -> None:
+    """Ask transformers what it could not load, which sentence-transformers does not pass on."""
+    modules = json.loads((folder / MODULES).read_bytes()) if (folder / MODULES).is_file() else []
+    places = {module["name"]: module["path"] for module in modules}
+    for name, module in network.named_children():
+        if (loaded := getattr(module, "auto_model", None)) is not None:
+            options = {"config": loaded.config, "use_safetensors": True, "output_loading_info": True}
+            again, loading = type(loaded).from_pretrained(folder / places.get(name, ""), **options)
+            require_whole(again, loading, str(folder))
 
 
 def _start_on_one_thread() -> None:

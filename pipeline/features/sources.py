@@ -1,16 +1,13 @@
 """Find an encoder's files, in a folder or on the Hugging Face Hub, and check that they can be used."""
 
-import logging
-import os
-from contextlib import suppress
+import re
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.features.hub import snapshot
 from sentlab.pipeline.storage import digest, file_sha256
-
-log = logging.getLogger(__name__)
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 # Half as quick, and far better on sentiment and kinds of question. It is behind on intents.
@@ -18,34 +15,50 @@ OTHER_ENGLISH = "intfloat/e5-small-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # As their model cards give them.
 LICENCES = {ENGLISH: "Apache-2.0", OTHER_ENGLISH: "MIT", MULTILINGUAL: "Apache-2.0"}
-
-# No code and no pickle is ever fetched, nor the copies of the weights for other runtimes.
-_WANTED: Any = {
-    "allow_patterns": ["*.json", "*.txt", "*.model", "*.safetensors"],
-    "ignore_patterns": ["onnx/*", "openvino/*", "coreml/*"],
+# So that every machine has the same, whenever it first fetched them.
+_COMMITS = {
+    ENGLISH: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    OTHER_ENGLISH: "ffb93f3bd4047442299a41ebb6fa998a38507c52",
+    MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 }
+ABOUT_REVISION = (
+    "the encoder's branch, tag or commit on the Hub; by default a fixed commit of fit's three, or else main"
+)
+
+# E5's model cards ask for this prompt when the vectors are used as features. Its files do not.
+_E5_PROMPT, _E5_ON_THE_HUB = "query: ", ("intfloat/e5-", "intfloat/multilingual-e5-")
+_E5_FOLDER = re.compile(r"(^|/|intfloat[-_]+)(multilingual-)?e5(-(small|base|large)[^/]*)?(/snapshots/\w+)?/?$", re.I)
 _TOKENISER_FILES = ("tokenizer.json", "vocab.txt", "vocab.json", "*.model")
-
-
-class EncoderUnavailable(SentlabError):
-    """The encoder is not on this machine, and the Hub did not give it."""
 
 
 class EncoderFiles(NamedTuple):
     folder: Path
     id: str  # a commit on the Hub, or a hash of a folder's files
-    prompt: str = ""  # to put before each text, where the files do not say so themselves
+    prompt: str = ""  # to put before each text, in place of any that the files name
 
 
-def locate(encoder: str, revision: str = "main") -> EncoderFiles:
+def usual_revision(encoder: str) -> str:
+    return _COMMITS.get(encoder, "main")
+
+
+def is_a_folder_of_e5(encoder: str) -> bool:
+    """Say whether a path is named as a copy of E5 would be."""
+    return not encoder.startswith(_E5_ON_THE_HUB) and bool(_E5_FOLDER.search(encoder))
+
+
+def locate(encoder: str, revision: str | None = None, prompt: str | None = None) -> EncoderFiles:
     """Return the files of a folder, or of a name on the Hub, which are downloaded once."""
     folder = Path(encoder).expanduser()
+    if prompt is None:
+        is_e5 = encoder.startswith(_E5_ON_THE_HUB) or (folder.is_dir() and is_a_folder_of_e5(encoder))
+        prompt = _E5_PROMPT if is_e5 else ""
     if not folder.is_dir():
-        return _from_the_hub(encoder, revision)
+        folder = _from_the_hub(encoder, revision or usual_revision(encoder))
+        return EncoderFiles(folder, folder.name, prompt)
     _check(folder, encoder)
     # A folder may be saved again while this process runs.
     files = tuple((path, path.stat().st_mtime_ns) for path in _files_of(folder.absolute()))
-    return EncoderFiles(folder.absolute(), _hash_of(files))
+    return EncoderFiles(folder.absolute(), _hash_of(files), prompt)
 
 
 def _files_of(folder: Path) -> list[Path]:
@@ -60,32 +73,11 @@ def _hash_of(files: tuple[tuple[Path, int], ...]) -> str:
 
 
 @cache
-def _from_the_hub(name: str, revision: str) -> EncoderFiles:
+def _from_the_hub(name: str, revision: str) -> Path:
     if name.startswith((".", "/", "~")) or name.count("/") > 1:
         raise SentlabError(f"there is no encoder's folder at {Path(name).expanduser().absolute()}; correct the path")
-    quieten()
-    from huggingface_hub import snapshot_download
-
-    with suppress(OSError, ValueError, SentlabError):
-        return _snapshot(snapshot_download(name, revision=revision, local_files_only=True, **_WANTED), name)
-    try:
-        size = sum(file.file_size for file in snapshot_download(name, revision=revision, dry_run=True, **_WANTED))
-        log.info("downloading the encoder %s (%.0f MB) from the Hugging Face Hub, once", name, size / 1e6)
-        folder = snapshot_download(name, revision=revision, **_WANTED)
-    except Exception as error:  # the Hub's client raises its own errors, and those of its HTTP library
-        cause = str(error).strip().partition("\n")[0]
-        raise EncoderUnavailable(
-            f"cannot load the encoder {name!r}; check its name and your network, or give a folder. {cause}"
-        ) from None
-    return _snapshot(folder, name)
-
-
-def _snapshot(folder: str, name: str) -> EncoderFiles:
-    _check(Path(folder), name)
-    # The Hub's cache keeps the files under snapshots/COMMIT/.
-    # E5's model cards ask for this prompt when the vectors are used as features.
-    prompt = "query: " if name.startswith(("intfloat/e5-", "intfloat/multilingual-e5-")) else ""
-    return EncoderFiles(Path(folder), Path(folder).name, prompt)
+    _check(folder := snapshot(name, revision), name)
+    return folder
 
 
 def _check(folder: Path, name: str) -> None:
@@ -98,11 +90,3 @@ def _check(folder: Path, name: str) -> None:
         )
     if not any(any(folder.glob(pattern)) for pattern in _TOKENISER_FILES):
         raise SentlabError(f"the encoder {name!r} has no tokeniser files; save its tokeniser into the same folder")
-
-
-def quieten() -> None:
-    """Switch off the Hugging Face libraries' telemetry and progress bars, and their converting of weights."""
-    os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", TOKENIZERS_PARALLELISM="false", DISABLE_SAFETENSORS_CONVERSION="1")
-    from huggingface_hub.utils import disable_progress_bars
-
-    disable_progress_bars()

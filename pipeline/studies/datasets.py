@@ -14,7 +14,7 @@ from sentlab.pipeline.studies.plan import Job
 from sentlab.pipeline.training.dataset import Dataset
 from sentlab.pipeline.workspace import Workspace
 
-Key = tuple[Path, Path | None, tuple[str, str, Unit] | None]
+Key = tuple[Path, Path | None, tuple[tuple[str, ...], Unit] | None]
 
 
 @dataclass
@@ -28,16 +28,16 @@ class Datasets:
         """Return what is equal for jobs that share their data."""
         kind = entry_for(job.spec.model).model
         encoder = kind.frozen_encoder(kind.Settings.model_construct(**job.spec.settings))
-        return job.corpus, job.trees, encoder and (*encoder, job.spec.settings["unit"])
+        return job.corpus, job.trees, encoder and (encoder, job.spec.settings["unit"])
 
     def of(self, job: Job) -> Dataset:
         if (key := self.key(job)) not in self.loaded:
             dataset = Dataset.load(job.corpus, job.vocabulary, job.trees)
             if wanted := key[2]:
-                name, revision, unit = wanted
+                encoder, unit = wanted
                 encoded = encoded_texts(
                     _texts_read(dataset, unit),
-                    locate(name, revision),
+                    locate(*encoder),
                     self.workspace.encoded,
                     may_use_gpu=self.workspace.params.gpu_share > 0,
                 )

@@ -184,7 +184,7 @@ def _check_search(arm: Arm, corpus: CorpusInfo, grid: Grid) -> None:
         raise SentlabError(
             f"{where}: a search on {corpus.name} would choose on other folds' test rows; use `tune` lists"
         )
-    if data := {"vectors", "trees", "unit", "encoder", "revision"} & {*arm.search.space}:
+    if data := {"vectors", "trees", "unit", "encoder", "revision", "prompt"} & {*arm.search.space}:
         raise SentlabError(
             f"{where}: {min(data)!r} picks data, which a search cannot; make it a factor or a `tune` list"
         )

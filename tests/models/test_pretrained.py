@@ -65,7 +65,7 @@ def trained(encoder, texts=TEXTS, labels=LABELS, classes=2, seed=0, **settings):
 
 @pytest.mark.integration
 def test_an_encoder_on_the_hub_is_known_by_its_commit():
-    commit = fingerprint(SMALL_ENCODER)
+    commit = fingerprint(SMALL_ENCODER, revision="main")
     cached = next(repo for repo in scan_cache_dir().repos if repo.repo_id == SMALL_ENCODER)
     assert commit == cached.refs["main"].commit_hash
 

@@ -13,20 +13,30 @@ from scipy import sparse
 
 from sentlab.pipeline.features.encoded import keys_of
 from sentlab.pipeline.features.frozen import FrozenEncoder, open_encoder
-from sentlab.pipeline.features.sources import ENGLISH, locate
+from sentlab.pipeline.features.sources import ABOUT_REVISION, ENGLISH, is_a_folder_of_e5, locate, usual_revision
 from sentlab.pipeline.forms.base import MULTI_LABEL
 from sentlab.pipeline.models.base import Settings
 from sentlab.pipeline.models.linear.base import LinearModel, side_by_side
 from sentlab.pipeline.models.linear.tfidf import Tfidf
 from sentlab.pipeline.models.registry import register
 from sentlab.pipeline.portable.text import pairs
+from sentlab.pipeline.storage import Json
 
 TFIDF_SCALE = 0.7
 
 
 class FrozenSettings(Settings):
     encoder: str = Field(ENGLISH, description="a name on the Hugging Face Hub, or a folder")
-    revision: str = Field("main", description="the encoder's branch, tag or commit on the Hub")
+    revision: str | None = Field(None, description=ABOUT_REVISION)
+    prompt: str | None = Field(
+        None, description="put before each text; by default 'query: ' for E5, or the encoder's own"
+    )
+
+    @classmethod
+    def completed(cls, stored: Json, task: str) -> Json:
+        # Before there was this setting, E5 got its prompt only from the Hub.
+        earlier = {"prompt": ""} if is_a_folder_of_e5(stored.get("encoder", ENGLISH)) else {}
+        return super().completed(earlier | stored, task)
 
 
 class EncoderSettings(FrozenSettings):
@@ -48,13 +58,14 @@ class OnFrozenEncoder(LinearModel):
         return locate(settings.encoder, settings.revision).id
 
     @classmethod
-    def frozen_encoder(cls, settings: FrozenSettings) -> tuple[str, str]:
-        return settings.encoder, settings.revision
+    def frozen_encoder(cls, settings: FrozenSettings) -> tuple[str, ...]:
+        source = settings.encoder, settings.revision or usual_revision(settings.encoder)
+        return source if settings.prompt is None else (*source, settings.prompt)
 
     @property
     def encoder(self) -> FrozenEncoder:
         if self._own_encoder is None:
-            files = locate(self.settings.encoder, self.settings.revision)
+            files = locate(self.settings.encoder, self.settings.revision, self.settings.prompt)
             self._own_encoder = open_encoder(files.folder, files.prompt)
         return self._own_encoder
 

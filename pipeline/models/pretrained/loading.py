@@ -11,7 +11,9 @@ from typing import Any, Literal
 import torch
 
 from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.features.sources import EncoderFiles, quieten
+from sentlab.pipeline.features.hub import quieten
+from sentlab.pipeline.features.sources import EncoderFiles
+from sentlab.pipeline.features.weights import copy_into_memory, drawn_at_random, require_whole
 from sentlab.pipeline.models.pretrained.networks import Classifier, PooledClassifier, StockClassifier
 from sentlab.pipeline.storage import Json
 
@@ -29,7 +31,9 @@ def from_files(folder: Path, name: str, head: Head, max_pieces: int, classes: in
         network, loading = library.AutoModelForSequenceClassification.from_pretrained(
             folder, num_labels=classes, ignore_mismatched_sizes=True, **options
         )
-    new = {*loading["missing_keys"], *(entry[0] for entry in loading["mismatched_keys"])}
+    require_whole(network, loading, name)
+    copy_into_memory(network)
+    new = drawn_at_random(loading)
     tokeniser = library.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
     if not hasattr(tokeniser, "backend_tokenizer"):
         raise SentlabError(f"the tokeniser of {name} cannot be saved with a model; choose one with a tokenizer.json")

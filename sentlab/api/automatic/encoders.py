@@ -10,7 +10,8 @@ from sentlab.pipeline.corpora.corpus import POOL, TRAIN, Corpus
 from sentlab.pipeline.corpora.own.language import is_english
 from sentlab.pipeline.features.cache import encoded_texts
 from sentlab.pipeline.features.encoded import keys_of
-from sentlab.pipeline.features.sources import ENGLISH, MULTILINGUAL, OTHER_ENGLISH, EncoderUnavailable, locate
+from sentlab.pipeline.features.hub import EncoderUnavailable
+from sentlab.pipeline.features.sources import ENGLISH, MULTILINGUAL, OTHER_ENGLISH, locate
 from sentlab.pipeline.forms.base import LABEL
 from sentlab.pipeline.metrics.scores import Score, accuracy
 from sentlab.pipeline.models.linear.base import fit_quietly
