@@ -19,12 +19,20 @@ def import_onnxruntime() -> Any:
     return onnxruntime
 
 
+def data_file(graph: Path) -> Path:
+    """Return where a graph keeps its weights, if they are over 2 GB."""
+    return graph.with_name(f"{graph.name}.data")
+
+
 class Network:
     def __init__(self, path: Path, threads: int, is_eight_bit: bool) -> None:
         runtime = import_onnxruntime()
         options = runtime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 3
         options.enable_mem_pattern = False  # which would remember a plan for every shape of input
+        if (data := data_file(path)).exists():  # it would be mapped, so writing over it would change the answers
+            content = np.fromfile(data, np.uint8)
+            options.add_external_initializers_from_files_in_memory([data.name], [content], [len(content)])
         self._session = runtime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
         self._inputs = {found.name for found in self._session.get_inputs()}
         self._threads = threads

@@ -4,16 +4,19 @@ import logging
 import warnings
 from collections.abc import Callable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.portable.running.networks import import_onnxruntime
+from sentlab.pipeline.portable.running.networks import data_file, import_onnxruntime
 from sentlab.pipeline.portable.text.letters import Letters
 
 _OPSET = 17
+# One ONNX file holds no more.
+LARGEST_FILE = 2**31 - 1
 _ROWS = {0: "rows", 1: "length"}
 _WORDS = {0: "words"}
 
@@ -31,15 +34,43 @@ def _export(path: Path, network: nn.Module, compute: Callable[..., Tensor], **in
     """`inputs` has an example of each argument of `compute`, with the axes whose sizes may vary."""
     examples, axes = tuple(example for example, _ in inputs.values()), {name: of[1] for name, of in inputs.items()}
     options: dict[str, Any] = {"input_names": list(inputs), "dynamic_axes": axes, "opset_version": _OPSET}
-    try:
-        # Tracing warns of every branch that it fixes. The bundle's check shows whether one mattered.
-        with warnings.catch_warnings(action="ignore"), torch.no_grad():
-            torch.onnx.export(_Traced(network, compute).eval(), examples, str(path), dynamo=False, **options)
-    except (RuntimeError, TypeError, ValueError, IndexError) as error:
-        cause = str(error).strip().partition("\n")[0][:200]
-        raise SentlabError(
-            f"its network cannot be written as ONNX; use `sentlab serve`, or another encoder. {cause}"
-        ) from None
+    with TemporaryDirectory(dir=path.parent) as aside:
+        graph = Path(aside, path.name)
+        try:
+            # Tracing warns of every branch that it fixes. The bundle's check shows whether one mattered.
+            with warnings.catch_warnings(action="ignore"), torch.no_grad():
+                torch.onnx.export(_Traced(network, compute).eval(), examples, str(graph), dynamo=False, **options)
+        except (RuntimeError, TypeError, ValueError, IndexError) as error:
+            cause = str(error).strip().partition("\n")[0][:200]
+            raise SentlabError(
+                f"its network cannot be written as ONNX; use `sentlab serve`, or another encoder. {cause}"
+            ) from None
+        files = list(Path(aside).iterdir())
+        if len(files) == 1 and graph.stat().st_size <= LARGEST_FILE:
+            graph.rename(path)
+        else:
+            _write_with_a_data_file(graph, path)
+
+
+def _write_with_a_data_file(graph: Path, path: Path) -> None:
+    """Gather the weights that do not fit into a graph's file. Torch gives each a file, whose name others may share."""
+    import onnx
+
+    onnx.save(onnx.load(graph), path, save_as_external_data=True, location=data_file(path).name, convert_attribute=True)
+
+
+def move_network(path: Path, folder: Path) -> Path:
+    """Move a graph, with any data file, in place of any that the folder has by that name. Return its new path."""
+    moved = path.replace(folder / path.name)
+    data_file(moved).unlink(missing_ok=True)
+    if data_file(path).exists():
+        data_file(path).rename(data_file(moved))
+    return moved
+
+
+def _states(encoder: Any, pieces: Tensor, **others: Tensor) -> Tensor:
+    """Return an encoder's states for rows without padding. Given no mask, some cannot be traced, as ModernBERT."""
+    return encoder(input_ids=pieces, attention_mask=torch.ones_like(pieces), **others).last_hidden_state
 
 
 def _numbers(*shape: int) -> Tensor:
@@ -54,7 +85,7 @@ def write_sentence_encoder(path: Path, encoder: Any) -> None:
     first, *others = encoder
 
     def vectors(pieces: Tensor) -> Tensor:
-        states = first.auto_model(input_ids=pieces).last_hidden_state
+        states = _states(first.auto_model, pieces)
         features = {"token_embeddings": states, "attention_mask": torch.ones_like(pieces)}
         for module in others:
             features = module(features)
@@ -78,15 +109,15 @@ def write_tagger(path: Path, network: Any) -> None:
 
 def write_fine_tuned(path: Path, classifier: Any, reads_types: bool) -> None:
     def pooled(pieces: Tensor, types: Tensor) -> Tensor:
-        states = classifier.encoder(input_ids=pieces, **({"token_type_ids": types} if reads_types else {}))
-        return classifier.pool(states.last_hidden_state, torch.ones_like(pieces))
+        states = _states(classifier.encoder, pieces, **({"token_type_ids": types} if reads_types else {}))
+        return classifier.pool(states, torch.ones_like(pieces))
 
     _export(path, classifier.network, pooled, pieces=(_numbers(2, 7), _ROWS), types=(0 * _numbers(2, 7), _ROWS))
 
 
 def write_fine_tuned_tagger(path: Path, tagger: Any) -> None:
     def scores(pieces: Tensor, starts: Tensor, codes: Tensor, shapes: Tensor) -> Tensor:
-        states = tagger.classifier.encoder(input_ids=pieces[None]).last_hidden_state[0][starts]
+        states = _states(tagger.classifier.encoder, pieces[None])[0][starts]
         return tagger.head.output(_with_characters(states, tagger.characters, codes, shapes)) - tagger.head.penalties
 
     window = {"pieces": (_numbers(7), {0: "length"}), "starts": (_numbers(3), _WORDS)}
@@ -104,8 +135,8 @@ def write_in_eight_bits(source: Path, path: Path) -> None:
     logging.disable(logging.WARNING)  # it gives advice through the root logger
     try:
         # Signed weights are the quick kind. Using half their range keeps processors without VNNI from overflowing.
-        quantize_dynamic(
-            source, path, ["MatMul", "Gather"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8
-        )
+        signed = {"per_channel": True, "reduce_range": True, "weight_type": QuantType.QInt8}
+        is_large = data_file(source).exists()
+        quantize_dynamic(source, path, ["MatMul", "Gather"], use_external_data_format=is_large, **signed)
     finally:
         logging.disable(logging.NOTSET)
