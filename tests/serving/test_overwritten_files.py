@@ -25,6 +25,7 @@ def answers(client):
     return [of.json for of in found]
 
 for folder in sorted(Path("served").iterdir()):
+    print(folder, flush=True)
     expected, client = answers(server(Path("intact", folder.name))), server(folder)
     for path in filter(Path.is_file, folder.rglob("*")):
         path.write_bytes(b"x")
