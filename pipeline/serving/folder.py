@@ -69,7 +69,7 @@ def member_folder(folder: Path, number: int) -> Path:
 
 def encoder_folders(folder: Path, models: Sequence[Model]) -> dict[Path, list[Model]]:
     """Return a folder for each distinct frozen encoder, with the models that share it."""
-    users: dict[tuple[str, str], list[Model]] = {}
+    users: dict[tuple[str, ...], list[Model]] = {}
     for model in models:
         if encoder := type(model).frozen_encoder(model.settings):
             users.setdefault(encoder, []).append(model)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import SentlabError
-from .networks import Network
+from .networks import Network, data_file
 
 Json = dict[str, Any]
 
@@ -45,7 +45,10 @@ class Files:
             return dict(stored)
 
     def network(self, name: str) -> Network:
-        return Network(self.path(f"{name}.onnx"), self.threads, name in self.about["eight_bit"])
+        graph = self.path(f"{name}.onnx")
+        if data_file(graph).name in self.about["checksums"]:
+            self.path(data_file(graph).name)
+        return Network(graph, self.threads, name in self.about["eight_bit"])
 
     def tokeniser(self, name: str) -> Any:
         from tokenizers import Tokenizer  # which only a bundle with an encoder has

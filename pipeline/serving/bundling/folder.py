@@ -13,7 +13,7 @@ from sentlab.pipeline.portable.running.bundled import Bundled
 from sentlab.pipeline.portable.running.files import DESCRIPTION, FORMAT, WEIGHTS, checksum, with_own_checksum
 from sentlab.pipeline.serving.bundling.card import write_card
 from sentlab.pipeline.serving.bundling.checking import Cost, Match, Trial, require_match
-from sentlab.pipeline.serving.bundling.graphs import write_in_eight_bits
+from sentlab.pipeline.serving.bundling.graphs import move_network, write_in_eight_bits
 from sentlab.pipeline.serving.bundling.parts import Weights
 from sentlab.pipeline.serving.classifier import Classifier
 from sentlab.pipeline.serving.mlflow_files import pinned
@@ -77,11 +77,11 @@ def _try_eight_bits(folder: Path, about: Json, names: list[str], exact: Bundled,
     networks = [folder / WEIGHTS / f"{name}.onnx" for name in names]
     with TemporaryDirectory(dir=folder) as aside:
         for path in networks:
-            write_in_eight_bits(path.rename(Path(aside, path.name)), path)
+            write_in_eight_bits(move_network(path, Path(aside)), path)
         cost = trial.cost(exact, _described(folder, about | {"eight_bit": names}))
         if not cost.is_small:
             for path in networks:
-                Path(aside, path.name).replace(path)
+                move_network(Path(aside, path.name), path.parent)
             _described(folder, about)
     return cost
 
