@@ -1,4 +1,7 @@
-"""sentlab installed as a user installs it, into a new environment that cannot see this clone."""
+"""sentlab installed as the manual says, into a new environment that cannot see this clone.
+
+pip gets no flag that a user would not give. So it writes bytecode, and takes the newest version of each dependency.
+"""
 
 import csv
 import json
@@ -7,15 +10,18 @@ import re
 import subprocess
 import sys
 import venv
+from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 
+from tests import test_format_1, test_format_3
 from tests.builders import reviews
 from tests.programs import ROOT, rows_by_arm
-from tests.test_format_1 import unpack
 
-pytestmark = pytest.mark.install
+pytestmark = [pytest.mark.install, pytest.mark.integration]
 
+TEXTS = "a superb film\nan awful film\n"
 SCRIPT = """
 import pandas, pipeline, sentlab
 frame = pandas.read_csv("reviews.csv")
@@ -24,68 +30,146 @@ print(fitted.model.predict("a superb film").label)
 """
 
 
-def from_wheel(folder):
-    """Built from the source archive, so that a file which either one lacks is missed."""
-    subprocess.run([sys.executable, "-m", "build", "--outdir", folder, ROOT], check=True)
-    (wheel,) = folder.glob("*.whl")
-    return wheel
+@dataclass
+class User:
+    """One who has activated `environment`, and works in `home`."""
 
+    environment: Path
+    home: Path
 
-def from_git(folder):
-    return f"git+{ROOT.as_uri()}"
-
-
-@pytest.mark.parametrize("package", [pytest.param(from_wheel, marks=pytest.mark.integration), from_git])
-def test_every_way_in_works(package, tmp_path):
-    venv.create(tmp_path / "my env", with_pip=True)
-    home = tmp_path / "my work"
-    home.mkdir()
-    left_out = ("PYTHONPATH", "SENTLAB_MIRROR", "PYTHONDONTWRITEBYTECODE")
-    environment = {name: value for name, value in os.environ.items() if name not in left_out}
-    environment["PATH"] = f"{tmp_path / 'my env/bin'}{os.pathsep}{os.defpath}"
-
-    def run(*command, cwd=home, **options):
-        done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, **options)
+    def run(self, *command, cwd=".", **options):
+        left_out = ("PYTHONPATH", "SENTLAB_MIRROR", "PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX")
+        variables = {name: value for name, value in os.environ.items() if name not in left_out}
+        variables["PATH"] = f"{self.environment / 'bin'}{os.pathsep}{os.defpath}"
+        done = subprocess.run(command, cwd=self.home / cwd, env=variables, capture_output=True, text=True, **options)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    # Compiling every module of every dependency would take as long again, so each is compiled when first used.
-    install = ["python", "-m", "pip", "install", "--no-compile", "--constraint", ROOT / "constraints.txt"]
-    run(*install, package(tmp_path / "dist"))
-    listed = run("python", "-m", "pip", "show", "--files", "sentlab").partition("Files:")[2].split()
-    names = {name.partition("/")[0] for name in listed if "dist-info" not in name}
-    assert names == {"..", "sentlab", "sentlab-legacy.pth"}  # the first is the command's folder
-    assert run("python", "-c", "import sentlab; print(sentlab.__file__)").startswith(str(tmp_path / "my env"))
+    def install(self, package):
+        """Put this sentlab in place of any other, and return the names of its files."""
+        self.run("pip", "uninstall", "--yes", "sentlab")
+        self.run("pip", "install", package)
+        assert self.run("python", "-c", "import sentlab; print(sentlab.__file__)").startswith(str(self.environment))
+        files = set(self.run("pip", "show", "--files", "sentlab").partition("Files:")[2].split())
+        tops = {name.partition("/")[0] for name in files if "dist-info" not in name}
+        assert tops == {"..", "sentlab", "sentlab-legacy.pth"}  # the first is the command's folder
+        assert any(name.endswith(".pyc") for name in files)
+        return files
 
-    shown = run("sentlab", "demo", "--out", "demo")
-    scores = {arm: row["metrics"]["accuracy"] for arm, row in rows_by_arm(home / "demo").items()}
-    assert scores["rntn"]["low"] > scores["nb"]["high"]
-    assert re.search(r"^nb +counts of words .* clearly behind", shown, re.MULTILINE)
-    assert "<svg" in (home / "demo/report.html").read_text()
 
-    run("sentlab", "init", "study")
-    params = home / "study/params.yaml"
-    params.write_text(params.read_text().replace("grid: sst2", "grid: demo"))
-    grid = home / "study/grids/demo.yaml"
-    grid.write_text(grid.read_text().replace("seeds: auto\nmost_seeds: 9", "seeds: 1"))
-    run("dvc", "repro", cwd=params.parent)
-    again = {arm: row["metrics"]["accuracy"] for arm, row in rows_by_arm(home / "study/results/demo").items()}
-    assert {arm: again[arm]["by_seed"] for arm in again} == {arm: scores[arm]["by_seed"][:1] for arm in scores}
-    assert "errors" not in json.loads(run("dvc", "plots", "show", "--json", cwd=params.parent))
+@pytest.fixture(scope="module")
+def environment(tmp_path_factory):
+    """The tests share it, since the dependencies take minutes to install."""
+    folder = tmp_path_factory.mktemp("installed") / "my env"
+    venv.create(folder, with_pip=True)
+    torch = re.search(r"pip install (torch==[\d.]+)", (ROOT / "docs/README.md").read_text("utf-8"))[1]
+    User(folder, folder.parent).run("pip", "install", torch)
+    return folder
 
+
+@pytest.fixture
+def user(environment, tmp_path):
+    (home := tmp_path / "my work").mkdir()
     with (home / "reviews.csv").open("w", newline="") as file:
         csv.writer(file).writerows([("text", "label"), *reviews()])
-    run("sentlab", "fit", "reviews.csv", "--out", "reviews", "--folds", "2", "--seeds", "1")
-    answers = run("sentlab", "predict", "reviews/model", "--json", input="a superb film\nan awful film\n")
-    assert [json.loads(line)["label"] for line in answers.splitlines()] == ["good", "bad"]
+    return User(environment, home)
 
-    old = unpack("workspace", home / "old")
-    before = rows_by_arm(old / "results/small")["complement-nb"]["metrics"]["accuracy"]["by_seed"]
-    assert "python -m stages.train" in run("dvc", "repro", "--force", cwd=old)
-    assert rows_by_arm(old / "results/small")["complement-nb"]["metrics"]["accuracy"]["by_seed"] == before
+
+def test_every_way_in_works_from_wheel(user, tmp_path):
+    # Built from the source archive, so that a file which either one lacks is missed.
+    subprocess.run([sys.executable, "-m", "build", "--outdir", tmp_path / "dist", ROOT], check=True)
+    (wheel,) = tmp_path.glob("dist/*.whl")
+    assert files_of_the_package() - user.install(wheel) == set()
+    run_each_command_twice(user)
+    bundle_an_encoder(user)
+    run_the_demo_and_repeat_it_by_dvc(user)
+    run_a_workspace_of_version_0_1(user)
+    run_a_workspace_of_version_0_2(user)
+    run_a_script_beside_its_own_pipeline(user)
+
+
+def test_the_commands_work_from_git(user):
+    """pip clones the last commit, so this does not see changes made since."""
+    user.install(f"git+{ROOT.as_uri()}")
+    run_each_command_twice(user, "--encoder", "none")
+
+
+def files_of_the_package():
+    found = (Path(folder, name) for folder, _, names in os.walk(ROOT / "sentlab", followlinks=True) for name in names)
+    names = (path.relative_to(ROOT) for path in found if "__pycache__" not in path.parts and path.name[0] != ".")
+    return {name.as_posix() for name in names if name.suffix != ".pth"}
+
+
+def labels_in(printed):
+    return [json.loads(line)["label"] for line in printed.splitlines()]
+
+
+def accuracies(results):
+    return {arm: row["metrics"]["accuracy"] for arm, row in rows_by_arm(results).items()}
+
+
+def run_each_command_twice(user, *options_of_fit):
+    """The second time, each meets what the first left: bytecode, compiled kernels, caches, trials and results."""
+    study = ["--corpus", "synthetic", "--model", "nb", "--model", "cnn-rand", "--seeds", "1", "--set", "epochs=1"]
+    rounds = []
+    for _ in range(2):
+        user.run("sentlab", "tune", *study, "--out", "tuned")
+        user.run("sentlab", "fit", "reviews.csv", "--out", "reviews", "--folds", "2", "--seeds", "1", *options_of_fit)
+        answers = user.run("sentlab", "predict", "reviews/model", "--json", input=TEXTS)
+        user.run("sentlab", "bundle", "reviews/model", "--out", "bundle")
+        assert labels_in(answers) == labels_in(user.run("python", "bundle/predict.py", input=TEXTS)) == ["good", "bad"]
+        trials = {path: path.stat().st_mtime_ns for path in user.home.glob("**/.sentlab/trials/*/trial.json")}
+        assert trials
+        rounds.append((accuracies(user.home / "tuned"), answers, trials))
+    assert rounds[0] == rounds[1]
+
+
+def bundle_an_encoder(user):
+    user.run("sentlab", "export", "reviews", "hybrid", "--out", "hybrid")
+    user.run("sentlab", "bundle", "hybrid", "--out", "hybrid-bundle")
+    assert labels_in(user.run("python", "hybrid-bundle/predict.py", input=TEXTS)) == ["good", "bad"]
+
+
+def run_the_demo_and_repeat_it_by_dvc(user):
+    shown, scores = user.run("sentlab", "demo", "--out", "demo"), accuracies(user.home / "demo")
+    assert scores["rntn"]["low"] > scores["nb"]["high"]
+    assert re.search(r"^nb +counts of words .* clearly behind", shown, re.MULTILINE)
+    assert "<svg" in (user.home / "demo/report.html").read_text()
+
+    user.run("sentlab", "init", "study")
+    params, grid = user.home / "study/params.yaml", user.home / "study/grids/demo.yaml"
+    params.write_text(params.read_text().replace("grid: sst2", "grid: demo"))
+    grid.write_text(grid.read_text().replace("seeds: auto\nmost_seeds: 9", "seeds: 1"))
+    user.run("dvc", "repro", cwd="study")
+    again = accuracies(user.home / "study/results/demo")
+    assert {arm: again[arm]["by_seed"] for arm in again} == {arm: scores[arm]["by_seed"][:1] for arm in scores}
+    assert "errors" not in json.loads(user.run("dvc", "plots", "show", "--json", cwd="study"))
+
+
+def run_a_workspace_of_version_0_1(user):
+    old = test_format_1.unpack("workspace", user.home / "old")
+    before = accuracies(old / "results/small")["complement-nb"]["by_seed"]
+    assert "python -m stages.train" in user.run("dvc", "repro", "--force", cwd=old)
+    assert accuracies(old / "results/small")["complement-nb"]["by_seed"] == before
     script = "import mlflow.pyfunc; print(mlflow.pyfunc.load_model('old/fitted/model').predict(['superb']).label[0])"
-    assert run("python", "-c", script) == "positive\n"
+    assert user.run("python", "-c", script) == "positive\n"
 
-    (home / "pipeline.py").write_text("def clean(texts):\n    return texts.str.strip()\n")
-    (home / "script.py").write_text(SCRIPT)
-    assert run("python", "script.py") == "good\n"
+
+def run_a_workspace_of_version_0_2(user):
+    old = test_format_3.unpack("workspace", user.home)
+    grid, before = old / "grids/small.yaml", accuracies(old / "results/small")
+    # DVC does not know that sentlab has changed. So at first, new code trains on the data that the old prepared.
+    grid.write_text(grid.read_text().replace("seeds: 2", "seeds: 1"))
+    for options, parses in (((), False), (("--force",), True)):
+        shown, now = user.run("dvc", "repro", *options, cwd=old), accuracies(old / "results/small")
+        assert "python -m sentlab.stages.train" in shown
+        assert ("python -m sentlab.stages.parse" in shown) == parses
+        assert list(now) == list(before)
+        # A later release may keep other rows together, and so draw other folds.
+        assert now["complement-nb"]["by_seed"] == pytest.approx(before["complement-nb"]["by_seed"][:1], abs=0.05)
+
+
+def run_a_script_beside_its_own_pipeline(user):
+    (user.home / "pipeline.py").write_text("def clean(texts):\n    return texts.str.strip()\n")
+    (user.home / "script.py").write_text(SCRIPT)
+    assert user.run("python", "script.py") == "good\n"
