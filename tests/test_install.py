@@ -88,10 +88,22 @@ def test_every_way_in_works_from_wheel(user, tmp_path):
     run_a_script_beside_its_own_pipeline(user)
 
 
-def test_the_commands_work_from_git(user):
-    """pip clones the last commit, so this does not see changes made since."""
-    user.install(f"git+{ROOT.as_uri()}")
+def test_the_commands_work_from_git(user, tmp_path):
+    user.install(f"git+{committed_anew(tmp_path / 'sentlab.git').as_uri()}")
     run_each_command_twice(user, "--encoder", "none")
+
+
+def committed_anew(repository):
+    """Return a new repository of this clone's files as they are now.
+
+    pip would see only the clone's last commit. And on a shallow clone without a branch, as CI's may be, its
+    `git clone --filter` was seen to start processes without end.
+    """
+    subprocess.run(["git", "init", "--quiet", "--bare", repository], check=True)
+    git = ["git", "--git-dir", repository, "--work-tree", ROOT, "-c", "user.name=test", "-c", "user.email=test"]
+    subprocess.run([*git, "add", "--all"], cwd=ROOT, check=True)
+    subprocess.run([*git, "commit", "--quiet", "--no-gpg-sign", "--no-verify", "-m", "All"], cwd=ROOT, check=True)
+    return repository
 
 
 def files_of_the_package():
