@@ -13,6 +13,8 @@ from sentlab.pipeline.corpora.corpus import DEV, POOL, TEST, TRAIN, Corpus
 from sentlab.pipeline.randomness import stream
 
 DEV_SHARE = 10  # one training row in ten, where the corpus has no dev split
+_FEWEST_NEW_ROWS = 30
+NO_ROWS = np.array([], np.int64)
 
 
 class Split(NamedTuple):
@@ -29,14 +31,55 @@ def split_rows(corpus: Corpus, seed: int, fold: int) -> Split:
         train, dev = hold_out(corpus, train, parts, seed % parts, stream(seed // parts, "dev parts"))
     elif not len(dev):
         train, dev = hold_out(corpus, train, DEV_SHARE, None, stream(seed, "dev rows", fold))
-    return Split(train, dev, test)
+    return Split(train, one_of_each_set(corpus, dev), test)
+
+
+def with_groups(corpus: Corpus, groups: np.ndarray, copies: np.ndarray) -> Corpus:
+    """Return a user's corpus with each row's `group` and, if any rows belong together, its set of `copies`."""
+    sentences = corpus.sentences.drop_columns(list({"group", "copies"} & {*corpus.sentences.column_names}))
+    sentences = sentences.append_column("group", pa.array(groups, pa.int32()))
+    if len(np.unique(groups)) < len(groups):
+        sentences = sentences.append_column("copies", pa.array(copies, pa.int32()))
+    return replace(corpus, sentences=sentences)
+
+
+def one_of_each_set(corpus: Corpus, rows: np.ndarray) -> np.ndarray:
+    """Return one of these rows from each set of copies, so that a text counts once however often it comes."""
+    if "copies" not in corpus.sentences.column_names:
+        return rows
+    shuffled = stream(0, "one of each set").permutation(rows)
+    return np.sort(shuffled[np.unique(corpus.sentences["copies"].to_numpy()[shuffled], return_index=True)[1]])
+
+
+def new_rows(corpus: Corpus, rows: np.ndarray, taught: np.ndarray) -> np.ndarray | None:
+    """Return those of `rows` that are new texts from new groups, once each, or None if they are too few to score."""
+    distinct = one_of_each_set(corpus, rows)
+    if "copies" not in corpus.sentences.column_names:
+        return distinct
+    found = one_of_each_set(corpus, _apart(corpus, "group", _apart(corpus, "copies", rows, taught), taught))
+    return found if len(found) >= min(_FEWEST_NEW_ROWS, len(distinct) / 2) else None
+
+
+def new_test_rows(corpus: Corpus) -> np.ndarray | None:
+    return new_rows(corpus, corpus.rows(TEST, POOL), corpus.rows(TRAIN, DEV) if corpus.info.folds == 1 else NO_ROWS)
+
+
+def counted_rows(corpus: Corpus) -> np.ndarray:
+    """Return the tested rows that scores count: the new ones or, if those are too few, one of each set."""
+    found = new_test_rows(corpus)
+    return one_of_each_set(corpus, corpus.rows(TEST, POOL)) if found is None else found
+
+
+def _apart(corpus: Corpus, column: str, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+    numbers = corpus.sentences[column].to_numpy()
+    return rows[~np.isin(numbers[rows], numbers[others])]
 
 
 def with_one_split(corpus: Corpus) -> Corpus:
     """Return a cross-validated corpus with one of its folds as the test split of every seed."""
-    train, test = hold_out(corpus, corpus.rows(POOL), corpus.info.folds, 0, stream(0, "folds"))
+    _, test = hold_out(corpus, corpus.rows(POOL), corpus.info.folds, 0, stream(0, "folds"))
     splits = corpus.sentences["split"].to_numpy().copy()
-    splits[train], splits[test] = TRAIN, TEST
+    splits[splits == POOL], splits[test] = TRAIN, TEST
     info = corpus.info.model_copy(update={"folds": 1, "test_is_drawn": True})
     return replace(corpus, info=info, sentences=corpus.sentences.set_column(0, "split", pa.array(splits, pa.string())))
 
@@ -52,6 +95,9 @@ def hold_out(
         held = np.sort(shuffled[dealt == (_most_typical(dealt, labels) if part is None else part)])
     else:
         held = np.sort(shuffled[np.argsort(labels, kind="stable")][part or 0 :: parts])
+    if "copies" in corpus.sentences.column_names:
+        # A stock phrase may come in many groups.
+        return _apart(corpus, "copies", rows, held), held
     return np.setdiff1d(rows, held), held
 
 

@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +10,11 @@ import pyarrow.compute as pc
 
 from sentlab.pipeline.corpora.corpus import POOL, TEST, Corpus
 from sentlab.pipeline.corpora.overlap import describe_overlap
-from sentlab.pipeline.corpora.splits import split_rows
+from sentlab.pipeline.corpora.splits import counted_rows, split_rows
 from sentlab.pipeline.forms.base import LABEL, LM, TAGS
 from sentlab.pipeline.models.registry import entry_for
-from sentlab.pipeline.storage import DamagedFile, Json, atomic_folder, digest, read_json, write_json, write_table
+from sentlab.pipeline.seals import remember, remembered
+from sentlab.pipeline.storage import Json, atomic_folder, digest, write_json, write_table
 from sentlab.pipeline.studies.plan import Job, Plan
 from sentlab.pipeline.studies.results import INSPECTIONS, Results, overlap_file, tested_file
 from sentlab.pipeline.studies.store import TrialStore
@@ -59,7 +59,7 @@ def _write_corpus(corpus: Corpus, out: Path, name: str) -> None:
     if corpus.info.form == TAGS:
         columns["tokens"] = tested["tokens"]
     if corpus.info.own:
-        columns["group"] = corpus.sentences["group"].take(rows)
+        columns |= {"group": corpus.sentences["group"].take(rows), "counted": np.isin(rows, counted_rows(corpus))}
     write_table(out / tested_file(name), pa.table(columns | {"length": pc.list_value_length(tested["tokens"])}), True)
     write_json(out / overlap_file(name), describe_overlap(corpus))
 
@@ -68,9 +68,9 @@ def _inspection(job: Job, store: TrialStore, words: Sequence[str]) -> Json | Non
     """Return a look inside the trial's model, which is kept with the trial, or None if its weights were dropped."""
     folder = store.outcome(job.spec.id).folder
     kept = folder / f"inspection-{digest([words, code_hash('sentlab.pipeline.training.inspection')])}.json"
-    with suppress(FileNotFoundError, DamagedFile):
-        return read_json(kept)
-    if not (folder / MODEL).exists():
+    if earlier := remembered(kept):
+        return earlier
+    if not store.has_weights(job.spec.id):
         return None
     dataset = Dataset.load(job.corpus, job.vocabulary)
     if dataset.corpus.info.task not in (LABEL, LM):
@@ -84,5 +84,5 @@ def _inspection(job: Job, store: TrialStore, words: Sequence[str]) -> Json | Non
         else:
             filters = strong_filters(model, dataset.sentences("tokens").take(dev))
             found = {"neighbours": neighbours(model, vectors, words), "filters": filters}
-        write_json(kept, found)
+        remember(kept, found)
     return found

@@ -4,6 +4,7 @@ import logging
 
 from sentlab.api.calls import request_for
 from sentlab.pipeline.corpora.own.files import OwnFiles
+from sentlab.pipeline.corpora.own.together.spare import NONE
 from sentlab.pipeline.corpora.published.catalog import add_corpus
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.forms.base import LABEL
@@ -40,9 +41,19 @@ def describes_a_fit(results: Results) -> bool:
 
 
 def add_its_corpus(results: Results) -> None:
-    """Make the corpus that `fit` read known by name, if `fit` wrote this folder."""
+    """Make the user's corpora of a study known by name, to be read as it read them."""
     if (results.folder / FIT).exists():
-        add_corpus(read_json(results.folder / FIT)["corpus"], files_read(results))
+        return add_corpus(read_json(results.folder / FIT)["corpus"], files_read(results))
+    home = home_of(results)
+    for name in home.params.corpora.keys() & results.study.corpora.keys():
+        if results.counted_places(name) is None:
+            add_corpus(name, _as_read_then(home.params.corpora[name].under(home.root)))
+
+
+def _as_read_then(files: OwnFiles) -> OwnFiles:
+    """Keep the rows and groups of a study from before near-copies were known, so that its arms can still be saved."""
+    merged = files.merge_labels and "merge_labels" in files.model_fields_set
+    return files.model_copy(update={"as_stored_by_0_2": True, "merge_labels": merged, "keep_na": True, "time": NONE})
 
 
 def home_of(results: Results) -> Workspace:
@@ -86,4 +97,5 @@ def files_read(results: Results) -> OwnFiles:
     """Return the files that `fit` read. An earlier copy's paths start from the folder that it was moved out of."""
     folder = results.folder.resolve()
     is_a_copy = folder.parent.name == EARLIER and (folder.parents[1] / MANIFEST).exists()
-    return OwnFiles(**read_json(folder / FIT)["files"]).under(folder.parents[1] if is_a_copy else folder)
+    files = OwnFiles(**(stored := read_json(folder / FIT)["files"])).under(folder.parents[1] if is_a_copy else folder)
+    return files if "time" in stored else _as_read_then(files)

@@ -43,12 +43,17 @@ class OwnFiles(BaseModel):
     test: Path | None = None
     text: str | None = None
     label: str | None = None
-    group: str | None = None
+    group: str | None = None  # a column, or "none"; by default one that looks like an author or a document
+    time: str | None = None  # the column of dates, or "none"; by default one that looks like it
+    encoding: str | None = None
     tree: str | None = None
     header: bool | None = None  # whether a table's first row names its columns; by default its cells decide
     folds: int = Field(5, ge=2, le=20)
     tokenised: bool = False
-    merge_labels: bool = False
+    merge_labels: bool = True
+    keep_na: bool = False  # read labels such as NA as classes
+    # Releases up to 0.2.0 knew no near-copies and guessed at no spare column. Their results are read that way again.
+    as_stored_by_0_2: bool = Field(False, exclude_if=lambda old: not old)
     # With a test file and no dev file, let the seeds take each of `folds` parts of the training rows as dev.
     dev_in_turn: bool = False
     # With no test file, test on one of `folds` parts of the rows, and not on each in turn.
@@ -139,6 +144,8 @@ class OwnFiles(BaseModel):
 
 def _in_folder(folder: Path) -> dict[str, list[Path]]:
     """Find the splits by their files' names, or their folders'. The Hugging Face Hub often keeps them under data/."""
+    if (folder / "state.json").is_file() and any(folder.glob("*.arrow")):  # one split, from `save_to_disk`
+        return {"train": _whole([folder], folder)}
     for place in filter(Path.is_dir, (folder, folder / "data")):
         entries = [path for path in sorted(place.iterdir()) if path.suffix != ".dvc" and not path.name.startswith(".")]
         entries = [path for path in entries if not (path.suffix in COMPRESSED and path.with_suffix("") in entries)]
@@ -165,7 +172,7 @@ def _whole(paths: list[Path], folder: Path) -> list[Path]:
     if len(paths) == 1 and paths[0].is_dir():
         inside = [path for path in sorted(paths[0].iterdir()) if suffix_of(path) in _DATA and path.name[0] != "."]
         # Beside its Arrow files, Hugging Face keeps JSON files about them.
-        paths = [path for path in inside if path.suffix == ".arrow"] or inside or paths
+        paths = [path for path in inside if path.suffix == ".arrow" and not path.match("cache-*")] or inside or paths
         if all(path.stem.isdecimal() for path in paths) and len({path.suffix for path in paths}) == 1:
             return paths
     shards = [_SHARD.search(path.name) for path in paths]

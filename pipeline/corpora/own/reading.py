@@ -1,13 +1,13 @@
 """Read a user's files into a corpus."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from sentlab.pipeline.corpora.corpus import DEV, POOL, TEST, TRAIN, UNLABELLED, Corpus, CorpusInfo
 from sentlab.pipeline.corpora.own.columns import NoLabels, Wanted
@@ -16,8 +16,13 @@ from sentlab.pipeline.corpora.own.labelled import LabelledFile, read_held_out, r
 from sentlab.pipeline.corpora.own.labels import alike, essence, unified
 from sentlab.pipeline.corpora.own.records import Record, SeveralLabels
 from sentlab.pipeline.corpora.own.tasks.writing_corpus import with_held_out_rows, writing_corpus
+from sentlab.pipeline.corpora.own.together.dates import Dates, UnclearDates, dates_of
+from sentlab.pipeline.corpora.own.together.grouping import Together, linked, together
+from sentlab.pipeline.corpora.own.together.sources import numbered
+from sentlab.pipeline.corpora.own.together.spare import NONE, spare_places, title_of_column
+from sentlab.pipeline.corpora.own.together.split_column import Marked, marked_splits
 from sentlab.pipeline.corpora.sentences import Sentence, build_corpus
-from sentlab.pipeline.corpora.splits import with_one_split
+from sentlab.pipeline.corpora.splits import with_groups, with_one_split
 from sentlab.pipeline.corpora.treebank import build_trees
 from sentlab.pipeline.corpora.trees import Tree
 from sentlab.pipeline.errors import SentlabError
@@ -32,11 +37,22 @@ class OwnCorpus:
     shards: dict[str, list[LabelledFile]]  # the files of each split; most have one
     fingerprint: str  # of the files as they were when read
     unlabelled: dict[str, list[Path]]  # the files that were found in a folder, but are of no use
+    marked: Marked | None = None  # the splits that a column of the training file gives
+
+    @cached_property
+    def splits(self) -> list[str]:
+        """Return each row's split, as the user's files give it."""
+        splits = [split for split, shards in self.shards.items() for file in shards for _ in file.rows]
+        return self.marked.splits + splits[len(self.marked.splits) :] if self.marked else splits
 
     @cached_property
     def files(self) -> dict[str, LabelledFile]:
         """Return each split as one file."""
-        return {split: _joined(shards) for split, shards in self.shards.items()}
+        rows: dict[str, list[Record]] = {split: [] for split in (TRAIN, DEV, TEST)}
+        for row, split in zip(self.rows, self.splits, strict=True):
+            rows[split].append(row)
+        firsts = {split: self.shards.get(split, self.shards[TRAIN])[0] for split in rows}
+        return {split: replace(firsts[split], rows=its) for split, its in rows.items() if its}
 
     @property
     def every_file(self) -> list[LabelledFile]:
@@ -48,9 +64,29 @@ class OwnCorpus:
         return self.shards[TRAIN][0].remembered
 
     @cached_property
+    def roles(self) -> dict[str, list[str]]:
+        """Return the columns of the training file that are used, by what they give."""
+        found = self.shards[TRAIN][0].source.columns
+        roles = {role: [title_of_column(found, at)] for role, at in found.places.items()} if found else {}
+        if found and found.flags:
+            roles["label"] = [title_of_column(found, place) for place in found.flags]
+        if not self.options.group:
+            roles["group"] = [source.column for source in self.together.grouping]
+        if self.marked:
+            roles["split"] = [self.marked.column]
+        with suppress(UnclearDates):
+            roles["time"] = [self.dates.column.name] if self.dates else []
+        return {role: names for role, names in roles.items() if names}
+
+    @property
+    def columns_left_out(self) -> list[str]:
+        used = {name for names in self.roles.values() for name in names}
+        return [name for name in spare_places(self.shards[TRAIN][0]) if name not in used]
+
+    @cached_property
     def rows(self) -> list[Record]:
         """Return the rows of all files, in the corpus's order."""
-        return [record for file in self.files.values() for record in file.rows]
+        return [record for shards in self.shards.values() for record in _joined(shards)]
 
     @cached_property
     def alike_labels(self) -> list[list[str]]:
@@ -62,15 +98,36 @@ class OwnCorpus:
         return {label: labels[0] for labels in self.alike_labels for label in labels[1:] if self.options.merge_labels}
 
     @cached_property
+    def together(self) -> Together:
+        keys, taught = self._ungrouped.keys().to_pylist(), np.flatnonzero(np.array(self.splits) == TRAIN)
+        return together(self.every_file, keys, taught, self.options.group, self.merged)
+
+    @cached_property
+    def dates(self) -> Dates | None:
+        """Return when each row was written, if a column says. Raise UnclearDates if it could say two things."""
+        return dates_of(self.every_file, self.options.time)
+
+    @cached_property
     def corpus(self) -> Corpus:
+        options, corpus = self.options, self._ungrouped
+        if options.as_stored_by_0_2:
+            named = [row.group if options.group else "" for row in self.rows]
+            groups = pa.array(linked(self.together.same, numbered(named)))
+            corpus = replace(corpus, sentences=corpus.sentences.append_column("group", groups))
+        else:
+            corpus = with_groups(corpus, self.together.groups, self.together.copies)
+        if not corpus.info.task_form.has_classes:
+            return with_held_out_rows(corpus, options.folds if options.one_split else None)
+        return with_one_split(corpus) if options.one_split and TEST not in self.files else corpus
+
+    @cached_property
+    def _ungrouped(self) -> Corpus:
         return self._with_classes() if FORMS[self.shards[TRAIN][0].source.task].has_classes else self._to_write()
 
     def _to_write(self) -> Corpus:
         options, form = self.options, self.shards[TRAIN][0].source.task
         info = CorpusInfo(name=options.name, classes=(), credit="your own data", own=True, form=form)
-        splits = [split for split, file in self.files.items() for _ in file.rows]
-        corpus = self._grouped(writing_corpus(info, splits, self.rows, options.tokenised))
-        return with_held_out_rows(corpus, options.folds if options.one_split else None)
+        return writing_corpus(info, self.splits, self.rows, options.tokenised)
 
     def _with_classes(self) -> Corpus:
         merged = self.merged
@@ -80,7 +137,7 @@ class OwnCorpus:
         number = {label: n for n, label in enumerate(classes)}
         number |= {label: number[kept] for label, kept in merged.items()}
         fixed = TEST in self.files
-        splits = [POOL if s == TRAIN and not fixed else s for s, file in self.files.items() for _ in file.rows]
+        splits = [POOL if s == TRAIN and not fixed else s for s in self.splits]
         info = CorpusInfo(
             name=self.options.name,
             classes=tuple(classes),
@@ -92,9 +149,7 @@ class OwnCorpus:
             form=self.shards[TRAIN][0].source.task,
             paired="pair" in self.columns,
         )
-        corpus = self._treebank(info, splits, number) if self.rows[0].tree else self._flat(info, splits, number)
-        corpus = self._grouped(corpus)
-        return with_one_split(corpus) if self.options.one_split and not fixed else corpus
+        return self._treebank(info, splits, number) if self.rows[0].tree else self._flat(info, splits, number)
 
     def _tokeniser(self) -> str:
         source = self.shards[TRAIN][0].source
@@ -125,19 +180,6 @@ class OwnCorpus:
         info = info.model_copy(update=nodes | {"bare_trees": bare})
         return Corpus(info, build_trees(info, zip(splits, trees, strict=True), TOKENISERS[info.tokeniser]))
 
-    def _grouped(self, corpus: Corpus) -> Corpus:
-        """Number the groups: rows with the same tokens or group value are linked, and so is all that they link to."""
-        from scipy.sparse import coo_array
-        from scipy.sparse.csgraph import connected_components
-
-        rows, firsts = np.arange(len(corpus.sentences)), []
-        for keys in (corpus.keys(), pa.array([r.group or None for r in self.rows], "str")):
-            first = pc.index_in(keys, keys, skip_nulls=True)
-            firsts.append(pc.coalesce(first, pa.array(rows, pa.int32())).to_numpy())
-        links = coo_array((np.ones(2 * len(rows)), (np.tile(rows, 2), np.concatenate(firsts))), (len(rows),) * 2)
-        groups = pa.array(connected_components(links, directed=False)[1])
-        return replace(corpus, sentences=corpus.sentences.append_column("group", groups))
-
 
 def _labelled_trees(records: list[Record], number: dict[str, int]) -> Iterator[Tree]:
     for record in records:
@@ -152,14 +194,29 @@ def _natural_order(label: str) -> tuple[float, str]:
     return (float(label) if digits.isascii() and digits.isdigit() else np.inf), label
 
 
-def _joined(shards: list[LabelledFile]) -> LabelledFile:
+def _joined(shards: list[LabelledFile]) -> list[Record]:
     if len(shards) == 1:
-        return shards[0]
-    rows = [row._replace(place=f"{shard.path.name}, {row.place}") for shard in shards for row in shard.rows]
-    return replace(shards[0], rows=rows)
+        return shards[0].rows
+    return [row._replace(place=f"{shard.path.name}, {row.place}") for shard in shards for row in shard.rows]
 
 
 def read_own(options: OwnFiles) -> OwnCorpus:
+    before = _stamps(options)
+    own = _read_as_its_task(options)
+    if options.time not in (None, NONE):
+        _ = own.dates  # so that a wrong column is refused before any training
+    # The fingerprint names the cache of what was parsed, so both must be of the same bytes.
+    if _stamps(options) != before or options.fingerprint() != own.fingerprint:
+        raise SentlabError(f"{options.path} changed while it was being read; run this again once it is written")
+    return own
+
+
+def _stamps(options: OwnFiles) -> list[int]:
+    """Return when each file was last written, which shows even a change that was undone."""
+    return [path.stat().st_mtime_ns for paths in options.shards().values() for path in paths]
+
+
+def _read_as_its_task(options: OwnFiles) -> OwnCorpus:
     try:
         return _read(options, options.task or (SEQ2SEQ if options.target or options.target_file else None))
     except SeveralLabels:
@@ -171,7 +228,8 @@ def read_own(options: OwnFiles) -> OwnCorpus:
 
 def _read(options: OwnFiles, task: str | None) -> OwnCorpus:
     fingerprint, paths = options.fingerprint(), options.shards()
-    wanted = Wanted(options.text, options.label, options.group, options.tree, header=options.header)
+    group = None if options.group == NONE else options.group
+    wanted = Wanted(options.text, options.label, group, options.tree, header=options.header, encoding=options.encoding)
     wanted = replace(wanted, pair=options.pair, task=task, tokenised=options.tokenised)
     wanted = replace(
         wanted, split_cells=options.task == MULTI_LABEL, target=options.target, target_file=options.target_file
@@ -195,11 +253,13 @@ def _read(options: OwnFiles, task: str | None) -> OwnCorpus:
             unlabelled[split] = files
     if first.source.task == TAGS and not (first.source.is_raw_text or options.tokenised):
         _cut_like_training(shards)
+    if marked := None if options.as_stored_by_0_2 else marked_splits(shards[TRAIN], shards.keys() - {TRAIN}):
+        shards[TRAIN] = marked.files
     every_file = [file for files in shards.values() for file in files]
-    if len({bool(file.rows[0].tree) for file in every_file}) > 1:
+    if len({bool(row.tree) for file in every_file for row in file.rows[:1]}) > 1:
         raise SentlabError(f"only some of {', '.join(str(f.path) for f in every_file)} have trees; give all or none")
     _spell_alike(every_file)
-    own = OwnCorpus(options, shards, fingerprint, unlabelled)
+    own = OwnCorpus(options, shards, fingerprint, unlabelled, marked)
     merged = own.merged if options.merge_labels else {}
     require_prefixes(shards[TRAIN], merged=merged)
     require_prefixes(every_file, {merged.get(tag, tag) for file in shards[TRAIN] for tag in file.labels}, merged)
