@@ -4,11 +4,13 @@ import atexit
 import gc
 import json
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
+from sentlab.commands.flags import EachFlagOnce
 from sentlab.commands.program import as_a_command
 
 app = typer.Typer(
@@ -18,6 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+command = partial(app.command, cls=EachFlagOnce)
 
 
 def _option(text: str, metavar: str, *names: str) -> typer.models.OptionInfo:
@@ -58,7 +61,7 @@ def _seed_range(seeds: str | None, most: int | None) -> dict[str, Any]:
     return {"seeds": first, "most_seeds": last}
 
 
-@app.command()
+@command()
 def tune(
     grid: Annotated[
         str | None, _option("A grid's name or file. Default: the one in params.yaml.", "NAME|FILE", "--grid")
@@ -100,7 +103,7 @@ def tune(
     tune(grid, overrides, out, requested(Workspace.find().params, address, gpus, wait, workers), dry_run)
 
 
-@app.command()
+@command()
 def demo(
     out: Annotated[Path | None, _option("The results folder. Default: a new one under studies/.", "DIR")] = None,
     workers: Workers = None,
@@ -118,7 +121,7 @@ def demo(
     demo(out, request)
 
 
-@app.command()
+@command()
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Make a workspace, in git or not, where `dvc repro` runs the sst2 grid.
 
@@ -130,7 +133,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     print(f"Made a workspace in {folder}. Run `dvc repro` there; params.yaml names the grid.")
 
 
-@app.command()
+@command()
 def models(name: Annotated[str | None, typer.Argument(help="Explain this model's settings.")] = None) -> None:
     """List what can be trained, and each model's settings.
 
@@ -142,7 +145,7 @@ def models(name: Annotated[str | None, typer.Argument(help="Explain this model's
     print_settings(name) if name else print_models()
 
 
-@app.command()
+@command()
 def verify(
     model: Annotated[str, typer.Argument(metavar="MODEL")],
     set_: Annotated[list[str] | None, _option("Change a setting. Repeatable.", "KEY=VALUE", "--set")] = None,
@@ -169,7 +172,7 @@ OneCorpus = Annotated[str | None, _option("The corpus, if the study has several.
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
-@app.command()
+@command()
 def compare(
     results: Folder,
     a: Annotated[str, typer.Argument(metavar="A")],
@@ -193,7 +196,7 @@ def compare(
     print_comparison(compare(results, a, b, against, corpus, metric, margin=margin), as_json)
 
 
-@app.command()
+@command()
 def report(results: Folder) -> None:
     """Write report.html and the main table as Markdown, CSV and LaTeX, from a results folder alone.
 
@@ -204,7 +207,7 @@ def report(results: Folder) -> None:
     report(results)
 
 
-@app.command()
+@command()
 def predictions(
     results: Folder,
     arm: Annotated[str, typer.Argument(metavar="ARM")],
@@ -221,7 +224,7 @@ def predictions(
     print_predictions(results, arm, corpus, errors, as_json)
 
 
-@app.command("test-rows")
+@command("test-rows")
 def list_test_rows(results: Folder, corpus: OneCorpus = None, as_json: AsJson = False) -> None:
     """Print a study's test sentences as CSV, for another system to answer.
 
@@ -232,7 +235,7 @@ def list_test_rows(results: Folder, corpus: OneCorpus = None, as_json: AsJson = 
     print_test_rows(results, corpus, as_json)
 
 
-@app.command("import")
+@command("import")
 def import_predictions(
     results: Folder,
     file: Annotated[Path, typer.Argument(help="A table with `row`, `prediction` and perhaps `seed`.")],
@@ -270,7 +273,17 @@ Task = Annotated[
 Target = Annotated[
     str | None, _option("What to write for each text: a column, or a file of parallel lines.", "COL|FILE", "--target")
 ]
-Group = Annotated[str | None, _option("Keep rows that share this column's value in one fold.", "COL", "--group")]
+Group = Annotated[
+    str | None,
+    _option(
+        "Keep rows that share this column's value in one fold. Default: an author or the like.", "COL|none", "--group"
+    ),
+]
+Time = Annotated[
+    str | None, _option("Also test on the latest rows by this column. Default: one of dates.", "COL|none", "--time")
+]
+Encoding = Annotated[str | None, _option("A text file's encoding. Default: by its bytes.", "NAME", "--encoding")]
+KeepNa = Annotated[bool, typer.Option("--keep-na", help="Read labels such as NA and null as classes, not as missing.")]
 Tree = Annotated[str | None, _option("A column of another parser's bracketed trees.", "COL", "--tree")]
 Header = Annotated[
     bool | None,
@@ -285,7 +298,9 @@ Metric = Literal[
     "accuracy", "macro_f1", "micro_f1", "span_f1", "token_accuracy", "perplexity", "bleu", "chrf", "exact_match"
 ]
 Tokenised = Annotated[bool, typer.Option("--tokenised", help="Split the text at spaces, and change nothing else.")]
-Merge = Annotated[bool, typer.Option("--merge-labels", help="Merge labels that differ only in case or spaces.")]
+Merge = Annotated[
+    bool, typer.Option("--merge-labels/--no-merge-labels", help="Merge labels that differ only in case or spaces.")
+]
 Saved = Annotated[Path, typer.Argument(metavar="MODEL", help="A folder that `fit` or `export` wrote.")]
 Trust = Annotated[bool, typer.Option("--trust-plugin", help="Run the code that a plugin's saved model holds.")]
 MinConfidence = Annotated[
@@ -294,7 +309,7 @@ MinConfidence = Annotated[
 Top = Annotated[int | None, typer.Option(min=1, metavar="K", help="Give the K likeliest labels, likeliest first.")]
 
 
-@app.command()
+@command()
 def check(
     file: Data,
     text: Text = None,
@@ -303,13 +318,16 @@ def check(
     target: Target = None,
     task: Task = None,
     group: Group = None,
+    time: Time = None,
     tree: Tree = None,
     header: Header = None,
+    encoding: Encoding = None,
     dev: Dev = None,
     test: Test = None,
     folds: Folds = None,
     tokenised: Tokenised = False,
-    merge_labels: Merge = False,
+    merge_labels: Merge = True,
+    keep_na: KeepNa = False,
     as_json: AsJson = False,
 ) -> None:
     """Show what is read from your file, and what to do about each problem in it.
@@ -320,7 +338,7 @@ def check(
     from sentlab.pipeline.corpora.own.files import OwnFiles
 
     columns: dict[str, Any] = {"text": text, "label": label, "group": group, "tree": tree, "header": header}
-    columns |= {"pair": pair, "target": target, "task": task}
+    columns |= {"pair": pair, "target": target, "task": task, "time": time, "encoding": encoding, "keep_na": keep_na}
     found = check_files(
         OwnFiles(
             path=file, dev=dev, test=test, folds=folds or 5, tokenised=tokenised, merge_labels=merge_labels, **columns
@@ -329,7 +347,7 @@ def check(
     print(json.dumps(found.as_json()) if as_json else found)
 
 
-@app.command()
+@command()
 def fit(
     file: Data,
     out: Annotated[Path, _option("For the report, and the winner in DIR/model.", "DIR", "--out")],
@@ -339,13 +357,16 @@ def fit(
     target: Target = None,
     task: Task = None,
     group: Group = None,
+    time: Time = None,
     tree: Tree = None,
     header: Header = None,
+    encoding: Encoding = None,
     dev: Dev = None,
     test: Test = None,
     folds: Folds = None,
     tokenised: Tokenised = False,
-    merge_labels: Merge = False,
+    merge_labels: Merge = True,
+    keep_na: KeepNa = False,
     model: Annotated[list[str] | None, _option("Replace the short list of models. Repeatable.", "NAME")] = None,
     vectors: Annotated[str | None, _option("Word vectors. Default: any that are downloaded.", "SOURCE")] = None,
     encoder: Annotated[
@@ -370,6 +391,7 @@ def fit(
     workers: Workers = None,
     address: Address = None,
     gpus: Gpus = None,
+    as_json: AsJson = False,
 ) -> None:
     """Compare a short list of models on your file, write the report, and save the winner.
 
@@ -383,16 +405,22 @@ def fit(
     from sentlab.pipeline.workspace import Workspace
 
     columns: dict[str, Any] = {"text": text, "label": label, "group": group, "tree": tree, "header": header}
-    columns |= {"pair": pair, "target": target, "task": task}
+    columns |= {"pair": pair, "target": target, "task": task, "time": time, "encoding": encoding, "keep_na": keep_na}
     files = OwnFiles(
         path=file, dev=dev, test=test, folds=folds or 5, tokenised=tokenised, merge_labels=merge_labels, **columns
     )
     overrides = Overrides(models=model or (), vectors=vectors, assignments=set_ or (), **_seed_range(seeds, most_seeds))
     request = requested(Workspace.find().params, address, gpus, workers=workers, default="if it pays")
-    fit(files, out, Choices(overrides, metric, class_weights, encoder, minutes, keep_folds=bool(folds)), request)
+    fit(
+        files,
+        out,
+        Choices(overrides, metric, class_weights, encoder, minutes, keep_folds=bool(folds)),
+        request,
+        as_json,
+    )
 
 
-@app.command()
+@command()
 def export(
     results: Folder,
     arm: Annotated[str, typer.Argument(metavar="ARM")],
@@ -410,7 +438,7 @@ def export(
     export(Results(results), arm, corpus, out, all_data)
 
 
-@app.command()
+@command()
 def predict(
     model: Saved,
     file: Annotated[
@@ -421,6 +449,7 @@ def predict(
     pair: Pair = None,
     tree: Tree = None,
     header: Header = None,
+    encoding: Encoding = None,
     min_confidence: MinConfidence = None,
     top: Top = None,
     explain: Annotated[
@@ -437,13 +466,13 @@ def predict(
     from sentlab.pipeline.corpora.own.columns import Wanted
     from sentlab.pipeline.serving.classifier import load
 
-    wanted = Wanted(text, tree=tree, labelled=False, header=header, pair=pair)
+    wanted = Wanted(text, tree=tree, labelled=False, header=header, pair=pair, encoding=encoding)
     classifier = load(model, trust_plugin)
     narrowing = classifier.narrowing(min_confidence, top)
     predict(classifier, None if file == Path("-") else file, wanted, narrowing, as_json, explain)
 
 
-@app.command()
+@command()
 def generate(
     model: Saved,
     prompt: Annotated[
@@ -469,20 +498,24 @@ def generate(
     )
 
 
-@app.command()
+@command()
 def score(
     model: Saved,
     file: Annotated[Path, typer.Argument(metavar="FILE")],
     against: Annotated[Path | None, _option("Say whether MODEL is better than this one.", "OTHER_MODEL")] = None,
     metric: Annotated[
-        Metric | None, typer.Option(help="What --against compares. Default: the task's usual metric.")
+        Metric | None, typer.Option(help="What --against compares. Default: the one that chose MODEL.")
     ] = None,
     text: Text = None,
     pair: Pair = None,
     label: Label = None,
     target: Target = None,
+    group: Annotated[
+        str | None, _option("Rows that share this column's value are sampled together.", "COL|none", "--group")
+    ] = None,
     tree: Tree = None,
     header: Header = None,
+    encoding: Encoding = None,
     as_json: AsJson = False,
     trust_plugin: Trust = False,
 ) -> None:
@@ -498,16 +531,15 @@ def score(
     if metric and not against:
         raise typer.BadParameter("--metric says how to compare two models, so give --against too.")
     first, lines = (str(model), load(model, trust_plugin)), target_as_file(file, text, target)
-    wanted = Wanted(
-        text, label, tree=tree, header=header, pair=pair, target=None if lines else target, target_file=lines
-    )
+    columns: dict[str, Any] = {"tree": tree, "pair": pair, "target": None if lines else target, "target_file": lines}
+    wanted = Wanted(text, label, group, header=header, encoding=encoding, **columns)
     if against:
         score_against([first, (str(against), load(against, trust_plugin))], file, wanted, metric, as_json)
     else:
         score(first, file, wanted, as_json)
 
 
-@app.command()
+@command()
 def serve(
     model: Saved,
     host: Annotated[str, typer.Option(help="Any but a loopback address opens it to your network.")] = "127.0.0.1",
@@ -533,7 +565,7 @@ def serve(
     serve(classifier, host, port, classifier.narrowing(min_confidence, top), allow_host or (), token)
 
 
-@app.command()
+@command()
 def bundle(
     model: Saved,
     out: Annotated[Path, _option("The folder for the bundle.", "DIR", "--out")],
@@ -555,7 +587,7 @@ def bundle(
     print_bundle(bundle(model, out, check=check, eight_bit=eight_bit))
 
 
-@app.command()
+@command()
 def status() -> None:
     """Show running and past studies, their trials done, failed and left, and the store's size.
 
@@ -567,7 +599,7 @@ def status() -> None:
     print_status(Workspace.find())
 
 
-@app.command()
+@command()
 def prune(yes: Annotated[bool, typer.Option("--yes", help="Delete them; without this, only count.")] = False) -> None:
     """Delete the stored trials and DataFrames that no results folder uses, and the cache of encoded texts.
 
@@ -579,7 +611,7 @@ def prune(yes: Annotated[bool, typer.Option("--yes", help="Delete them; without 
     prune(Workspace.find(), yes)
 
 
-@app.command()
+@command()
 def log(
     results: Annotated[Path | None, typer.Argument(help="A results folder, such as one you pulled.")] = None,
 ) -> None:
@@ -594,7 +626,7 @@ def log(
     log(Workspace.find(), Results(results) if results else None)
 
 
-@app.command()
+@command()
 def ui(
     port: Annotated[
         int | None, typer.Option(min=1, max=65535, help="The port, on 127.0.0.1. By default, the first free from 5000.")

@@ -4,10 +4,45 @@ from typing import Literal
 
 from sentlab.pipeline.analysis.records import Interval, Record
 from sentlab.pipeline.forms.base import LABEL
+from sentlab.pipeline.metrics.metric import METRICS
 from sentlab.pipeline.storage import digest, read_json, write_json
 from sentlab.pipeline.studies.results import Results
 
 WINNER, ERRORS, SUSPECTS = "winner.json", "errors.csv", "suspect-labels.csv"
+
+
+# On a test file the saved model itself is scored, and under cross-validation the whole procedure, choosing included.
+# Dev rows stand in for a test file that only repeats training rows, and the latest rows lead if they score lower.
+TestedOn = Literal["test file", "cross-validation", "held-out rows", "dev rows", "latest rows"]
+
+
+class Reading(Record):
+    """What `fit` read of the user's files, and what it left out."""
+
+    roles: dict[str, list[str]]  # the columns that gave the text, the label, the groups and so on
+    columns_left_out: list[str]
+    rows: int
+    rows_left_out: dict[str, int]  # by the reason
+    merged_labels: dict[str, str]  # the class that each spelling became
+    templates: int = 0  # if the rows are near-copies of too few texts to hold any out, that number
+
+
+class LatestRows(Record):
+    """The score on the latest rows, of the winner trained on earlier ones, beside its score when dates are ignored."""
+
+    column: str
+    since: str
+    rows: int
+    score: Interval
+    whatever_the_date: Interval
+
+
+class OtherGrouping(Record):
+    """The score if a doubtful column were taken the other way: to group the rows, or not to."""
+
+    column: str
+    groups_rows: bool
+    score: Interval
 
 
 class Threshold(Record):
@@ -69,13 +104,20 @@ class Assessment(Record):
     arm: str
     members: dict[str, float]  # an ensemble's arms, with their shares; empty for any other winner
     trained_rows: int
-    # On a test file the saved model itself is scored. Otherwise it is the whole procedure, the choosing included.
-    tested_on: Literal["test file", "cross-validation", "held-out rows"]
+    tested_on: TestedOn
     tested_rows: int
     metric: str
-    score: Interval  # by the metric
+    score: Interval  # by the metric, on new texts from new groups
+    repeats: float = 0  # the share of rows that repeat another
+    with_repeats: Interval | None = None  # if texts go on repeating so; None if under 2% do
+    on_every_test_row: Interval | None = None  # if `score` leaves out some of the user's test rows
+    latest: LatestRows | None = None
+    other_grouping: OtherGrouping | None = None
+    reading: Reading | None = None
     accuracy: Interval | None  # the share of rows whose whole answer is right; None for a language model
-    baseline: float | None  # the score of always giving the commonest label; None for a model that writes
+    # By the same metric, on the same rows: giving the commonest label, knowing how common words are, or copying.
+    baseline: float | None
+    chance: float | None = None  # the score of guessing at random, where that is above the baseline
     rivals: dict[str, float] = {}  # for a model that writes, the scores of the study's simple models
     unknown_share: float | None = None  # of the test words, for a language model
     samples: list[str] = []  # that a language model wrote
@@ -88,6 +130,13 @@ class Assessment(Record):
     first_suspects: list[Mistake]
     growth: Growth | None
     notes: list[str]  # sentences on what was left out, and what that costs
+
+    @property
+    def beats_guessing(self) -> bool:
+        """Whether the whole interval of its score is better than what can be had without learning."""
+        metric = METRICS[self.metric]
+        guess = metric.best(score for score in (self.baseline, self.chance) if score is not None)
+        return min(map(metric.merit, (self.score.low, self.score.high))) > metric.merit(guess) or self.baseline is None
 
     def save(self, results: Results) -> None:
         write_json(results.folder / WINNER, self.as_json())

@@ -1,16 +1,22 @@
 """What `fit` says of the model that it saved, in words that need no statistics."""
 
+import shlex
+from collections.abc import Iterator
+
 from sentlab.pipeline.analysis.assessment import ERRORS, SUSPECTS, Assessment, ClassScore, Growth, Mistake, Threshold
+from sentlab.pipeline.analysis.records import Interval
+from sentlab.pipeline.corpora.own.together.grouping import DOCUMENTS
 from sentlab.pipeline.forms.base import LM, MULTI_LABEL, SEQ2SEQ, TAGS
+from sentlab.pipeline.metrics import metric as facts
 from sentlab.pipeline.plurals import counted
 from sentlab.pipeline.report.wording import METRICS, interval, listed, mixture, percent, points, printable, with_unit
 
 _WEAKEST_NAMED = 3
 _LISTS = (MULTI_LABEL, TAGS)  # the tasks in which an answer can be partly right
 _WHAT_COUNTS = {
-    "span_f1": "That falls with each span that is missed or wrongly given",
-    "micro_f1": "That falls with each label that is missed or wrongly given",
-    "macro_f1": "That falls with each label that is missed or wrongly given, and rare labels count as much as others",
+    "span_f1": "Span F1 falls with each span that is missed or wrongly given",
+    "micro_f1": "Micro-F1 falls with each label that is missed or wrongly given",
+    "macro_f1": "Macro-F1 falls with each label that is missed or wrongly given, and counts rare labels in full",
 }
 _OF_WRITERS = (LM, SEQ2SEQ)
 _TOO_MANY_UNKNOWN = 0.2
@@ -25,25 +31,56 @@ _RIVALS = {
     "kn5": "Counting runs of up to five words",
     "nearest": "Copying the target of the most similar training row",
 }
+_GUESSES = {
+    TAGS: "giving every word the commonest tag",
+    MULTI_LABEL: "giving every text the same labels",
+    LM: "knowing only how common each word is",
+    SEQ2SEQ: "leaving each text as it is",
+}
+_BEFORE_USING_IT = "Do not use this model yet. Check that the right columns were read, and add rows."
+_ROLES = {"group": "groups", "split": "splits", "time": "dates", "pair": "second text"}
+_MOST_NAMED = 12
 _HIGHEST_ADVISED, _LEAST_ANSWERED = 0.9, 0.5
 _GAIN_WORTH_LABELLING = 0.01
 _WORDS_BEFORE_A_SPAN = 12
 
 
 def headline(assessment: Assessment) -> list[str]:
-    """Return sentences on how good the model is, how that is known, how it beats guessing, and where it fails."""
+    """Return sentences on how good the model is, how it beats guessing, how that is known, and where it fails."""
+    expectation, others = _expectation(assessment), list(_other_figures(assessment))
     if assessment.task in _OF_WRITERS:
-        return _of_a_writer(assessment)
-    if assessment.task in _LISTS:  # its first sentence names a metric, which the next explains
-        return [_expectation(assessment), _against_guessing(assessment), _evidence(assessment), *_weakest(assessment)]
-    return [_expectation(assessment), _evidence(assessment), _against_guessing(assessment), *_weakest(assessment)]
+        first = [] if assessment.beats_guessing else [_against_guessing(assessment)]
+        return [*first, expectation, *others, *_of_a_writer(assessment), _evidence(assessment)]
+    first = [expectation, _against_guessing(assessment)]
+    if not assessment.beats_guessing:
+        first.reverse()
+    return [*first, *others, *_what_counts(assessment), _evidence(assessment), *_weakest(assessment)]
+
+
+def what_was_read(assessment: Assessment) -> list[str]:
+    """Return sentences on the columns that were used and left out, the rows that were dropped and the labels merged."""
+    if not (read := assessment.reading):
+        return []
+
+    def names(columns: list[str]) -> str:
+        shown = [name if name == DOCUMENTS else repr(name) for name in columns[:_MOST_NAMED]]
+        return listed(shown + [f"{len(columns) - _MOST_NAMED:,} more"] * (len(columns) > _MOST_NAMED))
+
+    roles = ", ".join(f"{_ROLES.get(role, role)} from {names(columns)}" for role, columns in read.roles.items())
+    sentences = [f"It read {counted(read.rows, 'row')}{': ' if roles else ''}{roles}."]
+    if unused := read.columns_left_out:
+        sentences.append(f"It left out the {'columns' if unused[1:] else 'column'} {names(unused)}.")
+    sentences += [f"It left out {counted(rows, 'row')} for {why}." for why, rows in read.rows_left_out.items()]
+    if merged := [f"{old!r} into {new!r}" for old, new in read.merged_labels.items()]:
+        sentences.append(f"It merged labels that differ only in case or spaces: {listed(merged)}.")
+    return sentences
 
 
 def next_steps(assessment: Assessment) -> list[str]:
     """Return what would improve the model, a sentence or two for each step. The assessment's `notes` come last."""
+    steps = [] if assessment.beats_guessing else [_BEFORE_USING_IT]
     if assessment.task in _OF_WRITERS:
-        return _steps_for_a_writer(assessment) + assessment.notes
-    steps = []
+        return steps + _steps_for_a_writer(assessment) + assessment.notes
     if assessment.errors:
         steps.append(f"Read its {counted(assessment.errors, 'wrong answer')} in {ERRORS}.")
     if assessment.suspects:
@@ -80,7 +117,7 @@ def advised_threshold(assessment: Assessment) -> Threshold | None:
         for threshold in assessment.thresholds
         if threshold.confidence <= _HIGHEST_ADVISED and _LEAST_ANSWERED <= threshold.answered < 1
     ]
-    return max(usable, key=lambda threshold: threshold.confidence, default=None)
+    return max(usable, key=lambda threshold: threshold.confidence, default=None) if assessment.beats_guessing else None
 
 
 def more_labels(assessment: Assessment, growth: Growth) -> str:
@@ -94,17 +131,13 @@ def more_labels(assessment: Assessment, growth: Growth) -> str:
 
 
 def _of_a_writer(assessment: Assessment) -> list[str]:
-    score, metric = assessment.score, assessment.metric
-    article = "an" if metric == "exact_match" else "a"
-    likely = interval(score, metric).replace("-", " and ")
+    metric = assessment.metric
     sentences = [
-        f"Expect {article} {METRICS[metric]} of about {with_unit(score.mean, metric)} "
-        f"(very likely between {likely}), on texts like these.",
         _OF_WHAT_IS_WRITTEN[metric],
         *(f"{_RIVALS[model]} scores {with_unit(theirs, metric)}." for model, theirs in assessment.rivals.items()),
     ]
-    if (assessment.unknown_share or 0) > _TOO_MANY_UNKNOWN:
-        sentences[0] += " That flatters it, since it does not know many of the words; it needs more text."
+    if assessment.task == SEQ2SEQ and assessment.baseline is not None and assessment.beats_guessing:
+        sentences.append(f"Leaving each text as it is scores {with_unit(assessment.baseline, metric)}.")
     if assessment.accuracy and metric != "exact_match":
         sentences.append(f"{share(assessment.accuracy.mean)} of its outputs equal their target.")
     if assessment.unknown_share is not None:
@@ -112,9 +145,7 @@ def _of_a_writer(assessment: Assessment) -> list[str]:
             f"{assessment.unknown_share:.1%} of the test words are outside its vocabulary, and count as one unknown "
             "word. So compare this perplexity only with those of models trained on the same rows."
         )
-    tested = "of your test file" if assessment.tested_on == "test file" else "that were held out of your file"
-    learnt = f"It is {assessment.arm}, trained on {counted(assessment.trained_rows, 'row')}"
-    return [*sentences, f"{learnt}, and that is its own score on {counted(assessment.tested_rows, 'row')} {tested}."]
+    return sentences
 
 
 def _steps_for_a_writer(assessment: Assessment) -> list[str]:
@@ -132,54 +163,120 @@ def _steps_for_a_writer(assessment: Assessment) -> list[str]:
     return steps
 
 
+def _figure(assessment: Assessment, score: float) -> str:
+    return with_unit(score, assessment.metric) if assessment.task in _OF_WRITERS else share(score)
+
+
+def _likely(assessment: Assessment, score: Interval) -> str:
+    if assessment.task in _OF_WRITERS:
+        return f"(very likely between {interval(score, assessment.metric).replace('-', ' and ')})"
+    return f"(very likely between {share(score.low)} and {share(score.high)})"
+
+
 def _expectation(assessment: Assessment) -> str:
-    assert assessment.accuracy
-    score = assessment.score if assessment.task in _LISTS else assessment.accuracy
-    about, likely = share(score.mean), f"very likely between {share(score.low)} and {share(score.high)}"
-    if assessment.task not in _LISTS:
-        return f"Expect about {about} of the model's answers to be right ({likely}), on texts like these."
-    if assessment.metric == "token_accuracy":
-        return f"Expect about {about} of words to get the right tag ({likely}), in texts like these."
-    return f"Expect a {METRICS[assessment.metric]} of about {about} ({likely}), on texts like these."
+    about, likely = _figure(assessment, assessment.score.mean), _likely(assessment, assessment.score)
+    what = {
+        "accuracy": f"about {about} of the model's answers to be right",
+        "token_accuracy": f"about {about} of words to get the right tag",
+        "exact_match": f"an exact match of about {about}",
+    }.get(assessment.metric, f"a {METRICS[assessment.metric]} of about {about}")
+    sentence = f"Expect {what} {likely}, on {_which_texts(assessment)}."
+    if (assessment.unknown_share or 0) > _TOO_MANY_UNKNOWN:
+        sentence += " That flatters it, since it does not know many of the words; it needs more text."
+    return sentence
+
+
+def _which_texts(assessment: Assessment) -> str:
+    read = assessment.reading
+    if read and read.templates:
+        return f"more texts that follow the {counted(read.templates, 'pattern')} of your file; no other kind was tested"
+    texts = "later texts" if assessment.tested_on == "latest rows" else "texts"
+    if not (groups := _groups(assessment)):
+        return f"{'new texts' if texts == 'texts' and assessment.with_repeats else texts} like these"
+    return f"{texts} from new documents" if groups == [DOCUMENTS] else f"{texts} with a new {groups[0]!r}"
+
+
+def _groups(assessment: Assessment) -> list[str]:
+    return assessment.reading.roles.get("group", []) if assessment.reading else []
+
+
+def _other_figures(assessment: Assessment) -> Iterator[str]:
+    def about(score: Interval) -> str:
+        return f"{_figure(assessment, score.mean)} {_likely(assessment, score)}"
+
+    if (latest := assessment.latest) and assessment.tested_on == "latest rows":
+        yield f"Your rows change over time: with old and new ones mixed, it scores {about(latest.whatever_the_date)}."
+    elif latest:
+        rows = f"the latest {counted(latest.rows, 'row')} by {latest.column!r}"
+        yield f"On {rows}, a model that learnt only from earlier ones scores {about(latest.score)}."
+    if assessment.with_repeats and assessment.on_every_test_row:
+        repeat = f"{share(assessment.repeats)} of your test rows repeat another row, exactly or nearly"
+        yield f"{repeat}. If texts go on repeating so, expect {about(assessment.with_repeats)}."
+    elif assessment.with_repeats and (read := assessment.reading):
+        hold = f"Your {read.rows:,} rows hold {counted(round(read.rows * (1 - assessment.repeats)), 'different text')}"
+        yield f"{hold}. If new rows go on repeating those texts as often, expect {about(assessment.with_repeats)}."
+    elif assessment.on_every_test_row and assessment.on_every_test_row.mean != assessment.score.mean:
+        yield f"On every test row, new or not, it scores {about(assessment.on_every_test_row)}."
+    if other := assessment.other_grouping:
+        how = "will have a new" if other.groups_rows else "will have one of the same values of"
+        flag = shlex.quote(other.column) if other.groups_rows else "none"
+        yield f"If new texts {how} {other.column!r}, expect {about(other.score)}, and give --group {flag}."
 
 
 def _evidence(assessment: Assessment) -> str:
     learnt = f"It is {winner_name(assessment)}, trained on {counted(assessment.trained_rows, 'row')}"
-    tested = counted(assessment.tested_rows, "row")
-    if assessment.tested_on == "test file":
+    tested = counted(assessment.tested_rows, "new row" if assessment.repeats else "row")
+    if assessment.tested_on == "latest rows":
+        assert assessment.latest
+        when = f"{assessment.latest.column!r} is {printable(assessment.latest.since)} or later"
+        return f"{learnt}. To test it, {tested} whose {when} were answered by a model that saw only earlier ones."
+    if assessment.tested_on == "dev rows":
         return (
-            f"{learnt}, and that is its own score on the {tested} of your test file. "
+            f"{learnt}. Nearly all of its test rows have a training row's text or group, so that is the score on "
+            f"{tested} that were held out to choose it."
+        )
+    if assessment.task in _OF_WRITERS:
+        which = "of your test file" if assessment.tested_on == "test file" else "that were held out of your file"
+        return f"{learnt}, and that is its own score on {tested} {which}."
+    if assessment.tested_on == "test file":
+        which = "test split" if assessment.reading and "split" in assessment.reading.roles else "test file"
+        return (
+            f"{learnt}, and that is its own score on the {tested} of your {which}. "
             "Scores in the table of models can differ, since they trained on fewer rows: "
             "a part was held out to choose among them."
         )
     if assessment.tested_on == "held-out rows":
         return f"{learnt}. To test it, {tested} of those were first answered by models that had not seen them."
-    return f"{learnt}. To test it, each of {tested} was answered by a model that had not seen that row."
+    if assessment.repeats:
+        tested = counted(assessment.tested_rows, "different text")
+    unseen = "any row of its group" if _groups(assessment) else "it or a copy" if assessment.repeats else "that row"
+    return f"{learnt}. To test it, each of {tested} was answered by a model that had not seen {unseen}."
+
+
+def _what_counts(assessment: Assessment) -> list[str]:
+    if assessment.task not in _LISTS:
+        return ["Macro-F1 counts every class equally, however rare."] if assessment.metric == "macro_f1" else []
+    assert assessment.accuracy
+    meaning = f"{_WHAT_COUNTS[assessment.metric]}. " if assessment.metric in _WHAT_COUNTS else ""
+    return [f"{meaning}The whole answer is right for {share(assessment.accuracy.mean)} of texts."]
 
 
 def _against_guessing(assessment: Assessment) -> str:
-    score, baseline = assessment.score, assessment.baseline
-    assert assessment.accuracy and baseline is not None
-    if assessment.task in _LISTS:
-        meaning = f"{_WHAT_COUNTS[assessment.metric]}. " if assessment.metric in _WHAT_COUNTS else ""
-        whole = f"{meaning}The whole answer is right for {share(assessment.accuracy.mean)} of texts."
-        same = "every word the commonest tag" if assessment.task == TAGS else "every text the same labels"
-        if not baseline:
-            return whole
-        guess = f"{whole} Giving {same} would score {share(baseline)}"
-    elif assessment.metric == "accuracy":
-        guess = f"Always giving the commonest label would be right {share(baseline)} of the time"
-    else:
-        guess = (
-            f"Its {METRICS[assessment.metric]}, which counts every class equally, is {share(score.mean)}. "
-            f"Always giving the commonest label would score {share(baseline)}"
-        )
-    lead = counted(round(100 * score.mean) - round(100 * baseline), "point")  # so that the figures shown add up
-    if round(100 * score.mean) <= round(100 * baseline):
-        return f"{guess}, so the model is no better than that."
-    if score.low <= baseline:
-        return f"{guess}, so the model's lead of {lead} may be luck."
-    return f"{guess}, so the model is {lead} better."
+    """Compare the model with its baseline, by the one metric. If it is not clearly better, that comes first."""
+    score, baseline, metric = assessment.score, assessment.baseline, assessment.metric
+    assert baseline is not None
+    guess = _GUESSES.get(assessment.task, "always giving the commonest label")
+    scores = f"would score {_figure(assessment, baseline)}"
+    if metric == "accuracy":
+        scores = f"would be right {share(baseline)} of the time"
+    if assessment.beats_guessing:
+        lead = counted(round(100 * score.mean) - round(100 * baseline), "point")  # so that the figures shown add up
+        return f"{guess.capitalize()} {scores}, so the model is {lead} better."
+    if assessment.chance is not None:
+        scores += f", or than guessing at random, which would score {share(assessment.chance)}"
+    merit = facts.METRICS[metric].merit
+    how = "not clearly better" if merit(score.mean) > merit(assessment.chance or baseline) else "no better"
+    return f"The model is {how} than {guess}, which {scores}."
 
 
 def _weakest(assessment: Assessment) -> list[str]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from sentlab.pipeline.corpora.own.tasks.writing import LONGEST
-from sentlab.pipeline.forms.base import LABEL, MULTI_LABEL, TAGS
+from sentlab.pipeline.forms.base import MULTI_LABEL, TAGS
 from sentlab.pipeline.portable.inputs import LONGEST_TEXT
 from sentlab.pipeline.report import wording
 from sentlab.pipeline.storage import Json
@@ -11,7 +11,10 @@ from sentlab.pipeline.storage import Json
 
 def describe(model: Any) -> Json:
     provenance, form = model.about["provenance"], model.form
-    scores = provenance.get("scores_of_the_arm", {})
+    # What `fit` said to expect. A model that `export` saved has only its arm's scores.
+    expected = provenance.get("expected", {})
+    scores = expected.get("scores") or provenance.get("scores_of_the_arm", {})
+    metric = provenance.get("metric", form.metrics[0])
     found = {
         "title": model.title,
         "task": form.name,
@@ -20,7 +23,10 @@ def describe(model: Any) -> Json:
         "models": [part.family for part in model.parts],
         "calibrated": model.is_calibrated,
         "scores": {name: {key: score[key] for key in ("mean", "low", "high")} for name, score in scores.items()},
-        "summary": _summary(scores, "accuracy" if form.name == LABEL else form.metrics[0]),
+        "metric": metric,
+        "baseline": expected.get("baseline"),
+        "with_repeats": expected.get("with_repeats"),
+        "summary": _summary(scores, metric),
         # Those who read this are seldom the owner of the data.
         "credit": model.about["credit"].replace("your own data", "its maker's own"),
         "training_rows": provenance.get("training", {}).get("rows"),

@@ -30,7 +30,7 @@ Changes = Mapping[str, Any] | Names
 # The registry, the catalog and torch's random state belong to the process, so threads take turns.
 _TURN = RLock()
 _FLAG = re.compile(
-    r"(?<![\w-])--(address|corpus|encoder|folds|gpus|group|label|merge-labels|minutes|out|pair|set|target|task|text|"
+    r"(?<![\w-])--(address|corpus|encoder|encoding|folds|gpus|group|label|minutes|out|pair|set|target|task|text|time|"
     r"most-seeds|seeds|tree|vectors|wait|workers)\b"
     r"(?: (\d+)\b)?"
 )
@@ -54,6 +54,8 @@ def python_call(set_keyword: str = "set") -> Iterator[None]:
 def _with_keywords(message: str) -> str:
     message = message.replace("--seeds auto", '`seeds="auto"`')
     message = message.replace("--no-header", "`header=False`").replace("--header", "`header=True`")
+    message = message.replace("--no-merge-labels", "`merge_labels=False`").replace("--keep-na", "`keep_na=True`")
+    message = re.sub(r"--(group|time) none", r'`\1="none"`', message)
     message = re.sub(r"--task (label|multi-label|tags|lm|seq2seq)\b", r'`task="\1"`', message)
     return _FLAG.sub(_as_keyword, message)
 

@@ -191,21 +191,32 @@ def check(
     text: Column = None,
     label: Column = None,
     group: Column = None,
+    time: Column = None,
     tree: Column = None,
     pair: Column = None,
     target: Column | PathLike[str] = None,
     task: str | None = None,
     header: bool | None = None,
+    encoding: str | None = None,
     dev: Any = None,
     test: Any = None,
     folds: int = 5,
     tokenised: bool = False,
-    merge_labels: bool = False,
+    merge_labels: bool = True,
+    keep_na: bool = False,
 ) -> CheckResult:
     """Read a file or a DataFrame as `fit` would, and say what is wrong with it. The keywords are those of `fit`."""
     tables = {"path": data, "dev": dev, "test": test}
     columns: Json = {"text": text, "label": label, "group": group, "tree": tree, "pair": pair, "target": target}
-    options = {"header": header, "folds": folds, "tokenised": tokenised, "merge_labels": merge_labels, "task": task}
+    columns |= {"time": time}
+    options: Json = {
+        "header": header,
+        "folds": folds,
+        "tokenised": tokenised,
+        "merge_labels": merge_labels,
+        "task": task,
+    }
+    options |= {"encoding": encoding, "keep_na": keep_na}
     with python_call(), TemporaryDirectory() as scratch, as_files(tables, columns, options, Path(scratch)) as files:
         return check_files(files)
 

@@ -1,16 +1,19 @@
 """From a user's data to a report and a saved model, through the same steps as any study."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from inspect import signature
 from os import PathLike, fspath
 from pathlib import Path
+from time import perf_counter
 from typing import Any
 
 from sentlab.api import calls
 from sentlab.api.automatic.assessing import assess
 from sentlab.api.automatic.choices import Choices
+from sentlab.api.automatic.expecting import Expectation
 from sentlab.api.automatic.planning import FitDesign, design_fit
-from sentlab.api.automatic.writers import assess_writer
 from sentlab.api.calls import AnyPath, Changes, Names, Plugins
 from sentlab.api.exporting import classifier_of, log_saved, write_and_load
 from sentlab.api.fitted_folder import note_files
@@ -21,6 +24,7 @@ from sentlab.pipeline.analysis.arms import best_on_dev, own_arms
 from sentlab.pipeline.analysis.assessment import Assessment
 from sentlab.pipeline.analysis.rows import SummaryRow
 from sentlab.pipeline.corpora.own.files import OwnFiles
+from sentlab.pipeline.corpora.own.records import Record
 from sentlab.pipeline.corpora.published.catalog import recipe_for
 from sentlab.pipeline.errors import SentlabError, unknown
 from sentlab.pipeline.metrics.metric import METRICS
@@ -44,6 +48,7 @@ from sentlab.pipeline.user_folders.writing import rewriting
 from sentlab.pipeline.workspace import Workspace
 
 FITTED = replace(RESULTS, model=SAVED_MODEL)
+_ROWS_TIMED, _FIRST_BATCH, _SECONDS_TIMED = 1000, 32, 0.5
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,6 +62,43 @@ class FitResult(StudyResult):
 
     model: Classifier
     assessment: Assessment
+    _sample: Sequence[Record] = field(default=(), kw_only=True, compare=False)
+
+    def as_json(self) -> Json:
+        """Return what `sentlab fit --json` prints: the `metric`, the `expected` score, and what was read."""
+        found = self.assessment
+        read = found.reading
+        assert read
+        used = list(dict.fromkeys(name for names in read.roles.values() for name in names))
+        others = {
+            "with_repeats",
+            "on_every_test_row",
+            "latest",
+            "other_grouping",
+            "baseline",
+            "tested_on",
+            "task",
+            "arm",
+        }
+        return {
+            "metric": found.metric,
+            "expected": found.score.as_json(),
+            **found.model_dump(include=others),
+            "beats_baseline": found.beats_guessing,
+            "columns": {"used": used, "left_out": read.columns_left_out, "roles": read.roles},
+            **read.model_dump(include={"rows", "rows_left_out", "merged_labels"}),
+            "texts_per_second": self.texts_per_second,
+            "model": str(self.folder / MODEL),
+        }
+
+    @cached_property
+    def texts_per_second(self) -> float:
+        """How many texts like yours the saved model answers in a second, here. It is measured when first asked for."""
+        self.model.answers_to(self._sample[-1:])  # the first answer also loads and compiles
+        answered, started = 0, perf_counter()
+        while answered < len(self._sample) and perf_counter() - started < _SECONDS_TIMED:
+            answered += len(self.model.answers_to(self._sample[answered : 2 * answered + _FIRST_BATCH]))
+        return answered / (perf_counter() - started)
 
     @property
     def winner(self) -> SummaryRow:
@@ -70,16 +112,19 @@ def fit(
     text: Column = None,
     label: Column = None,
     group: Column = None,
+    time: Column = None,
     tree: Column = None,
     pair: Column = None,
     target: Column | PathLike[str] = None,
     task: str | None = None,
     header: bool | None = None,
+    encoding: str | None = None,
     dev: Any = None,
     test: Any = None,
     folds: int | None = None,
     tokenised: bool = False,
-    merge_labels: bool = False,
+    merge_labels: bool = True,
+    keep_na: bool = False,
     model: Names = None,
     models: Names = None,
     vectors: AnyPath | None = None,
@@ -102,17 +147,21 @@ def fit(
         data: A DataFrame, a file, or a folder of files named train, dev and test.
         text: The column of texts. Default: found by its name or its cells.
         label: The column of labels, likewise.
-        group: A column whose equal values, such as one author's, keep rows in one fold.
+        group: A column whose equal values, such as one author's, keep rows in one fold, or "none". Default: one that
+            looks like an author, a document or a thread.
+        time: A column of dates, by which the latest rows are tested apart, or "none". Default: found by its cells.
         tree: A column of another parser's bracketed trees.
         pair: The column of second texts, if a label is about two.
         target: For sequence-to-sequence, the column of what is to be written, or a file with a line for each of `data`.
         task: "label", "multi-label", "tags", "lm" or "seq2seq". Default: by the data.
         header: Whether a file's first row names its columns. Default: judged by its cells.
+        encoding: A text file's encoding, such as "cp1251". Default: judged by its bytes.
         dev: Rows to choose on. Default: a tenth of the training rows.
         test: Rows to test on. Default: cross-validation.
         folds: Folds of cross-validation. Default: 5, or one split of a large file of tags, labels or pairs.
         tokenised: Split the text at spaces, and change nothing else.
         merge_labels: Merge labels that differ only in case or spaces.
+        keep_na: Read labels such as NA and null as classes, not as missing.
         model: One or more models, in place of the short list.
         models: The same, under the name that `tune` has for it.
         vectors: Word vectors. Default: any that are downloaded.
@@ -136,7 +185,9 @@ def fit(
     """
     tables = {"path": data, "dev": dev, "test": test}
     columns: Json = {"text": text, "label": label, "group": group, "tree": tree, "pair": pair, "target": target}
+    columns |= {"time": time}
     options: Json = {"header": header, "tokenised": tokenised, "merge_labels": merge_labels, "task": task}
+    options |= {"encoding": encoding, "keep_na": keep_na}
     options |= {} if folds is None else {"folds": folds}
     with calls.python_call():
         named = [*calls.as_list(model), *calls.as_list(models)]
@@ -213,7 +264,10 @@ def fit_files(
         log_saved(model, folder / MODEL)
         log_study(Results(drafted.home), workspace, summary)
     model = replace(model, folder=drafted.home / MODEL)
-    return FitResult(drafted.home, summary, model, assessment, _workspace=workspace)
+    own = recipe_for(assessment.corpus).own
+    assert own
+    sample = own.rows[:: 1 + len(own.rows) // _ROWS_TIMED]
+    return FitResult(drafted.home, summary, model, assessment, _workspace=workspace, _sample=sample)
 
 
 def _draft_the_winner(
@@ -227,12 +281,13 @@ def _draft_the_winner(
     winner = best_on_dev(arms)
     # A model that writes holds few rows out, and training it again would take as long as the study did.
     trained = classifier_of(winner, datasets, all_data=winner.form.has_classes)
-    model = write_and_load(trained, drafted.folder / MODEL)
     notes = [*(_why_dropped(arm, winner.metric) for arm in drafted.study.dropped), *planned.notes]
-    if not winner.form.has_classes:
-        return model, assess_writer(arms, winner, model, own, notes)
     # Unlike its saved copy, `trained` still has the test rows' vectors.
-    return model, assess(arms, winner, trained, own, datasets, notes)
+    assessment = assess(expected := Expectation(arms, winner, trained, own, datasets), notes)
+    scores = {metric: score.as_json() for metric, score in expected.scores.items()}
+    facts = assessment.model_dump(include={"with_repeats", "baseline"}) | {"scores": scores}
+    trained = replace(trained, about=trained.about | {"provenance": trained.about["provenance"] | {"expected": facts}})
+    return write_and_load(trained, drafted.folder / MODEL), assessment
 
 
 def _why_dropped(dropped: Dropped, metric: str) -> str:

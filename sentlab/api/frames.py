@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,8 @@ import pyarrow as pa
 from sentlab.pipeline.checking import checked
 from sentlab.pipeline.corpora.corpus import POOL, TEST
 from sentlab.pipeline.corpora.own.files import FRAME, OwnFiles, title_of
-from sentlab.pipeline.corpora.own.header import pair_among, plain_name
-from sentlab.pipeline.corpora.own.reading import OwnCorpus
-from sentlab.pipeline.corpora.own.tasks.tags import SENTENCE_NAMES
+from sentlab.pipeline.corpora.own.reading import OwnCorpus, read_own
+from sentlab.pipeline.corpora.own.together.spare import spare_places
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.storage import Json, atomic_file, digest
 
@@ -32,29 +32,43 @@ def as_files(tables: Json, columns: dict[str, Column], options: Json, folder: Pa
     for role, column in columns.items():
         if not isinstance(column, Hashable):
             raise SentlabError(f"`{role}` is a {type(column).__name__}; give the name of a column")
-    paths, names = {}, dict(columns)
+    frames, names = {}, dict(columns)
     if isinstance(target := columns.get("target"), PathLike):
         names |= {"target": None, "target_file": target}
     for key, table in tables.items():
-        if isinstance(table, str | PathLike) or (table is None and key != "path"):
-            paths[key] = table
-        else:
+        if not (isinstance(table, str | PathLike) or (table is None and key != "path")):
             frame = _checked_frame(table, "the data" if key == "path" else f"`{key}`")
             names |= {role: _name_of(column) for role, column in columns.items() if column in list(frame.columns)}
-            paths[key] = _save(frame, columns, folder, _FILE_NAMES[key])
+            frames[key] = _as_text(frame, columns)
+
+    def saved(under: Path, unread: Collection[str] = ()) -> OwnFiles:
+        paths = {key: _save(frame, unread, under, _FILE_NAMES[key]) for key, frame in frames.items()}
+        return checked(OwnFiles, tables | paths | names | options, "the keywords").under(Path.cwd())
+
     try:
-        yield checked(OwnFiles, paths | names | options, "the keywords").under(Path.cwd())
+        unread: list[str] = []
+        # Only reading the columns that were not named tells whether they hold groups, dates or splits.
+        if any({*frame.column_names} - {*names.values()} - {"text", "label"} for frame in frames.values()):
+            with TemporaryDirectory() as private:
+                unread = _unread_columns(read_own(saved(Path(private))))
+        yield saved(folder, unread)
     except SentlabError as error:
-        saved_frame = rf"(?:{re.escape(str(folder))}/\w+/)?(?:dev-|test-)?{re.escape(FRAME)}"
+        saved_frame = rf"(?:(?:{re.escape(str(folder))}|/\S+)/\w+/)?(?:dev-|test-)?{re.escape(FRAME)}"
         error.args = (re.sub(saved_frame, lambda found: title_of(Path(found[0])), str(error)),)
         raise
+
+
+def _unread_columns(own: OwnCorpus) -> list[str]:
+    """Return the columns, of any of the files, whose cells play no part."""
+    read = {name for names in own.roles.values() for name in names} | {source.column for source in own.together.sources}
+    return [name for file in own.every_file for name in spare_places(file) if name not in read]
 
 
 def _checked_frame(table: Any, name: str) -> Any:
     import pandas as pd
 
     if hasattr(table, "to_pandas"):  # Hugging Face's datasets, polars and pyarrow
-        return _with_names_in_lists(table.to_pandas(), getattr(table, "features", None) or {})
+        return _with_names(table.to_pandas(), getattr(table, "features", None) or {})
     if not isinstance(table, pd.DataFrame):
         raise SentlabError(
             f"{name} is of type {type(table).__name__}; give a file's path, or a DataFrame such as "
@@ -63,10 +77,12 @@ def _checked_frame(table: Any, name: str) -> Any:
     return table
 
 
-def _with_names_in_lists(frame: Any, features: Json) -> Any:
-    """Put a Hugging Face dataset's names in place of the numbers in its lists, since B-PER says more than 1 does."""
+def _with_names(frame: Any, features: Json) -> Any:
+    """Put a Hugging Face dataset's names in place of its numbers. -1 marks a row whose label is withheld."""
     for column, feature in features.items():
-        if names := dict(enumerate(getattr(getattr(feature, "feature", None), "names", ()))):
+        if names := dict(enumerate(getattr(feature, "names", ()))):
+            frame[column] = frame[column].map(names)
+        elif names := dict(enumerate(getattr(getattr(feature, "feature", None), "names", ()))):
             frame[column] = [of if of is None else [names.get(n, n) for n in of] for of in frame[column]]
     return frame
 
@@ -76,27 +92,27 @@ def _name_of(column: Any) -> str:
     return f"column {column}" if str(column).isdecimal() else str(column)
 
 
-def _save(frame: Any, columns: dict[str, Column], folder: Path, name: str) -> Path:
-    import pyarrow.parquet
-
-    wanted = [column for column in columns.values() if column is not None]
-    if None not in (columns["text"], columns.get("target") if columns["label"] is None else columns["label"]) and all(
-        column in list(frame.columns) for column in wanted
-    ):
-        plain = [plain_name(str(column)) for column in frame.columns]
-        telling = {*SENTENCE_NAMES, *(plain[place] for place in pair_among(plain) or ())}
-        # The others are none of our business.
-        frame = frame.loc[:, frame.columns.isin([*wanted, "tree"]) | np.isin(plain, list(telling))]
+def _as_text(frame: Any, columns: dict[str, Column]) -> pa.Table:
     with_lists = [column for column, values in frame.items() if any(isinstance(value, _LISTS) for value in values)]
     if with_lists == [columns["text"] or "text"]:
         raise SentlabError(
             f"the column {with_lists[0]!r} holds lists; give one text in each row, or a list of tags beside the words"
         )
-    names, cells = list(map(_name_of, frame.columns)), [_cells(column) for _, column in frame.items()]
-    path = folder / digest([names, cells]) / name
+    cells = [pa.array(_cells(column), pa.large_string()) for _, column in frame.items()]
+    return pa.table(cells, list(map(_name_of, frame.columns)))
+
+
+def _save(table: pa.Table, unread: Collection[str], folder: Path, name: str) -> Path:
+    """Save a table. Of a column that is not read only the name is kept, so that `fit` can say that it is left out."""
+    import pyarrow.parquet
+
+    for place, column in enumerate(table.column_names):
+        if column.strip() in unread:
+            table = table.set_column(place, column, pa.repeat(pa.scalar("", pa.large_string()), len(table)))
+    path = folder / digest([table.column_names, [column.to_pylist() for column in table.columns]]) / name
     path.parent.mkdir(parents=True, exist_ok=True)
     with atomic_file(path) as scratch:
-        pyarrow.parquet.write_table(pa.table([pa.array(column, pa.large_string()) for column in cells], names), scratch)
+        pyarrow.parquet.write_table(table, scratch)
     return path
 
 
@@ -122,7 +138,7 @@ def _plain(value: Any) -> Any:
 
 def index_of_tested_rows(own: OwnCorpus, tables: Json) -> Any:
     """Return the DataFrame's own index for the rows that are tested on, or None if they came from no DataFrame."""
-    key = "test" if TEST in own.files else "path"
+    key = "test" if TEST in own.shards else "path"
     if not hasattr(tables[key], "iloc"):
         return None
     return tables[key].index[[own.rows[row].number - 1 for row in own.corpus.rows(TEST, POOL)]]

@@ -8,15 +8,17 @@ from pathlib import Path
 
 import numpy as np
 
+from sentlab.api.trained_rows import seen_in_training
 from sentlab.commands.terminal import plain_console
 from sentlab.pipeline.analysis.comparison import Judgement, other_vocabularies
 from sentlab.pipeline.corpora.own.accounting import columns_read, file_problems
 from sentlab.pipeline.corpora.own.columns import Wanted
 from sentlab.pipeline.corpora.own.header import plain_name
 from sentlab.pipeline.corpora.own.labelled import LabelledFile
-from sentlab.pipeline.corpora.own.records import Record
 from sentlab.pipeline.corpora.own.tasks.for_models import read_to_score
 from sentlab.pipeline.corpora.own.tasks.problems import unmarked_rows
+from sentlab.pipeline.corpora.own.together.grouping import keys_of, together
+from sentlab.pipeline.corpora.own.together.spare import NONE
 from sentlab.pipeline.errors import SentlabError, unknown
 from sentlab.pipeline.forms.base import LM, PAIRS, TAGS
 from sentlab.pipeline.forms.known import checked_metric
@@ -37,17 +39,20 @@ from sentlab.pipeline.report.wording import (
 )
 from sentlab.pipeline.serving.classifier import Classifier
 from sentlab.pipeline.serving.other_forms import Tagger
-from sentlab.pipeline.serving.scoring import Marked, copies_among, judge
+from sentlab.pipeline.serving.scoring import Marked, judge
 from sentlab.pipeline.serving.writers import LanguageModel
 from sentlab.pipeline.storage import Json
 
 Named = tuple[str, Classifier]
-_CAUTION = "The intervals count only the sampling of these rows. Rows that a model was trained on flatter it."
+_CAUTION = "The intervals count only the sampling of these rows."
+_UNKNOWN = "Rows that a model was trained on flatter it."
 
 
 def score(model: Named, path: Path, wanted: Wanted, as_json: bool) -> None:
-    classifier, rows = model[1], _labelled_rows(path, wanted, [model])[0]
-    found = Marked.of(classifier, rows, _copies(rows)).as_json()
+    classifier, file = model[1], _labelled_files(path, wanted, [model])[0]
+    rows, groups, seen = file.rows, _groups(file, wanted), seen_in_training(classifier, file)
+    marked = Marked.of(classifier, rows, groups)
+    found = marked.as_json() | _apart_from(seen, marked)
     if isinstance(classifier, LanguageModel):
         found["unknown_share"] = classifier.unknown_share([row.text for row in rows])
     if as_json:
@@ -56,7 +61,17 @@ def score(model: Named, path: Path, wanted: Wanted, as_json: bool) -> None:
     if classifier.form.has_classes:
         _print_classes(classifier, found)
         print()
-    print(_CAUTION)
+    print(_CAUTION if seen is not None else f"{_CAUTION} {_UNKNOWN}")
+
+
+def _apart_from(seen: np.ndarray | None, marked: Marked) -> Json:
+    """Return how many rows the model was trained on, if that is known, and its scores on the others."""
+    if seen is None or not seen.any() or seen.all():
+        return {"seen": None if seen is None else int(seen.sum())}
+    new = np.flatnonzero(~seen)
+    copies = None if marked.copies is None else marked.copies[new]
+    on_new_rows = replace(marked, answers=marked.answers.take(new), copies=copies).as_json()["metrics"]
+    return {"seen": int(seen.sum()), "on_new_rows": on_new_rows}
 
 
 def _print_classes(classifier: Classifier, found: Json) -> None:
@@ -77,31 +92,38 @@ def score_against(models: Sequence[Named], path: Path, wanted: Wanted, metric: s
         )
     if len({model.vocabulary_hash for _, model in models if isinstance(model, LanguageModel)}) > 1:
         raise other_vocabularies(models[0][0], models[1][0])
+    chosen_by = (classifier.about["provenance"].get("metric") for _, classifier in models)
+    metric = metric or next(filter(None, chosen_by), None)
     for name, classifier in models:
         metric = checked_metric(classifier.form, metric, name)
     assert metric
-    by_model, names = _labelled_rows(path, wanted, models), [name for name, _ in models]
-    copies = _copies(rows := by_model[0])
-    first, second = (Marked.of(model[1], its, copies) for model, its in zip(models, by_model, strict=True))
+    files, names = _labelled_files(path, wanted, models), [name for name, _ in models]
+    rows, copies = files[0].rows, _groups(files[0], wanted)
+    first, second = (Marked.of(model[1], its.rows, copies) for model, its in zip(models, files, strict=True))
+    seen = [seen_in_training(classifier, files[0]) for _, classifier in models]
     if not first.form.has_classes:
         second = replace(second, form=first.form)  # so that BLEU cuts both models' outputs the same way
     judged = judge(names, first.scores[metric], second.scores[metric], metric, copies)
+    found = [marked.as_json() | _apart_from(its, marked) for marked, its in zip((first, second), seen, strict=True)]
     if as_json:
         gap = {key: getattr(judged, key) for key in ("metric", "difference", "low", "high", "p", "winner")}
-        return print(json.dumps({"rows": len(rows)} | first.as_json() | gap | {"against": second.as_json()}))
-    distinct = "" if copies is None else f" ({counted(judged.cases, 'distinct text')})"
+        return print(json.dumps({"rows": len(rows)} | found[0] | gap | {"against": found[1]}))
+    distinct = "" if copies is None else f" ({counted(judged.cases, 'distinct text')} or groups)"
     print(f"On {counted(len(rows), 'row')} of {path.name}{distinct}:\n")
-    for (name, classifier), marked in zip(models, (first, second), strict=True):
-        print(f"{name}: {classifier.title}", *(f"  {line}" for line in _score_lines(marked.as_json())), sep="\n")
-    print("", *_verdict_lines(judged), "", _CAUTION, sep="\n")
+    for (name, classifier), its in zip(models, found, strict=True):
+        print(f"{name}: {classifier.title}", *(f"  {line}" for line in _score_lines(its)), sep="\n")
+    caution = f"{_CAUTION} {_UNKNOWN}" if any(its is None for its in seen) else _CAUTION
+    print("", *_verdict_lines(judged), "", caution, sep="\n")
 
 
-def _copies(rows: Sequence[Record]) -> np.ndarray | None:
-    return copies_among([f"{row.text} ¶ {row.pair}" if row.pair else row.text for row in rows])
+def _groups(file: LabelledFile, wanted: Wanted) -> np.ndarray | None:
+    """Return the groups that `fit` would make of the rows, or None if each stands alone."""
+    groups = together([file], keys_of(file.rows), np.arange(len(file.rows)), wanted.group, {}).groups
+    return groups if groups.max() + 1 < len(groups) else None
 
 
-def _labelled_rows(path: Path, wanted: Wanted, models: Sequence[Named]) -> list[list[Record]]:
-    """Return the file's rows as each model reads them.
+def _labelled_files(path: Path, wanted: Wanted, models: Sequence[Named]) -> list[LabelledFile]:
+    """Return the file as each model reads them.
 
     A label that no model knows is refused, since it is likelier a misspelling than a class. A rare tag may well be new,
     so that is scored as the CoNLL scorer would: as missed.
@@ -109,9 +131,9 @@ def _labelled_rows(path: Path, wanted: Wanted, models: Sequence[Named]) -> list[
     known = {label for _, classifier in models for label in classifier.labels}
     trained_on = {role: name for _, classifier in reversed(models) for role, name in classifier.columns.items()}
     form = models[0][1].form.name
-    file = read_to_score(path, wanted, form, models[0][1].paired, known, trained_on)
-    copies = _copies(file.rows)
-    if form == LM and (len(file.rows) if copies is None else copies.max() + 1) < 2:
+    asked = replace(wanted, group=None) if wanted.group == NONE else wanted
+    file = read_to_score(path, asked, form, models[0][1].paired, known, trained_on)
+    if form == LM and len(set(keys_of(file.rows))) < 2:
         raise SentlabError(f"{path} has only one distinct line, which gives no interval; add lines, or use `predict`")
     if not wanted.text:
         _require_one_text_column(file, models)
@@ -130,7 +152,7 @@ def _labelled_rows(path: Path, wanted: Wanted, models: Sequence[Named]) -> list[
             example = next(label for label in missed[0].labels if label in lacking)
             what = f"{counted(len(missed), 'row')} with a label that it does not know, such as {example!r}"
             print(f"warning: {name} is counted wrong on {what}.", file=sys.stderr)
-    return [its.rows for its in files]
+    return files
 
 
 def _require_one_text_column(file: LabelledFile, models: Sequence[Named]) -> None:
@@ -141,8 +163,16 @@ def _require_one_text_column(file: LabelledFile, models: Sequence[Named]) -> Non
 
 
 def _score_lines(found: Json) -> Iterator[str]:
+    def figure(name: str, value: Json) -> str:
+        return f"{with_unit(value['mean'], name)} (95% interval {interval(value, name)})"
+
+    new = found.get("on_new_rows")
+    if found["seen"]:
+        which = f"{found['seen']:,} of these rows" if new else f"all {counted(found['seen'], 'row')}"
+        yield f"It was trained on {which}, or on near-copies. Such rows flatter it."
     for name, value in found["metrics"].items():
-        yield f"{METRICS[name]}: {with_unit(value['mean'], name)} (95% interval {interval(value, name)})"
+        others = f"; on the other rows, {figure(name, new[name])}" if new else ""
+        yield f"{METRICS[name]}: {figure(name, value)}{others}"
     if "unknown_share" in found:
         yield f"unknown words: {found['unknown_share']:.1%}; they count as one word, which is easy to predict"
     if (error := found.get("calibration_error")) is not None:

@@ -1,92 +1,95 @@
 """Find out how good the saved model is, where it fails, and what would improve it."""
 
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 
+from sentlab.api.automatic.expecting import Expectation
 from sentlab.api.automatic.review import Reviewer
 from sentlab.api.automatic.suspects import write_mistakes
-from sentlab.pipeline.analysis.arms import OwnArm, TrainedArm
-from sentlab.pipeline.analysis.assessment import ERRORS, SUSPECTS, Assessment, ClassScore, trials_hash
-from sentlab.pipeline.analysis.choosing.procedure import chosen_without_its_rows
-from sentlab.pipeline.analysis.intervals import Estimate
-from sentlab.pipeline.analysis.records import Interval
-from sentlab.pipeline.corpora.corpus import DEV, POOL, TEST, TRAIN, Corpus
+from sentlab.api.automatic.writers import facts_of_a_writer, review_writer
+from sentlab.pipeline.analysis.arms import TrainedArm
+from sentlab.pipeline.analysis.assessment import ERRORS, SUSPECTS, Assessment, ClassScore, Reading, trials_hash
 from sentlab.pipeline.corpora.own.reading import OwnCorpus
+from sentlab.pipeline.corpora.splits import one_of_each_set
 from sentlab.pipeline.forms.base import LABEL, Form
 from sentlab.pipeline.forms.predictions import Predictions
-from sentlab.pipeline.metrics.scores import LABEL_METRICS, Score, ratio
-from sentlab.pipeline.serving.classifier import Classifier
-from sentlab.pipeline.serving.scoring import predictions_of
-from sentlab.pipeline.studies.datasets import Datasets
+from sentlab.pipeline.metrics.scores import ratio
+from sentlab.pipeline.storage import Json
 
 _SHOWN = 10
 
 
-def assess(
-    arms: list[OwnArm], winner: OwnArm, model: Classifier, own: OwnCorpus, datasets: Datasets, notes: list[str]
-) -> Assessment:
+def assess(expected: Expectation, notes: list[str]) -> Assessment:
     """Write winner.json, errors.csv and suspect-labels.csv into the study's folder."""
-    results, metric, form, info = winner.results, winner.metric, winner.form, own.corpus.info
-    on_test_file = _on_the_test_file(model, own) if TEST in own.files else None
-    scored = [on_test_file] if on_test_file else winner.predictions
-    if info.folds > 1:
-        scored = chosen_without_its_rows([arm.held_out for arm in arms], metric)
-    scores = [winner.grouped(form.scores(seed) | {"accuracy": _wholly_right(seed, form)}) for seed in scored]
-    first, review = on_test_file or winner.predictions[0], Reviewer(arms, winner, own, datasets).review(on_test_file)
+    winner, own, tested = expected.winner, expected.own, expected.leading
+    if winner.form.has_classes:
+        review = Reviewer(expected.arms, winner, own, expected.datasets).review(expected.own_answers)
+        facts = _facts_of_a_classifier(expected)
+    else:
+        review, facts = review_writer(expected), facts_of_a_writer(expected)
     assessment = Assessment(
-        trials=trials_hash(results),
+        trials=trials_hash(winner.results),
         corpus=winner.corpus,
-        task=info.task,
+        task=own.corpus.info.task,
         arm=winner.name,
         members={} if isinstance(winner, TrainedArm) else winner.shares,
-        trained_rows=model.about["provenance"]["training"]["rows"],
-        tested_on=_tested_on(own.corpus),
-        tested_rows=len(first.rows),
-        metric=metric,
-        score=Interval(**Estimate.of([seed[metric] for seed in scores]).as_score(metric)),
-        accuracy=Interval(**Estimate.of([seed["accuracy"] for seed in scores]).as_fraction()),
-        baseline=_without_reading(own.corpus, first.labels, metric),
+        trained_rows=expected.model.about["provenance"]["training"]["rows"],
+        tested_on=tested.on,
+        tested_rows=len(tested.rows),
+        metric=winner.metric,
+        score=expected.scores[winner.metric],
+        repeats=expected.repeats,
+        with_repeats=expected.with_repeats,
+        on_every_test_row=expected.on_every_test_row,
+        latest=expected.latest,
+        other_grouping=expected.other_grouping,
+        reading=_reading(own),
         calibration_error=review.calibration_error,
         thresholds=review.thresholds,
-        classes=sorted(_class_scores(first, form), key=lambda found: (found.f1, -found.rows)),
         errors=len(review.errors),
         first_errors=review.errors[:_SHOWN],
         suspects=review.likely,
         first_suspects=review.doubtful[: min(review.likely, _SHOWN)],
         growth=review.growth,
         notes=[*notes, *review.notes],
+        **facts,
     )
-    write_mistakes(results.folder / ERRORS, review.errors, info.paired)
-    write_mistakes(results.folder / SUSPECTS, review.doubtful, info.paired)
-    assessment.save(results)
+    write_mistakes(winner.results.folder / ERRORS, review.errors, own.corpus.info.paired)
+    write_mistakes(winner.results.folder / SUSPECTS, review.doubtful, own.corpus.info.paired)
+    assessment.save(winner.results)
     return assessment
 
 
-def _tested_on(corpus: Corpus) -> Literal["test file", "cross-validation", "held-out rows"]:
-    if corpus.info.folds > 1:
-        return "cross-validation"
-    return "held-out rows" if corpus.info.test_is_drawn else "test file"
+def _reading(own: OwnCorpus) -> Reading:
+    left_out = Counter[str]()
+    for file in own.every_file:
+        left_out.update({reason: len(places) for reason, places in file.left_out.items()})
+    return Reading(
+        roles=own.roles,
+        columns_left_out=own.columns_left_out,
+        rows=len(own.rows),
+        rows_left_out=left_out,
+        merged_labels=own.merged,
+        templates=own.together.templates,
+    )
 
 
-def _on_the_test_file(model: Classifier, own: OwnCorpus) -> Predictions:
-    rows = own.corpus.rows(TEST)
-    records = [row._replace(text=row.text.strip(), pair=row.pair.strip()) for row in map(own.rows.__getitem__, rows)]
-    return replace(predictions_of(model, records, own.corpus.targets[rows], model.form), rows=rows)
-
-
-def _wholly_right(found: Predictions, form: Form) -> Score:
-    return ratio(np.arange(len(found.rows)), form.rows_right(found), len(found.rows))
-
-
-def _without_reading(corpus: Corpus, tested: np.ndarray, metric: str) -> float:
-    form = corpus.info.task_form
-    if form.name != LABEL:
-        return form.chance(tested, metric)
-    commonest = form.counts(corpus.targets[corpus.rows(TRAIN, POOL, DEV)]).argmax()
-    return LABEL_METRICS[metric](tested, np.full_like(tested, commonest)).value
+def _facts_of_a_classifier(expected: Expectation) -> Json:
+    form, metric, tested, corpus = expected.winner.form, expected.winner.metric, expected.leading, expected.own.corpus
+    first, places = tested.seeds[0], np.arange(len(tested.rows))
+    wholly_right = [ratio(places, form.rows_right(seed), len(places)) for seed in tested.seeds]
+    baseline = chance = form.chance(first.labels, metric)
+    if form.name == LABEL:
+        commonest = form.counts(corpus.targets[one_of_each_set(corpus, corpus.final_rows())]).argmax()
+        baseline = form.score(form.given(first.rows, first.labels, np.full(len(places), commonest)), metric).value
+    return {
+        "accuracy": expected.scores.get("accuracy") or tested.interval(wholly_right, "accuracy"),
+        "baseline": baseline,
+        "chance": chance if chance > baseline and metric != "accuracy" else None,
+        "classes": sorted(_class_scores(first, form), key=lambda found: (found.f1, -found.rows)),
+    }
 
 
 def _class_scores(found: Predictions, form: Form) -> Iterator[ClassScore]:

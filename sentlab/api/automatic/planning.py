@@ -1,5 +1,6 @@
 """Design the study that `fit` runs on a user's files."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from time import monotonic
 
@@ -17,6 +18,7 @@ from sentlab.pipeline.corpora.splittable import usual_seeds
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.forms.base import LABEL, TAGS
 from sentlab.pipeline.forms.names import TASK_NAMES
+from sentlab.pipeline.models.registry import entry_for
 from sentlab.pipeline.runners.request import Request
 from sentlab.pipeline.studies.arms import Overrides
 from sentlab.pipeline.studies.design import Design, design_study
@@ -86,8 +88,21 @@ def design_fit(
     return FitDesign(
         replace(design, may_drop=frozenset(shortlist.may_drop), run_last=frozenset([FINE_TUNED]), seeds_in_step=True),
         files,
-        notes + shortlist.notes,
+        notes + shortlist.notes + list(_flags_without_effect(grid, corpus, choices)),
     )
+
+
+def _flags_without_effect(grid: Grid, corpus: Corpus, choices: Choices) -> Iterator[str]:
+    """Yield a note for each flag that these arms or files leave nothing to do."""
+    settings = {name for arm in grid.arms if arm.model for name in entry_for(arm.model).model.Settings.model_fields}
+    if choices.encoder not in (None, NONE) and "encoder" not in settings:
+        yield "--encoder had no effect, since none of these models reads texts through an encoder."
+    if choices.overrides.vectors and "vectors" not in settings:
+        yield "--vectors had no effect, since none of these models uses word vectors."
+    if choices.minutes and choices.overrides.models:
+        yield "--minutes had no effect, since it only decides which models to try, and you named them."
+    if choices.keep_folds and corpus.info.folds == 1 and not corpus.info.dev_parts:
+        yield "--folds had no effect, since your test rows take the place of cross-validation."
 
 
 def _as_read(name: str, files: OwnFiles, choices: Choices) -> tuple[OwnFiles, Corpus]:
