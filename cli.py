@@ -600,15 +600,17 @@ def status() -> None:
 
 
 @command()
-def prune(yes: Annotated[bool, typer.Option("--yes", help="Delete them; without this, only count.")] = False) -> None:
-    """Delete the stored trials and DataFrames that no results folder uses, and the cache of encoded texts.
+def prune(
+    folder: Annotated[Path, typer.Argument(help="A workspace, a results folder or a saved model.")] = Path(),
+    yes: Annotated[bool, typer.Option("--yes", help="Delete them; without this, only count.")] = False,
+) -> None:
+    """Delete earlier copies, caches, and the stored trials and data that no results folder uses.
 
     Example: sentlab prune --yes
     """
     from sentlab.commands.prune import prune
-    from sentlab.pipeline.workspace import Workspace
 
-    prune(Workspace.find(), yes)
+    prune(folder, yes)
 
 
 @command()

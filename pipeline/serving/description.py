@@ -6,6 +6,7 @@ from sentlab.pipeline.corpora.own.tasks.writing import LONGEST
 from sentlab.pipeline.forms.base import MULTI_LABEL, TAGS
 from sentlab.pipeline.portable.inputs import LONGEST_TEXT
 from sentlab.pipeline.report import wording
+from sentlab.pipeline.serving.contents import what_it_holds
 from sentlab.pipeline.storage import Json
 
 
@@ -30,6 +31,7 @@ def describe(model: Any) -> Json:
         # Those who read this are seldom the owner of the data.
         "credit": model.about["credit"].replace("your own data", "its maker's own"),
         "training_rows": provenance.get("training", {}).get("rows"),
+        "holds": what_it_holds(model),
         "saved_at": provenance.get("saved_at"),
         "longest_text": LONGEST.get(form.name, LONGEST_TEXT),
     }

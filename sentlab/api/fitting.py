@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from inspect import signature
+from itertools import chain
 from os import PathLike, fspath
 from pathlib import Path
 from time import perf_counter
@@ -44,6 +45,7 @@ from sentlab.pipeline.studies.results import Results
 from sentlab.pipeline.studies.study import Dropped
 from sentlab.pipeline.tracking.view import log_study
 from sentlab.pipeline.user_folders.manifest import MODEL
+from sentlab.pipeline.user_folders.privacy import as_private_as
 from sentlab.pipeline.user_folders.writing import rewriting
 from sentlab.pipeline.workspace import Workspace
 
@@ -254,15 +256,16 @@ def fit_files(
 ) -> FitResult:
     """Run the study and save its winner. The caller checks the summary's `failures`."""
     workspace = workspace.using_gpus(request.gpu_share)
-    planned = design_fit(files, choices, workspace, request)
-    with one_sweep_at_a_time(workspace):
-        with rewriting(folder, FITTED, keep_earlier=True) as draft:
-            drafted = Results(draft.folder, folder.absolute())
-            train_into(drafted, planned.design, workspace, request, command)
-            model, assessment = _draft_the_winner(drafted, planned, choices, Datasets(workspace))
-            summary = draft_report(drafted, draft.folder, workspace.prepared)
-        log_saved(model, folder / MODEL)
-        log_study(Results(drafted.home), workspace, summary)
+    with as_private_as(chain(*files.shards().values()), workspace.state):
+        planned = design_fit(files, choices, workspace, request)
+        with one_sweep_at_a_time(workspace):
+            with rewriting(folder, FITTED, keep_earlier=True) as draft:
+                drafted = Results(draft.folder, folder.absolute())
+                train_into(drafted, planned.design, workspace, request, command)
+                model, assessment = _draft_the_winner(drafted, planned, choices, Datasets(workspace))
+                summary = draft_report(drafted, draft.folder, workspace.prepared)
+            log_saved(model, folder / MODEL)
+            log_study(Results(drafted.home), workspace, summary)
     model = replace(model, folder=drafted.home / MODEL)
     own = recipe_for(assessment.corpus).own
     assert own

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
@@ -41,16 +41,20 @@ def as_files(tables: Json, columns: dict[str, Column], options: Json, folder: Pa
             names |= {role: _name_of(column) for role, column in columns.items() if column in list(frame.columns)}
             frames[key] = _as_text(frame, columns)
 
-    def saved(under: Path, unread: Collection[str] = ()) -> OwnFiles:
+    def saved(under: Path, unread: Sequence[str] = ()) -> OwnFiles:
         paths = {key: _save(frame, unread, under, _FILE_NAMES[key]) for key, frame in frames.items()}
-        return checked(OwnFiles, tables | paths | names | options, "the keywords").under(Path.cwd())
+        described = tables | paths | names | options | {"columns_not_saved": unread if "path" in frames else ()}
+        return checked(OwnFiles, described, "the keywords").under(Path.cwd())
 
     try:
         unread: list[str] = []
         # Only reading the columns that were not named tells whether they hold groups, dates or splits.
         if any({*frame.column_names} - {*names.values()} - {"text", "label"} for frame in frames.values()):
             with TemporaryDirectory() as private:
-                unread = _unread_columns(read_own(saved(Path(private))))
+                own = read_own(saved(Path(private)))
+                unread, roles = _unread_columns(own), own.roles
+            # A column that was given by its place moves when others go.
+            names |= {role: roles[role][0] for role in names.keys() & roles if str(names[role]).isdecimal()}
         yield saved(folder, unread)
     except SentlabError as error:
         saved_frame = rf"(?:(?:{re.escape(str(folder))}|/\S+)/\w+/)?(?:dev-|test-)?{re.escape(FRAME)}"
@@ -61,7 +65,7 @@ def as_files(tables: Json, columns: dict[str, Column], options: Json, folder: Pa
 def _unread_columns(own: OwnCorpus) -> list[str]:
     """Return the columns, of any of the files, whose cells play no part."""
     read = {name for names in own.roles.values() for name in names} | {source.column for source in own.together.sources}
-    return [name for file in own.every_file for name in spare_places(file) if name not in read]
+    return list(dict.fromkeys(name for file in own.every_file for name in spare_places(file) if name not in read))
 
 
 def _checked_frame(table: Any, name: str) -> Any:
@@ -102,13 +106,11 @@ def _as_text(frame: Any, columns: dict[str, Column]) -> pa.Table:
     return pa.table(cells, list(map(_name_of, frame.columns)))
 
 
-def _save(table: pa.Table, unread: Collection[str], folder: Path, name: str) -> Path:
-    """Save a table. Of a column that is not read only the name is kept, so that `fit` can say that it is left out."""
+def _save(table: pa.Table, unread: Sequence[str], folder: Path, name: str) -> Path:
     import pyarrow.parquet
 
-    for place, column in enumerate(table.column_names):
-        if column.strip() in unread:
-            table = table.set_column(place, column, pa.repeat(pa.scalar("", pa.large_string()), len(table)))
+    titles = (name.strip() or f"column {number}" for number, name in enumerate(table.column_names, 1))
+    table = table.select([place for place, title in enumerate(titles) if title not in unread])
     path = folder / digest([table.column_names, [column.to_pylist() for column in table.columns]]) / name
     path.parent.mkdir(parents=True, exist_ok=True)
     with atomic_file(path) as scratch:

@@ -18,7 +18,7 @@ from sentlab.pipeline.corpora.own.labelled import LabelledFile
 from sentlab.pipeline.corpora.own.tasks.for_models import read_to_score
 from sentlab.pipeline.corpora.own.tasks.problems import unmarked_rows
 from sentlab.pipeline.corpora.own.together.grouping import keys_of, together
-from sentlab.pipeline.corpora.own.together.spare import NONE
+from sentlab.pipeline.corpora.own.together.spare import NONE, spare_places
 from sentlab.pipeline.errors import SentlabError, unknown
 from sentlab.pipeline.forms.base import LM, PAIRS, TAGS
 from sentlab.pipeline.forms.known import checked_metric
@@ -108,7 +108,8 @@ def score_against(models: Sequence[Named], path: Path, wanted: Wanted, metric: s
     if as_json:
         gap = {key: getattr(judged, key) for key in ("metric", "difference", "low", "high", "p", "winner")}
         return print(json.dumps({"rows": len(rows)} | found[0] | gap | {"against": found[1]}))
-    distinct = "" if copies is None else f" ({counted(judged.cases, 'distinct text')} or groups)"
+    unit = "distinct text" if not (wanted.group or spare_places(files[0])) else "group"
+    distinct = "" if copies is None else f" ({counted(judged.cases, unit)})"
     print(f"On {counted(len(rows), 'row')} of {path.name}{distinct}:\n")
     for (name, classifier), its in zip(models, found, strict=True):
         print(f"{name}: {classifier.title}", *(f"  {line}" for line in _score_lines(its)), sep="\n")

@@ -70,7 +70,7 @@ def test_fit_judges_imbalanced_data_by_macro_f1_and_trains_the_winner_on_all_of_
     assert list(rows) == ["majority", "nbsvm", "tfidf", "cnn-rand", "ensemble"]
     assert rows["majority"]["metrics"]["macro_f1"]["mean"] == pytest.approx(4 / 9)
     assert rows["nbsvm"]["metrics"]["macro_f1"]["mean"] == 1
-    assert "Its macro-F1, which counts every class equally, is 100%" in (folder.parent / "printed.txt").read_text()
+    assert "Expect a macro-F1 of about 100%" in (folder.parent / "printed.txt").read_text()
     assert classifier.about["provenance"]["training"]["rows"] == 150
     assert classifier.predict("这个很棒").label == GOOD
     assert "<i>" not in (folder / "out" / "report.html").read_text()

@@ -23,17 +23,18 @@ def problems(files):
     return {problem["kind"]: problem["rows"] for problem in describe(read_own(files))["problems"]}
 
 
-def test_labels_that_look_alike_are_reported_and_merged_only_on_request(tmp_path):
+def test_labels_that_look_alike_are_merged_and_reported(tmp_path):
     path = table(tmp_path / "a.csv", enumerate(["Pos"] * 3 + ["pos", "Pos "] + ["10", "9"]))
-    assert describe(read_own(OwnFiles(path=path)))["labels"] == {"9": 1, "10": 1, "Pos": 3, "Pos ": 1, "pos": 1}
+    assert describe(read_own(OwnFiles(path=path)))["labels"] == {"9": 1, "10": 1, "Pos": 5}
     assert problems(OwnFiles(path=path))["labels alike"] == 2
-    assert describe(read_own(OwnFiles(path=path, merge_labels=True)))["labels"] == {"9": 1, "10": 1, "Pos": 5}
+    apart = describe(read_own(OwnFiles(path=path, merge_labels=False)))["labels"]
+    assert apart == {"9": 1, "10": 1, "Pos": 3, "Pos ": 1, "pos": 1}
 
 
 def test_duplicates_conflicts_and_overlap_are_counted(tmp_path):
-    others = [(f"row {n}", "ab"[n % 2]) for n in range(10)]
+    others = [(f"row {letter}", "ab"[n % 2]) for n, letter in enumerate("abcdefghij")]
     table(tmp_path / "train.csv", [("So good", "a"), ("so  good", "a"), ("meh", "a"), ("meh", "b"), *others])
-    table(tmp_path / "test.csv", [("row 0", "a"), ("new", "b")])
+    table(tmp_path / "test.csv", [("row a", "a"), ("new", "b")])
     assert problems(OwnFiles(path=tmp_path)) == {"duplicates": 3, "conflicts": 2, "overlap": 1}
     assert problems(OwnFiles(path=table(tmp_path / "clean.csv", others))) == {}
 

@@ -52,6 +52,7 @@ class OwnFiles(BaseModel):
     tokenised: bool = False
     merge_labels: bool = True
     keep_na: bool = False  # read labels such as NA as classes
+    columns_not_saved: tuple[str, ...] = Field((), exclude_if=lambda names: not names)  # of a DataFrame
     # Releases up to 0.2.0 knew no near-copies and guessed at no spare column. Their results are read that way again.
     as_stored_by_0_2: bool = Field(False, exclude_if=lambda old: not old)
     # With a test file and no dev file, let the seeds take each of `folds` parts of the training rows as dev.

@@ -81,7 +81,8 @@ class OwnCorpus:
     @property
     def columns_left_out(self) -> list[str]:
         used = {name for names in self.roles.values() for name in names}
-        return [name for name in spare_places(self.shards[TRAIN][0]) if name not in used]
+        spare = (*spare_places(self.shards[TRAIN][0]), *self.options.columns_not_saved)
+        return [name for name in spare if name not in used]
 
     @cached_property
     def rows(self) -> list[Record]:
@@ -230,7 +231,7 @@ def _read(options: OwnFiles, task: str | None) -> OwnCorpus:
     fingerprint, paths = options.fingerprint(), options.shards()
     group = None if options.group == NONE else options.group
     wanted = Wanted(options.text, options.label, group, options.tree, header=options.header, encoding=options.encoding)
-    wanted = replace(wanted, pair=options.pair, task=task, tokenised=options.tokenised)
+    wanted = replace(wanted, pair=options.pair, task=task, tokenised=options.tokenised, keep_na=options.keep_na)
     wanted = replace(
         wanted, split_cells=options.task == MULTI_LABEL, target=options.target, target_file=options.target_file
     )
