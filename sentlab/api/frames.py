@@ -16,7 +16,8 @@ from sentlab.pipeline.checking import checked
 from sentlab.pipeline.corpora.corpus import POOL, TEST
 from sentlab.pipeline.corpora.own.files import FRAME, OwnFiles, title_of
 from sentlab.pipeline.corpora.own.reading import OwnCorpus, read_own
-from sentlab.pipeline.corpora.own.together.spare import spare_places
+from sentlab.pipeline.corpora.own.together.dates import UnclearDates, date_columns
+from sentlab.pipeline.corpora.own.together.spare import spare_columns, spare_places
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.storage import Json, atomic_file, digest
 
@@ -65,6 +66,10 @@ def as_files(tables: Json, columns: dict[str, Column], options: Json, folder: Pa
 def _unread_columns(own: OwnCorpus) -> list[str]:
     """Return the columns, of any of the files, whose cells play no part."""
     read = {name for names in own.roles.values() for name in names} | {source.column for source in own.together.sources}
+    try:
+        _ = own.dates
+    except UnclearDates:
+        read |= {column.name for column in date_columns(spare_columns(own.every_file))}  # so that `fit` says so
     return list(dict.fromkeys(name for file in own.every_file for name in spare_places(file) if name not in read))
 
 

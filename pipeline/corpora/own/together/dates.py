@@ -18,7 +18,7 @@ _DATE = re.compile(
     r"\d{4}[-/.]\d\d?[-/.]\d|\d\d?[-/.]\d\d?[-/.]\d\d|^\d{4}-\d\d$"
     r"|(?i:\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b.*\d\d)"
 )
-_LEADS_WITH_DAY_OR_MONTH = re.compile(r"\d\d?[-/.]\d\d?[-/.]")
+_DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]")
 _NUMBER = re.compile(r"\d+(?:\.\d*)?")
 _EARLIEST_NUMBER = 10**7  # below 20010101, and so below any Unix time too
 _CELLS_LOOKED_AT, _SHARE_READ = 200, 0.9
@@ -73,19 +73,19 @@ def _read(column: Spare) -> Dates | None:
     filled = list(filter(None, column.cells))
     if filled and all(map(_NUMBER.fullmatch, filled)):
         return Dates(column, np.array([float(cell or "nan") for cell in column.cells]))
-    has_two_readings = bool(filled and _LEADS_WITH_DAY_OR_MONTH.match(filled[0]))
-    readings = [_times(column.cells, day_first) for day_first in (False, True)[: 1 + has_two_readings]]
+    leading = np.array([found.groups() for found in map(_DAY_AND_MONTH.match, filled) if found], int).reshape(-1, 2)
     # A day over 12 settles which comes first, and so does a file that is sorted by date.
-    merits = [(np.count_nonzero(~np.isnan(times)), _is_sorted(times)) for times in readings]
-    if max(merits)[0] <= _SHARE_READ * len(filled):
+    ways = [day_first for day_first in (False, True) if (leading[:, int(day_first)] <= 12).all()]
+    readings = [_times(column.cells, day_first) for day_first in (ways if len(leading) else [False])]
+    readings = list(filter(_is_sorted, readings)) or readings
+    if not readings or np.count_nonzero(~np.isnan(readings[0])) <= _SHARE_READ * len(filled):
         return None
-    orders = [np.argsort(times, kind="stable") for times in readings]
-    if has_two_readings and merits[0] == merits[1] and not np.array_equal(orders[0], orders[1]):
+    if len({np.argsort(times, kind="stable").tobytes() for times in readings}) > 1:
         raise UnclearDates(
             f"dates such as {filled[0]!r} in the column {column.name!r} may have the day first, or the month; "
             "write them like 2024-12-31"
         )
-    return Dates(column, readings[merits.index(max(merits))])
+    return Dates(column, readings[0])
 
 
 def _times(cells: list[str], day_first: bool) -> np.ndarray:
