@@ -306,7 +306,9 @@ Trust = Annotated[bool, typer.Option("--trust-plugin", help="Run the code that a
 MinConfidence = Annotated[
     float | None, typer.Option(metavar="P", callback=_probability, help="Decline an answer whose probability is lower.")
 ]
-Top = Annotated[int | None, typer.Option(min=1, metavar="K", help="Give the K likeliest labels, likeliest first.")]
+Top = Annotated[
+    int | None, typer.Option(min=1, metavar="K", help="Give K labels: the answer, then the likeliest others.")
+]
 
 
 @command()

@@ -114,7 +114,13 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         frame["group"] = "" if groups is None else column_or_1d(groups)
         models = list(dict.fromkeys(calls.as_list(self.model)))
         columns: Any = {"text": "text", "label": "label", "group": "group"}
-        options = {"folds": self.folds, "tokenised": self.tokenised, "task": LABEL, "merge_labels": False}
+        options = {
+            "folds": self.folds,
+            "tokenised": self.tokenised,
+            "task": LABEL,
+            "merge_labels": False,
+            "keep_na": True,
+        }
         with calls.python_call(set_keyword="settings"), TemporaryDirectory() as scratch:
             workspace = Workspace(Workspace.find().root, Path(scratch), calls.scratch())
             load_plugins(calls.plugin_paths(workspace, self.plugins))

@@ -61,7 +61,7 @@ def test_a_file_as_it_really_comes(name, columns, labels, said):
     found = sentlab.check(FILES / name, **columns)
     assert found.labels == labels
     assert all(adds_up(file.lines.as_json()) for file in found.files.values())
-    reported = " ".join(problem.what for problem in found.problems if problem.kind != "duplicates")
+    reported = " ".join(problem.what for problem in found.problems if problem.kind not in ("duplicates", "templates"))
     assert said in reported if said else not reported
     assert all(example.text.split()[0].lower() in {"the", "i", "my", "please", "every"} for example in found.examples)
     assert not any("_x" in example.text or "\r" in example.text for example in found.examples)

@@ -20,7 +20,7 @@ from sentlab.pipeline.randomness import stream
 
 _HEAD, _TAIL = 1200, 800  # the characters of a long text that are read
 # What changes when a text is passed on: links, addresses, handles, and marks such as "RT" and "Fwd:".
-_WRAPPING = r"(?:https?://|www\.)\S+|(?:\bvia +|[\w.+-]*)@[\w.-]+|^["“]?(?:(?:(?:rt|mt|fwd?)\b|re:)[\s:]*)+"
+_WRAPPING = r"(?:https?://|www\.)\S+|(?:\bvia +|[\w.+-]*)@[\w.-]+|^[\x22“]?(?:(?:(?:rt|mt|fwd?)\b|re:)[\s:]*)+"
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _ROUNDS, _ROUNDS_TO_AGREE = 32, 3
 _FEWEST_WORDS, _OF_THE_LONGER = 4, 0.4  # what any near-copies share
