@@ -120,7 +120,7 @@ class Task:
     paired: bool = False
     class_names: tuple[str, ...] = ()
     target_words: tuple[str, ...] = ()
-    # Of a saved model that spells no words. Its `words` are then these hashes, in hexadecimal.
+    # Of a saved model that spells no words. Its `words` are then their stand-ins.
     hashed_words: HashedTerms | None = None
 
     @property
@@ -227,8 +227,8 @@ class Model(ABC):
         return None
 
     @classmethod
-    def frozen_encoder(cls, settings: Any) -> tuple[str, str] | None:
-        """Name the encoder and revision whose vectors it wants in `task.encoded`, if any."""
+    def frozen_encoder(cls, settings: Any) -> tuple[str, ...] | None:
+        """Name the encoder, revision and any prompt whose vectors it wants in `task.encoded`, if any."""
         return None
 
     @classmethod

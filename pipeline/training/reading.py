@@ -3,8 +3,6 @@
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
-from string import ascii_lowercase
 
 import numpy as np
 
@@ -40,13 +38,6 @@ class Reader:
     def known(self) -> Container[str]:
         """The words that the model knows."""
         return self.model.task.hashed_words or self._numbers
-
-    def some_words(self) -> list[str]:
-        """Return words to try the model on: its own or, if it spells none, those that it knows of the shortest."""
-        if self.model.task.hashed_words is None:
-            return self.model.task.words
-        short = ["".join(letters) for size in (1, 2, 3) for letters in product(ascii_lowercase, repeat=size)]
-        return list(filter(self.number, [*short, *filter(str.isprintable, map(chr, range(2**16)))])) or short
 
     def from_texts(self, texts: Sequence[str]) -> Examples:
         if self.model.task.form == SEQ2SEQ:

@@ -36,7 +36,7 @@ def save_model(folder: Path, family: str, model: Model, classes: tuple[str, ...]
     """Write a model's folder. One that is `to_ship` spells no words, if it can do without."""
     task = model.task
     hashed = hashed_words(model) if to_ship and can_hash_words(model) else task.hashed_words
-    words = _in_hexadecimal(hashed) if hashed else task.words
+    words = hashed.stand_ins() if hashed else task.words
     folder.mkdir(parents=True, exist_ok=True)
     save_file(model.weights(), folder / "weights.safetensors")
     write_table(folder / "words.arrow", pa.table({"hash": hashed.hashes} if hashed else {"word": words}))
@@ -65,7 +65,7 @@ def load_model(folder: Path, device: str = "cpu", kind: type[Model] | None = Non
     saved = read_json(folder / "model.json")
     column = read_table(folder / "words.arrow").column(0)
     hashed = HashedTerms(np.array(column), bytes.fromhex(saved["salt"])) if column.type == pa.uint64() else None
-    words = _in_hexadecimal(hashed) if hashed else column.to_pylist()
+    words = hashed.stand_ins() if hashed else column.to_pylist()
     if digest(words) != saved["words_hash"]:
         raise SentlabError(f"{folder / 'words.arrow'} is not the vocabulary this model was trained with; restore it")
     vectors = None
@@ -84,7 +84,3 @@ def load_model(folder: Path, device: str = "cpu", kind: type[Model] | None = Non
     except SafetensorError:
         raise DamagedFile(folder / "weights.safetensors") from None
     return model
-
-
-def _in_hexadecimal(words: HashedTerms) -> list[str]:
-    return [f"{word:016x}" if word else "" for word in words.hashes.tolist()]

@@ -3,6 +3,7 @@
 The salt is stored too, so whoever guesses a term can check it. docs/guide/privacy.md says what that leaves.
 """
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from hashlib import blake2b
@@ -12,6 +13,7 @@ import numpy as np
 
 UNKNOWN = -1
 _HASH, _SALT_BYTES = np.dtype("<u8"), 16
+_STAND_IN = re.compile("[0-9a-f]{16}")
 _TERMS_REMEMBERED = 200_000
 
 
@@ -20,12 +22,16 @@ class _Numbers(dict[str, int]):
 
     def __init__(self, hashes: np.ndarray, salt: bytes) -> None:
         self.places = dict(zip(hashes.view(f"V{_HASH.itemsize}").tolist(), range(len(hashes)), strict=True))
+        self.places.pop(bytes(_HASH.itemsize), None)
         self.hash_of = _hashing(salt)
 
     def __missing__(self, term: str) -> int:
         if len(self) >= _TERMS_REMEMBERED:
             self.clear()
-        self[term] = number = self.places.get(self.hash_of(term), UNKNOWN)
+        number = self.places.get(self.hash_of(term), UNKNOWN)
+        if number == UNKNOWN and _STAND_IN.fullmatch(term):
+            number = self.places.get(bytes.fromhex(term), UNKNOWN)
+        self[term] = number
         return number
 
 
@@ -57,6 +63,10 @@ class HashedTerms:
     def number(self) -> Callable[[str], int]:
         """Gives a term's place, or UNKNOWN."""
         return _Numbers(self.hashes, self.salt).__getitem__
+
+    def stand_ins(self) -> list[str]:
+        """Return each hash in hexadecimal. That is read as its term, so a model can be tried on all that it knows."""
+        return [term.hex() if any(term) else "" for term in self.hashes.view(f"V{_HASH.itemsize}").tolist()]
 
     def sorted(self) -> tuple["HashedTerms", np.ndarray]:
         """Return the terms by hash, and their former places. In order of appearance they would retell the rows."""

@@ -42,7 +42,8 @@ def _encoder(source: str) -> dict[str, str | None]:
     if name.startswith((".", "/", "~")) or Path(name).is_dir():
         # Only the folder's own name, since the card is passed on.
         return {"name": Path(name).name, "licence": _licence_in(Path(name).expanduser() / "README.md"), "page": None}
-    return {"name": source, "licence": LICENCES.get(name), "page": f"https://huggingface.co/{name}"}
+    at_revision = "@".join(source.split("@")[:2]).removesuffix("@main")  # a prompt may follow
+    return {"name": at_revision, "licence": LICENCES.get(name), "page": f"https://huggingface.co/{name}"}
 
 
 def _licence_in(card: Path) -> str | None:

@@ -24,6 +24,7 @@ LEAST_AGREEMENT, MOST_FALL = 0.98, 0.005
 # On fewer rows, half a point is less than one of them.
 FEWEST_ROWS = 200
 _REAL_TEXTS, _MADE_UP_TEXTS, _WORDS_OF_A_LONG_TEXT, _MOST_CHARACTERS = 100, 60, 700, 5000
+_COMMON_LETTERS = "etaoinshrdlu"
 _AWKWARD = [
     "",
     " ",
@@ -151,7 +152,10 @@ def require_match(classifier: Classifier, bundled: Bundled, real: Sequence[Recor
 
 def _made_up_texts(classifier: Classifier) -> list[str]:
     """Return texts of the model's own words, so that there is a check even with no data at hand."""
-    words, random = classifier.parts[0]._reader.some_words(), stream(0, "texts to check a bundle on")
+    words = [word for part in classifier.parts for word in part.model.task.words if word]
+    random = stream(0, "texts to check a bundle on")
+    # Hashed pieces of words have no stand-ins, but short runs of letters meet many of them.
+    words += ["".join(random.choice(list(_COMMON_LETTERS), 3)) for _ in range(max(len(words) // 2, _MADE_UP_TEXTS))]
     lengths = [*random.integers(1, 30, _MADE_UP_TEXTS), _WORDS_OF_A_LONG_TEXT]
     return [
         " ".join(words[n] for n in random.integers(len(words), size=length))[:_MOST_CHARACTERS] for length in lengths
