@@ -23,8 +23,10 @@ def write_card(path: Path, classifier: Classifier, encoders: list[str], match: M
     )
     templates.filters["plain"] = _plain
     cut_at = [part.model.settings.max_pieces for part in classifier.parts if hasattr(part.model.settings, "max_pieces")]
+    about = classifier.description
     card = templates.get_template("card.md").render(
-        about=classifier.description,
+        about=about,
+        metrics=sorted(about["scores"], key=lambda metric: metric != about["metric"]),
         corpus=classifier.about["provenance"]["corpus"],
         holds=what_it_holds(classifier, in_a_bundle=True),
         encoders=list(map(_encoder, encoders)),
