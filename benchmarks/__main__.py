@@ -25,6 +25,8 @@ class Part(StrEnum):
     BUNDLE = "bundle"
     SERVER = "server"
     COVERAGE = "coverage"
+    HONESTY = "honesty"
+    GROUPING = "grouping"
     GPU = "gpu"
 
 
@@ -45,6 +47,7 @@ def main(
         Part.STEPS: [only, compile],
         Part.RELEASE: [only],
         Part.PEERS: [only],
+        Part.HONESTY: [only],
         Part.BUNDLE: [fitted],
         Part.GPU: [only, encoder, on_cpu],
     }
