@@ -19,8 +19,8 @@ nav:
   - README.md
   - glossary.md
   - Tutorials: [tutorials/ship-a-classifier.md, tutorials/test-an-idea.md, tutorials/sequences.md]
-  - Your data: [guide/own-data.md, guide/fit.md, guide/tasks.md, guide/writing.md, guide/python.md]
-  - Shipping: [guide/saved-models.md, guide/serving.md]
+  - Your data: [guide/own-data.md, guide/splits.md, guide/fit.md, guide/tasks.md, guide/writing.md, guide/python.md]
+  - Shipping: [guide/saved-models.md, guide/serving.md, guide/privacy.md]
   - Studies:
       - guide/grids.md
       - guide/models.md
@@ -45,4 +45,4 @@ nav:
       - results/speed.md
   - Reference: [reference/commands.md, reference/python.md, reference/plugins.md, reference/settings.md]
   - architecture.md
-  - upgrading.md
+  - changelog.md

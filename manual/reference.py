@@ -22,7 +22,7 @@ PYTHON = {
     "What they return": [
         "CheckResult",
         "StudyResult: table report compare predictions export",
-        "FitResult: winner",
+        "FitResult: winner as_json texts_per_second",
         "Comparison",
         "Summary: load best rows_on metric_on",
         "Bundle: is_eight_bit",

@@ -36,7 +36,8 @@ _METRICS = {"accuracy": accuracy_score, "macro_f1": partial(f1_score, average="m
 
 def measure(only: str) -> Iterator[str]:
     yield "Bias is the expected score minus the true one, and half-width that of the 95% interval, both in points.\n"
-    yield "| `fit` with | Kind of file | Files | Bias | Mean error | Half-width | Coverage, % |\n|---|---|--:|--:|--:|--:|--:|"
+    yield "| `fit` with | Kind of file | Files | Bias | Mean error | Half-width | Coverage, % |"
+    yield "|---|---|--:|--:|--:|--:|--:|"
     with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
         for way, kind in (case for case in product(_WAYS, KINDS) if only in " ".join(case)):
             cases = product(CORPORA, range(_WAYS[way].files))
