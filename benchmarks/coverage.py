@@ -1,4 +1,4 @@
-"""What a cross-validated interval covers. Small files are drawn from a corpus, whose other rows give the truth."""
+"""How often intervals hold: on test sets drawn from a large pool, and on small files that are cross-validated."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -8,6 +8,8 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
 
+from benchmarks.populations import SIMULATED, sampled
+from benchmarks.real_populations import REAL
 from sentlab.pipeline.analysis.comparison import difference
 from sentlab.pipeline.analysis.intervals import Estimate
 from sentlab.pipeline.corpora.published.catalog import recipe_for
@@ -15,6 +17,7 @@ from sentlab.pipeline.corpora.published.download import locate
 from sentlab.pipeline.metrics.scores import Score, accuracy
 from sentlab.pipeline.training.machine import one_core
 
+_TEST_SETS = 1000
 _CASES = [("mr", 100), ("mr", 500), ("subj", 200), ("trec", 300)]
 _FILES, _SEEDS, _FOLDS, _ROWS_FOR_THE_TRUTH = 200, 3, 5, 4000
 _TRAINING_SHARE = 0.9  # of the other folds' rows, since the rest are dev rows
@@ -23,6 +26,24 @@ _MODELS: list[Callable[[], Any]] = [MultinomialNB, lambda: LinearSVC(C=0.1, dual
 
 
 def measure() -> Iterator[str]:
+    yield from on_test_sets()
+    yield ""
+    yield from cross_validated()
+
+
+def on_test_sets() -> Iterator[str]:
+    yield f"Of {_TEST_SETS} test sets of each size: the % whose 95% interval holds, or that name a false winner.\n"
+    yield "| Population | Rows or authors | Score | Gap | False winners |\n|---|--:|--:|--:|--:|"
+    for name, (make, sizes) in (SIMULATED | REAL).items():
+        with one_core():
+            pool = make()
+            found = [sampled(pool, size, _TEST_SETS)[:3] for size in sizes]
+        shares = (" / ".join(f"{100 * share:.1f}" for share in by_size) for by_size in zip(*found, strict=True))
+        yield f"| {name} | {' / '.join(f'{size:,}' for size in sizes)} | {' | '.join(shares)} |"
+
+
+def cross_validated() -> Iterator[str]:
+    """Small files are drawn from a corpus, whose other rows give the truth."""
     yield f"Of {_FILES} files, the % whose 95% interval covers the truth, with {_SEEDS} seeds of {_FOLDS} folds.\n"
     titles = ["score on this file", "score on any such file", "gap on this file", "gap on any such file"]
     yield f"| corpus | rows | {' | '.join(titles)} |\n|---|--:|--:|--:|--:|--:|"

@@ -57,9 +57,6 @@ class Arm:
             found, groups = found.take(places), None if groups is None else groups[places]
         return {metric: score.by_group(groups) for metric, score in self.form.scores(found).items()}
 
-    def grouped(self, scores: dict[str, Score]) -> dict[str, Score]:
-        return {metric: score.by_group(self.results.test_groups(self.corpus)) for metric, score in scores.items()}
-
     def draws(self, rows: np.ndarray) -> np.ndarray:
         """Return the unit that each of these corpus rows is resampled in: its group, or the row if there are none."""
         groups = self.results.test_groups(self.corpus)
@@ -102,8 +99,11 @@ class TrainedArm(Arm):
 
     @cached_property
     def scores(self) -> list[dict[str, Score]]:
-        both = zip(self.predictions, self.choice.by_seed, strict=True)
-        return [self.scored(found) | self.grouped(node_scores(folds)) for found, folds in both]
+        groups = self.results.test_groups(self.corpus)
+        return [
+            self.scored(found) | {metric: score.by_group(groups) for metric, score in node_scores(folds).items()}
+            for found, folds in zip(self.predictions, self.choice.by_seed, strict=True)
+        ]
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,7 +28,7 @@ class Estimate:
     sample_error: float
     cases: int
     effective_units: float = inf
-    shortfall: float = 0.0
+    shortfalls: tuple[float, float] = (0.0, 0.0)
     doubt: tuple[float, float] = (0.0, 0.0)
 
     @staticmethod
@@ -37,7 +37,7 @@ class Estimate:
         spreads = ((float(np.std(values, ddof=1)), len(values)),) if len(values) > 1 else ()
         cases = len(mean.influence)
         error = float(mean.influence.std()) / sqrt(cases)
-        return Estimate(mean.value, spreads, error, cases, mean.effective_units, mean.shortfall, mean.doubt)
+        return Estimate(mean.value, spreads, error, cases, mean.effective_units, mean.shortfalls, mean.doubt)
 
     @property
     def sd(self) -> float | None:
@@ -51,8 +51,8 @@ class Estimate:
     def reach(self, side: int, alpha: float = ALPHA) -> float:
         """Return how far the interval goes from the mean on one side."""
         margin = hypot(self.seed_margin(alpha), self.sample_margin(side, alpha))
-        # The shortfall is only a guess, so it may take no more than half of a side.
-        return max(margin + (self.shortfall if side == ABOVE else -self.shortfall), margin / 2)
+        # A shortfall is only a guess, so it may take no more than half of a side.
+        return max(margin + (max(self.shortfalls) if side == ABOVE else -min(self.shortfalls)), margin / 2)
 
     def half_width(self, alpha: float = ALPHA) -> float:
         return (self.reach(BELOW, alpha) + self.reach(ABOVE, alpha)) / 2

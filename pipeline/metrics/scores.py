@@ -3,12 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from math import hypot
+from math import hypot, sqrt
 from typing import NamedTuple
 
 import numpy as np
 
+# These, and the fractions in `_mean_f1`, were set by simulation. `python -m benchmarks coverage` checks them.
 _RIGHT_UNITS_THAT_TELL = 4
+# The 95% margins of an unseen kind's F1: its own, and that which all unseen kinds share.
+_DOUBT_OF_EACH, _DOUBT_OF_ALL = 0.6, 0.25
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,8 @@ class Score:
     value: float
     influence: np.ndarray
     effective_units: float = np.inf  # if their sizes differ, the number of equal ones that would tell as much
-    shortfall: float = 0.0  # how far a test set of this size is expected to score below the population
+    # How far a test set of this size scores below the population, if its rare classes are hard and if they are easy.
+    shortfalls: tuple[float, float] = (0.0, 0.0)
     # 95% margins below and above for what the units cannot show, as when a class's two rows are both right.
     doubt: tuple[float, float] = (0.0, 0.0)
     # For a score that must be worked out again from the groups, given each unit's group as a number from 0.
@@ -36,12 +40,12 @@ class Score:
     @staticmethod
     def mean_of(scores: Sequence["Score"]) -> "Score":
         """Return the mean of scores on the same units."""
-        below, above = np.mean([score.doubt for score in scores], axis=0).tolist()
+        hard, easy, below, above = np.mean([score.shortfalls + score.doubt for score in scores], axis=0).tolist()
         return Score(
             float(np.mean([score.value for score in scores])),
             np.mean([score.influence for score in scores], axis=0),
             sum(score.effective_units for score in scores) / len(scores),
-            sum(score.shortfall for score in scores) / len(scores),
+            (hard, easy),
             (below, above),
             partial(_mean_by_group, scores),
         )
@@ -50,12 +54,13 @@ class Score:
     def weighted_sum(weights: Sequence[float], scores: Sequence["Score"]) -> "Score":
         """Return a sum of different models' scores on the same units, such as a gap. Their doubts do not cancel."""
         terms = list(zip(weights, scores, strict=True))
+        shortfalls = np.dot(weights, [score.shortfalls for score in scores]).tolist()
         below, above = (hypot(*(w * s.doubt[side if w > 0 else 1 - side] for w, s in terms)) for side in (0, 1))
         return Score(
             float(sum(weight * score.value for weight, score in terms)),
             np.dot(weights, [score.influence for score in scores]),
             min(score.effective_units for score in scores),
-            float(sum(weight * score.shortfall for weight, score in terms)),
+            (min(0, *shortfalls), max(0, *shortfalls)),  # so that they widen a gap's interval, and make no winner
             (below, above),
         )
 
@@ -139,7 +144,7 @@ def f1_by_kind(true: Cases, said: Cases, rows: int, kinds: int = 0) -> Score:
 
 
 def _mean_f1(both: Cases, kinds: int, unit_of_row: np.ndarray) -> Score:
-    """Work out influences and the shortfall by leaving out each unit. See "F1" in docs/guide/statistics.md.
+    """Work out influences and shortfalls by leaving out each unit. See "F1" in docs/guide/statistics.md.
 
     A slope would give no influence to a kind whose F1 is 0 or 1, which is usual for one with a row or two.
     """
@@ -164,14 +169,20 @@ def _mean_f1(both: Cases, kinds: int, unit_of_row: np.ndarray) -> Score:
     lone_shortfall = of_rarest - np.average(f1, weights=rarity)
     shortfall = np.where(spread > 1, (1 - 1 / spread) * np.bincount(kind, f1[kind] - without), lone_shortfall).mean()
 
-    unseen = 1 - seen / max(kinds, numbers[-1] + 1)
-    below, above = (hypot(shortfall, moved / seen) for moved in _moved_by_more_units(hits, mentions, spread))
+    kinds = max(kinds, int(numbers[-1]) + 1)
+    unseen = 1 - seen / kinds
+    hard, easy = (
+        float((1 - unseen) * of_seen + unseen * (of_unseen - f1.mean()))
+        for of_seen, of_unseen in [(shortfall, of_rarest / 2), (1.25 * shortfall, of_rarest + (1 - of_rarest) / 4)]
+    )
+    either_way = hypot(0.8 * shortfall, _DOUBT_OF_EACH * sqrt(unseen / kinds), _DOUBT_OF_ALL * unseen)
+    below, above = (hypot(either_way, moved / seen) for moved in _moved_by_more_units(hits, mentions, spread))
     return Score(
         float(f1.mean()),
         influence - influence.mean(),
         effective_number(np.bincount(cells % units, cell_mentions / mentions[kind])),
-        float(shortfall + unseen * (of_rarest - f1.mean() - shortfall)),
-        (below + unseen * of_rarest, above + unseen * (1 - of_rarest) / 2),
+        (hard, easy),
+        (below, above),
         lambda groups: _mean_f1(both, kinds, groups[unit_of_row]),
     )
 

@@ -13,6 +13,7 @@ import numpy as np
 from sentlab.pipeline.analysis.arms import own_arms
 from sentlab.pipeline.analysis.seeds import SEEDS_A_ROUND, needing_seeds
 from sentlab.pipeline.corpora.corpus import POOL, TEST, Corpus
+from sentlab.pipeline.corpora.splits import counted_rows
 from sentlab.pipeline.studies.plan import Plan
 from sentlab.pipeline.studies.results import Results
 from sentlab.pipeline.studies.store import TrialStore
@@ -37,16 +38,23 @@ class _InStore(Results):
         return {trial: self.store.outcome(trial) for trial in self.plan.jobs}
 
     @cached_property
-    def _groups(self) -> dict[str, np.ndarray]:
+    def _own(self) -> dict[str, Corpus]:
         folders = {job.spec.corpus: job.corpus for job in self.plan.jobs.values() if self.info(job.spec.corpus).own}
-        corpora = {name: Corpus.load(folder) for name, folder in folders.items()}
-        return {name: of.sentences["group"].to_numpy()[of.rows(TEST, POOL)] for name, of in corpora.items()}
+        return {name: Corpus.load(folder) for name, folder in folders.items()}
+
+    @cached_property
+    def _groups(self) -> dict[str, np.ndarray]:
+        return {name: of.sentences["group"].to_numpy()[of.rows(TEST, POOL)] for name, of in self._own.items()}
+
+    @cached_property
+    def _counted(self) -> dict[str, np.ndarray]:
+        return {name: np.flatnonzero(np.isin(of.rows(TEST, POOL), counted_rows(of))) for name, of in self._own.items()}
 
     def test_groups(self, corpus: str) -> np.ndarray | None:
         return self._groups.get(corpus)
 
     def counted_places(self, corpus: str) -> np.ndarray | None:
-        return None
+        return self._counted.get(corpus)
 
 
 def train_in_rounds(plan: Plan, most: int, in_step: bool, store: TrialStore, train: Callable[[Plan], Plan]) -> Plan:

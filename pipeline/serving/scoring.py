@@ -18,7 +18,6 @@ from sentlab.pipeline.forms.seq2seq import SequenceToSequence
 from sentlab.pipeline.metrics.calibration import calibration_error
 from sentlab.pipeline.metrics.scores import Score
 from sentlab.pipeline.portable.inputs import in_batches
-from sentlab.pipeline.portable.text.tokens import ANY_SCRIPT, TOKENISERS
 from sentlab.pipeline.serving.classifier import Classifier, size_of_record
 from sentlab.pipeline.storage import Json
 
@@ -29,7 +28,7 @@ class Marked:
 
     form: Form
     answers: Predictions
-    copies: np.ndarray | None  # see `copies_among`
+    copies: np.ndarray | None  # each row's group, if any rows belong together
 
     @staticmethod
     def of(classifier: Classifier, rows: Sequence[Record], copies: np.ndarray | None) -> "Marked":
@@ -91,13 +90,6 @@ def _numbered(form: Form, names: Sequence[str | Sequence[str]]) -> np.ndarray:
     number = {name: place for place, name in enumerate(form.classes)}
     rows = [number[row] if isinstance(row, str) else [number[name] for name in row] for row in names]
     return form.targets(pa.chunked_array([rows], form.column_type))
-
-
-def copies_among(texts: Sequence[str]) -> np.ndarray | None:
-    """Give texts that have the same tokens the same number. Return None if all differ."""
-    numbers: dict[str, int] = {}
-    found = [numbers.setdefault(" ".join(TOKENISERS[ANY_SCRIPT](text)), len(numbers)) for text in texts]
-    return np.array(found) if len(numbers) < len(texts) else None
 
 
 def judge(names: Sequence[str], first: Score, second: Score, metric: str, copies: np.ndarray | None) -> Judgement:

@@ -10,7 +10,7 @@ import pytest
 import sentlab
 from sentlab.pipeline.metrics.scores import LABEL_METRICS, accuracy
 from sentlab.pipeline.serving.packing import calibrated
-from sentlab.pipeline.serving.scoring import copies_among, judge
+from sentlab.pipeline.serving.scoring import judge
 from tests.builders import reviews
 from tests.programs import call
 
@@ -144,7 +144,7 @@ def test_repeating_a_whole_file_adds_no_evidence():
             "ab",
             *(accuracy(np.tile(labels, times), np.tile(answers, times)) for answers in said),
             "accuracy",
-            copies_among([f"text {n}" for n in range(50)] * times),
+            np.tile(np.arange(50), times),
         )
         for times in (1, 10)
     )
