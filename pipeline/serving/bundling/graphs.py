@@ -70,7 +70,8 @@ def move_network(path: Path, folder: Path) -> Path:
 
 def _states(encoder: Any, pieces: Tensor, **others: Tensor) -> Tensor:
     """Return an encoder's states for rows without padding. Given no mask, some cannot be traced, as ModernBERT."""
-    return encoder(input_ids=pieces, attention_mask=torch.ones_like(pieces), **others).last_hidden_state
+    mask = None if encoder.config.model_type == "bert" else torch.ones_like(pieces)  # it costs 8-bit BERT a tenth
+    return encoder(input_ids=pieces, attention_mask=mask, **others).last_hidden_state
 
 
 def _numbers(*shape: int) -> Tensor:
