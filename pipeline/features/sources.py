@@ -21,9 +21,6 @@ _COMMITS = {
     OTHER_ENGLISH: "ffb93f3bd4047442299a41ebb6fa998a38507c52",
     MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 }
-ABOUT_REVISION = (
-    "the encoder's branch, tag or commit on the Hub; by default a fixed commit of fit's three, or else main"
-)
 
 # E5's model cards ask for this prompt when the vectors are used as features. Its files do not.
 _E5_PROMPT, _E5_ON_THE_HUB = "query: ", ("intfloat/e5-", "intfloat/multilingual-e5-")

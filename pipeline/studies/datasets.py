@@ -28,7 +28,7 @@ class Datasets:
         """Return what is equal for jobs that share their data."""
         kind = entry_for(job.spec.model).model
         encoder = kind.frozen_encoder(kind.Settings.model_construct(**job.spec.settings))
-        return job.corpus, job.trees, encoder and (encoder, job.spec.settings["unit"])
+        return job.corpus, job.trees, (encoder, job.spec.settings["unit"]) if encoder else None
 
     def of(self, job: Job) -> Dataset:
         if (key := self.key(job)) not in self.loaded:

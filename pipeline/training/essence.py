@@ -7,7 +7,7 @@ from typing import Any
 # They shape messages and files, never a number.
 IRRELEVANT_MODULES = {
     f"sentlab.pipeline.{name}"
-    for name in ("errors", "portable.errors", "plurals", "progress", "storage", "models.registry")
+    for name in ("errors", "portable.errors", "plurals", "progress", "storage", "features.hub", "models.registry")
 }
 _REGISTRY = ("sentlab", "sentlab.pipeline.models.registry", "pipeline.models.registry")
 _LOG_CALLS = {f"log.{level}" for level in ("debug", "info", "warning", "error")}

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from sentlab.pipeline.features.encoded import keys_of
 from sentlab.pipeline.features.frozen import FrozenEncoder, open_encoder
-from sentlab.pipeline.features.sources import ABOUT_REVISION, ENGLISH, is_a_folder_of_e5, locate, usual_revision
+from sentlab.pipeline.features.sources import ENGLISH, is_a_folder_of_e5, locate, usual_revision
 from sentlab.pipeline.forms.base import MULTI_LABEL
 from sentlab.pipeline.models.base import Settings
 from sentlab.pipeline.models.linear.base import LinearModel, side_by_side
@@ -27,7 +27,9 @@ TFIDF_SCALE = 0.7
 
 class FrozenSettings(Settings):
     encoder: str = Field(ENGLISH, description="a name on the Hugging Face Hub, or a folder")
-    revision: str | None = Field(None, description=ABOUT_REVISION)
+    revision: str | None = Field(
+        None, description="the encoder's branch, tag or commit on the Hub; by default main, or pinned if fit picks it"
+    )
     prompt: str | None = Field(
         None, description="put before each text; by default 'query: ' for E5, or the encoder's own"
     )

@@ -21,7 +21,7 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from sentlab.pipeline.features.sources import ABOUT_REVISION, ENGLISH, locate
+from sentlab.pipeline.features.sources import ENGLISH, locate
 from sentlab.pipeline.forms.base import LABEL, MULTI_LABEL, PAIRS, TAGS
 from sentlab.pipeline.models.base import DataSize, DefaultFor, EpochSettings, OnlyFor, Traits, Weights
 from sentlab.pipeline.models.batching import batches, chunks_by_length
@@ -54,7 +54,9 @@ class PretrainedSettings(EpochSettings, TagSettings):
     if_not_stored: ClassVar[Json] = _AS_PUBLISHED | {"head": "inherited"}
 
     encoder: str = Field(ENGLISH, description="a name on the Hugging Face Hub, or a folder")
-    revision: str | None = Field(None, description=ABOUT_REVISION)
+    revision: str | None = Field(
+        None, description="the encoder's branch, tag or commit on the Hub; by default main, or pinned if fit picks it"
+    )
     epochs: Annotated[int, DefaultFor(TAGS, 2)] = Field(3, ge=1)
     patience: int = Field(3, ge=1)
     batch_size: int = Field(16, ge=1, description="examples per step")
