@@ -287,7 +287,9 @@ def _draft_the_winner(
     notes = [*(_why_dropped(arm, winner.metric) for arm in drafted.study.dropped), *planned.notes]
     # Unlike its saved copy, `trained` still has the test rows' vectors.
     assessment = assess(expected := Expectation(arms, winner, trained, own, datasets), notes)
-    scores = {metric: score.as_json() for metric, score in expected.scores.items()}
+    scores = {
+        metric: score.as_json() for metric, score in (expected.scores | {winner.metric: assessment.score}).items()
+    }
     facts = assessment.model_dump(include={"with_repeats", "baseline"}) | {"scores": scores}
     trained = replace(trained, about=trained.about | {"provenance": trained.about["provenance"] | {"expected": facts}})
     return write_and_load(trained, drafted.folder / MODEL), assessment

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from sentlab.api.automatic.review import Reviewer
 from sentlab.api.automatic.suspects import write_mistakes
 from sentlab.api.automatic.writers import facts_of_a_writer, review_writer
 from sentlab.pipeline.analysis.arms import TrainedArm
-from sentlab.pipeline.analysis.assessment import ERRORS, SUSPECTS, Assessment, ClassScore, Reading, trials_hash
+from sentlab.pipeline.analysis.assessment import ERRORS, SUSPECTS, Assessment, ClassScore, Growth, Reading, trials_hash
+from sentlab.pipeline.analysis.records import Interval
 from sentlab.pipeline.corpora.own.reading import OwnCorpus
 from sentlab.pipeline.corpora.splits import one_of_each_set
 from sentlab.pipeline.forms.base import LABEL, Form
@@ -29,17 +31,22 @@ def assess(expected: Expectation, notes: list[str]) -> Assessment:
         facts = _facts_of_a_classifier(expected)
     else:
         review, facts = review_writer(expected), facts_of_a_writer(expected)
+    if tested.on == "dev rows":  # these figures are of the test rows, which the model knows by heart
+        review = replace(review, thresholds=[], calibration_error=None)
+    trained_rows, score = expected.model.about["provenance"]["training"]["rows"], expected.scores[winner.metric]
+    if review.growth and tested.on != "test file":
+        score = _with_room_to_grow(score, review.growth, trained_rows)
     assessment = Assessment(
         trials=trials_hash(winner.results),
         corpus=winner.corpus,
         task=own.corpus.info.task,
         arm=winner.name,
         members={} if isinstance(winner, TrainedArm) else winner.shares,
-        trained_rows=expected.model.about["provenance"]["training"]["rows"],
+        trained_rows=trained_rows,
         tested_on=tested.on,
         tested_rows=len(tested.rows),
         metric=winner.metric,
-        score=expected.scores[winner.metric],
+        score=score,
         repeats=expected.repeats,
         with_repeats=expected.with_repeats,
         on_every_test_row=expected.on_every_test_row,
@@ -54,12 +61,19 @@ def assess(expected: Expectation, notes: list[str]) -> Assessment:
         first_suspects=review.doubtful[: min(review.likely, _SHOWN)],
         growth=review.growth,
         notes=[*notes, *review.notes],
-        **facts,
+        **facts | ({"accuracy": score} if winner.metric == "accuracy" else {}),
     )
     write_mistakes(winner.results.folder / ERRORS, review.errors, own.corpus.info.paired)
     write_mistakes(winner.results.folder / SUSPECTS, review.doubtful, own.corpus.info.paired)
     assessment.save(winner.results)
     return assessment
+
+
+def _with_room_to_grow(score: Interval, growth: Growth, trained_rows: int) -> Interval:
+    """Raise the interval's top by what the saved model may gain from having more rows than the tested models had."""
+    first, _, last = growth.points[-3:]
+    gain = (last.score - first.score) * np.log(trained_rows / last.rows) / np.log(last.rows / first.rows)
+    return score.model_copy(update={"high": min(1.0, score.high + max(0.0, float(gain)))})
 
 
 def _reading(own: OwnCorpus) -> Reading:

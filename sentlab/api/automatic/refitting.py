@@ -10,7 +10,7 @@ from sentlab.pipeline.analysis.arms import TrainedArm
 from sentlab.pipeline.analysis.assessment import Growth, GrowthPoint
 from sentlab.pipeline.analysis.choosing.held_out import NO_ROWS
 from sentlab.pipeline.corpora.corpus import Corpus
-from sentlab.pipeline.corpora.splits import Split, hold_out, split_rows
+from sentlab.pipeline.corpora.splits import Split, hold_out, one_of_each_set, split_rows
 from sentlab.pipeline.forms.predictions import Predictions
 from sentlab.pipeline.metrics.scores import LABEL_METRICS
 from sentlab.pipeline.randomness import stream
@@ -39,6 +39,7 @@ class Refits:
             spec = outcome.record["spec"]
             train = split_rows(self._corpus, spec["seed"], spec["fold"]).train
             whole = held.test[trial] if held.folds > 1 else held.dev[trial]
+            whole = whole.take(np.searchsorted(whole.rows, one_of_each_set(self._corpus, whole.rows)))
             answers[1].append(whole)
             sizes[1].append(len(train))
             order = self._in_stratified_order(train, trial)
@@ -81,12 +82,15 @@ class Refits:
         return self._corpus.sentences["label"].to_numpy()
 
     def _in_stratified_order(self, rows: np.ndarray, seed: int) -> np.ndarray:
-        """Shuffle the rows so that each start of the list has about its share of every class."""
-        random, places = stream(seed, "fewer rows"), np.empty(len(rows))
-        for label in np.unique(self._labels[rows]):
-            count = np.count_nonzero(inside := self._labels[rows] == label)
+        """Shuffle the groups so that each start of the list has about its share of every class."""
+        _, first, group = np.unique(
+            self._corpus.sentences["group"].to_numpy()[rows], return_index=True, return_inverse=True
+        )
+        random, labels, places = stream(seed, "fewer rows"), self._labels[rows[first]], np.empty(len(first))
+        for label in np.unique(labels):
+            count = np.count_nonzero(inside := labels == label)
             places[inside] = (random.permutation(count) + random.random()) / count
-        return rows[np.argsort(places)]
+        return rows[np.argsort(places[group], kind="stable")]
 
     def _as_a_trial_would(self, train: np.ndarray, dev: np.ndarray, held: np.ndarray, metric: str) -> Predictions:
         """Answer the `held` rows, which may be the dev rows, by rules that are fitted on other dev rows."""

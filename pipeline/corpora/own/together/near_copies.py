@@ -7,6 +7,7 @@ See "Copies and near-copies" in docs/guide/splits.md.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -19,11 +20,19 @@ from scipy import sparse
 from sentlab.pipeline.randomness import stream
 
 _HEAD, _TAIL = 1200, 800  # the characters of a long text that are read
-# What changes when a text is passed on: links, addresses, handles, and marks such as "RT" and "Fwd:".
-_WRAPPING = r"(?:https?://|www\.)\S+|(?:\bvia +|[\w.+-]*)@[\w.-]+|^[\x22“]?(?:(?:(?:rt|mt|fwd?)\b|re:)[\s:]*)+"
+# What changes when a text is passed on: links, addresses, handles, closing hashtags, and marks such as "RT" and "Fwd:".
+_WRAPPING = "|".join(
+    (
+        r"(?:https?://|www\.)\S+",
+        r"(?:\bvia +|[\w.+-]*)@[\w.-]+",
+        r"(?: #\w+)+ *$",
+        r'^"?(?:(?:(?:rt|mt|fwd?)\b|re:)[ :]*)+',
+    )
+)
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
-_ROUNDS, _ROUNDS_TO_AGREE = 32, 3
-_FEWEST_WORDS, _OF_THE_LONGER = 4, 0.4  # what any near-copies share
+# MinHash's rounds read pairs of words, but for a few that read single ones, which is all that short texts share.
+_ROUNDS, _ROUNDS_OF_SINGLE_WORDS, _ROUNDS_TO_AGREE = 32, 8, 3
+_OF_THE_LONGER = 0.4  # the least that any near-copies share
 # Where this share of a file's texts are clearly near-copies, someone made them, and the doubtful pairs are too.
 _SHARE_OF_A_COPIED_FILE = 0.2
 _SHORT = 6  # words; up to this, the same words with another label are no copy
@@ -38,8 +47,9 @@ class _Likeness(NamedTuple):
     """One way to be near-copies. People write the same few common words by chance, so those must be many or rare."""
 
     share: float  # of the shorter text's words
-    words: int = _FEWEST_WORDS
+    words: int = 4
     rarity: float = 0  # of the shared words, where 1 is too rare for any two of the file's texts to share by chance
+    up_to: float = inf  # words in the shorter text
     any_labels: bool = False  # rows with different labels may differ in the word that matters
 
 
@@ -48,19 +58,21 @@ _CLEAR = (
     _Likeness(0.8, rarity=1),
     _Likeness(0.85, words=12, rarity=1, any_labels=True),
 )
-_DOUBTFUL = (_Likeness(0.6, rarity=0.6), _Likeness(0.8, rarity=0.4))
+_DOUBTFUL = (_Likeness(0.6, rarity=0.8), _Likeness(0.8, rarity=0.5))
+_DOUBTFUL_WITH_LABELS = (_Likeness(0.6, words=1, rarity=0.3, up_to=4),)
 
 
 def near_copies(texts: Sequence[str], labels: np.ndarray | None = None) -> np.ndarray:
     """Return a number for each text, which near-copies share. Equal `labels` are equal numbers."""
     plain, rows = _plain(texts), np.arange(len(texts))
+    has_words = pc.match_substring_regex(plain, r"\pL").to_numpy(False)
+    kinds = rows if labels is None else np.where(has_words, labels, labels.max() + 1 + rows)
     # "Rated 1 of 5" and "rated 5 of 5" have the same plain words, and so have sums that are to be solved.
-    apart = np.where(pc.count_substring(plain, " ").to_numpy() < _SHORT, rows if labels is None else labels, 0)
-    apart = np.where(pc.match_substring_regex(plain, r"\pL").to_numpy(False), apart, rows)
+    apart = np.where(has_words & (pc.count_substring(plain, " ").to_numpy() >= _SHORT), 0, kinds)
     keys = pc.dictionary_encode(plain).indices.to_numpy() * np.int64(apart.max() + 1) + apart
     _, first, distinct = np.unique(keys, return_index=True, return_inverse=True)
     words = _Words.of(plain.take(first)).without_boilerplate()
-    return _joined(words, _alike(words, np.zeros(len(first)) if labels is None else labels[first]))[distinct]
+    return _joined(words, _alike(words, None if labels is None else kinds[first]))[distinct]
 
 
 def _plain(texts: Sequence[str]) -> pa.Array:
@@ -121,8 +133,18 @@ class _Words:
         covered = is_common | np.roll(is_common, 1) | np.roll(is_common, 2)
         is_boilerplate = covered & (self._stretches(covered) >= _BOILERPLATE_WORDS)
         own = np.maximum.reduceat(self._stretches(is_boilerplate) * ~is_boilerplate, self.starts)
-        kept = ~is_boilerplate | (own < _WORDS_OF_ITS_OWN)[self.owners]
-        return _Words(self.numbers[kept], np.bincount(self.owners[kept]))
+        bare = self._only(~is_boilerplate)
+        # What is left of a forward is another text whole, however short.
+        is_forward = pc.is_in(pa.array(bare.hashes), pa.array(self.hashes)).to_numpy(False) & (bare.lengths > 0)
+        return self._only(~is_boilerplate | ((own < _WORDS_OF_ITS_OWN) & ~is_forward)[self.owners])
+
+    @property
+    def hashes(self) -> np.ndarray:
+        sums = np.append(np.uint64(0), np.cumsum(self.runs(2)))
+        return sums[self.starts + self.lengths] - sums[self.starts]
+
+    def _only(self, kept: np.ndarray) -> "_Words":
+        return _Words(self.numbers[kept], np.bincount(self.owners[kept], minlength=len(self.lengths)))
 
     def _stretches(self, marks: np.ndarray) -> np.ndarray:
         """Return, for each word, the length of the stretch of equal marks in its text that it lies in."""
@@ -139,10 +161,11 @@ class _Words:
 
 
 def _proposed(words: _Words) -> tuple[np.ndarray, np.ndarray]:
-    """Return pairs of texts that share several pairs of words. A round adds a pair a text, so time is linear."""
-    runs, count = words.runs(2), len(words.lengths)
+    """Return pairs of texts that share several words or pairs. A round adds a pair a text, so time is linear."""
+    singles, doubles, count = words.runs(1), words.runs(2), len(words.lengths)
     factors = stream(0, "near-copies").integers(2**63, size=_ROUNDS, dtype=np.uint64) * np.uint64(2) + np.uint64(1)
-    least = np.array([np.minimum.reduceat(runs * factor, words.starts) for factor in factors])
+    runs = (singles if number < _ROUNDS_OF_SINGLE_WORDS else doubles for number in range(_ROUNDS))
+    least = np.array([np.minimum.reduceat(of * factor, words.starts) for of, factor in zip(runs, factors, strict=True)])
     found = []
     for this, following in zip(least, np.roll(least, 1, axis=0), strict=True):
         order = np.lexsort((following, this))
@@ -153,25 +176,30 @@ def _proposed(words: _Words) -> tuple[np.ndarray, np.ndarray]:
     return first[kept], second[kept]
 
 
-def _alike(words: _Words, labels: np.ndarray) -> list[tuple[int, int]]:
+def _alike(words: _Words, labels: np.ndarray | None) -> list[tuple[int, int]]:
     """Return pairs of near-copies, the closest first."""
     first, second = _proposed(words)
     shared = cpdist(words.spelt[first], words.spelt[second], scorer=LCSseq.similarity).astype(np.int64)
     shorter, longer = np.sort([words.lengths[first], words.lengths[second]], axis=0)
-    close = np.flatnonzero((shared >= np.maximum(_FEWEST_WORDS, _OF_THE_LONGER * longer)) & (2 * shared > shorter))
-    rarity, agree = np.zeros(len(first)), labels[first] == labels[second]
+    close = np.flatnonzero((shared >= _OF_THE_LONGER * longer) & (2 * shared > shorter))
+    rarity, agree = np.zeros(len(first)), labels is None or labels[first] == labels[second]
     rarity[close] = words.rarity_shared(first[close], second[close])
 
     def pairs(ways: Sequence[_Likeness]) -> np.ndarray:
         fits = [
-            (shared >= way.share * shorter) & (shared >= way.words) & (rarity >= way.rarity) & (agree | way.any_labels)
+            (shared >= np.maximum(way.share * shorter, way.words))
+            & (shorter <= way.up_to)
+            & (rarity >= way.rarity)
+            & (agree | way.any_labels)
             for way in ways
         ]
         return close[np.any(fits, axis=0)[close]]
 
     found = pairs(_CLEAR)
-    if len(np.union1d(first[found], second[found])) >= _SHARE_OF_A_COPIED_FILE * len(labels):
-        found = pairs(_CLEAR + _DOUBTFUL)
+    # A forward has become its original by now, whatever its length.
+    found = np.union1d(found, close[((shared == longer) & agree & (labels is not None))[close]])
+    if len(np.union1d(first[found], second[found])) >= _SHARE_OF_A_COPIED_FILE * len(words.lengths):
+        found = np.union1d(found, pairs(_DOUBTFUL + (() if labels is None else _DOUBTFUL_WITH_LABELS)))
     order = found[np.argsort(-(shared / longer)[found], kind="stable")]
     return list(zip(first[order].tolist(), second[order].tolist(), strict=True))
 
@@ -180,7 +208,7 @@ def _joined(words: _Words, pairs: list[tuple[int, int]]) -> np.ndarray:
     """Return each text's set. Two sets join only if their leading texts are alike too, which ends any chain."""
     from scipy.cluster.hierarchy import DisjointSet  # slow to import
 
-    sets, spelt = DisjointSet(text for pair in pairs for text in pair), words.spelt
+    sets, spelt = DisjointSet(sorted({text for pair in pairs for text in pair})), words.spelt
     for first, second in pairs:
         if (a := sets[first]) != (b := sets[second]) and LCSseq.similarity(spelt[a], spelt[b]) >= _OF_THE_FIRST * min(
             len(spelt[a]), len(spelt[b])
