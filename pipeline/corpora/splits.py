@@ -47,7 +47,7 @@ def one_of_each_set(corpus: Corpus, rows: np.ndarray) -> np.ndarray:
     """Return one of these rows from each set of copies, so that a text counts once however often it comes."""
     if "copies" not in corpus.sentences.column_names:
         return rows
-    shuffled = stream(0, "one of each set").permutation(rows)
+    shuffled = stream(0, "copies").permutation(rows)
     return np.sort(shuffled[np.unique(corpus.sentences["copies"].to_numpy()[shuffled], return_index=True)[1]])
 
 

@@ -32,7 +32,7 @@ _MOST_SENTENCES_INSPECTED = 2000
 
 def write_results(results: Results, plan: Plan, store: TrialStore, words: Sequence[str]) -> None:
     """Write trials/ in a draft, or in a folder of sentlab's own. `words` are those whose neighbours to look up."""
-    with atomic_folder(results.folder / "trials") as out:
+    with atomic_folder(results.folder / "trials", durable=False) as out:
         for trial in plan.jobs:
             (out / trial).mkdir()
             for name in (RECORD, *TABLES):
