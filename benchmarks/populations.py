@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -57,7 +57,7 @@ def sampled(pool: Population, size: int, samples: int) -> Measured:
                 )
                 for seed in trained[arm % 2]
             ]
-            for arm, model in enumerate((0, 1, swapped, 1 - swapped))
+            for arm, model in enumerate((np.zeros_like(rows), np.ones_like(rows), swapped, 1 - swapped))
         )
         intervals = (
             Estimate.of(first).as_score(pool.metric),
@@ -138,7 +138,7 @@ def language() -> Population:
     """Sentences' lengths and surprises are both skewed."""
     random = np.random.default_rng(0)
     tokens = np.ceil(random.lognormal(2.7, 0.7, _ROWS)).astype(int)
-    surprises = random.gamma(25, 0.2, _ROWS) + random.normal([[0], [0.1]], 1 / np.sqrt(tokens), (2, _ROWS))
+    surprises = random.gamma(25, 0.2, _ROWS) + random.normal(np.array([[0], [0.1]]), 1 / np.sqrt(tokens), (2, _ROWS))
     return Population("perplexity", lambda n, total: perplexity(total, n), tokens, -(tokens * surprises)[:, None])
 
 
@@ -162,7 +162,7 @@ def translations(metric: str, kept: float) -> Population:
 _RARE = np.array([0.46] * 2 + [0.01] * 8)
 # Each has the numbers of rows, or of groups, to draw.
 SIMULATED: dict[str, tuple[Callable[[], Population], tuple[int, ...]]] = {
-    name: (cache(make), sizes)
+    name: (make, sizes)
     for name, make, sizes in [
         ("Accuracy or exact match", partial(one_label, "accuracy", zipf(10), (0.8, 0.3)), SIZES),
         ("The same, near 100", partial(one_label, "accuracy", zipf(10), (0.99, 0.95)), SIZES),
@@ -175,7 +175,7 @@ SIMULATED: dict[str, tuple[Callable[[], Population], tuple[int, ...]]] = {
         ("Micro-F1, 20 labels", partial(several_labels, "micro_f1"), SIZES),
         ("Span F1", partial(tags, "span_f1", (0.95, 0.2)), SIZES),
         ("Token accuracy", partial(tags, "token_accuracy", (0.95, 0.2)), SIZES),
-        ("Perplexity", language, SIZES),
+        ("Perplexity", partial(language), SIZES),
         ("BLEU", partial(translations, "bleu", 0.6), SIZES),
         ("chrF", partial(translations, "chrf", 0.6), SIZES),
         ("Accuracy, by author", partial(one_label, "accuracy", zipf(10), (0.8, 0.3), group_spread=0.5), (5, 20, 200)),

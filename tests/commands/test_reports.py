@@ -89,8 +89,13 @@ def test_corners_of_a_crossed_design_get_shares_that_sum_to_their_gap(results):
     found = compared(results, "rntn+unit-phrases+dim-25", "rntn+unit-sentences+dim-2")
     assert any("different units" in warning for warning in found.warnings)
     assert sum(share.mean for share in found.attribution.shares) == pytest.approx(found.difference)
-    assert read_json(results / "summary.json")["attribution"] == [found.as_json()["attribution"]]
-    assert Summary.load(results).attribution == [found.attribution]
+    # The summary's gap has the verdict of its pair, corrected for the other pairs, while `compare` tests it alone.
+    pair = next(pair for pair in Summary.load(results).pairs if {pair.a, pair.b} == {found.a, found.b})
+    assert pair.p_alone == pytest.approx(found.attribution.gap.p)
+    gap = found.attribution.gap.model_copy(update={"p": pair.p, "clear": pair.winner is not None})
+    expected = found.attribution.model_copy(update={"gap": gap})
+    assert read_json(results / "summary.json")["attribution"] == [expected.as_json()]
+    assert Summary.load(results).attribution == [expected]
 
 
 def test_a_comparison_shows_what_the_command_prints_and_prints_nothing_itself(results, capsys):
