@@ -56,7 +56,7 @@ def new_rows(corpus: Corpus, rows: np.ndarray, taught: np.ndarray) -> np.ndarray
     distinct = one_of_each_set(corpus, rows)
     if "copies" not in corpus.sentences.column_names:
         return distinct
-    found = one_of_each_set(corpus, _apart(corpus, "group", _apart(corpus, "copies", rows, taught), taught))
+    found = _apart(corpus, "group", _apart(corpus, "copies", distinct, taught), taught)
     return found if len(found) >= min(_FEWEST_NEW_ROWS, len(distinct) / 2) else None
 
 

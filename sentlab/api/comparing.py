@@ -1,6 +1,7 @@
 """Compare two arms, of one study or of two."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import reduce
 from html import escape
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from sentlab.pipeline.analysis.arms import TrainedArm, arms_on, find_arm
 from sentlab.pipeline.analysis.attribution import Attribution, attribute
 from sentlab.pipeline.analysis.comparison import Judgement, Matchup, what_would_settle
 from sentlab.pipeline.analysis.differences import Difference, differences, warnings
+from sentlab.pipeline.corpora.own.together.grouping import linked
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.report.verdict import attribution_sentences, interaction_sentences, verdict
 from sentlab.pipeline.report.wording import METRICS, p_text, signed, signed_interval
@@ -98,8 +100,8 @@ def compare(
             f"{folder} ({corpus}) and {against} ({their_corpus}) were tested on different rows or labels, "
             "so their scores cannot be paired; run both arms on the same data"
         )
-    if not _grouped_alike(ours.test_groups(corpus), theirs.test_groups(their_corpus)):
-        raise SentlabError(f"{folder} and {against} group their test rows differently; give both the same --group")
+    if ours != theirs:
+        ours, theirs = _counting_alike((ours, corpus), (theirs, their_corpus))
     first, second = find_arm(ours, corpus, a), find_arm(theirs, their_corpus, b)
     matchup = Matchup.of(first, second, metric)
     if against and a == b:
@@ -122,6 +124,28 @@ def compare(
     )
 
 
-def _grouped_alike(*groups: np.ndarray | None) -> bool:
-    first, second = (None if of is None else np.unique(of, return_inverse=True)[1].tolist() for of in groups)
-    return first == second
+@dataclass(frozen=True, eq=False)
+class _Recounted(Results):
+    """Results that count and group their test rows as they are told."""
+
+    places: np.ndarray | None = None
+    groups: np.ndarray | None = None
+
+    def counted_places(self, corpus: str) -> np.ndarray | None:
+        return self.places
+
+    def test_groups(self, corpus: str) -> np.ndarray | None:
+        return self.groups
+
+
+def _counting_alike(*studies: tuple[Results, str]) -> list[Results]:
+    """Count only the rows that both studies count, such as those that are new to both, and join their groups."""
+    folders = " and ".join(str(results.folder) for results, _ in studies)
+    if len({results.study.corpora[corpus].get("columns", {}).get("group") for results, corpus in studies}) > 1:
+        raise SentlabError(f"{folders} group their test rows differently; give both the same --group")
+    groups = [of for results, corpus in studies if (of := results.test_groups(corpus)) is not None]
+    places = [of for results, corpus in studies if (of := results.counted_places(corpus)) is not None]
+    both = reduce(np.intersect1d, places) if places else None
+    if both is not None and not len(both):
+        raise SentlabError(f"no test row is new to both {folders}; test both on rows that neither was trained on")
+    return [_Recounted(results.folder, None, both, linked(*groups) if groups else None) for results, _ in studies]

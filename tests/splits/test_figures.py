@@ -141,3 +141,12 @@ def test_no_flag_is_ignored(here):
     said = call(here, "fit", "rows.csv", "--out", "out", "--text", "title", "--text", "text", ok=False).stderr
     assert "--text is given 2 times" in said
     assert sentlab.fit("rows.csv", minutes=5, **QUICK).assessment.notes[-1].startswith("--minutes had no effect")
+
+
+def test_studies_on_other_training_rows_are_compared_on_the_rows_that_are_new_to_both(here):
+    test = learnable(120, seed=5)
+    first, second = (
+        sentlab.fit(pd.concat([learnable(80, seed), test[seen]]), test=test, out=str(seed), **QUICK)
+        for seed, seen in enumerate((slice(0, 30), slice(20, 50)))
+    )
+    assert (first.assessment.tested_rows, first.compare("nb", "nb", against=second).cases) == (90, 70)
