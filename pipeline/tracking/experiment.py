@@ -66,7 +66,7 @@ def _client(uri: str) -> Any:
     """Return MLflow's client, or raise UnusableSetting."""
     from mlflow import MlflowClient
     from mlflow.environment_variables import MLFLOW_ALLOW_FILE_STORE
-    from mlflow.tracking.registry import UnsupportedModelRegistryStoreURIException
+    from mlflow.exceptions import MlflowException
     from mlflow.utils.uri import is_local_uri
 
     setting = "MLFLOW_TRACKING_URI" if os.environ.get("MLFLOW_TRACKING_URI") else "`tracking_uri` in params.yaml"
@@ -75,7 +75,10 @@ def _client(uri: str) -> Any:
         raise UnusableSetting(f"cannot use {uri}, since MLflow no longer keeps runs in a folder; {cure}")
     try:
         return MlflowClient(uri)
-    except UnsupportedModelRegistryStoreURIException:
+    except MlflowException as error:
+        # Its class differs between versions of MLflow, and one of the classes is private.
+        if not hasattr(error, "supported_uri_schemes"):
+            raise
         raise UnusableSetting(f"cannot use {uri}, since MLflow knows no such kind of address; {cure}") from None
     except ModuleNotFoundError as error:
         raise UnusableSetting(f"cannot use {uri} without the module {error.name}; install it, or {cure}") from None
