@@ -18,7 +18,8 @@ def make_workspace(folder, **params):
     (folder / "grids").mkdir(parents=True)
     (folder / "grids" / "small.yaml").write_text("corpora: [films]\nseeds: 1\narms: [nb]\n")
     for name in ("films", "books"):
-        rows = (f"{word} {name} {n},{word}\n" for n in range(20) for word in ("good", "bad"))
+        # Rows that differed only in a number would be near-copies.
+        rows = (f"{word} {name} {letter * 3},{word}\n" for letter in "abcdefghijklmnopqrst" for word in ("good", "bad"))
         (folder / f"{name}.csv").write_text("text,label\n" + "".join(rows))
     corpora = {name: {"path": f"{name}.csv", "folds": 2} for name in ("films", "books")}
     set_params(folder, grid="small", workers=0, corpora=corpora, **params)
