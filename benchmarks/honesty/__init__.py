@@ -30,7 +30,7 @@ _WAYS = {
     "word counts": _Way({"model": ["nbsvm", "tfidf", "ensemble"]}, files=8),
     "no flags": _Way({}, files=2, most_other_rows=1000),
 }
-_SIZES = (150, 400)
+_SIZES = (150, 400)  # different texts
 _METRICS = {"accuracy": accuracy_score, "macro_f1": partial(f1_score, average="macro")}
 
 

@@ -30,10 +30,10 @@ def plain(rows: pd.DataFrame, size: int, random: np.random.Generator) -> Drawn:
 
 
 def near_copies(rows: pd.DataFrame, size: int, random: np.random.Generator) -> Drawn:
-    """Each text comes 1 to 5 times: retweeted, forwarded, or with a tenth of its words changed."""
-    train, others = plain(rows, size // 3, random)
+    """Each text comes 1 to 4 times: retweeted, forwarded, or with a tenth of its words changed."""
+    train, others = plain(rows, size, random)
     words = " ".join(train["text"]).split()
-    train = train.iloc[np.repeat(np.arange(len(train)), random.integers(1, 6, len(train)))]
+    train = train.iloc[np.repeat(np.arange(len(train)), random.integers(1, 5, len(train)))]
     texts = [
         altered(text, words, random) if is_a_copy else text
         for text, is_a_copy in zip(train["text"], train.index.duplicated(), strict=True)

@@ -13,6 +13,7 @@ from sentlab.api.automatic.writers import facts_of_a_writer, review_writer
 from sentlab.pipeline.analysis.arms import TrainedArm
 from sentlab.pipeline.analysis.assessment import ERRORS, SUSPECTS, Assessment, ClassScore, Growth, Reading, trials_hash
 from sentlab.pipeline.analysis.records import Interval
+from sentlab.pipeline.corpora.corpus import Corpus
 from sentlab.pipeline.corpora.own.reading import OwnCorpus
 from sentlab.pipeline.corpora.splits import one_of_each_set
 from sentlab.pipeline.forms.base import LABEL, Form
@@ -21,6 +22,7 @@ from sentlab.pipeline.metrics.scores import ratio
 from sentlab.pipeline.storage import Json
 
 _SHOWN = 10
+_IF_NONE_IS_LEFT = 0.25  # texts, so that a class's only one counts as two doublings
 
 
 def assess(expected: Expectation, notes: list[str]) -> Assessment:
@@ -33,16 +35,16 @@ def assess(expected: Expectation, notes: list[str]) -> Assessment:
         review, facts = review_writer(expected), facts_of_a_writer(expected)
     if tested.on == "dev rows":  # these figures are of the test rows, which the model knows by heart
         review = replace(review, thresholds=[], calibration_error=None)
-    trained_rows, score = expected.model.about["provenance"]["training"]["rows"], expected.scores[winner.metric]
+    score = expected.scores[winner.metric]
     if review.growth and tested.on != "test file":
-        score = _with_room_to_grow(score, review.growth, trained_rows)
+        score = _with_room_to_grow(score, review.growth, own.corpus, winner.metric)
     assessment = Assessment(
         trials=trials_hash(winner.results),
         corpus=winner.corpus,
         task=own.corpus.info.task,
         arm=winner.name,
         members={} if isinstance(winner, TrainedArm) else winner.shares,
-        trained_rows=trained_rows,
+        trained_rows=expected.model.about["provenance"]["training"]["rows"],
         tested_on=tested.on,
         tested_rows=len(tested.rows),
         metric=winner.metric,
@@ -69,10 +71,15 @@ def assess(expected: Expectation, notes: list[str]) -> Assessment:
     return assessment
 
 
-def _with_room_to_grow(score: Interval, growth: Growth, trained_rows: int) -> Interval:
+def _with_room_to_grow(score: Interval, growth: Growth, corpus: Corpus, metric: str) -> Interval:
     """Raise the interval's top by what the saved model may gain from having more rows than the tested models had."""
     first, _, last = growth.points[-3:]
-    gain = (last.score - first.score) * np.log(trained_rows / last.rows) / np.log(last.rows / first.rows)
+    rows = corpus.final_rows()
+    saved = np.unique(corpus.targets[one_of_each_set(corpus, rows)], return_counts=True)[1]
+    # A class of a few texts loses more than its share when one is held out.
+    tested = np.minimum(saved * last.rows / len(rows), saved - 1).clip(min=_IF_NONE_IS_LEFT)
+    more = np.average(np.log(saved / tested), weights=saved if metric == "accuracy" else None)
+    gain = (last.score - first.score) * more / np.log(last.rows / first.rows)
     return score.model_copy(update={"high": min(1.0, score.high + max(0.0, float(gain)))})
 
 
