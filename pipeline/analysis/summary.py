@@ -107,7 +107,8 @@ def summarise(results: Results) -> Summary:
     return Summary(
         **({"other_metrics": others} if others else {}),
         **study.model_dump(include={"grid", "description", "metric", "git_commit", "failures"}),
-        **study.model_dump(include={"corpora", "vectors", "trees"}),
+        **study.model_dump(include={"vectors", "trees"}),
+        corpora={corpus: facts | _rows_counted(results, corpus) for corpus, facts in study.corpora.items()},
         machines=[machine for index, machine in enumerate(machines) if machines.index(machine) == index],
         searches=[describe_search(row) for row in study.rows if row.search],
         rows=rows,
@@ -115,6 +116,11 @@ def summarise(results: Results) -> Summary:
         attribution=attribution,
         selection=selection,
     )
+
+
+def _rows_counted(results: Results, corpus: str) -> Json:
+    places = results.counted_places(corpus)
+    return {} if places is None or len(places) == len(results.test_rows(corpus)) else {"counted_rows": len(places)}
 
 
 def _facts(arm: Arm) -> Json:

@@ -92,6 +92,8 @@ def mark_of(standing: Standing) -> str:
 def notes(summary: Summary, corpus: str) -> list[str]:
     rows = summary.rows_on(corpus)
     found = [what_is_shown(summary, corpus)]
+    if counted_rows := summary.corpora[corpus].get("counted_rows"):
+        found.append(f"Scores count {counted_rows:,} of the rows, leaving out those that are not new, such as copies.")
     if summary.metric_on(corpus) == "perplexity":
         vocabulary = next(row.trained_on.classes for row in rows if row.trained_on)
         found.append(

@@ -174,6 +174,7 @@ def _score_lines(found: Json) -> Iterator[str]:
     for name, value in found["metrics"].items():
         others = f"; on the other rows, {figure(name, new[name])}" if new else ""
         yield f"{METRICS[name]}: {figure(name, value)}{others}"
+    yield from (f"{METRICS[name]}'s signature: {text}" for name, text in found.get("signatures", {}).items())
     if "unknown_share" in found:
         yield f"unknown words: {found['unknown_share']:.1%}; they count as one word, which is easy to predict"
     if (error := found.get("calibration_error")) is not None:
