@@ -99,6 +99,7 @@ stages:
       - data/raw # for the hashes of plugins and encoders
       - stages/train.py
       - pipeline/randomness.py
+      - pipeline/borrowing.py
       - pipeline/corpora/splits.py
       - pipeline/corpora/constructions.py
       - pipeline/corpora/overlap.py

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 import torch
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 from sentlab.pipeline.corpora.published.catalog import forget_own_corpora, recipe_for
 from sentlab.pipeline.models import registry
@@ -12,7 +13,6 @@ from sentlab.pipeline.parsing.learning import train_parser
 from sentlab.pipeline.parsing.parser import Sizes
 from sentlab.pipeline.tracking.experiment import QUIET_ENVIRONMENT
 from sentlab.pipeline.training.dataset import Dataset
-from sentlab.pipeline.training.machine import one_core
 from sentlab.pipeline.vectors.vocabulary import Vocabulary
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
@@ -46,8 +46,8 @@ def _isolated_from_the_users_setup(tmp_path_factory):
     os.environ.update(QUIET_ENVIRONMENT, DVC_NO_ANALYTICS="1", SENTLAB_CACHE=str(tmp_path_factory.mktemp("downloads")))
     # Two test processes share the cores.
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    with one_core():
-        torch.set_flush_denormal(False)  # hypothesis refuses to draw floats otherwise
+    torch.set_num_threads(1)
+    with threadpool_limits(1):
         yield
 
 

@@ -6,12 +6,10 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
-from sentlab.api.fitted_folder import FIT, home_of
 from sentlab.api.fitting import FitResult
+from sentlab.api.trained_rows import study_of, training_rows
 from sentlab.pipeline.analysis.arms import own_arms
-from sentlab.pipeline.corpora.corpus import Corpus
 from sentlab.pipeline.corpora.own.columns import Wanted
 from sentlab.pipeline.corpora.own.records import Record
 from sentlab.pipeline.corpora.own.tasks.for_models import read_to_score
@@ -20,16 +18,12 @@ from sentlab.pipeline.forms.base import TAGS
 from sentlab.pipeline.forms.predictions import Predictions
 from sentlab.pipeline.plurals import counted
 from sentlab.pipeline.randomness import stream
-from sentlab.pipeline.seals import is_damaged
 from sentlab.pipeline.serving.bundling.checking import FEWEST_ROWS, Cost, Match, Trial, on_held_out_rows, on_new_rows
 from sentlab.pipeline.serving.bundling.folder import BUNDLE, write_bundle
 from sentlab.pipeline.serving.bundling.parts import require_bundlable
 from sentlab.pipeline.serving.classifier import Classifier, load
 from sentlab.pipeline.serving.folder import PLUGIN, find_model
 from sentlab.pipeline.serving.other_forms import Tagger
-from sentlab.pipeline.storage import read_json
-from sentlab.pipeline.studies.results import Results
-from sentlab.pipeline.user_folders.manifest import MODEL
 from sentlab.pipeline.user_folders.writing import check_folder, rewriting
 
 log = logging.getLogger(__name__)
@@ -106,7 +100,7 @@ def _on_a_file(classifier: Classifier, path: Path) -> Trial:
     if form != TAGS and (strangers := file.labels - set(labels)):
         raise SentlabError(f"{path}: the model has an {unknown('label', min(strangers), labels)}")
     rows = (file.cut_by(classifier.cut) if isinstance(classifier, Tagger) else file).rows
-    trained_on = {_key(row) for row in _training_texts(classifier).values()}
+    trained_on = {_key(row) for row in training_rows(classifier).values()}
     new = [row for row in rows if _key(row) not in trained_on]
     if len(new) < FEWEST_ROWS:
         raise SentlabError(
@@ -134,8 +128,8 @@ def _on_held_out_rows(classifier: Classifier) -> Trial | None:
     """Return the dev rows of the study beside the model, if there is one. The test split chooses nothing."""
     # A fine-tuned encoder has changed to suit those rows, so rounding would move it less on them than on others.
     is_tuned = any(hasattr(part.model, "classifier") for part in classifier.parts)
-    results, provenance = _study_of(classifier), classifier.about["provenance"]
-    if not results or is_tuned or not classifier.form.pools or not (texts := _training_texts(classifier)):
+    results, provenance = study_of(classifier), classifier.about["provenance"]
+    if not results or is_tuned or not classifier.form.pools or not (texts := training_rows(classifier)):
         return None
     arm = next((arm for arm in own_arms(results, provenance["corpus"]) if arm.name == provenance["arm"]), None)
     if arm is None:
@@ -146,35 +140,6 @@ def _on_held_out_rows(classifier: Classifier) -> Trial | None:
         return None
     dev = dev.take(_sample([texts[row] for row in dev.rows]))
     return on_held_out_rows(classifier, [texts[row] for row in dev.rows], dev, arm.metric)
-
-
-def _study_of(classifier: Classifier) -> Results | None:
-    """Return the results that `fit` wrote around the model, if it is still there and they are of its data."""
-    home, provenance = classifier.folder, classifier.about["provenance"]
-    if not home or home.name != MODEL or not (home.parent / FIT).exists() or not Results(home.parent).has_trials:
-        return None
-    results = Results(home.parent)
-    is_its_own = results.study.corpora.get(provenance["corpus"], {}).get("hash") == provenance["hashes"]["corpus"]
-    return results if is_its_own else None
-
-
-def _training_texts(classifier: Classifier) -> dict[int, Record]:
-    """Return the texts outside the test split by their rows, or none if they are no longer at hand."""
-    if not (results := _study_of(classifier)):
-        return {}
-    described = results.study.corpora[name := classifier.about["provenance"]["corpus"]]
-    if described["info"]["folds"] > 1:
-        return _records(tested := results.test_rows(name), tested["row"].to_pylist())
-    for path in home_of(results).prepared.glob("corpora/*/corpus.json"):
-        if not is_damaged(path.parent) and read_json(path)["hash"] == described["hash"]:
-            corpus = Corpus.load(path.parent)
-            return _records(corpus.sentences.take(rows := corpus.final_rows()), rows.tolist())
-    return {}
-
-
-def _records(table: pa.Table, numbers: list[int]) -> dict[int, Record]:
-    rows = table.select([name for name in ("text", "pair") if name in table.column_names]).to_pylist()
-    return {number: Record("", **row) for number, row in zip(numbers, rows, strict=True)}
 
 
 def _sample(rows: list[Record]) -> np.ndarray:

@@ -8,8 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from sentlab.pipeline.analysis.arms import TrainedArm
-from sentlab.pipeline.analysis.choosing.held_out import NO_ROWS
-from sentlab.pipeline.corpora.splits import Split, split_rows
+from sentlab.pipeline.corpora.splits import NO_ROWS, Split, split_rows
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.models.base import Model
 from sentlab.pipeline.models.registry import entry_for

@@ -35,9 +35,9 @@ def assessment(**changes):
 def test_the_headline_and_the_next_steps():
     assert headline(assessment()) == [
         "Expect about 80% of the model's answers to be right (very likely between 77% and 83%), on texts like these.",
+        "Always giving the commonest label would be right 25% of the time, so the model is 55 points better.",
         "It is nbsvm, trained on 770 rows. "
         "To test it, each of 770 rows was answered by a model that had not seen that row.",
-        "Always giving the commonest label would be right 25% of the time, so the model is 55 points better.",
         "It is weakest on class 0 (misses 7 of 10), class 1 (misses 7 of 10) and class 2 (misses 7 of 10).",
     ]
     assert next_steps(assessment()) == [
@@ -51,16 +51,16 @@ def test_the_headline_and_the_next_steps():
 
 
 def test_with_a_test_file_the_headline_says_why_the_table_differs():
-    told = headline(assessment(tested_on="test file", tested_rows=3080, members={"svm": 0.3, "nb": 0.7}))[1]
+    told = headline(assessment(tested_on="test file", tested_rows=3080, members={"svm": 0.3, "nb": 0.7}))[2]
     assert told.startswith(
         "It is a mix of 70% nb + 30% svm, trained on 770 rows, and that is its own score on the 3,080"
     )
     assert "trained on fewer rows" in told
 
 
-@pytest.mark.parametrize(("baseline", "words"), [(0.79, "lead of 1 point may be luck"), (0.85, "no better than that")])
+@pytest.mark.parametrize(("baseline", "words"), [(0.79, "not clearly better"), (0.85, "no better")])
 def test_a_model_that_barely_beats_guessing_is_not_praised(baseline, words):
-    assert words in headline(assessment(baseline=baseline))[2]
+    assert headline(assessment(baseline=baseline))[0].startswith(f"The model is {words} than always giving")
 
 
 def test_advice_that_would_not_pay_is_not_given():

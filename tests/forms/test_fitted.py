@@ -183,8 +183,9 @@ def test_a_large_file_gets_one_split_unless_folds_are_asked_for(here, monkeypatc
     frame = pd.DataFrame(TAGGED[:100], columns=["tokens", "tags"], index=range(500, 600))
     fitted = sentlab.fit(frame, model="commonest-tag", out="out")
     found = fitted.assessment
-    assert (found.tested_on, found.tested_rows, found.trained_rows) == ("held-out rows", pytest.approx(20, abs=2), 100)
     tested = fitted.predictions("commonest-tag").query("seed == 0")
+    assert (found.tested_on, len(tested), found.trained_rows) == ("held-out rows", pytest.approx(20, abs=2), 100)
+    assert found.tested_rows == len(tested) - 3  # three of them are near-copies of others
     assert tested.label.tolist() == frame.tags[tested.index].tolist()
     wrong = next(csv.DictReader((here / "out/errors.csv").open()))
     assert wrong["label"].partition(": ")[2].partition(";")[0] in " ".join(frame.tokens.iloc[int(wrong["line"]) - 1])

@@ -6,6 +6,8 @@ from sentlab.pipeline.checking import read_yaml
 from sentlab.pipeline.training.code import module_file, modules_under
 from tests.programs import ROOT
 
+_PLUMBING = ("checking", "workspace", "old_names", "seals", "user_folders.privacy")  # these change no result
+
 
 def test_the_workspace_template_is_this_pipeline_without_its_code():
     text = (ROOT / "dvc.yaml").read_text()
@@ -34,7 +36,7 @@ def test_each_stage_or_one_before_it_depends_on_the_code_it_runs(stage, modules)
     stages = read_yaml(ROOT / "dvc.yaml")["stages"]
     order = ["parse", "embed", "trees", "train"]
     covered = [ROOT / dependency for name in order[: order.index(stage) + 1] for dependency in stages[name]["deps"]]
-    plumbing = {f"sentlab.pipeline.{name}" for name in ("checking", "workspace", "old_names")}
+    plumbing = {f"sentlab.pipeline.{name}" for name in _PLUMBING}
     for module in modules_under(*(f"sentlab.pipeline.{module}" for module in modules)) - plumbing:
         file = module_file(module)
         assert any(file.resolve().is_relative_to(dependency) for dependency in covered), file

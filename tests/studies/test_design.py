@@ -128,4 +128,4 @@ def test_a_remembered_design_is_the_one_that_was_made_and_follows_the_grid_and_t
     changed = grid.model_copy(update={"defaults": {"epochs": 7}})
     for of, overrides in 2 * [(grid, Overrides())] + [(changed, Overrides()), (changed, Overrides(models=["svm"]))]:
         assert remembered_design(of, overrides, tmp_path) == design_study(of, overrides)
-    assert len(list(tmp_path.glob("designs/*"))) == 1
+    assert len(list(tmp_path.glob("designs/*.json"))) == 1

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from sentlab.pipeline.analysis.choosing.held_out import NO_ROWS, HeldOut
+from sentlab.pipeline.analysis.choosing.held_out import HeldOut
+from sentlab.pipeline.corpora.splits import NO_ROWS
 from sentlab.pipeline.forms.base import Form
 from sentlab.pipeline.forms.predictions import Predictions
 from sentlab.pipeline.randomness import stream

@@ -6,13 +6,12 @@ from statistics import fmean
 import numpy as np
 
 from sentlab.pipeline.corpora.corpus import DEV, TEST
+from sentlab.pipeline.corpora.splits import NO_ROWS
 from sentlab.pipeline.forms.base import Form
 from sentlab.pipeline.forms.label import OneLabel
 from sentlab.pipeline.forms.predictions import Predictions
 from sentlab.pipeline.studies.results import Choice
 from sentlab.pipeline.training.outcome import Outcome
-
-NO_ROWS = np.array([], np.int64)
 
 
 @dataclass(frozen=True)

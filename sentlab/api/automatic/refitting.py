@@ -8,9 +8,8 @@ import numpy as np
 from sentlab.api.retraining import fitting, job_of
 from sentlab.pipeline.analysis.arms import TrainedArm
 from sentlab.pipeline.analysis.assessment import Growth, GrowthPoint
-from sentlab.pipeline.analysis.choosing.held_out import NO_ROWS
 from sentlab.pipeline.corpora.corpus import Corpus
-from sentlab.pipeline.corpora.splits import Split, hold_out, one_of_each_set, split_rows
+from sentlab.pipeline.corpora.splits import NO_ROWS, Split, hold_out, one_of_each_set, split_rows
 from sentlab.pipeline.forms.predictions import Predictions
 from sentlab.pipeline.metrics.scores import LABEL_METRICS
 from sentlab.pipeline.randomness import stream
