@@ -6,7 +6,14 @@ from sentlab.pipeline.checking import read_yaml
 from sentlab.pipeline.training.code import module_file, modules_under
 from tests.programs import ROOT
 
-_PLUMBING = ("checking", "workspace", "old_names", "seals", "user_folders.privacy")  # these change no result
+_PLUMBING = (
+    "checking",
+    "workspace",
+    "old_names",
+    "interruptions",
+    "seals",
+    "user_folders.privacy",
+)  # these change no result
 
 
 def test_the_workspace_template_is_this_pipeline_without_its_code():

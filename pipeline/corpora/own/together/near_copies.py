@@ -19,7 +19,7 @@ from scipy import sparse
 
 from sentlab.pipeline.randomness import stream
 
-_HEAD, _TAIL = 1200, 800  # the characters of a long text that are read
+_HEAD, _TAIL = 900, 600  # the characters of a long text that are read
 # What changes when a text is passed on: links, addresses, handles, closing hashtags, and marks such as "RT" and "Fwd:".
 _WRAPPING = "|".join(
     (
@@ -119,10 +119,12 @@ class _Words:
 
     def runs(self, width: int) -> np.ndarray:
         """Return a hash of the words that start at each place, as far as the text goes."""
-        hashes = np.zeros(len(self.numbers), np.uint64)
-        for step in range(width):
-            later = np.where(np.roll(self.owners, -step) == self.owners, np.roll(self.numbers, -step) + 1, 0)
-            hashes = (hashes ^ hashes >> np.uint64(29) ^ later.astype(np.uint64)) * _MIX
+        later = self.numbers.astype(np.uint64) + np.uint64(1)
+        hashes, last = later * _MIX, (self.starts + self.lengths - 1)[self.lengths > 0]
+        for _ in range(1, width):
+            later = np.roll(later, -1)
+            later[last] = 0
+            hashes = (hashes ^ hashes >> np.uint64(29) ^ later) * _MIX
         return hashes
 
     def without_boilerplate(self) -> "_Words":
