@@ -119,7 +119,7 @@ class TrialRuns(Listener):
         outcome = self.store.outcome(job.spec.id)
         record = outcome.record
         scores = {
-            **{f"test_{metric}": score.value for metric, score in scores_on_test([outcome]).items()},
+            **{f"test_{metric}": score.value for metric, score in scores_on_test(outcome).items()},
             f"dev_{job.spec.metric}": outcome.dev_score,
             "best_epoch": record["best_epoch"],
             "seconds": record["seconds"],

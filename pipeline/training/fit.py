@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from sentlab.pipeline.corpora.corpus import DEV, TEST, UNLABELLED
-from sentlab.pipeline.corpora.splits import Split, split_rows
+from sentlab.pipeline.corpora.splits import Split, counted_rows, split_rows
 from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.forms.base import SEQ2SEQ
 from sentlab.pipeline.forms.predictions import Predictions
@@ -161,6 +161,8 @@ class Fit:
             "length": as_read.lengths[found.rows].astype(np.int32),
             "seen": self._seen_in_training(found.rows),
         }
+        if (corpus := self.dataset.corpus).info.own:
+            columns["counted"] = np.isin(found.rows, counted_rows(corpus))
         return pa.table(columns | word_facts(self.model.task, self.train, self.sentences.take(found.rows)))
 
     def _seen_in_training(self, rows: np.ndarray) -> list[bool]:

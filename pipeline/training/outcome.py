@@ -37,8 +37,11 @@ class Outcome:
     def table(self, name: str) -> pa.Table:
         return read_table(self.folder / name)
 
-    def predictions(self, split: str) -> Predictions:
-        return self.form.from_table(self.table(PREDICTIONS).filter(pc.field("split") == split))
+    def predictions(self, split: str, only_counted: bool = False) -> Predictions:
+        table = self.table(PREDICTIONS).filter(pc.field("split") == split)
+        if only_counted and "counted" in table.column_names:
+            table = table.filter(pc.field("counted"))
+        return self.form.from_table(table)
 
     def nodes(self) -> pa.Table | None:
         return self.table(NODES) if (self.folder / NODES).exists() else None

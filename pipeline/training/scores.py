@@ -12,8 +12,10 @@ def pooled_predictions(folds: list[Outcome]) -> Predictions:
     return Predictions.joined([outcome.predictions(TEST) for outcome in folds]).in_order()
 
 
-def scores_on_test(folds: list[Outcome]) -> dict[str, Score]:
-    return folds[0].form.scores(pooled_predictions(folds)) | node_scores(folds)
+def scores_on_test(trial: Outcome) -> dict[str, Score]:
+    """Score one trial on the test rows that its study counts. A fold may have none of those."""
+    found = trial.predictions(TEST, only_counted=True)
+    return trial.form.scores(found) | node_scores([trial]) if len(found.rows) else {}
 
 
 def node_scores(folds: list[Outcome]) -> dict[str, Score]:

@@ -47,6 +47,20 @@ def test_studies_of_two_corpora_that_share_a_grid_name_the_corpus_in_every_run(t
     assert sorted(run.info.run_name for run in all_runs(tmp_path)) == sorted(expected)
 
 
+def test_a_trial_and_its_arm_have_one_score_though_test_rows_repeat_training_rows(tmp_path):
+    make_workspace(tmp_path)
+    new = "".join(f"good {letter * 4},bad\n" for letter in "abcdefghijklmnopqrstuvwxyz") + "bad news,bad\nok,good\n"
+    repeated = (tmp_path / "films.csv").read_text().splitlines(keepends=True)[:11]
+    (tmp_path / "split").mkdir()
+    (tmp_path / "films.csv").rename(tmp_path / "split/train.csv")
+    (tmp_path / "split/test.csv").write_text("".join(repeated) + new)
+    set_params(tmp_path, grid="small", workers=0, corpora={"films": {"path": "split"}})
+    tune(tmp_path)
+    (trial,), (arm,) = (mlflow_runs(tmp_path, "small", kind) for kind in ("trial", "arm"))
+    assert trial.data.metrics["test_accuracy"] == pytest.approx(arm.data.metrics["test_accuracy"], abs=1e-4)
+    assert trial.data.metrics["test_accuracy"] <= 2 / 28
+
+
 def test_a_title_that_names_its_corpus_does_not_get_it_twice():
     assert with_corpus("nb on mr alpha=2 seed 0", "nb", "mr") == "nb on mr alpha=2 seed 0"
 
