@@ -27,7 +27,7 @@ def is_parted(own, values):
     return any(set(values[s.train]) & set(values[np.append(s.dev, s.test)]) for s in splits)
 
 
-@pytest.mark.parametrize("name", ["author", "doc_id", "threadId", "User Name", "conversation_id"])
+@pytest.mark.parametrize("name", ["author", "doc_id", "threadId", "User Name", "conversation_id", "topic_id"])
 def test_a_column_of_sources_groups_the_rows(tmp_path, name):
     frame = by_authors().rename(columns={"author": name})
     own = read(tmp_path, frame)
@@ -43,6 +43,7 @@ def test_a_column_of_sources_groups_the_rows(tmp_path, name):
     [
         {"product": ROWS % 5},
         {"product_id": ROWS % 5},
+        {"status_id": ROWS % 4},
         {"id": ROWS},
         {"ticket_id": [f"T-{row}" for row in ROWS]},
         {"retweet_count": ROWS % 40},
@@ -113,6 +114,18 @@ def test_a_split_column_is_obeyed(tmp_path, name, marks):
     assert own.roles["split"] == [name]
 
 
+@pytest.mark.parametrize(("name", "marks"), [("is_test", (False, True)), ("isTrain", (1, 0))])
+def test_a_column_that_says_yes_or_no_to_a_split_is_obeyed(tmp_path, name, marks):
+    own = read(tmp_path, noise(100).assign(**{name: [marks[row >= 80] for row in range(100)]}))
+    assert split_rows(own.corpus, 0, 0).test.tolist() == list(range(80, 100))
+
+
+def test_a_pair_and_its_reverse_stay_together(tmp_path):
+    pairs = noise(100).assign(second=noise(100, seed=1)["text"])
+    frame = pd.concat([pairs, pairs.rename(columns={"text": "second", "second": "text"})])
+    assert not is_parted(read(tmp_path, frame, pair="second"), frame.index.to_numpy())
+
+
 def test_rows_of_no_split_are_left_out_and_counted(tmp_path):
     found = sentlab.check(noise(100).assign(split=["train"] * 70 + ["test"] * 27 + ["extra", "", "extra"]))
     assert (found.rows, found.files["train"].lines.left_out) == (97, 3)
@@ -141,6 +154,13 @@ DAYS = pd.date_range("2024-01-01", periods=100, freq="3D")
 def test_dates_are_read_in_their_order(tmp_path, form):
     order = np.random.default_rng(0).permutation(100)
     own = read(tmp_path, noise(100).assign(created=[DAYS[day].strftime(form) for day in order]))
+    assert own.dates.times.argsort().argsort().tolist() == order.tolist()
+
+
+@pytest.mark.parametrize("forms", [["%d %b %Y"], ["%b %d, %Y %H:%M"], ["%d/%m/%Y", "%d/%m/%Y %H:%M"]])
+def test_dates_need_not_have_the_format_that_the_first_suggests(tmp_path, forms):
+    order = np.roll(np.arange(100), -45)  # from a day in May, whose short name is its long one
+    own = read(tmp_path, noise(100).assign(created=[DAYS[day].strftime(forms[day % len(forms)]) for day in order]))
     assert own.dates.times.argsort().argsort().tolist() == order.tolist()
 
 

@@ -94,7 +94,12 @@ def _times(cells: list[str], day_first: bool) -> np.ndarray:
     first = next(filter(None, cells), "")
     with warnings.catch_warnings(action="ignore"):  # that it found no one format, or another order than was asked
         form = "ISO8601" if re.match(r"\d{4}-\d\d", first) else None
-        times = pd.to_datetime(pd.Series(cells), format=form, dayfirst=day_first, utc=True, errors="coerce")
+        written = pd.Series(cells)
+        times = pd.to_datetime(written, format=form, dayfirst=day_first, utc=True, errors="coerce")
+        # pandas holds every cell to the first one's format, so after "May" it would want "June", and not "Jun".
+        if (unread := times.isna() & written.map(_DATE.search).notna()).any():
+            again = pd.to_datetime(written[unread], format="mixed", dayfirst=day_first, utc=True, errors="coerce")
+            times = times.combine_first(again)
     return (times - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
 
 

@@ -117,11 +117,15 @@ def _near_copies(rows: list[Record], answers: np.ndarray | None, taught: np.ndar
 
 
 def _among(rows: list[Record], answers: np.ndarray | None, places: np.ndarray) -> np.ndarray:
-    """Pairs are near-copies if both of their texts are."""
+    """Pairs are near-copies if both of their texts are, or if one is the other turned round, with its label."""
     sides = ("text", "pair") if rows[0].pair else ("text",)
     labels = None if answers is None else answers[places]
     sets = [near_copies([getattr(rows[place], side) for place in places], labels) for side in sides]
-    return np.unique(sets, axis=1, return_inverse=True)[1]
+    found = np.unique(sets, axis=1, return_inverse=True)[1]
+    if not rows[0].pair or labels is None:
+        return found
+    either_way = [repr(sorted((rows[place].text, rows[place].pair))) for place in places]
+    return linked(found, numbered([f"{label} {texts}" for label, texts in zip(labels, either_way, strict=True)]))
 
 
 def _sources(

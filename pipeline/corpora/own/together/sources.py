@@ -22,6 +22,8 @@ _OF_KINDS = {
     *("count", "length", "score", "rating", "stars", "votes", "likes", "confidence", "prediction", "annotator"),
     *("followers", "verified", "time", "date"),
 }
+# With "id", these are a forum's thread and a tweet as often as they are categories, so the cells decide.
+_OF_EITHER = {"topic", "status"}
 _NOBODY = {"", "-", "?", "na", "n/a", "nan", "null", "none", "unknown", "anonymous", "guest", "[deleted]"}
 _DECIMAL, _NUMBERED_PART = re.compile(r"-?\d*[.,]\d*[1-9]\d*"), re.compile(r"(?:[-_:#/.][a-z]?\d+)+$")
 # Fewer values than these are a coarse category: with a source's name, and with any other.
@@ -51,6 +53,8 @@ def sources_among(columns: Sequence[Spare], labels: np.ndarray | None, taught: n
     """Judge each column by its name, and by its cells in the rows that are `taught`, so that no test label counts."""
     for column in columns:
         words = {word.removesuffix("s") for word in column.words} | set(column.words)
+        if "id" in words and not words.isdisjoint(_OF_EITHER):
+            words -= {"id", *_OF_EITHER}
         if not words.isdisjoint(_OF_KINDS) or sum(map(bool, map(_DECIMAL.fullmatch, column.cells[:100]))) > 10:
             continue
         cells = ["" if cell.lower() in _NOBODY else cell for cell in column.cells]

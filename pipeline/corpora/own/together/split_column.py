@@ -16,6 +16,7 @@ _SPLITS = {
     **dict.fromkeys(("test", "testing", "tst", "eval", "evaluation", "holdout", "heldout"), TEST),
 }
 _NAMES = {"split", "splits", "set", "subset", "partition", "fold"}
+_IS_SO = {**dict.fromkeys(("true", "yes", "1"), True), **dict.fromkeys(("false", "no", "0"), False)}
 
 
 class Marked(NamedTuple):
@@ -26,7 +27,7 @@ class Marked(NamedTuple):
 
 def marked_splits(files: list[LabelledFile], given: Collection[str]) -> Marked | None:
     """Return each row's split, if a column has them. The splits that are `given` as files take none of these rows."""
-    column = next(filter(_holds_splits, spare_columns(files)), None)
+    column = next(filter(_holds_splits, map(_in_words, spare_columns(files))), None)
     if not column:
         return None
     splits = [_SPLITS.get(cell.lower(), "") for cell in column.cells]
@@ -46,6 +47,16 @@ def marked_splits(files: list[LabelledFile], given: Collection[str]) -> Marked |
                 rows.append(row)
         kept.append(replace(file, rows=rows, left_out=dict(file.source.account.left_out)))
     return Marked(column.name, kept, [split for split in splits if split not in flaws])
+
+
+def _in_words(column: Spare) -> Spare:
+    """Spell out the splits of a column such as is_test, whose cells say yes or no."""
+    split = _SPLITS.get(column.words[1]) if len(column.words) == 2 and column.words[0] == "is" else None
+    # is_valid and is_trial are as often about the row itself.
+    if split not in (TRAIN, TEST):
+        return column
+    names = {True: split, False: TEST if split == TRAIN else TRAIN, None: ""}
+    return replace(column, cells=[names[_IS_SO.get(cell.lower())] for cell in column.cells])
 
 
 def _holds_splits(column: Spare) -> bool:
