@@ -12,8 +12,9 @@ WINNER, ERRORS, SUSPECTS = "winner.json", "errors.csv", "suspect-labels.csv"
 
 
 # On a test file the saved model itself is scored, and under cross-validation the whole procedure, choosing included.
-# Dev rows stand in for a test file that only repeats training rows, and the latest rows lead if they score lower.
-TestedOn = Literal["test file", "cross-validation", "held-out rows", "dev rows", "latest rows"]
+# Dev rows stand in for a test file that only repeats training rows, and folds of the training rows for dev rows that do
+# too. The latest rows lead if they score lower.
+TestedOn = Literal["test file", "cross-validation", "held-out rows", "dev rows", "training rows", "latest rows"]
 
 
 class Reading(Record):

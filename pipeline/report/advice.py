@@ -123,6 +123,9 @@ def advised_threshold(assessment: Assessment) -> Threshold | None:
 def more_labels(assessment: Assessment, growth: Growth) -> str:
     """Say whether twice as many labelled rows would help, and by how much."""
     twice = f"twice as many rows ({2 * assessment.trained_rows:,})"
+    if not assessment.beats_guessing and growth.low < _GAIN_WORTH_LABELLING:
+        # A curve that has not left the baseline is noise, and its flatness is no plateau.
+        return "It has learnt too little to tell what more labels would add."
     if growth.high < _GAIN_WORTH_LABELLING:
         return f"More labels would do little: {twice} should add less than a point of {METRICS[assessment.metric]}."
     helps = "would probably help" if growth.low >= _GAIN_WORTH_LABELLING else "may help"
@@ -234,6 +237,11 @@ def _evidence(assessment: Assessment) -> str:
         return (
             f"{learnt}. Nearly all of its test rows have a training row's text or group, so that is the score on "
             f"{tested} that were held out to choose it."
+        )
+    if assessment.tested_on == "training rows":
+        return (
+            f"{learnt}. Nearly all of its dev and test rows have a training row's text or group, so that is the score "
+            f"on {assessment.tested_rows:,} of its own rows, each answered by a model that had seen neither."
         )
     if assessment.task in _OF_WRITERS:
         which = "of your test file" if assessment.tested_on == "test file" else "that were held out of your file"

@@ -66,7 +66,9 @@ def test_a_model_that_barely_beats_guessing_is_not_praised(baseline, words):
 def test_advice_that_would_not_pay_is_not_given():
     useless = [{"confidence": 0.5, "answered": 1, "right": 0.8}, {"confidence": 0.9, "answered": 0.1, "right": 1}]
     assert advised_threshold(assessment(thresholds=useless)) is None
-    assert "would do little" in more_labels(assessment(), Growth(arm="nb", points=[], low=0, high=0.004))
+    flat = Growth(arm="nb", points=[], low=0, high=0.004)
+    assert "would do little" in more_labels(assessment(), flat)
+    assert "too little to tell" in more_labels(assessment(baseline=0.79), flat)
 
 
 @pytest.fixture

@@ -59,10 +59,11 @@ def test_the_latest_rows_lead_only_if_they_are_clearly_lower(drifts):
     if drifts:
         frame.loc[320:, "text"] = frame["text"][320:].str.replace("good", "neat").str.replace("bad", "lame")
     frame = frame.sample(frac=1, random_state=0)
-    found = sentlab.fit(frame, **QUICK).as_json()
+    found = (fitted := sentlab.fit(frame, **QUICK)).as_json()
     assert (found["latest"]["rows"], found["latest"]["since"][:10]) == (80, "2024-11-16")
     assert found["latest"]["whatever_the_date"]["mean"] > 0.9
     assert holds(found["expected"], 0.5) == drifts == (found["tested_on"] == "latest rows")
+    assert bool(fitted.assessment.thresholds) != drifts
     assert sentlab.fit(frame, time="none", **QUICK).assessment.latest is None
 
 
@@ -74,6 +75,13 @@ def test_test_rows_that_repeat_training_rows_count_only_with_repeats():
     found = sentlab.fit(train, test=train, model="nb").as_json()
     assert (found["tested_on"], found["with_repeats"]["mean"]) == ("dev rows", 1)
     assert holds(found["expected"], 0.5)
+
+
+def test_splits_that_all_share_their_authors_do_not_stand_for_new_authors():
+    frame = by_authors().assign(split=np.random.default_rng(0).choice(["train", "train", "train", "dev", "test"], 320))
+    fitted = sentlab.fit(frame, **QUICK)
+    assert fitted.assessment.score.mean < 0.6 < 0.7 < fitted.assessment.on_every_test_row.mean
+    assert "Nearly all of its dev and test rows" in " ".join(headline(fitted.assessment))
 
 
 def test_rows_marked_as_test_are_not_trained_on():

@@ -33,7 +33,8 @@ def assess(expected: Expectation, notes: list[str]) -> Assessment:
         facts = _facts_of_a_classifier(expected)
     else:
         review, facts = review_writer(expected), facts_of_a_writer(expected)
-    if tested.on == "dev rows":  # these figures are of the test rows, which the model knows by heart
+    if tested.on in ("dev rows", "training rows", "latest rows"):
+        # These figures are of the study's test rows, which are easier than those of the leading score.
         review = replace(review, thresholds=[], calibration_error=None)
     score = expected.scores[winner.metric]
     if review.growth and tested.on != "test file":

@@ -120,17 +120,9 @@ class Expectation:
         if not (doubted := self.own.together.in_doubt):
             return None
         other = self.own.together.the_other_way(doubted)
-        corpus, parts = with_groups(self._corpus, other.groups, other.copies), list[Predictions]()
         log.info("scoring the other way too, since %r may or may not group the rows", doubted.column)
-        for part in range(_PARTS):
-            train, held = hold_out(corpus, corpus.final_rows(), _PARTS, part, stream(0, "folds"))
-            if sum(len(found.rows) for found in parts) < _ENOUGH_ROWS and (
-                found := self._answers(train, new_rows(corpus, held, train))
-            ):
-                parts.append(found)
-        if not parts:
+        if not (found := self._cross_validated(with_groups(self._corpus, other.groups, other.copies))):
             return None
-        found = Predictions.joined(parts)
         score = self._score(Tested("cross-validation", [found], other.groups[found.rows]))
         return OtherGrouping(column=doubted.column, groups_rows=not doubted.groups_rows, score=score)
 
@@ -162,8 +154,23 @@ class Expectation:
             return Tested("cross-validation" if corpus.info.folds > 1 else on, seeds, self._groups[rows])
         dev = Predictions.joined(self.winner.held_out.dev)
         rows = new_rows(corpus, np.unique(dev.rows), corpus.rows(TRAIN) if len(corpus.rows(DEV)) else NO_ROWS)
-        rows = np.unique(dev.rows) if rows is None else rows
+        if rows is None:
+            log.info("cross-validating too, since the dev and test rows share their texts or groups with training rows")
+            if found := self._cross_validated(corpus):
+                return Tested("training rows", [found], self._groups[found.rows])
+            rows = np.unique(dev.rows)
         return Tested("dev rows", [_at(dev.in_order(), rows)], self._groups[rows])
+
+    def _cross_validated(self, corpus: Corpus) -> Predictions | None:
+        """Answer the saved model's own rows, each by the winner trained without that row's group."""
+        parts: list[Predictions] = []
+        for part in range(_PARTS):
+            train, held = hold_out(corpus, corpus.final_rows(), _PARTS, part, stream(0, "folds"))
+            if sum(len(found.rows) for found in parts) < _ENOUGH_ROWS and (
+                found := self._answers(train, new_rows(corpus, held, train))
+            ):
+                parts.append(found)
+        return Predictions.joined(parts).in_order() if parts else None
 
     def _as_they_repeat(self) -> Tested:
         """Answer a row that has copies by a model that learnt from those, and any other as it was when held out."""
