@@ -241,7 +241,7 @@ def _evidence(assessment: Assessment) -> str:
     if assessment.tested_on == "training rows":
         return (
             f"{learnt}. Nearly all of its dev and test rows have a training row's text or group, so that is the score "
-            f"on {assessment.tested_rows:,} of its own rows, each answered by a model that had seen neither."
+            f"on {assessment.tested_rows:,} training and dev rows, each answered by a model that had seen neither."
         )
     if assessment.task in _OF_WRITERS:
         which = "of your test file" if assessment.tested_on == "test file" else "that were held out of your file"

@@ -26,6 +26,7 @@ def test_retweets_give_two_figures_and_the_table_has_the_first():
     found = fitted.as_json()
     assert holds(found["expected"], 0.5)
     assert found["with_repeats"]["mean"] > 0.95
+    assert fitted.assessment.errors < fitted.assessment.tested_rows == 150
     assert fitted.winner.metrics["accuracy"].mean == pytest.approx(found["expected"]["mean"])
     assert {problem.kind: problem.rows for problem in sentlab.check(frame).problems} == {"near-copies": 300}
 
@@ -81,6 +82,7 @@ def test_splits_that_all_share_their_authors_do_not_stand_for_new_authors():
     frame = by_authors().assign(split=np.random.default_rng(0).choice(["train", "train", "train", "dev", "test"], 320))
     fitted = sentlab.fit(frame, **QUICK)
     assert fitted.assessment.score.mean < 0.6 < 0.7 < fitted.assessment.on_every_test_row.mean
+    assert fitted.assessment.growth is None
     assert "Nearly all of its dev and test rows" in " ".join(headline(fitted.assessment))
 
 

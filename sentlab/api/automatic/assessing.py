@@ -36,6 +36,8 @@ def assess(expected: Expectation, notes: list[str]) -> Assessment:
     if tested.on in ("dev rows", "training rows", "latest rows"):
         # These figures are of the study's test rows, which are easier than those of the leading score.
         review = replace(review, thresholds=[], calibration_error=None)
+    if tested.on == "training rows":  # the curve is of the dev rows, which are as easy
+        review = replace(review, growth=None)
     score = expected.scores[winner.metric]
     if review.growth and tested.on != "test file":
         score = _with_room_to_grow(score, review.growth, own.corpus, winner.metric)

@@ -45,7 +45,7 @@ class Reviewer:
     def review(self, on_test_file: Predictions | None) -> Review:
         """Review the saved model's answers to a test file or, if there is none, the winner's held-out ones."""
         if isinstance(form := self.winner.form, Tags):
-            return self._of_tags(form, on_test_file or self.winner.predictions[0])
+            return self._of_tags(form, on_test_file or self._counted(self.winner.predictions[0]))
         if isinstance(form, SeveralLabels):
             return self._of_several_labels(form, on_test_file)
         return self._of_one_label(
@@ -60,6 +60,11 @@ class Reviewer:
     def _tests_own_rows(self) -> bool:
         return self.own.corpus.info.folds > 1 or self.own.corpus.info.test_is_drawn
 
+    def _counted(self, tested: Predictions) -> Predictions:
+        """Keep the rows that the score counts, so that other figures agree with it."""
+        places = self.winner.results.counted_places(self.winner.corpus)
+        return tested if places is None else tested.take(places)
+
     def _coverage(self, covered: int) -> list[str]:
         if covered == (rows := len(self.own.corpus.final_rows())):
             return []
@@ -72,12 +77,10 @@ class Reviewer:
         if (notes := self._coverage(len(held.rows))) and refits:
             held, notes = refits.every_row(), []
             held = _calibrated_on_themselves(held, self.winner.form, self.winner.metric)
-        # The rows that the score counts, so that these figures agree with it.
-        places = self.winner.results.counted_places(self.winner.corpus)
-        counted = answers if places is None else [seed.take(places) for seed in answers]
+        counted = list(map(self._counted, answers))
         everything = Predictions.joined(counted)
         return Review(
-            errors(answers[0], self.own),
+            errors(counted[0] if self._tests_own_rows else answers[0], self.own),
             suspects(held, self.own),
             count_suspects(held),
             notes,
@@ -104,7 +107,7 @@ class Reviewer:
         return max(quick, key=lambda arm: (arm is self.winner, arm.dev_score), default=None)
 
     def _of_several_labels(self, form: SeveralLabels, on_test_file: Predictions | None) -> Review:
-        rule, first = self.winner.blend.rule, self.winner.predictions[0]
+        rule, first = self.winner.blend.rule, self._counted(self.winner.predictions[0])
 
         def listed(found: Predictions) -> list[Mistake]:
             wrong = found.take(~found.right)
