@@ -13,6 +13,7 @@ from mlflow import MlflowClient
 
 import sentlab
 from sentlab.pipeline.corpora.published import sample_forms
+from sentlab.pipeline.models.identifiers import originals
 from sentlab.pipeline.models.linear.terms import learn_terms
 from sentlab.pipeline.portable.text.crf import Crf
 from sentlab.pipeline.portable.text.terms import character_ngrams
@@ -61,6 +62,30 @@ def test_no_file_of_a_model_or_its_bundle_spells_a_row_however_often_it_is_repea
 @pytest.mark.parametrize(("task", "model"), [("label", "nbsvm"), ("tags", "crf")])
 def test_a_rare_word_is_still_known_and_a_rare_number_is_not(task, model, here):
     assert fit(task, copies=4, model=model).model.explain(f"diabetes {CARD} zzz")["unknown"] == [CARD, "zzz"]
+
+
+@pytest.mark.parametrize(("task", "model"), [("label", "nbsvm"), ("label", "tfidf"), ("tags", "crf")])
+def test_a_number_in_forwards_of_one_message_is_not_learnt(task, model, here):
+    rows = table(task, copies=4)
+    for place, before in enumerate(["RT @ann :", "Fwd :", "could someone in billing look at this today ?"], 1):
+        if task == "tags":
+            words = before.split()
+            rows.iloc[-place] = pd.Series([words + SECRET.split(), ["O"] * len(words) + rows.iat[-place, 1]])
+        else:
+            rows.iat[-place, 0] = f"{before} {SECRET}"
+    saved = sentlab.fit(rows, model=model, seeds=1, folds=2).model
+    if model == "tfidf":
+        words, pieces = saved.parts[0].model.terms.terms
+        assert "diabetes" in words and CARD not in words and CARD[:5] not in pieces and "h@e" not in pieces
+    else:
+        assert saved.explain(f"diabetes {CARD}")["unknown"] == [CARD]
+
+
+def test_short_forwards_count_once_and_other_texts_with_the_number_count():
+    assert originals([f"RT @ann: card {CARD}", f"card {CARD}", f"Fwd: card {CARD} thanks"]) == [1]
+    assert originals([f"请退款到卡{CARD}谢谢", f"转发：请退款到卡{CARD}谢谢"]) == [0]
+    assert originals(["I get 80070005", "80070005 stops my update", "what is 80070005?"]) == [0, 1, 2]
+    assert len(originals([f"the update failed with error 80070005 on pc{n}" for n in range(20)])) == 20
 
 
 def test_no_piece_of_a_rare_number_or_address_can_be_guessed_but_a_common_one_is_kept():

@@ -13,7 +13,7 @@ from pydantic import Field
 from sentlab.pipeline.forms.base import TAGS
 from sentlab.pipeline.models.base import CountingModel, DataSize, Settings, Traits, Weights
 from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.identifiers import FEWEST_TEXTS, IDENTIFIER
+from sentlab.pipeline.models.identifiers import FEWEST_TEXTS, IDENTIFIER, originals
 from sentlab.pipeline.models.registry import register
 from sentlab.pipeline.portable.text.crf import Crf
 from sentlab.pipeline.portable.text.word_features import word_features
@@ -66,7 +66,8 @@ class FeatureCrf(CountingModel):
 
 
 def _of_rare_identifiers(examples: Examples) -> set[str]:
-    sentences = {tuple(words) for words in examples.written() if IDENTIFIER.search(" ".join(words))}
-    counts = Counter(feature for words in sentences for feature in set().union(*word_features(list(words))))
-    rare = (feature for feature, count in counts.items() if count < FEWEST_TEXTS)
+    sentences = {text: words for words in examples.written() if IDENTIFIER.search(text := " ".join(words))}
+    features = [set().union(*word_features(words)) for words in sentences.values()]
+    counts = Counter(feature for place in originals(list(sentences)) for feature in features[place])
+    rare = (feature for feature in set().union(*features) if counts[feature] < FEWEST_TEXTS)
     return {feature for feature in rare if IDENTIFIER.search(feature.partition(" ")[2])}

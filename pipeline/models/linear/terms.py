@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from sentlab.pipeline.models.counting.coefficients import from_scipy, to_scipy
-from sentlab.pipeline.models.identifiers import FEWEST_TEXTS, IDENTIFIER
+from sentlab.pipeline.models.identifiers import FEWEST_TEXTS, IDENTIFIER, originals
 from sentlab.pipeline.portable.text.hashing import HashedTerms
 from sentlab.pipeline.portable.text.terms import (
     Numbering,
@@ -50,9 +50,10 @@ def _of_rare_identifiers(
     parts = [IDENTIFIER.split(texts[row]) for row in rows]
     is_plain = np.array([len(of_text) == 1 for of_text in parts], bool)
     around = _counts([part for of_text in parts if len(of_text) > 1 for part in of_text], found)
+    counted = np.intersect1d(rows[~is_plain], originals(texts)).astype(np.int64)
     for block, of_parts in zip(counts, around, strict=True):
         elsewhere = _rows_with_each(block[rows[is_plain]]) + _rows_with_each(of_parts)[: block.shape[1]]
-        yield (elsewhere == 0) & (_rows_with_each(block[rows[~is_plain]]) < FEWEST_TEXTS)
+        yield (elsewhere == 0) & (_rows_with_each(block[counted]) < FEWEST_TEXTS)
 
 
 def _counts(texts: Sequence[str], found: list[Numbering]) -> list[sparse.csr_array]:

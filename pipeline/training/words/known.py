@@ -8,7 +8,7 @@ import numpy as np
 
 from sentlab.pipeline.forms.base import LM, SEQ2SEQ, TAGS
 from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.identifiers import FEWEST_TEXTS, IDENTIFIER
+from sentlab.pipeline.models.identifiers import FEWEST_TEXTS, IDENTIFIER, originals
 from sentlab.pipeline.training.dataset import Dataset
 from sentlab.pipeline.vectors import written_words
 from sentlab.pipeline.vectors.matrix import WordVectors
@@ -60,8 +60,9 @@ def _rare_identifiers(train: Examples, words: list[str]) -> np.ndarray:
     for side in filter(None, (replace(train, second=None), train.second)):
         texts.update(side.take(np.unique(np.repeat(range(len(side)), side.lengths)[is_one[side.flat()]])).keys())
     counts = np.zeros(len(words), np.int64)
-    for text in texts:
-        counts[np.frombuffer(text, train.words.dtype)] += 1  # once, however often a word occurs
+    numbers = [np.frombuffer(text, train.words.dtype) for text in sorted(texts)]
+    for place in originals([" ".join(words[number] for number in text.tolist()) for text in numbers]):
+        counts[numbers[place]] += 1  # once, however often a word occurs
     return is_one & (counts < FEWEST_TEXTS)
 
 
