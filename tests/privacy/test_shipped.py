@@ -83,7 +83,7 @@ def test_a_number_in_forwards_of_one_message_is_not_learnt(task, model, here):
 
 def test_short_forwards_count_once_and_other_texts_with_the_number_count():
     assert originals([f"RT @ann: card {CARD}", f"card {CARD}", f"Fwd: card {CARD} thanks"]) == [1]
-    assert originals([f"请退款到卡{CARD}谢谢", f"转发：请退款到卡{CARD}谢谢"]) == [0]
+    assert originals([f"请退款到卡{CARD}谢谢", f"转发请退款到卡{CARD}谢谢", f"请退款到卡{CARD}谢谢你"]) == [0]
     assert originals(["I get 80070005", "80070005 stops my update", "what is 80070005?"]) == [0, 1, 2]
     assert len(originals([f"the update failed with error 80070005 on pc{n}" for n in range(20)])) == 20
 

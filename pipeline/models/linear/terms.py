@@ -50,7 +50,7 @@ def _of_rare_identifiers(
     parts = [IDENTIFIER.split(texts[row]) for row in rows]
     is_plain = np.array([len(of_text) == 1 for of_text in parts], bool)
     around = _counts([part for of_text in parts if len(of_text) > 1 for part in of_text], found)
-    counted = np.intersect1d(rows[~is_plain], originals(texts)).astype(np.int64)
+    counted = rows[~is_plain][originals([texts[row] for row in rows[~is_plain]])]
     for block, of_parts in zip(counts, around, strict=True):
         elsewhere = _rows_with_each(block[rows[is_plain]]) + _rows_with_each(of_parts)[: block.shape[1]]
         yield (elsewhere == 0) & (_rows_with_each(block[counted]) < FEWEST_TEXTS)
