@@ -102,14 +102,21 @@ def _places_of_copies(folders: list[Path]) -> set[Path]:
     """Return where these folders, and models inside them, keep earlier copies, if sentlab wrote them."""
     every = (place.resolve() for folder in folders for place in (folder, folder / MODEL))
     ours = [folder for folder in every if (folder / MANIFEST).is_file()]
-    orphans = (folder for folder in folders if folder.suffix == f".{EARLIER}" and (folder / GITIGNORE).is_file())
-    return {*(folder / EARLIER for folder in ours), *map(beside, ours), *map(Path.resolve, orphans)}
+    orphans = (folder for folder in folders if folder.suffix == f".{EARLIER}")
+    besides = filter(_ignores_all, (*map(beside, ours), *map(Path.resolve, orphans)))
+    return {*(folder / EARLIER for folder in ours), *besides}
+
+
+def _ignores_all(place: Path) -> bool:
+    return (place / GITIGNORE).is_file() and b"*" in (place / GITIGNORE).read_bytes().splitlines()
 
 
 def _own_files(copy: Path) -> set[str]:
     """Return the files of an earlier copy, without any that a user has put there."""
     models = [f"{prefix}{name}" for prefix in ("", f"{MODEL}/") for name in SAVED_MODEL.patterns()]
-    named = (path for pattern in (*RESULTS.patterns(), *models) for path in copy.glob(pattern))
+    # Only models and bundles are kept beside their folders, so a report there is a user's.
+    results = RESULTS.patterns() if copy.parent.name == EARLIER else []
+    named = (path for pattern in (*results, *models) for path in copy.glob(pattern))
     listed = listed_in(copy) | {f"{MODEL}/{name}" for name in listed_in(copy / MODEL)}
     return listed | {path.relative_to(copy).as_posix() for path in named if path.is_file()}
 

@@ -50,6 +50,14 @@ def test_git_is_offered_no_row_and_a_removed_one_is_gone_after_fit_and_prune(her
     assert sentlab.results("out").export("tfidf", "again").predict("a film").label
 
 
+@pytest.mark.parametrize("ignored", [b"*.tmp\n", b"*\n"])
+def test_prune_leaves_a_users_folder_that_is_named_like_earlier_copies(here, ignored):
+    mine = {".gitignore": ignored, "2023/report.html": b"mine", "2023/errors.csv": b"mine"}
+    write_files(here / "notes.earlier", mine)
+    call(here, "prune", "--yes")
+    assert read_files(here / "notes.earlier") == mine
+
+
 def test_a_users_own_gitignore_is_added_to(here):
     write_rows(here)
     write_files(here, {"out/.gitignore": b"/model"})
