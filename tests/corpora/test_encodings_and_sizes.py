@@ -51,6 +51,12 @@ def test_common_encodings_are_found_and_named(tmp_path, encoding):
     assert "is not UTF-8, and was read as" in next(reading_problems(path, source)).what
 
 
+@pytest.mark.parametrize("text", ["Très bon film, déjà vu", "Ça m'a déçu, à éviter", "Perché è così lento? Più caro"])
+def test_french_and_italian_are_not_read_as_russian(tmp_path, text):
+    path = written(tmp_path / "a.csv", ("text,label\n" + f'"{text}",a\n' * 100).encode("cp1252"))
+    assert {row.text for row in read_to_predict(path, Wanted(), "label", False, {}).rows} == {text}
+
+
 @pytest.mark.parametrize("name", FILES)
 def test_every_reader_takes_the_encoding_that_is_named(tmp_path, name):
     content, options = FILES[name]

@@ -2,6 +2,7 @@
 
 import codecs
 import lzma
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +21,9 @@ _ENCODINGS = (
     *("cp874", "cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "koi8-r"),
     *("cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949"),
 )
+_LATIN = ("cp1250", "cp1252", "cp1254", "cp1257")
+_OTHER_ALPHABETS = ("cp874", "cp1251", "cp1253", "cp1255", "cp1256", "koi8-r")
+_IN_A_LATIN_WORD = re.compile(rb"(?<=[A-Za-z])[\x80-\xff]|[\x80-\xff](?=[A-Za-z])")
 _SAMPLE_BYTES = 1 << 17
 
 
@@ -64,6 +68,8 @@ def encoding_of(path: Path, asked: str | None = None) -> str:
         blocks = iter(partial(file.read, _SAMPLE_BYTES), b"")
         sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"") + file.read(4)
     found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    if found in _OTHER_ALPHABETS and _are_accents(sample):
+        found = chardet.detect(sample, include_encodings=_LATIN, compat_names=False)["encoding"] or "cp1252"
     if found is None and not asked:
         raise SentlabError(
             f"{path} is not a text file; save it as CSV, or end its name in what it is, such as .xlsx, .parquet or .gz"
@@ -75,6 +81,11 @@ def encoding_of(path: Path, asked: str | None = None) -> str:
         seeming = f", and looks like {found.removesuffix('-sig')}" if found else ""
         raise SentlabError(f"{path} is not {asked} text{seeming}; correct --encoding, or leave it out")
     return encoding
+
+
+def _are_accents(sample: bytes) -> bool:
+    """Say whether most bytes beyond ASCII touch a Latin letter, as those of another alphabet's words do not."""
+    return 2 * len(_IN_A_LATIN_WORD.findall(sample)) > sum(byte > 0x7F for byte in sample)
 
 
 def _decodes(sample: bytes, encoding: str) -> bool:
