@@ -15,6 +15,7 @@ CLASSES = {tag for tags in TAGS for tag in tags}
 SPELLINGS = {
     "suffix": {"B-PER": "PER_B", "I-PER": "PER_I", "B-LOC": "LOC_B", "O": "-"},
     "dashed suffix": {"B-PER": "PER-B", "I-PER": "PER-I", "B-LOC": "LOC-B"},
+    "dotted": {"B-PER": "B.PER", "I-PER": "I.PER", "B-LOC": "B.LOC"},
     "lower case": {"B-PER": "b-PER", "I-PER": "i-PER", "B-LOC": "b-LOC", "O": "o"},
     "zero": {"O": "0"},
     "bare": {"B-PER": "PER", "I-PER": "PER", "B-LOC": "LOC"},

@@ -10,8 +10,8 @@ from sentlab.pipeline.portable.text.spans import OUTSIDE, marks_spans
 Respelling = Callable[[Sequence[str]], tuple[str, ...]]  # of a sentence's tags
 
 _OTHER_OUTSIDES = ("o", "0", "-", "--", "_", "*", "out", "outside", "other", "none")
-_PREFIXED = re.compile(r"(?P<place>[BIESLUM])(?:[-_:](?P<kind>.+))?", re.IGNORECASE | re.DOTALL)
-_SUFFIXED = re.compile(r"(?P<kind>.+)[-_:](?P<place>[BIESLUM])", re.IGNORECASE | re.DOTALL)
+_PREFIXED = re.compile(r"(?P<place>[BIESLUM])(?:[-_:.](?P<kind>.+))?", re.IGNORECASE | re.DOTALL)
+_SUFFIXED = re.compile(r"(?P<kind>.+)[-_:.](?P<place>[BIESLUM])", re.IGNORECASE | re.DOTALL)
 
 
 def outside_among(counts: Counter[str]) -> str | None:
