@@ -1,5 +1,6 @@
 """A model's answer to one text, and how much of it a user asks for."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -79,9 +80,12 @@ def labellings(rows: np.ndarray, labels: Sequence[str], thresholds: Sequence[flo
     return answers
 
 
+_BLANK = re.compile(r"[\s\u200b-\u200f\u2060\ufeff]*")  # with the spaces and marks that have no width
+
+
 def is_blank(text: str, pair: str | None = None) -> bool:
     """Say whether a row has nothing to answer. No model is trained on a pair that lacks a text, either."""
-    return not text.strip() or (pair is not None and not pair.strip())
+    return any(_BLANK.fullmatch(side) for side in (text, pair) if side is not None)
 
 
 def unless_blank(answers: Sequence[Any], texts: Sequence[str], pairs: Sequence[str] | None) -> list[Any]:

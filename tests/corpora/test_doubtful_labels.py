@@ -5,6 +5,7 @@ import pytest
 
 from sentlab.pipeline.corpora.own.columns import Wanted
 from sentlab.pipeline.corpora.own.labelled import read_labelled
+from sentlab.pipeline.corpora.own.labels import alike
 from sentlab.pipeline.corpora.own.tasks.for_models import read_to_score
 from sentlab.pipeline.errors import SentlabError
 from tests.corpora.own_samples import problems, read, written
@@ -155,3 +156,7 @@ def test_an_empty_cell_among_ticks_is_0_and_is_counted(tmp_path):
     path = table(tmp_path, bill=["x", ""], late=["x"])
     assert read(path)[1] == [["bill", "late"], ["late"]] * 30
     assert problems(path)["empty flag"].rows == 30
+
+
+def test_a_space_of_no_width_makes_no_other_label():
+    assert alike(["\u200bpos", "\u200bpos", "pos", "neg"]) == [["pos", "\u200bpos"]]

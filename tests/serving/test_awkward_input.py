@@ -43,7 +43,7 @@ def is_unanswered(fields):
 def test_a_blank_text_gets_no_answer_however_it_is_asked(models, task, tmp_path):
     import mlflow.pyfunc
 
-    (saved, bundled), texts = models[task], ["", "the plot was lovely", " \u00a0\u3000", "the cast"]
+    (saved, bundled), texts = models[task], ["", "the plot was lovely", " \u00a0\u3000\u200b", "the cast"]
     pairs = ["a", "the plot", "b", "the cast"] if saved.paired else None
     table = pd.DataFrame({"id": range(4), "text": texts} | ({"second": pairs} if pairs else {}))
     table.to_csv(tmp_path / "new.csv", index=False)

@@ -20,6 +20,7 @@ _NUMPY_LIST = re.compile(rf"\[\s*+(?:(?:{_ITEM.pattern})(?:\s++|(?=\])))++\]")
 _NUMPY_ITEM = re.compile(rf"""np\.\w+\(({_ITEM.pattern}|[\w.+-]+)\)|np\.(True|False)_|({_ITEM.pattern})""")
 _NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
 _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # as Chinese and Japanese keyboards type ASCII
+_UNSEEN = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))  # marks of no width, which pasting brings
 _MOST_STEPS, _MOST_HALF_STEPS = 10, 21  # of a scale whose points are classes
 
 # As R, pandas, databases and people write that there is no value.
@@ -96,14 +97,14 @@ def unified(labels: Iterable[str]) -> dict[str, str]:
 
 def loosely(label: str) -> str:
     """Return a label without its case, its letters' width, and its spaces, except those that part two numbers."""
-    label = label.translate(_NARROW)
+    label = label.translate(_NARROW).translate(_UNSEEN)
     return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(essence(label.strip()).casefold().split()))
 
 
 def alike(labels: Iterable[str]) -> list[list[str]]:
     """Return the sets of labels that differ only in case or spaces, each with the spelling of its class first."""
     counts, spellings = Counter(labels), defaultdict(list)
-    for label in sorted(counts, key=lambda label: (label != label.strip(), -counts[label])):
+    for label in sorted(counts, key=lambda label: (label != label.translate(_UNSEEN).strip(), -counts[label])):
         spellings[loosely(label)].append(label)
     groups = list(spellings.values())
     if OUTSIDE in counts and marks_spans([label for label in counts if label != OUTSIDE.lower()]):
