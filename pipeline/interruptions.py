@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from types import FrameType
 
-_SECONDS_TO_LEAVE_A_KERNEL = 0.005
+_SECONDS_TO_WAIT = 0.005
 
 _received: list[int] = []
 
@@ -33,11 +33,18 @@ def noting_signals(*numbers: int) -> Iterator[list[int]]:
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:
-    # A kernel calls Python to hand back its arrays. An error there leaves holes in its result, and Python crashes.
-    if any(caller.f_code.co_name == "_numba_unpickle" for caller, _ in traceback.walk_stack(frame)):
-        return threading.Timer(_SECONDS_TO_LEAVE_A_KERNEL, os.kill, [os.getpid(), number]).start()
+    if frame and _cannot_be_interrupted(frame):
+        return threading.Timer(_SECONDS_TO_WAIT, os.kill, [os.getpid(), number]).start()
     _received.append(number)
     raise KeyboardInterrupt
+
+
+def _cannot_be_interrupted(frame: FrameType) -> bool:
+    # An error here may leave Python's import lock held, and any other thread would wait for it for ever.
+    if frame.f_code.co_filename == "<frozen importlib._bootstrap>":
+        return True
+    # A kernel calls Python to hand back its arrays. An error there leaves holes in its result, and Python crashes.
+    return any(caller.f_code.co_name == "_numba_unpickle" for caller, _ in traceback.walk_stack(frame))
 
 
 def is_interruption(error: BaseException | None) -> bool:

@@ -21,6 +21,9 @@ def require_whole(network: Any, loading: Json, encoder: str) -> None:
             f"the files of the encoder {encoder} lack {len(lacking)} of the {len(own)} weights that its config.json "
             f"asks for, such as {lacking[0]}; download it again, or save it anew with `save_pretrained`"
         )
+    for name, weights in network.named_parameters():
+        if weights in own and name not in drawn and weights.sum().isnan():
+            raise SentlabError(f"the encoder {encoder} has NaN in its weight {name}; download or train it again")
 
 
 def copy_into_memory(network: Any) -> None:

@@ -111,6 +111,13 @@ def test_minus_one_stays_a_class(tmp_path, labels, is_said):
     assert ("minus one" in problems(path)) == is_said
 
 
+@pytest.mark.parametrize(
+    ("labels", "is_said"), [([-100, 0, 1], True), (["?", "a", "b"], True), (["-", "0", "+"], False)]
+)
+def test_other_marks_of_a_missing_label_are_pointed_out(tmp_path, labels, is_said):
+    assert ("placeholder" in problems(table(tmp_path, label=labels))) == is_said
+
+
 @pytest.mark.parametrize("point", ".,")
 def test_decimal_ratings_are_refused_unless_they_are_said_to_be_classes(tmp_path, point):
     path = table(tmp_path, rating=["NA", *(f"{1 + n / 7:.2f}".replace(".", point) for n in range(28))])

@@ -67,6 +67,14 @@ def test_an_encoder_that_lacks_a_weight_is_refused(folder, load, change):
         load(folder)
 
 
+@every_use
+def test_an_encoder_with_nan_weights_is_refused(folder, load):
+    name = "embeddings.LayerNorm.bias"
+    rewrite(folder, lambda weights: weights | {name: weights[name] * np.nan})
+    with pytest.raises(SentlabError, match=f"NaN in its weight .*{name}"):
+        load(folder)
+
+
 def test_a_weight_of_another_shape_is_refused_though_a_heads_may_differ(folder):
     rewrite(folder, lambda weights: weights | {"embeddings.LayerNorm.bias": np.zeros(3, np.float32)})
     with pytest.raises(SentlabError, match="lack 1 of"):

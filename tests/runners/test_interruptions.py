@@ -1,5 +1,6 @@
 """Ctrl-C and SIGTERM end a study with a message, and are never a trial's failure."""
 
+import _imp
 import signal
 
 import pytest
@@ -26,6 +27,11 @@ def in_a_kernel(number):
     _, first, second = numba.njit(lambda number: (send(number), np.empty(3), np.empty(3)))(number)
     time.sleep(len(first + second))
 
+def under_the_import_lock(number):
+    code = f"import _imp; _imp.acquire_lock(); signal.raise_signal({number}); _imp.release_lock()"
+    exec(compile(code, "<frozen importlib._bootstrap>", "exec"))
+    time.sleep(6)
+
 def swallowed(number):
     try:
         plainly(number)
@@ -36,13 +42,16 @@ def as_another_error(number):
     swallowed(number)
     raise RuntimeError("no compiled object yet")
 """
-every_way = pytest.mark.parametrize("way", ["plainly", "in_a_kernel", "swallowed", "as_another_error"])
+every_way = pytest.mark.parametrize(
+    "way", ["plainly", "in_a_kernel", "under_the_import_lock", "swallowed", "as_another_error"]
+)
 
 
 @pytest.fixture(autouse=True)
 def _with_the_usual_handler():
     earlier = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores Ctrl-C
     yield
+    assert not _imp.lock_held()
     assert signal.signal(signal.SIGINT, earlier) is signal.default_int_handler
 
 

@@ -21,6 +21,8 @@ from sentlab.pipeline.storage import Json
 
 _EXAMPLES = 3
 _IMBALANCE = 3  # times as many rows in the largest class as in the smallest
+# Each with the label that would show it to be part of a scale.
+_PLACEHOLDERS = {"-1": "-2", "-100": "-99", "-999": "-998", "-": "+", "?": "!"}
 
 
 def class_sizes(corpus: Corpus, *splits: str) -> np.ndarray:
@@ -115,7 +117,7 @@ def _label_problems(own: OwnCorpus) -> Iterator[Problem]:
         yield Problem("labels alike", sum(written[label] for label in labels[1:]), what, cure)
     if form != TAGS:
         yield from _odd_labels(own, written)
-        yield from _minus_one(written)
+        yield from _placeholders(written)
     sizes = dict(zip(corpus.info.classes, class_sizes(corpus, TRAIN, POOL).tolist(), strict=True))
     # For the other forms, a class that no training row has is reported with its place.
     least = 0 if form == LABEL else 1
@@ -145,15 +147,15 @@ def _label_problems(own: OwnCorpus) -> Iterator[Problem]:
         yield Problem("imbalance", 0, what, "By default, `fit` therefore judges by macro-F1, and tries class weights.")
 
 
-def _minus_one(written: Counter[str]) -> Iterator[Problem]:
-    """Point out -1, unless it is one of only two classes or lies inside a scale."""
+def _placeholders(written: Counter[str]) -> Iterator[Problem]:
+    """Point out a label such as -1, unless it is one of only two classes or lies inside a scale."""
     labels = {essence(label.strip()): label for label in written}
-    if "-1" in labels and len(labels) > 2 and "-2" not in labels:
-        rows = written[labels["-1"]]
-        what = f"The label -1, of {counted(rows, 'row')}, is read as a class, but often marks a row with no label."
-        yield Problem(
-            "minus one", rows, what, "If it does here, empty those cells; on a scale of -1, 0 and 1, all is well."
-        )
+    for label, neighbour in _PLACEHOLDERS.items():
+        if label in labels and len(labels) > 2 and neighbour not in labels:
+            rows = written[labels[label]]
+            what = f"The label {label}, of {counted(rows, 'row')}, is read as a class, but often marks a missing one."
+            kind = "minus one" if label == "-1" else "placeholder"
+            yield Problem(kind, rows, what, "If it does here, empty those cells; on a scale, all is well.")
 
 
 def _odd_labels(own: OwnCorpus, written: Counter[str]) -> Iterator[Problem]:
