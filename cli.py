@@ -92,7 +92,7 @@ def tune(
 
     Example: sentlab tune --grid sst2 --arm binb --arm rntn --seeds 5
     """
-    from sentlab.commands.tune import tune
+    from sentlab.commands.studies.tune import tune
     from sentlab.pipeline.runners.request import requested
     from sentlab.pipeline.studies.arms import Overrides
     from sentlab.pipeline.workspace import Workspace
@@ -113,7 +113,7 @@ def demo(
 
     Example: sentlab demo
     """
-    from sentlab.commands.demo import demo
+    from sentlab.commands.studies.demo import demo
     from sentlab.pipeline.runners.request import Request
 
     where: dict[str, Any] = {} if gpus is None else {"gpu_share": gpus, "require_gpu": gpus > 0}
@@ -127,7 +127,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
 
     Example: sentlab init my-study
     """
-    from sentlab.commands.init import init_workspace
+    from sentlab.commands.workspaces.init import init_workspace
 
     init_workspace(folder)
     print(f"Made a workspace in {folder}. Run `dvc repro` there; params.yaml names the grid.")
@@ -139,7 +139,7 @@ def models(name: Annotated[str | None, typer.Argument(help="Explain this model's
 
     Example: sentlab models rntn
     """
-    from sentlab.commands.model_list import print_models, print_settings
+    from sentlab.commands.studies.model_list import print_models, print_settings
 
     _load_plugins()
     print_settings(name) if name else print_models()
@@ -154,7 +154,7 @@ def verify(
 
     Example: sentlab verify lstm --set directions=1
     """
-    from sentlab.commands.verify import verify
+    from sentlab.commands.studies.verify import verify
 
     _load_plugins()
     verify(model, set_ or ())
@@ -191,7 +191,7 @@ def compare(
     Example: sentlab compare results/sst2 cnn-static cnn-rand
     """
     from sentlab.api.comparing import compare
-    from sentlab.commands.results import print_comparison
+    from sentlab.commands.studies.results import print_comparison
 
     print_comparison(compare(results, a, b, against, corpus, metric, margin=margin), as_json)
 
@@ -202,7 +202,7 @@ def report(results: Folder) -> None:
 
     Example: sentlab report results/sst2
     """
-    from sentlab.commands.results import report
+    from sentlab.commands.studies.results import report
 
     report(results)
 
@@ -219,7 +219,7 @@ def predictions(
 
     Example: sentlab predictions results/sst2 rntn --errors > errors.csv
     """
-    from sentlab.commands.results import print_predictions
+    from sentlab.commands.studies.results import print_predictions
 
     print_predictions(results, arm, corpus, errors, as_json)
 
@@ -230,7 +230,7 @@ def list_test_rows(results: Folder, corpus: OneCorpus = None, as_json: AsJson = 
 
     Example: sentlab test-rows results/sst2 > test.csv
     """
-    from sentlab.commands.results import print_test_rows
+    from sentlab.commands.studies.results import print_test_rows
 
     print_test_rows(results, corpus, as_json)
 
@@ -247,7 +247,7 @@ def import_predictions(
 
     Example: sentlab import results/sst2 answers.csv --name my-system
     """
-    from sentlab.commands.results import import_predictions
+    from sentlab.commands.studies.results import import_predictions
 
     import_predictions(results, file, name, corpus, fixed)
 
@@ -337,7 +337,7 @@ def check(
     Example: sentlab check reviews.csv --label stars
     """
     from sentlab.api.checking import check_files
-    from sentlab.pipeline.corpora.own.files import OwnFiles
+    from sentlab.pipeline.user_files.files import OwnFiles
 
     columns: dict[str, Any] = {"text": text, "label": label, "group": group, "tree": tree, "header": header}
     columns |= {"pair": pair, "target": target, "task": task, "time": time, "encoding": encoding, "keep_na": keep_na}
@@ -400,10 +400,10 @@ def fit(
     Example: sentlab fit reviews.csv --out reviews
     """
     from sentlab.api.fitting import Choices
-    from sentlab.commands.fit import fit
-    from sentlab.pipeline.corpora.own.files import OwnFiles
+    from sentlab.commands.saved_models.fit import fit
     from sentlab.pipeline.runners.request import requested
     from sentlab.pipeline.studies.arms import Overrides
+    from sentlab.pipeline.user_files.files import OwnFiles
     from sentlab.pipeline.workspace import Workspace
 
     columns: dict[str, Any] = {"text": text, "label": label, "group": group, "tree": tree, "header": header}
@@ -435,7 +435,7 @@ def export(
     Example: sentlab export results/sst2 rntn --out my-rntn
     """
     from sentlab.api.exporting import export
-    from sentlab.pipeline.studies.results import Results
+    from sentlab.pipeline.studies.stored.results import Results
 
     export(Results(results), arm, corpus, out, all_data)
 
@@ -464,9 +464,9 @@ def predict(
 
     Example: echo "not very good" | sentlab predict reviews/model --explain
     """
-    from sentlab.commands.predict import predict
-    from sentlab.pipeline.corpora.own.columns import Wanted
-    from sentlab.pipeline.serving.classifier import load
+    from sentlab.commands.saved_models.predict import predict
+    from sentlab.pipeline.saved_models.classifier import load
+    from sentlab.pipeline.user_files.columns import Wanted
 
     wanted = Wanted(text, tree=tree, labelled=False, header=header, pair=pair, encoding=encoding)
     classifier = load(model, trust_plugin)
@@ -492,8 +492,8 @@ def generate(
 
     Example: sentlab generate stories/model "Once upon a" --seed 1
     """
-    from sentlab.commands.predict import print_generation
-    from sentlab.pipeline.serving.classifier import load
+    from sentlab.commands.saved_models.predict import print_generation
+    from sentlab.pipeline.saved_models.classifier import load
 
     print_generation(
         load(model, trust_plugin).generation(prompt, tokens=tokens, temperature=temperature, seed=seed), as_json
@@ -525,10 +525,10 @@ def score(
 
     Example: sentlab score reviews/model new-reviews.csv
     """
-    from sentlab.commands.score import score, score_against
-    from sentlab.pipeline.corpora.own.columns import Wanted
-    from sentlab.pipeline.corpora.own.files import target_as_file
-    from sentlab.pipeline.serving.classifier import load
+    from sentlab.commands.saved_models.score import score, score_against
+    from sentlab.pipeline.saved_models.classifier import load
+    from sentlab.pipeline.user_files.columns import Wanted
+    from sentlab.pipeline.user_files.files import target_as_file
 
     if metric and not against:
         raise typer.BadParameter("--metric says how to compare two models, so give --against too.")
@@ -560,8 +560,8 @@ def serve(
 
     Example: sentlab serve reviews/model
     """
-    from sentlab.pipeline.portable.web.server import serve
-    from sentlab.pipeline.serving.classifier import load
+    from sentlab.pipeline.portable.server.listening import serve
+    from sentlab.pipeline.saved_models.classifier import load
 
     classifier = load(model, trust_plugin)
     serve(classifier, host, port, classifier.narrowing(min_confidence, top), allow_host or (), token)
@@ -584,7 +584,7 @@ def bundle(
     Example: sentlab bundle reviews/model --out reviews-bundle
     """
     from sentlab.api.bundling import bundle
-    from sentlab.commands.bundle import print_bundle
+    from sentlab.commands.saved_models.bundle import print_bundle
 
     print_bundle(bundle(model, out, check=check, eight_bit=eight_bit))
 
@@ -595,7 +595,7 @@ def status() -> None:
 
     Example: sentlab status
     """
-    from sentlab.commands.status import print_status
+    from sentlab.commands.workspaces.status import print_status
     from sentlab.pipeline.workspace import Workspace
 
     print_status(Workspace.find())
@@ -610,7 +610,7 @@ def prune(
 
     Example: sentlab prune --yes
     """
-    from sentlab.commands.prune import prune
+    from sentlab.commands.workspaces.prune import prune
 
     prune(folder, yes)
 
@@ -623,8 +623,8 @@ def log(
 
     Example: sentlab log results/sst2
     """
-    from sentlab.commands.tracking import log
-    from sentlab.pipeline.studies.results import Results
+    from sentlab.commands.studies.tracking import log
+    from sentlab.pipeline.studies.stored.results import Results
     from sentlab.pipeline.workspace import Workspace
 
     log(Workspace.find(), Results(results) if results else None)
@@ -640,7 +640,7 @@ def ui(
 
     Example: sentlab ui --port 5001
     """
-    from sentlab.commands.tracking import serve_ui
+    from sentlab.commands.studies.tracking import serve_ui
     from sentlab.pipeline.workspace import Workspace
 
     serve_ui(Workspace.find(), port)

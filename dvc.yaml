@@ -3,11 +3,11 @@ stages:
     cmd: python -m sentlab.stages.download
     deps:
       - stages/download.py
-      - pipeline/corpora/published/catalog.py
-      - pipeline/corpora/published/other_forms.py
-      - pipeline/corpora/published/sequences.py
-      - pipeline/corpora/published/shorthand.py
-      - pipeline/corpora/published/download.py
+      - pipeline/catalog/recipes.py
+      - pipeline/catalog/other_forms.py
+      - pipeline/catalog/sequences.py
+      - pipeline/catalog/shorthand.py
+      - pipeline/catalog/download.py
       - pipeline/vectors/sources.py
     params:
       - grids/${grid}.yaml: [corpora, vectors]
@@ -84,7 +84,7 @@ stages:
       - data/corpora
       - stages/trees.py
       - pipeline/parsing
-      - pipeline/studies/parsers.py
+      - pipeline/studies/preparing/parsers.py
     params:
       - grids/${grid}.yaml:
     outs:
@@ -134,7 +134,7 @@ stages:
       - pipeline/portable/pooling.py
       - pipeline/portable/text/spans.py
       - pipeline/training/scores.py
-      - pipeline/studies/results.py
+      - pipeline/studies/stored/results.py
       - pipeline/studies/study.py
       - pipeline/analysis
       - pipeline/report

@@ -17,9 +17,9 @@ import psutil
 import sentlab
 from benchmarks import ROOT, recipes
 from benchmarks.clients import CLIENTS, largest_requests, serving
+from sentlab.pipeline.catalog.download import locate
+from sentlab.pipeline.catalog.recipes import recipe_for
 from sentlab.pipeline.corpora.corpus import TEST
-from sentlab.pipeline.corpora.published.catalog import recipe_for
-from sentlab.pipeline.corpora.published.download import locate
 from sentlab.pipeline.training.machine import one_core
 
 _ROUNDS, _SECONDS, _SECONDS_BESIDE_A_LARGE_ONE = 3, 30, 8

@@ -12,8 +12,8 @@ from benchmarks.populations import SIMULATED, sampled
 from benchmarks.real_populations import REAL
 from sentlab.pipeline.analysis.comparison import difference
 from sentlab.pipeline.analysis.intervals import Estimate
-from sentlab.pipeline.corpora.published.catalog import recipe_for
-from sentlab.pipeline.corpora.published.download import locate
+from sentlab.pipeline.catalog.download import locate
+from sentlab.pipeline.catalog.recipes import recipe_for
 from sentlab.pipeline.metrics.scores import Score, accuracy
 from sentlab.pipeline.training.machine import one_core
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.honesty.files import altered, corpus
-from sentlab.pipeline.corpora.own.together.near_copies import near_copies
+from sentlab.pipeline.user_files.together.near_copies import near_copies
 
 _ROWS = (10_000, 100_000, 400_000)
 _SENTENCES = {"Short texts": 1, "Long texts": 15}

@@ -49,9 +49,9 @@ def measure(only: str) -> Iterator[str]:
 
 def _sample(name: str, count: int) -> tuple[Rows, Rows]:
     """Return training rows, and test rows from the corpus's test split or, if it has none, from its other rows."""
+    from sentlab.pipeline.catalog.download import locate
+    from sentlab.pipeline.catalog.recipes import recipe_for
     from sentlab.pipeline.corpora.corpus import POOL, TEST, TRAIN
-    from sentlab.pipeline.corpora.published.catalog import recipe_for
-    from sentlab.pipeline.corpora.published.download import locate
 
     recipe, random = recipe_for(name), np.random.default_rng(0)
     corpus = recipe.read(list(map(locate, recipe.sources)))
@@ -76,7 +76,7 @@ def _run(recipe: Recipe, train: Rows, test: Rows) -> tuple[float, float, float, 
 
 def _promised(folder: Path) -> str:
     from sentlab.pipeline.analysis.assessment import Assessment
-    from sentlab.pipeline.studies.results import Results
+    from sentlab.pipeline.studies.stored.results import Results
 
     found = Assessment.of(Results(folder))
     assert found and found.accuracy

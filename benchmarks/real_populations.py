@@ -9,8 +9,8 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import LinearSVC
 
 from benchmarks.populations import SIZES, Population, of_form, zipf
-from sentlab.pipeline.corpora.published.catalog import recipe_for
-from sentlab.pipeline.corpora.published.download import locate
+from sentlab.pipeline.catalog.download import locate
+from sentlab.pipeline.catalog.recipes import recipe_for
 from sentlab.pipeline.forms.base import LABEL, TAGS, Form
 from sentlab.pipeline.forms.known import form_named
 from sentlab.pipeline.forms.predictions import end_to_end, ragged

@@ -21,8 +21,8 @@ import psutil
 
 from benchmarks import ROOT
 from benchmarks.race import ROUNDS
-from sentlab.pipeline.corpora.published.catalog import recipe_for
-from sentlab.pipeline.corpora.published.download import locate
+from sentlab.pipeline.catalog.download import locate
+from sentlab.pipeline.catalog.recipes import recipe_for
 
 RELEASE = "2136c46"
 _ROWS = 300
@@ -43,7 +43,7 @@ with one_core():
 _ROWS_READ = 100_000
 _TIME_READING = """
 import sys, time, pathlib, chardet, openpyxl, pyarrow.parquet
-if pathlib.Path(sys.path[1], "pipeline/corpora/own.py").exists():
+if pathlib.Path(sys.path[1], "pipeline/user_files.py").exists():
     from pipeline.corpora.own import Wanted, read_labelled
 else:
     from sentlab.pipeline.corpora.own.labelled import Wanted, read_labelled

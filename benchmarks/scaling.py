@@ -7,20 +7,20 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.jobs import data_of
 from benchmarks.race import Timing, alone
+from sentlab.pipeline.catalog.recipes import recipe_for
 from sentlab.pipeline.corpora.corpus import DEV, TEST, TRAIN
-from sentlab.pipeline.corpora.published.catalog import recipe_for
 from sentlab.pipeline.corpora.treebank import build_treebank
 from sentlab.pipeline.randomness import stream
 from sentlab.pipeline.report.files import write_report
 from sentlab.pipeline.studies.arms import Overrides
 from sentlab.pipeline.studies.design import design_study
-from sentlab.pipeline.studies.evidence import write_results
-from sentlab.pipeline.studies.folders import DataFolders
 from sentlab.pipeline.studies.grid import Grid
 from sentlab.pipeline.studies.plan import Plan, plan_study
-from sentlab.pipeline.studies.preparation import write_vectors, write_vocabularies
-from sentlab.pipeline.studies.results import Results
-from sentlab.pipeline.studies.store import TrialStore
+from sentlab.pipeline.studies.preparing.folders import DataFolders
+from sentlab.pipeline.studies.preparing.preparation import write_vectors, write_vocabularies
+from sentlab.pipeline.studies.stored.results import Results
+from sentlab.pipeline.studies.stored.store import TrialStore
+from sentlab.pipeline.studies.stored.trial_copies import write_results
 from sentlab.pipeline.training.trial import run_trial
 
 SIZES = (10_000, 100_000, 1_000_000)

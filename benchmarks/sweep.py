@@ -16,7 +16,7 @@ from benchmarks.race import ROUNDS, alone
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.studies.arms import Overrides
 from sentlab.pipeline.studies.plan import Job
-from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.stored.results import Results
 from sentlab.pipeline.training.outcome import Outcome
 from sentlab.pipeline.training.trial import run_trial
 

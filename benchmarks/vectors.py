@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.race import alone
+from sentlab.pipeline.catalog.recipes import recipe_for
 from sentlab.pipeline.corpora.corpus import TRAIN
-from sentlab.pipeline.corpora.published.catalog import recipe_for
 from sentlab.pipeline.corpora.sentences import Sentence, build_corpus
 from sentlab.pipeline.randomness import stream
 from sentlab.pipeline.vectors.embed import EmbedJob, embed

@@ -12,9 +12,9 @@ import sentlab
 from manual import DOCS
 from manual.docstrings import described, table
 from sentlab.cli import app
-from sentlab.commands.model_list import explained
+from sentlab.commands.studies.model_list import explained
 from sentlab.pipeline.models.registry import models
-from sentlab.pipeline.serving.streaming import TextStream, WordStream
+from sentlab.pipeline.saved_models.streaming import TextStream, WordStream
 
 # Each section's names, and after a colon the members of a class that are for users.
 PYTHON = {

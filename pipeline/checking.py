@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from ruamel.yaml import YAML, YAMLError
 
-from sentlab.pipeline.errors import SentlabError, unknown
+from .messages import SentlabError, unknown
 
 Checked = TypeVar("Checked", bound=BaseModel)
 

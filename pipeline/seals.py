@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sentlab.pipeline.storage import Json, atomic_file, digest, file_sha256, read_json, write_json, write_text
+from .storage import Json, atomic_file, digest, file_sha256, read_json, write_json, write_text
 
 log = logging.getLogger(__name__)
 

@@ -19,7 +19,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from sentlab.pipeline.errors import SentlabError
+from .messages import SentlabError
 
 FORMAT = 1
 

@@ -9,8 +9,8 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, field_validator, model_validator
 
-from sentlab.pipeline.checking import checked, read_yaml
-from sentlab.pipeline.corpora.own.files import OwnFiles
+from .checking import checked, read_yaml
+from .user_files.files import OwnFiles
 
 
 class Params(BaseModel):

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from sentlab.api.study_result import StudyResult, results
     from sentlab.api.tuning import tune
     from sentlab.pipeline.analysis.summary import Summary
-    from sentlab.pipeline.errors import SentlabError
+    from sentlab.pipeline.messages import SentlabError
     from sentlab.pipeline.models.base import (
         CountingModel,
         DefaultFor,
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from sentlab.pipeline.models.registry import register
     from sentlab.pipeline.models.sequence.base import Encoder, SequenceModel, SequenceSettings
     from sentlab.pipeline.portable.answers import Labelling, Likelihood, Tagging, Translation
-    from sentlab.pipeline.serving.classifier import Classifier, Prediction, load
+    from sentlab.pipeline.saved_models.classifier import Classifier, Prediction, load
 
 _NAMES_BY_MODULE = {
     "api.bundling": ["Bundle", "bundle"],

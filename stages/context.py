@@ -7,12 +7,12 @@ from functools import cached_property
 from pathlib import Path
 
 from sentlab.commands.program import as_a_command
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.models.plugins import load_plugins
 from sentlab.pipeline.studies.arms import Overrides
 from sentlab.pipeline.studies.design import Design, design_study
-from sentlab.pipeline.studies.folders import DataFolders
 from sentlab.pipeline.studies.grid import Grid, load_grid
+from sentlab.pipeline.studies.preparing.folders import DataFolders
 from sentlab.pipeline.workspace import Workspace
 
 log = logging.getLogger(__name__)

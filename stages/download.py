@@ -4,9 +4,9 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from sentlab.pipeline.corpora.published.catalog import recipe_for
-from sentlab.pipeline.corpora.published.download import locate
-from sentlab.pipeline.corpora.published.source import Source
+from sentlab.pipeline.catalog.download import locate
+from sentlab.pipeline.catalog.recipes import recipe_for
+from sentlab.pipeline.catalog.source import Source
 from sentlab.pipeline.storage import atomic_folder, write_json
 from sentlab.stages.context import Context, checked_design, run_stage
 

@@ -1,6 +1,6 @@
 """Write each corpus's vocabulary, and a matrix for it from each source of word vectors."""
 
-from sentlab.pipeline.studies.preparation import write_vectors, write_vocabularies
+from sentlab.pipeline.studies.preparing.preparation import write_vectors, write_vocabularies
 from sentlab.stages.context import Context, run_stage
 
 

@@ -2,8 +2,8 @@
 
 from sentlab.commands.terminal import print_summary
 from sentlab.pipeline.report.files import write_report
-from sentlab.pipeline.studies.journal import one_sweep_at_a_time
-from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.stored.journal import one_sweep_at_a_time
+from sentlab.pipeline.studies.stored.results import Results
 from sentlab.pipeline.tracking.view import log_study
 from sentlab.stages.context import Context, run_stage
 

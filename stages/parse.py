@@ -1,7 +1,7 @@
 """Read each corpus's source files into Arrow tables."""
 
-from sentlab.pipeline.corpora.published.download import locate
-from sentlab.pipeline.studies.preparation import parse, warn_of_problems
+from sentlab.pipeline.catalog.download import locate
+from sentlab.pipeline.studies.preparing.preparation import parse, warn_of_problems
 from sentlab.stages.context import Context, run_stage
 
 

@@ -2,9 +2,9 @@
 
 from sentlab.pipeline.runners.request import requested
 from sentlab.pipeline.runners.sweep import require_every_trial, train
-from sentlab.pipeline.studies.journal import one_sweep_at_a_time
-from sentlab.pipeline.studies.layouts import TRIALS
-from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.stored.journal import one_sweep_at_a_time
+from sentlab.pipeline.studies.stored.layouts import TRIALS
+from sentlab.pipeline.studies.stored.results import Results
 from sentlab.pipeline.user_folders.writing import rewriting
 from sentlab.stages.context import Context, checked_design, run_stage
 

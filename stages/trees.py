@@ -1,7 +1,7 @@
 """Make the trees that the grid's arms ask for, training the parser if any asks for parsed ones."""
 
 from sentlab.pipeline.storage import write_json
-from sentlab.pipeline.studies.preparation import write_trees
+from sentlab.pipeline.studies.preparing.preparation import write_trees
 from sentlab.stages.context import Context, checked_design, run_stage
 
 

@@ -6,7 +6,7 @@ import torch
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
-from sentlab.pipeline.corpora.published.catalog import forget_own_corpora, recipe_for
+from sentlab.pipeline.catalog.recipes import forget_own_corpora, recipe_for
 from sentlab.pipeline.models import registry
 from sentlab.pipeline.models.plugins import use_plugins
 from sentlab.pipeline.parsing.learning import train_parser

@@ -21,8 +21,8 @@ from sentlab.pipeline.analysis.arms import find_arm
 from sentlab.pipeline.models.pretrained.fine_tuned import PretrainedSettings
 from sentlab.pipeline.report.files import write_report
 from sentlab.pipeline.studies.grid import load_grid
-from sentlab.pipeline.studies.results import Results
-from sentlab.pipeline.studies.store import TrialStore
+from sentlab.pipeline.studies.stored.results import Results
+from sentlab.pipeline.studies.stored.store import TrialStore
 from sentlab.pipeline.workspace import Workspace
 from tests.programs import call, mlflow_runs, rows_by_arm
 

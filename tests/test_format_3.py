@@ -22,9 +22,9 @@ import pytest
 import sentlab
 from sentlab.api.comparing import compare
 from sentlab.pipeline.portable.running.bundled import Bundled
-from sentlab.pipeline.portable.web.app import build_app
-from sentlab.pipeline.studies.results import Results
-from sentlab.pipeline.studies.store import TrialStore
+from sentlab.pipeline.portable.server.app import build_app
+from sentlab.pipeline.studies.stored.results import Results
+from sentlab.pipeline.studies.stored.store import TrialStore
 from tests.programs import call, mlflow_runs, rows_by_arm
 
 STORED = Path(__file__).with_name("format_3")

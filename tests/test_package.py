@@ -60,11 +60,11 @@ assert NgramModel is ngrams.NgramModel and pipeline.errors.SentlabError is sentl
 print(pipeline.sweep.results.__name__, ngrams.__spec__.name)
 """
     names = run_python(tmp_path, script).stdout.split()
-    assert names == ["sentlab.pipeline.studies.results", "sentlab.pipeline.models.counting.ngrams"]
+    assert names == ["sentlab.pipeline.studies.stored.results", "sentlab.pipeline.models.counting.ngrams"]
 
 
 def test_a_users_folders_without_init_files_are_not_hidden_by_the_old_names(tmp_path):
-    for name in ("pipeline/errors.py", "stages/train.py"):
+    for name in ("pipeline/messages.py", "stages/train.py"):
         (tmp_path / name).parent.mkdir()
         (tmp_path / name).write_text("OWNER = 'user'\n")
     script = f"""

@@ -6,10 +6,9 @@ from dataclasses import replace
 
 import torch
 
-from benchmarks.gpu import agreement, speed
 from benchmarks.gpu.trials import Trials
-from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.forms.base import LABEL, LM, MULTI_LABEL, PAIRS, SEQ2SEQ, TAGS
+from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.models.registry import models
 from sentlab.pipeline.training.machine import describe_machine
 

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from sentlab.pipeline.corpora.published.catalog import recipe_for
-from sentlab.pipeline.corpora.published.download import locate
+from sentlab.pipeline.catalog.download import locate
+from sentlab.pipeline.catalog.recipes import recipe_for
+from sentlab.pipeline.identity.spec import TrialSpec
 from sentlab.pipeline.models.base import Model
 from sentlab.pipeline.models.embedding import RANDOM
 from sentlab.pipeline.models.registry import entry_for
 from sentlab.pipeline.randomness import stream
 from sentlab.pipeline.training.dataset import Dataset
 from sentlab.pipeline.training.fit import Fit
-from sentlab.pipeline.training.spec import TrialSpec
 from sentlab.pipeline.vectors.matrix import WordVectors
 from sentlab.pipeline.vectors.vocabulary import Vocabulary
 

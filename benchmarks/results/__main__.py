@@ -7,7 +7,7 @@ from benchmarks.results.pages import pages, picture
 from benchmarks.results.studies import keep, load_summaries
 from sentlab.commands.program import as_a_command
 from sentlab.pipeline.storage import write_text
-from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.stored.results import Results
 
 
 def main(

@@ -6,13 +6,13 @@ from typing import Any
 from sentlab.pipeline.analysis.arms import arms_on
 from sentlab.pipeline.analysis.attribution import Attribution
 from sentlab.pipeline.analysis.diagnostics import diagnose
-from sentlab.pipeline.analysis.records import Interval, Record
 from sentlab.pipeline.analysis.rows import MetricScore, PublishedScores, SummaryRow, TrainedOn
 from sentlab.pipeline.analysis.selection import Selection
 from sentlab.pipeline.analysis.summary import summarise
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.analysis.typed import Interval, Record
+from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.storage import Json, read_json, write_json
-from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.stored.results import Results
 from sentlab.pipeline.training.outcome import BUT, NEGATED_NEGATIVE, NEGATED_POSITIVE
 
 SUMMARIES = Path(__file__).with_name("summaries")

@@ -5,7 +5,7 @@ from itertools import product
 
 from benchmarks.results.claims import CLAIMS, VERDICTS, Gap, gaps
 from benchmarks.results.studies import COMMANDS, OF_PAPERS, PROBES, KeptRow, KeptSummary, Rate
-from sentlab.pipeline.analysis.records import Interval
+from sentlab.pipeline.analysis.typed import Interval
 from sentlab.pipeline.report.tables import markdown_table
 from sentlab.pipeline.report.wording import METRICS, bin_name, bin_start, interval, percent, shown, signed, trained_on
 

@@ -6,17 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
-from sentlab.pipeline.analysis.choosing.blending import Blend
-from sentlab.pipeline.analysis.choosing.held_out import HeldOut
-from sentlab.pipeline.analysis.imported import imported_arms
-from sentlab.pipeline.errors import SentlabError, unknown
-from sentlab.pipeline.forms.base import Form
-from sentlab.pipeline.forms.predictions import Predictions
-from sentlab.pipeline.metrics.metric import METRICS
-from sentlab.pipeline.metrics.scores import Score
-from sentlab.pipeline.studies.results import Choice, Results
-from sentlab.pipeline.studies.study import Row
-from sentlab.pipeline.training.scores import node_scores, pooled_predictions
+from ..forms.base import Form
+from ..forms.predictions import Predictions
+from ..messages import SentlabError, unknown
+from ..metrics.metric import METRICS
+from ..metrics.scores import Score
+from ..studies.stored.results import Choice, Results
+from ..studies.study import Row
+from ..training.scores import node_scores, pooled_predictions
+from .choosing.blending import Blend
+from .choosing.held_out import HeldOut
+from .imported import imported_arms
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,11 +2,11 @@
 
 from typing import Literal
 
-from sentlab.pipeline.analysis.records import Interval, Record
-from sentlab.pipeline.forms.base import LABEL
-from sentlab.pipeline.metrics.metric import METRICS
-from sentlab.pipeline.storage import digest, read_json, write_json
-from sentlab.pipeline.studies.results import Results
+from ..forms.base import LABEL
+from ..metrics.metric import METRICS
+from ..storage import digest, read_json, write_json
+from ..studies.stored.results import Results
+from .typed import Interval, Record
 
 WINNER, ERRORS, SUSPECTS = "winner.json", "errors.csv", "suspect-labels.csv"
 

@@ -7,12 +7,12 @@ from math import comb
 import numpy as np
 from pydantic import Field
 
-from sentlab.pipeline.analysis.arms import TrainedArm
-from sentlab.pipeline.analysis.comparison import contrast
-from sentlab.pipeline.analysis.intervals import ALPHA, Estimate, holm
-from sentlab.pipeline.analysis.records import Interval, Record
-from sentlab.pipeline.metrics.scores import Score
-from sentlab.pipeline.storage import Json
+from ..metrics.scores import Score
+from ..storage import Json
+from .arms import TrainedArm
+from .comparison import contrast
+from .intervals import ALPHA, Estimate, holm
+from .typed import Interval, Record
 
 
 class Effect(Interval):

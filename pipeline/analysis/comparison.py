@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import ceil
 
-from sentlab.pipeline.analysis.arms import Arm
-from sentlab.pipeline.analysis.intervals import ABOVE, ALPHA, BELOW, Estimate, holm
-from sentlab.pipeline.analysis.records import Record
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.metrics.metric import METRICS
-from sentlab.pipeline.metrics.scores import Score
-from sentlab.pipeline.storage import Json
+from ..messages import SentlabError
+from ..metrics.metric import METRICS
+from ..metrics.scores import Score
+from ..storage import Json
+from .arms import Arm
+from .intervals import ABOVE, ALPHA, BELOW, Estimate, holm
+from .typed import Record
 
 # Beyond this, "more seeds" is no help that anyone would take.
 MOST_SEEDS = 100

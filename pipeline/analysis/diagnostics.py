@@ -7,19 +7,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentlab.pipeline.analysis.arms import Arm, ImportedArm, TrainedArm
-from sentlab.pipeline.analysis.diagnosing.language import of_a_language_model
-from sentlab.pipeline.analysis.diagnosing.rates import ERRORS_SHOWN, LENGTH_EDGES, binned, confusion, per_class, rate
-from sentlab.pipeline.analysis.diagnosing.seq2seq import of_a_translator
-from sentlab.pipeline.analysis.diagnosing.several_labels import of_several_labels
-from sentlab.pipeline.analysis.diagnosing.tags import of_tags
-from sentlab.pipeline.analysis.intervals import Estimate
-from sentlab.pipeline.corpora.published import memory
-from sentlab.pipeline.forms.base import LABEL, LM, MULTI_LABEL, SEQ2SEQ, TAGS
-from sentlab.pipeline.forms.predictions import Predictions
-from sentlab.pipeline.metrics.scores import Score
-from sentlab.pipeline.storage import Json
-from sentlab.pipeline.training.outcome import NODES, PREDICTIONS, PROBES
+from ..catalog import memory
+from ..forms.base import LABEL, LM, MULTI_LABEL, SEQ2SEQ, TAGS
+from ..forms.predictions import Predictions
+from ..metrics.scores import Score
+from ..storage import Json
+from ..training.outcome import NODES, PREDICTIONS, PROBES
+from .arms import Arm, ImportedArm, TrainedArm
+from .diagnosing.language import of_a_language_model
+from .diagnosing.rates import ERRORS_SHOWN, LENGTH_EDGES, binned, confusion, per_class, rate
+from .diagnosing.seq2seq import of_a_translator
+from .diagnosing.several_labels import of_several_labels
+from .diagnosing.tags import of_tags
+from .intervals import Estimate
 
 _CONFIDENCE_EDGES = (0, 0.6, 0.7, 0.8, 0.9, 0.99, np.inf)
 _NEGATED = re.compile(r"\bnot\b|n't\b", re.IGNORECASE)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sentlab.pipeline.analysis.arms import Arm, EnsembleArm, OwnArm, TrainedArm
-from sentlab.pipeline.storage import Json
-from sentlab.pipeline.studies.study import as_text
+from ..storage import Json
+from ..studies.study import as_text
+from .arms import Arm, EnsembleArm, OwnArm, TrainedArm
 
 # These mean the same in every model. Between two models, any other default is part of what the model is.
 _COMMON_SETTINGS = ("vectors", "frozen", "unit", "longest", "class_weights", "sees")

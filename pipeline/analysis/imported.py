@@ -7,16 +7,16 @@ from typing import Any
 
 import pyarrow as pa
 
-from sentlab.pipeline.corpora.own.tables import read_rows
-from sentlab.pipeline.errors import SentlabError, unknown
-from sentlab.pipeline.forms.base import LABEL, LM, SEQ2SEQ, TAGS, Form
-from sentlab.pipeline.forms.predictions import Predictions
-from sentlab.pipeline.portable.text.tokens import plain_spaces
-from sentlab.pipeline.storage import read_json, read_table, write_json, write_table
-from sentlab.pipeline.studies.results import Results
-from sentlab.pipeline.user_folders.manifest import Layout
-from sentlab.pipeline.user_folders.moving import settle
-from sentlab.pipeline.user_folders.writing import rewriting
+from ..forms.base import LABEL, LM, SEQ2SEQ, TAGS, Form
+from ..forms.predictions import Predictions
+from ..messages import SentlabError, unknown
+from ..portable.text.tokens import plain_spaces
+from ..storage import read_json, read_table, write_json, write_table
+from ..studies.stored.results import Results
+from ..user_files.formats.tables import read_rows
+from ..user_folders.manifest import Layout
+from ..user_folders.moving import settle
+from ..user_folders.writing import rewriting
 
 _FOLDER = "imported"
 _IMPORTED = Layout("an imported arm", "arm.json", ("arm.json", "predicted.arrow"))

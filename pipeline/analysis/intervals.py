@@ -7,9 +7,9 @@ from math import exp, hypot, inf, log, sqrt
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from sentlab.pipeline.metrics.metric import METRICS
-from sentlab.pipeline.metrics.scores import Score
-from sentlab.pipeline.storage import Json
+from ..metrics.metric import METRICS
+from ..metrics.scores import Score
+from ..storage import Json
 
 ALPHA = 0.05
 SMALLEST_P = 1e-12

@@ -6,15 +6,15 @@ from typing import Any
 
 from pydantic import ConfigDict
 
-from sentlab.pipeline.analysis.arms import Arm, TrainedArm
-from sentlab.pipeline.analysis.comparison import Standing
-from sentlab.pipeline.analysis.intervals import Estimate
-from sentlab.pipeline.analysis.records import Interval, Record
-from sentlab.pipeline.forms.base import LABEL
-from sentlab.pipeline.metrics.scores import Score
-from sentlab.pipeline.storage import Json
-from sentlab.pipeline.studies.results import Choice
-from sentlab.pipeline.training.outcome import Outcome
+from ..forms.base import LABEL
+from ..metrics.scores import Score
+from ..storage import Json
+from ..studies.stored.results import Choice
+from ..training.outcome import Outcome
+from .arms import Arm, TrainedArm
+from .comparison import Standing
+from .intervals import Estimate
+from .typed import Interval, Record
 
 
 class MetricScore(Interval):

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from sentlab.pipeline.analysis.records import Record
-from sentlab.pipeline.metrics.metric import METRICS
-from sentlab.pipeline.storage import Json
-from sentlab.pipeline.studies.space import Range
-from sentlab.pipeline.studies.study import Row, as_text
+from ..metrics.metric import METRICS
+from ..storage import Json
+from ..studies.space import Range
+from ..studies.study import Row, as_text
+from .typed import Record
 
 _PARTS_OF_A_RANGE = 3
 

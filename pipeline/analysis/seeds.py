@@ -7,11 +7,11 @@ from math import hypot, sqrt
 
 from scipy.special import stdtrit
 
-from sentlab.pipeline.analysis.arms import EnsembleArm, OwnArm, TrainedArm
-from sentlab.pipeline.analysis.attribution import design_of
-from sentlab.pipeline.analysis.comparison import difference
-from sentlab.pipeline.analysis.intervals import ALPHA, Estimate
-from sentlab.pipeline.metrics.scores import Score
+from ..metrics.scores import Score
+from .arms import EnsembleArm, OwnArm, TrainedArm
+from .attribution import design_of
+from .comparison import difference
+from .intervals import ALPHA, Estimate
 
 SEEDS_A_ROUND = 2
 _MOST_WIDENING = 0.2

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from sentlab.pipeline.analysis.arms import TrainedArm
-from sentlab.pipeline.analysis.comparison import difference
-from sentlab.pipeline.analysis.records import Interval, Record
-from sentlab.pipeline.metrics.metric import METRICS
+from ..metrics.metric import METRICS
+from .arms import TrainedArm
+from .comparison import difference
+from .typed import Interval, Record
 
 
 class Selection(Record):

@@ -6,27 +6,20 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from sentlab.pipeline.analysis.arms import Arm, EnsembleArm, OwnArm, TrainedArm, arms_on, best_on_dev
-from sentlab.pipeline.analysis.attribution import Attribution, attributions
-from sentlab.pipeline.analysis.comparison import (
-    CorrectedJudgement,
-    Matchup,
-    Pair,
-    Standing,
-    corrected,
-    what_would_settle,
-)
-from sentlab.pipeline.analysis.intervals import ALPHA
-from sentlab.pipeline.analysis.records import Record
-from sentlab.pipeline.analysis.rows import SummaryRow, summary_row
-from sentlab.pipeline.analysis.searches import SearchSummary, describe_search
-from sentlab.pipeline.analysis.selection import Selection, overstatements
-from sentlab.pipeline.errors import unknown
-from sentlab.pipeline.storage import DamagedFile, Json, read_json
-from sentlab.pipeline.studies.grid import ENSEMBLE
-from sentlab.pipeline.studies.results import Results
-from sentlab.pipeline.studies.study import Failure
-from sentlab.pipeline.user_folders.moving import settle
+from ..messages import unknown
+from ..storage import DamagedFile, Json, read_json
+from ..studies.grid import ENSEMBLE
+from ..studies.stored.results import Results
+from ..studies.study import Failure
+from ..user_folders.moving import settle
+from .arms import Arm, EnsembleArm, OwnArm, TrainedArm, arms_on, best_on_dev
+from .attribution import Attribution, attributions
+from .comparison import CorrectedJudgement, Matchup, Pair, Standing, corrected, what_would_settle
+from .intervals import ALPHA
+from .rows import SummaryRow, summary_row
+from .searches import SearchSummary, describe_search
+from .selection import Selection, overstatements
+from .typed import Record
 
 SUMMARY = "summary.json"
 

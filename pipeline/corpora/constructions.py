@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from sentlab.pipeline.corpora.corpus import UNLABELLED
-from sentlab.pipeline.corpora.trees import Tree, read_tree
+from .corpus import UNLABELLED
+from .trees import Tree, read_tree
 
 NEUTRAL = 2
 

@@ -16,10 +16,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import BaseModel, ConfigDict, Field
 
-from sentlab.pipeline.forms.base import LABEL, PAIRS, Form, Scoring
-from sentlab.pipeline.forms.known import form_named
-from sentlab.pipeline.portable.text.tokens import KIM
-from sentlab.pipeline.storage import atomic_folder, digest, file_sha256, read_json, read_table, write_json, write_table
+from ..forms.base import LABEL, PAIRS, Form, Scoring
+from ..forms.known import form_named
+from ..portable.text.tokens import KIM
+from ..storage import atomic_folder, digest, file_sha256, read_json, read_table, write_json, write_table
 
 UNLABELLED = -1
 

@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentlab.pipeline.corpora.corpus import DEV, PHRASES_ONLY, TEST, TRAIN, Corpus
-from sentlab.pipeline.forms.predictions import end_to_end
-from sentlab.pipeline.forms.tags import Tags
-from sentlab.pipeline.storage import Json
+from ..forms.predictions import end_to_end
+from ..storage import Json
+from ..tasks.tags.form import Tags
+from .corpus import DEV, PHRASES_ONLY, TEST, TRAIN, Corpus
 
 
 def describe_overlap(corpus: Corpus) -> Json:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from sentlab.pipeline.corpora.corpus import Corpus, CorpusInfo
-from sentlab.pipeline.storage import Json
+from ..storage import Json
+from .corpus import Corpus, CorpusInfo
 
 _WORDS = pa.list_(pa.string())
 SCHEMA = pa.schema([("split", pa.string()), ("text", pa.string()), ("tokens", _WORDS), ("label", pa.int32())])

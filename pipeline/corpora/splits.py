@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from sentlab.pipeline.corpora.corpus import DEV, POOL, TEST, TRAIN, Corpus
-from sentlab.pipeline.randomness import stream
+from ..randomness import stream
+from .corpus import DEV, POOL, TEST, TRAIN, Corpus
 
 DEV_SHARE = 10  # one training row in ten, where the corpus has no dev split
 _FEWEST_NEW_ROWS = 30

@@ -5,10 +5,10 @@ from itertools import product
 
 import numpy as np
 
-from sentlab.pipeline.corpora.corpus import DEV, POOL, TEST, TRAIN, Corpus
-from sentlab.pipeline.corpora.splits import split_rows
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.forms.base import MULTI_LABEL, TAGS
+from ..forms.base import MULTI_LABEL, TAGS
+from ..messages import SentlabError
+from .corpus import DEV, POOL, TEST, TRAIN, Corpus
+from .splits import split_rows
 
 # On more rows than this, seeds differ so little that two will do.
 _ROWS_FOR_TWO_SEEDS = 3000

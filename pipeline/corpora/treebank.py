@@ -11,12 +11,12 @@ from itertools import accumulate, chain, islice
 import numpy as np
 import pyarrow as pa
 
-from sentlab.pipeline.corpora.corpus import PHRASES_ONLY, TRAIN, UNLABELLED, Corpus, CorpusInfo
-from sentlab.pipeline.corpora.sentences import ROWS_PER_BATCH, SCHEMA
-from sentlab.pipeline.corpora.trees import Tree, read_tree, unescaped
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.portable.text.tokens import treebank_tokens
-from sentlab.pipeline.storage import Json
+from ..messages import SentlabError
+from ..portable.text.tokens import treebank_tokens
+from ..storage import Json
+from .corpus import PHRASES_ONLY, TRAIN, UNLABELLED, Corpus, CorpusInfo
+from .sentences import ROWS_PER_BATCH, SCHEMA
+from .trees import Tree, read_tree, unescaped
 
 _INTEGERS = pa.list_(pa.int32())
 _SENTENCES = pa.schema(

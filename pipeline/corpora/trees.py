@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from sentlab.pipeline.corpora.corpus import UNLABELLED
+from .corpus import UNLABELLED
 
 NO_CHILD = -1
 DEEPEST = 1000

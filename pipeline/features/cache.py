@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from sentlab.pipeline.features.encoded import EncodedTexts, keys_of
-from sentlab.pipeline.features.frozen import RECIPE, open_encoder
-from sentlab.pipeline.features.sources import EncoderFiles
-from sentlab.pipeline.plurals import counted
-from sentlab.pipeline.progress import report_end, report_progress
-from sentlab.pipeline.seals import discard, must_be_made, sealed_file
-from sentlab.pipeline.storage import digest
+from ..plurals import counted
+from ..progress import report_end, report_progress
+from ..seals import discard, must_be_made, sealed_file
+from ..storage import digest
+from .encoded import EncodedTexts, keys_of
+from .frozen import RECIPE, open_encoder
+from .sources import EncoderFiles
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from sentlab.pipeline.storage import read_table, write_table
+from ..storage import read_table, write_table
 
 KEY = np.dtype("S16")
 

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from sentlab.pipeline.borrowing import full_precision, one_torch_thread
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.features.hub import MODULES, WINDOW, quieten
-from sentlab.pipeline.features.weights import copy_into_memory, require_whole
-from sentlab.pipeline.portable.text.windows import stretches, unit_means
+from ..borrowing import full_precision, one_torch_thread
+from ..messages import SentlabError
+from ..portable.text.windows import stretches, unit_means
+from .hub import MODULES, WINDOW, quieten
+from .weights import copy_into_memory, require_whole
 
 # Raise this when a change here gives texts other vectors, so that cached ones are not used.
 RECIPE = 1

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from sentlab.pipeline.errors import SentlabError
+from ..messages import SentlabError
 
 log = logging.getLogger(__name__)
 

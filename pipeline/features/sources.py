@@ -5,9 +5,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.features.hub import snapshot
-from sentlab.pipeline.storage import digest, file_sha256
+from ..messages import SentlabError
+from ..storage import digest, file_sha256
+from .hub import snapshot
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 # Half as quick, and far better on sentiment and kinds of question. It is behind on intents.

@@ -3,8 +3,8 @@
 from itertools import chain
 from typing import Any
 
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.storage import Json
+from ..messages import SentlabError
+from ..storage import Json
 
 
 def drawn_at_random(loading: Json) -> set[str]:

@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import BaseModel, ConfigDict
 
-from sentlab.pipeline.forms.predictions import Predictions
-from sentlab.pipeline.metrics.scores import Cases, Score
-from sentlab.pipeline.portable import tasks
-from sentlab.pipeline.storage import Json
+from ..metrics.scores import Cases, Score
+from ..portable import tasks
+from ..storage import Json
+from .predictions import Predictions
 
 LABEL, MULTI_LABEL, TAGS, LM, SEQ2SEQ = tasks.LABEL, tasks.MULTI_LABEL, tasks.TAGS, tasks.LM, tasks.SEQ2SEQ
 # One label for two texts. It is no form of its own, but a model must be able to read it.

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.forms.base import Form, Scoring
-from sentlab.pipeline.forms.label import OneLabel
-from sentlab.pipeline.forms.language import Language
-from sentlab.pipeline.forms.multi_label import SeveralLabels
-from sentlab.pipeline.forms.seq2seq import SequenceToSequence
-from sentlab.pipeline.forms.tags import Tags
+from ..messages import SentlabError
+from ..tasks.label.form import OneLabel
+from ..tasks.lm.form import Language
+from ..tasks.multi_label.form import SeveralLabels
+from ..tasks.seq2seq.form import SequenceToSequence
+from ..tasks.tags.form import Tags
+from .base import Form, Scoring
 
 FORMS: dict[str, type[Form]] = {
     form.name: form for form in (OneLabel, SeveralLabels, Tags, Language, SequenceToSequence)

@@ -1,6 +1,6 @@
 """What messages call each task. It is apart from the forms, so that rewording one changes no trial's id."""
 
-from sentlab.pipeline.forms.base import LABEL, LM, MULTI_LABEL, PAIRS, SEQ2SEQ, TAGS
+from .base import LABEL, LM, MULTI_LABEL, PAIRS, SEQ2SEQ, TAGS
 
 TASK_NAMES = {
     LABEL: "one label a text",

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sentlab.pipeline.portable.pooling import safe_logs, softmax
+from ..portable.pooling import safe_logs, softmax
 
 # The share of labels that are taken to be drawn at random. It bounds the pull of a row that no model could get right.
 STRAY_SHARE = 0.01

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sentlab.pipeline.metrics.calibration import LEAST_LEAD, MOST_LEAD, STRAY_SHARE, mean_lead
-from sentlab.pipeline.portable.pooling import safe_logs, softmax
+from ..portable.pooling import safe_logs, softmax
+from .calibration import LEAST_LEAD, MOST_LEAD, STRAY_SHARE, mean_lead
 
 # Shifts are held near zero as by normal priors with this sd: one for their trend with rarity, and one for each class.
 _SHIFT_SD = 0.5

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import expit
 
-from sentlab.pipeline.portable.pooling import MOST_LOG_ODDS, log_odds
+from ..portable.pooling import MOST_LOG_ODDS, log_odds
 
 # A label's own slope and offset are held near the common ones, as by a normal prior with these sds.
 _SLOPE_SD, _OFFSET_SD = 0.25, 1.0

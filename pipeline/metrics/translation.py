@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sentlab.pipeline.metrics.scores import Score
+from .scores import Score
 
 
 def signatures(tokeniser: str) -> dict[str, str]:

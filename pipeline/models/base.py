@@ -8,15 +8,15 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.features.encoded import EncodedTexts
-from sentlab.pipeline.forms.base import LABEL, LM, PAIRS
-from sentlab.pipeline.forms.known import form_named
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.streams import Rereading, Stream
-from sentlab.pipeline.portable.text.hashing import HashedTerms
-from sentlab.pipeline.storage import Json
-from sentlab.pipeline.vectors.matrix import WordVectors
+from ..features.encoded import EncodedTexts
+from ..forms.base import LABEL, LM, PAIRS
+from ..forms.known import form_named
+from ..messages import SentlabError
+from ..portable.text.hashing import HashedTerms
+from ..storage import Json
+from ..vectors.matrix import WordVectors
+from .examples import Examples
+from .streams import Rereading, Stream
 
 Unit = Literal["sentences", "phrases", "glue"]
 Weights = dict[str, np.ndarray]

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.randomness import stream
+from ..randomness import stream
+from .examples import Examples
 
 _PADDED_WORDS_PER_PREDICTION = 4096
 _BATCHES_SORTED_TOGETHER = 100

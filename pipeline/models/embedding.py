@@ -3,8 +3,8 @@
 import numpy as np
 from pydantic import Field
 
-from sentlab.pipeline.models.base import EpochSettings, Task
-from sentlab.pipeline.randomness import stream
+from ..randomness import stream
+from .base import EpochSettings, Task
 
 RANDOM = "random"
 # Stands for the first source under the grid's `vectors`.

@@ -7,9 +7,9 @@ from itertools import chain
 
 import numpy as np
 
-from sentlab.pipeline.corpora.trees import Tree
-from sentlab.pipeline.portable.text.letters import Letters
-from sentlab.pipeline.portable.text.sparse import ranges
+from ..corpora.trees import Tree
+from ..portable.text.letters import Letters
+from ..portable.text.sparse import ranges
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,13 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from sentlab.pipeline.models.base import DataSize, Model, Task, Weights
-from sentlab.pipeline.models.batching import batches, chunks_by_length
-from sentlab.pipeline.models.embedding import VectorSettings, pretrained_words, starting_vectors
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.heads.whole_text import text_loss, text_probabilities
-from sentlab.pipeline.models.kernels.word_adagrad import WordAdagrad
-from sentlab.pipeline.models.tensors import seed_torch, shared
+from .base import DataSize, Model, Task, Weights
+from .batching import batches, chunks_by_length
+from .embedding import VectorSettings, pretrained_words, starting_vectors
+from .examples import Examples
+from .heads.whole_text import text_loss, text_probabilities
+from .kernels.word_adagrad import WordAdagrad
+from .tensors import seed_torch, shared
 
 # In training, a weight also has a gradient, optimiser state, its best value so far and a snapshot of those.
 BYTES_PER_WEIGHT = 64

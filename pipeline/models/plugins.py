@@ -11,10 +11,10 @@ from functools import cache
 from pathlib import Path
 from types import ModuleType
 
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.models.base import Model
-from sentlab.pipeline.models.registry import Entry, collecting, set_plugin_models, users_model
-from sentlab.pipeline.old_names import OLD_PACKAGE, import_for_old_plugin
+from ..messages import SentlabError
+from ..old_names import OLD_PACKAGE, import_for_old_plugin
+from .base import Model
+from .registry import Entry, collecting, set_plugin_models, users_model
 
 # The source of each plugin whose models are known by name, by its path.
 IN_USE: dict[str, bytes] = {}

@@ -14,8 +14,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sentlab.pipeline.errors import SentlabError, unknown
-from sentlab.pipeline.models.base import Model
+from ..messages import SentlabError, unknown
+from .base import Model
 
 log = logging.getLogger(__name__)
 

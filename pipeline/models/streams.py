@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from sentlab.pipeline.forms.base import LM, TAGS
-from sentlab.pipeline.models.examples import Examples, Spellings
-from sentlab.pipeline.vectors.written_words import PADDING
+from ..forms.base import LM, TAGS
+from ..vectors.written_words import PADDING
+from .examples import Examples, Spellings
 
 
 class Stream(ABC):

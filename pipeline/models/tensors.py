@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sentlab.pipeline.randomness import stream
+from ..randomness import stream
 
 
 class Dropout(nn.Dropout):

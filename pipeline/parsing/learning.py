@@ -8,14 +8,14 @@ from itertools import accumulate
 import numpy as np
 import torch
 
-from sentlab.pipeline.corpora.corpus import DEV, PHRASES_ONLY, POOL, TEST, TRAIN, Corpus
-from sentlab.pipeline.corpora.trees import Tree, balanced_tree, right_branching_tree
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.models.tensors import seed_torch
-from sentlab.pipeline.parsing.chart import span_probabilities
-from sentlab.pipeline.parsing.parser import LONGEST_PIECE, Parser, Sizes, batches_of_one_length, plain_leaf
-from sentlab.pipeline.portable.text.tokens import treebank_tokens
-from sentlab.pipeline.randomness import stream
+from ..corpora.corpus import DEV, PHRASES_ONLY, POOL, TEST, TRAIN, Corpus
+from ..corpora.trees import Tree, balanced_tree, right_branching_tree
+from ..messages import SentlabError
+from ..models.tensors import seed_torch
+from ..portable.text.tokens import treebank_tokens
+from ..randomness import stream
+from .chart import span_probabilities
+from .parser import LONGEST_PIECE, Parser, Sizes, batches_of_one_length, plain_leaf
 
 log = logging.getLogger(__name__)
 

@@ -18,10 +18,10 @@ import torch
 from safetensors.torch import load, save_file
 from torch import Tensor, nn
 
-from sentlab.pipeline.corpora.trees import Tree, bare_leaves, join_in_pairs
-from sentlab.pipeline.models.tensors import Dropout
-from sentlab.pipeline.parsing.chart import best_cuts, span_probabilities
-from sentlab.pipeline.storage import Json, read_json, read_table, write_json, write_table
+from ..corpora.trees import Tree, bare_leaves, join_in_pairs
+from ..models.tensors import Dropout
+from ..storage import Json, read_json, read_table, write_json, write_table
+from .chart import best_cuts, span_probabilities
 
 # The time grows with the cube of the length, so a longer text is parsed in pieces.
 LONGEST_PIECE = 80

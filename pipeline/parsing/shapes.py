@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from sentlab.pipeline.corpora.trees import Tree, balanced_tree, right_branching_tree
+from ..corpora.trees import Tree, balanced_tree, right_branching_tree
 
 if TYPE_CHECKING:  # the parser imports torch
-    from sentlab.pipeline.parsing.parser import Parser
+    from .parser import Parser
 
 GOLD, PARSED, BALANCED = "gold", "parsed", "balanced"
 BY_RULE = {BALANCED: balanced_tree, "right-branching": right_branching_tree}

@@ -3,13 +3,13 @@
 import shlex
 from collections.abc import Iterator
 
-from sentlab.pipeline.analysis.assessment import ERRORS, SUSPECTS, Assessment, ClassScore, Growth, Mistake, Threshold
-from sentlab.pipeline.analysis.records import Interval
-from sentlab.pipeline.corpora.own.together.grouping import DOCUMENTS
-from sentlab.pipeline.forms.base import LM, MULTI_LABEL, SEQ2SEQ, TAGS
-from sentlab.pipeline.metrics import metric as facts
-from sentlab.pipeline.plurals import counted
-from sentlab.pipeline.report.wording import METRICS, interval, listed, mixture, percent, points, printable, with_unit
+from ..analysis.assessment import ERRORS, SUSPECTS, Assessment, ClassScore, Growth, Mistake, Threshold
+from ..analysis.typed import Interval
+from ..forms.base import LM, MULTI_LABEL, SEQ2SEQ, TAGS
+from ..metrics import metric as facts
+from ..plurals import counted
+from ..user_files.together.grouping import DOCUMENTS
+from .wording import METRICS, interval, listed, mixture, percent, points, printable, with_unit
 
 _WEAKEST_NAMED = 3
 _LISTS = (MULTI_LABEL, TAGS)  # the tasks in which an answer can be partly right

@@ -16,8 +16,8 @@ from matplotlib.axis import Axis, XAxis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from sentlab.pipeline.analysis.rows import SummaryRow
-from sentlab.pipeline.storage import Json
+from ..analysis.rows import SummaryRow
+from ..storage import Json
 
 # In inches and characters. So narrow that a phone shows the text at about 12 pixels.
 _WIDTH, _LINE = 4.0, 40

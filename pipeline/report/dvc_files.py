@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 from typing import Any
 
-from sentlab.pipeline.analysis.rows import SummaryRow
-from sentlab.pipeline.analysis.summary import Summary
-from sentlab.pipeline.report.wording import METRICS
-from sentlab.pipeline.storage import Json, write_text
+from ..analysis.rows import SummaryRow
+from ..analysis.summary import Summary
+from ..storage import Json, write_text
+from .wording import METRICS
 
 
 def write_dvc_files(summary: Summary, folder: Path) -> None:

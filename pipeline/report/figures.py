@@ -7,27 +7,16 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
-from sentlab.pipeline.analysis.assessment import Assessment, Growth
-from sentlab.pipeline.analysis.attribution import Attribution
-from sentlab.pipeline.analysis.records import Interval
-from sentlab.pipeline.analysis.rows import SummaryRow
-from sentlab.pipeline.analysis.searches import SearchSummary
-from sentlab.pipeline.metrics import metric as facts
-from sentlab.pipeline.report.canvas import (
-    BLUE,
-    GREY,
-    INK,
-    ORANGE,
-    PAPER,
-    as_svg,
-    log_scale,
-    new_axes,
-    with_legend,
-    wrapped,
-)
-from sentlab.pipeline.report.verdict import change
-from sentlab.pipeline.report.wording import METRICS, in_its_unit, like_the_best, signed
-from sentlab.pipeline.storage import Json
+from ..analysis.assessment import Assessment, Growth
+from ..analysis.attribution import Attribution
+from ..analysis.rows import SummaryRow
+from ..analysis.searches import SearchSummary
+from ..analysis.typed import Interval
+from ..metrics import metric as facts
+from ..storage import Json
+from .canvas import BLUE, GREY, INK, ORANGE, PAPER, as_svg, log_scale, new_axes, with_legend, wrapped
+from .verdict import change
+from .wording import METRICS, in_its_unit, like_the_best, signed
 
 _NAME_BESIDE = 16  # characters
 

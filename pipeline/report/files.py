@@ -4,16 +4,16 @@ import shutil
 from importlib.metadata import version
 from pathlib import Path
 
-from sentlab.pipeline.analysis.assessment import WINNER
-from sentlab.pipeline.analysis.summary import SUMMARY, Summary, summarise
-from sentlab.pipeline.report.dvc_files import write_dvc_files
-from sentlab.pipeline.report.tables import write_tables
-from sentlab.pipeline.seals import is_intact, seal
-from sentlab.pipeline.storage import atomic_folder, digest, file_sha256, write_json
-from sentlab.pipeline.studies.layouts import REPORT
-from sentlab.pipeline.studies.results import PAGE, Results
-from sentlab.pipeline.training.code import source_hash
-from sentlab.pipeline.user_folders.writing import rewriting
+from ..analysis.assessment import WINNER
+from ..analysis.summary import SUMMARY, Summary, summarise
+from ..identity.code_hash import source_hash
+from ..seals import is_intact, seal
+from ..storage import atomic_folder, digest, file_sha256, write_json
+from ..studies.stored.layouts import REPORT
+from ..studies.stored.results import PAGE, Results
+from ..user_folders.writing import rewriting
+from .dvc_files import write_dvc_files
+from .tables import write_tables
 
 
 def write_report(results: Results, cache: Path | None = None) -> Summary:
@@ -37,7 +37,7 @@ def draft_report(results: Results, out: Path, cache: Path | None = None) -> Summ
     if kept and kept.exists() and is_intact(kept.parent):
         shutil.copyfile(kept, out / PAGE)
         return summary
-    from sentlab.pipeline.report.page import write_page  # imports matplotlib
+    from .page import write_page  # imports matplotlib
 
     write_page(results, summary, out)
     if kept:

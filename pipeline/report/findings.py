@@ -1,13 +1,15 @@
 """What a reader should take from a study, in sentences."""
 
-from sentlab.pipeline.analysis.comparison import Pair, Standing
-from sentlab.pipeline.analysis.intervals import ALPHA
-from sentlab.pipeline.analysis.rows import SummaryRow
-from sentlab.pipeline.analysis.summary import Summary
-from sentlab.pipeline.metrics import metric as facts
-from sentlab.pipeline.plurals import counted
-from sentlab.pipeline.report.verdict import attribution_sentences, interaction_sentences
-from sentlab.pipeline.report.wording import (
+from ..analysis.comparison import Pair, Standing
+from ..analysis.intervals import ALPHA
+from ..analysis.rows import SummaryRow
+from ..analysis.summary import Summary
+from ..metrics import metric as facts
+from ..plurals import counted
+from ..storage import Json
+from ..training.outcome import NEGATED_POSITIVE
+from .verdict import attribution_sentences, interaction_sentences
+from .wording import (
     METRICS,
     interval,
     listed,
@@ -21,8 +23,6 @@ from sentlab.pipeline.report.wording import (
     trial_warnings,
     with_unit,
 )
-from sentlab.pipeline.storage import Json
-from sentlab.pipeline.training.outcome import NEGATED_POSITIVE
 
 _MOST_NAMED = 6
 

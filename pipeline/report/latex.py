@@ -2,18 +2,10 @@
 
 import re
 
-from sentlab.pipeline.analysis.rows import SummaryRow
-from sentlab.pipeline.analysis.summary import Summary
-from sentlab.pipeline.report import wording
-from sentlab.pipeline.report.main_table import (
-    NUMERIC_COLUMNS,
-    how_scored,
-    main_table,
-    mark_of,
-    papers,
-    settings_shown,
-    what_is_shown,
-)
+from ..analysis.rows import SummaryRow
+from ..analysis.summary import Summary
+from . import wording
+from .main_table import NUMERIC_COLUMNS, how_scored, main_table, mark_of, papers, settings_shown, what_is_shown
 
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},

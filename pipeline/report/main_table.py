@@ -1,11 +1,12 @@
 """The cells and notes of a study's main table, the same in the terminal, the page and the files."""
 
-from sentlab.pipeline.analysis.comparison import Standing
-from sentlab.pipeline.analysis.rows import SummaryRow
-from sentlab.pipeline.analysis.summary import Summary
-from sentlab.pipeline.forms.base import Scoring
-from sentlab.pipeline.metrics.translation import signatures
-from sentlab.pipeline.report.wording import (
+from ..analysis.comparison import Standing
+from ..analysis.rows import SummaryRow
+from ..analysis.summary import Summary
+from ..forms.base import Scoring
+from ..metrics.translation import signatures
+from ..studies.study import assignments
+from .wording import (
     METRICS,
     failures,
     in_its_unit,
@@ -20,7 +21,6 @@ from sentlab.pipeline.report.wording import (
     trained_on,
     trial_warnings,
 )
-from sentlab.pipeline.studies.study import assignments
 
 NUMERIC_COLUMNS = {"test", "seeds", "95% interval", "vs best", "published", "nodes", "published nodes"}
 # These judge an output in different ways, so each is shown beside the one that a study goes by.

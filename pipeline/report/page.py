@@ -6,23 +6,23 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from sentlab.pipeline.analysis.arms import Arm, TrainedArm, arms_on
-from sentlab.pipeline.analysis.assessment import ERRORS, SUSPECTS, WINNER, Assessment
-from sentlab.pipeline.analysis.diagnosing.language import counting
-from sentlab.pipeline.analysis.diagnosing.seq2seq import examples
-from sentlab.pipeline.analysis.diagnostics import diagnose, negation_example
-from sentlab.pipeline.analysis.rows import SummaryRow
-from sentlab.pipeline.analysis.summary import Summary
-from sentlab.pipeline.corpora.published import memory
-from sentlab.pipeline.forms.base import LM, SEQ2SEQ
-from sentlab.pipeline.report import advice, canvas, figures, sequence_figures, wording
-from sentlab.pipeline.report.findings import findings, negation
-from sentlab.pipeline.report.main_table import NUMERIC_COLUMNS, main_table, notes
-from sentlab.pipeline.report.verdict import change
-from sentlab.pipeline.storage import Json, write_text
-from sentlab.pipeline.studies.results import PAGE, Results
-from sentlab.pipeline.studies.study import assignments
-from sentlab.pipeline.training.outcome import NEGATED_POSITIVE
+from ..analysis.arms import Arm, TrainedArm, arms_on
+from ..analysis.assessment import ERRORS, SUSPECTS, WINNER, Assessment
+from ..analysis.diagnosing.language import counting
+from ..analysis.diagnosing.seq2seq import examples
+from ..analysis.diagnostics import diagnose, negation_example
+from ..analysis.rows import SummaryRow
+from ..analysis.summary import Summary
+from ..catalog import memory
+from ..forms.base import LM, SEQ2SEQ
+from ..storage import Json, write_text
+from ..studies.stored.results import PAGE, Results
+from ..studies.study import assignments
+from ..training.outcome import NEGATED_POSITIVE
+from . import advice, canvas, figures, sequence_figures, wording
+from .findings import findings, negation
+from .main_table import NUMERIC_COLUMNS, main_table, notes
+from .verdict import change
 
 
 def write_page(results: Results, summary: Summary, out: Path) -> None:

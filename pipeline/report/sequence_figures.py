@@ -4,12 +4,12 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from sentlab.pipeline.analysis.rows import SummaryRow
-from sentlab.pipeline.corpora.published import memory
-from sentlab.pipeline.metrics.metric import METRICS
-from sentlab.pipeline.report.canvas import BLUE, GREY, INK, ORANGE, as_svg, log_scale, new_axes, with_legend
-from sentlab.pipeline.report.wording import in_its_unit
-from sentlab.pipeline.storage import Json
+from ..analysis.rows import SummaryRow
+from ..catalog import memory
+from ..metrics.metric import METRICS
+from ..storage import Json
+from .canvas import BLUE, GREY, INK, ORANGE, as_svg, log_scale, new_axes, with_legend
+from .wording import in_its_unit
 
 
 def _lines(rows: list[SummaryRow], bins: dict[str, list[Json]], metric: str) -> Axes:

@@ -5,13 +5,13 @@ import io
 import re
 from pathlib import Path
 
-from sentlab.pipeline.analysis.rows import SummaryRow
-from sentlab.pipeline.analysis.summary import Summary
-from sentlab.pipeline.corpora.own.spreadsheet import as_plain_cell
-from sentlab.pipeline.report.latex import latex_table
-from sentlab.pipeline.report.main_table import NUMERIC_COLUMNS, main_table, notes
-from sentlab.pipeline.report.wording import corpus_title
-from sentlab.pipeline.storage import Json, write_text
+from ..analysis.rows import SummaryRow
+from ..analysis.summary import Summary
+from ..storage import Json, write_text
+from ..user_files.spreadsheet import as_plain_cell
+from .latex import latex_table
+from .main_table import NUMERIC_COLUMNS, main_table, notes
+from .wording import corpus_title
 
 
 def write_tables(summary: Summary, folder: Path) -> None:

@@ -7,10 +7,10 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from sentlab.pipeline.analysis.summary import Summary
-from sentlab.pipeline.report.main_table import NUMERIC_COLUMNS, main_table, notes
-from sentlab.pipeline.report.verdict import attribution_sentences, interaction_sentences
-from sentlab.pipeline.report.wording import corpus_title
+from ..analysis.summary import Summary
+from .main_table import NUMERIC_COLUMNS, main_table, notes
+from .verdict import attribution_sentences, interaction_sentences
+from .wording import corpus_title
 
 UNFOLDED_WIDTH = 250
 

@@ -1,8 +1,8 @@
 """A comparison, and a gap's shares, in plain sentences."""
 
-from sentlab.pipeline.analysis.attribution import Attribution, Effect, Share
-from sentlab.pipeline.analysis.comparison import MOST_SEEDS, Judgement
-from sentlab.pipeline.report.wording import METRICS, listed, margin_of, points, signed, signed_interval
+from ..analysis.attribution import Attribution, Effect, Share
+from ..analysis.comparison import MOST_SEEDS, Judgement
+from .wording import METRICS, listed, margin_of, points, signed, signed_interval
 
 
 def verdict(judged: Judgement, seeds_needed: int | None = None, test_rows_needed: int | None = None) -> str:

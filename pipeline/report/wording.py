@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable
 from itertools import groupby
 
-from sentlab.pipeline.analysis.comparison import Judgement
-from sentlab.pipeline.analysis.records import Interval
-from sentlab.pipeline.analysis.rows import SummaryRow, TrainedOn
-from sentlab.pipeline.analysis.summary import Summary
-from sentlab.pipeline.forms.base import LM, MULTI_LABEL, PAIRS, SEQ2SEQ, TAGS
-from sentlab.pipeline.metrics import metric as facts
-from sentlab.pipeline.plurals import counted
-from sentlab.pipeline.storage import Json
+from ..analysis.comparison import Judgement
+from ..analysis.rows import SummaryRow, TrainedOn
+from ..analysis.summary import Summary
+from ..analysis.typed import Interval
+from ..forms.base import LM, MULTI_LABEL, PAIRS, SEQ2SEQ, TAGS
+from ..metrics import metric as facts
+from ..plurals import counted
+from ..storage import Json
 
 METRICS = {
     "accuracy": "accuracy",

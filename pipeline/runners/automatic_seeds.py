@@ -10,15 +10,15 @@ from functools import cached_property
 
 import numpy as np
 
-from sentlab.pipeline.analysis.arms import own_arms
-from sentlab.pipeline.analysis.seeds import SEEDS_A_ROUND, needing_seeds
-from sentlab.pipeline.corpora.corpus import POOL, TEST, Corpus
-from sentlab.pipeline.corpora.splits import counted_rows
-from sentlab.pipeline.studies.plan import Plan
-from sentlab.pipeline.studies.results import Results
-from sentlab.pipeline.studies.store import TrialStore
-from sentlab.pipeline.studies.study import Study
-from sentlab.pipeline.training.outcome import Outcome
+from ..analysis.arms import own_arms
+from ..analysis.seeds import SEEDS_A_ROUND, needing_seeds
+from ..corpora.corpus import POOL, TEST, Corpus
+from ..corpora.splits import counted_rows
+from ..studies.plan import Plan
+from ..studies.stored.results import Results
+from ..studies.stored.store import TrialStore
+from ..studies.study import Study
+from ..training.outcome import Outcome
 
 log = logging.getLogger(__name__)
 

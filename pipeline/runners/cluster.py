@@ -4,11 +4,11 @@ import os
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.models.registry import entry_for
-from sentlab.pipeline.plurals import counted
-from sentlab.pipeline.runners.request import LOCAL, Request
-from sentlab.pipeline.studies.plan import Job
+from ..messages import SentlabError
+from ..models.registry import entry_for
+from ..plurals import counted
+from ..studies.plan import Job
+from .request import LOCAL, Request
 
 _ANY_NODES_MEGABYTES = 1000
 

@@ -10,12 +10,12 @@ from itertools import chain
 from typing import Any
 from unittest import mock
 
-from sentlab.pipeline.environment import restoring_variables
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.interruptions import stop_if_interrupted
-from sentlab.pipeline.runners.cluster import Cluster, Node, this_machine, usable_cores
-from sentlab.pipeline.runners.request import LOCAL, Request
-from sentlab.pipeline.training.code import PACKAGE
+from ..environment import restoring_variables
+from ..identity.code_hash import PACKAGE
+from ..interruptions import stop_if_interrupted
+from ..messages import SentlabError
+from .cluster import Cluster, Node, this_machine, usable_cores
+from .request import LOCAL, Request
 
 _ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from types import SimpleNamespace
 from typing import Any
 
-from sentlab.pipeline.models.registry import entry_for
-from sentlab.pipeline.runners.runner import Runner, as_tune_result, tell, with_failure_reported
-from sentlab.pipeline.studies.listener import Listener
-from sentlab.pipeline.studies.plan import Job
-from sentlab.pipeline.training.machine import device_for, keeping_random_state
-from sentlab.pipeline.training.trial import Report, trial_reports
-from sentlab.pipeline.vectors.matrix import WordVectors
+from ..models.registry import entry_for
+from ..studies.listener import Listener
+from ..studies.plan import Job
+from ..training.machine import device_for, keeping_random_state
+from ..training.trial import Report, trial_reports
+from ..vectors.matrix import WordVectors
+from .runner import Runner, as_tune_result, tell, with_failure_reported
 
 
 @dataclass

@@ -4,9 +4,9 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable
 
-from sentlab.pipeline.storage import Json
-from sentlab.pipeline.studies.listener import Listener
-from sentlab.pipeline.studies.plan import Job
+from ..storage import Json
+from ..studies.listener import Listener
+from ..studies.plan import Job
 
 # Ray starts, each worker imports torch and the model, and Ray stops.
 SECONDS_THAT_RAY_COSTS = 20

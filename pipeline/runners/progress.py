@@ -3,11 +3,11 @@
 import logging
 from typing import Self
 
-from sentlab.pipeline.metrics.metric import METRICS
-from sentlab.pipeline.progress import report_end, report_progress
-from sentlab.pipeline.storage import Json
-from sentlab.pipeline.studies.listener import Listener
-from sentlab.pipeline.studies.plan import Job
+from ..metrics.metric import METRICS
+from ..progress import report_end, report_progress
+from ..storage import Json
+from ..studies.listener import Listener
+from ..studies.plan import Job
 
 log = logging.getLogger(__name__)
 

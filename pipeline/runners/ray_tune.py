@@ -13,15 +13,15 @@ from ray import tune
 from ray.tune.logger import JsonLoggerCallback
 from ray.tune.search import Searcher
 
-from sentlab.pipeline.models import plugins
-from sentlab.pipeline.runners.cluster import Cluster
-from sentlab.pipeline.runners.request import LOCAL
-from sentlab.pipeline.runners.runner import Runner, tell
-from sentlab.pipeline.runners.worker import TrialWorker
-from sentlab.pipeline.storage import Json
-from sentlab.pipeline.studies.listener import Listener
-from sentlab.pipeline.studies.plan import Job
-from sentlab.pipeline.vectors.matrix import WordVectors
+from ..models import plugins
+from ..storage import Json
+from ..studies.listener import Listener
+from ..studies.plan import Job
+from ..vectors.matrix import WordVectors
+from .cluster import Cluster
+from .request import LOCAL
+from .runner import Runner, tell
+from .worker import TrialWorker
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,8 @@ import os
 from dataclasses import dataclass
 from typing import Literal
 
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.workspace import Params
+from ..messages import SentlabError
+from ..workspace import Params
 
 LOCAL = "local"
 

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from functools import cache
 
-from sentlab.pipeline.storage import Json
-from sentlab.pipeline.studies.listener import Listener
-from sentlab.pipeline.studies.plan import Job
-from sentlab.pipeline.studies.store import TrialStore
-from sentlab.pipeline.studies.study import Entrant, Study, winner
+from ..storage import Json
+from ..studies.listener import Listener
+from ..studies.plan import Job
+from ..studies.stored.store import TrialStore
+from ..studies.study import Entrant, Study, winner
 
 
 class WeightPruner(Listener):

@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.interruptions import is_interruption, stop_if_interrupted
-from sentlab.pipeline.storage import Json
-from sentlab.pipeline.studies.datasets import Datasets
-from sentlab.pipeline.studies.listener import Listener
-from sentlab.pipeline.studies.plan import Job
-from sentlab.pipeline.studies.store import TrialStore
-from sentlab.pipeline.training.trial import Options, Report
+from ..interruptions import is_interruption, stop_if_interrupted
+from ..messages import SentlabError
+from ..storage import Json
+from ..studies.listener import Listener
+from ..studies.plan import Job
+from ..studies.preparing.datasets import Datasets
+from ..studies.stored.store import TrialStore
+from ..training.trial import Options, Report
 
 
 @dataclass

@@ -11,18 +11,18 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from sentlab.pipeline.checking import checked
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.metrics.metric import METRICS
-from sentlab.pipeline.models.registry import entry_for
-from sentlab.pipeline.randomness import stream
-from sentlab.pipeline.seals import discard, remember, remembered
-from sentlab.pipeline.storage import Json, digest
-from sentlab.pipeline.studies.listener import Listener
-from sentlab.pipeline.studies.plan import Job
-from sentlab.pipeline.studies.space import SEARCH_SEED, Point, Range, Search
-from sentlab.pipeline.studies.study import Row, assignments
-from sentlab.pipeline.training.spec import TrialSpec
+from ..checking import checked
+from ..identity.spec import TrialSpec
+from ..messages import SentlabError
+from ..metrics.metric import METRICS
+from ..models.registry import entry_for
+from ..randomness import stream
+from ..seals import discard, remember, remembered
+from ..storage import Json, digest
+from ..studies.listener import Listener
+from ..studies.plan import Job
+from ..studies.space import SEARCH_SEED, Point, Range, Search
+from ..studies.study import Row, assignments
 
 # If so many random draws find no new point, the space holds no more.
 _RANDOM_DRAWS = 5000

@@ -8,35 +8,35 @@ from dataclasses import replace
 from functools import cached_property
 from importlib.metadata import PackageNotFoundError, version
 
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.metrics.metric import METRICS
-from sentlab.pipeline.models.plugins import lives_in_the_program
-from sentlab.pipeline.models.registry import entry_for
-from sentlab.pipeline.plurals import counted
-from sentlab.pipeline.runners.automatic_seeds import train_in_rounds
-from sentlab.pipeline.runners.cluster import Cluster, this_machine, usable_cores
-from sentlab.pipeline.runners.connection import connect
-from sentlab.pipeline.runners.in_process import InProcessRunner
-from sentlab.pipeline.runners.pace import Pace
-from sentlab.pipeline.runners.progress import ProgressLog
-from sentlab.pipeline.runners.request import LOCAL, Request
-from sentlab.pipeline.runners.retention import WeightPruner
-from sentlab.pipeline.runners.runner import Runner
-from sentlab.pipeline.runners.search import ArmSearch
-from sentlab.pipeline.storage import Json
-from sentlab.pipeline.studies import race
-from sentlab.pipeline.studies.datasets import Datasets
-from sentlab.pipeline.studies.design import Design
-from sentlab.pipeline.studies.evidence import write_results
-from sentlab.pipeline.studies.folders import DataFolders
-from sentlab.pipeline.studies.journal import Journal
-from sentlab.pipeline.studies.listener import Listener
-from sentlab.pipeline.studies.plan import Job, Plan, plan_study
-from sentlab.pipeline.studies.results import Results
-from sentlab.pipeline.studies.store import TrialStore
-from sentlab.pipeline.studies.study import Candidate, Failure, Study
-from sentlab.pipeline.tracking.trial_runs import TrialRuns
-from sentlab.pipeline.workspace import Workspace
+from ..messages import SentlabError
+from ..metrics.metric import METRICS
+from ..models.plugins import lives_in_the_program
+from ..models.registry import entry_for
+from ..plurals import counted
+from ..storage import Json
+from ..studies import race
+from ..studies.design import Design
+from ..studies.listener import Listener
+from ..studies.plan import Job, Plan, plan_study
+from ..studies.preparing.datasets import Datasets
+from ..studies.preparing.folders import DataFolders
+from ..studies.stored.journal import Journal
+from ..studies.stored.results import Results
+from ..studies.stored.store import TrialStore
+from ..studies.stored.trial_copies import write_results
+from ..studies.study import Candidate, Failure, Study
+from ..tracking.trial_runs import TrialRuns
+from ..workspace import Workspace
+from .automatic_seeds import train_in_rounds
+from .cluster import Cluster, this_machine, usable_cores
+from .connection import connect
+from .in_process import InProcessRunner
+from .pace import Pace
+from .progress import ProgressLog
+from .request import LOCAL, Request
+from .retention import WeightPruner
+from .runner import Runner
+from .search import ArmSearch
 
 log = logging.getLogger(__name__)
 
@@ -91,7 +91,7 @@ class Sweep(ExitStack):
                 "leave out `workers` and `address`, or move it to a file and list that under `plugins`"
             )
         self.cluster.check(self.models)
-        from sentlab.pipeline.runners.ray_tune import RayRunner  # importing Ray takes seconds
+        from .ray_tune import RayRunner  # importing Ray takes seconds
 
         largest = max(self.draft.jobs.values(), key=lambda job: job.megabytes)
         if (room := self.cluster.room_for(largest)) < self.cluster.cpus:

@@ -12,15 +12,15 @@ from typing import Any
 import ray
 from ray import tune
 
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.models.plugins import use_plugins
-from sentlab.pipeline.models.registry import entry_for
-from sentlab.pipeline.runners.runner import as_tune_result, with_failure_reported
-from sentlab.pipeline.storage import Json
-from sentlab.pipeline.training.code import training_code_hash
-from sentlab.pipeline.training.machine import device_for
-from sentlab.pipeline.training.spec import TrialSpec
-from sentlab.pipeline.training.trial import Report, trial_reports
+from ..identity.code_hash import training_code_hash
+from ..identity.spec import TrialSpec
+from ..messages import SentlabError
+from ..models.plugins import use_plugins
+from ..models.registry import entry_for
+from ..storage import Json
+from ..training.machine import device_for
+from ..training.trial import Report, trial_reports
+from .runner import as_tune_result, with_failure_reported
 
 # A report costs a round trip to the driver, so quick epochs are sent several at a time.
 _SECONDS_BETWEEN_REPORTS = 2.0

@@ -7,14 +7,14 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from sentlab.pipeline.checking import check_keys, read_assignment
-from sentlab.pipeline.corpora.published.catalog import recipe_for
-from sentlab.pipeline.errors import SentlabError, unknown
-from sentlab.pipeline.models.registry import Entry, entry_for
-from sentlab.pipeline.storage import Json
-from sentlab.pipeline.studies.grid import AUTO, ENSEMBLE, ArmGroup, Grid, seed_range
-from sentlab.pipeline.studies.space import Search
-from sentlab.pipeline.studies.study import as_text
+from ..catalog.recipes import recipe_for
+from ..checking import check_keys, read_assignment
+from ..messages import SentlabError, unknown
+from ..models.registry import Entry, entry_for
+from ..storage import Json
+from .grid import AUTO, ENSEMBLE, ArmGroup, Grid, seed_range
+from .space import Search
+from .study import as_text
 
 
 @dataclass(frozen=True)

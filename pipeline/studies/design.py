@@ -6,25 +6,25 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sentlab.pipeline.checking import checked
-from sentlab.pipeline.corpora.corpus import CorpusInfo
-from sentlab.pipeline.corpora.published.catalog import recipe_for
-from sentlab.pipeline.corpora.splittable import check_splits
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.forms.known import checked_metric
-from sentlab.pipeline.forms.names import TASK_NAMES
-from sentlab.pipeline.models.base import Model
-from sentlab.pipeline.models.embedding import PRETRAINED, RANDOM
-from sentlab.pipeline.models.registry import Entry, users_model
-from sentlab.pipeline.parsing.shapes import GOLD, PARSED
-from sentlab.pipeline.seals import remember, remembered
-from sentlab.pipeline.storage import Json, digest
-from sentlab.pipeline.studies.arms import Arm, Overrides, apply_to_grid, arms_of
-from sentlab.pipeline.studies.grid import Grid
-from sentlab.pipeline.studies.study import Candidate, Ensemble, Row
-from sentlab.pipeline.studies.suiting import require_serving
-from sentlab.pipeline.training.code import source_hash, training_code_hash
-from sentlab.pipeline.vectors.sources import VectorSource
+from ..catalog.recipes import recipe_for
+from ..checking import checked
+from ..corpora.corpus import CorpusInfo
+from ..corpora.splittable import check_splits
+from ..forms.known import checked_metric
+from ..forms.names import TASK_NAMES
+from ..identity.code_hash import source_hash, training_code_hash
+from ..messages import SentlabError
+from ..models.base import Model
+from ..models.embedding import PRETRAINED, RANDOM
+from ..models.registry import Entry, users_model
+from ..parsing.shapes import GOLD, PARSED
+from ..seals import remember, remembered
+from ..storage import Json, digest
+from ..vectors.sources import VectorSource
+from .arms import Arm, Overrides, apply_to_grid, arms_of
+from .grid import Grid
+from .study import Candidate, Ensemble, Row
+from .suiting import require_serving
 
 # An arm that changes any other setting is no longer the model that a paper measured.
 _LEAVE_THE_MODEL_AS_PUBLISHED = {"epochs", "patience", "rescale"}

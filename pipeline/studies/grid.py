@@ -5,13 +5,13 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, model_validator
 
-from sentlab.pipeline.checking import checked, read_yaml
-from sentlab.pipeline.corpora.published.catalog import add_corpus, forget_own_corpora, recipe_for
-from sentlab.pipeline.errors import SentlabError, unknown
-from sentlab.pipeline.storage import Json
-from sentlab.pipeline.studies.space import Search
-from sentlab.pipeline.vectors.sources import VectorSource
-from sentlab.pipeline.workspace import Workspace
+from ..catalog.recipes import add_corpus, forget_own_corpora, recipe_for
+from ..checking import checked, read_yaml
+from ..messages import SentlabError, unknown
+from ..storage import Json
+from ..vectors.sources import VectorSource
+from ..workspace import Workspace
+from .space import Search
 
 SHIPPED = Path(__file__).parents[2] / "grids"
 ENSEMBLE, AUTO = "ensemble", "auto"

@@ -1,7 +1,7 @@
 """What the driver hears about a trial. A curve holds all its epochs so far."""
 
-from sentlab.pipeline.storage import Json
-from sentlab.pipeline.studies.plan import Job
+from ..storage import Json
+from .plan import Job
 
 
 class Listener:

@@ -9,16 +9,16 @@ from pathlib import Path
 
 import pyarrow.compute as pc
 
-from sentlab.pipeline.corpora.corpus import Corpus
-from sentlab.pipeline.corpora.published.catalog import recipe_for
-from sentlab.pipeline.models.base import DataSize
-from sentlab.pipeline.models.registry import entry_for
-from sentlab.pipeline.parsing.shapes import GOLD
-from sentlab.pipeline.storage import Json, file_sha256, read_json, read_table
-from sentlab.pipeline.studies.design import Design
-from sentlab.pipeline.studies.folders import DataFolders
-from sentlab.pipeline.studies.study import Dropped, Failure, Study
-from sentlab.pipeline.training.spec import TrialSpec
+from ..catalog.recipes import recipe_for
+from ..corpora.corpus import Corpus
+from ..identity.spec import TrialSpec
+from ..models.base import DataSize
+from ..models.registry import entry_for
+from ..parsing.shapes import GOLD
+from ..storage import Json, file_sha256, read_json, read_table
+from .design import Design
+from .preparing.folders import DataFolders
+from .study import Dropped, Failure, Study
 
 # Diagnostics and export need some weights, but a TextCNN's take 20 MB.
 SEEDS_WITH_WEIGHTS = 3

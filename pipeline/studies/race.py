@@ -5,12 +5,12 @@ from math import sqrt
 
 import numpy as np
 
-from sentlab.pipeline.corpora.corpus import DEV
-from sentlab.pipeline.forms.predictions import Predictions
-from sentlab.pipeline.metrics.metric import METRICS
-from sentlab.pipeline.metrics.scores import Score
-from sentlab.pipeline.studies.store import TrialStore
-from sentlab.pipeline.studies.study import Dropped, Row, Study
+from ..corpora.corpus import DEV
+from ..forms.predictions import Predictions
+from ..metrics.metric import METRICS
+from ..metrics.scores import Score
+from .stored.store import TrialStore
+from .study import Dropped, Row, Study
 
 STANDARD_ERRORS = 2.0
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, model_validator
 
-from sentlab.pipeline.metrics.metric import METRICS
-from sentlab.pipeline.storage import Json
+from ..metrics.metric import METRICS
+from ..storage import Json
 
 # No study has this many seeds, so a search's winner is always trained on fresh ones.
 SEARCH_SEED = 1_000_000

@@ -6,11 +6,11 @@ from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from sentlab.pipeline.metrics.metric import METRICS
-from sentlab.pipeline.storage import Json
-from sentlab.pipeline.studies.space import Point, Search
-from sentlab.pipeline.training.spec import TrialSpec
-from sentlab.pipeline.vectors.sources import VectorSource
+from ..identity.spec import TrialSpec
+from ..metrics.metric import METRICS
+from ..storage import Json
+from ..vectors.sources import VectorSource
+from .space import Point, Search
 
 
 class Candidate(BaseModel):

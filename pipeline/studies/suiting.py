@@ -1,10 +1,10 @@
 """Refuse a model that cannot serve a corpus's task."""
 
-from sentlab.pipeline.corpora.corpus import CorpusInfo
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.forms.base import LABEL
-from sentlab.pipeline.forms.names import TASK_NAMES
-from sentlab.pipeline.models.registry import Entry, models
+from ..corpora.corpus import CorpusInfo
+from ..forms.base import LABEL
+from ..forms.names import TASK_NAMES
+from ..messages import SentlabError
+from ..models.registry import Entry, models
 
 
 def require_serving(entry: Entry, corpus: CorpusInfo, sees: str) -> None:

@@ -4,15 +4,15 @@ import logging
 import time
 from pathlib import Path
 
-from sentlab.pipeline.analysis.rows import SummaryRow
-from sentlab.pipeline.analysis.summary import Summary
-from sentlab.pipeline.plurals import counted
-from sentlab.pipeline.report.findings import findings
-from sentlab.pipeline.report.tables import markdown_text
-from sentlab.pipeline.report.wording import interval, mixture, trained_on, with_unit
-from sentlab.pipeline.storage import digest
-from sentlab.pipeline.studies.study import Row, Study, assignments
-from sentlab.pipeline.tracking.experiment import LACKS_FILE, NOTE, Experiment, MetricPoint, curve_points, with_corpus
+from ..analysis.rows import SummaryRow
+from ..analysis.summary import Summary
+from ..plurals import counted
+from ..report.findings import findings
+from ..report.tables import markdown_text
+from ..report.wording import interval, mixture, trained_on, with_unit
+from ..storage import digest
+from ..studies.study import Row, Study, assignments
+from .experiment import LACKS_FILE, NOTE, Experiment, MetricPoint, curve_points, with_corpus
 
 log = logging.getLogger(__name__)
 

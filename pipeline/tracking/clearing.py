@@ -5,10 +5,10 @@ from collections.abc import Collection
 from contextlib import closing
 from pathlib import Path
 
-from sentlab.pipeline.studies.results import PAGE
-from sentlab.pipeline.tracking.experiment import KEY, NOTE
-from sentlab.pipeline.training.outcome import PREDICTIONS
-from sentlab.pipeline.workspace import Workspace
+from ..studies.stored.results import PAGE
+from ..training.outcome import PREDICTIONS
+from ..workspace import Workspace
+from .experiment import KEY, NOTE
 
 
 def unused_files(workspace: Workspace, keys: Collection[str]) -> list[Path]:

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock
 
-from sentlab.pipeline.errors import SentlabError, without_credentials
-from sentlab.pipeline.storage import Json
-from sentlab.pipeline.studies.study import Study, as_text
-from sentlab.pipeline.tracking.own_database import prepare_database
-from sentlab.pipeline.workspace import Workspace
+from ..messages import SentlabError, without_credentials
+from ..storage import Json
+from ..studies.study import Study, as_text
+from ..workspace import Workspace
+from .own_database import prepare_database
 
 log = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
 
-from sentlab.pipeline.storage import atomic_file
-from sentlab.pipeline.workspace import sqlite_uri
+from ..storage import atomic_file
+from ..workspace import sqlite_uri
 
 _ARTIFACTS = "/.sentlab/artifacts/"
 
@@ -30,7 +30,7 @@ def _create(path: Path) -> None:
     import mlflow
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
-    from sentlab.pipeline.corpora.published.download import cache_folder
+    from ..catalog.download import cache_folder
 
     empty = cache_folder() / f"mlflow-{mlflow.__version__}-empty.db"
     if empty.exists():

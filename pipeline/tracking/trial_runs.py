@@ -6,23 +6,15 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import Self
 
-from sentlab.pipeline.storage import Json
-from sentlab.pipeline.studies.listener import Listener
-from sentlab.pipeline.studies.plan import Job
-from sentlab.pipeline.studies.store import TrialStore
-from sentlab.pipeline.studies.study import Study
-from sentlab.pipeline.tracking.experiment import (
-    LACKS_FILE,
-    NOTE,
-    Experiment,
-    MetricPoint,
-    curve_points,
-    warn_if_tracking_fails,
-    with_corpus,
-)
-from sentlab.pipeline.training.outcome import PREDICTIONS
-from sentlab.pipeline.training.scores import scores_on_test
-from sentlab.pipeline.workspace import Workspace
+from ..storage import Json
+from ..studies.listener import Listener
+from ..studies.plan import Job
+from ..studies.stored.store import TrialStore
+from ..studies.study import Study
+from ..training.outcome import PREDICTIONS
+from ..training.scores import scores_on_test
+from ..workspace import Workspace
+from .experiment import LACKS_FILE, NOTE, Experiment, MetricPoint, curve_points, warn_if_tracking_fails, with_corpus
 
 
 class TrialRuns(Listener):

@@ -1,16 +1,16 @@
 """Bring MLflow up to date with results folders: after a study, after an outage, or on a colleague's machine."""
 
-from sentlab.pipeline.analysis.summary import Summary, summarise
-from sentlab.pipeline.storage import digest, file_sha256, write_json, write_text
-from sentlab.pipeline.studies.journal import JournalEntry, entries
-from sentlab.pipeline.studies.plan import Job
-from sentlab.pipeline.studies.results import PAGE, Results
-from sentlab.pipeline.studies.store import TrialStore
-from sentlab.pipeline.tracking.arm_runs import log_arms, log_points, log_report
-from sentlab.pipeline.tracking.experiment import Experiment, warn_if_tracking_fails
-from sentlab.pipeline.tracking.trial_runs import TrialRuns
-from sentlab.pipeline.training.spec import TrialSpec
-from sentlab.pipeline.workspace import Workspace
+from ..analysis.summary import Summary, summarise
+from ..identity.spec import TrialSpec
+from ..storage import digest, file_sha256, write_json, write_text
+from ..studies.plan import Job
+from ..studies.stored.journal import JournalEntry, entries
+from ..studies.stored.results import PAGE, Results
+from ..studies.stored.store import TrialStore
+from ..workspace import Workspace
+from .arm_runs import log_arms, log_points, log_report
+from .experiment import Experiment, warn_if_tracking_fails
+from .trial_runs import TrialRuns
 
 
 def log_study(results: Results, workspace: Workspace, summary: Summary) -> None:

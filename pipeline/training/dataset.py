@@ -9,15 +9,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentlab.pipeline.corpora.corpus import PHRASES_ONLY, TRAIN, UNLABELLED, Corpus
-from sentlab.pipeline.corpora.trees import Tree
-from sentlab.pipeline.features.encoded import EncodedTexts
-from sentlab.pipeline.forms.base import TAGS
-from sentlab.pipeline.models.base import Unit
-from sentlab.pipeline.models.examples import Examples, Spellings, Trees
-from sentlab.pipeline.portable.text.sparse import ranges
-from sentlab.pipeline.storage import read_table
-from sentlab.pipeline.vectors.vocabulary import Vocabulary
+from ..corpora.corpus import PHRASES_ONLY, TRAIN, UNLABELLED, Corpus
+from ..corpora.trees import Tree
+from ..features.encoded import EncodedTexts
+from ..forms.base import TAGS
+from ..models.base import Unit
+from ..models.examples import Examples, Spellings, Trees
+from ..portable.text.sparse import ranges
+from ..storage import read_table
+from ..vectors.vocabulary import Vocabulary
 
 SHAPES = "shapes.arrow"
 

@@ -9,22 +9,22 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from sentlab.pipeline.corpora.corpus import DEV, TEST, UNLABELLED
-from sentlab.pipeline.corpora.splits import Split, counted_rows, split_rows
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.forms.base import SEQ2SEQ
-from sentlab.pipeline.forms.predictions import Predictions
-from sentlab.pipeline.metrics.metric import METRICS
-from sentlab.pipeline.models.base import Model, Task, Weights
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.registry import entry_for
-from sentlab.pipeline.storage import Json
-from sentlab.pipeline.training.dataset import Dataset
-from sentlab.pipeline.training.learning import Chance, is_still_rising
-from sentlab.pipeline.training.spec import TrialSpec
-from sentlab.pipeline.training.words.facts import word_facts
-from sentlab.pipeline.training.words.known import trial_words
-from sentlab.pipeline.vectors.matrix import WordVectors
+from ..corpora.corpus import DEV, TEST, UNLABELLED
+from ..corpora.splits import Split, counted_rows, split_rows
+from ..forms.base import SEQ2SEQ
+from ..forms.predictions import Predictions
+from ..identity.spec import TrialSpec
+from ..messages import SentlabError
+from ..metrics.metric import METRICS
+from ..models.base import Model, Task, Weights
+from ..models.examples import Examples
+from ..models.registry import entry_for
+from ..storage import Json
+from ..vectors.matrix import WordVectors
+from .dataset import Dataset
+from .learning import Chance, is_still_rising
+from .words.facts import word_facts
+from .words.trial_words import trial_words
 
 AT_CHANCE, CUT_SHORT = "at_chance", "cut_short"
 

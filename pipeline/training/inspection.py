@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from sentlab.pipeline.models.base import Model
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.randomness import stream
-from sentlab.pipeline.storage import Json
-from sentlab.pipeline.training.words.generation import continuation
-from sentlab.pipeline.vectors.matrix import WordVectors
+from ..models.base import Model
+from ..models.examples import Examples
+from ..randomness import stream
+from ..storage import Json
+from ..vectors.matrix import WordVectors
+from .words.generation import continuation
 
 _NEIGHBOURS, _FILTERS_PER_CLASS, _NGRAMS = 5, 3, 5
 _SAMPLES, _WORDS_IN_A_SAMPLE = 3, 25

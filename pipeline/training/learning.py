@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sentlab.pipeline.forms.base import Form
-from sentlab.pipeline.forms.label import OneLabel
-from sentlab.pipeline.metrics.metric import METRICS
+from ..forms.base import Form
+from ..metrics.metric import METRICS
+from ..tasks.label.form import OneLabel
 
 
 @dataclass(frozen=True)

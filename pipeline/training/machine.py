@@ -14,10 +14,10 @@ from pathlib import Path
 import scipy.linalg  # noqa: F401  (loads the BLAS that the kernels call, so that it too is limited)
 from threadpoolctl import OpenBLASController, ThreadpoolController
 
-from sentlab.pipeline.borrowing import borrowing, full_precision, one_torch_thread
-from sentlab.pipeline.interruptions import noting_signals
-from sentlab.pipeline.models.base import Model
-from sentlab.pipeline.storage import Json
+from ..borrowing import borrowing, full_precision, one_torch_thread
+from ..interruptions import noting_signals
+from ..models.base import Model
+from ..storage import Json
 
 # Libraries with threads of their own, which a model may import only once it trains.
 _IMPORTED_LATE = ("sklearn", "gensim", "transformers")

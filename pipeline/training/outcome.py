@@ -7,10 +7,10 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentlab.pipeline.forms.base import LABEL, Form, Scoring
-from sentlab.pipeline.forms.known import form_named
-from sentlab.pipeline.forms.predictions import Predictions
-from sentlab.pipeline.storage import Json, read_json, read_table
+from ..forms.base import LABEL, Form, Scoring
+from ..forms.known import form_named
+from ..forms.predictions import Predictions
+from ..storage import Json, read_json, read_table
 
 RECORD, MODEL = "trial.json", "model"
 TABLES = PREDICTIONS, NODES, PROBES = "predictions.arrow", "nodes.arrow", "probes.arrow"

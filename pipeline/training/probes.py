@@ -6,15 +6,15 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from sentlab.pipeline.corpora.constructions import NEUTRAL, contrasts, negation_pairs
-from sentlab.pipeline.corpora.corpus import UNLABELLED
-from sentlab.pipeline.corpora.trees import Tree
-from sentlab.pipeline.forms.base import LABEL
-from sentlab.pipeline.portable.text.tokens import treebank_tokens
-from sentlab.pipeline.randomness import stream
-from sentlab.pipeline.training.fit import Fit
-from sentlab.pipeline.training.outcome import BUT, NEGATED_NEGATIVE, NEGATED_POSITIVE, SHUFFLED
-from sentlab.pipeline.training.reading import Reader
+from ..corpora.constructions import NEUTRAL, contrasts, negation_pairs
+from ..corpora.corpus import UNLABELLED
+from ..corpora.trees import Tree
+from ..forms.base import LABEL
+from ..portable.text.tokens import treebank_tokens
+from ..randomness import stream
+from .fit import Fit
+from .outcome import BUT, NEGATED_NEGATIVE, NEGATED_POSITIVE, SHUFFLED
+from .reading import Reader
 
 # So that rounding is not taken for a rise.
 _RISE = 1e-6

@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from sentlab.pipeline.corpora.trees import Tree
-from sentlab.pipeline.forms.base import LM, SEQ2SEQ, TAGS
-from sentlab.pipeline.models.base import Model
-from sentlab.pipeline.models.examples import Examples, Spellings, Trees
-from sentlab.pipeline.vectors.written_words import END, UNKNOWN, Pieces
+from ..corpora.trees import Tree
+from ..forms.base import LM, SEQ2SEQ, TAGS
+from ..models.base import Model
+from ..models.examples import Examples, Spellings, Trees
+from ..vectors.written_words import END, UNKNOWN, Pieces
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,14 @@ import pyarrow as pa
 from safetensors import SafetensorError
 from safetensors.numpy import load, save_file
 
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.forms.base import LABEL, LM, SEQ2SEQ, TAGS
-from sentlab.pipeline.models.base import Model, Task
-from sentlab.pipeline.models.registry import entry_for
-from sentlab.pipeline.portable.text.hashing import HashedTerms
-from sentlab.pipeline.storage import DamagedFile, digest, read_json, read_table, write_json, write_table
-from sentlab.pipeline.user_folders.privacy import hide_from_git
-from sentlab.pipeline.vectors.matrix import WordVectors
+from ..forms.base import LABEL, LM, SEQ2SEQ, TAGS
+from ..messages import SentlabError
+from ..models.base import Model, Task
+from ..models.registry import entry_for
+from ..portable.text.hashing import HashedTerms
+from ..storage import DamagedFile, digest, read_json, read_table, write_json, write_table
+from ..user_folders.privacy import hide_from_git
+from ..vectors.matrix import WordVectors
 
 
 def can_hash_words(model: Model) -> bool:

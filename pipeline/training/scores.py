@@ -2,9 +2,9 @@
 
 import pyarrow as pa
 
-from sentlab.pipeline.corpora.corpus import TEST
-from sentlab.pipeline.metrics.scores import Score, node_accuracy
-from sentlab.pipeline.training.outcome import Outcome, Predictions
+from ..corpora.corpus import TEST
+from ..metrics.scores import Score, node_accuracy
+from .outcome import Outcome, Predictions
 
 
 def pooled_predictions(folds: list[Outcome]) -> Predictions:

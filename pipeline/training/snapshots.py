@@ -5,9 +5,9 @@ import json
 import numpy as np
 from safetensors.numpy import load, save
 
-from sentlab.pipeline.models.base import Weights
-from sentlab.pipeline.storage import FORMAT
-from sentlab.pipeline.training.fit import Fit
+from ..models.base import Weights
+from ..storage import FORMAT
+from .fit import Fit
 
 
 def take_snapshot(fit: Fit) -> bytes | None:

@@ -7,19 +7,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sentlab.pipeline.forms.base import LABEL, LM
-from sentlab.pipeline.models.registry import entry_for
-from sentlab.pipeline.storage import Json, read_files, write_files, write_json, write_table
-from sentlab.pipeline.training.dataset import Dataset
-from sentlab.pipeline.training.fit import Fit
-from sentlab.pipeline.training.machine import describe_machine, one_core
-from sentlab.pipeline.training.outcome import MODEL, NODES, PREDICTIONS, PROBES, RECORD
-from sentlab.pipeline.training.probes import run_probes
-from sentlab.pipeline.training.saving import save_model
-from sentlab.pipeline.training.snapshots import restore, take_snapshot
-from sentlab.pipeline.training.spec import TrialSpec
-from sentlab.pipeline.training.words.facts import language_facts
-from sentlab.pipeline.vectors.matrix import WordVectors
+from ..forms.base import LABEL, LM
+from ..identity.spec import TrialSpec
+from ..models.registry import entry_for
+from ..storage import Json, read_files, write_files, write_json, write_table
+from ..vectors.matrix import WordVectors
+from .dataset import Dataset
+from .fit import Fit
+from .machine import describe_machine, one_core
+from .outcome import MODEL, NODES, PREDICTIONS, PROBES, RECORD
+from .probes import run_probes
+from .saving import save_model
+from .snapshots import restore, take_snapshot
+from .words.facts import language_facts
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.storage import atomic_folder
-from sentlab.pipeline.user_folders.privacy import hide_from_git
+from ..messages import SentlabError
+from ..storage import atomic_folder
+from .privacy import hide_from_git
 
 EARLIER = "earlier"
 

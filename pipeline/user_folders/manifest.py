@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.storage import DamagedFile, file_sha256, read_json, write_json
+from ..messages import SentlabError
+from ..storage import DamagedFile, file_sha256, read_json, write_json
 
 MANIFEST = "sentlab-files.json"
 # A saved model has a manifest of its own, even inside a results folder, since it is copied and replaced alone.

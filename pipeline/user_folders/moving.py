@@ -13,10 +13,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.storage import DamagedFile, read_json, sync, write_json
-from sentlab.pipeline.user_folders.locks import folder_lock
-from sentlab.pipeline.user_folders.manifest import MODEL, is_inside, remove_empty_folders
+from ..messages import SentlabError
+from ..storage import DamagedFile, read_json, sync, write_json
+from .locks import folder_lock
+from .manifest import MODEL, is_inside, remove_empty_folders
 
 # It lies inside the user's folder, which is the one place that is sure to be on the same disk.
 WORK = ".sentlab.partial"

@@ -12,23 +12,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.storage import LEFTOVERS, file_sha256, give_usual_modes, sync_all, with_plain_disk_errors
-from sentlab.pipeline.user_folders.earlier import EARLIER, keep_beside, next_copy, size_on_disk
-from sentlab.pipeline.user_folders.locks import file_lock, is_still_at
-from sentlab.pipeline.user_folders.manifest import (
-    MANIFEST,
-    MODEL,
-    Checksums,
-    Layout,
-    checksums_of,
-    in_the_way,
-    own_files,
-    recorded,
-    write_manifest,
-)
-from sentlab.pipeline.user_folders.moving import UNFINISHED, WORK, holding, move_all, settle
-from sentlab.pipeline.user_folders.privacy import GITIGNORE, barred_from, hide_from_git, narrow
+from ..messages import SentlabError
+from ..storage import LEFTOVERS, file_sha256, give_usual_modes, sync_all, with_plain_disk_errors
+from .earlier import EARLIER, keep_beside, next_copy, size_on_disk
+from .locks import file_lock, is_still_at
+from .manifest import MANIFEST, MODEL, Checksums, Layout, checksums_of, in_the_way, own_files, recorded, write_manifest
+from .moving import UNFINISHED, WORK, holding, move_all, settle
+from .privacy import GITIGNORE, barred_from, hide_from_git, narrow
 
 log = logging.getLogger(__name__)
 

@@ -9,15 +9,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentlab.pipeline.corpora.corpus import PHRASES_ONLY, POOL, TRAIN, Corpus
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.storage import Json
-from sentlab.pipeline.vectors.matrix import WordVectors
-from sentlab.pipeline.vectors.sources import CORPUS, PUBLISHED, VectorSource
-from sentlab.pipeline.vectors.spacy_model import read_spacy
-from sentlab.pipeline.vectors.vector_file import read_vector_file
-from sentlab.pipeline.vectors.vocabulary import UNKNOWN, Vocabulary
-from sentlab.pipeline.vectors.word2vec import TextFile, Tokenise, train_word2vec
+from ..corpora.corpus import PHRASES_ONLY, POOL, TRAIN, Corpus
+from ..messages import SentlabError
+from ..storage import Json
+from .matrix import WordVectors
+from .sources import CORPUS, PUBLISHED, VectorSource
+from .spacy_model import read_spacy
+from .vector_file import read_vector_file
+from .vocabulary import UNKNOWN, Vocabulary
+from .word2vec import TextFile, Tokenise, train_word2vec
 
 log = logging.getLogger(__name__)
 

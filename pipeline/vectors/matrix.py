@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from sentlab.pipeline.storage import Json, atomic_folder, file_sha256, read_table, write_json, write_table
+from ..storage import Json, atomic_folder, file_sha256, read_table, write_json, write_table
 
 
 @dataclass(frozen=True)

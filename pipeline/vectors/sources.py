@@ -15,10 +15,10 @@ from pydantic import (
     model_validator,
 )
 
-from sentlab.pipeline.corpora.published.source import Source
-from sentlab.pipeline.errors import SentlabError, unknown
-from sentlab.pipeline.storage import digest
-from sentlab.pipeline.vectors.spacy_model import find_vocab
+from ..catalog.source import Source
+from ..messages import SentlabError, unknown
+from ..storage import digest
+from .spacy_model import find_vocab
 
 CORPUS, TEXT, SPACY = "corpus", "text:", "spacy:"
 TRAINING_SETTINGS = ("dim", "window", "epochs", "min_count")

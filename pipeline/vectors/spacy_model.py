@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sentlab.pipeline.errors import SentlabError
+from ..messages import SentlabError
 
 
 class SpacyVocab(NamedTuple):

@@ -19,7 +19,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from sentlab.pipeline.errors import SentlabError
+from ..messages import SentlabError
 
 BLOCK_BYTES = 1 << 20
 LONGEST_WORD_BYTES = 1 << 16

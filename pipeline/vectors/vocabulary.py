@@ -9,8 +9,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentlab.pipeline.corpora.corpus import Corpus
-from sentlab.pipeline.storage import read_table, write_table
+from ..corpora.corpus import Corpus
+from ..storage import read_table, write_table
 
 # Word 0. No token is empty, so it stands for padding and for words first met after training.
 UNKNOWN = ""

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.vectors.sources import VectorSource
-from sentlab.pipeline.vectors.vector_file import UNREADABLE
+from ..messages import SentlabError
+from .sources import VectorSource
+from .vector_file import UNREADABLE
 
 SEED = 1
 # gensim silently drops whatever follows in a sentence.

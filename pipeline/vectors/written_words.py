@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
-from sentlab.pipeline.portable.text.tokens import SPACE_MARK, is_spelt_out, marked_chunks
+from ..portable.text.tokens import SPACE_MARK, is_spelt_out, marked_chunks
 
 PADDING, UNKNOWN, END = range(3)
 # END also stands before a sentence's first word.

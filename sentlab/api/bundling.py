@@ -10,20 +10,20 @@ import numpy as np
 from sentlab.api.fitting import FitResult
 from sentlab.api.trained_rows import study_of, training_rows
 from sentlab.pipeline.analysis.arms import own_arms
-from sentlab.pipeline.corpora.own.columns import Wanted
-from sentlab.pipeline.corpora.own.records import Record
-from sentlab.pipeline.corpora.own.tasks.for_models import read_to_score
-from sentlab.pipeline.errors import SentlabError, unknown
+from sentlab.pipeline.bundling.checking import FEWEST_ROWS, Cost, Match, Trial, on_held_out_rows, on_new_rows
+from sentlab.pipeline.bundling.folder import BUNDLE, write_bundle
+from sentlab.pipeline.bundling.parts import require_bundlable
 from sentlab.pipeline.forms.base import TAGS
 from sentlab.pipeline.forms.predictions import Predictions
+from sentlab.pipeline.messages import SentlabError, unknown
 from sentlab.pipeline.plurals import counted
 from sentlab.pipeline.randomness import stream
-from sentlab.pipeline.serving.bundling.checking import FEWEST_ROWS, Cost, Match, Trial, on_held_out_rows, on_new_rows
-from sentlab.pipeline.serving.bundling.folder import BUNDLE, write_bundle
-from sentlab.pipeline.serving.bundling.parts import require_bundlable
-from sentlab.pipeline.serving.classifier import Classifier, load
-from sentlab.pipeline.serving.folder import PLUGIN, find_model
-from sentlab.pipeline.serving.other_forms import Tagger
+from sentlab.pipeline.saved_models.classifier import Classifier, load
+from sentlab.pipeline.saved_models.folder import PLUGIN, find_model
+from sentlab.pipeline.saved_models.other_forms import Tagger
+from sentlab.pipeline.user_files.columns import Wanted
+from sentlab.pipeline.user_files.for_models import read_to_score
+from sentlab.pipeline.user_files.records import Record
 from sentlab.pipeline.user_folders.writing import check_folder, rewriting
 
 log = logging.getLogger(__name__)

@@ -16,7 +16,7 @@ from pydantic import BaseModel, Field
 
 from sentlab.pipeline.checking import checked
 from sentlab.pipeline.environment import restoring_variables
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.runners.request import Request, requested
 from sentlab.pipeline.studies.grid import AUTO, seed_range
 from sentlab.pipeline.tracking.experiment import QUIETENED_LOGGERS

@@ -10,19 +10,19 @@ from rich.console import Console
 
 from sentlab.api.calls import python_call
 from sentlab.api.frames import Column, as_files
-from sentlab.pipeline.analysis.records import Record
-from sentlab.pipeline.corpora.own.audit import describe
-from sentlab.pipeline.corpora.own.columns import SEPARATOR
-from sentlab.pipeline.corpora.own.files import FRAME, OwnFiles
-from sentlab.pipeline.corpora.own.reading import read_own
-from sentlab.pipeline.corpora.own.tasks.word_tables import A_WORD_A_ROW
+from sentlab.pipeline.analysis.typed import Record
 from sentlab.pipeline.corpora.splittable import check_splits, usual_seeds
-from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.forms.base import LABEL, LM, MULTI_LABEL, SEQ2SEQ, TAGS
+from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.plurals import counted
 from sentlab.pipeline.report.text import as_string, new_table
 from sentlab.pipeline.report.wording import printable
 from sentlab.pipeline.storage import Json
+from sentlab.pipeline.tasks.tags.reading.word_tables import A_WORD_A_ROW
+from sentlab.pipeline.user_files.audit import describe
+from sentlab.pipeline.user_files.columns import SEPARATOR
+from sentlab.pipeline.user_files.files import FRAME, OwnFiles
+from sentlab.pipeline.user_files.reading import read_own
 
 _LABELS_SHOWN, _TOKENS_SHOWN, _CHARACTERS_SHOWN = 30, 20, 120
 _TASKS = {

@@ -13,12 +13,12 @@ from sentlab.pipeline.analysis.arms import TrainedArm, arms_on, find_arm
 from sentlab.pipeline.analysis.attribution import Attribution, attribute
 from sentlab.pipeline.analysis.comparison import Judgement, Matchup, what_would_settle
 from sentlab.pipeline.analysis.differences import Difference, differences, warnings
-from sentlab.pipeline.corpora.own.together.grouping import linked
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.report.verdict import attribution_sentences, interaction_sentences, verdict
 from sentlab.pipeline.report.wording import METRICS, p_text, signed, signed_interval
 from sentlab.pipeline.storage import Json
-from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.stored.results import Results
+from sentlab.pipeline.user_files.together.grouping import linked
 from sentlab.pipeline.workspace import Workspace
 
 

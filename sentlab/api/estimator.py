@@ -13,30 +13,30 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from sentlab.api import calls
-from sentlab.api.automatic.choices import Choices
-from sentlab.api.automatic.planning import design_fit
 from sentlab.api.calls import AnyPath, Names, Plugins
 from sentlab.api.exporting import classifier_of
 from sentlab.api.fitting import choices_of
 from sentlab.api.frames import as_files
-from sentlab.api.retraining import epoch_weight_and_rule, first_job, train_for
 from sentlab.pipeline.analysis.arms import best_on_dev, own_arms
-from sentlab.pipeline.corpora.own.files import OwnFiles
-from sentlab.pipeline.corpora.own.labelled import are_read_as_written
-from sentlab.pipeline.corpora.published.catalog import recipe_for
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.catalog.recipes import recipe_for
+from sentlab.pipeline.fitting.choices import Choices
+from sentlab.pipeline.fitting.planning import design_fit
+from sentlab.pipeline.fitting.retraining import epoch_weight_and_rule, first_job, train_for
 from sentlab.pipeline.forms.base import LABEL
+from sentlab.pipeline.identity.spec import TrialSpec
+from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.models.plugins import load_plugins
 from sentlab.pipeline.parsing.shapes import PARSED
 from sentlab.pipeline.portable.pooling import standings
 from sentlab.pipeline.runners.sweep import require_every_trial, train
-from sentlab.pipeline.serving.classifier import Classifier, load
-from sentlab.pipeline.serving.packing import as_classifier, calibrated, with_rule
-from sentlab.pipeline.studies.datasets import Datasets
-from sentlab.pipeline.studies.parsers import parser_for
-from sentlab.pipeline.studies.preparation import prepare
-from sentlab.pipeline.studies.results import Results
-from sentlab.pipeline.training.spec import TrialSpec
+from sentlab.pipeline.saved_models.classifier import Classifier, load
+from sentlab.pipeline.saved_models.packing import as_classifier, calibrated, with_rule
+from sentlab.pipeline.studies.preparing.datasets import Datasets
+from sentlab.pipeline.studies.preparing.parsers import parser_for
+from sentlab.pipeline.studies.preparing.preparation import prepare
+from sentlab.pipeline.studies.stored.results import Results
+from sentlab.pipeline.user_files.files import OwnFiles
+from sentlab.pipeline.user_files.labelled import are_read_as_written
 from sentlab.pipeline.workspace import Workspace
 
 _SETTING = "settings__"

@@ -7,25 +7,25 @@ from pathlib import Path
 
 from sentlab.api.calls import Plugins, plugin_paths
 from sentlab.api.fitted_folder import add_its_corpus, home_of, with_arm
-from sentlab.api.retraining import job_of, train_for
 from sentlab.pipeline.analysis.arms import OwnArm, TrainedArm, find_arm
 from sentlab.pipeline.analysis.intervals import Estimate
 from sentlab.pipeline.corpora.corpus import DEV
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.fitting.retraining import job_of, train_for
+from sentlab.pipeline.identity.code_hash import is_same_code
+from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.metrics.metric import METRICS
 from sentlab.pipeline.models.plugins import lives_in_the_program, load_plugins
 from sentlab.pipeline.models.registry import entry_for
 from sentlab.pipeline.parsing.shapes import GOLD, PARSED
-from sentlab.pipeline.serving.classifier import Classifier, load
-from sentlab.pipeline.serving.folder import SAVED_MODEL
-from sentlab.pipeline.serving.packing import as_classifier, calibrated, ensemble_of, with_rule
+from sentlab.pipeline.saved_models.classifier import Classifier, load
+from sentlab.pipeline.saved_models.folder import SAVED_MODEL
+from sentlab.pipeline.saved_models.packing import as_classifier, calibrated, ensemble_of, with_rule
 from sentlab.pipeline.storage import Json
-from sentlab.pipeline.studies.datasets import Datasets
 from sentlab.pipeline.studies.grid import add_corpora
-from sentlab.pipeline.studies.parsers import parser_for
-from sentlab.pipeline.studies.results import Results
-from sentlab.pipeline.studies.store import TrialStore
-from sentlab.pipeline.training.code import is_same_code
+from sentlab.pipeline.studies.preparing.datasets import Datasets
+from sentlab.pipeline.studies.preparing.parsers import parser_for
+from sentlab.pipeline.studies.stored.results import Results
+from sentlab.pipeline.studies.stored.store import TrialStore
 from sentlab.pipeline.training.machine import keeping_random_state, one_core
 from sentlab.pipeline.training.outcome import MODEL
 from sentlab.pipeline.training.saving import load_model

@@ -3,15 +3,15 @@
 import logging
 
 from sentlab.api.calls import request_for
-from sentlab.pipeline.corpora.own.files import OwnFiles
-from sentlab.pipeline.corpora.own.together.spare import NONE
-from sentlab.pipeline.corpora.published.catalog import add_corpus
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.catalog.recipes import add_corpus
 from sentlab.pipeline.forms.base import LABEL
+from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.storage import digest, read_json, write_json
 from sentlab.pipeline.studies.arms import Overrides
-from sentlab.pipeline.studies.journal import one_sweep_at_a_time
-from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.stored.journal import one_sweep_at_a_time
+from sentlab.pipeline.studies.stored.results import Results
+from sentlab.pipeline.user_files.files import OwnFiles
+from sentlab.pipeline.user_files.together.spare import NONE
 from sentlab.pipeline.user_folders.manifest import MANIFEST
 from sentlab.pipeline.user_folders.writing import EARLIER
 from sentlab.pipeline.workspace import Workspace
@@ -74,10 +74,10 @@ def with_arm(results: Results, name: str, workspace: Workspace | None = None) ->
     if results.info(fitted["corpus"]).task != LABEL:
         return results
     # These take seconds to import, which most comparisons can do without.
-    from sentlab.api.automatic.choices import Choices
-    from sentlab.api.automatic.planning import design_fit
+    from sentlab.pipeline.fitting.choices import Choices
+    from sentlab.pipeline.fitting.planning import design_fit
     from sentlab.pipeline.runners.sweep import require_every_trial, train
-    from sentlab.pipeline.studies.preparation import prepare
+    from sentlab.pipeline.studies.preparing.preparation import prepare
 
     log.info("%s was left out of this fit to save time, so it is trained now", name)
     workspace = workspace or home_of(results)

@@ -11,10 +11,6 @@ from time import perf_counter
 from typing import Any
 
 from sentlab.api import calls
-from sentlab.api.automatic.assessing import assess
-from sentlab.api.automatic.choices import Choices
-from sentlab.api.automatic.expecting import Expectation
-from sentlab.api.automatic.planning import FitDesign, design_fit
 from sentlab.api.calls import AnyPath, Changes, Names, Plugins
 from sentlab.api.exporting import classifier_of, log_saved, write_and_load
 from sentlab.api.fitted_folder import note_files
@@ -24,26 +20,30 @@ from sentlab.api.tuning import check_out, train_into
 from sentlab.pipeline.analysis.arms import best_on_dev, own_arms
 from sentlab.pipeline.analysis.assessment import Assessment
 from sentlab.pipeline.analysis.rows import SummaryRow
-from sentlab.pipeline.corpora.own.files import OwnFiles
-from sentlab.pipeline.corpora.own.records import Record
-from sentlab.pipeline.corpora.published.catalog import recipe_for
-from sentlab.pipeline.errors import SentlabError, unknown
+from sentlab.pipeline.catalog.recipes import recipe_for
+from sentlab.pipeline.fitting.assessing import assess
+from sentlab.pipeline.fitting.choices import Choices
+from sentlab.pipeline.fitting.expecting import Expectation
+from sentlab.pipeline.fitting.planning import FitDesign, design_fit
+from sentlab.pipeline.messages import SentlabError, unknown
 from sentlab.pipeline.metrics.metric import METRICS
 from sentlab.pipeline.models.plugins import load_plugins
 from sentlab.pipeline.report.files import draft_report
 from sentlab.pipeline.report.wording import points
 from sentlab.pipeline.runners.request import Request
 from sentlab.pipeline.runners.sweep import require_every_trial
-from sentlab.pipeline.serving.classifier import Classifier
-from sentlab.pipeline.serving.folder import SAVED_MODEL
+from sentlab.pipeline.saved_models.classifier import Classifier
+from sentlab.pipeline.saved_models.folder import SAVED_MODEL
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.studies.arms import Overrides
-from sentlab.pipeline.studies.datasets import Datasets
-from sentlab.pipeline.studies.journal import one_sweep_at_a_time
-from sentlab.pipeline.studies.layouts import RESULTS
-from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.preparing.datasets import Datasets
+from sentlab.pipeline.studies.stored.journal import one_sweep_at_a_time
+from sentlab.pipeline.studies.stored.layouts import RESULTS
+from sentlab.pipeline.studies.stored.results import Results
 from sentlab.pipeline.studies.study import Dropped
 from sentlab.pipeline.tracking.view import log_study
+from sentlab.pipeline.user_files.files import OwnFiles
+from sentlab.pipeline.user_files.records import Record
 from sentlab.pipeline.user_folders.manifest import MODEL
 from sentlab.pipeline.user_folders.privacy import as_private_as
 from sentlab.pipeline.user_folders.writing import rewriting

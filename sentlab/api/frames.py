@@ -14,12 +14,12 @@ import pyarrow as pa
 
 from sentlab.pipeline.checking import checked
 from sentlab.pipeline.corpora.corpus import POOL, TEST
-from sentlab.pipeline.corpora.own.files import FRAME, OwnFiles, title_of
-from sentlab.pipeline.corpora.own.reading import OwnCorpus, read_own
-from sentlab.pipeline.corpora.own.together.dates import UnclearDates, date_columns
-from sentlab.pipeline.corpora.own.together.spare import spare_columns, spare_places
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.storage import Json, atomic_file, digest
+from sentlab.pipeline.user_files.files import FRAME, OwnFiles, title_of
+from sentlab.pipeline.user_files.reading import OwnCorpus, read_own
+from sentlab.pipeline.user_files.together.dates import UnclearDates, date_columns
+from sentlab.pipeline.user_files.together.spare import spare_columns, spare_places
 
 Column = str | int | None
 

@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING
 
 from sentlab.api.calls import python_call
+from sentlab.pipeline.catalog.download import locate
+from sentlab.pipeline.catalog.recipes import CORPORA
 from sentlab.pipeline.corpora.corpus import DEV, POOL, TEST, TRAIN
-from sentlab.pipeline.corpora.published.catalog import CORPORA
-from sentlab.pipeline.corpora.published.download import locate
-from sentlab.pipeline.errors import SentlabError, unknown
 from sentlab.pipeline.forms.base import LM, MULTI_LABEL, PAIRS, SEQ2SEQ, TAGS
+from sentlab.pipeline.messages import SentlabError, unknown
 from sentlab.pipeline.workspace import Workspace
 
 if TYPE_CHECKING:

@@ -12,15 +12,15 @@ from sentlab.api.comparing import Comparison, compare
 from sentlab.api.fitted_folder import with_arm
 from sentlab.pipeline.analysis.arms import OwnArm, find_arm
 from sentlab.pipeline.analysis.summary import Summary, summarise
-from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.forms.base import LABEL, LM
+from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.report.findings import findings
 from sentlab.pipeline.report.main_table import NUMERIC_COLUMNS, main_table, notes
 from sentlab.pipeline.report.tables import table_record
 from sentlab.pipeline.report.text import as_string, show_summary
 from sentlab.pipeline.report.wording import corpus_title
-from sentlab.pipeline.studies.layouts import PAGE_ALONE
-from sentlab.pipeline.studies.results import PAGE, Results
+from sentlab.pipeline.studies.stored.layouts import PAGE_ALONE
+from sentlab.pipeline.studies.stored.results import PAGE, Results
 from sentlab.pipeline.user_folders.moving import holding
 from sentlab.pipeline.user_folders.writing import rewriting
 from sentlab.pipeline.workspace import Workspace
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
-    from sentlab.pipeline.serving.classifier import Classifier
+    from sentlab.pipeline.saved_models.classifier import Classifier
 
 _CELL = "padding: 0.2em 0.6em; white-space: nowrap; text-align:"
 

@@ -5,14 +5,14 @@ import pyarrow as pa
 
 from sentlab.api.fitted_folder import FIT, home_of
 from sentlab.pipeline.corpora.corpus import DEV, TRAIN, Corpus
-from sentlab.pipeline.corpora.own.labelled import LabelledFile
-from sentlab.pipeline.corpora.own.records import Record
-from sentlab.pipeline.corpora.own.together.grouping import repeats_any
 from sentlab.pipeline.forms.base import LABEL, MULTI_LABEL, Form
+from sentlab.pipeline.saved_models.classifier import Classifier
 from sentlab.pipeline.seals import is_intact
-from sentlab.pipeline.serving.classifier import Classifier
 from sentlab.pipeline.storage import read_json
-from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.stored.results import Results
+from sentlab.pipeline.user_files.labelled import LabelledFile
+from sentlab.pipeline.user_files.records import Record
+from sentlab.pipeline.user_files.together.grouping import repeats_any
 from sentlab.pipeline.user_folders.manifest import MODEL
 
 

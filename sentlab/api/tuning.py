@@ -12,8 +12,8 @@ from sentlab.api import calls
 from sentlab.api.calls import AnyPath, Changes, Names, Plugins
 from sentlab.api.fitted_folder import describes_a_fit
 from sentlab.api.study_result import StudyResult
-from sentlab.pipeline.corpora.published.catalog import recipe_for
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.catalog.recipes import recipe_for
+from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.models.plugins import load_plugins
 from sentlab.pipeline.report.files import draft_report
 from sentlab.pipeline.runners.request import Request
@@ -21,10 +21,10 @@ from sentlab.pipeline.runners.sweep import require_every_trial, train
 from sentlab.pipeline.studies.arms import Overrides
 from sentlab.pipeline.studies.design import Design, design_study, remembered_design
 from sentlab.pipeline.studies.grid import checked_grid, load_grid
-from sentlab.pipeline.studies.journal import one_sweep_at_a_time
-from sentlab.pipeline.studies.layouts import STUDY
-from sentlab.pipeline.studies.preparation import prepare, warn_of_problems
-from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.preparing.preparation import prepare, warn_of_problems
+from sentlab.pipeline.studies.stored.journal import one_sweep_at_a_time
+from sentlab.pipeline.studies.stored.layouts import STUDY
+from sentlab.pipeline.studies.stored.results import Results
 from sentlab.pipeline.studies.study import Study
 from sentlab.pipeline.tracking.view import log_study
 from sentlab.pipeline.user_folders.manifest import MANIFEST, MODEL, Layout

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from sentlab.commands.log_display import LogDisplay
-from sentlab.pipeline.errors import SentlabError, without_credentials
 from sentlab.pipeline.interruptions import is_interruption, noting_signals, stop_if_interrupted
+from sentlab.pipeline.messages import SentlabError, without_credentials
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import pytest
 from sentlab.pipeline.analysis.assessment import Assessment, Growth, Mistake, trials_hash
 from sentlab.pipeline.report.advice import advised_threshold, from_near_the_span, headline, more_labels, next_steps
 from sentlab.pipeline.report.files import write_report
-from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.stored.results import Results
 from tests.programs import ROOT, browser_page
 
 MARKUP = "<img src=x>"

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from scipy.special import expit, ndtr
 
-from sentlab.api.automatic.encoders import LEAD_NEEDED
 from sentlab.pipeline.analysis.choosing.blending import Blend
 from sentlab.pipeline.analysis.choosing.held_out import HeldOut
 from sentlab.pipeline.analysis.choosing.procedure import chosen_without_its_rows
 from sentlab.pipeline.analysis.intervals import Estimate
+from sentlab.pipeline.fitting.encoders import LEAD_NEEDED
 from sentlab.pipeline.forms.predictions import Predictions
 from sentlab.pipeline.metrics.calibration import calibration_error
 from sentlab.pipeline.metrics.scores import accuracy

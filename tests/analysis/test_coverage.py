@@ -18,7 +18,7 @@ from sentlab.pipeline.analysis.diagnosing.rates import per_class
 from sentlab.pipeline.analysis.intervals import Estimate
 from sentlab.pipeline.forms.known import form_named
 from sentlab.pipeline.metrics.scores import Score, accuracy, macro_f1
-from sentlab.pipeline.serving.scoring import judge
+from sentlab.pipeline.saved_models.scoring import judge
 
 EARLIER_WIDTHS = json.loads(Path(__file__).with_name("widths_of_0_2.json").read_text())
 CASES = [(name, size) for name, (_, sizes) in SIMULATED.items() for size in sizes]

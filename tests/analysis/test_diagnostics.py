@@ -8,7 +8,7 @@ from sentlab.pipeline.analysis.rows import _mean_curve
 from sentlab.pipeline.analysis.selection import overstatements
 from sentlab.pipeline.metrics.scores import Score
 from sentlab.pipeline.report.verdict import verdict
-from sentlab.pipeline.studies.results import Choice
+from sentlab.pipeline.studies.stored.results import Choice
 
 
 def test_many_classes_give_the_commonest_confusions_instead_of_a_matrix():

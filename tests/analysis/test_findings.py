@@ -2,9 +2,9 @@ import pytest
 
 from sentlab.pipeline.analysis.attribution import Attribution, Interaction, Share
 from sentlab.pipeline.analysis.comparison import Pair, Standing
-from sentlab.pipeline.analysis.records import Interval
 from sentlab.pipeline.analysis.rows import PublishedScores, SummaryRow
 from sentlab.pipeline.analysis.summary import Summary
+from sentlab.pipeline.analysis.typed import Interval
 from sentlab.pipeline.report.findings import findings
 from sentlab.pipeline.report.main_table import main_table, notes
 from sentlab.pipeline.report.verdict import interaction_sentences

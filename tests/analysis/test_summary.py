@@ -7,10 +7,10 @@ import pytest
 from pydantic import ValidationError
 
 from sentlab.pipeline.analysis.summary import Summary, summarise
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.report.files import write_report
 from sentlab.pipeline.storage import read_json, write_json
-from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.stored.results import Results
 from tests.programs import ROOT
 
 STORED = ROOT / "tests/format_1/results"

@@ -8,7 +8,7 @@ import sacrebleu
 
 import sentlab
 from sentlab.pipeline.analysis.arms import find_arm
-from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.stored.results import Results
 from tests.programs import call
 
 DESIGN = {"model": "nb", "name": "smoothed", "factors": {"alpha": {"little": {"alpha": 1}, "much": {"alpha": 1e6}}}}

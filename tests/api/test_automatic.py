@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 
 import sentlab
-from sentlab.api.automatic.refitting import gain_from_doubling
-from sentlab.api.automatic.suspects import count_suspects
+from sentlab.pipeline.fitting.refitting import gain_from_doubling
+from sentlab.pipeline.fitting.suspects import count_suspects
 from sentlab.pipeline.forms.predictions import Predictions
-from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.stored.results import Results
 from tests.builders import reviews, tiny_sentence_encoder
 from tests.programs import call, run
 

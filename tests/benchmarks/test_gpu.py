@@ -8,7 +8,7 @@ import torch
 from benchmarks import gpu
 from benchmarks.gpu import agreement
 from benchmarks.gpu.trials import Trials
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.training.machine import one_core
 from tests.builders import tiny_sentence_encoder
 

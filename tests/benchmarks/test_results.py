@@ -6,11 +6,11 @@ from benchmarks.results import tables
 from benchmarks.results.claims import CLAIMS, FAILS, HOLDS, NOISE, SMALLER, Claim, Gap, gaps
 from benchmarks.results.pages import pages
 from benchmarks.results.studies import SUMMARIES, KeptPair, KeptRow, KeptSummary, keep, load_summaries
-from sentlab.pipeline.analysis.records import Interval
 from sentlab.pipeline.analysis.rows import PublishedScores
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.analysis.typed import Interval
+from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.storage import read_json
-from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.stored.results import Results
 from tests.programs import ROOT
 
 

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import sentlab
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.serving.pyfunc import _load_pyfunc
+from sentlab.pipeline.messages import SentlabError
+from sentlab.pipeline.saved_models.pyfunc import _load_pyfunc
 from tests.builders import reviews
 from tests.programs import call
 

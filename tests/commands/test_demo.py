@@ -1,5 +1,5 @@
 import sentlab
-from sentlab.commands.demo import print_demo
+from sentlab.commands.studies.demo import print_demo
 
 
 def demo_of(arms, capsys):

@@ -14,7 +14,7 @@ import requests
 import sentlab
 from sentlab.pipeline.analysis.arms import find_arm
 from sentlab.pipeline.analysis.diagnostics import diagnose
-from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.stored.results import Results
 from tests.programs import call, command, environment, mlflow_runs, rows_by_arm, run, set_params, wait_for
 
 GOOD, BAD = "=好 <i>", "差"

@@ -15,11 +15,11 @@ from sentlab.pipeline.analysis.arms import find_arm
 from sentlab.pipeline.analysis.diagnostics import diagnose, negation_example
 from sentlab.pipeline.analysis.imported import import_arm
 from sentlab.pipeline.analysis.summary import Summary
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.report.files import write_report
 from sentlab.pipeline.report.main_table import main_table
 from sentlab.pipeline.storage import read_json, read_table, write_json, write_table
-from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.stored.results import Results
 from tests.programs import browser_page, call, mlflow_client, mlflow_runs, rows_by_arm
 
 HOSTILE = '=1+1<img src=x onerror="document.title=1">&_%$x^2$|'

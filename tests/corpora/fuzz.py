@@ -10,12 +10,12 @@ import traceback
 from pathlib import Path
 from tempfile import mkdtemp
 
-from sentlab.pipeline.corpora.own.audit import describe
-from sentlab.pipeline.corpora.own.columns import Wanted
-from sentlab.pipeline.corpora.own.files import OwnFiles
-from sentlab.pipeline.corpora.own.reading import read_own
-from sentlab.pipeline.corpora.own.records import read_records
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.messages import SentlabError
+from sentlab.pipeline.user_files.audit import describe
+from sentlab.pipeline.user_files.columns import Wanted
+from sentlab.pipeline.user_files.files import OwnFiles
+from sentlab.pipeline.user_files.reading import read_own
+from sentlab.pipeline.user_files.records import read_records
 
 PIECES = [
     *(bytes([mark]) for mark in b",;|\t\"'\n\r()[]{}:\\ \0\xe9\xff"),

@@ -3,8 +3,8 @@
 import json
 
 from sentlab.api.checking import check_files
-from sentlab.pipeline.corpora.own.files import OwnFiles
-from sentlab.pipeline.corpora.own.reading import read_own
+from sentlab.pipeline.user_files.files import OwnFiles
+from sentlab.pipeline.user_files.reading import read_own
 
 
 def written(path, content):

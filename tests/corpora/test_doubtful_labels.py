@@ -3,11 +3,11 @@
 import pandas as pd
 import pytest
 
-from sentlab.pipeline.corpora.own.columns import Wanted
-from sentlab.pipeline.corpora.own.labelled import read_labelled
-from sentlab.pipeline.corpora.own.labels import alike
-from sentlab.pipeline.corpora.own.tasks.for_models import read_to_score
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.messages import SentlabError
+from sentlab.pipeline.user_files.columns import Wanted
+from sentlab.pipeline.user_files.for_models import read_to_score
+from sentlab.pipeline.user_files.labelled import read_labelled
+from sentlab.pipeline.user_files.labels import alike
 from tests.corpora.own_samples import problems, read, written
 
 ROWS = 60

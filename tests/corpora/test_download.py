@@ -10,10 +10,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from sentlab.commands.program import as_a_command
-from sentlab.pipeline.corpora.published import download
-from sentlab.pipeline.corpora.published.download import locate
-from sentlab.pipeline.corpora.published.source import Source
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.catalog import download
+from sentlab.pipeline.catalog.download import locate
+from sentlab.pipeline.catalog.source import Source
+from sentlab.pipeline.messages import SentlabError
 
 CONTENT = b"a fine film\n" * 20_000
 SHA256 = hashlib.sha256(CONTENT).hexdigest()

@@ -10,12 +10,12 @@ import pyarrow.parquet
 import pytest
 from openpyxl.styles import Font
 
-from sentlab.pipeline.corpora.own.accounting import file_problems, line_counts, reading_problems
-from sentlab.pipeline.corpora.own.columns import Wanted
-from sentlab.pipeline.corpora.own.labelled import read_labelled
-from sentlab.pipeline.corpora.own.sizes import MOST_LINES
-from sentlab.pipeline.corpora.own.tasks.for_models import read_to_predict
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.messages import SentlabError
+from sentlab.pipeline.user_files.accounting import file_problems, line_counts, reading_problems
+from sentlab.pipeline.user_files.columns import Wanted
+from sentlab.pipeline.user_files.for_models import read_to_predict
+from sentlab.pipeline.user_files.formats.sizes import MOST_LINES
+from sentlab.pipeline.user_files.labelled import read_labelled
 from tests.corpora.own_samples import written
 
 TEXTS = {

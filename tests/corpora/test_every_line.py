@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 
 import sentlab
-from sentlab.pipeline.corpora.own.accounting import line_counts
-from sentlab.pipeline.corpora.own.columns import Wanted
-from sentlab.pipeline.corpora.own.header import GUESSED_HEADER
-from sentlab.pipeline.corpora.own.labelled import read_labelled
-from sentlab.pipeline.corpora.own.records import read_records
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.messages import SentlabError
+from sentlab.pipeline.user_files.accounting import line_counts
+from sentlab.pipeline.user_files.columns import Wanted
+from sentlab.pipeline.user_files.formats.header import GUESSED_HEADER
+from sentlab.pipeline.user_files.labelled import read_labelled
+from sentlab.pipeline.user_files.records import read_records
 from tests.corpora.fuzz import check_one, mutated, samples
 from tests.corpora.random_tables import random_table
 

@@ -11,9 +11,9 @@ import pyarrow.parquet
 import pytest
 
 import sentlab
-from sentlab.pipeline.corpora.own.columns import Wanted
-from sentlab.pipeline.corpora.own.labelled import read_labelled
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.messages import SentlabError
+from sentlab.pipeline.user_files.columns import Wanted
+from sentlab.pipeline.user_files.labelled import read_labelled
 
 ROWS = [(f"the kettle is number {n}", "ab"[n % 2]) for n in range(12)]
 FRAME = pd.DataFrame(ROWS, columns=["text", "label"])

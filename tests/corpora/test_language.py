@@ -1,6 +1,6 @@
 import pytest
 
-from sentlab.pipeline.corpora.own.language import is_english
+from sentlab.pipeline.user_files.language import is_english
 
 ENGLISH = ["Where is my card?", "lol no way", "The café was closed", "refund", "I can't log in 😩"]
 OTHERS = {

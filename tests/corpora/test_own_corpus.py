@@ -5,12 +5,12 @@ import csv
 import numpy as np
 import pytest
 
-from sentlab.pipeline.corpora.own.audit import describe
-from sentlab.pipeline.corpora.own.files import OwnFiles
-from sentlab.pipeline.corpora.own.reading import read_own
 from sentlab.pipeline.corpora.splits import split_rows
 from sentlab.pipeline.corpora.splittable import check_splits
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.messages import SentlabError
+from sentlab.pipeline.user_files.audit import describe
+from sentlab.pipeline.user_files.files import OwnFiles
+from sentlab.pipeline.user_files.reading import read_own
 
 
 def table(path, rows, header=("text", "label")):

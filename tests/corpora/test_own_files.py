@@ -11,11 +11,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sentlab.pipeline.corpora.own.columns import Wanted
-from sentlab.pipeline.corpora.own.labelled import read_labelled
-from sentlab.pipeline.corpora.own.records import read_records
-from sentlab.pipeline.corpora.published.catalog import recipe_for
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.catalog.recipes import recipe_for
+from sentlab.pipeline.messages import SentlabError
+from sentlab.pipeline.user_files.columns import Wanted
+from sentlab.pipeline.user_files.labelled import read_labelled
+from sentlab.pipeline.user_files.records import read_records
 
 ROWS = [
     ("A naïve café, and proud of it", "Très bon"),

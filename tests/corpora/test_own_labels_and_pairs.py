@@ -4,11 +4,11 @@ import pandas as pd
 import pytest
 
 import sentlab
-from sentlab.pipeline.corpora.own.columns import Wanted
-from sentlab.pipeline.corpora.own.files import OwnFiles
-from sentlab.pipeline.corpora.own.reading import read_own
-from sentlab.pipeline.corpora.own.tasks.for_models import read_to_predict, read_to_score, typed_pairs
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.messages import SentlabError
+from sentlab.pipeline.user_files.columns import Wanted
+from sentlab.pipeline.user_files.files import OwnFiles
+from sentlab.pipeline.user_files.for_models import read_to_predict, read_to_score, typed_pairs
+from sentlab.pipeline.user_files.reading import read_own
 from tests.corpora.own_samples import problems, read, written
 
 LABELS = [["bill"], ["late"], ["bill", "late"], []] * 3

@@ -9,11 +9,11 @@ import pyarrow.parquet
 import pytest
 
 import sentlab
-from sentlab.pipeline.corpora.own.columns import Wanted
-from sentlab.pipeline.corpora.own.files import OwnFiles
-from sentlab.pipeline.corpora.own.reading import read_own
-from sentlab.pipeline.corpora.own.tasks.for_models import read_to_predict, read_to_score
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.messages import SentlabError
+from sentlab.pipeline.user_files.columns import Wanted
+from sentlab.pipeline.user_files.files import OwnFiles
+from sentlab.pipeline.user_files.for_models import read_to_predict, read_to_score
+from sentlab.pipeline.user_files.reading import read_own
 from tests.corpora.own_samples import problems, read, written
 
 WORDS = [["Ada", "Lovelace", "wrote", "."], ["#", "Zoë", "left", "Paris"], ["It", "rains", "."]]

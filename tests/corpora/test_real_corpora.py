@@ -4,9 +4,9 @@ from functools import cache
 import pyarrow.compute as pc
 import pytest
 
+from sentlab.pipeline.catalog.recipes import recipe_for
 from sentlab.pipeline.corpora.constructions import contrasts, negation_pairs
 from sentlab.pipeline.corpora.overlap import describe_overlap
-from sentlab.pipeline.corpora.published.catalog import recipe_for
 from sentlab.pipeline.storage import file_sha256
 from sentlab.pipeline.training.dataset import Dataset
 from sentlab.pipeline.vectors.vocabulary import Vocabulary

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sentlab.pipeline.corpora.published.catalog import recipe_for
+from sentlab.pipeline.catalog.recipes import recipe_for
 from sentlab.pipeline.corpora.sentences import Sentence, build_corpus
 from sentlab.pipeline.corpora.splits import split_rows
 from sentlab.pipeline.portable.text.tokens import cased_tokens, lower_case_tokens

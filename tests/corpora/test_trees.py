@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sentlab.pipeline.catalog.sample import sample_trees
 from sentlab.pipeline.corpora.corpus import UNLABELLED
-from sentlab.pipeline.corpora.published.sample import sample_trees
 from sentlab.pipeline.corpora.trees import read_tree
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.messages import SentlabError
 from tests.builders import treebank
 
 

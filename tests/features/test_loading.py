@@ -9,10 +9,10 @@ import sentencepiece
 import transformers
 from safetensors.numpy import load_file, save_file
 
-from sentlab.pipeline.errors import SentlabError
 from sentlab.pipeline.features.cache import encoded_texts
 from sentlab.pipeline.features.frozen import FrozenEncoder
 from sentlab.pipeline.features.sources import is_a_folder_of_e5, locate
+from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.models.linear.encoder import EncoderSettings
 from sentlab.pipeline.models.pretrained.loading import from_files
 from tests.builders import reviews, tiny_sentence_encoder

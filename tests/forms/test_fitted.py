@@ -9,9 +9,9 @@ import pytest
 import requests
 
 import sentlab
-from sentlab.api.automatic import sizing
-from sentlab.pipeline.corpora.published import sample_forms
-from sentlab.pipeline.serving.pyfunc import _load_pyfunc
+from sentlab.pipeline.catalog import sample_forms
+from sentlab.pipeline.fitting import sizing
+from sentlab.pipeline.saved_models.pyfunc import _load_pyfunc
 from tests.programs import browser_page, call
 from tests.serving.test_server import MARKUP, classify, served
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from sentlab.pipeline.forms.label import OneLabel
 from sentlab.pipeline.metrics.calibration import calibration_error
 from sentlab.pipeline.portable.pooling import softmax
+from sentlab.pipeline.tasks.label.form import OneLabel
 
 FORM = OneLabel()
 TWO, LONG_TAIL = np.array([0.9, 0.1]), (1 / np.arange(1, 41)) / (1 / np.arange(1, 41)).sum()

@@ -8,8 +8,8 @@ from sklearn.metrics import f1_score
 from sentlab.pipeline.corpora.corpus import POOL, CorpusInfo
 from sentlab.pipeline.corpora.sentences import Sentence, build_corpus
 from sentlab.pipeline.corpora.splits import split_rows
-from sentlab.pipeline.forms.multi_label import SeveralLabels
-from sentlab.pipeline.serving.scoring import judge
+from sentlab.pipeline.saved_models.scoring import judge
+from sentlab.pipeline.tasks.multi_label.form import SeveralLabels
 
 FORM = SeveralLabels(("common", "usual", "rare"))
 

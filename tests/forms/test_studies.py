@@ -10,8 +10,8 @@ import pytest
 import sentlab
 from sentlab.pipeline.analysis.arms import find_arm
 from sentlab.pipeline.analysis.diagnostics import diagnose
-from sentlab.pipeline.corpora.published import sample_forms
-from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.catalog import sample_forms
+from sentlab.pipeline.studies.stored.results import Results
 from tests.programs import ROOT, call, mlflow_runs, run
 
 TAGS, LABELS, PAIRS = CORPORA = ["synthetic-tags", "synthetic-labels", "synthetic-pairs"]

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import sentlab
-from sentlab.pipeline.forms.label import OneLabel
 from sentlab.pipeline.metrics.metric import METRICS, Metric
 from sentlab.pipeline.metrics.scores import Score
 from sentlab.pipeline.report import wording
-from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.stored.results import Results
+from sentlab.pipeline.tasks.label.form import OneLabel
 from sentlab.pipeline.training.learning import Chance, is_still_rising
 
 

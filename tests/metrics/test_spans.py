@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sentlab.pipeline.forms.predictions import end_to_end, ragged
-from sentlab.pipeline.forms.tags import Tags
 from sentlab.pipeline.portable.text.spans import marks_spans
+from sentlab.pipeline.tasks.tags.form import Tags
 
 ALL_TAGS = ("O", *(f"{prefix}-{kind}" for kind in ("LOC", "PER") for prefix in "BIES"))
 

@@ -5,12 +5,12 @@ from functools import cache
 import numpy as np
 import pytest
 
-from sentlab.commands.verify import verify
+from sentlab.commands.studies.verify import verify
+from sentlab.pipeline.contract import checks as contract
+from sentlab.pipeline.contract.checks import CHECKS, BrokenContract, SkippedCheck, Subject
+from sentlab.pipeline.contract.subjects import subject_for
 from sentlab.pipeline.models.base import Traits
 from sentlab.pipeline.models.registry import Entry, entry_for, models
-from sentlab.pipeline.training import contract
-from sentlab.pipeline.training.contract import CHECKS, BrokenContract, SkippedCheck, Subject
-from sentlab.pipeline.training.subjects import subject_for
 from tests.builders import SMALL_ENCODER
 
 # Sizes only: what these models compute is the same, and the suite stays quick.

@@ -4,9 +4,8 @@ import logging
 
 import pytest
 
-from sentlab.pipeline.corpora.own.files import OwnFiles
-from sentlab.pipeline.corpora.published.catalog import add_corpus, forget_own_corpora, recipe_for
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.catalog.recipes import add_corpus, forget_own_corpora, recipe_for
+from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.models import registry
 from sentlab.pipeline.models.counting.svm import Svm
 from sentlab.pipeline.models.plugins import use_plugins
@@ -14,6 +13,7 @@ from sentlab.pipeline.models.registry import built_in, entry_for
 from sentlab.pipeline.studies.arms import Overrides
 from sentlab.pipeline.studies.design import remembered_design
 from sentlab.pipeline.studies.grid import Grid
+from sentlab.pipeline.user_files.files import OwnFiles
 from tests.builders import plugin_source, reviews
 
 RELEASE = {"__name__": "sentlab.pipeline.models.later", "registry": registry, "Svm": Svm}

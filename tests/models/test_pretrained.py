@@ -10,13 +10,13 @@ from huggingface_hub import scan_cache_dir
 from sklearn.linear_model import LogisticRegression
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.contract import checks as contract
+from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.models.base import Task
 from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.models.pretrained import networks
 from sentlab.pipeline.models.pretrained.fine_tuned import Pretrained, PretrainedSettings
 from sentlab.pipeline.models.registry import entry_for
-from sentlab.pipeline.training import contract
 from sentlab.pipeline.training.saving import load_model, save_model
 from tests.builders import SMALL_ENCODER
 from tests.programs import call, rows_by_arm

@@ -9,7 +9,7 @@ from contextlib import closing
 import pandas as pd
 import pyarrow as pa
 
-from sentlab.pipeline.corpora.published import sample_forms
+from sentlab.pipeline.catalog import sample_forms
 from tests.builders import reviews
 
 SECRET = "refund Quorvath xyzq.quorvath@example.org card 4929738105562047 diabetes"

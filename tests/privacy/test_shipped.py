@@ -12,13 +12,13 @@ import requests
 from mlflow import MlflowClient
 
 import sentlab
-from sentlab.pipeline.corpora.published import sample_forms
+from sentlab.pipeline.catalog import sample_forms
 from sentlab.pipeline.models.identifiers import originals
 from sentlab.pipeline.models.linear.terms import learn_terms
 from sentlab.pipeline.portable.text.crf import Crf
 from sentlab.pipeline.portable.text.terms import character_ngrams
 from sentlab.pipeline.portable.text.word_features import word_features
-from sentlab.pipeline.serving.contents import what_it_holds
+from sentlab.pipeline.saved_models.contents import what_it_holds
 from tests.builders import tiny_sentence_encoder
 from tests.privacy.searching import SECRET, files_with_the_secret, table
 from tests.programs import call, command, environment, wait_for

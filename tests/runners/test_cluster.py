@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from sentlab.pipeline.studies.results import Results
-from sentlab.pipeline.studies.store import TrialStore
+from sentlab.pipeline.studies.stored.results import Results
+from sentlab.pipeline.studies.stored.store import TrialStore
 from tests.builders import plugin_source, tiny_sentence_encoder
 from tests.hosts import HEAD, RAY, RayCluster, end, own_network
 from tests.programs import ROOT, call, command, environment, predictions_by_trial, run, wait_for

@@ -13,8 +13,8 @@ import psutil
 import pytest
 from mlflow import MlflowClient
 
-from sentlab.pipeline.studies.results import Results
-from sentlab.pipeline.studies.store import TrialStore
+from sentlab.pipeline.studies.stored.results import Results
+from sentlab.pipeline.studies.stored.store import TrialStore
 from tests.hosts import end, needs_namespaces, running, wait_until_gone
 from tests.programs import (
     call,

@@ -12,7 +12,7 @@ import pytest
 from sentlab.pipeline.runners.cluster import Cluster, Node
 from sentlab.pipeline.runners.pace import Pace
 from sentlab.pipeline.runners.request import Request, requested
-from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.stored.results import Results
 from sentlab.pipeline.workspace import Params
 from tests.builders import plugin_source, spec_for
 from tests.programs import call, command, environment, mlflow_runs, predictions_by_trial, set_params

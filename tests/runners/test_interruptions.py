@@ -6,8 +6,8 @@ import signal
 import pytest
 
 import sentlab
-from sentlab.pipeline.studies.journal import entries
-from sentlab.pipeline.studies.store import TrialStore
+from sentlab.pipeline.studies.stored.journal import entries
+from sentlab.pipeline.studies.stored.store import TrialStore
 from sentlab.pipeline.workspace import Workspace
 from tests.builders import plugin_source
 from tests.programs import call, set_params

@@ -9,7 +9,7 @@ from itertools import pairwise
 import psutil
 import pytest
 
-from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.stored.results import Results
 from tests.builders import plugin_source, reviews
 from tests.hosts import own_network, running, wait_until_gone
 from tests.programs import (

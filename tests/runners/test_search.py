@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from sentlab.pipeline.analysis.searches import expected_best
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.runners.search import ArmSearch
 from sentlab.pipeline.studies.arms import Overrides
 from sentlab.pipeline.studies.design import design_study

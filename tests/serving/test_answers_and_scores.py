@@ -9,8 +9,8 @@ import pytest
 
 import sentlab
 from sentlab.pipeline.metrics.scores import LABEL_METRICS, accuracy
-from sentlab.pipeline.serving.packing import calibrated
-from sentlab.pipeline.serving.scoring import judge
+from sentlab.pipeline.saved_models.packing import calibrated
+from sentlab.pipeline.saved_models.scoring import judge
 from tests.builders import reviews
 from tests.programs import call
 

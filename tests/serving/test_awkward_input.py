@@ -13,9 +13,9 @@ import pytest
 import requests
 
 import sentlab
-from sentlab.pipeline.corpora.own.spreadsheet import as_plain_cell
 from sentlab.pipeline.portable.running.bundled import Bundled
-from sentlab.pipeline.portable.web.app import build_app
+from sentlab.pipeline.portable.server.app import build_app
+from sentlab.pipeline.user_files.spreadsheet import as_plain_cell
 from tests.programs import call, environment
 from tests.serving.test_bundles import DATA
 

@@ -7,8 +7,8 @@ import torch
 import transformers
 
 import sentlab
+from sentlab.pipeline.bundling import checking, graphs
 from sentlab.pipeline.portable.running.bundled import Bundled
-from sentlab.pipeline.serving.bundling import checking, graphs
 from tests.builders import tiny_sentence_encoder
 from tests.serving.test_bundles import NEW, assert_answers_alike, fitted
 

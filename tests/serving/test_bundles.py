@@ -13,12 +13,12 @@ import pytest
 import requests
 
 import sentlab
-from sentlab.pipeline.corpora.published import sample_forms
+from sentlab.pipeline.bundling import checking, graphs
+from sentlab.pipeline.bundling.checking import Cost
+from sentlab.pipeline.catalog import sample_forms
 from sentlab.pipeline.portable.running import parts
 from sentlab.pipeline.portable.running.bundled import Bundled
-from sentlab.pipeline.serving.bundling import checking, graphs
-from sentlab.pipeline.serving.bundling.checking import Cost
-from sentlab.pipeline.serving.packing import ensemble_of
+from sentlab.pipeline.saved_models.packing import ensemble_of
 from tests.builders import plugin_source, reviews, saved_model, tiny_sentence_encoder
 from tests.programs import ROOT, call
 from tests.serving.test_server import running
@@ -227,7 +227,7 @@ def test_eight_bits_are_tried_on_held_out_rows_and_kept_only_if_harmless(encoder
         other = fitted("label", "encoder", tiny_sentence_encoder(here / "other", seed=1)).model
         graphs.write_sentence_encoder(path, other.model.encoder.network)
 
-    monkeypatch.setattr("sentlab.pipeline.serving.bundling.folder.write_in_eight_bits", round_badly)
+    monkeypatch.setattr("sentlab.pipeline.bundling.folder.write_in_eight_bits", round_badly)
     saved = fitted("label", "encoder", encoder, seeds=3, folds=5, out=here / "fitted").model
     for check in (None, here / "new.csv"):
         made = sentlab.bundle(saved, here / "exact", check=check)

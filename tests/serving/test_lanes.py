@@ -3,7 +3,7 @@ from threading import Event
 
 import pytest
 
-from sentlab.pipeline.portable.web.lanes import Lane
+from sentlab.pipeline.portable.server.queues import Lane
 from tests.programs import wait_for
 
 

@@ -35,7 +35,7 @@ def test_its_signature_has_its_answers_and_options_and_it_takes_any_table(folder
 def test_every_forms_signature_is_one_that_mlflow_reads(tmp_path):
     from mlflow.models import Model
 
-    from sentlab.pipeline.serving.mlflow_files import OUTPUTS, write_mlflow_files
+    from sentlab.pipeline.saved_models.mlflow_files import OUTPUTS, write_mlflow_files
 
     answers = (sentlab.Prediction, sentlab.Labelling, sentlab.Tagging, sentlab.Likelihood, sentlab.Translation)
     for form, answer in zip(OUTPUTS, answers, strict=True):

@@ -11,7 +11,7 @@ import pytest
 import sentlab
 from sentlab.pipeline.models.plugins import run_plugin, use_plugins
 from sentlab.pipeline.portable.pooling import pooled
-from sentlab.pipeline.serving.packing import calibrated, ensemble_of
+from sentlab.pipeline.saved_models.packing import calibrated, ensemble_of
 from sentlab.pipeline.storage import read_json
 from tests.builders import plugin_source, saved_model
 from tests.programs import ROOT

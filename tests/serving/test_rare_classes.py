@@ -12,8 +12,8 @@ from sklearn.metrics import f1_score
 import sentlab
 from sentlab.pipeline.analysis.arms import find_arm
 from sentlab.pipeline.portable.running.bundled import Bundled
-from sentlab.pipeline.portable.web.app import build_app
-from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.portable.server.app import build_app
+from sentlab.pipeline.studies.stored.results import Results
 from tests.programs import call
 from tests.test_format_3 import unpack
 

@@ -14,9 +14,9 @@ import pytest
 import requests
 
 import sentlab
+from sentlab.pipeline.portable.server.app import build_app
+from sentlab.pipeline.portable.server.drawing import shaded
 from sentlab.pipeline.portable.text.tokens import any_script_tokens
-from sentlab.pipeline.portable.web.app import build_app
-from sentlab.pipeline.portable.web.drawing import shaded
 from tests.builders import plugin_source, reviews, saved_model
 from tests.programs import browser_page, command, environment, wait_for
 

@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 
 import sentlab
-from sentlab.pipeline.corpora.own import reading
-from sentlab.pipeline.corpora.own.files import OwnFiles
-from sentlab.pipeline.corpora.own.reading import read_own
 from sentlab.pipeline.corpora.splits import split_rows
+from sentlab.pipeline.user_files import reading
+from sentlab.pipeline.user_files.files import OwnFiles
+from sentlab.pipeline.user_files.reading import read_own
 from tests.splits.made_up import by_authors, noise, retweeted
 
 ROWS = np.arange(320)

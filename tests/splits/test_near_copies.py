@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from sentlab.pipeline.corpora.own.together.near_copies import near_copies
+from sentlab.pipeline.user_files.together.near_copies import near_copies
 from tests.splits.made_up import WORDS, texts
 
 OTHERS = texts(200, seed=9)

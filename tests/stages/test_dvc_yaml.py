@@ -3,7 +3,7 @@ import re
 import pytest
 
 from sentlab.pipeline.checking import read_yaml
-from sentlab.pipeline.training.code import module_file, modules_under
+from sentlab.pipeline.identity.code_hash import module_file, modules_under
 from tests.programs import ROOT
 
 _PLUMBING = (

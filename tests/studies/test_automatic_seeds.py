@@ -6,8 +6,8 @@ import pytest
 
 import sentlab
 from sentlab.pipeline.studies import race
-from sentlab.pipeline.studies.results import Results
-from sentlab.pipeline.studies.store import TrialStore
+from sentlab.pipeline.studies.stored.results import Results
+from sentlab.pipeline.studies.stored.store import TrialStore
 from sentlab.pipeline.workspace import Workspace
 from tests.programs import call, rows_by_arm
 

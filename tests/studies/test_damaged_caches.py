@@ -6,17 +6,17 @@ import numpy as np
 import pytest
 from safetensors.numpy import save
 
+from sentlab.pipeline.catalog.download import cache_folder
 from sentlab.pipeline.corpora.corpus import Corpus
-from sentlab.pipeline.corpora.published.download import cache_folder
 from sentlab.pipeline.features.cache import encoded_texts
 from sentlab.pipeline.features.sources import locate
 from sentlab.pipeline.parsing import learning
 from sentlab.pipeline.studies.arms import Overrides
 from sentlab.pipeline.studies.design import design_study, remembered_design
 from sentlab.pipeline.studies.grid import Grid
-from sentlab.pipeline.studies.parsers import parser_for
-from sentlab.pipeline.studies.preparation import prepare
-from sentlab.pipeline.studies.store import TrialStore
+from sentlab.pipeline.studies.preparing.parsers import parser_for
+from sentlab.pipeline.studies.preparing.preparation import prepare
+from sentlab.pipeline.studies.stored.store import TrialStore
 from sentlab.pipeline.training.trial import Options, trial_reports
 from sentlab.pipeline.workspace import Workspace
 from tests.builders import reviews, spec_for, tiny_sentence_encoder

@@ -1,6 +1,6 @@
 import pytest
 
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.studies.arms import Overrides
 from sentlab.pipeline.studies.design import design_study, remembered_design
 from sentlab.pipeline.studies.grid import SHIPPED, load_grid

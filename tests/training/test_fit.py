@@ -10,7 +10,7 @@ import pytest
 
 from sentlab.pipeline.corpora.corpus import UNLABELLED
 from sentlab.pipeline.corpora.splits import Split
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.storage import read_table, write_table
 from sentlab.pipeline.training.fit import Fit
 from sentlab.pipeline.training.outcome import Outcome

@@ -5,12 +5,12 @@ import shutil
 
 import pytest
 
+from sentlab.pipeline.identity import code_hash as code
+from sentlab.pipeline.identity.bare_syntax import Essence
+from sentlab.pipeline.identity.code_hash import module_file, modules_under
 from sentlab.pipeline.models.plugins import load_plugins
 from sentlab.pipeline.models.registry import entry_for, models
 from sentlab.pipeline.storage import digest
-from sentlab.pipeline.training import code
-from sentlab.pipeline.training.code import module_file, modules_under
-from sentlab.pipeline.training.essence import Essence
 from tests.builders import plugin_source, spec_for
 
 
@@ -111,7 +111,7 @@ def test_no_sentence_is_left_in_the_code_that_ids_cover():
 def test_the_bytecode_that_pip_writes_is_no_part_of_the_sources_hash(tmp_path, monkeypatch):
     as_checked_out = code.source_hash()
     shutil.copytree(code.PACKAGE / "pipeline", tmp_path / "pipeline")
-    compileall.compile_dir(tmp_path / "pipeline/serving", quiet=1)
+    compileall.compile_dir(tmp_path / "pipeline/saved_models", quiet=1)
     assert list(tmp_path.rglob("templates/__pycache__"))
     monkeypatch.setattr(code, "PACKAGE", tmp_path)
     assert code.source_hash() == as_checked_out

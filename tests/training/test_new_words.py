@@ -5,8 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from sentlab.pipeline.corpora.own.files import OwnFiles
-from sentlab.pipeline.corpora.own.reading import read_own
 from sentlab.pipeline.corpora.splits import Split
 from sentlab.pipeline.portable.text.tokens import TOKENISERS
 from sentlab.pipeline.training.dataset import Dataset
@@ -14,6 +12,8 @@ from sentlab.pipeline.training.fit import Fit
 from sentlab.pipeline.training.inspection import neighbours
 from sentlab.pipeline.training.reading import Reader
 from sentlab.pipeline.training.saving import load_model, save_model
+from sentlab.pipeline.user_files.files import OwnFiles
+from sentlab.pipeline.user_files.reading import read_own
 from sentlab.pipeline.vectors.matrix import WordVectors
 from sentlab.pipeline.vectors.vocabulary import Vocabulary
 from tests.builders import spec_for

@@ -14,11 +14,11 @@ from safetensors import SafetensorError
 
 import sentlab
 from sentlab.api.fitting import FITTED
-from sentlab.pipeline.serving.folder import FOR_MLFLOW
-from sentlab.pipeline.serving.packing import ensemble_of
+from sentlab.pipeline.saved_models.folder import FOR_MLFLOW
+from sentlab.pipeline.saved_models.packing import ensemble_of
 from sentlab.pipeline.storage import read_files, write_files
 from sentlab.pipeline.studies.listener import Listener
-from sentlab.pipeline.studies.preparation import prepare
+from sentlab.pipeline.studies.preparing.preparation import prepare
 from sentlab.pipeline.user_folders.manifest import MANIFEST, verify
 from sentlab.pipeline.workspace import Workspace
 from sentlab.stages import evaluate, train

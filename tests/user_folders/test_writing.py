@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.storage import read_files, write_files, write_json
 from sentlab.pipeline.user_folders import moving
 from sentlab.pipeline.user_folders.manifest import MANIFEST, Layout, verify

@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from sentlab.pipeline.catalog.download import locate
 from sentlab.pipeline.corpora.corpus import DEV, PHRASES_ONLY, POOL, TEST, TRAIN, Corpus, CorpusInfo
-from sentlab.pipeline.corpora.published.download import locate
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.storage import read_json
 from sentlab.pipeline.vectors import embed as embed_module
 from sentlab.pipeline.vectors.embed import EmbedJob, embed

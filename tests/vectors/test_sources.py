@@ -5,7 +5,7 @@ import sys
 import pytest
 from pydantic import ValidationError
 
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.vectors.sources import VectorSource
 
 parse = VectorSource.model_validate

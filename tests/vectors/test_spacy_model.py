@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.vectors.sources import VectorSource
 from sentlab.pipeline.vectors.spacy_model import find_vocab, read_spacy
 

@@ -11,7 +11,7 @@ from gensim.models import KeyedVectors
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.vectors.vector_file import read_vector_file
 
 WORDS = ["1990", "good", ".", "很好", "хорошо", "अच्छा", "🙂", "no\u00a0break", "next\u0085line"]

@@ -7,13 +7,13 @@ import pandas as pd
 import pytest
 
 import sentlab
-from sentlab.api.automatic.choices import Choices
-from sentlab.api.automatic.writers_shortlist import writers_grid
-from sentlab.pipeline.corpora.own.files import OwnFiles
-from sentlab.pipeline.corpora.own.reading import read_own
-from sentlab.pipeline.corpora.published import sample_forms
+from sentlab.pipeline.catalog import sample_forms
+from sentlab.pipeline.fitting.choices import Choices
+from sentlab.pipeline.fitting.writers_shortlist import writers_grid
 from sentlab.pipeline.portable.text.tokens import as_written, written_tokens
 from sentlab.pipeline.studies.arms import Overrides
+from sentlab.pipeline.user_files.files import OwnFiles
+from sentlab.pipeline.user_files.reading import read_own
 
 PAIRS = [(row.text, row.label) for row in sample_forms.translated()][:60]
 

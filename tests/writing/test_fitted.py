@@ -11,9 +11,9 @@ import requests
 import sacrebleu
 
 import sentlab
-from sentlab.pipeline.corpora.published import sample_forms
-from sentlab.pipeline.portable.web.app import build_app
-from sentlab.pipeline.serving.pyfunc import _load_pyfunc
+from sentlab.pipeline.catalog import sample_forms
+from sentlab.pipeline.portable.server.app import build_app
+from sentlab.pipeline.saved_models.pyfunc import _load_pyfunc
 from tests.programs import browser_page, call
 from tests.serving.test_server import MARKUP, classify, served
 

@@ -10,7 +10,8 @@ import torch
 
 import sentlab
 from sentlab.pipeline.analysis.intervals import Estimate
-from sentlab.pipeline.corpora.published.catalog import recipe_for
+from sentlab.pipeline.catalog.recipes import recipe_for
+from sentlab.pipeline.identity.spec import TrialSpec
 from sentlab.pipeline.metrics.scores import perplexity
 from sentlab.pipeline.models.base import Task
 from sentlab.pipeline.models.examples import Examples
@@ -20,7 +21,6 @@ from sentlab.pipeline.models.registry import entry_for
 from sentlab.pipeline.models.sequence import ssm
 from sentlab.pipeline.training.dataset import Dataset
 from sentlab.pipeline.training.fit import Fit
-from sentlab.pipeline.training.spec import TrialSpec
 from sentlab.pipeline.training.words.facts import language_facts, word_facts
 from sentlab.pipeline.training.words.generation import continuation
 from sentlab.pipeline.vectors.vocabulary import Vocabulary

@@ -8,7 +8,7 @@ import sentlab
 from sentlab.pipeline.analysis.arms import find_arm
 from sentlab.pipeline.analysis.diagnostics import diagnose
 from sentlab.pipeline.report.wording import trial_warnings
-from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.stored.results import Results
 from tests.programs import call, mlflow_runs, predictions_by_trial, run, set_params
 
 LM, SEQ2SEQ = "synthetic-lm", "synthetic-seq2seq"

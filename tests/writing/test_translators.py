@@ -11,8 +11,9 @@ import torch
 from hypothesis import given, strategies
 
 from benchmarks.twins.decoding import Recomputing
-from sentlab.pipeline.corpora.published import memory, sample_forms
-from sentlab.pipeline.corpora.published.catalog import recipe_for
+from sentlab.pipeline.catalog import memory, sample_forms
+from sentlab.pipeline.catalog.recipes import recipe_for
+from sentlab.pipeline.identity.spec import TrialSpec
 from sentlab.pipeline.metrics.translation import bleu, chrf
 from sentlab.pipeline.models.base import Task
 from sentlab.pipeline.models.decoders.search import _largest, beam_search
@@ -22,7 +23,6 @@ from sentlab.pipeline.portable.text.tokens import plain_spaces
 from sentlab.pipeline.storage import file_sha256
 from sentlab.pipeline.training.dataset import Dataset
 from sentlab.pipeline.training.fit import Fit
-from sentlab.pipeline.training.spec import TrialSpec
 from sentlab.pipeline.vectors.vocabulary import Vocabulary
 from sentlab.pipeline.vectors.written_words import END, PADDING, UNKNOWN, Pieces
 

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from sentlab.pipeline.analysis.choosing.held_out import HeldOut
-from sentlab.pipeline.corpora.splits import NO_ROWS
-from sentlab.pipeline.forms.base import Form
-from sentlab.pipeline.forms.predictions import Predictions
-from sentlab.pipeline.randomness import stream
-from sentlab.pipeline.storage import Json
+from ...corpora.splits import NO_ROWS
+from ...forms.base import Form
+from ...forms.predictions import Predictions
+from ...randomness import stream
+from ...storage import Json
+from .held_out import HeldOut
 
 # A member with less of a say is not worth its time and size in a saved model.
 _SMALLEST_SHARE = 0.05

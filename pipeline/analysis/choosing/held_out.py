@@ -5,13 +5,13 @@ from statistics import fmean
 
 import numpy as np
 
-from sentlab.pipeline.corpora.corpus import DEV, TEST
-from sentlab.pipeline.corpora.splits import NO_ROWS
-from sentlab.pipeline.forms.base import Form
-from sentlab.pipeline.forms.label import OneLabel
-from sentlab.pipeline.forms.predictions import Predictions
-from sentlab.pipeline.studies.results import Choice
-from sentlab.pipeline.training.outcome import Outcome
+from ...corpora.corpus import DEV, TEST
+from ...corpora.splits import NO_ROWS
+from ...forms.base import Form
+from ...forms.predictions import Predictions
+from ...studies.stored.results import Choice
+from ...tasks.label.form import OneLabel
+from ...training.outcome import Outcome
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ the luck that made it win.
 
 from collections.abc import Sequence
 
-from sentlab.pipeline.analysis.choosing.held_out import HeldOut
-from sentlab.pipeline.forms.predictions import Predictions
-from sentlab.pipeline.metrics.metric import METRICS
+from ...forms.predictions import Predictions
+from ...metrics.metric import METRICS
+from .held_out import HeldOut
 
 
 def chosen_without_its_rows(arms: Sequence[HeldOut], metric: str) -> list[Predictions]:

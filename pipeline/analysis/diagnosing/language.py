@@ -5,13 +5,13 @@ from itertools import pairwise
 import numpy as np
 import pyarrow.compute as pc
 
-from sentlab.pipeline.analysis.arms import Arm, TrainedArm
-from sentlab.pipeline.analysis.intervals import Estimate
-from sentlab.pipeline.corpora.corpus import TEST
-from sentlab.pipeline.forms.predictions import Predictions
-from sentlab.pipeline.metrics.scores import perplexity
-from sentlab.pipeline.storage import Json
-from sentlab.pipeline.training.outcome import PREDICTIONS
+from ...corpora.corpus import TEST
+from ...forms.predictions import Predictions
+from ...metrics.scores import perplexity
+from ...storage import Json
+from ...training.outcome import PREDICTIONS
+from ..arms import Arm, TrainedArm
+from ..intervals import Estimate
 
 _FREQUENCY_EDGES = (0, 1, 10, 100, 1000, 10_000, np.inf)
 

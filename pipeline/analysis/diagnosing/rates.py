@@ -5,11 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from sentlab.pipeline.analysis.intervals import Estimate
-from sentlab.pipeline.forms.base import Form
-from sentlab.pipeline.forms.predictions import Predictions
-from sentlab.pipeline.metrics.scores import Score, f1_of_mentions, ratio
-from sentlab.pipeline.storage import Json
+from ...forms.base import Form
+from ...forms.predictions import Predictions
+from ...metrics.scores import Score, f1_of_mentions, ratio
+from ...storage import Json
+from ..intervals import Estimate
 
 LENGTH_EDGES = (0, 2, 3, 6, 11, 21, 31, np.inf)
 ERRORS_SHOWN = 5

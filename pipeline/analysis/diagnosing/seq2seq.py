@@ -5,11 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from sentlab.pipeline.analysis.arms import Arm
-from sentlab.pipeline.analysis.diagnosing.rates import ERRORS_SHOWN
-from sentlab.pipeline.analysis.intervals import Estimate
-from sentlab.pipeline.forms.predictions import Predictions
-from sentlab.pipeline.storage import Json
+from ...forms.predictions import Predictions
+from ...storage import Json
+from ..arms import Arm
+from ..intervals import Estimate
+from .rates import ERRORS_SHOWN
 
 # The last bin is narrow, since the longest texts are the ones to watch.
 _QUANTILES = (0, 0.2, 0.45, 0.7, 0.9)

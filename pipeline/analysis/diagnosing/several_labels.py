@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from sentlab.pipeline.analysis.arms import Arm, ImportedArm
-from sentlab.pipeline.analysis.diagnosing.rates import ERRORS_SHOWN, rate
-from sentlab.pipeline.forms.predictions import Predictions
-from sentlab.pipeline.storage import Json
+from ...forms.predictions import Predictions
+from ...storage import Json
+from ..arms import Arm, ImportedArm
+from .rates import ERRORS_SHOWN, rate
 
 
 def of_several_labels(arm: Arm, seeds: list[Predictions]) -> Json:

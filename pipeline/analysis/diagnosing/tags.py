@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentlab.pipeline.analysis.arms import Arm, TrainedArm
-from sentlab.pipeline.analysis.diagnosing.rates import ERRORS_SHOWN, LENGTH_EDGES, binned, confusion, rate
-from sentlab.pipeline.corpora.corpus import TEST
-from sentlab.pipeline.forms.predictions import Predictions, end_to_end
-from sentlab.pipeline.forms.tags import Span, Tags
-from sentlab.pipeline.storage import Json
-from sentlab.pipeline.training.outcome import PREDICTIONS
+from ...corpora.corpus import TEST
+from ...forms.predictions import Predictions, end_to_end
+from ...storage import Json
+from ...tasks.tags.form import Span, Tags
+from ...training.outcome import PREDICTIONS
+from ..arms import Arm, TrainedArm
+from .rates import ERRORS_SHOWN, LENGTH_EDGES, binned, confusion, rate
 
 _READABLE = range(5, 26)  # words in a sentence that is shown
 

@@ -7,11 +7,11 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from sentlab.pipeline.forms.base import LABEL, MULTI_LABEL
-from sentlab.pipeline.models.base import Traits
-from sentlab.pipeline.models.convolutional.rowwise import RowwiseConvolution, RowwiseModel, RowwiseSettings
-from sentlab.pipeline.models.registry import Published, register
-from sentlab.pipeline.models.tensors import Dropout, real_positions
+from ...forms.base import LABEL, MULTI_LABEL
+from ..base import Traits
+from ..registry import Published, register
+from ..tensors import Dropout, real_positions
+from .rowwise import RowwiseConvolution, RowwiseModel, RowwiseSettings
 
 
 class MaxTdnnSettings(RowwiseSettings):

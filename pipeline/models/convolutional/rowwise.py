@@ -4,9 +4,9 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from sentlab.pipeline.models.embedding import RANDOM, small_vectors
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.neural import NeuralModel, StepSettings
+from ..embedding import RANDOM, small_vectors
+from ..examples import Examples
+from ..neural import NeuralModel, StepSettings
 
 
 class RowwiseSettings(StepSettings):

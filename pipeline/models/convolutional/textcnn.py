@@ -16,16 +16,16 @@ from pydantic import Field
 from scipy.special import expit, softmax
 from torch import Tensor, nn
 
-from sentlab.pipeline.forms.base import LABEL, MULTI_LABEL
-from sentlab.pipeline.models.base import Traits
-from sentlab.pipeline.models.embedding import RANDOM
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.heads.whole_text import text_loss
-from sentlab.pipeline.models.kernels import textcnn_kernels as kernels
-from sentlab.pipeline.models.neural import CompiledModel, NeuralSettings
-from sentlab.pipeline.models.registry import Published, preset, register
-from sentlab.pipeline.models.tensors import real_positions, shared
-from sentlab.pipeline.randomness import stream
+from ...forms.base import LABEL, MULTI_LABEL
+from ...randomness import stream
+from ..base import Traits
+from ..embedding import RANDOM
+from ..examples import Examples
+from ..heads.whole_text import text_loss
+from ..kernels import textcnn_kernels as kernels
+from ..neural import CompiledModel, NeuralSettings
+from ..registry import Published, preset, register
+from ..tensors import real_positions, shared
 
 _WORDS_PER_PREDICTION = 500_000
 

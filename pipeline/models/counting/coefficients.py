@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from sentlab.pipeline.models.base import Weights
-from sentlab.pipeline.portable.text.sparse import Sparse
+from ...portable.text.sparse import Sparse
+from ..base import Weights
 
 # A table of up to 40 MB is kept whole. So is one of few classes, where little would be saved.
 MOST_DENSE = 5_000_000

@@ -6,11 +6,11 @@ A new word gets the commonest tag of the words that were seen once, which are mo
 import numpy as np
 from scipy import sparse
 
-from sentlab.pipeline.forms.base import TAGS
-from sentlab.pipeline.forms.predictions import end_to_end, ragged
-from sentlab.pipeline.models.base import CountingModel, Settings, Traits
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.registry import register
+from ...forms.base import TAGS
+from ...forms.predictions import end_to_end, ragged
+from ..base import CountingModel, Settings, Traits
+from ..examples import Examples
+from ..registry import register
 
 
 @register("commonest-tag", "each word's commonest tag")

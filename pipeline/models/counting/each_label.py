@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sentlab.pipeline.errors import SentlabError
+from ...messages import SentlabError
 
 _MOST_WEIGHTS = 100_000_000
 

@@ -10,13 +10,13 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from pydantic import Field
 
-from sentlab.pipeline.forms.base import TAGS
-from sentlab.pipeline.models.base import CountingModel, DataSize, Settings, Traits, Weights
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.identifiers import FEWEST_TEXTS, IDENTIFIER, originals
-from sentlab.pipeline.models.registry import register
-from sentlab.pipeline.portable.text.crf import Crf
-from sentlab.pipeline.portable.text.word_features import word_features
+from ...forms.base import TAGS
+from ...portable.text.crf import Crf
+from ...portable.text.word_features import word_features
+from ..base import CountingModel, DataSize, Settings, Traits, Weights
+from ..examples import Examples
+from ..identifiers import FEWEST_TEXTS, IDENTIFIER, originals
+from ..registry import register
 
 _BYTES_PER_TOKEN = 3000
 

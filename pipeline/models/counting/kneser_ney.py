@@ -6,14 +6,14 @@ Every order is smoothed the same way, so that the arms differ only in how many w
 import numpy as np
 from pydantic import Field
 
-from sentlab.pipeline.forms.base import LM
-from sentlab.pipeline.forms.predictions import ragged
-from sentlab.pipeline.models.base import CountingModel, Settings, Traits, Weights
-from sentlab.pipeline.models.counting.ngram_tables import NOTHING, NgramTables, windows
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.registry import Published, preset, register
-from sentlab.pipeline.models.streams import Stream
-from sentlab.pipeline.vectors.written_words import END, PADDING
+from ...forms.base import LM
+from ...forms.predictions import ragged
+from ...vectors.written_words import END, PADDING
+from ..base import CountingModel, Settings, Traits, Weights
+from ..examples import Examples
+from ..registry import Published, preset, register
+from ..streams import Stream
+from .ngram_tables import NOTHING, NgramTables, windows
 
 
 class KneserNeySettings(Settings):

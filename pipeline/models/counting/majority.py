@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from sentlab.pipeline.forms.base import LABEL, MULTI_LABEL, PAIRS, TAGS
-from sentlab.pipeline.forms.known import form_named
-from sentlab.pipeline.forms.predictions import ragged
-from sentlab.pipeline.models.base import CountingModel, Settings, Traits
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.registry import register
+from ...forms.base import LABEL, MULTI_LABEL, PAIRS, TAGS
+from ...forms.known import form_named
+from ...forms.predictions import ragged
+from ..base import CountingModel, Settings, Traits
+from ..examples import Examples
+from ..registry import register
 
 
 @register("majority", "always the commonest class")

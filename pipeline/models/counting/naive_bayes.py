@@ -7,9 +7,9 @@ import numpy as np
 from pydantic import Field
 from scipy import sparse
 
-from sentlab.pipeline.models.counting.coefficients import Coefficients, Compact, is_large
-from sentlab.pipeline.models.counting.ngrams import NgramModel, NgramSettings
-from sentlab.pipeline.models.registry import Published, preset, register
+from ..registry import Published, preset, register
+from .coefficients import Coefficients, Compact, is_large
+from .ngrams import NgramModel, NgramSettings
 
 
 class NaiveBayesSettings(NgramSettings):

@@ -11,9 +11,9 @@ import numpy as np
 from pydantic import Field
 from scipy import sparse
 
-from sentlab.pipeline.models.counting.coefficients import Coefficients, Compact, is_large
-from sentlab.pipeline.models.counting.ngrams import NgramModel, NgramSettings, per_class
-from sentlab.pipeline.models.registry import Published, register
+from ..registry import Published, register
+from .coefficients import Coefficients, Compact, is_large
+from .ngrams import NgramModel, NgramSettings, per_class
 
 # The SVM's solver leaves weights this small where it has added a row and taken it away again.
 _ROUNDING = 1e-12

@@ -6,10 +6,10 @@ Similarity is the cosine of tf-idf vectors over single pieces of words and pairs
 import numpy as np
 from scipy import sparse
 
-from sentlab.pipeline.forms.base import SEQ2SEQ
-from sentlab.pipeline.models.base import CountingModel, Settings, Traits
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.registry import register
+from ...forms.base import SEQ2SEQ
+from ..base import CountingModel, Settings, Traits
+from ..examples import Examples
+from ..registry import register
 
 _COLUMNS = 2**20
 _SIMILARITIES_AT_ONCE = 5_000_000

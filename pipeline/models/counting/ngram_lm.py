@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import Field
 from scipy.special import softmax
 
-from sentlab.pipeline.models.base import CountingModel, Settings, Traits
-from sentlab.pipeline.models.counting.ngram_tables import NgramTables, windows
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.registry import register
+from ..base import CountingModel, Settings, Traits
+from ..examples import Examples
+from ..registry import register
+from .ngram_tables import NgramTables, windows
 
 _WORDS_PER_PREDICTION = 1_000_000
 

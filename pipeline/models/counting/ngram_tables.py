@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.portable.text.sparse import ranges
+from ...portable.text.sparse import ranges
+from ..examples import Examples
 
 # For texts too small to estimate discounts from.
 _USUAL_DISCOUNTS = (0, 0.5, 1.0, 1.5)

@@ -8,21 +8,14 @@ import numpy as np
 from pydantic import Field
 from scipy import sparse
 
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.forms.base import LABEL, MULTI_LABEL
-from sentlab.pipeline.models.base import CountingModel, DataSize, Settings, Traits
-from sentlab.pipeline.models.counting.coefficients import (
-    ENTRIES_PER_OCCURRENCE,
-    MOST_DENSE,
-    Coefficients,
-    Compact,
-    is_large,
-    to_scipy,
-)
-from sentlab.pipeline.models.counting.each_label import fit_each_label
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.portable.pooling import as_probabilities
-from sentlab.pipeline.portable.text.ngrams import bits_of_a_word, keys_of, occurrences, presence
+from ...forms.base import LABEL, MULTI_LABEL
+from ...messages import SentlabError
+from ...portable.pooling import as_probabilities
+from ...portable.text.ngrams import bits_of_a_word, keys_of, occurrences, presence
+from ..base import CountingModel, DataSize, Settings, Traits
+from ..examples import Examples
+from .coefficients import ENTRIES_PER_OCCURRENCE, MOST_DENSE, Coefficients, Compact, is_large, to_scipy
+from .each_label import fit_each_label
 
 _WORDS_PER_PREDICTION = 1_000_000
 

@@ -15,12 +15,12 @@ from numpy import float32, ndarray
 from pydantic import Field
 from scipy.special import softmax
 
-from sentlab.pipeline.models.base import CountingModel, EpochSettings, Traits, Weights
-from sentlab.pipeline.models.counting.ngrams import per_class
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.kernels.compiled import kernel
-from sentlab.pipeline.models.registry import Published, register
-from sentlab.pipeline.randomness import stream
+from ...randomness import stream
+from ..base import CountingModel, EpochSettings, Traits, Weights
+from ..examples import Examples
+from ..kernels.compiled import kernel
+from ..registry import Published, register
+from .ngrams import per_class
 
 _KINDS = ("dm", "dbow")
 _CLASSIFIER_ROWS = 4096

@@ -7,9 +7,9 @@ import numpy as np
 from pydantic import Field
 from scipy import sparse
 
-from sentlab.pipeline.models.counting.coefficients import Coefficients, Compact, is_large
-from sentlab.pipeline.models.counting.ngrams import NgramModel, NgramSettings, per_class
-from sentlab.pipeline.models.registry import Published, register
+from ..registry import Published, register
+from .coefficients import Coefficients, Compact, is_large
+from .ngrams import NgramModel, NgramSettings, per_class
 
 
 class SvmSettings(NgramSettings):

@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from sentlab.pipeline.models.sequence.networks import State
+from ..sequence.networks import State
 
 
 class Decoder(nn.Module):

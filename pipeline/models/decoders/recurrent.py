@@ -9,10 +9,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from sentlab.pipeline.models.decoders.base import Decoder, attend
-from sentlab.pipeline.models.kernels.linear import Linear
-from sentlab.pipeline.models.sequence.networks import State
-from sentlab.pipeline.models.tensors import Dropout
+from ..kernels.linear import Linear
+from ..sequence.networks import State
+from ..tensors import Dropout
+from .base import Decoder, attend
 
 # A recurrent state's entries are small, and would give every word much the same weight for a long time.
 _SHARPNESS = 4

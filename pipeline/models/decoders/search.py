@@ -5,8 +5,8 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from sentlab.pipeline.models.sequence.networks import State
-from sentlab.pipeline.vectors.written_words import END, UNKNOWN
+from ...vectors.written_words import END, UNKNOWN
+from ..sequence.networks import State
 
 _BLOCK = 32
 

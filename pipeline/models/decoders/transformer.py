@@ -7,10 +7,10 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from sentlab.pipeline.models.decoders.base import Decoder, attend
-from sentlab.pipeline.models.kernels.linear import Linear
-from sentlab.pipeline.models.sequence.attention import Block, positions_in, with_sinusoids
-from sentlab.pipeline.models.sequence.networks import State
+from ..kernels.linear import Linear
+from ..sequence.attention import Block, positions_in, with_sinusoids
+from ..sequence.networks import State
+from .base import Decoder, attend
 
 
 class TransformerDecoder(Decoder):

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.portable.text.letters import CODES, CODES_OF_A_WORD, SHAPES
+from ...portable.text.letters import CODES, CODES_OF_A_WORD, SHAPES
+from ..examples import Examples
 
 _DIM, _WIDTH, _FILTERS = 20, 4, 60
 

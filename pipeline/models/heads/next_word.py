@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sentlab.pipeline.models.kernels.linear import linear
-from sentlab.pipeline.vectors.written_words import PADDING
+from ...vectors.written_words import PADDING
+from ..kernels.linear import linear
 
 
 class NextWord(nn.Module):

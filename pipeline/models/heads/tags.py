@@ -12,13 +12,13 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from sentlab.pipeline.forms.base import TAGS
-from sentlab.pipeline.forms.predictions import end_to_end, ragged
-from sentlab.pipeline.models.base import OnlyFor, Settings, Task
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.kernels import crf_kernels
-from sentlab.pipeline.models.tensors import real_positions
-from sentlab.pipeline.portable.text.spans import OUTSIDE
+from ...forms.base import TAGS
+from ...forms.predictions import end_to_end, ragged
+from ...portable.text.spans import OUTSIDE
+from ..base import OnlyFor, Settings, Task
+from ..examples import Examples
+from ..kernels import crf_kernels
+from ..tensors import real_positions
 
 # The moves are stored this many times smaller than they act, or Adam would take too long to rule any out.
 PACE_OF_MOVES = 10

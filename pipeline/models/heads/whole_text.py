@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from sentlab.pipeline.forms.base import MULTI_LABEL
+from ...forms.base import MULTI_LABEL
 
 
 def text_loss(logits: Tensor, labels: Tensor, form: str, smoothing: float = 0) -> Tensor:

@@ -11,7 +11,7 @@ import numba
 import numpy as np
 from numpy import float32, ndarray
 
-from sentlab.pipeline.models.kernels.linking import KeepsItsCopies
+from .linking import KeepsItsCopies
 
 # Sums may be reordered so that they vectorise. NaN keeps its meaning, so a diverging trial is still noticed.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz"}}

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import ndarray
 
-from sentlab.pipeline.models.kernels.compiled import inlined, kernel
+from .compiled import inlined, kernel
 
 
 @kernel

@@ -15,7 +15,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-from sentlab.pipeline.models.kernels.compiled import inlined, kernel
+from .compiled import inlined, kernel
 
 LANES = 32
 _CACHE_LINE = 64

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.kernels.compiled import kernel
+from ..examples import Examples
+from .compiled import kernel
 
 
 class Levels(NamedTuple):

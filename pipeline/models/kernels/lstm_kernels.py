@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy import float32, ndarray
 
-from sentlab.pipeline.models.kernels.compiled import inlined, kernel
-from sentlab.pipeline.models.kernels.lanes import LANES, load, store, tanh
-from sentlab.pipeline.models.kernels.products import multiply
+from .compiled import inlined, kernel
+from .lanes import LANES, load, store, tanh
+from .products import multiply
 
 GATES = 4  # in torch's order: input, forget, candidate, output
 

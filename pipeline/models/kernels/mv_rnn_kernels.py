@@ -3,10 +3,10 @@
 import numpy as np
 from numpy import float32, ndarray
 
-from sentlab.pipeline.models.kernels.compiled import inlined, kernel
-from sentlab.pipeline.models.kernels.lanes import LANES, load, padded_empty, padded_zeros, store, tanh
-from sentlab.pipeline.models.kernels.levels import Levels
-from sentlab.pipeline.models.kernels.products import multiply, product, transpose
+from .compiled import inlined, kernel
+from .lanes import LANES, load, padded_empty, padded_zeros, store, tanh
+from .levels import Levels
+from .products import multiply, product, transpose
 
 
 class Sweep:

@@ -8,8 +8,8 @@ import numpy as np
 from numba.core.codegen import get_host_cpu_features
 from numpy import ndarray
 
-from sentlab.pipeline.models.kernels.compiled import inlined, kernel
-from sentlab.pipeline.models.kernels.lanes import LANES, load, padded_zeros, prefetch, splat, store
+from .compiled import inlined, kernel
+from .lanes import LANES, load, padded_zeros, prefetch, splat, store
 
 # Only AVX-512 has the registers to hold eight rows of sums.
 _EIGHT_ROWS_FIT = "+avx512f" in get_host_cpu_features()

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32, ndarray
 
-from sentlab.pipeline.models.kernels.compiled import inlined, kernel, softmax_gradient
-from sentlab.pipeline.models.kernels.lanes import LANES, load, padded_empty, padded_zeros, splat, store, tanh
-from sentlab.pipeline.models.kernels.levels import Levels
-from sentlab.pipeline.models.kernels.products import multiply, multiply_transposed, transpose
-from sentlab.pipeline.models.kernels.word_adagrad import update_words
+from .compiled import inlined, kernel, softmax_gradient
+from .lanes import LANES, load, padded_empty, padded_zeros, splat, store, tanh
+from .levels import Levels
+from .products import multiply, multiply_transposed, transpose
+from .word_adagrad import update_words
 
 EPSILON = 1e-3
 

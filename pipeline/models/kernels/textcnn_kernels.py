@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import float32, ndarray
 
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.kernels.compiled import inlined, kernel, sigmoid_gradient, softmax_gradient
-from sentlab.pipeline.models.kernels.lanes import LANES, load, padded_empty, padded_zeros, prefetch, splat, sqrt, store
-from sentlab.pipeline.models.kernels.products import multiply_transposed
+from ..examples import Examples
+from .compiled import inlined, kernel, sigmoid_gradient, softmax_gradient
+from .lanes import LANES, load, padded_empty, padded_zeros, prefetch, splat, sqrt, store
+from .products import multiply_transposed
 
 RHO = 0.95
 EPSILON = 1e-6

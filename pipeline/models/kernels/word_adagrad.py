@@ -6,8 +6,8 @@ import torch
 from numpy import ndarray
 from torch import Tensor
 
-from sentlab.pipeline.models.kernels.compiled import kernel
-from sentlab.pipeline.models.kernels.lanes import LANES, load, padded_zeros, splat, sqrt, store
+from .compiled import kernel
+from .lanes import LANES, load, padded_zeros, splat, sqrt, store
 
 
 class WordAdagrad(torch.optim.Optimizer):

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sentlab.pipeline.forms.base import LABEL, MULTI_LABEL, PAIRS
-from sentlab.pipeline.models.base import CountingModel, DataSize, Traits, Weights
-from sentlab.pipeline.models.counting.each_label import fit_each_label
-from sentlab.pipeline.models.counting.ngrams import per_class
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.portable.pooling import as_probabilities
-from sentlab.pipeline.portable.text.pairs import BLOCKS_PER_TERM
+from ...forms.base import LABEL, MULTI_LABEL, PAIRS
+from ...portable.pooling import as_probabilities
+from ...portable.text.pairs import BLOCKS_PER_TERM
+from ..base import CountingModel, DataSize, Traits, Weights
+from ..counting.each_label import fit_each_label
+from ..counting.ngrams import per_class
+from ..examples import Examples
 
 # With many classes the rarest terms are left out, which keeps a saved model under about 40 MB.
 _MOST_WEIGHTS = 18_000_000

@@ -11,16 +11,16 @@ import numpy as np
 from pydantic import Field
 from scipy import sparse
 
-from sentlab.pipeline.features.encoded import keys_of
-from sentlab.pipeline.features.frozen import FrozenEncoder, open_encoder
-from sentlab.pipeline.features.sources import ENGLISH, is_a_folder_of_e5, locate, usual_revision
-from sentlab.pipeline.forms.base import MULTI_LABEL
-from sentlab.pipeline.models.base import Settings
-from sentlab.pipeline.models.linear.base import LinearModel, side_by_side
-from sentlab.pipeline.models.linear.tfidf import Tfidf
-from sentlab.pipeline.models.registry import register
-from sentlab.pipeline.portable.text import pairs
-from sentlab.pipeline.storage import Json
+from ...features.encoded import keys_of
+from ...features.frozen import FrozenEncoder, open_encoder
+from ...features.sources import ENGLISH, is_a_folder_of_e5, locate, usual_revision
+from ...forms.base import MULTI_LABEL
+from ...portable.text import pairs
+from ...storage import Json
+from ..base import Settings
+from ..registry import register
+from .base import LinearModel, side_by_side
+from .tfidf import Tfidf
 
 TFIDF_SCALE = 0.7
 

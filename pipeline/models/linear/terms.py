@@ -5,18 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from scipy import sparse
 
-from sentlab.pipeline.models.counting.coefficients import from_scipy, to_scipy
-from sentlab.pipeline.models.identifiers import FEWEST_TEXTS, IDENTIFIER, originals
-from sentlab.pipeline.portable.text.hashing import HashedTerms
-from sentlab.pipeline.portable.text.terms import (
-    Numbering,
-    Terms,
-    character_ngrams,
-    listed,
-    spaced_words,
-    weighted,
-    word_ngrams,
-)
+from ...portable.text.hashing import HashedTerms
+from ...portable.text.terms import Numbering, Terms, character_ngrams, listed, spaced_words, weighted, word_ngrams
+from ..counting.coefficients import from_scipy, to_scipy
+from ..identifiers import FEWEST_TEXTS, IDENTIFIER, originals
 
 
 def learn_terms(texts: Sequence[str], most: int) -> tuple[Terms, sparse.csr_array]:

@@ -9,13 +9,13 @@ import numpy as np
 from pydantic import Field
 from scipy import sparse
 
-from sentlab.pipeline.models.base import Settings, Weights
-from sentlab.pipeline.models.counting.coefficients import from_scipy, to_scipy
-from sentlab.pipeline.models.linear.base import LinearModel, linear_svm
-from sentlab.pipeline.models.linear.terms import learn_terms
-from sentlab.pipeline.models.registry import register
-from sentlab.pipeline.portable.text import pairs
-from sentlab.pipeline.portable.text.terms import SPELT, Terms
+from ...portable.text import pairs
+from ...portable.text.terms import SPELT, Terms
+from ..base import Settings, Weights
+from ..counting.coefficients import from_scipy, to_scipy
+from ..registry import register
+from .base import LinearModel, linear_svm
+from .terms import learn_terms
 
 
 class TfidfSettings(Settings):

@@ -21,21 +21,21 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from sentlab.pipeline.features.sources import ENGLISH, locate
-from sentlab.pipeline.forms.base import LABEL, MULTI_LABEL, PAIRS, TAGS
-from sentlab.pipeline.models.base import DataSize, DefaultFor, EpochSettings, OnlyFor, Traits, Weights
-from sentlab.pipeline.models.batching import batches, chunks_by_length
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.heads.tags import TagSettings, tag_in_chunks
-from sentlab.pipeline.models.heads.whole_text import text_loss
-from sentlab.pipeline.models.neural import BYTES_PER_WEIGHT, TorchModel
-from sentlab.pipeline.models.pretrained.loading import Head, from_description, from_files, try_out
-from sentlab.pipeline.models.pretrained.networks import Classifier, PooledClassifier, StockClassifier, Text
-from sentlab.pipeline.models.pretrained.onednn import use_onednn
-from sentlab.pipeline.models.pretrained.word_tagger import WordTagger
-from sentlab.pipeline.models.registry import Published, register
-from sentlab.pipeline.models.tensors import seed_torch
-from sentlab.pipeline.storage import Json
+from ...features.sources import ENGLISH, locate
+from ...forms.base import LABEL, MULTI_LABEL, PAIRS, TAGS
+from ...storage import Json
+from ..base import DataSize, DefaultFor, EpochSettings, OnlyFor, Traits, Weights
+from ..batching import batches, chunks_by_length
+from ..examples import Examples
+from ..heads.tags import TagSettings, tag_in_chunks
+from ..heads.whole_text import text_loss
+from ..neural import BYTES_PER_WEIGHT, TorchModel
+from ..registry import Published, register
+from ..tensors import seed_torch
+from .loading import Head, from_description, from_files, try_out
+from .networks import Classifier, PooledClassifier, StockClassifier, Text
+from .onednn import use_onednn
+from .word_tagger import WordTagger
 
 log = logging.getLogger(__name__)
 

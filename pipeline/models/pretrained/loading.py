@@ -10,12 +10,12 @@ from typing import Any, Literal
 
 import torch
 
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.features.hub import quieten
-from sentlab.pipeline.features.sources import EncoderFiles
-from sentlab.pipeline.features.weights import copy_into_memory, drawn_at_random, require_whole
-from sentlab.pipeline.models.pretrained.networks import Classifier, PooledClassifier, StockClassifier
-from sentlab.pipeline.storage import Json
+from ...features.hub import quieten
+from ...features.sources import EncoderFiles
+from ...features.weights import copy_into_memory, drawn_at_random, require_whole
+from ...messages import SentlabError
+from ...storage import Json
+from .networks import Classifier, PooledClassifier, StockClassifier
 
 Head = Literal["fitted", "random", "inherited"]
 

@@ -10,10 +10,10 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from sentlab.pipeline.models.counting.each_label import fit_each_label
-from sentlab.pipeline.models.tensors import Dropout
-from sentlab.pipeline.portable.text.windows import Window, Windows
-from sentlab.pipeline.storage import Json
+from ...portable.text.windows import Window, Windows
+from ...storage import Json
+from ..counting.each_label import fit_each_label
+from ..tensors import Dropout
 
 Text = list[Window]
 

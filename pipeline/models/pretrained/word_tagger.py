@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sentlab.pipeline.models.base import Task
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.heads.characters import Characters
-from sentlab.pipeline.models.heads.tags import TagSettings, padded_tags, tag_head
-from sentlab.pipeline.models.pretrained.networks import PooledClassifier
-from sentlab.pipeline.models.tensors import Dropout
+from ..base import Task
+from ..examples import Examples
+from ..heads.characters import Characters
+from ..heads.tags import TagSettings, padded_tags, tag_head
+from ..tensors import Dropout
+from .networks import PooledClassifier
 
 _WINDOWS_AT_ONCE = 64
 

@@ -8,14 +8,14 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from sentlab.pipeline.corpora.corpus import UNLABELLED
-from sentlab.pipeline.models.base import Traits
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.kernels.levels import Levels, by_level
-from sentlab.pipeline.models.neural import NeuralModel, StepSettings
-from sentlab.pipeline.models.tensors import shared
-from sentlab.pipeline.portable.text.sparse import ranges
-from sentlab.pipeline.storage import Json
+from ...corpora.corpus import UNLABELLED
+from ...portable.text.sparse import ranges
+from ...storage import Json
+from ..base import Traits
+from ..examples import Examples
+from ..kernels.levels import Levels, by_level
+from ..neural import NeuralModel, StepSettings
+from ..tensors import shared
 
 _LEAVES_PER_PREDICTION = 1000
 

@@ -13,12 +13,12 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from sentlab.pipeline.models.base import DataSize
-from sentlab.pipeline.models.embedding import RANDOM, small_vectors
-from sentlab.pipeline.models.kernels.levels import Levels
-from sentlab.pipeline.models.kernels.mv_rnn_kernels import Sweep
-from sentlab.pipeline.models.recursive.base import CompiledSweep, TreeModel, TreeSettings, near_the_mean
-from sentlab.pipeline.models.registry import Published, register
+from ..base import DataSize
+from ..embedding import RANDOM, small_vectors
+from ..kernels.levels import Levels
+from ..kernels.mv_rnn_kernels import Sweep
+from ..registry import Published, register
+from .base import CompiledSweep, TreeModel, TreeSettings, near_the_mean
 
 
 class MvRnnSettings(TreeSettings):

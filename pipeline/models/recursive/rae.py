@@ -15,17 +15,17 @@ from numpy import float32, ndarray
 from pydantic import Field
 from torch import Tensor, nn
 
-from sentlab.pipeline.models.base import Traits
-from sentlab.pipeline.models.embedding import RANDOM, small_vectors
-from sentlab.pipeline.models.examples import Examples, Trees
-from sentlab.pipeline.models.kernels.compiled import kernel
-from sentlab.pipeline.models.kernels.lanes import LANES, load, store, tanh
-from sentlab.pipeline.models.kernels.levels import by_level
-from sentlab.pipeline.models.kernels.products import multiply
-from sentlab.pipeline.models.neural import NeuralModel, StepSettings
-from sentlab.pipeline.models.recursive.base import near_the_mean, sweep
-from sentlab.pipeline.models.registry import Published, register
-from sentlab.pipeline.models.tensors import shared
+from ..base import Traits
+from ..embedding import RANDOM, small_vectors
+from ..examples import Examples, Trees
+from ..kernels.compiled import kernel
+from ..kernels.lanes import LANES, load, store, tanh
+from ..kernels.levels import by_level
+from ..kernels.products import multiply
+from ..neural import NeuralModel, StepSettings
+from ..registry import Published, register
+from ..tensors import shared
+from .base import near_the_mean, sweep
 
 
 class RaeSettings(StepSettings):

@@ -13,14 +13,14 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from sentlab.pipeline.models.embedding import RANDOM, small_vectors
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.kernels import rntn_kernels as kernels
-from sentlab.pipeline.models.kernels.levels import Levels, by_level
-from sentlab.pipeline.models.neural import CompiledModel
-from sentlab.pipeline.models.recursive.base import TreeModel, TreeSettings, near_the_mean
-from sentlab.pipeline.models.registry import Published, preset, register
-from sentlab.pipeline.models.tensors import shared
+from ..embedding import RANDOM, small_vectors
+from ..examples import Examples
+from ..kernels import rntn_kernels as kernels
+from ..kernels.levels import Levels, by_level
+from ..neural import CompiledModel
+from ..registry import Published, preset, register
+from ..tensors import shared
+from .base import TreeModel, TreeSettings, near_the_mean
 
 
 class RntnSettings(TreeSettings):

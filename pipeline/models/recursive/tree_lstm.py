@@ -14,12 +14,12 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from sentlab.pipeline.models.embedding import starting_vectors
-from sentlab.pipeline.models.kernels.levels import Levels
-from sentlab.pipeline.models.kernels.tree_lstm_kernels import Sweep
-from sentlab.pipeline.models.recursive.base import CompiledSweep, TreeModel, TreeSettings
-from sentlab.pipeline.models.registry import Published, register
-from sentlab.pipeline.models.tensors import Dropout
+from ..embedding import starting_vectors
+from ..kernels.levels import Levels
+from ..kernels.tree_lstm_kernels import Sweep
+from ..registry import Published, register
+from ..tensors import Dropout
+from .base import CompiledSweep, TreeModel, TreeSettings
 
 EPSILON = 1e-3
 

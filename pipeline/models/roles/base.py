@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.sequence.networks import State
-from sentlab.pipeline.models.streams import Stream
+from ..examples import Examples
+from ..sequence.networks import State
+from ..streams import Stream
 
 
 class Role(ABC):

@@ -6,12 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.heads.whole_text import text_probabilities
-from sentlab.pipeline.models.neural import NeuralModel
-from sentlab.pipeline.models.roles.base import EncoderStream, Role
-from sentlab.pipeline.models.sequence.networks import Network, PairNetwork
-from sentlab.pipeline.models.streams import Stream
+from ..examples import Examples
+from ..heads.whole_text import text_probabilities
+from ..neural import NeuralModel
+from ..sequence.networks import Network, PairNetwork
+from ..streams import Stream
+from .base import EncoderStream, Role
 
 
 class Labeller(Role):

@@ -7,18 +7,18 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.forms.predictions import ragged
-from sentlab.pipeline.models.batching import batches_of_one_length, chunks_of_one_length
-from sentlab.pipeline.models.embedding import small_vectors
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.heads.next_word import NextWord
-from sentlab.pipeline.models.kernels.linear import Linear
-from sentlab.pipeline.models.roles.base import EncoderStream
-from sentlab.pipeline.models.roles.writer import WORD_SD, Writer, ended, started
-from sentlab.pipeline.models.sequence.networks import Encoder
-from sentlab.pipeline.models.streams import Stream
-from sentlab.pipeline.models.tensors import Dropout
+from ...forms.predictions import ragged
+from ...messages import SentlabError
+from ..batching import batches_of_one_length, chunks_of_one_length
+from ..embedding import small_vectors
+from ..examples import Examples
+from ..heads.next_word import NextWord
+from ..kernels.linear import Linear
+from ..sequence.networks import Encoder
+from ..streams import Stream
+from ..tensors import Dropout
+from .base import EncoderStream
+from .writer import WORD_SD, Writer, ended, started
 
 _SCORES_AT_ONCE = 2_000_000
 

@@ -11,15 +11,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sentlab.pipeline.models.batching import batches_of_one_length, chunks_of_one_length
-from sentlab.pipeline.models.embedding import small_vectors
-from sentlab.pipeline.models.examples import Examples, Spellings
-from sentlab.pipeline.models.heads.characters import Characters
-from sentlab.pipeline.models.heads.tags import padded_tags, tag_in_chunks
-from sentlab.pipeline.models.roles.base import EncoderStream, Role
-from sentlab.pipeline.models.sequence.networks import TagNetwork
-from sentlab.pipeline.models.streams import Stream
-from sentlab.pipeline.randomness import stream
+from ...randomness import stream
+from ..batching import batches_of_one_length, chunks_of_one_length
+from ..embedding import small_vectors
+from ..examples import Examples, Spellings
+from ..heads.characters import Characters
+from ..heads.tags import padded_tags, tag_in_chunks
+from ..sequence.networks import TagNetwork
+from ..streams import Stream
+from .base import EncoderStream, Role
 
 _WORD_SD = 0.1
 

@@ -8,17 +8,17 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sentlab.pipeline.models.batching import batches_of_one_length, chunks_of_one_length
-from sentlab.pipeline.models.decoders.base import Decoder
-from sentlab.pipeline.models.decoders.search import beam_search
-from sentlab.pipeline.models.embedding import small_vectors
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.heads.next_word import NextWord
-from sentlab.pipeline.models.roles.writer import WORD_SD, Writer, ended, started
-from sentlab.pipeline.models.sequence.networks import Encoder, State
-from sentlab.pipeline.models.tensors import Dropout
-from sentlab.pipeline.randomness import stream
-from sentlab.pipeline.vectors.written_words import Pieces
+from ...randomness import stream
+from ...vectors.written_words import Pieces
+from ..batching import batches_of_one_length, chunks_of_one_length
+from ..decoders.base import Decoder
+from ..decoders.search import beam_search
+from ..embedding import small_vectors
+from ..examples import Examples
+from ..heads.next_word import NextWord
+from ..sequence.networks import Encoder, State
+from ..tensors import Dropout
+from .writer import WORD_SD, Writer, ended, started
 
 _OUTPUTS_AT_ONCE = 256
 # Targets are batched with others of about their length. Exactly equal lengths would teach when to stop by batch.

@@ -10,10 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.roles.base import Role
-from sentlab.pipeline.randomness import stream
-from sentlab.pipeline.vectors.written_words import END
+from ...randomness import stream
+from ...vectors.written_words import END
+from ..examples import Examples
+from .base import Role
 
 WORD_SD = 0.05
 _WARM_UP = 0.04

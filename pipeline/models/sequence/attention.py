@@ -6,9 +6,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from sentlab.pipeline.models.kernels.linear import Linear
-from sentlab.pipeline.models.sequence.networks import State
-from sentlab.pipeline.models.tensors import Dropout
+from ..kernels.linear import Linear
+from ..tensors import Dropout
+from .networks import State
 
 
 @lru_cache(maxsize=256)

@@ -11,23 +11,23 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sentlab.pipeline.errors import SentlabError
-from sentlab.pipeline.forms.base import LABEL, LM, MULTI_LABEL, PAIRS, SEQ2SEQ, TAGS
-from sentlab.pipeline.models.decoders.base import Decoder
-from sentlab.pipeline.models.decoders.recurrent import RecurrentDecoder
-from sentlab.pipeline.models.embedding import RANDOM
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.neural import NeuralModel
-from sentlab.pipeline.models.roles.base import Role
-from sentlab.pipeline.models.roles.labeller import Labeller
-from sentlab.pipeline.models.roles.language_model import LanguageModel
-from sentlab.pipeline.models.roles.tagger import Tagger
-from sentlab.pipeline.models.roles.translator import Translator
-from sentlab.pipeline.models.sequence.networks import Encoder as Encoder
-from sentlab.pipeline.models.sequence.settings import AdamSettings as AdamSettings
-from sentlab.pipeline.models.sequence.settings import Pooling as Pooling
-from sentlab.pipeline.models.sequence.settings import SequenceSettings as SequenceSettings
-from sentlab.pipeline.models.streams import Stream
+from ...forms.base import LABEL, LM, MULTI_LABEL, PAIRS, SEQ2SEQ, TAGS
+from ...messages import SentlabError
+from ..decoders.base import Decoder
+from ..decoders.recurrent import RecurrentDecoder
+from ..embedding import RANDOM
+from ..examples import Examples
+from ..neural import NeuralModel
+from ..roles.base import Role
+from ..roles.labeller import Labeller
+from ..roles.language_model import LanguageModel
+from ..roles.tagger import Tagger
+from ..roles.translator import Translator
+from ..streams import Stream
+from .networks import Encoder as Encoder
+from .settings import AdamSettings as AdamSettings
+from .settings import Pooling as Pooling
+from .settings import SequenceSettings as SequenceSettings
 
 GRADIENT_CAP = 5.0
 _ROLES: dict[str, type[Role]] = {

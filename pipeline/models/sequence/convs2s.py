@@ -12,15 +12,15 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from sentlab.pipeline.forms.base import SEQ2SEQ
-from sentlab.pipeline.models.base import DefaultFor, Traits
-from sentlab.pipeline.models.decoders.base import Decoder, attend
-from sentlab.pipeline.models.kernels.linear import Linear
-from sentlab.pipeline.models.registry import register
-from sentlab.pipeline.models.sequence.attention import with_sinusoids
-from sentlab.pipeline.models.sequence.base import Encoder, SequenceModel, SequenceSettings
-from sentlab.pipeline.models.sequence.networks import State
-from sentlab.pipeline.models.tensors import Dropout
+from ...forms.base import SEQ2SEQ
+from ..base import DefaultFor, Traits
+from ..decoders.base import Decoder, attend
+from ..kernels.linear import Linear
+from ..registry import register
+from ..tensors import Dropout
+from .attention import with_sinusoids
+from .base import Encoder, SequenceModel, SequenceSettings
+from .networks import State
 
 
 class ConvS2SSettings(SequenceSettings):

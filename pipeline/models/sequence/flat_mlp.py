@@ -7,11 +7,11 @@ carry to another, and words beyond the last slot are never read.
 from pydantic import Field
 from torch import Tensor, nn
 
-from sentlab.pipeline.forms.base import LABEL, MULTI_LABEL
-from sentlab.pipeline.models.base import Traits
-from sentlab.pipeline.models.registry import register
-from sentlab.pipeline.models.sequence.base import AdamModel, AdamSettings
-from sentlab.pipeline.models.tensors import Dropout
+from ...forms.base import LABEL, MULTI_LABEL
+from ..base import Traits
+from ..registry import register
+from ..tensors import Dropout
+from .base import AdamModel, AdamSettings
 
 
 class FlatMlpSettings(AdamSettings):

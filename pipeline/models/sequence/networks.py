@@ -5,11 +5,11 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from sentlab.pipeline.models.base import Task
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.heads.characters import Characters
-from sentlab.pipeline.models.heads.tags import tag_head
-from sentlab.pipeline.models.tensors import Dropout, real_positions
+from ..base import Task
+from ..examples import Examples
+from ..heads.characters import Characters
+from ..heads.tags import tag_head
+from ..tensors import Dropout, real_positions
 
 # What a network carries from one position to the next. The first axis of each tensor is the batch.
 State = list[Tensor]

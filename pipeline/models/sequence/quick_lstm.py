@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sentlab.pipeline.models.batching import chunks_of_one_length
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.heads.tags import tag_in_chunks
-from sentlab.pipeline.models.kernels import lstm_kernels
-from sentlab.pipeline.models.sequence.networks import TagNetwork
+from ..batching import chunks_of_one_length
+from ..examples import Examples
+from ..heads.tags import tag_in_chunks
+from ..kernels import lstm_kernels
+from .networks import TagNetwork
 
 _WORDS_AT_ONCE, _SPELT_AT_ONCE = 50_000, 512
 

@@ -12,15 +12,15 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from sentlab.pipeline.forms.base import LM, TAGS
-from sentlab.pipeline.models.base import DefaultFor, Traits
-from sentlab.pipeline.models.decoders.recurrent import Cell, RecurrentDecoder, advance
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.models.registry import Published, register
-from sentlab.pipeline.models.sequence.base import Encoder, SequenceModel
-from sentlab.pipeline.models.sequence.networks import State
-from sentlab.pipeline.models.sequence.quick_lstm import tag_quickly
-from sentlab.pipeline.models.sequence.settings import AttendingSettings
+from ...forms.base import LM, TAGS
+from ..base import DefaultFor, Traits
+from ..decoders.recurrent import Cell, RecurrentDecoder, advance
+from ..examples import Examples
+from ..registry import Published, register
+from .base import Encoder, SequenceModel
+from .networks import State
+from .quick_lstm import tag_quickly
+from .settings import AttendingSettings
 
 
 class RecurrentSettings(AttendingSettings):

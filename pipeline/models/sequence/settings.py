@@ -4,11 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from sentlab.pipeline.forms.base import LABEL, LM, MULTI_LABEL, PAIRS, SEQ2SEQ, TAGS
-from sentlab.pipeline.models.base import DefaultFor, OnlyFor
-from sentlab.pipeline.models.embedding import PRETRAINED, RANDOM
-from sentlab.pipeline.models.heads.tags import TagSettings
-from sentlab.pipeline.models.neural import NeuralSettings
+from ...forms.base import LABEL, LM, MULTI_LABEL, PAIRS, SEQ2SEQ, TAGS
+from ..base import DefaultFor, OnlyFor
+from ..embedding import PRETRAINED, RANDOM
+from ..heads.tags import TagSettings
+from ..neural import NeuralSettings
 
 Pooling = Annotated[Literal["max", "mean", "last"], OnlyFor(LABEL, MULTI_LABEL, PAIRS)]
 WordRate = Annotated[float, DefaultFor(TAGS, 0.1), DefaultFor(LM, 0.1), DefaultFor(SEQ2SEQ, 0.1)]

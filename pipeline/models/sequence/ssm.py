@@ -14,13 +14,13 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from sentlab.pipeline.models.base import Traits
-from sentlab.pipeline.models.kernels.linear import Linear
-from sentlab.pipeline.models.registry import register
-from sentlab.pipeline.models.sequence.base import Encoder, SequenceModel
-from sentlab.pipeline.models.sequence.networks import State
-from sentlab.pipeline.models.sequence.settings import AttendingSettings
-from sentlab.pipeline.models.tensors import Dropout
+from ..base import Traits
+from ..kernels.linear import Linear
+from ..registry import register
+from ..tensors import Dropout
+from .base import Encoder, SequenceModel
+from .networks import State
+from .settings import AttendingSettings
 
 _LONGEST_BY_MATRIX = 48
 

@@ -10,16 +10,16 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 from torch import Tensor, nn
 
-from sentlab.pipeline.forms.base import LM, SEQ2SEQ, TAGS
-from sentlab.pipeline.models.base import DefaultFor, Traits
-from sentlab.pipeline.models.decoders.transformer import TransformerDecoder
-from sentlab.pipeline.models.kernels.linear import Linear
-from sentlab.pipeline.models.registry import register
-from sentlab.pipeline.models.sequence.attention import Block, positions_in, with_sinusoids
-from sentlab.pipeline.models.sequence.base import Encoder, Pooling, SequenceModel, SequenceSettings
-from sentlab.pipeline.models.sequence.networks import State
-from sentlab.pipeline.models.sequence.settings import WordRate
-from sentlab.pipeline.models.tensors import real_positions
+from ...forms.base import LM, SEQ2SEQ, TAGS
+from ..base import DefaultFor, Traits
+from ..decoders.transformer import TransformerDecoder
+from ..kernels.linear import Linear
+from ..registry import register
+from ..tensors import real_positions
+from .attention import Block, positions_in, with_sinusoids
+from .base import Encoder, Pooling, SequenceModel, SequenceSettings
+from .networks import State
+from .settings import WordRate
 
 
 class TransformerSettings(SequenceSettings):

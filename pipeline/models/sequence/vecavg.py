@@ -8,11 +8,11 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from sentlab.pipeline.forms.base import LABEL, MULTI_LABEL
-from sentlab.pipeline.models.base import Traits
-from sentlab.pipeline.models.embedding import RANDOM
-from sentlab.pipeline.models.neural import NeuralModel, NeuralSettings
-from sentlab.pipeline.models.registry import Published, register
+from ...forms.base import LABEL, MULTI_LABEL
+from ..base import Traits
+from ..embedding import RANDOM
+from ..neural import NeuralModel, NeuralSettings
+from ..registry import Published, register
 
 
 class VecAvgSettings(NeuralSettings):

@@ -9,14 +9,14 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from sentlab.pipeline.forms.base import LM
-from sentlab.pipeline.models.base import DefaultFor, Traits
-from sentlab.pipeline.models.kernels.linear import Linear
-from sentlab.pipeline.models.registry import register
-from sentlab.pipeline.models.sequence.base import Encoder, SequenceModel
-from sentlab.pipeline.models.sequence.networks import State, delayed
-from sentlab.pipeline.models.sequence.settings import AttendingSettings
-from sentlab.pipeline.models.tensors import real_positions
+from ...forms.base import LM
+from ..base import DefaultFor, Traits
+from ..kernels.linear import Linear
+from ..registry import register
+from ..tensors import real_positions
+from .base import Encoder, SequenceModel
+from .networks import State, delayed
+from .settings import AttendingSettings
 
 
 class WindowSettings(AttendingSettings):

@@ -47,7 +47,7 @@ def _rows(file: str, paired: bool) -> Iterator[dict[str, Any]]:
 
 
 def serve(folder: Path) -> None:
-    from ..web.server import serve  # Flask would slow predict.py's start
+    from ..server.listening import serve  # Flask would slow predict.py's start
 
     parser = _parser("Serve the model: a page, and POST /predict. With SENTLAB_TOKEN set, requests need that token.")
     parser.add_argument("--host", default="127.0.0.1", help="Any but a loopback address opens it to your network.")

@@ -3,13 +3,13 @@
 import numpy as np
 import pyarrow as pa
 
-from sentlab.pipeline.forms.base import LM, TAGS, as_lists
-from sentlab.pipeline.models.base import Task
-from sentlab.pipeline.models.counting.ngram_tables import NgramTables, windows
-from sentlab.pipeline.models.examples import Examples
-from sentlab.pipeline.storage import Json, digest
-from sentlab.pipeline.training.words.known import word_counts
-from sentlab.pipeline.vectors.written_words import END, UNKNOWN
+from ...forms.base import LM, TAGS, as_lists
+from ...models.base import Task
+from ...models.counting.ngram_tables import NgramTables, windows
+from ...models.examples import Examples
+from ...storage import Json, digest
+from ...vectors.written_words import END, UNKNOWN
+from .trial_words import word_counts
 
 _LONGEST_NGRAM = 5
 

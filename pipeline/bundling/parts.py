@@ -1,0 +1,158 @@
+"""Write each kind of trained model as the files that its counterpart in `portable.running` reads."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from ..forms.base import LM, SEQ2SEQ, TAGS
+from ..messages import SentlabError
+from ..models.convolutional.textcnn import TextCnn
+from ..models.counting.commonest_tag import CommonestTag
+from ..models.counting.feature_crf import FeatureCrf
+from ..models.counting.majority import Majority
+from ..models.counting.nbsvm import Nbsvm
+from ..models.heads.tags import PACE_OF_MOVES, CrfHead
+from ..models.linear.encoder import TFIDF_SCALE, Encoder, Hybrid
+from ..models.linear.tfidf import Tfidf
+from ..models.pretrained.fine_tuned import Pretrained
+from ..models.sequence.recurrent import Lstm
+from ..saved_models.classifier import Classifier
+from ..storage import Json
+from ..training.saving import hashed_words
+from . import graphs
+
+Arrays = dict[str, np.ndarray]
+_INSTEAD = {TAGS: "crf, lstm or pretrained", "": "tfidf, nbsvm, encoder, hybrid, pretrained or a cnn"}
+
+
+@dataclass
+class Weights:
+    """A bundle's folder of weights, while it is written."""
+
+    folder: Path
+    libraries: set[str] = field(default_factory=set)  # beside those that every bundle needs
+    encoders: dict[str, str] = field(default_factory=dict)  # each one's source, by its network's name
+
+    def add(self, part: Classifier, name: str) -> Json:
+        """Write one trained model, and return its entry for bundle.json."""
+        about, arrays = _WRITERS[type(part.model)](part.model, name, self)
+        np.savez(self.folder / f"{name}.npz", allow_pickle=False, **arrays)
+        sees = part.model.settings.sees
+        return {"name": name, "model": part.family, "tokeniser": part.about["tokeniser"], "sees": sees} | about
+
+    def network(self, name: str) -> Path:
+        self.libraries.add("onnxruntime")
+        return self.folder / f"{name}.onnx"
+
+    def add_encoder(self, name: str, source: str, tokeniser: str) -> None:
+        self.encoders[name] = source
+        self.libraries.add("tokenizers")
+        plain = Tokenizer.from_str(tokeniser)
+        plain.no_padding()
+        plain.no_truncation()
+        plain.save(str(self.folder / f"{name}.tokenizer.json"), pretty=False)
+
+
+def require_bundlable(classifier: Classifier) -> None:
+    form, serve = classifier.form.name, "`sentlab serve` serves it as it is"
+    if form in (LM, SEQ2SEQ):
+        raise SentlabError(f"a model that writes cannot be bundled; {serve}, and so does MLflow")
+    for part in classifier.parts:
+        kind = type(part.model)
+        if kind is Pretrained and part.model.settings.head != "fitted":
+            raise SentlabError(f"only `pretrained` with `head: fitted` can be bundled; train it so, or {serve}")
+        if kind not in _WRITERS or (kind is Lstm and form != TAGS):
+            instead = _INSTEAD.get(form, _INSTEAD[""])
+            raise SentlabError(f"{part.family} cannot be bundled; {serve}. For a bundle, fit with --model {instead}")
+
+
+def _words(model: Any) -> Arrays:
+    return hashed_words(model).as_weights("words")
+
+
+def _majority(model: Any, name: str, weights: Weights) -> tuple[Json, Arrays]:
+    if model.task.form != TAGS:
+        return {"kind": "shares"}, model.learnt
+    return {"kind": "tag-of-each-word"}, _words(model) | {
+        "tags": np.full(len(model.task.words), model.learnt["shares"].argmax())
+    }
+
+
+def _commonest_tag(model: Any, name: str, weights: Weights) -> tuple[Json, Arrays]:
+    return {"kind": "tag-of-each-word"}, _words(model) | model.learnt
+
+
+def _ngrams(model: Any, name: str, weights: Weights) -> tuple[Json, Arrays]:
+    return {"kind": "ngrams", "ngrams": model.settings.ngrams}, _words(model) | model.learnt
+
+
+def _linear(model: Any, name: str, weights: Weights) -> tuple[Json, Arrays]:
+    scales = (TFIDF_SCALE, model.settings.encoder_scale) if isinstance(model, Hybrid) else (1.0, 1.0)
+    about = {"kind": "linear", "term_scale": scales[0], "vector_scale": scales[1]}
+    return about | ({"encoder": _frozen(model, weights)} if hasattr(model, "encoder") else {}), model.learnt
+
+
+def _frozen(model: Any, weights: Weights) -> Json:
+    """Write a frozen encoder, unless another member of the ensemble has."""
+    network, source = model.encoder.network, "@".join(model.frozen_encoder(model.settings)).removesuffix("@main")
+    written = (name for name, known in weights.encoders.items() if known == source and name.startswith("encoder"))
+    if not (name := next(written, "")):
+        name = f"encoder-{len(weights.encoders) + 1}"
+        if not hasattr(network[0], "auto_model"):
+            raise SentlabError(f"{source} is no Transformer, and cannot be bundled; use `sentlab serve`")
+        weights.add_encoder(name, source, network.tokenizer.backend_tokenizer.to_str())
+        graphs.write_sentence_encoder(weights.network(name), network)
+    return {
+        "name": name,
+        "longest": network.max_seq_length,
+        "prompt": network.prompts.get(network.default_prompt_name, ""),
+    }
+
+
+def _convolutions(model: Any, name: str, weights: Weights) -> tuple[Json, Arrays]:
+    graphs.write_convolutions(weights.network(name), model.network)
+    return {"kind": "convolutions"}, _words(model)
+
+
+def _feature_crf(model: Any, name: str, weights: Weights) -> tuple[Json, Arrays]:
+    return {"kind": "feature-crf"}, _words(model) | model.learnt
+
+
+def _moves(head: Any) -> Arrays:
+    return {"moves": PACE_OF_MOVES * head.moves.detach().numpy()} if isinstance(head, CrfHead) else {}
+
+
+def _network_tagger(model: Any, name: str, weights: Weights) -> tuple[Json, Arrays]:
+    graphs.write_tagger(weights.network(name), model.network)
+    return {"kind": "network-tagger"}, _words(model) | _moves(model.network.head)
+
+
+def _fine_tuned(model: Any, name: str, weights: Weights) -> tuple[Json, Arrays]:
+    classifier, paired = model.classifier, model.task.paired
+    weights.add_encoder(name, model.settings.encoder, classifier.description["tokeniser"])
+    about = {"longest": classifier.max_pieces, "padding": classifier.description["padding"], "cuts_pairs": paired}
+    if model.tagger:
+        graphs.write_fine_tuned_tagger(weights.network(name), model.tagger)
+        return about | {"kind": "fine-tuned-tagger"}, _words(model) | _moves(model.tagger.head)
+    reads_types = paired and getattr(classifier.encoder.config, "type_vocab_size", 0) > 1
+    graphs.write_fine_tuned(weights.network(name), classifier, reads_types)
+    return about | {"kind": "fine-tuned"}, {key: part.numpy() for key, part in classifier.head.state_dict().items()}
+
+
+# By the exact class, since a plugin's subclass may compute anything.
+_WRITERS: dict[type, Callable[[Any, str, Weights], tuple[Json, Arrays]]] = {
+    Majority: _majority,
+    CommonestTag: _commonest_tag,
+    Nbsvm: _ngrams,
+    Tfidf: _linear,
+    Encoder: _linear,
+    Hybrid: _linear,
+    TextCnn: _convolutions,
+    FeatureCrf: _feature_crf,
+    Lstm: _network_tagger,
+    Pretrained: _fine_tuned,
+}

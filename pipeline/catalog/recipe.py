@@ -1,0 +1,33 @@
+"""How a corpus is had: what is known of it, its pinned sources, and its reader."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..corpora.corpus import Corpus, CorpusInfo
+from ..portable.text.tokens import TOKENISERS
+from .source import Source
+
+if TYPE_CHECKING:
+    from ..user_files.reading import OwnCorpus
+
+
+@dataclass(frozen=True)
+class Recipe:
+    info: CorpusInfo
+    sources: tuple[Source, ...]
+    reader: Callable[["Recipe", Sequence[Path]], Corpus]
+    own: "OwnCorpus | None" = None
+
+    @property
+    def tokenise(self) -> Callable[[str], list[str]]:
+        return TOKENISERS[self.info.tokeniser]
+
+    @property
+    def fingerprint(self) -> object:
+        return self.own.fingerprint if self.own else [source.sha256 for source in self.sources]
+
+    def read(self, files: Sequence[Path]) -> Corpus:
+        """Read the corpus. `files` are the local copies of `sources`, in order."""
+        return self.reader(self, files)

@@ -1,1 +1,0 @@
-"""What reading needs beyond one label for one text: tags for words, and several labels."""

@@ -1,0 +1,114 @@
+"""Train a quick arm on parts of the rows, to see what more labels would bring and to hold every row out once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..analysis.arms import TrainedArm
+from ..analysis.assessment import Growth, GrowthPoint
+from ..corpora.corpus import Corpus
+from ..corpora.splits import NO_ROWS, Split, hold_out, one_of_each_set, split_rows
+from ..forms.predictions import Predictions
+from ..metrics.scores import LABEL_METRICS
+from ..randomness import stream
+from ..studies.plan import Job
+from ..studies.preparing.datasets import Datasets
+from .retraining import fitting, job_of
+
+_SHARES = (1 / 8, 1 / 4, 1 / 2)
+_FEWEST_ROWS, _ROWS_TO_SCORE, _MOST_TRIALS, _FOLDS = 16, 1000, 5, 5
+# What the next doubling of the rows gains, as a share of what the last ones did. See docs/guide/fit.md.
+_SHRINKS_BY, _LEAST, _MOST = 0.7, 0.2, 1.0
+
+
+@dataclass(frozen=True)
+class Refits:
+    """An arm that trains in one pass, and so needs no dev rows to stop by."""
+
+    arm: TrainedArm
+    datasets: Datasets
+
+    def growth(self, metric: str) -> Growth | None:
+        """Return the score against the number of rows, or None if they are too few. No test file is read."""
+        answers: dict[float, list[Predictions]] = {share: [] for share in (*_SHARES, 1)}
+        sizes: dict[float, list[int]] = {share: [] for share in answers}
+        held = self.arm.held_out
+        for trial, outcome in enumerate(self.arm.choice.outcomes[:_MOST_TRIALS]):
+            spec = outcome.record["spec"]
+            train = split_rows(self._corpus, spec["seed"], spec["fold"]).train
+            whole = held.test[trial] if held.folds > 1 else held.dev[trial]
+            whole = whole.take(np.searchsorted(whole.rows, one_of_each_set(self._corpus, whole.rows)))
+            answers[1].append(whole)
+            sizes[1].append(len(train))
+            order = self._in_stratified_order(train, trial)
+            for share in _SHARES:
+                part = np.sort(order[: round(share * len(order))])
+                if len(part) >= _FEWEST_ROWS and len(set(self._labels[part])) > 1:
+                    answers[share].append(self._as_a_trial_would(part, held.dev[trial].rows, whole.rows, metric))
+                    sizes[share].append(len(part))
+            if sum(len(part.rows) for part in answers[1]) >= _ROWS_TO_SCORE:
+                break
+        pooled = {share: Predictions.joined(parts) for share, parts in answers.items() if len(parts) == len(answers[1])}
+        if len(pooled) < 3:
+            return None
+        points = [
+            GrowthPoint(rows=round(np.mean(sizes[share])), score=LABEL_METRICS[metric](of.labels, of.predicted).value)
+            for share, of in pooled.items()
+        ]
+        low, high = gain_from_doubling([point.score for point in points])
+        return Growth(arm=self.arm.name, points=points, low=low, high=high)
+
+    def every_row(self) -> Predictions:
+        """Return an answer to each row but a test file's, from a model that did not train on it."""
+        rows, parts = self._corpus.final_rows(), []
+        for fold in range(_FOLDS):
+            train, held = hold_out(self._corpus, rows, _FOLDS, fold, stream(0, "suspects"))
+            if len(held) and len(set(self._labels[train])) > 1:
+                parts.append(self._answers(train, held))
+        return Predictions.joined(parts)
+
+    @cached_property
+    def _job(self) -> Job:
+        return job_of(self.arm, self.datasets.workspace)
+
+    @cached_property
+    def _corpus(self) -> Corpus:
+        return self.datasets.of(self._job).corpus
+
+    @cached_property
+    def _labels(self) -> np.ndarray:
+        return self._corpus.sentences["label"].to_numpy()
+
+    def _in_stratified_order(self, rows: np.ndarray, seed: int) -> np.ndarray:
+        """Shuffle the groups so that each start of the list has about its share of every class."""
+        _, first, group = np.unique(
+            self._corpus.sentences["group"].to_numpy()[rows], return_index=True, return_inverse=True
+        )
+        random, labels, places = stream(seed, "fewer rows"), self._labels[rows[first]], np.empty(len(first))
+        for label in np.unique(labels):
+            count = np.count_nonzero(inside := labels == label)
+            places[inside] = (random.permutation(count) + random.random()) / count
+        return rows[np.argsort(places[group], kind="stable")]
+
+    def _as_a_trial_would(self, train: np.ndarray, dev: np.ndarray, held: np.ndarray, metric: str) -> Predictions:
+        """Answer the `held` rows, which may be the dev rows, by rules that are fitted on other dev rows."""
+        form, found = self.arm.form, self._answers(train, np.union1d(dev, held))
+        on_dev, on_held = (found.take(np.searchsorted(found.rows, rows)) for rows in (dev, held))
+        if np.array_equal(dev, held):
+            return form.held_out_answers(held, on_held.labels, on_held.probabilities, metric)
+        rule = form.fit_rule(on_dev.probabilities, on_dev.labels, metric)
+        return form.answers(held, on_held.labels, on_held.probabilities, rule)
+
+    def _answers(self, train: np.ndarray, held: np.ndarray) -> Predictions:
+        with fitting(self._job, self.datasets, Split(train, NO_ROWS, NO_ROWS)) as fit:
+            fit.model.train_epoch(fit.weighted, 1)
+            return Predictions(held, self._labels[held], fit.model.predict(fit.sentences.take(held)))
+
+
+def gain_from_doubling(scores: list[float]) -> tuple[float, float]:
+    """Return a range for the gain from twice the rows, given the scores at sizes that each double the one before."""
+    earlier, last = np.diff(scores[-3:])
+    usual = max(0.0, float(last + _SHRINKS_BY * earlier) / 2)
+    high = min(_MOST * usual, (1 - scores[-1]) / 2)
+    return min(_LEAST * usual, high), high

@@ -1,0 +1,20 @@
+"""Errors that a user can cure. The command line prints them without a traceback."""
+
+import re
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from .portable.errors import SentlabError as SentlabError
+
+
+def unknown(kind: str, name: str, valid: Iterable[str]) -> SentlabError:
+    choices = sorted(valid)
+    # Swapped letters are the commonest slip, and difflib ranks them low.
+    nearest = [choice for choice in choices if sorted(choice) == sorted(name)] or get_close_matches(name, choices, n=1)
+    hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(choices)}"
+    return SentlabError(f"unknown {kind} {name!r}; {hint}")
+
+
+def without_credentials(text: str) -> str:
+    """Drops the user, password and query of every URL, even one whose slashes were merged as a path's."""
+    return re.sub(r"(\b\w+:/+)(?:[^/\s]*@)?([^\s?'\"]*)(?:\?[^\s'\"]*)?", r"\1\2", text)

@@ -1,0 +1,177 @@
+"""The routes: JSON for programs, and one page, which loads nothing from elsewhere.
+
+The model is a saved `Classifier` or a bundle's `Bundled`.
+"""
+
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+from threading import BoundedSemaphore
+from typing import Any
+
+from flask import Flask, Response, render_template, request
+from werkzeug.exceptions import BadRequest, HTTPException, ServiceUnavailable
+
+from ..answers import Narrowing, is_number
+from ..errors import SentlabError
+from ..inputs import in_batches
+from ..tasks import LABEL, LM, MULTI_LABEL
+from . import drawing
+from .asking import (
+    MOST_BYTES,
+    MOST_GENERATED,
+    MOST_TEXTS,
+    SAMPLING,
+    Json,
+    Question,
+    checked_rows,
+    question_in,
+    sampling_in,
+)
+from .guards import Guard
+from .openapi import openapi
+from .queues import TURN, Lanes, Row, work_of
+
+# Each request in progress holds a thread, and some must be left for the small ones.
+THREADS, _MOST_LARGE_REQUESTS = 48, 32
+_WORK_OF_A_GENERATED_TOKEN = 30
+_SCRIPT = (Path(__file__).parent / "templates" / "page.js").read_text("utf-8")
+_POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; connect-src 'self'; "
+    f"script-src 'sha256-{b64encode(sha256(_SCRIPT.encode()).digest()).decode()}'"
+)
+
+
+class Answering:
+    """Answers checked requests, each in the lane for its size."""
+
+    def __init__(self, model: Any) -> None:
+        self.about, self.lanes = model.description, Lanes(model)
+        self._room = BoundedSemaphore(_MOST_LARGE_REQUESTS)
+
+    def answers(self, asked: Question) -> list[Json]:
+        reads_again = asked.explain and self.about["task"] in (LABEL, MULTI_LABEL)
+        work = sum(work_of(row, reads_again) for row in asked.rows)
+        with self._place_for(work):
+            return list(self._in_turns(asked, work))
+
+    @contextmanager
+    def _place_for(self, work: int) -> Iterator[None]:
+        if work > TURN and not self._room.acquire(blocking=False):
+            raise ServiceUnavailable("too many large requests are waiting; try again soon", retry_after=5)
+        try:
+            yield
+        finally:
+            if work > TURN:
+                self._room.release()
+
+    def _in_turns(self, asked: Question, work: int) -> Iterator[Json]:
+        lane = self.lanes.for_work(work)
+        for rows in in_batches(asked.rows, work_of, 1 if asked.explain else MOST_TEXTS, TURN):
+            if work > TURN and request.environ.get("waitress.client_disconnected", bool)():
+                raise BadRequest("the client has gone")
+            if asked.explain:
+                yield lane.call(partial(_explain, rows[0], asked.narrowing))
+            else:
+                yield from (asked.narrowing.apply(answer)._asdict() for answer in lane.predict(rows))
+
+    def generation(self, asked: Json) -> Json:
+        if self.about["task"] != LM:
+            raise SentlabError("only a language model can generate; use /predict")
+        tokens = asked["tokens"] if is_number(asked.get("tokens"), int) else 50
+        if tokens > MOST_GENERATED:
+            raise SentlabError(f"a request may ask for {MOST_GENERATED:,} tokens; ask for fewer")
+        work = len(str(asked.get("prompt"))) + _WORK_OF_A_GENERATED_TOKEN * tokens
+        with self._place_for(work):
+            return self.lanes.for_work(work).call(lambda model: model.generation(**asked))
+
+
+def _explain(row: Row, narrowing: Narrowing, model: Any) -> Json:
+    return model.explain(row[0], pair=row[1], **asdict(narrowing))
+
+
+def build_app(
+    classifier: Any,
+    host: str,
+    defaults: Narrowing | None = None,
+    allowed_hosts: Sequence[str] = (),
+    token: str | None = None,
+) -> Flask:
+    """Return the WSGI app. `defaults` hold for the page, and for each field that a request leaves out."""
+    app, answering, about = Flask(__name__, static_folder=None), Answering(classifier), classifier.description
+    usual = defaults or Narrowing()
+    app.config.update(MAX_CONTENT_LENGTH=MOST_BYTES, MAX_FORM_MEMORY_SIZE=MOST_BYTES)
+    app.json.sort_keys = False  # type: ignore[attr-defined]
+    app.before_request(Guard(host, allowed_hosts, token).check)
+
+    @app.route("/", methods=["GET", "POST"])
+    def page() -> str:
+        # A form sends each line's end as two characters.
+        text, pair = (request.values.get(name, "").replace("\r\n", "\n") for name in ("text", "pair"))
+        found: Json = {}
+        try:
+            found = _for_the_page(answering, text, pair, usual)
+        except SentlabError as refusal:
+            found["error"] = str(refusal)
+        return render_template("page.html", about=about, text=text, pair=pair, drawing=drawing, script=_SCRIPT, **found)
+
+    @app.post("/predict")
+    def predict() -> Json:
+        asked = question_in(request.get_data(), classifier, usual)
+        answers = answering.answers(asked)
+        found = answers[0] if asked.is_one else {"predictions": answers}
+        return found | {"warnings": asked.warnings} if asked.warnings else found
+
+    @app.post("/generate")
+    def generate() -> Json:
+        return answering.generation(sampling_in(request.get_data()))
+
+    @app.get("/health")
+    def health() -> Json:
+        return {"status": "ok"}
+
+    @app.get("/model")
+    def model() -> Json:
+        return about | {"most_texts": MOST_TEXTS, "most_bytes": MOST_BYTES}
+
+    @app.get("/openapi.json")
+    def specification() -> Json:
+        return openapi(about, needs_token=bool(token))
+
+    @app.errorhandler(SentlabError)
+    def refused(error: SentlabError) -> Any:
+        return {"error": str(error)}, 400
+
+    @app.errorhandler(HTTPException)
+    def failed(error: HTTPException) -> Any:
+        too_much = f"a request may hold {MOST_BYTES:,} bytes and {MOST_TEXTS:,} texts; send fewer at a time"
+        headers = [(name, value) for name, value in error.get_headers() if name != "Content-Type"]
+        return {"error": too_much if error.code == 413 else error.description}, error.code, headers
+
+    @app.after_request
+    def confine(response: Response) -> Response:
+        if request.path == "/":
+            response.headers["Content-Security-Policy"] = _POLICY
+        response.headers["X-Content-Type-Options"] = "nosniff"
+        return response
+
+    return app
+
+
+def _for_the_page(answering: Answering, text: str, pair: str, narrowing: Narrowing) -> Json:
+    if "generate" in request.values:
+        # What is no number stays text, for the model to refuse.
+        typed = {name: given for name in SAMPLING if (given := request.values.get(name, "").strip())}
+        numbers = {name: request.values.get(name, given, SAMPLING[name]) for name, given in typed.items()}
+        return {"written": answering.generation({"prompt": text, **numbers})}
+    if "text" not in request.values:
+        return {}
+    paired = answering.about["paired"]
+    if not text.strip() or (paired and not pair.strip()):
+        raise SentlabError("type a text in each box first" if paired else "type a text first")
+    rows = checked_rows([text], [pair] if paired else None, answering.about)
+    return {"why": answering.answers(Question(rows, True, True, narrowing, []))[0]}

@@ -1,0 +1,89 @@
+"""What MLflow calls to load a saved model; its MLmodel file names this module."""
+
+import os
+import sys
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..forms.base import TAGS
+from ..messages import SentlabError
+from ..portable.inputs import as_flat
+from .classifier import Classifier, load
+from .mlflow_files import OUTPUTS
+
+
+@dataclass(frozen=True)
+class _Pyfunc:
+    classifier: Classifier
+
+    def predict(self, model_input: Any, params: Any = None) -> pd.DataFrame:
+        """Return a row for each text, with the fields of its answer.
+
+        The input is texts, or a table with one column, or with the training file's column or one named `text`.
+        For pairs, the second column is likewise the training file's, or `pair`.
+        `params` may hold `min_confidence` and `top`.
+        """
+        fields = list(OUTPUTS[self.classifier.form.name])
+        options = {name: value for name in ("min_confidence", "top") if (value := (params or {}).get(name))}
+        given = _as_plain(model_input)
+        if isinstance(given, dict):
+            given = {name: [column] if isinstance(column, str) else column for name, column in given.items()}
+        elif isinstance(given, str):
+            given = [given]
+        elif isinstance(given, list) and given and all(isinstance(row, dict) for row in given):
+            given = pd.DataFrame(given)
+        if self.classifier.form.name != TAGS:
+            given = pd.DataFrame(given)
+            given = given if self.classifier.paired else self._texts_in(given)
+        found = self.classifier.predict(given, **options)
+        # A tagger's table may have a word in each row, and so fewer sentences than rows.
+        has_index = isinstance(given, pd.DataFrame | pd.Series) and len(found) == len(given)
+        table = pd.DataFrame(found, columns=fields, index=given.index if has_index else None)
+        if "label" in fields:  # pandas would turn None into NaN, which the server sends though it is not JSON
+            table["label"] = pd.Series([answer.label for answer in found], table.index, object)
+        return table
+
+    def _texts_in(self, table: pd.DataFrame) -> pd.Series:
+        column = next((name for name in (self.classifier.columns.get("text"), "text") if name and name in table), None)
+        if column is None and table.shape[1] > 1:
+            raise SentlabError(f"name the column of sentences `text`; these are {list(table.columns)}")
+        return table[column] if column else table.iloc[:, 0] if table.shape[1] else pd.Series([])
+
+
+def _as_plain(given: Any) -> Any:
+    """Undo what MLflow's server does to JSON: it turns each value into an array, even a lone text."""
+    if isinstance(given, dict):
+        return {name: _as_plain(value) for name, value in given.items()}
+    if isinstance(given, list):
+        return [_as_plain(row) if isinstance(row, dict) else row for row in given]
+    return as_flat(given).tolist() if isinstance(given, np.ndarray) else given
+
+
+def _read_csv_as_text(server: Any) -> None:
+    """Make MLflow's server hand over a CSV's cells as they were written.
+
+    It lets pandas guess, which turns 007 into 7 and N/A into nothing, and drops blank lines. A signature can only
+    prevent the first, and MLflow has no setting for the others.
+    """
+    as_typed = getattr(server.parse_csv_input, "__wrapped__", server.parse_csv_input)
+
+    @wraps(as_typed)
+    def parse(csv_input: Any, schema: Any = None) -> pd.DataFrame:
+        if schema is not None:
+            return as_typed(csv_input, schema)
+        try:
+            return pd.read_csv(csv_input, dtype=str, na_filter=False, skip_blank_lines=False)
+        except ValueError as error:
+            raise server.MlflowException.invalid_parameter_value(f"the input is not CSV: {error}") from None
+
+    server.parse_csv_input = parse
+
+
+def _load_pyfunc(path: str) -> _Pyfunc:
+    if server := sys.modules.get("mlflow.pyfunc.scoring_server"):
+        _read_csv_as_text(server)
+    return _Pyfunc(load(path, os.environ.get("SENTLAB_TRUST_PLUGIN") == "1"))

@@ -1,0 +1,1 @@
+"""A study's data, made ready for its trials."""

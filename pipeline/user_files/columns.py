@@ -1,0 +1,227 @@
+"""Which of a table's columns hold the text, the second text of a pair, the label, the group and the tree."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..forms.base import MULTI_LABEL
+from ..messages import SentlabError
+from .formats.header import NAMES, Hints, looks_like_labels, looks_like_text, pair_among, plain_name
+from .formats.rows import Table
+from .formats.tables import Sample
+from .label_column import named_as_labels
+from .labels import essence
+
+# Beside its columns' roles, a saved model remembers how several labels were written.
+SEPARATOR, LABEL_COLUMNS = "separator", "label_columns"
+_TREE, _PAIR, TARGET = "tree", "pair", "target"
+_ROLES = ("text", _PAIR, "label", TARGET, "group", _TREE)
+_PAIR_LABELS = ("gold label", "is duplicate", "entailment judgment")  # as in SNLI, Quora's questions and SICK
+_MANY = 10  # so many values with no two alike are ids or texts
+TO_WRITE = "For a model that writes a column, give --target; for a language model, give --task lm"
+_LOOKS_LIKE = {"text": looks_like_text, "label": looks_like_labels}
+
+
+class NoLabels(SentlabError):
+    """A file that should be labelled is not."""
+
+
+@dataclass(frozen=True)
+class Columns:
+    """A table's columns, and which of them has each role, such as "text" or "label".
+
+    `names` are the header's cells, or numbers from 1 if there is no header. `places` maps a role to its column.
+    """
+
+    names: list[str]
+    places: dict[str, int]
+    has_header: bool
+    flags: tuple[int, ...] = ()  # the columns that each say with 0 or 1 whether a label fits
+
+    @property
+    def by_role(self) -> dict[str, str]:
+        return {role: self.names[place] for role, place in self.places.items()}
+
+    @property
+    def unused(self) -> frozenset[str]:
+        """The plain names of the header's columns that are not the label."""
+        labels = (self.places.get("label"), *self.flags)
+        names = (name for place, name in enumerate(self.names) if self.has_header and place not in labels)
+        return frozenset(map(plain_name, names)) - {""}
+
+    @property
+    def remembered(self) -> dict[str, str]:
+        """What finds the same columns in another file: a name, or else a place among as many columns."""
+        return {role: _keys(self.names, self.has_header)[place] for role, place in self.places.items()}
+
+
+def _keys(names: list[str], has_header: bool) -> list[str]:
+    return [name.strip() if has_header else f"{name} of {len(names)}" for name in names]
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The columns that the user named, and those that the training file had."""
+
+    text: str | None = None
+    label: str | None = None
+    group: str | None = None
+    tree: str | None = None
+    labelled: bool = True
+    header: bool | None = None
+    trained_on: Mapping[str, str] = field(default_factory=dict)  # as `Columns.remembered` gives them
+    classes: frozenset[str] = frozenset()  # of the training file
+    not_labels: frozenset[str] = frozenset()  # the plain names of the training file's other columns
+    pair: str | None = None
+    task: str | None = None  # a form's name, or None if the file is to decide
+    paired: bool | None = None  # by default the columns' names decide
+    split_cells: bool = False  # whether separators in a cell part several labels
+    tokenised: bool = False
+    target: str | None = None
+    target_file: Path | None = None
+    encoding: str | None = None  # of a text file; by default its bytes decide
+    keep_na: bool = False  # whether labels such as NA are classes; by default the other labels decide
+
+    @property
+    def hints(self) -> Hints:
+        # A label with commas may list several columns.
+        named = (self.text, self.pair, self.target, None if "," in (self.label or "") else self.label)
+        given = {plain_name(name) for name in named if name and not name.isdecimal()}
+        known = (name for role, name in self.trained_on.items() if role in _ROLES)
+        expected = {plain_name(name) for name in known if not name.isdecimal()} - {""}
+        return Hints(frozenset(given), frozenset(expected), self.header)
+
+    @property
+    def lacking(self) -> type[SentlabError]:
+        """The kind of error for a file without labels. Only a held-out file may be set aside for that."""
+        return NoLabels if self.classes else SentlabError
+
+    def known_places(self, table: Table, sample: Sample) -> dict[str, int]:
+        """Return the columns that the user named, or that the training file had. Nothing is guessed or refused."""
+        asked = {role: sample.place_of(name) for role in _ROLES if (name := getattr(self, role))}
+        if None in (place for role, place in asked.items() if role != "label" or "," not in (self.label or "")):
+            return self._as_in_training(table, self._asked_for(table, sample))
+        return self._as_in_training(table, {role: place for role, place in asked.items() if place is not None})
+
+    def _as_in_training(self, table: Table, places: dict[str, int]) -> dict[str, int]:
+        keys = list(map(plain_name, _keys(table.names, bool(table.header))))
+        for role in ("text", _PAIR, "label", TARGET, _TREE) if self.labelled else ("text", _PAIR, _TREE):
+            key = plain_name(self.trained_on.get(role, ""))
+            if key and keys.count(key) == 1 and keys.index(key) not in places.values():
+                places.setdefault(role, keys.index(key))
+        return places
+
+    def find(self, table: Table, settled: Mapping[str, int] | None = None, ignored: Collection[int] = ()) -> Columns:
+        """Return each role's column. Those of `settled` are known already, and `ignored` ones have no role."""
+        sample = Sample.of(table)
+        names, body, values = sample.names, sample.body, sample.values
+        may_be = {
+            "text": [place for place in range(table.width) if place not in ignored],
+            "label": [place for place, name in enumerate(names) if name not in self.not_labels],
+        }
+        places = self._as_in_training(table, self._asked_for(table, sample) | dict(settled or {}))
+        places |= self._pair(table, sample, places)
+        needed = ("text", "label") if self.labelled else ("text",)
+        if _TREE in names and all(value.startswith("(") for value in values[names.index(_TREE)]):
+            places.setdefault(_TREE, names.index(_TREE))
+        for role in (role for role in needed if role not in places):
+            unused = [place for place in may_be[role] if place not in places.values()]
+            is_known = bool(self.classes)
+            found = _named_as_texts(names, unused) if role == "text" else named_as_labels(sample, unused, is_known)
+            if role == "label" and _PAIR in places and not found:
+                found = [place for place in unused if names[place] in _PAIR_LABELS]
+            if len(found) > 1:
+                raise undecided(role, table, body)
+            places |= {role: found[0]} if found else {}
+        for role in (role for role in needed if role not in places and (role, _TREE in places) != ("text", True)):
+            # A stray delimiter puts a few cells into a column that has no name.
+            free = {
+                place: cells
+                for place, cells in enumerate(values)
+                if cells and place in may_be[role] and place not in places.values() and not sample.is_bookkeeping(place)
+                if names[place] or 10 * len(cells) > len(body)
+            }
+            places[role] = self._by_cells(role, free, table, body)
+        return Columns(table.names, places, bool(table.header))
+
+    def _pair(self, table: Table, sample: Sample, places: dict[str, int]) -> dict[str, int]:
+        """Return the columns of a pair's texts that are not yet in `places`."""
+        both, missing = pair_among(sample.names), [role for role in ("text", _PAIR) if role not in places]
+        if not (self.paired or _PAIR in places):
+            is_open = self.paired is None and self.labelled and not self.trained_on and len(missing) == 2
+            if not (both and is_open and sample.named(NAMES["text"], None) is None):
+                return {}
+        free = [place for place in both or () if place not in places.values()]
+        if len(free) != len(missing) and _PAIR in missing:
+            free = [at for at in range(table.width) if at not in places.values() and not sample.is_bookkeeping(at)]
+            if len(free) > len(missing):
+                free = [at for at in free if 2 * sum(" " in cell for cell in sample.values[at]) > len(sample.body)]
+            if len(free) != len(missing):
+                raise SentlabError(
+                    f"{table.path}: a pair needs two columns of text; "
+                    f"give --text and --pair each one of: {_listed(table, sample.body)}"
+                )
+        return dict(zip(missing, free, strict=True)) if len(free) == len(missing) else {}
+
+    def _asked_for(self, table: Table, sample: Sample) -> dict[str, int]:
+        places, names, body = {}, sample.names, sample.body
+        for role in _ROLES:
+            if not (name := getattr(self, role)):
+                continue
+            if (place := sample.place_of(name)) is not None:
+                places[role] = place
+            else:
+                free = (cells for at, cells in enumerate(sample.values) if names[at] not in self.not_labels)
+                is_unlabelled = bool(self.classes) and not any(map(self._are_classes, free))
+                problem = "several columns" if plain_name(name) in names else "no column"
+                raise (NoLabels if role == "label" and is_unlabelled else SentlabError)(
+                    f"{table.path} has {problem} named {name!r}; give --{role} one of: {_listed(table, body)}"
+                )
+        if "label" in places and places["label"] in (places.get("text"), places.get(_PAIR), places.get(_TREE)):
+            raise SentlabError(
+                f"{table.path}: the text and the label are one column; choose from {_listed(table, body)}"
+            )
+        if _PAIR in places and places[_PAIR] == places.get("text"):
+            raise SentlabError(f"{table.path}: --text and --pair are one column; choose from {_listed(table, body)}")
+        return places
+
+    def _are_classes(self, cells: list[str]) -> bool:
+        known = set(map(essence, self.classes))
+        if self.task == MULTI_LABEL:
+            parts = [{cell, *re.split(r"""\s*[][,;|#'"]\s*""", cell)} for cell in cells if cell != "[]"]
+            return 2 * sum(not known.isdisjoint(map(essence, of)) for of in parts) > len(parts)
+        return 2 * sum(essence(cell) in known for cell in cells) > len(cells)
+
+    def _by_cells(self, role: str, free: dict[int, list[str]], table: Table, body: list[list[str]]) -> int:
+        if role == "text":
+            free = {place: cells for place, cells in free.items() if not "".join(cells).isdecimal()}
+        elif self.classes:
+            # Row numbers begin with 0 and 1 too, so a few matching cells are not enough.
+            free = {place: cells for place, cells in free.items() if self._are_classes(cells)}
+        else:
+            free = {place: cells for place, cells in free.items() if len(cells) < _MANY or len(set(cells)) < len(cells)}
+        if role == "label" and not free:
+            hint = "" if self.classes else f". {TO_WRITE}"
+            raise NoLabels(f"{table.path} has no labels; if it has, give --label one of: {_listed(table, body)}{hint}")
+        found = list(free) if len(free) == 1 else [place for place in free if _LOOKS_LIKE[role](free[place])]
+        if len(found) != 1:
+            flags = [place for place in found if set(map(essence, free[place])) <= {"0", "1"}]
+            hint = ". If each column of 0 and 1 is a label, give --task multi-label" if len(flags) > 1 else ""
+            raise SentlabError(f"{undecided(role, table, body)}{hint}")
+        return found[0]
+
+
+def _named_as_texts(names: list[str], free: list[int]) -> list[int]:
+    found = [place for place in free if names[place] in NAMES["text"]]
+    return [place for place in found if names[place] == "text"] or found
+
+
+def undecided(role: str, table: Table, body: list[list[str]]) -> SentlabError:
+    return SentlabError(f"{table.path}: which column holds the {role}? Give --{role} one of: {_listed(table, body)}")
+
+
+def _listed(table: Table, body: list[list[str]]) -> str:
+    if table.header:
+        return ", ".join(f"{name.strip()[:40]!r} ({number})" for number, name in enumerate(table.names, 1))
+    return ", ".join(f"{number} (such as {cell.strip()[:40]!r})" for number, cell in enumerate(body[0], 1))

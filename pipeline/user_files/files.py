@@ -1,0 +1,187 @@
+"""Where a user's own corpus is, and how to read it: an entry of `corpora` in params.yaml, or `fit`'s flags."""
+
+import re
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from ..messages import SentlabError
+from ..storage import digest, file_sha256
+from .formats.text_files import COMPRESSED, suffix_of
+
+_STEMS = {"train": ("train",), "dev": ("dev", "valid", "validation", "val"), "test": ("test",)}
+_SHARD = re.compile(r"-\d{5}-of-(\d{5})(?:-[0-9a-f]+)?")
+CONLL = (".conll", ".conllu", ".iob", ".iob2", ".bio", ".bioes")
+_TABLES = (".csv", ".tsv", ".jsonl", ".json", ".parquet", ".arrow", ".feather", ".xlsx")
+_DATA = (*_TABLES, ".txt", ".spacy", *CONLL)
+# The file that a DataFrame is saved as, with `dev-` or `test-` before it for those splits.
+FRAME = "DataFrame.parquet"
+_PATHS = ("path", "dev", "test", "target_file")
+
+
+def title_of(path: Path) -> str:
+    """Return what messages call a file."""
+    if path.name in (FRAME, f"dev-{FRAME}", f"test-{FRAME}"):
+        return f"the {path.stem.replace('-', ' ')}"
+    return path.name
+
+
+def target_as_file(path: Path, text: str | None, target: str | None) -> Path | None:
+    """Return the file that `--target` names, or None if it names a column, as it does if `path` is a table."""
+    if not target or text or suffix_of(path) in _TABLES:
+        return None
+    file = Path(target).expanduser()
+    return file if file.suffix or (file.is_file() and not path.is_dir()) else None
+
+
+class OwnFiles(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    path: Path  # a file, or a folder of files named train, dev and test
+    dev: Path | None = None
+    test: Path | None = None
+    text: str | None = None
+    label: str | None = None
+    group: str | None = None  # a column, or "none"; by default one that looks like an author or a document
+    time: str | None = None  # the column of dates, or "none"; by default one that looks like it
+    encoding: str | None = None
+    tree: str | None = None
+    header: bool | None = None  # whether a table's first row names its columns; by default its cells decide
+    folds: int = Field(5, ge=2, le=20)
+    tokenised: bool = False
+    merge_labels: bool = True
+    keep_na: bool = False  # read labels such as NA as classes
+    columns_not_saved: tuple[str, ...] = Field((), exclude_if=lambda names: not names)  # of a DataFrame
+    # Releases up to 0.2.0 knew no near-copies and guessed at no spare column. Their results are read that way again.
+    as_stored_by_0_2: bool = Field(False, exclude_if=lambda old: not old)
+    # With a test file and no dev file, let the seeds take each of `folds` parts of the training rows as dev.
+    dev_in_turn: bool = False
+    # With no test file, test on one of `folds` parts of the rows, and not on each in turn.
+    one_split: bool = Field(False, exclude_if=lambda one: not one)
+    # These are left out of dumps unless they are set, so that fingerprints from before them still hold.
+    task: Literal["label", "multi-label", "tags", "lm", "seq2seq"] | None = Field(
+        None, exclude_if=lambda task: task is None
+    )
+    pair: str | None = Field(None, exclude_if=lambda pair: pair is None)  # the column of second texts
+    # For sequence-to-sequence: the column of what is to be written, or a file with a line for each of `path`'s.
+    target: str | None = Field(None, exclude_if=lambda target: target is None)
+    target_file: Path | None = Field(None, exclude_if=lambda file: file is None)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tell_a_file_from_a_column(cls, given: Any) -> Any:
+        if not (
+            isinstance(given, dict)
+            and isinstance(given.get("target"), str)
+            and isinstance(given.get("path"), str | Path)
+        ):
+            return given
+        file = target_as_file(Path(given["path"]), given.get("text"), given["target"])
+        return given | {"target": None, "target_file": file} if file else given
+
+    def targets_of(self, path: Path) -> Path | None:
+        """Return a file's parallel file, if there are such files: dev.de has dev.en, as train.de has train.en."""
+        if self.target_file is None or path == self.path:
+            return self.target_file
+        if self.target_file.name == self.path.name:
+            return self.target_file.with_name(path.name)
+        ours, theirs, others = (re.split(r"([._-])", file.name) for file in (self.path, self.target_file, path))
+        swaps = [(old, new) for old, new in zip(ours, theirs, strict=False) if old != new]
+        if len(ours) != len(theirs) or len(swaps) != 1 or swaps[0][0] not in others:
+            raise SentlabError(
+                f"which file has the targets of {path}? "
+                "Name the files alike, as train.de, train.en, dev.de and dev.en are"
+            )
+        others[len(others) - 1 - others[::-1].index(swaps[0][0])] = swaps[0][1]
+        return (self.target_file if path.parent == self.path.parent else path).with_name("".join(others))
+
+    @property
+    def name(self) -> str:
+        return re.sub(r"[^\w.-]+", "-", self.path.absolute().name).strip(".-")[:60] or "corpus"
+
+    def shards(self) -> dict[str, list[Path]]:
+        """Return the files of each split. Only a folder may have several for one."""
+        found = _in_folder(self.path) if self.path.is_dir() else {"train": [self.path]}
+        found |= {split: [file] for split, file in (("dev", self.dev), ("test", self.test)) if file}
+        if self.target_file and self.path.is_dir():
+            raise SentlabError(
+                f"{self.path} is a folder; with a file as --target, name the file of sources, and any --dev and --test"
+            )
+        every = [file for files in found.values() for file in files]
+        for file in (*every, *filter(None, map(self.targets_of, every))):
+            if not file.is_file():
+                raise SentlabError(f"there is no file at {file.absolute()}; correct the path")
+        return {split: found[split] for split in _STEMS if split in found}
+
+    def passed_over(self) -> list[Path]:
+        """Return the files in a folder that are named like a split, but are not read."""
+        read = [path for paths in self.shards().values() for path in paths]
+        stems = (*(stem for stems in _STEMS.values() for stem in stems), "eval")
+        beside = sorted(read[0].parent.iterdir()) if self.path.is_dir() else []
+        return [path for path in beside if _mentions(path, stems) and path not in read]
+
+    def by_split(self) -> dict[str, Path]:
+        """Return each split's first file."""
+        return {split: files[0] for split, files in self.shards().items()}
+
+    def under(self, folder: Path) -> "OwnFiles":
+        """Return a copy whose paths start from `folder`, so that they hold wherever the command runs."""
+        paths = {key: getattr(self, key) for key in _PATHS}
+        return self.model_copy(update={key: folder / path.expanduser() for key, path in paths.items() if path})
+
+    def movable_with(self, folder: Path) -> "OwnFiles":
+        """Return a copy whose paths are relative to `folder` where they lie inside it. `under` undoes that."""
+        paths = {key: path for key in _PATHS if (path := getattr(self, key))}
+        inside = {key: path.relative_to(folder) for key, path in paths.items() if path.is_relative_to(folder)}
+        return self.model_copy(update=inside)
+
+    def fingerprint(self) -> str:
+        files = {split: [[f.suffixes, file_sha256(f)] for f in files] for split, files in self.shards().items()}
+        if self.target_file:
+            files["targets"] = [[file_sha256(twin)] for twin in map(self.targets_of, self.by_split().values()) if twin]
+        return digest([files, self.model_dump(exclude=set(_PATHS))])
+
+
+def _in_folder(folder: Path) -> dict[str, list[Path]]:
+    """Find the splits by their files' names, or their folders'. The Hugging Face Hub often keeps them under data/."""
+    if (folder / "state.json").is_file() and any(folder.glob("*.arrow")):  # one split, from `save_to_disk`
+        return {"train": _whole([folder], folder)}
+    for place in filter(Path.is_dir, (folder, folder / "data")):
+        entries = [path for path in sorted(place.iterdir()) if path.suffix != ".dvc" and not path.name.startswith(".")]
+        entries = [path for path in entries if not (path.suffix in COMPRESSED and path.with_suffix("") in entries)]
+        for is_named in (_is_exactly, _mentions):
+            found = {split: [path for path in entries if is_named(path, stems)] for split, stems in _STEMS.items()}
+            if found["train"]:
+                return {split: _whole(paths, place) for split, paths in found.items() if paths}
+    raise SentlabError(f"{folder} is a folder with no train.csv or the like; name a file instead")
+
+
+def _is_exactly(path: Path, stems: tuple[str, ...]) -> bool:
+    name = Path(path.stem).stem if path.suffix.lower() in COMPRESSED else path.stem
+    return _SHARD.sub("", name).lower() in stems
+
+
+def _mentions(path: Path, stems: tuple[str, ...]) -> bool:
+    words = {word.removesuffix("ing") for word in re.split(r"[\W_\d]+", path.name.lower())}
+    return suffix_of(path) in _DATA and not words.isdisjoint(stems)
+
+
+def _whole(paths: list[Path], folder: Path) -> list[Path]:
+    """Return the files of one split, once none is known to be missing or to be a second copy."""
+    paths = [path for path in paths if suffix_of(path) in _DATA] or paths  # not train.py beside train.csv
+    if len(paths) == 1 and paths[0].is_dir():
+        inside = [path for path in sorted(paths[0].iterdir()) if suffix_of(path) in _DATA and path.name[0] != "."]
+        # Beside its Arrow files, Hugging Face keeps JSON files about them.
+        paths = [path for path in inside if path.suffix == ".arrow" and not path.match("cache-*")] or inside or paths
+        if all(path.stem.isdecimal() for path in paths) and len({path.suffix for path in paths}) == 1:
+            return paths
+    shards = [_SHARD.search(path.name) for path in paths]
+    if len(paths) > 1 and (not all(shards) or len({_SHARD.sub("", path.name) for path in paths}) > 1):
+        raise SentlabError(f"{folder} has both {paths[0].name} and {paths[-1].name}; keep one, or name a file")
+    for shard in filter(None, shards):
+        if int(shard[1]) != len(paths):
+            raise SentlabError(
+                f"{shard.string} is one of {int(shard[1])}, and {folder} has {len(paths)}; fetch them again"
+            )
+    return paths

@@ -1,0 +1,45 @@
+"""Read a file for a saved model, whose task and columns are known: to score the model, or to ask it."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from ..messages import SentlabError
+from ..portable.inputs import two_texts
+from .columns import Wanted
+from .labelled import LabelledFile, read_held_out, require_prefixes
+from .opening import open_records
+from .records import Record, Records, plain_records
+
+
+def read_to_score(
+    path: Path, asked: Wanted, form: str, paired: bool, classes: Iterable[str], columns: Mapping[str, str]
+) -> LabelledFile:
+    """Return a labelled file, with its labels spelt as the model's. Those that the model lacks stay as written."""
+    known = frozenset(classes)
+    file = read_held_out(path, replace(_for_model(asked, form, paired, columns), classes=known, split_cells=True))
+    file.spell_as(set(known))
+    require_prefixes([file], known)
+    return file
+
+
+def read_to_predict(path: Path, asked: Wanted, form: str, paired: bool, columns: Mapping[str, str]) -> Records:
+    """Return a file's texts. A record has `tokens` only if the file came cut into words, and the model tags them."""
+    return open_records(path, replace(_for_model(asked, form, paired, columns), labelled=False))
+
+
+def typed_pairs(name: str, lines: Iterable[str]) -> Records:
+    """Return lines that each hold two texts with a tab between them."""
+
+    def records() -> Iterator[Record]:
+        for record in plain_records(name, lines).rows:
+            text, pair = two_texts(record.text, f"{name}, {record.place}")
+            yield record._replace(text=text, pair=pair)
+
+    return Records(name, "pairs of texts", records())
+
+
+def _for_model(asked: Wanted, form: str, paired: bool, columns: Mapping[str, str]) -> Wanted:
+    if asked.pair and not paired:
+        raise SentlabError("this model reads one text, not a pair; leave out --pair")
+    return replace(asked, task=form, paired=paired, trained_on=columns)

@@ -1,0 +1,56 @@
+"""The columns of a user's table that neither the texts nor the answers come from."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...messages import SentlabError
+from ..columns import Columns
+from ..formats.header import plain_name
+from ..labelled import LabelledFile
+
+NONE = "none"
+
+
+@dataclass(frozen=True)
+class Spare:
+    name: str
+    cells: list[str]  # of each row; empty where a file lacks the column
+
+    @property
+    def words(self) -> list[str]:
+        """The words of its name, however they are joined: userId, user_id and "User ID" have the same."""
+        return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.name).lower())
+
+
+def spare_places(file: LabelledFile) -> dict[str, int]:
+    """Return the place of each spare column, by its name."""
+    columns = file.source.columns
+    if not (columns and file.source.table):
+        return {}
+    used = {*columns.places.values(), *columns.flags}
+    return {title_of_column(columns, place): place for place in range(len(columns.names)) if place not in used}
+
+
+def title_of_column(columns: Columns, place: int) -> str:
+    return (columns.names[place].strip() if columns.has_header else "") or f"column {place + 1}"
+
+
+def spare_columns(files: Sequence[LabelledFile]) -> list[Spare]:
+    """Return the first file's spare columns, with the cells of all the files."""
+
+    def cells(file: LabelledFile, name: str) -> list[str]:
+        place = {plain_name(other): at for other, at in spare_places(file).items()}.get(plain_name(name))
+        return [row.cells[place].strip() if row.cells and place is not None else "" for row in file.rows]
+
+    return [Spare(name, [cell for file in files for cell in cells(file, name)]) for name in spare_places(files[0])]
+
+
+def named(spares: Sequence[Spare], file: LabelledFile, name: str, flag: str) -> Spare:
+    """Return the column that a user means by a name, or by a number from 1."""
+    for spare in spares:
+        if plain_name(name) in (plain_name(spare.name), str(spare_places(file)[spare.name] + 1)):
+            return spare
+    others = ", ".join(repr(spare.name) for spare in spares)
+    cure = f"give {flag} one of: {others}" if spares else f"leave out {flag}"
+    raise SentlabError(f"{file.path} has no column named {name!r} beside those that are read; {cure}")

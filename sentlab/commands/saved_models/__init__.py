@@ -1,0 +1,1 @@
+"""The commands that make and use saved models."""

@@ -1,0 +1,44 @@
+"""What `sentlab fit` prints."""
+
+import json
+import os
+import shlex
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from sentlab.api.fitting import Choices, FitResult, fit_files, place_to_fit
+from sentlab.commands.terminal import print_summary
+from sentlab.pipeline.forms.base import LM
+from sentlab.pipeline.report.advice import headline, next_steps, what_was_read
+from sentlab.pipeline.runners.request import Request
+from sentlab.pipeline.runners.sweep import require_every_trial
+from sentlab.pipeline.user_files.files import OwnFiles
+
+
+def fit(files: OwnFiles, out: Path, choices: Choices, request: Request, as_json: bool = False) -> None:
+    workspace, out = place_to_fit(out)
+    command = shlex.join(["sentlab", *sys.argv[1:]])
+    result = fit_files(files.under(Path.cwd()), choices, workspace, request, out, command)
+    if as_json:
+        print(json.dumps(result.as_json()))
+    else:
+        print_summary(result.summary)
+        print("", *headline(result.assessment), "", *what_was_read(result.assessment), sep="\n")
+        print("", *(f"- {step}" for step in next_steps(result.assessment)), sep="\n")
+        print(f"\nThe report is {out / 'report.html'}. Next:")
+        where = "" if workspace.exists else f"cd {shlex.quote(os.path.relpath(out))} && "
+        for line in (*_uses(result, out, is_own_list=not choices.overrides.models), f"{where}sentlab ui"):
+            print(f"  {line}")
+    require_every_trial(result.summary.failures)
+
+
+def _uses(result: FitResult, out: Path, is_own_list: bool) -> Iterator[str]:
+    model = shlex.quote(str(out / "model"))
+    if result.assessment.task == LM:
+        yield f'sentlab generate {model} "A few words"'
+    yield f"sentlab predict {model} FILE"
+    if result.assessment.beats_guessing:
+        yield f"sentlab serve {model}"
+        if result.model.form.has_classes and is_own_list:
+            yield f"sentlab bundle {model} --out DIR"

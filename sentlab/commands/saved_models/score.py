@@ -1,0 +1,195 @@
+"""Score a saved model on a labelled file, alone or against another."""
+
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from sentlab.api.trained_rows import seen_in_training
+from sentlab.commands.terminal import plain_console
+from sentlab.pipeline.analysis.comparison import Judgement, other_vocabularies
+from sentlab.pipeline.forms.base import LM, PAIRS, TAGS
+from sentlab.pipeline.forms.known import checked_metric
+from sentlab.pipeline.forms.names import TASK_NAMES
+from sentlab.pipeline.messages import SentlabError, unknown
+from sentlab.pipeline.metrics import metric as facts
+from sentlab.pipeline.plurals import counted
+from sentlab.pipeline.portable.text.spans import OUTSIDE
+from sentlab.pipeline.report.text import new_table
+from sentlab.pipeline.report.wording import (
+    METRICS,
+    interval,
+    p_text,
+    percent,
+    points,
+    printable,
+    signed_interval,
+    with_unit,
+)
+from sentlab.pipeline.saved_models.classifier import Classifier
+from sentlab.pipeline.saved_models.other_forms import Tagger
+from sentlab.pipeline.saved_models.scoring import Marked, judge
+from sentlab.pipeline.saved_models.writers import LanguageModel
+from sentlab.pipeline.storage import Json
+from sentlab.pipeline.user_files.accounting import columns_read, file_problems
+from sentlab.pipeline.user_files.columns import Wanted
+from sentlab.pipeline.user_files.for_models import read_to_score
+from sentlab.pipeline.user_files.formats.header import plain_name
+from sentlab.pipeline.user_files.labelled import LabelledFile
+from sentlab.pipeline.user_files.problems import unmarked_rows
+from sentlab.pipeline.user_files.together.grouping import keys_of, together
+from sentlab.pipeline.user_files.together.spare import NONE, spare_places
+
+Named = tuple[str, Classifier]
+_CAUTION = "The intervals count only the sampling of these rows."
+_UNKNOWN = "Rows that a model was trained on flatter it."
+
+
+def score(model: Named, path: Path, wanted: Wanted, as_json: bool) -> None:
+    classifier, file = model[1], _labelled_files(path, wanted, [model])[0]
+    rows, groups, seen = file.rows, _groups(file, wanted), seen_in_training(classifier, file)
+    marked = Marked.of(classifier, rows, groups)
+    found = marked.as_json() | _apart_from(seen, marked)
+    if isinstance(classifier, LanguageModel):
+        found["unknown_share"] = classifier.unknown_share([row.text for row in rows])
+    if as_json:
+        return print(json.dumps({"rows": len(rows)} | found))
+    print(f"{classifier.title}, on {len(rows):,} rows of {path.name}", "", *_score_lines(found), "", sep="\n")
+    if classifier.form.has_classes:
+        _print_classes(classifier, found)
+        print()
+    print(_CAUTION if seen is not None else f"{_CAUTION} {_UNKNOWN}")
+
+
+def _apart_from(seen: np.ndarray | None, marked: Marked) -> Json:
+    """Return how many rows the model was trained on, if that is known, and its scores on the others."""
+    if seen is None or not seen.any() or seen.all():
+        return {"seen": None if seen is None else int(seen.sum())}
+    new = np.flatnonzero(~seen)
+    copies = None if marked.copies is None else marked.copies[new]
+    on_new_rows = replace(marked, answers=marked.answers.take(new), copies=copies).as_json()["metrics"]
+    return {"seen": int(seen.sum()), "on_new_rows": on_new_rows}
+
+
+def _print_classes(classifier: Classifier, found: Json) -> None:
+    counts = "cases" if classifier.form.name == TAGS else "rows"
+    table = new_table(label="wrap", **{counts: "right"}, recall="right", precision="right", F1="right")
+    for row in found["classes"]:
+        rates = (percent(row[name]["mean"]) if row[name] else "" for name in ("recall", "precision", "f1"))
+        table.add_row(printable(row["class"]), f"{row['recall']['cases'] if row['recall'] else 0:,}", *rates)
+    plain_console().print(table)
+
+
+def score_against(models: Sequence[Named], path: Path, wanted: Wanted, metric: str | None, as_json: bool) -> None:
+    """Score two models on the same rows, and say whether one is better."""
+    tasks = [TASK_NAMES[PAIRS if classifier.paired else classifier.form.name] for _, classifier in models]
+    if len(set(tasks)) > 1:
+        raise SentlabError(
+            f"{models[0][0]} is for {tasks[0]}, and {models[1][0]} for {tasks[1]}; compare two of a kind"
+        )
+    if len({model.vocabulary_hash for _, model in models if isinstance(model, LanguageModel)}) > 1:
+        raise other_vocabularies(models[0][0], models[1][0])
+    chosen_by = (classifier.about["provenance"].get("metric") for _, classifier in models)
+    metric = metric or next(filter(None, chosen_by), None)
+    for name, classifier in models:
+        metric = checked_metric(classifier.form, metric, name)
+    assert metric
+    files, names = _labelled_files(path, wanted, models), [name for name, _ in models]
+    rows, copies = files[0].rows, _groups(files[0], wanted)
+    first, second = (Marked.of(model[1], its.rows, copies) for model, its in zip(models, files, strict=True))
+    seen = [seen_in_training(classifier, files[0]) for _, classifier in models]
+    if not first.form.has_classes:
+        second = replace(second, form=first.form)  # so that BLEU cuts both models' outputs the same way
+    judged = judge(names, first.scores[metric], second.scores[metric], metric, copies)
+    found = [marked.as_json() | _apart_from(its, marked) for marked, its in zip((first, second), seen, strict=True)]
+    if as_json:
+        gap = {key: getattr(judged, key) for key in ("metric", "difference", "low", "high", "p", "winner")}
+        return print(json.dumps({"rows": len(rows)} | found[0] | gap | {"against": found[1]}))
+    unit = "distinct text" if not (wanted.group or spare_places(files[0])) else "group"
+    distinct = "" if copies is None else f" ({counted(judged.cases, unit)})"
+    print(f"On {counted(len(rows), 'row')} of {path.name}{distinct}:\n")
+    for (name, classifier), its in zip(models, found, strict=True):
+        print(f"{name}: {classifier.title}", *(f"  {line}" for line in _score_lines(its)), sep="\n")
+    caution = f"{_CAUTION} {_UNKNOWN}" if any(its is None for its in seen) else _CAUTION
+    print("", *_verdict_lines(judged), "", caution, sep="\n")
+
+
+def _groups(file: LabelledFile, wanted: Wanted) -> np.ndarray | None:
+    """Return the groups that `fit` would make of the rows, or None if each stands alone."""
+    groups = together([file], keys_of(file.rows), np.arange(len(file.rows)), wanted.group, {}).groups
+    return groups if groups.max() + 1 < len(groups) else None
+
+
+def _labelled_files(path: Path, wanted: Wanted, models: Sequence[Named]) -> list[LabelledFile]:
+    """Return the file as each model reads them.
+
+    A label that no model knows is refused, since it is likelier a misspelling than a class. A rare tag may well be new,
+    so that is scored as the CoNLL scorer would: as missed.
+    """
+    known = {label for _, classifier in models for label in classifier.labels}
+    trained_on = {role: name for _, classifier in reversed(models) for role, name in classifier.columns.items()}
+    form = models[0][1].form.name
+    asked = replace(wanted, group=None) if wanted.group == NONE else wanted
+    file = read_to_score(path, asked, form, models[0][1].paired, known, trained_on)
+    if form == LM and len(set(keys_of(file.rows))) < 2:
+        raise SentlabError(f"{path} has only one distinct line, which gives no interval; add lines, or use `predict`")
+    if not wanted.text:
+        _require_one_text_column(file, models)
+    if said := columns_read(file.source, trained_on, wanted):
+        print(said, file=sys.stderr)
+    files = [file.cut_by(model.cut) if isinstance(model, Tagger) else file for _, model in models]
+    for problem in (*file_problems(file), *unmarked_rows(file)):
+        print(f"warning: {problem.what} {problem.cure}", file=sys.stderr)
+    if form != TAGS or known.isdisjoint(file.labels - {OUTSIDE}):
+        for place, label in ((row.place, name) for row in file.rows for name in row.labels if name not in known):
+            who = "the model has" if len(models) == 1 else "both models have"
+            raise SentlabError(f"{path}, {place}: {who} an {unknown('label', label, known)}")
+    for (name, classifier), its in zip(models, files, strict=True):
+        lacking = its.labels - set(classifier.labels)
+        if missed := [row for row in its.rows if not lacking.isdisjoint(row.labels)]:
+            example = next(label for label in missed[0].labels if label in lacking)
+            what = f"{counted(len(missed), 'row')} with a label that it does not know, such as {example!r}"
+            print(f"warning: {name} is counted wrong on {what}.", file=sys.stderr)
+    return files
+
+
+def _require_one_text_column(file: LabelledFile, models: Sequence[Named]) -> None:
+    present = set(map(plain_name, file.source.columns.names if file.source.columns else ()))
+    columns = sorted({plain_name(classifier.columns.get("text", "")) for _, classifier in models} & present - {""})
+    if len(columns) > 1:
+        raise SentlabError(f"one model was trained on the column {columns[0]!r} and one on {columns[1]!r}; give --text")
+
+
+def _score_lines(found: Json) -> Iterator[str]:
+    def figure(name: str, value: Json) -> str:
+        return f"{with_unit(value['mean'], name)} (95% interval {interval(value, name)})"
+
+    new = found.get("on_new_rows")
+    if found["seen"]:
+        which = f"{found['seen']:,} of these rows" if new else f"all {counted(found['seen'], 'row')}"
+        yield f"It was trained on {which}, or on near-copies. Such rows flatter it."
+    for name, value in found["metrics"].items():
+        others = f"; on the other rows, {figure(name, new[name])}" if new else ""
+        yield f"{METRICS[name]}: {figure(name, value)}{others}"
+    yield from (f"{METRICS[name]}'s signature: {text}" for name, text in found.get("signatures", {}).items())
+    if "unknown_share" in found:
+        yield f"unknown words: {found['unknown_share']:.1%}; they count as one word, which is easy to predict"
+    if (error := found.get("calibration_error")) is not None:
+        yield f"calibration error: {points(error)} between how sure it is and how often it is right"
+
+
+def _verdict_lines(judged: Judgement) -> Iterator[str]:
+    assert judged.p is not None
+    ahead = judged.a if facts.METRICS[judged.metric].merit(judged.difference) > 0 else judged.b
+    gap, metric = points(judged.difference, judged.metric), METRICS[judged.metric]
+    if judged.winner:
+        yield f"{judged.winner} is better, by {gap} of {metric}."
+    elif judged.difference:
+        yield f"These rows do not show which is better: the lead of {ahead}, {gap} of {metric}, could be chance."
+    else:
+        yield f"These rows do not show which is better: their {metric} is the same."
+    bounds = signed_interval(judged, judged.metric)
+    yield f"{judged.a} minus {judged.b}: 95% interval {bounds} points, {p_text(judged.p)}."
