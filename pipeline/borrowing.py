@@ -1,5 +1,6 @@
 """Change the libraries' settings for a while, and give the caller back its own, however many threads do so at once."""
 
+import os
 import threading
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
@@ -91,3 +92,14 @@ def _put_precisions(operations: list[Any], settings: tuple[Any, list[str]]) -> N
         operation.fp32_precision = "none"
         if operation.fp32_precision != precision:
             operation.fp32_precision = precision
+
+
+@contextmanager
+def restoring_variables(*prefixes: str) -> Iterator[None]:
+    before = {name: value for name, value in os.environ.items() if name.startswith(prefixes)}
+    try:
+        yield
+    finally:
+        for name in [name for name in os.environ if name.startswith(prefixes) and name not in before]:
+            del os.environ[name]
+        os.environ.update(before)

@@ -1,4 +1,4 @@
-"""Errors that a user can cure. The command line prints them without a traceback."""
+"""What messages share. An error that a user can cure is printed without a traceback."""
 
 import re
 from collections.abc import Iterable
@@ -18,3 +18,8 @@ def unknown(kind: str, name: str, valid: Iterable[str]) -> SentlabError:
 def without_credentials(text: str) -> str:
     """Drops the user, password and query of every URL, even one whose slashes were merged as a path's."""
     return re.sub(r"(\b\w+:/+)(?:[^/\s]*@)?([^\s?'\"]*)(?:\?[^\s'\"]*)?", r"\1\2", text)
+
+
+def counted(count: int, noun: str) -> str:
+    """Return "1 trial" or "2,000 trials"."""
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

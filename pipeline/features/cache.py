@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..plurals import counted
+from ..messages import counted
 from ..progress import report_end, report_progress
 from ..seals import discard, must_be_made, sealed_file
 from ..storage import digest

@@ -10,9 +10,8 @@ from ..corpora.corpus import TRAIN, Corpus
 from ..corpora.splittable import check_splits
 from ..forms.base import LM, SEQ2SEQ
 from ..forms.names import TASK_NAMES
-from ..messages import SentlabError
+from ..messages import SentlabError, counted
 from ..models.registry import entry_for
-from ..plurals import counted
 from ..portable.text.tokens import is_spelt_out
 from ..studies.grid import ArmGroup, Grid
 from .choices import Choices

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from ..analysis.assessment import ERRORS, SUSPECTS, Assessment, ClassScore, Growth, Mistake, Threshold
 from ..analysis.typed import Interval
 from ..forms.base import LM, MULTI_LABEL, SEQ2SEQ, TAGS
+from ..messages import counted
 from ..metrics import metric as facts
-from ..plurals import counted
 from ..user_files.together.grouping import DOCUMENTS
 from .wording import METRICS, interval, listed, mixture, percent, points, printable, with_unit
 

@@ -4,8 +4,8 @@ from ..analysis.comparison import Pair, Standing
 from ..analysis.intervals import ALPHA
 from ..analysis.rows import SummaryRow
 from ..analysis.summary import Summary
+from ..messages import counted
 from ..metrics import metric as facts
-from ..plurals import counted
 from ..storage import Json
 from ..training.outcome import NEGATED_POSITIVE
 from .verdict import attribution_sentences, interaction_sentences

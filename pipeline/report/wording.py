@@ -9,8 +9,8 @@ from ..analysis.rows import SummaryRow, TrainedOn
 from ..analysis.summary import Summary
 from ..analysis.typed import Interval
 from ..forms.base import LM, MULTI_LABEL, PAIRS, SEQ2SEQ, TAGS
+from ..messages import counted
 from ..metrics import metric as facts
-from ..plurals import counted
 from ..storage import Json
 
 METRICS = {

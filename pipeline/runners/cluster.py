@@ -4,9 +4,8 @@ import os
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..messages import SentlabError
+from ..messages import SentlabError, counted
 from ..models.registry import entry_for
-from ..plurals import counted
 from ..studies.plan import Job
 from .request import LOCAL, Request
 

@@ -10,7 +10,7 @@ from itertools import chain
 from typing import Any
 from unittest import mock
 
-from ..environment import restoring_variables
+from ..borrowing import restoring_variables
 from ..identity.code_hash import PACKAGE
 from ..interruptions import stop_if_interrupted
 from ..messages import SentlabError

@@ -8,11 +8,10 @@ from dataclasses import replace
 from functools import cached_property
 from importlib.metadata import PackageNotFoundError, version
 
-from ..messages import SentlabError
+from ..messages import SentlabError, counted
 from ..metrics.metric import METRICS
 from ..models.plugins import lives_in_the_program
 from ..models.registry import entry_for
-from ..plurals import counted
 from ..storage import Json
 from ..studies import race
 from ..studies.design import Design

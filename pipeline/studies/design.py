@@ -10,13 +10,14 @@ from ..catalog.recipes import recipe_for
 from ..checking import checked
 from ..corpora.corpus import CorpusInfo
 from ..corpora.splittable import check_splits
+from ..forms.base import LABEL
 from ..forms.known import checked_metric
 from ..forms.names import TASK_NAMES
 from ..identity.code_hash import source_hash, training_code_hash
 from ..messages import SentlabError
 from ..models.base import Model
 from ..models.embedding import PRETRAINED, RANDOM
-from ..models.registry import Entry, users_model
+from ..models.registry import Entry, models, users_model
 from ..parsing.shapes import GOLD, PARSED
 from ..seals import remember, remembered
 from ..storage import Json, digest
@@ -24,7 +25,6 @@ from ..vectors.sources import VectorSource
 from .arms import Arm, Overrides, apply_to_grid, arms_of
 from .grid import Grid
 from .study import Candidate, Ensemble, Row
-from .suiting import require_serving
 
 # An arm that changes any other setting is no longer the model that a paper measured.
 _LEAVE_THE_MODEL_AS_PUBLISHED = {"epochs", "patience", "rescale"}
@@ -237,3 +237,20 @@ def _published(arm: Arm, corpus: CorpusInfo, grid: Grid, settings: Json) -> Json
                 known["perplexity"] = published.perplexity[corpus.name]
             return {"paper": published.paper, **known}
     return None
+
+
+def require_serving(entry: Entry, corpus: CorpusInfo, sees: str) -> None:
+    reads_one_text = LABEL in entry.model.tasks() and entry.model.reads != "trees"
+    sees_one_text = corpus.paired and sees != "both"
+    if (sees_one_text and reads_one_text) or (not sees_one_text and corpus.task in entry.model.tasks()):
+        return
+    able = ", ".join(sorted(name for name, other in models().items() if corpus.task in other.model.tasks()))
+    or_one = (
+        f". {entry.name} can read one text of each pair, with the setting `sees`"
+        if corpus.paired and reads_one_text
+        else ""
+    )
+    raise SentlabError(
+        f"the model {entry.name!r} cannot serve {TASK_NAMES[corpus.task]}, which {corpus.name} has; "
+        f"these can: {able}{or_one}"
+    )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..analysis.rows import SummaryRow
 from ..analysis.summary import Summary
-from ..plurals import counted
+from ..messages import counted
 from ..report.findings import findings
 from ..report.tables import markdown_text
 from ..report.wording import interval, mixture, trained_on, with_unit

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..forms.base import TAGS
-from ..plurals import counted
+from ..messages import counted
 from ..storage import Json
 from .columns import Wanted
 from .files import title_of

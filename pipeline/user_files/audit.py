@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from ..corpora.corpus import POOL, TEST, TRAIN, Corpus
 from ..forms.base import LABEL, MULTI_LABEL, SEQ2SEQ, TAGS
-from ..plurals import counted
+from ..messages import counted
 from ..storage import Json
 from .accounting import Problem, file_problems, line_counts, some
 from .columns import SEPARATOR

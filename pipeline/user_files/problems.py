@@ -7,7 +7,7 @@ import numpy as np
 from ..corpora.corpus import POOL, TRAIN
 from ..forms.base import LABEL, LM, MULTI_LABEL, SEQ2SEQ
 from ..forms.predictions import end_to_end
-from ..plurals import counted
+from ..messages import counted
 from ..portable.text.spans import OUTSIDE
 from ..tasks.tags.form import Tags
 from .accounting import Problem, some

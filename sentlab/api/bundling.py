@@ -15,8 +15,7 @@ from sentlab.pipeline.bundling.folder import BUNDLE, write_bundle
 from sentlab.pipeline.bundling.parts import require_bundlable
 from sentlab.pipeline.forms.base import TAGS
 from sentlab.pipeline.forms.predictions import Predictions
-from sentlab.pipeline.messages import SentlabError, unknown
-from sentlab.pipeline.plurals import counted
+from sentlab.pipeline.messages import SentlabError, counted, unknown
 from sentlab.pipeline.randomness import stream
 from sentlab.pipeline.saved_models.classifier import Classifier, load
 from sentlab.pipeline.saved_models.folder import PLUGIN, find_model

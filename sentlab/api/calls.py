@@ -14,8 +14,8 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from sentlab.pipeline.borrowing import restoring_variables
 from sentlab.pipeline.checking import checked
-from sentlab.pipeline.environment import restoring_variables
 from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.runners.request import Request, requested
 from sentlab.pipeline.studies.grid import AUTO, seed_range

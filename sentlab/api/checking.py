@@ -13,8 +13,7 @@ from sentlab.api.frames import Column, as_files
 from sentlab.pipeline.analysis.typed import Record
 from sentlab.pipeline.corpora.splittable import check_splits, usual_seeds
 from sentlab.pipeline.forms.base import LABEL, LM, MULTI_LABEL, SEQ2SEQ, TAGS
-from sentlab.pipeline.messages import SentlabError
-from sentlab.pipeline.plurals import counted
+from sentlab.pipeline.messages import SentlabError, counted
 from sentlab.pipeline.report.text import as_string, new_table
 from sentlab.pipeline.report.wording import printable
 from sentlab.pipeline.storage import Json

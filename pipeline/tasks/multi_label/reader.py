@@ -8,8 +8,7 @@ from dataclasses import replace
 from functools import cache, partial
 
 from ...forms.base import LABEL, MULTI_LABEL
-from ...messages import SentlabError
-from ...plurals import counted
+from ...messages import SentlabError, counted
 from ...user_files.columns import LABEL_COLUMNS, SEPARATOR, Columns, Wanted
 from ...user_files.formats.header import NAMES, looks_like_labels, plain_name
 from ...user_files.formats.rows import Table

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...corpora.corpus import TEST
 from ...forms.base import LABEL, SEQ2SEQ, TAGS
-from ...plurals import counted
+from ...messages import counted
 from ..accounting import Problem, some
 from ..reading import OwnCorpus
 from .dates import UnclearDates

@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from sentlab.pipeline.forms.base import LABEL, LM, SEQ2SEQ, TAGS
-from sentlab.pipeline.messages import SentlabError
-from sentlab.pipeline.plurals import counted
+from sentlab.pipeline.messages import SentlabError, counted
 from sentlab.pipeline.portable.answers import Labelling, Likelihood, Narrowing, Tagging, Translation, is_blank
 from sentlab.pipeline.portable.inputs import in_batches, stream_lines
 from sentlab.pipeline.portable.server.drawing import BLANK

@@ -14,9 +14,8 @@ from sentlab.pipeline.analysis.comparison import Judgement, other_vocabularies
 from sentlab.pipeline.forms.base import LM, PAIRS, TAGS
 from sentlab.pipeline.forms.known import checked_metric
 from sentlab.pipeline.forms.names import TASK_NAMES
-from sentlab.pipeline.messages import SentlabError, unknown
+from sentlab.pipeline.messages import SentlabError, counted, unknown
 from sentlab.pipeline.metrics import metric as facts
-from sentlab.pipeline.plurals import counted
 from sentlab.pipeline.portable.text.spans import OUTSIDE
 from sentlab.pipeline.report.text import new_table
 from sentlab.pipeline.report.wording import (

@@ -9,8 +9,7 @@ from sentlab.api.comparing import Comparison
 from sentlab.api.study_result import inputs_of, predictions_by_seed
 from sentlab.commands.terminal import print_summary
 from sentlab.pipeline.analysis.imported import import_arm
-from sentlab.pipeline.messages import SentlabError
-from sentlab.pipeline.plurals import counted
+from sentlab.pipeline.messages import SentlabError, counted
 from sentlab.pipeline.report.files import write_report
 from sentlab.pipeline.studies.stored.results import PAGE, Results
 from sentlab.pipeline.user_files.spreadsheet import as_plain_cell

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ....forms.base import TAGS
-from ....messages import SentlabError
-from ....plurals import counted
+from ....messages import SentlabError, counted
 from ....portable.text.tokens import AS_SPACED, CASED, as_word
 from ....user_files.columns import Columns, Wanted, undecided
 from ....user_files.formats.header import NAMES, plain_name
