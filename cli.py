@@ -466,9 +466,9 @@ def predict(
     """
     from sentlab.commands.saved_models.predict import predict
     from sentlab.pipeline.saved_models.classifier import load
-    from sentlab.pipeline.user_files.columns import Wanted
+    from sentlab.pipeline.user_files.columns import ReadOptions
 
-    wanted = Wanted(text, tree=tree, labelled=False, header=header, pair=pair, encoding=encoding)
+    wanted = ReadOptions(text, tree=tree, labelled=False, header=header, pair=pair, encoding=encoding)
     classifier = load(model, trust_plugin)
     narrowing = classifier.narrowing(min_confidence, top)
     predict(classifier, None if file == Path("-") else file, wanted, narrowing, as_json, explain)
@@ -527,14 +527,14 @@ def score(
     """
     from sentlab.commands.saved_models.score import score, score_against
     from sentlab.pipeline.saved_models.classifier import load
-    from sentlab.pipeline.user_files.columns import Wanted
+    from sentlab.pipeline.user_files.columns import ReadOptions
     from sentlab.pipeline.user_files.files import target_as_file
 
     if metric and not against:
         raise typer.BadParameter("--metric says how to compare two models, so give --against too.")
     first, lines = (str(model), load(model, trust_plugin)), target_as_file(file, text, target)
     columns: dict[str, Any] = {"tree": tree, "pair": pair, "target": None if lines else target, "target_file": lines}
-    wanted = Wanted(text, label, group, header=header, encoding=encoding, **columns)
+    wanted = ReadOptions(text, label, group, header=header, encoding=encoding, **columns)
     if against:
         score_against([first, (str(against), load(against, trust_plugin))], file, wanted, metric, as_json)
     else:

@@ -9,7 +9,7 @@ from sentlab.pipeline.analysis.diagnostics import diagnose
 from sentlab.pipeline.analysis.rows import MetricScore, PublishedScores, SummaryRow, TrainedOn
 from sentlab.pipeline.analysis.selection import Selection
 from sentlab.pipeline.analysis.summary import summarise
-from sentlab.pipeline.analysis.typed import Interval, Record
+from sentlab.pipeline.analysis.typed import Interval, TypedResult
 from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.storage import Json, read_json, write_json
 from sentlab.pipeline.studies.stored.results import Results
@@ -39,7 +39,7 @@ class Rate(Interval):
     cases: int
 
 
-class KeptRow(Record):
+class KeptRow(TypedResult):
     """The part of a summary's row that the pages show, and the arm's results on the probes."""
 
     corpus: str
@@ -57,7 +57,7 @@ class KeptRow(Record):
         return self.published.score(metric) if self.published else None
 
 
-class KeptPair(Record):
+class KeptPair(TypedResult):
     """Arm `a` minus arm `b`, uncorrected, since each claim corrects over its own corpora."""
 
     corpus: str
@@ -69,7 +69,7 @@ class KeptPair(Record):
     p_alone: float
 
 
-class KeptSummary(Record):
+class KeptSummary(TypedResult):
     """The part of a study's summary that is kept in the repository, and what the study cost."""
 
     description: str

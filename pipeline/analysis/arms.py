@@ -12,7 +12,7 @@ from ..messages import SentlabError, unknown
 from ..metrics.metric import METRICS
 from ..metrics.scores import Score
 from ..studies.stored.results import Choice, Results
-from ..studies.study import Row
+from ..studies.study import StudyRow
 from ..training.scores import node_scores, pooled_predictions
 from .choosing.blending import Blend
 from .choosing.held_out import HeldOut
@@ -20,7 +20,7 @@ from .imported import imported_arms
 
 
 @dataclass(frozen=True, eq=False)
-class Arm:
+class ScoredArm:
     name: str
     corpus: str
     results: Results
@@ -69,8 +69,8 @@ class Arm:
 
 
 @dataclass(frozen=True, eq=False)
-class TrainedArm(Arm):
-    row: Row
+class TrainedArm(ScoredArm):
+    row: StudyRow
 
     @cached_property
     def choice(self) -> Choice:
@@ -107,7 +107,7 @@ class TrainedArm(Arm):
 
 
 @dataclass(frozen=True, eq=False)
-class EnsembleArm(Arm):
+class EnsembleArm(ScoredArm):
     """Trained arms whose predictions are combined, with weights from dev."""
 
     members: list[TrainedArm]
@@ -139,7 +139,7 @@ OwnArm = TrainedArm | EnsembleArm
 
 
 @dataclass(frozen=True, eq=False)
-class ImportedArm(Arm):
+class ImportedArm(ScoredArm):
     answers: list[Predictions]
     fixed: bool = False
 
@@ -163,7 +163,7 @@ def best_on_dev(arms: Sequence[OwnArm]) -> OwnArm:
     return max(able, key=lambda arm: METRICS[arm.metric].merit(round(arm.dev_score, 12)))
 
 
-def arms_on(results: Results, corpus: str) -> list[Arm]:
+def arms_on(results: Results, corpus: str) -> list[ScoredArm]:
     trained = own_arms(results, corpus)
     imported = [ImportedArm(name, corpus, results, *found) for name, found in imported_arms(results, corpus).items()]
     if twice := {arm.name for arm in trained} & {arm.name for arm in imported}:
@@ -171,7 +171,7 @@ def arms_on(results: Results, corpus: str) -> list[Arm]:
     return [*trained, *imported]
 
 
-def find_arm(results: Results, corpus: str, name: str) -> Arm:
+def find_arm(results: Results, corpus: str, name: str) -> ScoredArm:
     arms = {arm.name: arm for arm in arms_on(results, corpus)}
     for failure in results.study.failures:
         if (failure.corpus, failure.arm) == (corpus, name):

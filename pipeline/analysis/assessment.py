@@ -6,7 +6,7 @@ from ..forms.base import LABEL
 from ..metrics.metric import METRICS
 from ..storage import digest, read_json, write_json
 from ..studies.stored.results import Results
-from .typed import Interval, Record
+from .typed import Interval, TypedResult
 
 WINNER, ERRORS, SUSPECTS = "winner.json", "errors.csv", "suspect-labels.csv"
 
@@ -17,7 +17,7 @@ WINNER, ERRORS, SUSPECTS = "winner.json", "errors.csv", "suspect-labels.csv"
 TestedOn = Literal["test file", "cross-validation", "held-out rows", "dev rows", "training rows", "latest rows"]
 
 
-class Reading(Record):
+class Reading(TypedResult):
     """What `fit` read of the user's files, and what it left out."""
 
     roles: dict[str, list[str]]  # the columns that gave the text, the label, the groups and so on
@@ -28,7 +28,7 @@ class Reading(Record):
     templates: int = 0  # if the rows are near-copies of too few texts to hold any out, that number
 
 
-class LatestRows(Record):
+class LatestRows(TypedResult):
     """The score on the latest rows, of the winner trained on earlier ones, beside its score when dates are ignored."""
 
     column: str
@@ -38,7 +38,7 @@ class LatestRows(Record):
     whatever_the_date: Interval
 
 
-class OtherGrouping(Record):
+class OtherGrouping(TypedResult):
     """The score if a doubtful column were taken the other way: to group the rows, or not to."""
 
     column: str
@@ -46,7 +46,7 @@ class OtherGrouping(Record):
     score: Interval
 
 
-class Threshold(Record):
+class Threshold(TypedResult):
     """What `--min-confidence` would do: the share of rows that are answered, and the share of those that are right."""
 
     confidence: float
@@ -54,7 +54,7 @@ class Threshold(Record):
     right: float | None  # None if no row is answered
 
 
-class ClassScore(Record):
+class ClassScore(TypedResult):
     """How one class fares, and which other class its rows are most often taken for."""
 
     label: str
@@ -66,7 +66,7 @@ class ClassScore(Record):
     taken_for_rows: int
 
 
-class Mistake(Record):
+class Mistake(TypedResult):
     """A row whose label is not the model's answer. `confidence` is the probability of that answer.
 
     For several labels, it is that of the likeliest label that the row lacks. For tags, `label` and `prediction` have
@@ -82,12 +82,12 @@ class Mistake(Record):
     pair: str | None = None  # the second text
 
 
-class GrowthPoint(Record):
+class GrowthPoint(TypedResult):
     rows: int
     score: float
 
 
-class Growth(Record):
+class Growth(TypedResult):
     """The held-out score against the number of training rows, and a range for the gain from twice the saved model's."""
 
     arm: str  # that was measured: the winner, or a quicker arm in its place
@@ -96,7 +96,7 @@ class Growth(Record):
     high: float
 
 
-class Assessment(Record):
+class Assessment(TypedResult):
     """How good the saved model is, where it fails, and what would improve it. All but perplexities are fractions."""
 
     trials: str  # a hash, which tells whether the folder still holds the study that this describes

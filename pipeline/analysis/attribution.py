@@ -12,7 +12,7 @@ from ..storage import Json
 from .arms import TrainedArm
 from .comparison import contrast
 from .intervals import ALPHA, Estimate, holm
-from .typed import Interval, Record
+from .typed import Interval, TypedResult
 
 
 class Effect(Interval):
@@ -40,7 +40,7 @@ class Interaction(Effect):
     factors: list[str]
 
 
-class Attribution(Record):
+class Attribution(TypedResult):
     """The gap from arm `start` to arm `end` of a crossed design, split into shares that sum to it."""
 
     corpus: str

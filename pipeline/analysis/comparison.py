@@ -8,15 +8,15 @@ from ..messages import SentlabError
 from ..metrics.metric import METRICS
 from ..metrics.scores import Score
 from ..storage import Json
-from .arms import Arm
+from .arms import ScoredArm
 from .intervals import ABOVE, ALPHA, BELOW, Estimate, holm
-from .typed import Record
+from .typed import TypedResult
 
 # Beyond this, "more seeds" is no help that anyone would take.
 MOST_SEEDS = 100
 
 
-class Judgement(Record):
+class Judgement(TypedResult):
     """Arm `a`'s test score minus arm `b`'s, with its 95% interval, and the winner if the gap is beyond the noise."""
 
     a: str
@@ -93,7 +93,7 @@ class Matchup:
     test_rows: int = 0
 
     @staticmethod
-    def of(a: Arm, b: Arm, metric: str) -> "Matchup":
+    def of(a: ScoredArm, b: ScoredArm, metric: str) -> "Matchup":
         if len(a.vocabularies | b.vocabularies) > 1:
             raise other_vocabularies(a.name, b.name)
         known = all(arm.fixed or len(arm.scores) > 1 for arm in (a, b))

@@ -13,7 +13,7 @@ from ..forms.predictions import Predictions
 from ..metrics.scores import Score
 from ..storage import Json
 from ..training.outcome import NODES, PREDICTIONS, PROBES
-from .arms import Arm, ImportedArm, TrainedArm
+from .arms import ImportedArm, ScoredArm, TrainedArm
 from .diagnosing.language import of_a_language_model
 from .diagnosing.rates import ERRORS_SHOWN, LENGTH_EDGES, binned, confusion, per_class, rate
 from .diagnosing.seq2seq import of_a_translator
@@ -25,7 +25,7 @@ _CONFIDENCE_EDGES = (0, 0.6, 0.7, 0.8, 0.9, 0.99, np.inf)
 _NEGATED = re.compile(r"\bnot\b|n't\b", re.IGNORECASE)
 
 
-def diagnose(arm: Arm) -> Json:
+def diagnose(arm: ScoredArm) -> Json:
     seeds = [replace(seed, rows=arm.draws(seed.rows)) for seed in arm.predictions]
     found: Json = {"arm": arm.name, "classes": list(per_class(seeds, arm.form))}
     if isinstance(arm, TrainedArm):
@@ -44,7 +44,7 @@ def diagnose(arm: Arm) -> Json:
     return found | of_its_form[arm.form.name](arm, seeds) | _of_memory(arm, seeds)
 
 
-def _of_memory(arm: Arm, seeds: list[Predictions]) -> Json:
+def _of_memory(arm: ScoredArm, seeds: list[Predictions]) -> Json:
     """Return the accuracy at each distance, if the corpus is a test of memory."""
     if arm.corpus not in (memory.MIXED, *memory.SINGLE) or arm.results.info(arm.corpus).own:
         return {}
@@ -56,14 +56,14 @@ def _of_memory(arm: Arm, seeds: list[Predictions]) -> Json:
     }
 
 
-def _of_one_label(arm: Arm, seeds: list[Predictions]) -> Json:
+def _of_one_label(arm: ScoredArm, seeds: list[Predictions]) -> Json:
     found = confusion([(seed.labels, seed.predicted) for seed in seeds], len(arm.form.classes))
     if isinstance(arm, ImportedArm):  # which has no probabilities
         return found
     return found | {"calibration": _calibration(arm, seeds), "errors": _confident_errors(arm)}
 
 
-def _calibration(arm: Arm, seeds: list[Predictions]) -> Json:
+def _calibration(arm: ScoredArm, seeds: list[Predictions]) -> Json:
     confidences = [seed.confidence for seed in seeds]
     excesses = [confidence - seed.right for confidence, seed in zip(confidences, seeds, strict=True)]
     groups = arm.results.test_groups(arm.corpus)
@@ -74,7 +74,7 @@ def _calibration(arm: Arm, seeds: list[Predictions]) -> Json:
     }
 
 
-def _confident_errors(arm: Arm) -> list[Json]:
+def _confident_errors(arm: ScoredArm) -> list[Json]:
     """Return the wrong answers that the arm is surest of.
 
     Probabilities are averaged over seeds, so that one seed's accident is not shown as the model's habit.
@@ -98,7 +98,7 @@ def _confident_errors(arm: Arm) -> list[Json]:
     ]
 
 
-def negation_example(better: Arm, worse: Arm) -> Json | None:
+def negation_example(better: ScoredArm, worse: ScoredArm) -> Json | None:
     """Return the shortest test sentence with "not" that one arm gets right on every seed, and the other on none."""
     always = np.all([seed.right for seed in better.predictions], axis=0)
     never = ~np.any([seed.right for seed in worse.predictions], axis=0)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..storage import Json
 from ..studies.study import as_text
-from .arms import Arm, EnsembleArm, OwnArm, TrainedArm
+from .arms import EnsembleArm, OwnArm, ScoredArm, TrainedArm
 
 # These mean the same in every model. Between two models, any other default is part of what the model is.
 _COMMON_SETTINGS = ("vectors", "frozen", "unit", "longest", "class_weights", "sees")
@@ -19,14 +19,14 @@ class Difference(NamedTuple):
     b: str
 
 
-def differences(a: Arm, b: Arm) -> list[Difference]:
+def differences(a: ScoredArm, b: ScoredArm) -> list[Difference]:
     if not (isinstance(a, TrainedArm) and isinstance(b, TrainedArm)):
         what = "model" if isinstance(a, OwnArm) and isinstance(b, OwnArm) else "system"
         return [Difference(what, _kind(a), _kind(b))]
     return [found for found in _facts(a, b) if found.a != found.b]
 
 
-def _kind(arm: Arm) -> str:
+def _kind(arm: ScoredArm) -> str:
     if isinstance(arm, EnsembleArm):
         return f"an ensemble of {', '.join(arm.shares)}"
     return arm.row.model if isinstance(arm, TrainedArm) else f"imported as {arm.name}"

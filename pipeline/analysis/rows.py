@@ -11,10 +11,10 @@ from ..metrics.scores import Score
 from ..storage import Json
 from ..studies.stored.results import Choice
 from ..training.outcome import Outcome
-from .arms import Arm, TrainedArm
+from .arms import ScoredArm, TrainedArm
 from .comparison import Standing
 from .intervals import Estimate
-from .typed import Interval, Record
+from .typed import Interval, TypedResult
 
 
 class MetricScore(Interval):
@@ -26,7 +26,7 @@ class MetricScore(Interval):
     by_seed: list[float]
 
 
-class PublishedScores(Record):
+class PublishedScores(TypedResult):
     """The test scores that a paper gives for an arm. Accuracies are fractions."""
 
     paper: str
@@ -39,7 +39,7 @@ class PublishedScores(Record):
         return self.model_dump(exclude={"paper"}).get(metric)
 
 
-class Tried(Record):
+class Tried(TypedResult):
     """One combination of tuned values, with its dev score and the share of the trials that chose it."""
 
     values: Json
@@ -47,7 +47,7 @@ class Tried(Record):
     chosen: float
 
 
-class TrainedOn(Record):
+class TrainedOn(TypedResult):
     """What one trial learnt from: the unit (such as sentences), and the numbers of rows, labels and classes."""
 
     model_config = ConfigDict(extra="allow")  # a plugin may record more
@@ -59,7 +59,7 @@ class TrainedOn(Record):
     task: str = LABEL
 
 
-class Parameters(Record):
+class Parameters(TypedResult):
     """A model's numbers of trainable and frozen parameters, and how many of all are in its embedding or pretrained."""
 
     model_config = ConfigDict(extra="allow")  # a plugin may record more
@@ -70,7 +70,7 @@ class Parameters(Record):
     pretrained: int
 
 
-class Epoch(Record):
+class Epoch(TypedResult):
     """One point of a learning curve, averaged over an arm's trials."""
 
     epoch: int
@@ -78,7 +78,7 @@ class Epoch(Record):
     train_loss: float | None
 
 
-class SummaryRow(Record):
+class SummaryRow(TypedResult):
     """One arm on one corpus. For an ensemble or imported predictions, the facts about training are None or empty."""
 
     corpus: str
@@ -108,7 +108,7 @@ class SummaryRow(Record):
         return self.published.score(metric) if self.published else None
 
 
-def summary_row(arm: Arm, against_best: Standing | None, **facts: Any) -> SummaryRow:
+def summary_row(arm: ScoredArm, against_best: Standing | None, **facts: Any) -> SummaryRow:
     """Return an arm's row. Any `facts` are fields of it, and take the place of those that the arm gives."""
     training = _training(arm) if isinstance(arm, TrainedArm) else _no_training()
     return SummaryRow(

@@ -5,13 +5,13 @@ import numpy as np
 from ..metrics.metric import METRICS
 from ..storage import Json
 from ..studies.space import Range
-from ..studies.study import Row, as_text
-from .typed import Record
+from ..studies.study import StudyRow, as_text
+from .typed import TypedResult
 
 _PARTS_OF_A_RANGE = 3
 
 
-class Level(Record):
+class Level(TypedResult):
     """The points with one value, or range of values, of a setting: their mean first and their best dev score."""
 
     level: str
@@ -20,7 +20,7 @@ class Level(Record):
     best: float
 
 
-class SettingEffect(Record):
+class SettingEffect(TypedResult):
     """How much a searched setting mattered: `spread` is the range of its levels' scores after the first epoch."""
 
     setting: str
@@ -28,14 +28,14 @@ class SettingEffect(Record):
     spread: float
 
 
-class ExpectedBest(Record):
+class ExpectedBest(TypedResult):
     """The mean and sd of the best dev score among some number of points drawn at random."""
 
     mean: float
     sd: float
 
 
-class SearchSummary(Record):
+class SearchSummary(TypedResult):
     """One arm's search: how its points ended, which settings mattered, and the best dev score after each point."""
 
     corpus: str
@@ -48,7 +48,7 @@ class SearchSummary(Record):
     best_so_far: list[float]
 
 
-def describe_search(row: Row) -> SearchSummary:
+def describe_search(row: StudyRow) -> SearchSummary:
     assert row.search is not None
     metric = METRICS[row.metric]
     scored = [point for point in row.points if point.curve]

@@ -7,10 +7,10 @@ from dataclasses import replace
 from ..metrics.metric import METRICS
 from .arms import TrainedArm
 from .comparison import difference
-from .typed import Interval, Record
+from .typed import Interval, TypedResult
 
 
-class Selection(Record):
+class Selection(TypedResult):
     """The test score of a model's variants if test picks the best one, and if dev does, and the gap between those."""
 
     corpus: str

@@ -12,19 +12,19 @@ from ..studies.grid import ENSEMBLE
 from ..studies.stored.results import Results
 from ..studies.study import Failure
 from ..user_folders.moving import settle
-from .arms import Arm, EnsembleArm, OwnArm, TrainedArm, arms_on, best_on_dev
+from .arms import EnsembleArm, OwnArm, ScoredArm, TrainedArm, arms_on, best_on_dev
 from .attribution import Attribution, attributions
 from .comparison import CorrectedJudgement, Matchup, Pair, Standing, corrected, what_would_settle
 from .intervals import ALPHA
 from .rows import SummaryRow, summary_row
 from .searches import SearchSummary, describe_search
 from .selection import Selection, overstatements
-from .typed import Record
+from .typed import TypedResult
 
 SUMMARY = "summary.json"
 
 
-class Summary(Record):
+class Summary(TypedResult):
     """What a study found: a row for each arm on each corpus, which arms differ, and where their gaps come from.
 
     Attributes:
@@ -116,7 +116,7 @@ def _rows_counted(results: Results, corpus: str) -> Json:
     return {} if places is None or len(places) == len(results.test_rows(corpus)) else {"counted_rows": len(places)}
 
 
-def _facts(arm: Arm) -> Json:
+def _facts(arm: ScoredArm) -> Json:
     if isinstance(arm, EnsembleArm):
         return {"model": ENSEMBLE, "folds": arm.members[0].row.folds, "dev_score": arm.dev_score, "members": arm.shares}
     outcomes = arm.choice.outcomes if isinstance(arm, TrainedArm) else []

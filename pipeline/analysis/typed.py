@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, SerializerFunctionWrapHandler, model
 from ..storage import Json
 
 
-class Record(BaseModel):
+class TypedResult(BaseModel):
     """A result whose fields are read as attributes, and cannot be set."""
 
     model_config = ConfigDict(frozen=True, populate_by_name=True)
@@ -25,7 +25,7 @@ class Record(BaseModel):
         return {key: fields[key] for key in self.leading_keys if key in fields} | fields
 
 
-class Interval(Record):
+class Interval(TypedResult):
     """A mean, with its 95% interval from `low` to `high`."""
 
     mean: float

@@ -16,7 +16,7 @@ from ..models.counting.feature_crf import FeatureCrf
 from ..models.counting.majority import Majority
 from ..models.counting.nbsvm import Nbsvm
 from ..models.heads.tags import PACE_OF_MOVES, CrfHead
-from ..models.linear.encoder import TFIDF_SCALE, Encoder, Hybrid
+from ..models.linear.encoder import TFIDF_SCALE, Hybrid, OnEncoder
 from ..models.linear.tfidf import Tfidf
 from ..models.pretrained.fine_tuned import Pretrained
 from ..models.sequence.recurrent import Lstm
@@ -149,7 +149,7 @@ _WRITERS: dict[type, Callable[[Any, str, Weights], tuple[Json, Arrays]]] = {
     CommonestTag: _commonest_tag,
     Nbsvm: _ngrams,
     Tfidf: _linear,
-    Encoder: _linear,
+    OnEncoder: _linear,
     Hybrid: _linear,
     TextCnn: _convolutions,
     FeatureCrf: _feature_crf,

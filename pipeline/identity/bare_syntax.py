@@ -14,7 +14,7 @@ _LOG_CALLS = {f"log.{level}" for level in ("debug", "info", "warning", "error")}
 
 
 @dataclass
-class Essence:
+class BareSyntax:
     """A file's syntax tree as JSON, without comments, layout, docstrings, help, messages or published figures.
 
     `ast.dump` and `ast.unparse` will not do, since they differ from one version of Python to the next.
@@ -26,8 +26,8 @@ class Essence:
     registering: set[str] = field(default_factory=lambda: {"sentlab.register"})
 
     @staticmethod
-    def of(source: bytes) -> "Essence":
-        essence = Essence()
+    def of(source: bytes) -> "BareSyntax":
+        essence = BareSyntax()
         essence.tree = essence._as_json(ast.parse(source))
         return essence
 

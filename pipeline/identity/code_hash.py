@@ -13,7 +13,7 @@ from ..models.plugins import SOURCES, imports, lives_in_the_program
 from ..models.registry import Entry
 from ..old_names import current_name
 from ..storage import digest, file_sha256
-from .bare_syntax import IRRELEVANT_MODULES, Essence
+from .bare_syntax import IRRELEVANT_MODULES, BareSyntax
 
 PACKAGE = Path(__file__).parents[2]
 _TRIAL_LOOP = "sentlab.pipeline.training.trial"
@@ -76,7 +76,7 @@ def _read(module: str) -> tuple[str, set[str]]:
     """Return the hash of one module's own code, and the modules of sentlab that it imports."""
     # A plugin's base class may come from another installed package.
     file = module_file(module) if module.startswith("sentlab.") else Path(inspect.getfile(sys.modules[module]))
-    essence = Essence.of(SOURCES.get(module) or file.read_bytes())
+    essence = BareSyntax.of(SOURCES.get(module) or file.read_bytes())
     imported = {current_name(name) for node in essence.imports for name in _absolute(node, module)}
     ours = {name for name in imported - IRRELEVANT_MODULES if name.startswith("sentlab.pipeline.")}
     return digest(essence.tree), {name for name in ours if module_file(name).is_file()}

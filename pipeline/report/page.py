@@ -6,7 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from ..analysis.arms import Arm, TrainedArm, arms_on
+from ..analysis.arms import ScoredArm, TrainedArm, arms_on
 from ..analysis.assessment import ERRORS, SUSPECTS, WINNER, Assessment
 from ..analysis.diagnosing.language import counting
 from ..analysis.diagnosing.seq2seq import examples
@@ -82,7 +82,7 @@ def _section(results: Results, summary: Summary, corpus: str) -> Json:
     }
 
 
-def _of_its_form(arms: list[Arm], rows: list[SummaryRow], diagnostics: list[Json]) -> Json:
+def _of_its_form(arms: list[ScoredArm], rows: list[SummaryRow], diagnostics: list[Json]) -> Json:
     """Return the parts of a section that only some corpora have."""
     first = arms[0]
     if first.form.name == LM:
@@ -120,7 +120,7 @@ def _of_memory(sections: list[Json]) -> dict[str, Json]:
     return found
 
 
-def _negation(arms: list[Arm], diagnostics: list[Json]) -> Json | None:
+def _negation(arms: list[ScoredArm], diagnostics: list[Json]) -> Json | None:
     """Contrast the arms that follow a "not" most and least often. Only a sentiment treebank has that probe."""
     probed = [(arm, found) for arm, found in zip(arms, diagnostics, strict=True) if found.get(NEGATED_POSITIVE)]
     if not probed:

@@ -22,7 +22,7 @@ from ..storage import Json, digest
 from ..studies.listener import Listener
 from ..studies.plan import Job
 from ..studies.space import SEARCH_SEED, Point, Range, Search
-from ..studies.study import Row, assignments
+from ..studies.study import StudyRow, assignments
 
 # If so many random draws find no new point, the space holds no more.
 _RANDOM_DRAWS = 5000
@@ -33,7 +33,7 @@ _RANDOM_POINTS_FIRST = 8
 class ArmSearch(Listener):
     """The search for one arm. `base` is the row's first job, and the searched settings replace its own."""
 
-    row: Row
+    row: StudyRow
     search: Search
     base: Job
     root: Path

@@ -24,7 +24,7 @@ from ..storage import Json, digest
 from ..vectors.sources import VectorSource
 from .arms import Arm, Overrides, apply_to_grid, arms_of
 from .grid import Grid
-from .study import Candidate, Ensemble, Row
+from .study import Candidate, Ensemble, StudyRow
 
 # An arm that changes any other setting is no longer the model that a paper measured.
 _LEAVE_THE_MODEL_AS_PUBLISHED = {"epochs", "patience", "rescale"}
@@ -41,7 +41,7 @@ class ModelFacts(NamedTuple):
 @dataclass(frozen=True)
 class Design:
     grid: Grid
-    rows: list[Row]
+    rows: list[StudyRow]
     models: dict[str, ModelFacts]  # by name
     ensembles: list[Ensemble] = field(default_factory=list)
     # For a study of one corpus: the arms to give up if their first trials are clearly behind, and those that
@@ -101,7 +101,7 @@ def remembered_design(grid: Grid, overrides: Overrides, cache: Path) -> Design:
     kept = remembered(file)
     if kept and kept["key"] == key and not _has_users_own(kept["models"], {row["corpus"] for row in kept["rows"]}):
         models = {name: ModelFacts(*facts) for name, facts in kept["models"].items()}
-        grid, rows = apply_to_grid(grid, overrides), [Row(**row) for row in kept["rows"]]
+        grid, rows = apply_to_grid(grid, overrides), [StudyRow(**row) for row in kept["rows"]]
         return Design(grid, rows, models, _ensembles(grid, rows, overrides))
     design = design_study(grid, overrides)
     if not _has_users_own(design.models, design.corpora):
@@ -115,7 +115,7 @@ def _has_users_own(models: Mapping[str, Sequence[Any]], corpora: Iterable[str]) 
     return any(map(users_model, (*models, *families))) or any(recipe_for(name).own for name in corpora)
 
 
-def _ensembles(grid: Grid, rows: list[Row], overrides: Overrides) -> list[Ensemble]:
+def _ensembles(grid: Grid, rows: list[StudyRow], overrides: Overrides) -> list[Ensemble]:
     """Return each ensemble that is asked for, on each corpus that has all its members."""
     arms = {(row.corpus, row.arm) for row in rows}
     ensembles = [
@@ -138,7 +138,7 @@ def _facts_of(entry: Entry) -> ModelFacts:
     return ModelFacts(entry.family, training_code_hash(entry), has_fingerprint)
 
 
-def _row(arm: Arm, corpus: CorpusInfo, grid: Grid) -> Row:
+def _row(arm: Arm, corpus: CorpusInfo, grid: Grid) -> StudyRow:
     _check_search(arm, corpus, grid)
     combinations = [dict(zip(arm.tune, values, strict=True)) for values in product(*arm.tune.values())]
     if arm.search:
@@ -149,7 +149,7 @@ def _row(arm: Arm, corpus: CorpusInfo, grid: Grid) -> Row:
         arm.entry.model.fingerprint(arm.entry.model.Settings(**settings))
     defaults = _defaults(arm, corpus, grid, candidates[0])
     changed = {key: candidates[0][key] for key in arm.settings if candidates[0].get(key) != defaults.get(key)}
-    return Row(
+    return StudyRow(
         corpus=corpus.name,
         arm=arm.name,
         group=arm.group,

@@ -10,7 +10,7 @@ from ..forms.predictions import Predictions
 from ..metrics.metric import METRICS
 from ..metrics.scores import Score
 from .stored.store import TrialStore
-from .study import Dropped, Row, Study
+from .study import Dropped, Study, StudyRow
 
 STANDARD_ERRORS = 2.0
 
@@ -43,7 +43,7 @@ def behind(
             yield Dropped(corpus=row.corpus, arm=row.arm, behind=leader, gap=gap)
 
 
-def _dev_merit(row: Row, store: TrialStore, trials: int) -> Score:
+def _dev_merit(row: StudyRow, store: TrialStore, trials: int) -> Score:
     """Return the arm's best dev score, with the sign that makes more of it better."""
 
     def of(ids: list[str]) -> Score:

@@ -26,7 +26,7 @@ class Entrant(NamedTuple):
     choosing_seeds: int | None = None
 
 
-class Row(BaseModel):
+class StudyRow(BaseModel):
     """One arm on one corpus."""
 
     corpus: str
@@ -103,7 +103,7 @@ class Study(BaseModel):
     margin: float | None = None  # in points; version 0.1.0 had none
     metric: str = "accuracy"  # of its first corpus; others may have their own
     command: str | None = None
-    rows: list[Row]
+    rows: list[StudyRow]
     corpora: dict[str, Json] = {}
     vectors: dict[str, dict[str, Json]] = {}  # by corpus, then by source
     vector_sources: list[VectorSource] = []
@@ -126,7 +126,7 @@ class Study(BaseModel):
         ids = (trial for row in self.rows for candidate in row.candidates for trial in candidate.trials)
         return list(dict.fromkeys(ids))
 
-    def title(self, row: Row, settings: Json | None = None) -> str:
+    def title(self, row: StudyRow, settings: Json | None = None) -> str:
         """Name the arm, with what sets it apart from other runs of that name: corpus, changes and tuned values."""
         words = [row.arm, *([f"on {row.corpus}"] if len({row.corpus for row in self.rows}) > 1 else [])]
         shown = {} if row.levels else dict(row.changed)
@@ -134,7 +134,7 @@ class Study(BaseModel):
             shown |= {key: settings[key] for key in row.tuned}
         return " ".join([*words, *assignments(shown)])
 
-    def trial_title(self, row: Row, spec: TrialSpec) -> str:
+    def trial_title(self, row: StudyRow, spec: TrialSpec) -> str:
         title = f"{self.title(row, spec.settings)} seed {spec.seed}"
         return f"{title} fold {spec.fold}" if row.folds > 1 else title
 

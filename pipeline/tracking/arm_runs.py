@@ -11,7 +11,7 @@ from ..report.findings import findings
 from ..report.tables import markdown_text
 from ..report.wording import interval, mixture, trained_on, with_unit
 from ..storage import digest
-from ..studies.study import Row, Study, assignments
+from ..studies.study import Study, StudyRow, assignments
 from .experiment import LACKS_FILE, NOTE, Experiment, MetricPoint, curve_points, with_corpus
 
 log = logging.getLogger(__name__)
@@ -45,11 +45,11 @@ def log_arms(experiment: Experiment, study: Study, summary: Summary) -> None:
                 experiment.client.set_tag(child.info.run_id, _PARENT, run)
 
 
-def _title(study: Study, row: Row) -> str:
+def _title(study: Study, row: StudyRow) -> str:
     return f"{study.title(row)} ({counted(row.seeds or study.seeds, 'seed')})"
 
 
-def _log_arm(experiment: Experiment, key: str, study: Study, row: Row, scores: SummaryRow) -> str:
+def _log_arm(experiment: Experiment, key: str, study: Study, row: StudyRow, scores: SummaryRow) -> str:
     assert scores.trained_on and scores.parameters and scores.seconds is not None
     score = scores.metrics[row.metric]
     scored = f"{with_unit(score.mean, row.metric)} ({interval(score, row.metric)})"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..forms.base import TAGS
 from ..messages import counted
 from ..storage import Json
-from .columns import Wanted
+from .columns import ReadOptions
 from .files import title_of
 from .formats.delimited import STRAY_QUOTE
 from .formats.header import GUESSED_HEADER, plain_name
@@ -140,7 +140,7 @@ def file_problems(file: LabelledFile) -> Iterator[Problem]:
     return reading_problems(file.path, file.source)
 
 
-def columns_read(source: Records, trained_on: Mapping[str, str], asked: Wanted) -> str:
+def columns_read(source: Records, trained_on: Mapping[str, str], asked: ReadOptions) -> str:
     """Say which columns a saved model is given, and if its own is not among them."""
     if not source.columns:
         return ""

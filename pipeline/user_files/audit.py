@@ -14,7 +14,7 @@ from ..storage import Json
 from .accounting import Problem, file_problems, line_counts, some
 from .columns import SEPARATOR
 from .labelled import LabelledFile
-from .labels import essence, may_be_missing
+from .labels import canonical, may_be_missing
 from .problems import task_problems
 from .reading import OwnCorpus
 from .together.problems import repeats
@@ -149,7 +149,7 @@ def _label_problems(own: OwnCorpus) -> Iterator[Problem]:
 
 def _placeholders(written: Counter[str]) -> Iterator[Problem]:
     """Point out a label such as -1, unless it is one of only two classes or lies inside a scale."""
-    labels = {essence(label.strip()): label for label in written}
+    labels = {canonical(label.strip()): label for label in written}
     for label, neighbour in _PLACEHOLDERS.items():
         if label in labels and len(labels) > 2 and neighbour not in labels:
             rows = written[labels[label]]

@@ -11,7 +11,7 @@ from .formats.header import NAMES, Hints, looks_like_labels, looks_like_text, pa
 from .formats.rows import Table
 from .formats.tables import Sample
 from .label_column import named_as_labels
-from .labels import essence
+from .labels import canonical
 
 # Beside its columns' roles, a saved model remembers how several labels were written.
 SEPARATOR, LABEL_COLUMNS = "separator", "label_columns"
@@ -61,7 +61,7 @@ def _keys(names: list[str], has_header: bool) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Wanted:
+class ReadOptions:
     """The columns that the user named, and those that the training file had."""
 
     text: str | None = None
@@ -187,11 +187,11 @@ class Wanted:
         return places
 
     def _are_classes(self, cells: list[str]) -> bool:
-        known = set(map(essence, self.classes))
+        known = set(map(canonical, self.classes))
         if self.task == MULTI_LABEL:
             parts = [{cell, *re.split(r"""\s*[][,;|#'"]\s*""", cell)} for cell in cells if cell != "[]"]
-            return 2 * sum(not known.isdisjoint(map(essence, of)) for of in parts) > len(parts)
-        return 2 * sum(essence(cell) in known for cell in cells) > len(cells)
+            return 2 * sum(not known.isdisjoint(map(canonical, of)) for of in parts) > len(parts)
+        return 2 * sum(canonical(cell) in known for cell in cells) > len(cells)
 
     def _by_cells(self, role: str, free: dict[int, list[str]], table: Table, body: list[list[str]]) -> int:
         if role == "text":
@@ -206,7 +206,7 @@ class Wanted:
             raise NoLabels(f"{table.path} has no labels; if it has, give --label one of: {_listed(table, body)}{hint}")
         found = list(free) if len(free) == 1 else [place for place in free if _LOOKS_LIKE[role](free[place])]
         if len(found) != 1:
-            flags = [place for place in found if set(map(essence, free[place])) <= {"0", "1"}]
+            flags = [place for place in found if set(map(canonical, free[place])) <= {"0", "1"}]
             hint = ". If each column of 0 and 1 is a label, give --task multi-label" if len(flags) > 1 else ""
             raise SentlabError(f"{undecided(role, table, body)}{hint}")
         return found[0]

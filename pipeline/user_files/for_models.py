@@ -6,14 +6,14 @@ from pathlib import Path
 
 from ..messages import SentlabError
 from ..portable.inputs import two_texts
-from .columns import Wanted
+from .columns import ReadOptions
 from .labelled import LabelledFile, read_held_out, require_prefixes
 from .opening import open_records
 from .records import Record, Records, plain_records
 
 
 def read_to_score(
-    path: Path, asked: Wanted, form: str, paired: bool, classes: Iterable[str], columns: Mapping[str, str]
+    path: Path, asked: ReadOptions, form: str, paired: bool, classes: Iterable[str], columns: Mapping[str, str]
 ) -> LabelledFile:
     """Return a labelled file, with its labels spelt as the model's. Those that the model lacks stay as written."""
     known = frozenset(classes)
@@ -23,7 +23,7 @@ def read_to_score(
     return file
 
 
-def read_to_predict(path: Path, asked: Wanted, form: str, paired: bool, columns: Mapping[str, str]) -> Records:
+def read_to_predict(path: Path, asked: ReadOptions, form: str, paired: bool, columns: Mapping[str, str]) -> Records:
     """Return a file's texts. A record has `tokens` only if the file came cut into words, and the model tags them."""
     return open_records(path, replace(_for_model(asked, form, paired, columns), labelled=False))
 
@@ -39,7 +39,7 @@ def typed_pairs(name: str, lines: Iterable[str]) -> Records:
     return Records(name, "pairs of texts", records())
 
 
-def _for_model(asked: Wanted, form: str, paired: bool, columns: Mapping[str, str]) -> Wanted:
+def _for_model(asked: ReadOptions, form: str, paired: bool, columns: Mapping[str, str]) -> ReadOptions:
     if asked.pair and not paired:
         raise SentlabError("this model reads one text, not a pair; leave out --pair")
     return replace(asked, task=form, paired=paired, trained_on=columns)

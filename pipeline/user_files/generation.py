@@ -11,9 +11,9 @@ from ..forms.base import LM, SEQ2SEQ
 from ..messages import SentlabError
 from ..portable.text.tokens import plain_spaces, written_tokens
 from ..storage import Json
-from .columns import TARGET, Columns, NoLabels, Wanted, undecided
+from .columns import TARGET, Columns, NoLabels, ReadOptions, undecided
 from .formats.header import NAMES, ROWS_LOOKED_AT
-from .formats.rows import Row, Table
+from .formats.rows import Table, TableRow
 from .formats.tables import DELIMITED, NOT_DELIMITED, Sample, even_rows, open_table
 from .formats.text_files import file_lines, suffix_of
 from .records import EMPTY, NO_TARGET, Account, Record, Records, plain_records, table_records
@@ -25,7 +25,7 @@ _FEWEST_DISTINCT_TARGETS = 20
 _TRANSLATION = "translation"
 
 
-def language_records(path: Path, wanted: Wanted) -> Records:
+def language_records(path: Path, wanted: ReadOptions) -> Records:
     """Return a table's texts or, in any other file, its lines, whatever they hold."""
     is_table = suffix_of(path) in (*DELIMITED, *NOT_DELIMITED) or wanted.text
     table = with_languages_apart(open_table(path, wanted.hints, wanted.encoding)) if is_table else None
@@ -50,7 +50,7 @@ def with_languages_apart(table: Table) -> Table:
         return table
     at = table.names.index(_TRANSLATION)
 
-    def languages(row: Row) -> Json:
+    def languages(row: TableRow) -> Json:
         with suppress(IndexError, ValueError):
             if isinstance(found := json.loads(row.cells[at]), dict):
                 return found
@@ -58,7 +58,7 @@ def with_languages_apart(table: Table) -> Table:
 
     names = list(dict.fromkeys(name for row in islice(table.rows(), ROWS_LOOKED_AT) for name in languages(row)))
 
-    def rows() -> Iterator[Row]:
+    def rows() -> Iterator[TableRow]:
         for row in even_rows(table):
             found = languages(row)
             texts = [str(found.get(name) or "") for name in names]
@@ -74,7 +74,7 @@ def parallel_records(sources: Path, targets: Path, encodings: Mapping[Path, str]
     return Records(str(sources), form, rows, None, account, task=SEQ2SEQ, complete=_as_a_pair)
 
 
-def pair_records(path: Path, wanted: Wanted) -> Records:
+def pair_records(path: Path, wanted: ReadOptions) -> Records:
     table = with_languages_apart(open_table(path, wanted.hints, wanted.encoding))
     return replace(table_records(table, _columns(table, wanted)), task=SEQ2SEQ, complete=_as_a_pair)
 
@@ -90,7 +90,7 @@ def is_source_and_target(sample: Sample) -> bool:
     return is_text and len(set(cells)) >= max(_FEWEST_DISTINCT_TARGETS, len(cells) * 2 / 3)
 
 
-def _columns(table: Table, wanted: Wanted) -> Columns:
+def _columns(table: Table, wanted: ReadOptions) -> Columns:
     sample = Sample.of(table)
     places = wanted.known_places(table, sample) if table.width > 1 or wanted.text else {}
     if TARGET in places and places[TARGET] == places.get("text"):

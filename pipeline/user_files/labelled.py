@@ -11,12 +11,12 @@ from ..portable.text.spans import marks_spans
 from ..portable.text.tokens import as_word
 from ..tasks.tags.reading.spans import Places, spans_marked, split_at_edges, tags_of
 from ..tasks.tags.reading.tag_columns import in_bio, unprefixed
-from .columns import NoLabels, Wanted
+from .columns import NoLabels, ReadOptions
 from .formats.sizes import checked_length, with_progress
 from .labels import (
     FASTTEXT_PREFIX,
     are_measurements,
-    essence,
+    canonical,
     is_number,
     labels_in,
     list_in,
@@ -84,11 +84,11 @@ class LabelledFile:
 
     def spell_as(self, classes: set[str]) -> None:
         """Spell the labels as a model does. It may know a class by its number, in another case, or by 1.0 for 1."""
-        known = {spelt(label): label for spelt in (loosely, essence) for label in sorted(classes)}
+        known = {spelt(label): label for spelt in (loosely, canonical) for label in sorted(classes)}
         if classes.isdisjoint(self.names_by_number.values()):
             known |= {name: known[number] for number, name in self.names_by_number.items() if number in known}
         for label in self.labels - classes:
-            known[label] = known.get(label) or known.get(essence(label)) or known.get(loosely(label), label)
+            known[label] = known.get(label) or known.get(canonical(label)) or known.get(loosely(label), label)
         self.respell({label: known[label] for label in self.labels - classes})
 
     def respell(self, spellings: Mapping[str, str]) -> None:
@@ -114,7 +114,7 @@ def _respelt(row: Record, changed: Mapping[str, str]) -> Record:
     return row._replace(listed=tuple(changed.get(label, label) for label in row.listed))
 
 
-def read_labelled(path: Path, wanted: Wanted) -> LabelledFile:
+def read_labelled(path: Path, wanted: ReadOptions) -> LabelledFile:
     """Read a file. Raise SeveralLabels if a cell lists several, and the task is not multi-label."""
     require_file(path)
     length = checked_length(path)
@@ -169,7 +169,7 @@ def _is_a_total(last: Record, others: list[Record]) -> bool:
     return is_named and is_number(last.label) and all(row.label != last.label for row in others)
 
 
-def _missing(labels: set[str], source: Records, wanted: Wanted) -> set[str]:
+def _missing(labels: set[str], source: Records, wanted: ReadOptions) -> set[str]:
     if wanted.keep_na:
         return set()
     declared = source.table.class_names.values() if source.table else ()
@@ -189,7 +189,7 @@ def _without(missing: set[str], rows: list[Record], source: Records) -> Iterator
             yield row._replace(listed=tuple(label for label in row.labels if label not in missing))
 
 
-def _refuse_measurements(path: Path, source: Records, wanted: Wanted, labels: set[str]) -> None:
+def _refuse_measurements(path: Path, source: Records, wanted: ReadOptions, labels: set[str]) -> None:
     if wanted.task is None and source.task == LABEL and are_measurements(labels):
         column = f" in the column {source.columns.by_role['label']!r}" if source.columns else ""
         example = max(sorted(labels), key=len)
@@ -200,16 +200,16 @@ def _refuse_measurements(path: Path, source: Records, wanted: Wanted, labels: se
         )
 
 
-def read_held_out(path: Path, wanted: Wanted) -> LabelledFile:
+def read_held_out(path: Path, wanted: ReadOptions) -> LabelledFile:
     """Read a file to score on. Raise NoLabels if its labels are withheld."""
     file = read_labelled(path, replace(wanted, task=wanted.task or LABEL))
-    labels = set(map(essence, file.labels))
+    labels = set(map(canonical, file.labels))
     if not labels:
         return file  # its task has none
     are_ids = file.source.task == LABEL and len(labels) == len(file.rows) > 9
     is_withheld = {label.strip().lower() for label in labels} <= _PLACEHOLDERS or are_ids
     is_named = file.names_by_number and file.source.task == LABEL
-    if is_withheld and labels.isdisjoint(map(essence, wanted.classes)) and not is_named:
+    if is_withheld and labels.isdisjoint(map(canonical, wanted.classes)) and not is_named:
         first = next(row for row in file.rows if row.labels)
         raise NoLabels(
             f"{path} has no labels, only cells such as {first.labels[0][:40]!r} on {first.place}; "
@@ -242,7 +242,7 @@ def are_read_as_written(labels: list[str]) -> bool:
     """Say whether each of these labels would be a class of its own, under that name."""
     is_plain = all(label.strip() and not label.startswith(("[", "{", FASTTEXT_PREFIX)) for label in labels)
     is_plain = is_plain and not missing_among(labels) and not are_measurements(labels)
-    return is_plain and _SPREADSHEET_ERRORS.isdisjoint(labels) and len(set(map(essence, labels))) == len(labels)
+    return is_plain and _SPREADSHEET_ERRORS.isdisjoint(labels) and len(set(map(canonical, labels))) == len(labels)
 
 
 def _flaw(record: Record, source: Records) -> str | None:

@@ -83,7 +83,7 @@ def is_chosen(score: Any) -> bool:
         return False
 
 
-def essence(label: str) -> str:
+def canonical(label: str) -> str:
     """Return a label without what only the saving program decided: how accents are stored, and 1.0 for 1."""
     label = unicodedata.normalize("NFC", label).removeprefix(FASTTEXT_PREFIX)
     return found[1] if (found := _WHOLE_FLOAT.fullmatch(label)) else label
@@ -91,14 +91,14 @@ def essence(label: str) -> str:
 
 def unified(labels: Iterable[str]) -> dict[str, str]:
     """Return each label's spelling as a class. Labels stay as written, unless some are saved in two ways."""
-    essences = {label: essence(label) for label in set(labels)}
+    essences = {label: canonical(label) for label in set(labels)}
     return essences if len(set(essences.values())) < len(essences) else {label: label for label in essences}
 
 
 def loosely(label: str) -> str:
     """Return a label without its case, its letters' width, and its spaces, except those that part two numbers."""
     label = label.translate(_NARROW).translate(_UNSEEN)
-    return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(essence(label.strip()).casefold().split()))
+    return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(canonical(label.strip()).casefold().split()))
 
 
 def alike(labels: Iterable[str]) -> list[list[str]]:

@@ -10,7 +10,7 @@ from ..tasks.multi_label.reader import flag_records, listed_records
 from ..tasks.tags.reading.conll_files import conll_records
 from ..tasks.tags.reading.tag_tables import tag_records
 from ..tasks.tags.reading.word_tables import word_records
-from .columns import Wanted
+from .columns import ReadOptions
 from .formats.tables import NOT_DELIMITED, Sample, is_text, open_table
 from .formats.text_files import encoding_of, suffix_of
 from .generation import is_source_and_target, language_records, pair_records, parallel_records, with_languages_apart
@@ -19,7 +19,7 @@ from .records import NO_ENCODING, Records, line_records, require_file, table_rec
 _IN_WORDS = {TAGS: "tags", MULTI_LABEL: "several labels"}
 
 
-def open_records(path: Path, wanted: Wanted) -> Records:
+def open_records(path: Path, wanted: ReadOptions) -> Records:
     _check_options(wanted)
     source = _decoded(path, wanted)
     roles = source.columns.places if source.columns else {}
@@ -37,7 +37,7 @@ def open_records(path: Path, wanted: Wanted) -> Records:
     return source
 
 
-def _check_options(wanted: Wanted) -> None:
+def _check_options(wanted: ReadOptions) -> None:
     if (wanted.target or wanted.target_file) and wanted.task != SEQ2SEQ:
         raise SentlabError(
             f"--target is for sequence-to-sequence, and the task is {TASK_NAMES[wanted.task or LM]}; leave it out"
@@ -52,7 +52,7 @@ def _check_options(wanted: Wanted) -> None:
         )
 
 
-def _decoded(path: Path, wanted: Wanted) -> Records:
+def _decoded(path: Path, wanted: ReadOptions) -> Records:
     """Settle each file's encoding once, since that may take reading the whole of it."""
     targets, encodings = wanted.target_file if wanted.labelled else None, dict[Path, str]()
     for file in filter(None, (path, targets)):
@@ -67,7 +67,7 @@ def _decoded(path: Path, wanted: Wanted) -> Records:
     return replace(source, encodings=encodings)
 
 
-def _opened(path: Path, wanted: Wanted) -> Records:
+def _opened(path: Path, wanted: ReadOptions) -> Records:
     if wanted.task == LM:
         return language_records(path, wanted)
     if wanted.task == SEQ2SEQ and wanted.labelled:

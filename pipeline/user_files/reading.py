@@ -18,12 +18,12 @@ from ..forms.base import LABEL, MULTI_LABEL, SEQ2SEQ, TAGS
 from ..forms.known import FORMS
 from ..messages import SentlabError
 from ..portable.text.tokens import ANY_SCRIPT, AS_SPACED, CASED, LIKE_TRAINING, TOKENISERS, word_places
-from .columns import NoLabels, Wanted
+from .columns import NoLabels, ReadOptions
 from .files import OwnFiles
 from .generation_corpus import with_held_out_rows, writing_corpus
 from .labelled import LabelledFile, read_held_out, read_labelled, require_prefixes
-from .labels import alike, essence, unified
-from .records import Record, SeveralLabels
+from .labels import alike, canonical, unified
+from .records import CellListsSeveral, Record
 from .together.dates import Dates, UnclearDates, dates_of
 from .together.grouping import Together, linked, together
 from .together.sources import numbered
@@ -220,7 +220,7 @@ def _stamps(options: OwnFiles) -> list[int]:
 def _read_as_its_task(options: OwnFiles) -> OwnCorpus:
     try:
         return _read(options, options.task or (SEQ2SEQ if options.target or options.target_file else None))
-    except SeveralLabels:
+    except CellListsSeveral:
         if options.task:
             raise
     # The row that lists several may be the last of the last file, so it is found only by reading them all.
@@ -230,7 +230,9 @@ def _read_as_its_task(options: OwnFiles) -> OwnCorpus:
 def _read(options: OwnFiles, task: str | None) -> OwnCorpus:
     fingerprint, paths = options.fingerprint(), options.shards()
     group = None if options.group == NONE else options.group
-    wanted = Wanted(options.text, options.label, group, options.tree, header=options.header, encoding=options.encoding)
+    wanted = ReadOptions(
+        options.text, options.label, group, options.tree, header=options.header, encoding=options.encoding
+    )
     wanted = replace(wanted, pair=options.pair, task=task, tokenised=options.tokenised, keep_na=options.keep_na)
     wanted = replace(
         wanted, split_cells=options.task == MULTI_LABEL, target=options.target, target_file=options.target_file
@@ -279,7 +281,7 @@ def _spell_alike(files: list[LabelledFile]) -> None:
     names = {number: name for file in files for number, name in file.names_by_number.items()}
     for file in files:
         if names and not file.names_by_number and not file.labels <= set(names.values()):
-            file.respell({label: names.get(essence(label), label) for label in file.labels})
+            file.respell({label: names.get(canonical(label), label) for label in file.labels})
     spellings = unified(label for file in files for label in file.labels)
     for file in files:
         file.respell(spellings)

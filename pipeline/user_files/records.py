@@ -13,9 +13,9 @@ from ..corpora.trees import Tree, read_named_tree, unescaped
 from ..forms.base import LABEL, MULTI_LABEL
 from ..messages import SentlabError
 from ..portable.inputs import LONGEST_LINE, checked_text
-from .columns import TARGET, Columns, Wanted
+from .columns import TARGET, Columns, ReadOptions
 from .formats.delimited import STRAY_QUOTE
-from .formats.rows import Row, Table
+from .formats.rows import Table, TableRow
 from .formats.tables import DELIMITED, NOT_DELIMITED, even_rows, open_table
 from .formats.text_files import file_lines, suffix_of
 from .labels import FASTTEXT_PREFIX
@@ -36,7 +36,7 @@ _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 _LINES_LOOKED_AT = 20
 
 
-class SeveralLabels(SentlabError):
+class CellListsSeveral(SentlabError):
     """A row has several labels, where one was expected."""
 
 
@@ -98,7 +98,7 @@ class Records:
     encodings: Mapping[Path, str] = field(default_factory=dict)  # of the text files that are read
 
 
-def read_records(path: Path, wanted: Wanted) -> Records:
+def read_records(path: Path, wanted: ReadOptions) -> Records:
     """Return a file's texts or pairs, each with its one label if that is wanted. `open_records` reads every task."""
     require_file(path)
     if suffix_of(path) not in NOT_DELIMITED and (found := line_records(path, wanted)):
@@ -112,7 +112,7 @@ def require_file(path: Path) -> None:
         raise SentlabError(f"there is no file at {path.absolute()}; correct the path")
 
 
-def line_records(path: Path, wanted: Wanted) -> Records | None:
+def line_records(path: Path, wanted: ReadOptions) -> Records | None:
     """Return the records of a text file that is no table, or None if it is one."""
     found = _lines(path, wanted)
     if not found or not (wanted.text or wanted.label or wanted.group or wanted.tree or wanted.pair or wanted.paired):
@@ -132,7 +132,7 @@ def plain_records(name: str, lines: Iterable[str]) -> Records:
     return Records(name, "plain lines", (Record(at, checked_text(line, f"{name}, {at}")) for at, line in places))
 
 
-def _lines(path: Path, wanted: Wanted) -> Records | None:
+def _lines(path: Path, wanted: ReadOptions) -> Records | None:
     """Read the file as fastText lines, bracketed trees or plain lines, or return None if it is a table."""
     lines = partial(file_lines, path, wanted.encoding)
     top, account = [_unquoted(line) for line in islice(lines(), _LINES_LOOKED_AT) if line.strip()], Account()
@@ -162,7 +162,9 @@ def _lines(path: Path, wanted: Wanted) -> Records | None:
     return plain_records(str(path), lines())
 
 
-def _fasttext_records(path: Path, wanted: Wanted, as_cells: bool, several: bool, account: Account) -> Iterator[Record]:
+def _fasttext_records(
+    path: Path, wanted: ReadOptions, as_cells: bool, several: bool, account: Account
+) -> Iterator[Record]:
     """Yield a record for each line. With `as_cells`, a delimiter follows the label, and the text may be quoted."""
     for place, line, *_ in plain_records(str(path), file_lines(path, wanted.encoding)).rows:
         line = _unquoted(line)
@@ -185,7 +187,7 @@ def _unquoted(line: str) -> str:
 
 
 def several_labels(path: Path, place: str, count: int) -> SentlabError:
-    return SeveralLabels(
+    return CellListsSeveral(
         f"{path}, {place} has {count} labels, but the task is one label for each text; "
         "keep one, or train with --task multi-label"
     )
@@ -198,7 +200,7 @@ def no_class(path: Path, record: Record) -> SentlabError:
     )
 
 
-def _tree_records(path: Path, wanted: Wanted, account: Account) -> Iterator[Record]:
+def _tree_records(path: Path, wanted: ReadOptions, account: Account) -> Iterator[Record]:
     """Yield a record for each tree in the file. A tree goes on over indented lines until its brackets close."""
     place, brackets, unclosed = "", "", 0
     for number, line in enumerate(file_lines(path, wanted.encoding), 1):
@@ -240,7 +242,7 @@ def _table_records(table: Table, columns: Columns, account: Account) -> Iterator
     text, label, group, tree = (columns.places.get(role) for role in ("text", "label", "group", "tree"))
     pair, target = columns.places.get("pair"), columns.places.get(TARGET)
     unnamed = _unnamed_columns(table, columns)
-    waiting: list[Row] = []
+    waiting: list[TableRow] = []
     for row in even_rows(table):
         if row.lines > 1:
             account.lines[CONTINUED] += row.lines - 1

@@ -20,7 +20,7 @@ from sentlab.pipeline.randomness import stream
 from sentlab.pipeline.saved_models.classifier import Classifier, load
 from sentlab.pipeline.saved_models.folder import PLUGIN, find_model
 from sentlab.pipeline.saved_models.other_forms import Tagger
-from sentlab.pipeline.user_files.columns import Wanted
+from sentlab.pipeline.user_files.columns import ReadOptions
 from sentlab.pipeline.user_files.for_models import read_to_score
 from sentlab.pipeline.user_files.records import Record
 from sentlab.pipeline.user_folders.writing import check_folder, rewriting
@@ -95,7 +95,7 @@ def _opened(model: Classifier | FitResult | str | PathLike[str]) -> Classifier:
 
 def _on_a_file(classifier: Classifier, path: Path) -> Trial:
     form, labels = classifier.form.name, classifier.labels
-    file = read_to_score(path, Wanted(), form, classifier.paired, labels, classifier.columns)
+    file = read_to_score(path, ReadOptions(), form, classifier.paired, labels, classifier.columns)
     if form != TAGS and (strangers := file.labels - set(labels)):
         raise SentlabError(f"{path}: the model has an {unknown('label', min(strangers), labels)}")
     rows = (file.cut_by(classifier.cut) if isinstance(classifier, Tagger) else file).rows

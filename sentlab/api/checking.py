@@ -10,7 +10,7 @@ from rich.console import Console
 
 from sentlab.api.calls import python_call
 from sentlab.api.frames import Column, as_files
-from sentlab.pipeline.analysis.typed import Record
+from sentlab.pipeline.analysis.typed import TypedResult
 from sentlab.pipeline.corpora.splittable import check_splits, usual_seeds
 from sentlab.pipeline.forms.base import LABEL, LM, MULTI_LABEL, SEQ2SEQ, TAGS
 from sentlab.pipeline.messages import SentlabError, counted
@@ -33,7 +33,7 @@ _TASKS = {
 }
 
 
-class TokenCounts(Record):
+class TokenCounts(TypedResult):
     """How many tokens the rows have."""
 
     min: int
@@ -42,7 +42,7 @@ class TokenCounts(Record):
     max: int
 
 
-class LineCounts(Record):
+class LineCounts(TypedResult):
     """What became of a file's lines, or of its rows if it has no lines. The other counts add up to `total`."""
 
     unit: str
@@ -69,7 +69,7 @@ class LineCounts(Record):
         return f"{counted(self.total, self.unit)} = {terms}"
 
 
-class FileRead(Record):
+class FileRead(TypedResult):
     """One split's file, and the column that each role (text, pair, label, group, tree) was read from."""
 
     path: str
@@ -79,7 +79,7 @@ class FileRead(Record):
     lines: LineCounts
 
 
-class Example(Record):
+class Example(TypedResult):
     """A row as it was read. It has `label`, `labels`, `tags` or `target`, as its task does."""
 
     text: str
@@ -106,7 +106,7 @@ def _shortened(tokens: list[str]) -> str:
     return " · ".join(tokens[:_TOKENS_SHOWN]) + (" ..." if len(tokens) > _TOKENS_SHOWN else "")
 
 
-class Problem(Record):
+class Problem(TypedResult):
     """Something that is wrong with so many rows, and what to do about it."""
 
     kind: str
@@ -115,7 +115,7 @@ class Problem(Record):
     cure: str
 
 
-class CheckResult(Record):
+class CheckResult(TypedResult):
     """What was read: the rows, how many have each label, and any problems. Print it to read it.
 
     Attributes:

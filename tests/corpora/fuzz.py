@@ -12,7 +12,7 @@ from tempfile import mkdtemp
 
 from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.user_files.audit import describe
-from sentlab.pipeline.user_files.columns import Wanted
+from sentlab.pipeline.user_files.columns import ReadOptions
 from sentlab.pipeline.user_files.files import OwnFiles
 from sentlab.pipeline.user_files.reading import read_own
 from sentlab.pipeline.user_files.records import read_records
@@ -59,7 +59,7 @@ def check_one(folder, name, content):
     """Read a file as `predict` and as `check` do, and return whether `check` took it."""
     (path := folder / name).write_bytes(content)
     try:
-        "".join(record.text for record in read_records(path, Wanted(labelled=False)).rows).encode()
+        "".join(record.text for record in read_records(path, ReadOptions(labelled=False)).rows).encode()
     except SentlabError as error:
         assert name in str(error)
     try:

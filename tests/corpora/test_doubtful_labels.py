@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from sentlab.pipeline.messages import SentlabError
-from sentlab.pipeline.user_files.columns import Wanted
+from sentlab.pipeline.user_files.columns import ReadOptions
 from sentlab.pipeline.user_files.for_models import read_to_score
 from sentlab.pipeline.user_files.labelled import read_labelled
 from sentlab.pipeline.user_files.labels import alike
@@ -69,9 +69,9 @@ def test_missing_labels_are_left_out_and_counted(tmp_path, missing):
     path = table(tmp_path, label=["pos", "neg", missing])
     assert read(path)[1] == ["pos", "neg"] * 20
     assert problems(path)["having a label such as NA"].rows == 20
-    assert missing in read_labelled(path, Wanted(keep_na=True)).labels
-    assert len(read_to_score(path, Wanted(), "label", False, ["pos", "neg"], {}).rows) == 40
-    assert len(read_to_score(path, Wanted(), "label", False, ["pos", "neg", missing], {}).rows) == ROWS
+    assert missing in read_labelled(path, ReadOptions(keep_na=True)).labels
+    assert len(read_to_score(path, ReadOptions(), "label", False, ["pos", "neg"], {}).rows) == 40
+    assert len(read_to_score(path, ReadOptions(), "label", False, ["pos", "neg", missing], {}).rows) == ROWS
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,7 @@ def test_missing_and_alike_among_several_labels(tmp_path):
 
 
 def test_a_file_to_score_is_spelt_as_the_model_is(tmp_path):
-    file = read_to_score(table(tmp_path, label=["Pos ", "neg"]), Wanted(), "label", False, ["pos", "neg"], {})
+    file = read_to_score(table(tmp_path, label=["Pos ", "neg"]), ReadOptions(), "label", False, ["pos", "neg"], {})
     assert file.labels == {"pos", "neg"}
 
 

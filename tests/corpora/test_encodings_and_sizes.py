@@ -12,7 +12,7 @@ from openpyxl.styles import Font
 
 from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.user_files.accounting import file_problems, line_counts, reading_problems
-from sentlab.pipeline.user_files.columns import Wanted
+from sentlab.pipeline.user_files.columns import ReadOptions
 from sentlab.pipeline.user_files.for_models import read_to_predict
 from sentlab.pipeline.user_files.formats.sizes import MOST_LINES
 from sentlab.pipeline.user_files.labelled import read_labelled
@@ -46,7 +46,7 @@ FILES = {
 @pytest.mark.parametrize("encoding", TEXTS)
 def test_common_encodings_are_found_and_named(tmp_path, encoding):
     path = written(tmp_path / "a.csv", ("text,label\n" + f"{TEXTS[encoding]},a\n" * 5).encode(encoding))
-    source = read_to_predict(path, Wanted(), "label", False, {})
+    source = read_to_predict(path, ReadOptions(), "label", False, {})
     assert {row.text for row in source.rows} == {TEXTS[encoding]}
     assert "is not UTF-8, and was read as" in next(reading_problems(path, source)).what
 
@@ -54,13 +54,13 @@ def test_common_encodings_are_found_and_named(tmp_path, encoding):
 @pytest.mark.parametrize("text", ["Très bon film, déjà vu", "Ça m'a déçu, à éviter", "Perché è così lento? Più caro"])
 def test_french_and_italian_are_not_read_as_russian(tmp_path, text):
     path = written(tmp_path / "a.csv", ("text,label\n" + f'"{text}",a\n' * 100).encode("cp1252"))
-    assert {row.text for row in read_to_predict(path, Wanted(), "label", False, {}).rows} == {text}
+    assert {row.text for row in read_to_predict(path, ReadOptions(), "label", False, {}).rows} == {text}
 
 
 @pytest.mark.parametrize("name", FILES)
 def test_every_reader_takes_the_encoding_that_is_named(tmp_path, name):
     content, options = FILES[name]
-    file = read_labelled(written(tmp_path / name, content.encode("cp850")), Wanted(encoding="cp850", **options))
+    file = read_labelled(written(tmp_path / name, content.encode("cp850")), ReadOptions(encoding="cp850", **options))
     assert [row.text for row in file.rows] == ["été"]
     assert line_counts(file)["rows"] == 1
     assert any("read as cp850" in problem.what for problem in file_problems(file))
@@ -68,7 +68,7 @@ def test_every_reader_takes_the_encoding_that_is_named(tmp_path, name):
 
 def test_a_file_of_targets_takes_it_too(tmp_path):
     sources, targets = (written(tmp_path / name, "été\n".encode("cp850")) for name in ("a.fr", "a.en"))
-    file = read_labelled(sources, Wanted(task="seq2seq", target_file=targets, encoding="cp850"))
+    file = read_labelled(sources, ReadOptions(task="seq2seq", target_file=targets, encoding="cp850"))
     assert file.rows[0].target == "été"
 
 
@@ -85,7 +85,7 @@ def test_a_file_of_targets_takes_it_too(tmp_path):
 def test_a_wrong_name_is_refused(tmp_path, saved, named, message):
     path = written(tmp_path / "a.csv", f"text,label\n{TEXTS['cp1251']},a\n".encode(saved))
     with pytest.raises(SentlabError, match=message):
-        read_labelled(path, Wanted(encoding=named))
+        read_labelled(path, ReadOptions(encoding=named))
 
 
 def test_empty_cells_far_to_the_right_are_no_columns(tmp_path):
@@ -96,27 +96,27 @@ def test_empty_cells_far_to_the_right_are_no_columns(tmp_path):
     book.save(tmp_path / "a.xlsx")
     written(tmp_path / "a.csv", "text,label\nso good,a\nso bad,b\n".replace("\n", "," * 16_382 + "\n"))
     for name in ("a.xlsx", "a.csv"):
-        assert [row.cells for row in read_labelled(tmp_path / name, Wanted()).rows] == [
+        assert [row.cells for row in read_labelled(tmp_path / name, ReadOptions()).rows] == [
             ["so good", "a"],
             ["so bad", "b"],
         ]
     book.active["XFD2"] = "stray"
     book.save(tmp_path / "a.xlsx")
     with pytest.raises(SentlabError, match="row 2 has a cell beyond column 5,000"):
-        read_labelled(tmp_path / "a.xlsx", Wanted())
+        read_labelled(tmp_path / "a.xlsx", ReadOptions())
 
 
 def test_too_many_rows_are_refused_for_training_but_not_for_prediction(tmp_path):
     path = written(tmp_path / "a.csv.gz", gzip.compress(b"text,label\n" + b"ok,a\n" * MOST_LINES, 1))
     with pytest.raises(SentlabError, match="has over 5,000,000 lines"):
-        read_labelled(path, Wanted())
-    assert next(read_to_predict(path, Wanted(), "label", False, {}).rows).text == "ok"
+        read_labelled(path, ReadOptions())
+    assert next(read_to_predict(path, ReadOptions(), "label", False, {}).rows).text == "ok"
     pyarrow.parquet.write_table(pa.table({"text": pa.repeat("ok", MOST_LINES + 1)}), tmp_path / "a.parquet")
     with pytest.raises(SentlabError, match="has over 5,000,000 rows"):
-        read_labelled(tmp_path / "a.parquet", Wanted())
+        read_labelled(tmp_path / "a.parquet", ReadOptions())
 
 
 def test_a_long_file_reports_its_progress(tmp_path, caplog):
     with caplog.at_level(logging.DEBUG, "sentlab"):
-        read_labelled(written(tmp_path / "a.csv", "text,label\n" + "ok,a\n" * 40_000), Wanted())
+        read_labelled(written(tmp_path / "a.csv", "text,label\n" + "ok,a\n" * 40_000), ReadOptions())
     assert [record.progress.done for record in caplog.records if hasattr(record, "progress")] == [20_001, 40_001]

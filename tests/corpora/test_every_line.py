@@ -8,7 +8,7 @@ import pytest
 import sentlab
 from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.user_files.accounting import line_counts
-from sentlab.pipeline.user_files.columns import Wanted
+from sentlab.pipeline.user_files.columns import ReadOptions
 from sentlab.pipeline.user_files.formats.header import GUESSED_HEADER
 from sentlab.pipeline.user_files.labelled import read_labelled
 from sentlab.pipeline.user_files.records import read_records
@@ -80,7 +80,7 @@ def test_a_random_table_comes_back_whole_or_the_user_is_told(tmp_path):
         saved = random_table(random.Random(seed))
         (path := tmp_path / saved.name).write_bytes(saved.content)
         try:
-            file = read_labelled(path, Wanted(**saved.columns))
+            file = read_labelled(path, ReadOptions(**saved.columns))
         except SentlabError:
             continue
         assert adds_up(line_counts(file)) and line_counts(file)["total"] == saved.lines, seed
@@ -147,7 +147,7 @@ def test_a_header_in_the_users_own_words(tmp_path, header):
 )
 def test_for_prediction_each_row_is_one_record(tmp_path, name, content, texts):
     (tmp_path / name).write_text(content)
-    assert [record.text for record in read_records(tmp_path / name, Wanted(labelled=False)).rows] == texts
+    assert [record.text for record in read_records(tmp_path / name, ReadOptions(labelled=False)).rows] == texts
 
 
 @pytest.mark.parametrize(
@@ -184,7 +184,7 @@ def test_what_may_be_misread_is_reported(tmp_path, content, kind):
 )
 def test_rows_that_get_no_answer_are_reported(tmp_path, content, doubt):
     (tmp_path / "a.csv").write_text(content)
-    source = read_records(tmp_path / "a.csv", Wanted(labelled=False))
+    source = read_records(tmp_path / "a.csv", ReadOptions(labelled=False))
     list(source.rows)
     assert list(source.account.doubts) == [doubt]
 

@@ -12,7 +12,7 @@ import pytest
 
 import sentlab
 from sentlab.pipeline.messages import SentlabError
-from sentlab.pipeline.user_files.columns import Wanted
+from sentlab.pipeline.user_files.columns import ReadOptions
 from sentlab.pipeline.user_files.labelled import read_labelled
 
 ROWS = [(f"the kettle is number {n}", "ab"[n % 2]) for n in range(12)]
@@ -24,7 +24,7 @@ def read(path, content=None, **columns):
         content = json.dumps(content) if path.suffix == ".json" else "\n".join(map(json.dumps, content))
     if content is not None:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-    file = read_labelled(path, Wanted(**columns))
+    file = read_labelled(path, ReadOptions(**columns))
     return [(row.text, row.label) for row in file.rows], file.left_out
 
 

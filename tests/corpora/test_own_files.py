@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from sentlab.pipeline.catalog.recipes import recipe_for
 from sentlab.pipeline.messages import SentlabError
-from sentlab.pipeline.user_files.columns import Wanted
+from sentlab.pipeline.user_files.columns import ReadOptions
 from sentlab.pipeline.user_files.labelled import read_labelled
 from sentlab.pipeline.user_files.records import read_records
 
@@ -38,7 +38,7 @@ def delimited(rows, **dialect):
 def read(path, content=None, **columns):
     if content is not None:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return [(record.text, record.label) for record in read_labelled(path, Wanted(**columns)).rows]
+    return [(record.text, record.label) for record in read_labelled(path, ReadOptions(**columns)).rows]
 
 
 def workbook(path, **sheets):
@@ -135,7 +135,7 @@ def test_an_accent_far_down_a_windows_file(tmp_path):
 def test_rows_that_are_left_out_are_named(tmp_path):
     (tmp_path / "a.csv").write_text('text,label\n"a\nb",x\n ,x\nc,\ntext,label\nd,y\n')
     left_out = {"having no text": ["line 4"], "having no label": ["line 5"], "repeating the header": ["line 6"]}
-    assert read_labelled(tmp_path / "a.csv", Wanted()).left_out == left_out
+    assert read_labelled(tmp_path / "a.csv", ReadOptions()).left_out == left_out
 
 
 @pytest.mark.parametrize(
@@ -173,7 +173,7 @@ def test_two_sheets_of_data_are_ambiguous(tmp_path):
 
 def test_for_prediction_every_line_is_a_row(tmp_path):
     (tmp_path / "a.txt").write_text("text\n\nwell, no\n(really)\n")
-    texts = [record.text for record in read_records(tmp_path / "a.txt", Wanted(labelled=False)).rows]
+    texts = [record.text for record in read_records(tmp_path / "a.txt", ReadOptions(labelled=False)).rows]
     assert texts == ["text", "", "well, no", "(really)"]
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import sentlab
 from sentlab.pipeline.messages import SentlabError
-from sentlab.pipeline.user_files.columns import Wanted
+from sentlab.pipeline.user_files.columns import ReadOptions
 from sentlab.pipeline.user_files.files import OwnFiles
 from sentlab.pipeline.user_files.for_models import read_to_predict, read_to_score, typed_pairs
 from sentlab.pipeline.user_files.reading import read_own
@@ -77,9 +77,11 @@ def test_a_held_out_file_is_read_as_the_training_file_was(tmp_path, training):
     own = read_own(OwnFiles(path=written(tmp_path / "a.csv", training), task="multi-label"))
     for name, content in {"b.csv": training, "b.jsonl": FILES["lists.jsonl"]}.items():
         path = written(tmp_path / name, content)
-        file = read_to_score(path, Wanted(), "multi-label", False, own.corpus.info.classes, own.columns)
+        file = read_to_score(path, ReadOptions(), "multi-label", False, own.corpus.info.classes, own.columns)
         assert [list(row.labels) for row in file.rows] == LABELS
-        assert [row.text for row in read_to_predict(path, Wanted(), "multi-label", False, own.columns).rows] == TEXTS
+        assert [
+            row.text for row in read_to_predict(path, ReadOptions(), "multi-label", False, own.columns).rows
+        ] == TEXTS
 
 
 @pytest.mark.parametrize(
@@ -126,7 +128,10 @@ def test_new_pairs_from_a_table_or_from_typed_lines(tmp_path):
         written(tmp_path / "a.csv", pairs(["hypothesis", "premise"], [row[::-1] for row in expected])),
         written(tmp_path / "a.txt", "".join(lines)),
     ]
-    for source in (typed_pairs("stdin", lines), *(read_to_predict(p, Wanted(), "label", True, columns) for p in paths)):
+    for source in (
+        typed_pairs("stdin", lines),
+        *(read_to_predict(p, ReadOptions(), "label", True, columns) for p in paths),
+    ):
         assert [(row.text, row.pair) for row in source.rows] == expected
 
 
@@ -170,7 +175,7 @@ def test_guesses_about_several_labels_are_reported(tmp_path):
 
 def test_the_columns_text_and_pair_are_known_by_name(tmp_path):
     path = written(tmp_path / "a.csv", pairs(["pair", "text", "label"]))
-    source = read_to_predict(path, Wanted(), "label", True, {"text": "premise", "pair": "hypothesis"})
+    source = read_to_predict(path, ReadOptions(), "label", True, {"text": "premise", "pair": "hypothesis"})
     assert [(row.pair, row.text) for row in source.rows] == [row[:2] for row in PAIRS]
     assert "unread pair" in problems(path)
 

@@ -10,7 +10,7 @@ import pytest
 
 import sentlab
 from sentlab.pipeline.messages import SentlabError
-from sentlab.pipeline.user_files.columns import Wanted
+from sentlab.pipeline.user_files.columns import ReadOptions
 from sentlab.pipeline.user_files.files import OwnFiles
 from sentlab.pipeline.user_files.for_models import read_to_predict, read_to_score
 from sentlab.pipeline.user_files.reading import read_own
@@ -99,7 +99,7 @@ def test_a_held_out_file_need_not_have_the_training_files_layout(tmp_path, name)
     for training in (name, "plain.txt"):
         own = read_own(OwnFiles(path=written(tmp_path / training, FILES[training])))
         path = written(tmp_path / name, FILES[name])
-        rows = read_to_score(path, Wanted(), "tags", False, own.corpus.info.classes, own.columns).rows
+        rows = read_to_score(path, ReadOptions(), "tags", False, own.corpus.info.classes, own.columns).rows
         assert [(list(row.tokens), list(row.labels)) for row in rows] == list(zip(WORDS, TAGS, strict=True))
 
 
@@ -193,7 +193,7 @@ def test_a_test_file_without_its_tags_is_set_aside(tmp_path, line):
 
 def test_new_text_keeps_its_words_if_it_comes_cut(tmp_path):
     def tokens(name, content):
-        source = read_to_predict(written(tmp_path / name, content), Wanted(), "tags", False, {"text": "1 of 2"})
+        source = read_to_predict(written(tmp_path / name, content), ReadOptions(), "tags", False, {"text": "1 of 2"})
         return [row.tokens for row in source.rows]
 
     assert tokens("a.txt", columns("{word}")) == tokens("a.txt", columns()) == tokens("a.conllu", CONLLU) == WORDS
@@ -210,7 +210,7 @@ def test_new_text_keeps_its_words_if_it_comes_cut(tmp_path):
     ],
 )
 def test_new_texts_in_paragraphs_are_not_taken_for_a_word_on_each_line(tmp_path, content):
-    source = read_to_predict(written(tmp_path / "a.txt", content), Wanted(), "tags", False, {"text": "1 of 3"})
+    source = read_to_predict(written(tmp_path / "a.txt", content), ReadOptions(), "tags", False, {"text": "1 of 3"})
     assert [(row.text, row.tokens) for row in source.rows] == [(line, None) for line in content.splitlines()]
 
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from sentlab.pipeline.messages import SentlabError
-from sentlab.pipeline.user_files.columns import Wanted
+from sentlab.pipeline.user_files.columns import ReadOptions
 from sentlab.pipeline.user_files.for_models import read_to_score
 from sentlab.pipeline.user_files.labelled import read_labelled
 from tests.corpora.own_samples import problems, written
@@ -27,7 +27,7 @@ def respelt(content, spellings):
 
 
 def rows_of(path, **wanted):
-    file = read_labelled(path, Wanted(**wanted))
+    file = read_labelled(path, ReadOptions(**wanted))
     return [list(row.labels) for row in file.rows], file.left_out
 
 
@@ -37,12 +37,12 @@ def test_other_spellings_are_read_as_spans(tmp_path, name, spelling):
     path = written(tmp_path / name, respelt(FILES[name], SPELLINGS[spelling]))
     assert tagged(path) == (WORDS, TAGS)
     assert "respelt tags" in problems(path)
-    assert [list(row.labels) for row in read_to_score(path, Wanted(), "tags", False, CLASSES, {}).rows] == TAGS
+    assert [list(row.labels) for row in read_to_score(path, ReadOptions(), "tags", False, CLASSES, {}).rows] == TAGS
 
 
 def test_a_model_that_learnt_bare_tags_is_scored_on_them(tmp_path):
     path = written(tmp_path / "a.conll", respelt(columns(), SPELLINGS["bare"]))
-    assert read_to_score(path, Wanted(), "tags", False, ["O", "PER", "LOC"], {}).labels == {"O", "PER", "LOC"}
+    assert read_to_score(path, ReadOptions(), "tags", False, ["O", "PER", "LOC"], {}).labels == {"O", "PER", "LOC"}
 
 
 def test_parts_of_speech_with_single_letters_mark_no_spans(tmp_path):
@@ -93,7 +93,7 @@ def test_an_empty_token_in_a_list_is_dropped(tmp_path):
 def test_sentences_are_grouped_by_their_documents(tmp_path, mark, content):
     def groups(documents):
         path = written(tmp_path / "a.conll", (mark + content) * documents)
-        return [row.group for row in read_labelled(path, Wanted()).rows]
+        return [row.group for row in read_labelled(path, ReadOptions()).rows]
 
     assert [groups(2).index(group) for group in groups(2)] == [0, 0, 0, 3, 3, 3]
     assert not any(groups(1))

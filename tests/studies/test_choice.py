@@ -1,4 +1,4 @@
-from sentlab.pipeline.studies.study import Candidate, Row, winner
+from sentlab.pipeline.studies.study import Candidate, StudyRow, winner
 
 DEV = {"a0": 0.9, "a1": 0.5, "b0": 0.8, "b1": 0.7}
 
@@ -15,7 +15,7 @@ def chosen(folds, dev=DEV):
         "tuned": [],
         "published": None,
     }
-    row = Row(folds=folds, candidates=candidates, **blank)
+    row = StudyRow(folds=folds, candidates=candidates, **blank)
     return [trial for contest in row.contests() for trial in winner(contest, dev.get).trials]
 
 

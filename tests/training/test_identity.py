@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from sentlab.pipeline.identity import code_hash as code
-from sentlab.pipeline.identity.bare_syntax import Essence
+from sentlab.pipeline.identity.bare_syntax import BareSyntax
 from sentlab.pipeline.identity.code_hash import module_file, modules_under
 from sentlab.pipeline.models.plugins import load_plugins
 from sentlab.pipeline.models.registry import entry_for, models
@@ -51,7 +51,7 @@ preset("quick", "a preset", "mine", {"rate": 2})
 
 
 def hash_of(source):
-    return digest(Essence.of(source.encode()).tree)
+    return digest(BareSyntax.of(source.encode()).tree)
 
 
 @pytest.mark.parametrize(
@@ -103,7 +103,7 @@ def test_no_sentence_is_left_in_the_code_that_ids_cover():
     modules = modules_under("sentlab.pipeline.training.trial", *(kind.__module__ for kind in classes))
     for module in modules:
         texts = re.findall(
-            r"""\["\\?['"](.*?)\\?['"]"\]""", json.dumps(Essence.of(module_file(module).read_bytes()).tree)
+            r"""\["\\?['"](.*?)\\?['"]"\]""", json.dumps(BareSyntax.of(module_file(module).read_bytes()).tree)
         )
         assert [text for text in texts if re.search(r"(\b[a-z]+ ){3}", text)] == [], module
 

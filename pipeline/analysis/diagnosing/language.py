@@ -10,13 +10,13 @@ from ...forms.predictions import Predictions
 from ...metrics.scores import perplexity
 from ...storage import Json
 from ...training.outcome import PREDICTIONS
-from ..arms import Arm, TrainedArm
+from ..arms import ScoredArm, TrainedArm
 from ..intervals import Estimate
 
 _FREQUENCY_EDGES = (0, 1, 10, 100, 1000, 10_000, np.inf)
 
 
-def of_a_language_model(arm: Arm, seeds: list[Predictions]) -> Json:
+def of_a_language_model(arm: ScoredArm, seeds: list[Predictions]) -> Json:
     assert isinstance(arm, TrainedArm)
     sizes, tested = _ngram_sizes(arm), _of_each_token(arm, "ngram_seen")
     return {

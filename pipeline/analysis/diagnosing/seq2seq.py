@@ -7,7 +7,7 @@ import numpy as np
 
 from ...forms.predictions import Predictions
 from ...storage import Json
-from ..arms import Arm
+from ..arms import ScoredArm
 from ..intervals import Estimate
 from .rates import ERRORS_SHOWN
 
@@ -15,7 +15,7 @@ from .rates import ERRORS_SHOWN
 _QUANTILES = (0, 0.2, 0.45, 0.7, 0.9)
 
 
-def of_a_translator(arm: Arm, seeds: list[Predictions]) -> Json:
+def of_a_translator(arm: ScoredArm, seeds: list[Predictions]) -> Json:
     sources, targets = arm.results.test_rows(arm.corpus)["length"].to_numpy(), _words_in(seeds[0].labels)
     return {
         "by_source_length": _by_length(arm, seeds, sources),
@@ -33,7 +33,7 @@ def _characters_in(texts: np.ndarray) -> int:
     return sum(map(len, texts))
 
 
-def _by_length(arm: Arm, seeds: list[Predictions], lengths: np.ndarray) -> list[Json]:
+def _by_length(arm: ScoredArm, seeds: list[Predictions], lengths: np.ndarray) -> list[Json]:
     bins = []
     for low, high in pairwise([*np.unique(np.quantile(lengths, _QUANTILES, method="lower")).tolist(), np.inf]):
         inside = np.flatnonzero((lengths >= low) & (lengths < high))
@@ -43,7 +43,7 @@ def _by_length(arm: Arm, seeds: list[Predictions], lengths: np.ndarray) -> list[
     return bins
 
 
-def examples(arms: Sequence[Arm]) -> list[Json]:
+def examples(arms: Sequence[ScoredArm]) -> list[Json]:
     """Return test rows from short to long, with each arm's output on its first seed. No output picks a row."""
     tested = arms[0].results.test_rows(arms[0].corpus)
     by_length = np.argsort(tested["length"].to_numpy(), kind="stable")

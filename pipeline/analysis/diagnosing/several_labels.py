@@ -4,11 +4,11 @@ import numpy as np
 
 from ...forms.predictions import Predictions
 from ...storage import Json
-from ..arms import Arm, ImportedArm
+from ..arms import ImportedArm, ScoredArm
 from .rates import ERRORS_SHOWN, rate
 
 
-def of_several_labels(arm: Arm, seeds: list[Predictions]) -> Json:
+def of_several_labels(arm: ScoredArm, seeds: list[Predictions]) -> Json:
     true, said = zip(*map(arm.form.cases, seeds), strict=True)
     found = {
         "all_right": rate((seed.rows, seed.right) for seed in seeds),
@@ -19,7 +19,7 @@ def of_several_labels(arm: Arm, seeds: list[Predictions]) -> Json:
     return found if isinstance(arm, ImportedArm) else found | {"errors": _surest_errors(arm)}
 
 
-def _surest_errors(arm: Arm) -> list[Json]:
+def _surest_errors(arm: ScoredArm) -> list[Json]:
     """Return the texts that every seed gives a wrong label, those with the likeliest such label first."""
     first, texts = arm.predictions[0], arm.results.test_rows(arm.corpus)["text"]
     always = np.all([seed.predicted for seed in arm.predictions], axis=0) & ~first.labels

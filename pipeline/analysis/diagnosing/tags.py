@@ -11,13 +11,13 @@ from ...forms.predictions import Predictions, end_to_end
 from ...storage import Json
 from ...tasks.tags.form import Span, Tags
 from ...training.outcome import PREDICTIONS
-from ..arms import Arm, TrainedArm
+from ..arms import ScoredArm, TrainedArm
 from .rates import ERRORS_SHOWN, LENGTH_EDGES, binned, confusion, rate
 
 _READABLE = range(5, 26)  # words in a sentence that is shown
 
 
-def of_tags(arm: Arm, seeds: list[Predictions]) -> Json:
+def of_tags(arm: ScoredArm, seeds: list[Predictions]) -> Json:
     form = arm.form
     assert isinstance(form, Tags)
     true, lengths = end_to_end(seeds[0].labels)
@@ -56,7 +56,7 @@ def _spans_by_novelty(form: Tags, seeds: list[Predictions], known: list[np.ndarr
     return {"known_spans": rate(old), "unknown_spans": rate(new)}
 
 
-def _wrong_sentences(arm: Arm, form: Tags) -> Iterator[Json]:
+def _wrong_sentences(arm: ScoredArm, form: Tags) -> Iterator[Json]:
     """Yield sentences that every seed gets wrong, from all over the test set, with the first seed's answer."""
     first, tested = arm.predictions[0], arm.results.test_rows(arm.corpus)
     wrong = np.all([~form.rows_right(seed) for seed in arm.predictions], axis=0)

@@ -9,7 +9,7 @@ from .levels import Levels
 from .products import multiply, product, transpose
 
 
-class Sweep:
+class MatrixPass:
     """The MV-RNN's pass up a batch of trees, which keeps what the pass down needs.
 
     `features` is every node's vector. `operators` are the leaves' matrices less the identity.

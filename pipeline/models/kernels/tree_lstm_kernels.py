@@ -11,7 +11,7 @@ from .levels import Levels
 from .products import multiply, multiply_transposed, product, transpose
 
 
-class Sweep:
+class CellPass:
     """The Tree-LSTM's pass up a batch of trees, which keeps what the pass down needs. `features` is every node's h."""
 
     def __init__(

@@ -111,7 +111,7 @@ def logistic_regression(classes: int, c: float | None = None) -> Any:
 
 
 @register("encoder", "logistic regression on a frozen sentence encoder")
-class Encoder(OnFrozenEncoder):
+class OnEncoder(OnFrozenEncoder):
     Settings = EncoderSettings
     slowness = 10
 

@@ -33,7 +33,7 @@ from ..neural import BYTES_PER_WEIGHT, TorchModel
 from ..registry import Published, register
 from ..tensors import seed_torch
 from .loading import Head, from_description, from_files, try_out
-from .networks import Classifier, PooledClassifier, StockClassifier, Text
+from .networks import PooledClassifier, StockClassifier, Text, TunedNetwork
 from .onednn import use_onednn
 from .word_tagger import WordTagger
 
@@ -104,7 +104,7 @@ class Pretrained(TorchModel):
     serves = (LABEL, MULTI_LABEL, TAGS, PAIRS)
     slowness = 2000  # of the default encoder
     network: Any = None
-    classifier: Classifier
+    classifier: TunedNetwork
     tagger: WordTagger | None = None
     start: dict[str, Tensor]  # the tuned weights as they were before the first step, if there is an anchor
 
@@ -140,7 +140,7 @@ class Pretrained(TorchModel):
         tuned = {name: weights for name, weights in self.network.named_parameters() if weights.requires_grad}
         self.start = {name: weights.detach().clone() for name, weights in tuned.items()} if settings.anchor else {}
 
-    def _use(self, classifier: Classifier) -> None:
+    def _use(self, classifier: TunedNetwork) -> None:
         if self.task.form == TAGS:
             assert isinstance(classifier, PooledClassifier)
             self.tagger = WordTagger(classifier, self.settings, self.task)

@@ -15,14 +15,14 @@ from ...features.sources import EncoderFiles
 from ...features.weights import copy_into_memory, drawn_at_random, require_whole
 from ...messages import SentlabError
 from ...storage import Json
-from .networks import Classifier, PooledClassifier, StockClassifier
+from .networks import PooledClassifier, StockClassifier, TunedNetwork
 
 Head = Literal["fitted", "random", "inherited"]
 
 _OLDER_POOLING_KEYS = {"cls_token": "cls", "mean_tokens": "mean", "max_tokens": "max", "lasttoken": "lasttoken"}
 
 
-def from_files(folder: Path, name: str, head: Head, max_pieces: int, classes: int) -> Classifier:
+def from_files(folder: Path, name: str, head: Head, max_pieces: int, classes: int) -> TunedNetwork:
     library = _transformers()
     options = {"use_safetensors": True, "dtype": torch.float32, "output_loading_info": True, "trust_remote_code": False}
     if head == "fitted":
@@ -53,7 +53,7 @@ def from_files(folder: Path, name: str, head: Head, max_pieces: int, classes: in
     return classifier
 
 
-def from_description(description: Json, head: Head, max_pieces: int, classes: int) -> Classifier:
+def from_description(description: Json, head: Head, max_pieces: int, classes: int) -> TunedNetwork:
     """Return a classifier whose weights are yet to be loaded."""
     library = _transformers()
     config = library.AutoConfig.for_model(**description["config"])
@@ -82,7 +82,7 @@ def try_out(files: EncoderFiles, name: str, head: Head, max_pieces: int) -> tupl
     return table, sum(weights.numel() for weights in classifier.network.parameters()) - table
 
 
-def _check(classifier: Classifier, name: str) -> None:
+def _check(classifier: TunedNetwork, name: str) -> None:
     encoder = classifier.encoder
     if (most := _most_pieces(encoder)) and classifier.max_pieces > most:
         raise SentlabError(f"{name} reads {most} pieces at once; lower `max_pieces` to that")

@@ -31,7 +31,7 @@ _PIECES_AT_ONCE = 2048
 _WINDOWS_IN_TRAINING = 4
 
 
-class Classifier:
+class TunedNetwork:
     """`network` holds all the weights; `description` all else that is needed to build it again."""
 
     network: Any
@@ -92,7 +92,7 @@ class Classifier:
         return {name: torch.from_numpy(array).long().to(self.encoder.device) for name, array in inputs.items()}
 
 
-class StockClassifier(Classifier):
+class StockClassifier(TunedNetwork):
     """The architecture's own head for sequence classification, which reads only a text's first window."""
 
     def read(self, texts: list[str]) -> list[Text]:
@@ -111,7 +111,7 @@ class StockClassifier(Classifier):
                     nn.init.zeros_(module.bias)
 
 
-class PooledClassifier(Classifier):
+class PooledClassifier(TunedNetwork):
     """A linear head on a text's vector: the mean of its windows' pooled states, scaled to length 1."""
 
     def __init__(self, encoder: Any, description: Json, max_pieces: int, classes: int) -> None:

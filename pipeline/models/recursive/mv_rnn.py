@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from ..base import DataSize
 from ..embedding import RANDOM, small_vectors
 from ..kernels.levels import Levels
-from ..kernels.mv_rnn_kernels import Sweep
+from ..kernels.mv_rnn_kernels import MatrixPass
 from ..registry import Published, register
 from .base import CompiledSweep, TreeModel, TreeSettings, near_the_mean
 
@@ -81,7 +81,7 @@ class MvRnn(TreeModel):
             return super().features(levels)
         network, words = self.network, self.tensor(levels.words)
         leaves = network.embedding(words).tanh(), network.operators(words)
-        return CompiledSweep.apply(Sweep, levels, *leaves, *network.matrix.parameters(), network.mixer)
+        return CompiledSweep.apply(MatrixPass, levels, *leaves, *network.matrix.parameters(), network.mixer)
 
     def build_optimisers(self) -> list[torch.optim.Optimizer]:
         network, settings = self.network, self.settings

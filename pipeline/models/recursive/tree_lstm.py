@@ -16,7 +16,7 @@ from torch import Tensor, nn
 
 from ..embedding import starting_vectors
 from ..kernels.levels import Levels
-from ..kernels.tree_lstm_kernels import Sweep
+from ..kernels.tree_lstm_kernels import CellPass
 from ..registry import Published, register
 from ..tensors import Dropout
 from .base import CompiledSweep, TreeModel, TreeSettings
@@ -77,7 +77,7 @@ class TreeLstm(TreeModel):
         if not self.task.use_kernels:
             return super().features(levels)
         layers = (*self.network.from_word.parameters(), *self.network.from_children.parameters())
-        return CompiledSweep.apply(Sweep, levels, self.network.embedding(self.tensor(levels.words)), *layers)
+        return CompiledSweep.apply(CellPass, levels, self.network.embedding(self.tensor(levels.words)), *layers)
 
     def build_optimisers(self) -> list[torch.optim.Optimizer]:
         settings = self.settings

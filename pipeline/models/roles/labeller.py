@@ -14,7 +14,7 @@ from ..streams import Stream
 from .base import EncoderStream, Role
 
 
-class Labeller(Role):
+class WholeTextRole(Role):
     """It trains and predicts as any `NeuralModel` does."""
 
     def network(self) -> Network:

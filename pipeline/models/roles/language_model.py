@@ -42,7 +42,7 @@ class LanguageNetwork(nn.Module):
         return self.features(self.encoder(self.dropout(self.embedding(words)), lengths))
 
 
-class LanguageModel(Writer):
+class NextTokenRole(Writer):
     def network(self) -> LanguageNetwork:
         settings = self.settings
         embedding = self.model.embedding(small_vectors(settings, self.task, settings.word_dim, WORD_SD))

@@ -24,7 +24,7 @@ from .base import EncoderStream, Role
 _WORD_SD = 0.1
 
 
-class Tagger(Role):
+class TagRole(Role):
     def network(self) -> TagNetwork:
         settings, task = self.settings, self.task
         embedding = self.model.embedding(small_vectors(settings, task, settings.word_dim, _WORD_SD))
@@ -68,7 +68,7 @@ class Tagger(Role):
 
 
 class _Tagging(EncoderStream):
-    role: Tagger
+    role: TagRole
 
     @torch.no_grad()
     def push(self, word: int, spelling: str) -> int:

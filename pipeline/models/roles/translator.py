@@ -51,7 +51,7 @@ class TranslationNetwork(nn.Module):
         return self.head.log_probabilities(features[:, 0], self.written), state
 
 
-class Translator(Writer):
+class TextRole(Writer):
     def network(self) -> TranslationNetwork:
         model, settings, dim = self.model, self.settings, self.settings.word_dim
         embedding, encoder = model.embedding(small_vectors(settings, self.task, dim, WORD_SD)), model.encoder(dim)

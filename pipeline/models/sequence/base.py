@@ -19,10 +19,10 @@ from ..embedding import RANDOM
 from ..examples import Examples
 from ..neural import NeuralModel
 from ..roles.base import Role
-from ..roles.labeller import Labeller
-from ..roles.language_model import LanguageModel
-from ..roles.tagger import Tagger
-from ..roles.translator import Translator
+from ..roles.labeller import WholeTextRole
+from ..roles.language_model import NextTokenRole
+from ..roles.tagger import TagRole
+from ..roles.translator import TextRole
 from ..streams import Stream
 from .networks import Encoder as Encoder
 from .settings import AdamSettings as AdamSettings
@@ -31,11 +31,11 @@ from .settings import SequenceSettings as SequenceSettings
 
 GRADIENT_CAP = 5.0
 _ROLES: dict[str, type[Role]] = {
-    LABEL: Labeller,
-    MULTI_LABEL: Labeller,
-    TAGS: Tagger,
-    LM: LanguageModel,
-    SEQ2SEQ: Translator,
+    LABEL: WholeTextRole,
+    MULTI_LABEL: WholeTextRole,
+    TAGS: TagRole,
+    LM: NextTokenRole,
+    SEQ2SEQ: TextRole,
 }
 
 

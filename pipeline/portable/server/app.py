@@ -34,7 +34,7 @@ from .asking import (
 )
 from .guards import Guard
 from .openapi import openapi
-from .queues import TURN, Lanes, Row, work_of
+from .queues import TURN, Queues, Row, work_of
 
 # Each request in progress holds a thread, and some must be left for the small ones.
 THREADS, _MOST_LARGE_REQUESTS = 48, 32
@@ -50,7 +50,7 @@ class Answering:
     """Answers checked requests, each in the lane for its size."""
 
     def __init__(self, model: Any) -> None:
-        self.about, self.lanes = model.description, Lanes(model)
+        self.about, self.lanes = model.description, Queues(model)
         self._room = BoundedSemaphore(_MOST_LARGE_REQUESTS)
 
     def answers(self, asked: Question) -> list[Json]:

@@ -96,7 +96,7 @@ class _Borrowed(NamedTuple):
         return lambda *given, **named: self.lane.call(lambda model: getattr(model, method)(*given, **named))
 
 
-class Lanes:
+class Queues:
     """The copies for larger requests are made when the first such request comes."""
 
     def __init__(self, model: Any) -> None:

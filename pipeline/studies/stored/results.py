@@ -15,7 +15,7 @@ from ...messages import SentlabError, unknown
 from ...storage import Json, digest, read_json, read_table
 from ...training.outcome import Outcome
 from ...user_folders.moving import settle
-from ..study import Candidate, Row, Study, winner
+from ..study import Candidate, Study, StudyRow, winner
 
 INSPECTIONS, PAGE = "inspections.json", "report.html"
 
@@ -149,7 +149,7 @@ class Results:
     def inspection(self, trial: str) -> Json:
         return read_json(self.folder / "trials" / INSPECTIONS)["trials"].get(trial) or {}
 
-    def choice(self, row: Row) -> Choice:
+    def choice(self, row: StudyRow) -> Choice:
         winners = [
             winner(contest, lambda trial: self.outcomes[trial].dev_score, row.metric) for contest in row.contests()
         ]

@@ -9,7 +9,7 @@ from functools import cache, partial
 
 from ...forms.base import LABEL, MULTI_LABEL
 from ...messages import SentlabError, counted
-from ...user_files.columns import LABEL_COLUMNS, SEPARATOR, Columns, Wanted
+from ...user_files.columns import LABEL_COLUMNS, SEPARATOR, Columns, ReadOptions
 from ...user_files.formats.header import NAMES, looks_like_labels, plain_name
 from ...user_files.formats.rows import Table
 from ...user_files.formats.tables import Sample, even_rows
@@ -39,7 +39,7 @@ _SHARE = re.compile(r"0(?:\.\d*)?|1(?:\.0*)?|True|False")
 _MOST_VALUES_OF_A_FLAG = 4
 
 
-def listed_records(table: Table, wanted: Wanted) -> Records:
+def listed_records(table: Table, wanted: ReadOptions) -> Records:
     """Return the rows of a table whose labels share a cell."""
     columns = wanted.find(table)
     written = {row.cells[columns.places["label"]] for row in even_rows(table) if row.cells}
@@ -90,7 +90,7 @@ def _vector_width(cells: Iterable[str]) -> int:
     return lengths.most_common(1)[0][0] if min(lengths) > 1 or max(lengths) > 2 else 0
 
 
-def _separator_of(cells: Iterable[str], wanted: Wanted) -> str:
+def _separator_of(cells: Iterable[str], wanted: ReadOptions) -> str:
     """Return the mark that joins labels in the most cells, or "" if none does."""
     plain = {cell.strip() for cell in set(cells) - wanted.classes if not cell.startswith(("[", "{"))}
     if (known := wanted.trained_on.get(SEPARATOR)) and any(known in cell for cell in plain):
@@ -111,7 +111,7 @@ def _labels_of(cell: str, separator: str, classes: frozenset[str]) -> tuple[str,
     return tuple(labels)
 
 
-def flag_records(table: Table, sample: Sample, wanted: Wanted) -> Records | None:
+def flag_records(table: Table, sample: Sample, wanted: ReadOptions) -> Records | None:
     """Return the rows of a table with a column for each label, or None if it is some other kind."""
     flags = _named_flags(table, sample, wanted)
     if is_guessed := not flags:
@@ -159,7 +159,7 @@ def flag_records(table: Table, sample: Sample, wanted: Wanted) -> Records | None
     return replace(source, task=MULTI_LABEL, complete=complete, layout=layout)
 
 
-def _named_flags(table: Table, sample: Sample, wanted: Wanted) -> list[int]:
+def _named_flags(table: Table, sample: Sample, wanted: ReadOptions) -> list[int]:
     """Return the columns that the user listed with commas, or that the training file had."""
     if wanted.label and ("," not in wanted.label or plain_name(wanted.label) in sample.names):
         return []
@@ -172,7 +172,7 @@ def _named_flags(table: Table, sample: Sample, wanted: Wanted) -> list[int]:
     return [place for place in places.values() if place is not None]
 
 
-def _likely_flags(table: Table, sample: Sample, wanted: Wanted) -> list[int]:
+def _likely_flags(table: Table, sample: Sample, wanted: ReadOptions) -> list[int]:
     """Return the columns of 0 and 1, unless another could be the label."""
     if not table.header or (wanted.task == LABEL and wanted.classes):
         return []

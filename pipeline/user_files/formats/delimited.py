@@ -13,7 +13,7 @@ from typing import Any
 from ...messages import SentlabError
 from ...portable.inputs import LONGEST_LINE
 from .header import Hints, with_header_found
-from .rows import WIDE, Row, Table, without_padding
+from .rows import WIDE, Table, TableRow, without_padding
 from .text_files import file_lines, suffix_of
 
 DELIMITERS = "\t,;|"
@@ -76,7 +76,7 @@ def _is_spaced(lines: list[str], delimiter: str, hints: Hints) -> bool:
     return header.count(delimiter) == header.count(delimiter + " ")
 
 
-def _is_quoted(rows: Iterator[Row]) -> bool:
+def _is_quoted(rows: Iterator[TableRow]) -> bool:
     """Return whether a TSV's cells are quoted as a CSV's are.
 
     Spreadsheets quote them so. Most programs quote nothing, so a quote there is only text.
@@ -87,7 +87,7 @@ def _is_quoted(rows: Iterator[Row]) -> bool:
         return False
 
 
-def _rows(path: Path, encoding: str, title: int, dialect: dict[str, Any]) -> Iterator[Row]:
+def _rows(path: Path, encoding: str, title: int, dialect: dict[str, Any]) -> Iterator[TableRow]:
     lines = file_lines(path, encoding)
     forgiving = csv.reader(list(islice(lines, title)), **dialect)
     reader = csv.reader(lines, strict=True, **dialect)
@@ -97,7 +97,7 @@ def _rows(path: Path, encoding: str, title: int, dialect: dict[str, Any]) -> Ite
             count = forgiving.line_num + reader.line_num - done
             cells = without_padding(cells, "") if len(cells) > WIDE else cells
             is_stray = count > 1 and _swallows_rows(cells, dialect)
-            yield Row(f"line {done + 1}", cells, count, STRAY_QUOTE if is_stray else "")
+            yield TableRow(f"line {done + 1}", cells, count, STRAY_QUOTE if is_stray else "")
             done += count
     except csv.Error:
         raise _BadQuotes(

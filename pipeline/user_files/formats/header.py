@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import fmean
 
 from ...messages import SentlabError
-from .rows import Row, Table
+from .rows import Table, TableRow
 
 # The first of each wins over the others. Two of the others make the choice the user's.
 NAMES = {
@@ -92,7 +92,7 @@ class Hints:
         return len(names & (self.expected | _KNOWN))
 
 
-def with_header_found(path: Path, form: str, rows: Callable[[], Iterator[Row]], hints: Hints, unit: str) -> Table:
+def with_header_found(path: Path, form: str, rows: Callable[[], Iterator[TableRow]], hints: Hints, unit: str) -> Table:
     """Return the table that these rows make."""
     top = list(islice(rows(), ROWS_LOOKED_AT))
     widths = [len(row.cells) for row in top if not row.is_blank]
@@ -114,7 +114,7 @@ def _commonest(sizes: list[int]) -> int:
     return Counter(sorted(sizes, reverse=True)).most_common(1)[0][0]
 
 
-def _header_among(rows: list[Row], hints: Hints) -> tuple[int, _Kind]:
+def _header_among(rows: list[TableRow], hints: Hints) -> tuple[int, _Kind]:
     """Return the row that is most like a header: the best named, and then the widest."""
     cells = {number: [cell.strip() for cell in row.cells] for number, row in enumerate(rows) if not row.is_blank}
     filled = {number: sum(map(bool, row)) for number, row in cells.items()}

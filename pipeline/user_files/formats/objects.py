@@ -14,7 +14,7 @@ import pyarrow as pa
 from ...messages import SentlabError
 from ...storage import Json
 from .labelling_tools import HAS_UNTAGGED, Flattener, spacy_rows
-from .rows import Row, Table
+from .rows import Table, TableRow
 from .text_files import file_lines, opened, suffix_of
 
 # Unlike JSON Lines, one JSON value has to be read whole.
@@ -122,26 +122,26 @@ def _spacy_object(doc: Any) -> Json:
 
 
 def _table(path: Path, form: str, objects: Objects, unit: str) -> Table:
-    def rows() -> Iterator[Row]:
+    def rows() -> Iterator[TableRow]:
         for place, record in objects():
             flat, unusable = flattener.flatten(record or {})
             cells = [] if record is None else [_as_cell(flat.get(key)) for key in keys]
-            yield Row(place, cells, unusable=unusable)
+            yield TableRow(place, cells, unusable=unusable)
 
     flattener = Flattener(record for _, record in objects() if record)
     keys, questions = list(flattener.keys), sorted(flattener.questions)
-    header = Row("keys", list(map(_as_cell, keys)), lines=0)
+    header = TableRow("keys", list(map(_as_cell, keys)), lines=0)
     return Table(path, form, header, len(keys), rows, unit=unit, holds_objects=True, questions=questions)
 
 
 def arrow_table(path: Path) -> Table:
     """Return a Parquet or Arrow file. The class names that Hugging Face records replace a column's numbers."""
 
-    def rows() -> Iterator[Row]:
+    def rows() -> Iterator[TableRow]:
         with _batches(path) as (_, batches):
             by_row = (zip(*map(cells_of, schema.names, batch.columns), strict=True) for batch in batches)
             for number, cells in enumerate(chain.from_iterable(by_row), 1):
-                yield Row(f"row {number}", list(cells))
+                yield TableRow(f"row {number}", list(cells))
 
     def cells_of(name: str, column: pa.Array) -> list[str]:
         values = column.to_pylist()
@@ -159,7 +159,7 @@ def arrow_table(path: Path) -> Table:
 
     with _batches(path) as (schema, _):
         classes = _class_names(schema)
-    form, header = _form_of(path), Row("columns", schema.names, lines=0)
+    form, header = _form_of(path), TableRow("columns", schema.names, lines=0)
     return Table(path, form, header, len(schema), rows, unit="row", holds_objects=True, class_names=classes)
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 WIDE = 100  # cells; a longer row may be mostly padding
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     place: str
     cells: list[str]  # none, for an empty line
     lines: int = 1  # that it takes in the file
@@ -33,10 +33,10 @@ class Table:
 
     path: Path
     form: str
-    header: Row | None
+    header: TableRow | None
     width: int
-    rows: Callable[[], Iterator[Row]]
-    above: Sequence[Row] = ()
+    rows: Callable[[], Iterator[TableRow]]
+    above: Sequence[TableRow] = ()
     unit: str = "line"  # what the places count
     holds_objects: bool = False  # then a blank row is a row, and not a spreadsheet's padding
     class_names: Mapping[str, list[str]] = field(default_factory=dict)  # that a column's numbers were turned into

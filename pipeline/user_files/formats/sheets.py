@@ -13,7 +13,7 @@ from typing import Any
 
 from ...messages import SentlabError
 from .header import NAMES, Hints, plain_name, with_header_found
-from .rows import WIDE, Row, Table, without_padding
+from .rows import WIDE, Table, TableRow, without_padding
 from .text_files import opened
 
 _TOP_ROWS = 30
@@ -69,12 +69,12 @@ def _workbook(path: Path) -> Iterator[Any]:
             raise SentlabError(f"{path} is not a whole xlsx file; save it again, without a password") from None
 
 
-def _rows(path: Path, name: str) -> Iterator[Row]:
+def _rows(path: Path, name: str) -> Iterator[TableRow]:
     with _workbook(path) as book:
         yield from _rows_of(path, book[name])
 
 
-def _rows_of(path: Path, sheet: Any) -> Iterator[Row]:
+def _rows_of(path: Path, sheet: Any) -> Iterator[TableRow]:
     sheet.reset_dimensions()  # some programs state a wrong size, and rows beyond it would be lost
     for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
         values = without_padding(values, None) if len(values) > WIDE else values
@@ -83,7 +83,7 @@ def _rows_of(path: Path, sheet: Any) -> Iterator[Row]:
                 f"{path}, row {number} has a cell beyond column {_MOST_COLUMNS:,} or row {_MOST_ROWS:,}, which are "
                 "the limits of a sheet; delete it"
             )
-        yield Row(f"row {number}", list(map(_as_shown, values)))
+        yield TableRow(f"row {number}", list(map(_as_shown, values)))
 
 
 def _as_shown(value: Any) -> str:

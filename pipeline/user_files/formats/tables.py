@@ -10,7 +10,7 @@ from ...messages import SentlabError
 from .delimited import delimited_table
 from .header import NAMES, ROWS_LOOKED_AT, Hints, plain_name
 from .objects import arrow_table, json_table, spacy_table
-from .rows import Row, Table
+from .rows import Table, TableRow
 from .sheets import sheet_table
 from .text_files import encoding_of, suffix_of
 
@@ -53,7 +53,7 @@ def open_table(path: Path, hints: Hints, encoding: str | None = None) -> Table:
     return table
 
 
-def even_rows(table: Table) -> Iterator[Row]:
+def even_rows(table: Table) -> Iterator[TableRow]:
     """Yield the rows below the header, padded or cut to the table's width. Empty lines stay empty."""
     width = table.width
     for row in table.rows():

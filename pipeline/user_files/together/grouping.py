@@ -12,7 +12,7 @@ from ..labelled import LabelledFile
 from ..records import Record
 from .dates import date_columns
 from .near_copies import near_copies
-from .sources import Source, leaves_classes_untaught, numbered, sources_among
+from .sources import SourceColumn, leaves_classes_untaught, numbered, sources_among
 from .spare import NONE, Spare, spare_columns
 
 DOCUMENTS = "its documents"  # which a CoNLL file marks without a column
@@ -27,13 +27,13 @@ class Together:
 
     same: np.ndarray  # the rows have the same tokens
     copies: np.ndarray  # they have the same tokens, or are near-copies
-    sources: list[Source]  # the columns that group the rows, or might
+    sources: list[SourceColumn]  # the columns that group the rows, or might
     templates: int = 0  # if the near-copies had to be parted, the number of their sets
 
     @cached_property
-    def grouping(self) -> list[Source]:
+    def grouping(self) -> list[SourceColumn]:
         """The columns that group the rows. One is passed over if, with those before it, it links most of the file."""
-        kept: list[Source] = []
+        kept: list[SourceColumn] = []
         for source in (source for source in self.sources if source.groups_rows):
             if not kept or not _swallows([other.numbers for other in kept], source.numbers):
                 kept.append(source)
@@ -52,10 +52,10 @@ class Together:
         return linked(self.origins, self.copies)
 
     @property
-    def in_doubt(self) -> Source | None:
+    def in_doubt(self) -> SourceColumn | None:
         return next((source for source in self.sources if source.is_in_doubt), None)
 
-    def the_other_way(self, doubted: Source) -> "Together":
+    def the_other_way(self, doubted: SourceColumn) -> "Together":
         """Return the grouping with the opposite decision on one column."""
         others = [source for source in self.sources if source is not doubted]
         return replace(self, sources=[replace(doubted, groups_rows=not doubted.groups_rows), *others])
@@ -130,12 +130,12 @@ def _among(rows: list[Record], answers: np.ndarray | None, places: np.ndarray) -
 
 def _sources(
     files: Sequence[LabelledFile], rows: list[Record], labels: np.ndarray | None, taught: np.ndarray, group: str | None
-) -> list[Source]:
+) -> list[SourceColumn]:
     if group == NONE:
         return []
     if group:
         assert files[0].source.columns
-        return [Source(files[0].source.columns.by_role["group"], numbered([row.group for row in rows]))]
+        return [SourceColumn(files[0].source.columns.by_role["group"], numbered([row.group for row in rows]))]
     if any(row.group for row in rows):
         cells = [row.group and f"{number} {row.group}" for number, file in enumerate(files) for row in file.rows]
         found = sources_among([Spare("document", cells)], None, taught)

@@ -13,7 +13,7 @@ from ..accounting import Problem, some
 from ..reading import OwnCorpus
 from .dates import UnclearDates
 from .grouping import DOCUMENTS
-from .sources import Source
+from .sources import SourceColumn
 
 Sets = list[list[int]]
 
@@ -39,7 +39,7 @@ def decisions(own: OwnCorpus) -> Iterator[Problem]:
         yield Problem("unclear dates", 0, f"The latest rows are not tested apart, since {cause}.", f"To be, {cure}.")
 
 
-def title_of_source(source: Source) -> str:
+def title_of_source(source: SourceColumn) -> str:
     return source.column if source.column == DOCUMENTS else f"the column {source.column!r}"
 
 

@@ -34,7 +34,7 @@ _AGREEMENT = 0.1  # beyond chance, as a share of what is possible
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceColumn:
     """A column that may group the rows. Where that is in doubt, `fit` scores both ways."""
 
     column: str
@@ -49,7 +49,7 @@ def numbered(cells: Sequence[str]) -> np.ndarray:
     return np.array([first.setdefault(cell, row) if cell else row for row, cell in enumerate(cells)])
 
 
-def sources_among(columns: Sequence[Spare], labels: np.ndarray | None, taught: np.ndarray) -> Iterator[Source]:
+def sources_among(columns: Sequence[Spare], labels: np.ndarray | None, taught: np.ndarray) -> Iterator[SourceColumn]:
     """Judge each column by its name, and by its cells in the rows that are `taught`, so that no test label counts."""
     for column in columns:
         words = {word.removesuffix("s") for word in column.words} | set(column.words)
@@ -69,9 +69,9 @@ def sources_among(columns: Sequence[Spare], labels: np.ndarray | None, taught: n
         if its_labels is not None and leaves_classes_untaught(values, its_labels):
             continue
         if is_named and len(sizes) >= _FEWEST_SOURCES:
-            yield Source(column.name, numbers)
+            yield SourceColumn(column.name, numbers)
         elif len(sizes) >= (_FEWEST_TO_TRY if is_named else _FEWEST_SOURCES) and _go_together(values, its_labels):
-            yield Source(column.name, numbers, groups_rows=len(sizes) >= _FEWEST_IF_UNNAMED, is_in_doubt=True)
+            yield SourceColumn(column.name, numbers, groups_rows=len(sizes) >= _FEWEST_IF_UNNAMED, is_in_doubt=True)
 
 
 def leaves_classes_untaught(groups: np.ndarray, labels: np.ndarray) -> bool:

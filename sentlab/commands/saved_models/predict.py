@@ -21,7 +21,7 @@ from sentlab.pipeline.saved_models.classifier import Classifier
 from sentlab.pipeline.saved_models.drawing import explanation_lines
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.user_files.accounting import columns_read, reading_problems
-from sentlab.pipeline.user_files.columns import Wanted
+from sentlab.pipeline.user_files.columns import ReadOptions
 from sentlab.pipeline.user_files.for_models import read_to_predict, typed_pairs
 from sentlab.pipeline.user_files.formats.text_files import checked_encoding
 from sentlab.pipeline.user_files.records import Record, Records, plain_records
@@ -38,7 +38,7 @@ _ADDED = {
 
 
 def predict(
-    classifier: Classifier, file: Path | None, wanted: Wanted, narrowing: Narrowing, as_json: bool, explain: bool
+    classifier: Classifier, file: Path | None, wanted: ReadOptions, narrowing: Narrowing, as_json: bool, explain: bool
 ) -> None:
     source = _open(file, wanted, classifier)
     typed = file is None and sys.stdin.isatty()
@@ -131,7 +131,7 @@ def _cells_of(answer: Any, before_narrowing: Any, ranks: int) -> list[object]:
     return [answer.label or "", f"{answer.probabilities.get(before_narrowing.label, 0):.4f}", *ranked]
 
 
-def _open(file: Path | None, wanted: Wanted, classifier: Classifier) -> Records:
+def _open(file: Path | None, wanted: ReadOptions, classifier: Classifier) -> Records:
     if file is not None and not file.is_fifo():
         return read_to_predict(file, wanted, classifier.form.name, classifier.paired, classifier.columns)
     if wanted.text or wanted.tree or wanted.header or wanted.pair:

@@ -34,7 +34,7 @@ from sentlab.pipeline.saved_models.scoring import Marked, judge
 from sentlab.pipeline.saved_models.writers import LanguageModel
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.user_files.accounting import columns_read, file_problems
-from sentlab.pipeline.user_files.columns import Wanted
+from sentlab.pipeline.user_files.columns import ReadOptions
 from sentlab.pipeline.user_files.for_models import read_to_score
 from sentlab.pipeline.user_files.formats.header import plain_name
 from sentlab.pipeline.user_files.labelled import LabelledFile
@@ -47,7 +47,7 @@ _CAUTION = "The intervals count only the sampling of these rows."
 _UNKNOWN = "Rows that a model was trained on flatter it."
 
 
-def score(model: Named, path: Path, wanted: Wanted, as_json: bool) -> None:
+def score(model: Named, path: Path, wanted: ReadOptions, as_json: bool) -> None:
     classifier, file = model[1], _labelled_files(path, wanted, [model])[0]
     rows, groups, seen = file.rows, _groups(file, wanted), seen_in_training(classifier, file)
     marked = Marked.of(classifier, rows, groups)
@@ -82,7 +82,7 @@ def _print_classes(classifier: Classifier, found: Json) -> None:
     plain_console().print(table)
 
 
-def score_against(models: Sequence[Named], path: Path, wanted: Wanted, metric: str | None, as_json: bool) -> None:
+def score_against(models: Sequence[Named], path: Path, wanted: ReadOptions, metric: str | None, as_json: bool) -> None:
     """Score two models on the same rows, and say whether one is better."""
     tasks = [TASK_NAMES[PAIRS if classifier.paired else classifier.form.name] for _, classifier in models]
     if len(set(tasks)) > 1:
@@ -116,13 +116,13 @@ def score_against(models: Sequence[Named], path: Path, wanted: Wanted, metric: s
     print("", *_verdict_lines(judged), "", caution, sep="\n")
 
 
-def _groups(file: LabelledFile, wanted: Wanted) -> np.ndarray | None:
+def _groups(file: LabelledFile, wanted: ReadOptions) -> np.ndarray | None:
     """Return the groups that `fit` would make of the rows, or None if each stands alone."""
     groups = together([file], keys_of(file.rows), np.arange(len(file.rows)), wanted.group, {}).groups
     return groups if groups.max() + 1 < len(groups) else None
 
 
-def _labelled_files(path: Path, wanted: Wanted, models: Sequence[Named]) -> list[LabelledFile]:
+def _labelled_files(path: Path, wanted: ReadOptions, models: Sequence[Named]) -> list[LabelledFile]:
     """Return the file as each model reads them.
 
     A label that no model knows is refused, since it is likelier a misspelling than a class. A rare tag may well be new,

@@ -11,7 +11,7 @@ from ....forms.base import TAGS
 from ....messages import SentlabError
 from ....portable.text.spans import OUTSIDE, marks_spans
 from ....portable.text.tokens import any_script_tokens
-from ....user_files.columns import Columns, Wanted
+from ....user_files.columns import Columns, ReadOptions
 from ....user_files.files import CONLL
 from ....user_files.formats.header import NAMES, plain_name
 from ....user_files.formats.text_files import file_lines, suffix_of
@@ -30,7 +30,7 @@ _NUMBER = re.compile(r"\d+(?:[-.]\d+)?")
 _INNER_DELIMITER = re.compile(r"[,;|]\s*\w")
 
 
-def conll_records(path: Path, wanted: Wanted) -> Records | None:
+def conll_records(path: Path, wanted: ReadOptions) -> Records | None:
     """Return the sentences of a CoNLL file, or None if it is some other kind of file."""
     top = list(islice(file_lines(path, wanted.encoding), _LINES_LOOKED_AT))
     layout = conll.Columns.of(top)
@@ -62,7 +62,7 @@ def conll_records(path: Path, wanted: Wanted) -> Records | None:
     return Records(str(path), "CoNLL-U" if layout.is_conllu else "CoNLL columns", records, columns, account, task=TAGS)
 
 
-def _key_of_spans(cells: list[str], wanted: Wanted) -> str | None:
+def _key_of_spans(cells: list[str], wanted: ReadOptions) -> str | None:
     """Return the key under which CoNLL-U's last column has spans, as in name=B-PER, unless other tags are wanted."""
     asked = plain_name(wanted.label or wanted.trained_on.get("label", _MISC))
     if wanted.classes and not marks_spans(list(wanted.classes)):
@@ -85,7 +85,7 @@ def _is_a_header(cells: list[str], width: int) -> bool:
     return len(cells) == width and bool(names & {*WORD_NAMES, *NAMES["text"]}) and bool(names & {*TAG_NAMES})
 
 
-def _is_conll(path: Path, layout: conll.Columns, header: list[str], blocks: list[Cells], wanted: Wanted) -> bool:
+def _is_conll(path: Path, layout: conll.Columns, header: list[str], blocks: list[Cells], wanted: ReadOptions) -> bool:
     lines = list(chain(*blocks))
     rows = [cells for cells in lines if len(cells) == layout.width]
     if not rows or (len(blocks) == 1 and any(plain_name(name).startswith("sent") for name in header)):
@@ -140,7 +140,7 @@ def _word_place(rows: Cells) -> int:
     return next((place for place in places if not all(_NUMBER.fullmatch(cells[place]) for cells in rows)), 0)
 
 
-def _columns(path: Path, layout: conll.Columns, header: list[str], rows: Cells, wanted: Wanted) -> Columns:
+def _columns(path: Path, layout: conll.Columns, header: list[str], rows: Cells, wanted: ReadOptions) -> Columns:
     is_named = bool(header) or layout.is_conllu
     numbers = [str(place + 1) for place in range(layout.width)]
     names = header or (list(conll.CONLLU_COLUMNS) if layout.is_conllu else numbers)
@@ -177,7 +177,7 @@ def _columns(path: Path, layout: conll.Columns, header: list[str], rows: Cells, 
 
 def _records(
     path: Path,
-    wanted: Wanted,
+    wanted: ReadOptions,
     layout: conll.Columns,
     columns: Columns,
     header: list[str],

@@ -11,7 +11,7 @@ from typing import Any
 from ....forms.base import TAGS
 from ....messages import SentlabError, counted
 from ....portable.text.tokens import AS_SPACED, CASED, as_word
-from ....user_files.columns import Columns, Wanted, undecided
+from ....user_files.columns import Columns, ReadOptions, undecided
 from ....user_files.formats.header import NAMES, plain_name
 from ....user_files.formats.rows import Table
 from ....user_files.formats.tables import Sample, even_rows
@@ -38,7 +38,7 @@ _CELLS_LOOKED_AT = 100
 _WRAPPED = re.compile(r"""\{["']entities["']: *(\[.*\])\}""", re.DOTALL)
 
 
-def tag_records(table: Table, sample: Sample, wanted: Wanted) -> Records | None:
+def tag_records(table: Table, sample: Sample, wanted: ReadOptions) -> Records | None:
     """Return the rows of such a table, or None if it is some other kind."""
     lists, known = _list_columns(sample), wanted.known_places(table, sample)
     if not wanted.labelled:
@@ -98,7 +98,7 @@ def _labels_whole_texts(table: Table, sample: Sample, lists: Lists) -> bool:
     return False
 
 
-def _span_column(table: Table, sample: Sample, lists: Lists, known: dict[str, int], wanted: Wanted) -> int | None:
+def _span_column(table: Table, sample: Sample, lists: Lists, known: dict[str, int], wanted: ReadOptions) -> int | None:
     found = [place for place in lists if _holds(lists, place, span_of) and sample.names[place] not in WORD_NAMES]
     if not found and wanted.task == TAGS:  # the first rows may have no span at all
         empty = [place for place in range(table.width) if set(sample.values[place]) <= {"[]"}]
@@ -118,7 +118,7 @@ def _word_column(sample: Sample, lists: Lists, known: dict[str, int]) -> int | N
 
 
 def _words_and_tags(
-    table: Table, sample: Sample, lists: Lists, known: dict[str, int], wanted: Wanted
+    table: Table, sample: Sample, lists: Lists, known: dict[str, int], wanted: ReadOptions
 ) -> dict[str, int] | None:
     words = known["text"] if wanted.text else _word_column(sample, lists, known)
     if words is None:
@@ -185,7 +185,7 @@ def _with_tags(path: Path, account: Account, record: Record) -> Record:
     return record._replace(listed=tuple(tag.strip() for tag in tags))
 
 
-def _with_spans(table: Table, sample: Sample, lists: Lists, wanted: Wanted, spans: int) -> Records:
+def _with_spans(table: Table, sample: Sample, lists: Lists, wanted: ReadOptions, spans: int) -> Records:
     columns = wanted.find(table, settled={"label": spans})
     if _holds(lists, columns.places["text"], _is_plain):
         raise SentlabError(

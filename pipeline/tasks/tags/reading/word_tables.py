@@ -5,9 +5,9 @@ from itertools import islice
 
 from ....forms.base import TAGS
 from ....messages import SentlabError
-from ....user_files.columns import Columns, Wanted
+from ....user_files.columns import Columns, ReadOptions
 from ....user_files.formats.header import NAMES
-from ....user_files.formats.rows import Row, Table
+from ....user_files.formats.rows import Table, TableRow
 from ....user_files.formats.tables import Sample, even_rows
 from ....user_files.records import CONTINUED, EMPTY, NO_WORD, Account, Record, Records, account_for_the_top
 from .tag_columns import SENTENCE_NAMES, TAG_NAMES, WORD_NAMES, look_like_spans, require_sentence_ends, sentence
@@ -15,7 +15,7 @@ from .tag_columns import SENTENCE_NAMES, TAG_NAMES, WORD_NAMES, look_like_spans,
 A_WORD_A_ROW = "with a word in each row"
 
 
-def word_records(table: Table, sample: Sample, wanted: Wanted) -> Records | None:
+def word_records(table: Table, sample: Sample, wanted: ReadOptions) -> Records | None:
     """Return the sentences of such a table, or None if it is some other kind."""
     asked = wanted.known_places(table, sample)
     word = asked.get("text", sample.named((*WORD_NAMES, NAMES["text"][0]), None if table.header else 0))
@@ -44,9 +44,9 @@ def word_records(table: Table, sample: Sample, wanted: Wanted) -> Records | None
     return Records(str(table.path), form, _records(table, columns, account), columns, account, table, TAGS)
 
 
-def _sentences(table: Table, columns: Columns, account: Account) -> Iterator[list[Row]]:
+def _sentences(table: Table, columns: Columns, account: Account) -> Iterator[list[TableRow]]:
     counter, current = columns.places.get("sentence"), ""
-    rows: list[Row] = []
+    rows: list[TableRow] = []
     for row in even_rows(table):
         account.lines[CONTINUED] += row.lines - 1
         # Some files give a sentence's number only beside its first word.
@@ -66,7 +66,7 @@ def _sentences(table: Table, columns: Columns, account: Account) -> Iterator[lis
 
 
 def _records(table: Table, columns: Columns, account: Account) -> Iterator[Record]:
-    def cells(rows: list[Row], role: str, what: str) -> list[str]:
+    def cells(rows: list[TableRow], role: str, what: str) -> list[str]:
         found = [row.cells[columns.places[role]].strip() for row in rows] if role in columns.places else []
         if "" in found:
             raise SentlabError(
