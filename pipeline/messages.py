@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextvars import ContextVar
 from difflib import get_close_matches
 
 from .portable.errors import SentlabError as SentlabError
@@ -23,3 +24,16 @@ def without_credentials(text: str) -> str:
 def counted(count: int, noun: str) -> str:
     """Return "1 trial" or "2,000 trials"."""
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+# Whether the user gives options as Python's keywords, and not as flags.
+IN_PYTHON = ContextVar("in_python", default=False)
+
+
+def option(name: str, value: object = None) -> str:
+    """Return an option as this user would write it: `--task tags`, or `task="tags"`. `name` is the keyword."""
+    if IN_PYTHON.get():
+        written = "" if value is None else f'"{value}"' if isinstance(value, str) else value
+        return f"`{name}={written}`"
+    flag = f"--{'no-' if value is False else ''}{name.replace('_', '-')}"
+    return flag if value is None or isinstance(value, bool) else f"{flag} {value}"

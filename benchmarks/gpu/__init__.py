@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import torch
 
+from benchmarks.gpu import agreement, speed
 from benchmarks.gpu.trials import Trials
 from sentlab.pipeline.forms.base import LABEL, LM, MULTI_LABEL, PAIRS, SEQ2SEQ, TAGS
 from sentlab.pipeline.messages import SentlabError

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict
 
 from ..metrics.scores import Cases, Score
 from ..portable import tasks
+from ..portable.tasks import TaskPart
 from ..storage import Json
 from .predictions import Predictions
 
@@ -31,7 +32,7 @@ class Scoring(BaseModel):
 
 
 @dataclass(frozen=True)
-class Form(ABC):
+class Form(TaskPart, ABC):
     """A form of task, with a corpus's classes.
 
     Targets and a model's outputs are arrays with an entry for each row, so that other code can pick and join rows
@@ -41,7 +42,8 @@ class Form(ABC):
     classes: tuple[str, ...] = ()
     scoring: Scoring | None = None
 
-    name: ClassVar[str]
+    file = "form"
+    lacking = "cannot be trained or scored, since its task has no `Form`"
     has_classes: ClassVar[bool] = True
     column_type: ClassVar[pa.DataType] = pa.list_(pa.int32())  # of a corpus's `label`
     # Whether its outputs are probabilities, which several models can pool.
@@ -50,6 +52,10 @@ class Form(ABC):
     rows_to_fit_on: ClassVar[int] = 3000
     # Whether a saved model's rule is fitted on every held-out row that the model trains on, and not on dev alone.
     rule_takes_every_row: ClassVar[bool] = False
+
+    @property
+    def name(self) -> str:
+        return self.task
 
     @property
     @abstractmethod

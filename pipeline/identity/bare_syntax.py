@@ -2,6 +2,7 @@
 
 import ast
 from dataclasses import dataclass, field
+from importlib.util import resolve_name
 from typing import Any
 
 # They shape messages and files, never a number.
@@ -9,7 +10,7 @@ IRRELEVANT_MODULES = {
     f"sentlab.pipeline.{name}"
     for name in ("messages", "portable.errors", "progress", "storage", "features.hub", "models.registry")
 }
-_REGISTRY = ("sentlab", "sentlab.pipeline.models.registry", "pipeline.models.registry")
+_REGISTRY = ("sentlab", "sentlab.pipeline.models.registry")
 _LOG_CALLS = {f"log.{level}" for level in ("debug", "info", "warning", "error")}
 
 
@@ -20,16 +21,17 @@ class BareSyntax:
     `ast.dump` and `ast.unparse` will not do, since they differ from one version of Python to the next.
     """
 
+    package: str  # that its relative imports start from
     tree: Any = None
-    imports: list[ast.Import | ast.ImportFrom] = field(default_factory=list)
+    imports: set[str] = field(default_factory=set)  # the modules that it may import
     # What these calls say is either wording or, like a preset's settings, in the trial's spec already.
     registering: set[str] = field(default_factory=lambda: {"sentlab.register"})
 
     @staticmethod
-    def of(source: bytes) -> "BareSyntax":
-        essence = BareSyntax()
-        essence.tree = essence._as_json(ast.parse(source))
-        return essence
+    def of(source: bytes, package: str = "") -> "BareSyntax":
+        syntax = BareSyntax(package)
+        syntax.tree = syntax._as_json(ast.parse(source))
+        return syntax
 
     def _as_json(self, value: Any) -> Any:
         if isinstance(value, ast.Name):
@@ -49,14 +51,16 @@ class BareSyntax:
         """Say whether a statement can be left out, and note what it imports."""
         if isinstance(node, ast.Expr):
             return isinstance(node.value, ast.Constant) or _called(node.value) in self.registering
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            self.imports.append(node)
+        if isinstance(node, ast.Import):
+            self.imports.update(alias.name for alias in node.names)
         if not isinstance(node, ast.ImportFrom):
             return False
-        if node.module in _REGISTRY:
+        module = resolve_name("." * node.level + (node.module or ""), self.package)
+        self.imports.update([module, *(f"{module}.{alias.name}" for alias in node.names)])
+        if module in _REGISTRY:
             names = (name for name in node.names if name.name in ("register", "preset"))
             self.registering.update(name.asname or name.name for name in names)
-        return node.module in IRRELEVANT_MODULES
+        return module in IRRELEVANT_MODULES
 
     def _strip(self, node: ast.AST) -> None:
         """Take the wording out of a node that stays."""

@@ -1,17 +1,14 @@
 """A hash of the code that a result depends on: some modules, and all that they import from `sentlab.pipeline`."""
 
-import ast
 import inspect
 import sys
 import uuid
 from functools import cache
-from importlib.util import resolve_name
 from pathlib import Path
 
 from ..models.base import Model, Settings
-from ..models.plugins import SOURCES, imports, lives_in_the_program
+from ..models.plugins import SOURCES, lives_in_the_program
 from ..models.registry import Entry
-from ..old_names import current_name
 from ..storage import digest, file_sha256
 from .bare_syntax import IRRELEVANT_MODULES, BareSyntax
 
@@ -76,14 +73,6 @@ def _read(module: str) -> tuple[str, set[str]]:
     """Return the hash of one module's own code, and the modules of sentlab that it imports."""
     # A plugin's base class may come from another installed package.
     file = module_file(module) if module.startswith("sentlab.") else Path(inspect.getfile(sys.modules[module]))
-    essence = BareSyntax.of(SOURCES.get(module) or file.read_bytes())
-    imported = {current_name(name) for node in essence.imports for name in _absolute(node, module)}
-    ours = {name for name in imported - IRRELEVANT_MODULES if name.startswith("sentlab.pipeline.")}
-    return digest(essence.tree), {name for name in ours if module_file(name).is_file()}
-
-
-def _absolute(node: ast.Import | ast.ImportFrom, module: str) -> list[str]:
-    if isinstance(node, ast.ImportFrom) and node.level and module.startswith("sentlab."):
-        source = resolve_name("." * node.level + (node.module or ""), module.rpartition(".")[0])
-        return [source, *(f"{source}.{alias.name}" for alias in node.names)]
-    return list(imports(node))
+    syntax = BareSyntax.of(SOURCES.get(module) or file.read_bytes(), module.rpartition(".")[0] or module)
+    ours = {name for name in syntax.imports - IRRELEVANT_MODULES if name.startswith("sentlab.pipeline.")}
+    return digest(syntax.tree), {name for name in ours if module_file(name).is_file()}

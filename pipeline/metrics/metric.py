@@ -11,9 +11,12 @@ _FRACTION = (0.0, 1.0)
 class Metric:
     """What must be known of a metric to choose by it, to bound its intervals and to print it. A form computes it."""
 
+    title: str
     higher_is_better: bool = True
     bounds: tuple[float, float] = _FRACTION
     is_a_share: bool = True  # BLEU is shown from 0 to 100 too, but is no percentage of anything
+    decimals: int = 1  # as it is shown
+    margin: float = 1.0  # in points as shown: the gap under which two arms count as no different, by default
 
     @property
     def is_percentage(self) -> bool:
@@ -40,15 +43,21 @@ class Metric:
         return max(values, key=self.merit, default=self.worst)
 
     def format(self, value: float) -> str:
-        return f"{value:,.0f}" if value >= 1000 else f"{self.scale * value:.1f}"
+        return f"{value:,.0f}" if value >= 1000 else f"{self.scale * value:.{self.decimals}f}"
 
     def with_unit(self, value: float) -> str:
         return f"{self.format(value)}%" if self.is_percentage else self.format(value)
 
 
 METRICS = {
-    **dict.fromkeys(("accuracy", "macro_f1", "node_accuracy", "micro_f1", "span_f1", "token_accuracy"), Metric()),
-    **dict.fromkeys(("bleu", "chrf"), Metric(is_a_share=False)),
-    "exact_match": Metric(),
-    "perplexity": Metric(higher_is_better=False, bounds=(1, math.inf)),
+    "accuracy": Metric("accuracy"),
+    "macro_f1": Metric("macro-F1"),
+    "node_accuracy": Metric("node accuracy"),
+    "micro_f1": Metric("micro-F1"),
+    "span_f1": Metric("span F1"),
+    "token_accuracy": Metric("token accuracy"),
+    "bleu": Metric("BLEU", is_a_share=False),
+    "chrf": Metric("chrF", is_a_share=False),
+    "exact_match": Metric("exact match"),
+    "perplexity": Metric("perplexity", higher_is_better=False, bounds=(1, math.inf)),
 }

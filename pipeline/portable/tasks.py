@@ -1,3 +1,108 @@
-"""The names of the task forms, as saved models store them."""
+"""Which tasks there are, and how the core reaches a task's parts without knowing its name.
+
+A built-in task is a folder of `tasks/`, whose `__init__.py` registers it. Each layer of the core has a base class for
+what it needs of a task, and the task's subclass lies in a file that is imported when it is first asked for.
+"""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec, resolve_name
+from pkgutil import iter_modules
+from typing import Any, ClassVar, Self
+
+from .errors import SentlabError
 
 LABEL, MULTI_LABEL, TAGS, LM, SEQ2SEQ = "label", "multi-label", "tags", "lm", "seq2seq"
+
+_FOLDERS = resolve_name("..tasks", __package__)
+
+
+class Emits(Enum):
+    """What a model gives for an example. A model declares the kinds that it has a head for, and a task needs one."""
+
+    CLASSES = auto()  # a probability for each class, which sum to 1
+    FLAGS = auto()  # each label's own probability
+    VALUES = auto()  # a number
+    TAGS = auto()  # a class for each word
+    NEXT_TOKEN = auto()  # the log-probability of each token, given those before it
+    TEXT = auto()
+
+
+@dataclass(frozen=True)
+class TaskInfo:
+    """What is known of a task before any of its parts is loaded.
+
+    Attributes:
+        name: As `--task` takes it, and as files store it.
+        title: What messages call the task, such as "several labels".
+        model: What they call one of its models, such as "a tagger".
+        emits: What a model must give.
+        reads_pairs: Whether a row may have two texts.
+    """
+
+    name: str
+    title: str
+    model: str
+    emits: Emits
+    reads_pairs: bool = False
+
+
+_TASKS: dict[str, TaskInfo] = {}
+_PARTS: dict[tuple[str, str], type] = {}  # by task and file
+
+
+def register_task(name: str, *, title: str, model: str, emits: Emits, reads_pairs: bool = False) -> None:
+    """Add a task. The arguments are those of `TaskInfo`."""
+    _TASKS[name] = TaskInfo(name, title, model, emits, reads_pairs)
+
+
+def all_tasks() -> list[TaskInfo]:
+    _register_folders()
+    return list(_TASKS.values())
+
+
+def task_named(name: str) -> TaskInfo:
+    _register_folders()
+    if name not in _TASKS:
+        raise SentlabError(
+            f"there is no task {name!r}; choose from {', '.join(_TASKS)}, or load the plugin or the newer sentlab "
+            "that has it"
+        )
+    return _TASKS[name]
+
+
+@cache
+def _register_folders() -> None:
+    for folder in iter_modules(import_module(_FOLDERS).__path__, f"{_FOLDERS}."):
+        import_module(folder.name)
+
+
+class TaskPart:
+    """What one layer of the core needs of a task. The task supplies it with `class Mine(Base, task="name")`."""
+
+    file: ClassVar[str]  # of a task's folder, without ".py"
+    lacking: ClassVar[str]  # what follows "a tagger" where the task has no such part: "cannot be bundled"
+    task: ClassVar[str]
+
+    def __init_subclass__(cls, task: str | None = None, **others: Any) -> None:
+        super().__init_subclass__(**others)
+        if task:
+            cls.task = task
+            _PARTS[task, cls.file] = cls
+
+    @classmethod
+    def find(cls, task: str) -> type[Self] | None:
+        """Return the task's subclass of this base, or None if it has none."""
+        if (task, cls.file) not in _PARTS:
+            folder = f"{_FOLDERS}.{task_named(task).name.replace('-', '_')}"
+            if find_spec(folder) and find_spec(f"{folder}.{cls.file}"):
+                import_module(f"{folder}.{cls.file}")
+        return _PARTS.get((task, cls.file))
+
+    @classmethod
+    def of(cls, task: str) -> type[Self]:
+        if not (found := cls.find(task)):
+            raise SentlabError(f"{task_named(task).model} {cls.lacking}")
+        return found

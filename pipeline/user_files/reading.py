@@ -14,8 +14,7 @@ from ..corpora.sentences import Sentence, build_corpus
 from ..corpora.splits import with_groups, with_one_split
 from ..corpora.treebank import build_trees
 from ..corpora.trees import Tree
-from ..forms.base import LABEL, MULTI_LABEL, SEQ2SEQ, TAGS
-from ..forms.known import FORMS
+from ..forms.base import LABEL, MULTI_LABEL, SEQ2SEQ, TAGS, Form
 from ..messages import SentlabError
 from ..portable.text.tokens import ANY_SCRIPT, AS_SPACED, CASED, LIKE_TRAINING, TOKENISERS, word_places
 from .columns import NoLabels, ReadOptions
@@ -123,7 +122,7 @@ class OwnCorpus:
 
     @cached_property
     def _ungrouped(self) -> Corpus:
-        return self._with_classes() if FORMS[self.shards[TRAIN][0].source.task].has_classes else self._to_write()
+        return self._with_classes() if Form.of(self.shards[TRAIN][0].source.task).has_classes else self._to_write()
 
     def _to_write(self) -> Corpus:
         options, form = self.options, self.shards[TRAIN][0].source.task

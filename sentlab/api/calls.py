@@ -16,7 +16,7 @@ from pydantic import BaseModel, Field
 
 from sentlab.pipeline.borrowing import restoring_variables
 from sentlab.pipeline.checking import checked
-from sentlab.pipeline.messages import SentlabError
+from sentlab.pipeline.messages import IN_PYTHON, SentlabError
 from sentlab.pipeline.runners.request import Request, requested
 from sentlab.pipeline.studies.grid import AUTO, seed_range
 from sentlab.pipeline.tracking.experiment import QUIETENED_LOGGERS
@@ -41,12 +41,14 @@ def python_call(set_keyword: str = "set") -> Iterator[None]:
     """Wrap a call of the API. Its errors name keywords in place of flags, and the caller keeps its MLflow settings."""
     with _TURN, restoring_variables("MLFLOW_"):
         levels = {log: log.level for log in map(logging.getLogger, QUIETENED_LOGGERS)}
+        before = IN_PYTHON.set(True)
         try:
             yield
         except SentlabError as error:
             error.args = (_with_keywords(str(error)).replace("`set=`", f"`{set_keyword}`:"),)
             raise
         finally:
+            IN_PYTHON.reset(before)
             for log, level in levels.items():
                 log.setLevel(level)
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from ...forms.base import LABEL, Form
+from ...forms.base import Form
 from ...forms.predictions import Predictions
 from ...metrics.calibration import fit_weights, mean_lead
 from ...metrics.offsets import best_offsets, fit_slope_and_shifts
@@ -17,8 +17,7 @@ from ...portable.pooling import by_slope_and_shifts, pooled, standings
 from ...storage import Json
 
 
-class OneLabel(Form):
-    name = LABEL
+class OneLabel(Form, task="label"):
     column_type = pa.int32()
     rule_takes_every_row = True
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from ...forms.base import MULTI_LABEL, Form, as_lists, flat_lists
+from ...forms.base import Form, as_lists, flat_lists
 from ...forms.predictions import Predictions
 from ...metrics.scores import Cases, Score, f1_by_kind, f1_of_all
 from ...metrics.thresholds import best_thresholds, fit_bends, fit_lines, fit_odds_weights, spread
@@ -16,8 +16,7 @@ from ...portable.pooling import by_rule, log_odds, pooled_odds
 from ...storage import Json
 
 
-class SeveralLabels(Form):
-    name = MULTI_LABEL
+class SeveralLabels(Form, task="multi-label"):
     rows_to_fit_on = 12_000
 
     @property

@@ -5,14 +5,13 @@ from collections import Counter
 import numpy as np
 import pyarrow as pa
 
-from ...forms.base import SEQ2SEQ, Scoring, Writing
+from ...forms.base import Scoring, Writing
 from ...forms.predictions import Predictions
 from ...metrics.scores import Score, accuracy
 from ...metrics.translation import bleu, chrf, signatures
 
 
-class SequenceToSequence(Writing):
-    name = SEQ2SEQ
+class SequenceToSequence(Writing, task="seq2seq"):
     column_type = pa.string()
 
     @property

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from ...forms.base import TAGS, Form, as_lists, flat_lists
+from ...forms.base import Form, as_lists, flat_lists
 from ...forms.predictions import Predictions, end_to_end, ragged
 from ...metrics.scores import Cases, Score, f1_of_all, ratio
 from ...portable.text.spans import Scheme, Spans, marks_spans
@@ -14,8 +14,7 @@ from ...storage import Json
 Span = tuple[int, int, str]  # its first word, the word after its last, and its kind
 
 
-class Tags(Form):
-    name = TAGS
+class Tags(Form, task="tags"):
     pools = False
 
     @cached_property
