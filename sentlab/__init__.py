@@ -42,7 +42,7 @@ _NAMES_BY_MODULE = {
     "api.study_result": ["StudyResult", "results"],
     "api.tuning": ["tune"],
     "pipeline.analysis.summary": ["Summary"],
-    "pipeline.errors": ["SentlabError"],
+    "pipeline.messages": ["SentlabError"],
     "pipeline.models.base": [
         "CountingModel",
         "DefaultFor",
@@ -59,7 +59,7 @@ _NAMES_BY_MODULE = {
     "pipeline.models.registry": ["register"],
     "pipeline.models.sequence.base": ["Encoder", "SequenceModel", "SequenceSettings"],
     "pipeline.portable.answers": ["Labelling", "Likelihood", "Tagging", "Translation"],
-    "pipeline.serving.classifier": ["Classifier", "Prediction", "load"],
+    "pipeline.saved_models.classifier": ["Classifier", "Prediction", "load"],
 }
 
 __all__ = [
