@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -20,6 +21,7 @@ from sentlab.commands.program import as_a_command
 from sentlab.pipeline.checking import read_yaml
 
 ROOT = Path(__file__).parents[1]
+MARKUP = '"><img src=x onerror=alert(1)><script>alert(2)</script> {{ 7*7 }} good'
 
 
 def environment(**extra):
@@ -55,8 +57,29 @@ def start(folder, *arguments, **variables):
     return psutil.Popen(command(*arguments), cwd=folder, env=environment(**variables), **session, **pipes)
 
 
-def call(folder, *arguments, ok=True, **extra):
-    """Run a sentlab command in this process, which saves the seconds that its imports take. `ok=None` takes any end."""
+@contextmanager
+def running(arguments, **variables):
+    """Run a server, and give the address that it prints and its process."""
+    with subprocess.Popen(arguments, env=environment(**variables), stdout=subprocess.PIPE, text=True) as process:
+        try:
+            url = re.search(r"http://\S+", process.stdout.readline())[0]
+            assert {found.laddr.ip for found in psutil.Process(process.pid).net_connections()} <= {"127.0.0.1", "::1"}
+            yield url, process
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def served(model, *options, **variables):
+    with running(command("sentlab", "serve", model, "--port", 0, *options), **variables) as (url, _):
+        yield url
+
+
+def call(folder, *arguments, ok=True, typed="", **extra):
+    """Run a sentlab command in this process, which saves the seconds that its imports take.
+
+    `ok=None` takes any end, and `typed` is its standard input.
+    """
     arguments, streams = (
         list(map(str, arguments)),
         [io.TextIOWrapper(io.BytesIO(), "utf-8", newline="") for _ in range(2)],
@@ -66,6 +89,7 @@ def call(folder, *arguments, ok=True, **extra):
         redirect_stdout(streams[0]),
         redirect_stderr(streams[1]),
         mock.patch.dict(os.environ, extra),
+        mock.patch.object(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(typed.encode())), "utf-8")),
         mock.patch.object(sys, "argv", ["sentlab", *arguments]),
         pytest.raises(SystemExit) as ended,
         as_a_command(),
@@ -133,3 +157,12 @@ def browser_page():
     quiet.append("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=found, args=quiet) as browser:
         yield browser.new_page(viewport={"width": 1280, "height": 800})
+
+
+def classify(page, text, button="button"):
+    page.fill("textarea", text)
+    with page.expect_response(lambda response: response.request.method == "POST"):
+        page.click(button)
+    page.wait_for_selector("#answer:not([aria-busy])")
+    assert page.input_value("textarea") == text
+    assert page.locator("#answer img, #answer script").count() == 0
