@@ -7,9 +7,9 @@ import numpy as np
 
 from ...forms.predictions import Predictions
 from ...storage import Json
-from ..arms import ScoredArm
-from ..intervals import Estimate
-from .rates import ERRORS_SHOWN
+from ...analysis.arms import ScoredArm
+from ...analysis.intervals import Estimate
+from ...analysis.diagnosing.rates import ERRORS_SHOWN
 
 # The last bin is narrow, since the longest texts are the ones to watch.
 _QUANTILES = (0, 0.2, 0.45, 0.7, 0.9)

@@ -10,8 +10,8 @@ from ...forms.predictions import Predictions
 from ...metrics.scores import perplexity
 from ...storage import Json
 from ...training.outcome import PREDICTIONS
-from ..arms import ScoredArm, TrainedArm
-from ..intervals import Estimate
+from ...analysis.arms import ScoredArm, TrainedArm
+from ...analysis.intervals import Estimate
 
 _FREQUENCY_EDGES = (0, 1, 10, 100, 1000, 10_000, np.inf)
 

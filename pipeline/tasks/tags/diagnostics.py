@@ -9,10 +9,10 @@ import pyarrow.compute as pc
 from ...corpora.corpus import TEST
 from ...forms.predictions import Predictions, end_to_end
 from ...storage import Json
-from ...tasks.tags.form import Span, Tags
+from .form import Span, Tags
 from ...training.outcome import PREDICTIONS
-from ..arms import ScoredArm, TrainedArm
-from .rates import ERRORS_SHOWN, LENGTH_EDGES, binned, confusion, rate
+from ...analysis.arms import ScoredArm, TrainedArm
+from ...analysis.diagnosing.rates import ERRORS_SHOWN, LENGTH_EDGES, binned, confusion, rate
 
 _READABLE = range(5, 26)  # words in a sentence that is shown
 

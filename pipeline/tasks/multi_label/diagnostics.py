@@ -4,8 +4,8 @@ import numpy as np
 
 from ...forms.predictions import Predictions
 from ...storage import Json
-from ..arms import ImportedArm, ScoredArm
-from .rates import ERRORS_SHOWN, rate
+from ...analysis.arms import ImportedArm, ScoredArm
+from ...analysis.diagnosing.rates import ERRORS_SHOWN, rate
 
 
 def of_several_labels(arm: ScoredArm, seeds: list[Predictions]) -> Json:
