@@ -6,8 +6,10 @@ from itertools import product
 from benchmarks.results.claims import CLAIMS, VERDICTS, Gap, gaps
 from benchmarks.results.studies import COMMANDS, OF_PAPERS, PROBES, KeptRow, KeptSummary, Rate
 from sentlab.pipeline.analysis.typed import Interval
+from sentlab.pipeline.metrics.metric import METRICS
+from sentlab.pipeline.report.per_task.base import TaskReport
 from sentlab.pipeline.report.tables import markdown_table
-from sentlab.pipeline.report.wording import METRICS, bin_name, bin_start, interval, percent, shown, signed, trained_on
+from sentlab.pipeline.report.wording import bin_name, bin_start, interval, percent, shown, signed
 
 ABOVE, BELOW = "↑", "↓"
 _EXCEPTIONS = "… and the reverse, where the paper's own table shows that"
@@ -17,6 +19,10 @@ def _by_corpus(first: str, summary: KeptSummary, lines: dict[str, dict[str, str]
     corpora = [corpus for corpus in summary.corpora if any(corpus in cells for cells in lines.values())]
     rows = [[name, *(cells.get(corpus, "") for corpus in corpora)] for name, cells in lines.items()]
     return markdown_table([first, *corpora], rows, set(corpora))
+
+
+def _signed_points(gap: float) -> str:
+    return signed(gap, "accuracy")
 
 
 def _with_margin(score: Interval | Gap, number: Callable[[float], str] = percent) -> str:
@@ -46,14 +52,8 @@ def with_costs(summary: KeptSummary, corpus: str) -> str:
     """Return each arm's scores on one corpus, with its size and the minutes of a trial."""
     rows = [row for row in summary.rows if row.corpus == corpus]
     first, *others = rows[0].metrics
-    headings = [
-        METRICS[first],
-        "95% interval",
-        *(METRICS[metric] for metric in others),
-        "Seeds",
-        "Parameters",
-        "Minutes",
-    ]
+    titles = [METRICS[metric].title for metric in (first, *others)]
+    headings = [titles[0], "95% interval", *titles[1:], "Seeds", "Parameters", "Minutes"]
     cells = []
     for row in rows:
         assert row.cost
@@ -85,7 +85,9 @@ def difference(summary: KeptSummary, corpus: str, a: str, b: str) -> str:
 
 def claimed_gaps(name: str, summary: KeptSummary) -> str:
     def cell(gap: Gap) -> str:
-        return _with_margin(gap, signed) + ("" if gap.published is None else f" ({signed(gap.published)})")
+        return _with_margin(gap, _signed_points) + (
+            "" if gap.published is None else f" ({_signed_points(gap.published)})"
+        )
 
     lines = {
         f"{claim.better} minus {claim.worse}": {corpus: cell(gap) for corpus, gap in gaps(claim, summary).items()}
@@ -97,7 +99,7 @@ def claimed_gaps(name: str, summary: KeptSummary) -> str:
 
 def overstatements(summary: KeptSummary, model: str) -> str:
     found = [entry for entry in summary.selection if entry.variants_of == model]
-    cells = {entry.corpus: _with_margin(entry.overstatement, signed) for entry in found}
+    cells = {entry.corpus: _with_margin(entry.overstatement, _signed_points) for entry in found}
     return _by_corpus("Gap", summary, {"best on test minus best on dev": cells})
 
 
@@ -158,6 +160,7 @@ def headline(summary: KeptSummary, arms: tuple[str, ...]) -> str:
     for row in (row for row in summary.rows if row.arm in arms):
         assert row.published and row.published.accuracy
         score = row.metrics["accuracy"]
-        figures = percent(score.mean), interval(score), percent(row.published.accuracy)
-        rows.append([row.arm, *figures, trained_on(row.trained_on)])
+        figures = percent(score.mean), interval(score, "accuracy"), percent(row.published.accuracy)
+        data = row.trained_on
+        rows.append([row.arm, *figures, TaskReport.of(data.task)().trained_on(data, data.unit)])
     return markdown_table(["Binary SST", *numbers, "Trained on"], rows, set(numbers))

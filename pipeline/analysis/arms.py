@@ -1,22 +1,26 @@
 """An arm's test predictions and scores for every seed, whether sentlab trained it or they were imported."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
 from ..forms.base import Form
 from ..forms.predictions import Predictions
 from ..messages import SentlabError, unknown
 from ..metrics.metric import METRICS
 from ..metrics.scores import Score
+from ..storage import read_json, read_table
 from ..studies.stored.results import Choice, Results
 from ..studies.study import StudyRow
 from ..training.scores import node_scores, pooled_predictions
+from ..user_folders.moving import settle
 from .choosing.blending import Blend
 from .choosing.held_out import HeldOut
-from .imported import imported_arms
+
+IMPORTED = "imported"  # the folder of such arms, in a results folder
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,9 +167,22 @@ def best_on_dev(arms: Sequence[OwnArm]) -> OwnArm:
     return max(able, key=lambda arm: METRICS[arm.metric].merit(round(arm.dev_score, 12)))
 
 
+def _imported_arms(results: Results, corpus: str) -> Iterator[ImportedArm]:
+    for folder in (results.home / IMPORTED / corpus).glob("[!.]*"):
+        settle(folder)
+    for path in sorted((results.home / IMPORTED / corpus).glob("[!.]*/arm.json")):
+        about, tested = read_json(path), results.test_rows(corpus)
+        if about["test_rows"] != results.test_rows_hash(corpus):
+            raise SentlabError(f"{path.parent} was made for other test rows; delete it, and import it again")
+        form, seeds = results.form(corpus), read_table(path.with_name("predicted.arrow"))["by_seed"]
+        rows, labels = tested["row"].to_numpy(), form.targets(tested["label"])
+        answers = (form.targets(pa.chunked_array([seed.values.cast(form.column_type)])) for seed in seeds)
+        given = [form.given(rows, labels, seed) for seed in answers]
+        yield ImportedArm(path.parent.name, corpus, results, given, about["fixed"])
+
+
 def arms_on(results: Results, corpus: str) -> list[ScoredArm]:
-    trained = own_arms(results, corpus)
-    imported = [ImportedArm(name, corpus, results, *found) for name, found in imported_arms(results, corpus).items()]
+    trained, imported = own_arms(results, corpus), list(_imported_arms(results, corpus))
     if twice := {arm.name for arm in trained} & {arm.name for arm in imported}:
         raise SentlabError(f"{min(twice)!r} is both trained and imported; rename its folder in {results.home}/imported")
     return [*trained, *imported]

@@ -10,7 +10,7 @@ from pydantic import Field
 from ..metrics.scores import Score
 from ..storage import Json
 from .arms import TrainedArm
-from .comparison import contrast
+from .comparison import contrast, difference, size_field
 from .intervals import ALPHA, Estimate, holm
 from .typed import Interval, TypedResult
 
@@ -50,6 +50,7 @@ class Attribution(TypedResult):
     gap: Effect
     shares: list[Share]
     interactions: list[Interaction]
+    size: float | None = None  # of the scores, if they are errors in the label's own unit
 
 
 def shapley_weights(factors: int) -> np.ndarray:
@@ -71,16 +72,16 @@ def interaction_weights(factors: int) -> dict[tuple[int, int], np.ndarray]:
 
 
 def split_gap(
-    changes: Mapping[str, tuple[str, str]], corners: Sequence[list[Score]]
+    changes: Mapping[str, tuple[str, str]], corners: Sequence[list[Score]], metric: str
 ) -> tuple[Effect, list[Share], list[Interaction]]:
     """Return the whole gap, its shares and their interactions. `changes` has each factor's two levels."""
     factors = list(changes)
     ends = np.zeros(len(corners))
     ends[[0, -1]] = -1, 1
-    shares = [contrast(weights, corners) for weights in shapley_weights(len(factors))]
-    pairs = {pair: contrast(list(weights), corners) for pair, weights in interaction_weights(len(factors)).items()}
+    shares = [contrast(weights, corners).by(metric) for weights in shapley_weights(len(factors))]
+    pairs = {pair: contrast(list(of), corners).by(metric) for pair, of in interaction_weights(len(factors)).items()}
     return (
-        Effect(**_judged([contrast(list(ends), corners)])[0]),
+        Effect(**_judged([contrast(list(ends), corners).by(metric)])[0]),
         [
             Share(factor=factor, start=start, end=end, **found)
             for (factor, (start, end)), found in zip(changes.items(), _judged(shares), strict=True)
@@ -119,7 +120,8 @@ def attribute(start: TrainedArm, end: TrainedArm, arms: Sequence[TrainedArm], me
     ]
     if not changes or not all(corners):
         return None
-    gap, shares, interactions = split_gap(changes, [arm.by_seed(metric) for arm in corners if arm])
+    scores = [arm.by_seed(metric) for arm in corners if arm]
+    gap, shares, interactions = split_gap(changes, scores, metric)
     return Attribution(
         corpus=start.corpus,
         start=start.name,
@@ -128,6 +130,7 @@ def attribute(start: TrainedArm, end: TrainedArm, arms: Sequence[TrainedArm], me
         gap=gap,
         shares=shares,
         interactions=interactions,
+        **size_field(difference(scores[-1], scores[0]), metric),
     )
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import ceil
+from statistics import fmean
 
 from ..messages import SentlabError
 from ..metrics.metric import METRICS
 from ..metrics.scores import Score
 from ..storage import Json
 from .arms import ScoredArm
-from .intervals import ABOVE, ALPHA, BELOW, Estimate, holm
+from .intervals import ABOVE, ALPHA, BELOW, Estimate, holm, is_error, size_of
 from .typed import TypedResult
 
 # Beyond this, "more seeds" is no help that anyone would take.
@@ -31,6 +32,7 @@ class Judgement(TypedResult):
     grouped_rows: int | None = None  # the test rows, if they outnumber the cases
     margin: float | None = None  # the smallest gap that would matter, if one was given
     equivalent: bool | None = None  # whether the gap is shown to be under that
+    size: float | None = None  # of the scores, if they are errors in the label's own unit
 
     @property
     def test_rows(self) -> int:
@@ -66,7 +68,8 @@ class Standing(CorrectedJudgement):
 
 def contrast(weights: Sequence[float], arms: Sequence[list[Score]]) -> Estimate:
     """Return a weighted sum of arms' scores, taken seed by seed and sentence by sentence."""
-    return Estimate.of([Score.weighted_sum(weights, seed) for seed in zip(*arms, strict=True)])
+    summed = Estimate.of([Score.weighted_sum(weights, seed) for seed in zip(*arms, strict=True)])
+    return replace(summed, size=size_of(fmean(seed.value for seed in arm) for arm in arms))
 
 
 def difference(first: list[Score], second: list[Score]) -> Estimate:
@@ -81,6 +84,17 @@ def difference(first: list[Score], second: list[Score]) -> Estimate:
     return replace(contrast([1, -1], pooled), spreads=sides[0].spreads + sides[1].spreads)
 
 
+def size_field(estimate: Estimate, metric: str) -> Json:
+    """Return the field that tells to how many decimals a gap is shown, if the metric does not."""
+    return {"size": estimate.size} if is_error(metric) else {}
+
+
+def usual_margin(metric: str, score: float) -> float:
+    """Return the metric's own margin, in points. That of an error is a percentage of its score."""
+    margin = METRICS[metric].margin
+    return float(f"{margin * score / 100:.2g}") if is_error(metric) else margin
+
+
 @dataclass(frozen=True)
 class Matchup:
     """The measured gap between two arms, before it is judged."""
@@ -91,6 +105,9 @@ class Matchup:
     estimate: Estimate
     seeds_known: bool
     test_rows: int = 0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "estimate", self.estimate.by(self.metric))
 
     @staticmethod
     def of(a: ScoredArm, b: ScoredArm, metric: str) -> "Matchup":
@@ -126,6 +143,7 @@ class Matchup:
             winner=winner,
             cases=estimate.cases,
             **grouped,
+            **size_field(estimate, self.metric),
         )
 
 
@@ -159,7 +177,7 @@ def what_would_settle(estimate: Estimate, alpha: float = ALPHA) -> Json:
         more = replace(estimate, spreads=tuple((sd, seeds) for sd, _ in estimate.spreads))
         if more.reach(side, alpha) < gap:
             return {"seeds_needed": seeds, "test_rows_needed": None}
-    if gap < 1e-9:
+    if gap <= 1e-9 * estimate.row_worth:
         return {"seeds_needed": None, "test_rows_needed": None}
     sample = replace(estimate, spreads=()).reach(side, alpha)
     # Seed noise never quite vanishes, so the test set's margin must leave it some room.

@@ -1,47 +1,57 @@
-"""Where an arm goes right and wrong. Every rate comes with its number of cases and an interval."""
+"""What the analysis needs of a task: where an arm goes right and wrong, and its answers as cells of a table."""
 
-import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from ..catalog import memory
-from ..forms.base import LABEL, LM, MULTI_LABEL, SEQ2SEQ, TAGS
+from ..forms.base import Form
 from ..forms.predictions import Predictions
-from ..metrics.scores import Score
+from ..portable.tasks import TaskPart
 from ..storage import Json
-from ..training.outcome import NODES, PREDICTIONS, PROBES
-from .arms import ImportedArm, ScoredArm, TrainedArm
-from .diagnosing.language import of_a_language_model
-from .diagnosing.rates import ERRORS_SHOWN, LENGTH_EDGES, binned, confusion, per_class, rate
-from .diagnosing.seq2seq import of_a_translator
-from .diagnosing.several_labels import of_several_labels
-from .diagnosing.tags import of_tags
-from .intervals import Estimate
+from .arms import ScoredArm, TrainedArm
+from .diagnosing.rates import binned
 
-_CONFIDENCE_EDGES = (0, 0.6, 0.7, 0.8, 0.9, 0.99, np.inf)
-_NEGATED = re.compile(r"\bnot\b|n't\b", re.IGNORECASE)
+
+@dataclass(frozen=True)
+class Diagnostics(TaskPart):
+    """A task's diagnostics on one corpus. `diagnosing/classes.py` has bases for tasks whose answers are classes."""
+
+    form: Form
+
+    file = "diagnostics"
+    lacking = "cannot be analysed, since its task has no `Diagnostics`"
+
+    @staticmethod
+    def on(form: Form) -> "Diagnostics":
+        return Diagnostics.of(form.task)(form)
+
+    def of_arm(self, arm: ScoredArm, seeds: list[Predictions]) -> Json:
+        """Return what the report shows of an arm. The `rows` of `seeds` are the units that rows are resampled in."""
+        return {}
+
+    def columns(self, arm: ScoredArm, found: Predictions) -> dict[str, list]:
+        """Return one seed's answers, as columns of `sentlab predictions`."""
+        labels, answers = self.form.named(found.labels), self.form.named(found.predicted)
+        return {"label": labels, "prediction": answers, "probability": [None] * len(labels)}
+
+    def require_comparable(self) -> None:
+        """Raise an error if no other system's answers can be compared with a study's."""
+
+    def read_answer(self, cell: str, tokens: int, place: str) -> Any:
+        """Return another system's answer to a row of so many tokens, as a corpus's column `label` would hold it.
+
+        An error begins with `place`, which names the file and the line.
+        """
+        raise NotImplementedError
 
 
 def diagnose(arm: ScoredArm) -> Json:
+    """Return where an arm goes right and wrong. Every rate comes with its number of cases and an interval."""
     seeds = [replace(seed, rows=arm.draws(seed.rows)) for seed in arm.predictions]
-    found: Json = {"arm": arm.name, "classes": list(per_class(seeds, arm.form))}
-    if isinstance(arm, TrainedArm):
-        found |= arm.results.inspection(arm.choice.outcomes[0].record["id"])
-    if arm.form.has_classes:
-        lengths = arm.results.test_rows(arm.corpus)["length"].to_numpy()
-        found["by_sentence_length"] = binned(LENGTH_EDGES, [(seed.rows, seed.right, lengths) for seed in seeds])
-        found |= _from_trials(arm) if isinstance(arm, TrainedArm) else {}
-    of_its_form = {
-        LABEL: _of_one_label,
-        MULTI_LABEL: of_several_labels,
-        TAGS: of_tags,
-        LM: of_a_language_model,
-        SEQ2SEQ: of_a_translator,
-    }
-    return found | of_its_form[arm.form.name](arm, seeds) | _of_memory(arm, seeds)
+    inspected = arm.results.inspection(arm.choice.outcomes[0].record["id"]) if isinstance(arm, TrainedArm) else {}
+    return {"arm": arm.name} | inspected | Diagnostics.on(arm.form).of_arm(arm, seeds) | _of_memory(arm, seeds)
 
 
 def _of_memory(arm: ScoredArm, seeds: list[Predictions]) -> Json:
@@ -54,85 +64,3 @@ def _of_memory(arm: ScoredArm, seeds: list[Predictions]) -> Json:
         "by_distance": binned(edges, [(seed.rows, seed.right, distances) for seed in seeds]),
         "reach": arm.choice.outcomes[0].record.get("reach") if isinstance(arm, TrainedArm) else None,
     }
-
-
-def _of_one_label(arm: ScoredArm, seeds: list[Predictions]) -> Json:
-    found = confusion([(seed.labels, seed.predicted) for seed in seeds], len(arm.form.classes))
-    if isinstance(arm, ImportedArm):  # which has no probabilities
-        return found
-    return found | {"calibration": _calibration(arm, seeds), "errors": _confident_errors(arm)}
-
-
-def _calibration(arm: ScoredArm, seeds: list[Predictions]) -> Json:
-    confidences = [seed.confidence for seed in seeds]
-    excesses = [confidence - seed.right for confidence, seed in zip(confidences, seeds, strict=True)]
-    groups = arm.results.test_groups(arm.corpus)
-    excess = Estimate.of([Score(float(gaps.mean()), gaps - gaps.mean()).by_group(groups) for gaps in excesses])
-    return {
-        "overconfidence": excess.as_gap(),
-        "bins": binned(_CONFIDENCE_EDGES, [(s.rows, s.right, c) for s, c in zip(seeds, confidences, strict=True)]),
-    }
-
-
-def _confident_errors(arm: ScoredArm) -> list[Json]:
-    """Return the wrong answers that the arm is surest of.
-
-    Probabilities are averaged over seeds, so that one seed's accident is not shown as the model's habit.
-    """
-    mean, labels = np.mean([seed.probabilities for seed in arm.predictions], axis=0), arm.predictions[0].labels
-    # With offsets, the likeliest class may be one that no seed gave.
-    ever_given = np.zeros(mean.shape, bool)
-    ever_given[np.arange(len(mean)), [seed.predicted for seed in arm.predictions]] = True
-    of_given = np.where(ever_given, mean, -1)
-    given, confidence = of_given.argmax(axis=1), of_given.max(axis=1)
-    wrong = np.flatnonzero(given != labels)
-    tested, classes = arm.results.test_rows(arm.corpus), arm.results.classes(arm.corpus)
-    return [
-        {
-            **{name: tested[name][row].as_py() for name in ("text", "pair") if name in tested.column_names},
-            "label": classes[labels[row]],
-            "predicted": classes[given[row]],
-            "probability": float(confidence[row]),
-        }
-        for row in wrong[np.argsort(-confidence[wrong], kind="stable")[:ERRORS_SHOWN]]
-    ]
-
-
-def negation_example(better: ScoredArm, worse: ScoredArm) -> Json | None:
-    """Return the shortest test sentence with "not" that one arm gets right on every seed, and the other on none."""
-    always = np.all([seed.right for seed in better.predictions], axis=0)
-    never = ~np.any([seed.right for seed in worse.predictions], axis=0)
-    texts, classes = better.results.test_rows(better.corpus)["text"].to_pylist(), better.results.classes(better.corpus)
-    rows = [row for row in np.flatnonzero(always & never) if _NEGATED.search(texts[row])]
-    if not rows:
-        return None
-    row, first = min(rows, key=lambda row: len(texts[row])), worse.predictions[0]
-    return {"text": texts[row], "label": classes[first.labels[row]], "predicted": classes[first.predicted[row]]}
-
-
-def _from_trials(arm: TrainedArm) -> Json:
-    def tables(name: str) -> list[pa.Table]:
-        return [pa.concat_tables([trial.table(name) for trial in folds]) for folds in arm.choice.by_seed]
-
-    def among(seeds: list[pa.Table], condition: pc.Expression) -> Json | None:
-        kept = [table.filter(condition) for table in seeds]
-        return rate((arm.draws(table["row"].to_numpy()), table["right"].to_numpy()) for table in kept)
-
-    probes = tables(PROBES)
-    found: Json = {name: among(probes, pc.field("probe") == name) for name in probes[0]["probe"].unique().to_pylist()}
-    tested = [
-        table.filter(pc.field("split") == "test").sort_by("row").append_column("right", pa.array(seed.right))
-        for table, seed in zip(tables(PREDICTIONS), arm.predictions, strict=True)
-    ]
-    found["intact"] = rate((arm.draws(seed.rows), seed.right) for seed in arm.predictions)
-    found |= {"seen": among(tested, pc.field("seen")), "unseen": among(tested, ~pc.field("seen"))}
-    if longest := arm.choice.commonest_settings.get("longest"):
-        within = pc.field("length") <= longest
-        found |= {"longest": longest, "within_cap": among(tested, within), "beyond_cap": among(tested, ~within)}
-    if (arm.choice.outcomes[0].folder / NODES).exists():
-        columns = [
-            [table[name].to_numpy() for name in ("row", "label", "predicted", "length")] for table in tables(NODES)
-        ]
-        nodes = [(arm.draws(rows), labels == said, lengths) for rows, labels, said, lengths in columns]
-        found["by_phrase_length"] = binned(LENGTH_EDGES, nodes)
-    return found

@@ -1,7 +1,7 @@
 """95% intervals that count both the luck of the seeds and the luck of the test sample. See docs/guide/statistics.md."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from math import exp, hypot, inf, log, sqrt
 
 import numpy as np
@@ -16,11 +16,29 @@ SMALLEST_P = 1e-12
 BELOW, ABOVE = 0, 1
 _Z = -ndtri(ALPHA / 2)
 _LARGEST_LOG = 20  # two sentences can give a margin that would overflow
+_AS_GOOD_AS_ZERO = 1e-6  # of the largest of some scores
+
+
+def is_error(metric: str) -> bool:
+    """Say whether a metric is an error in the label's own unit, so that only its scores tell what is large."""
+    return METRICS[metric].bounds == (0, inf)
+
+
+def goes_by_ratios(metric: str) -> bool:
+    """Say whether a metric is like perplexity, whose log is the mean that is nearly normal."""
+    least, most = METRICS[metric].bounds
+    return least > 0 and most == inf
+
+
+def size_of(scores: Iterable[float]) -> float:
+    """Return the smallest of some errors that is not zero, or zero if all are. Their gaps are measured by it."""
+    ordered = sorted(scores)
+    return next((score for score in ordered if score > _AS_GOOD_AS_ZERO * ordered[-1]), 0.0)
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """The mean of a score over seeds. `Score` explains the last three fields."""
+    """The mean of a score over seeds. `Score` explains `effective_units`, `shortfalls` and `doubt`."""
 
     mean: float
     # The sd over seeds and the number of seeds, for each independent set of two or more.
@@ -30,6 +48,8 @@ class Estimate:
     effective_units: float = inf
     shortfalls: tuple[float, float] = (0.0, 0.0)
     doubt: tuple[float, float] = (0.0, 0.0)
+    size: float = 1.0  # of the scores that it is made of
+    row_worth: float = 1.0  # what one more wrong row adds to the sum of the rows' scores
 
     @staticmethod
     def of(scores: list[Score]) -> "Estimate":
@@ -37,7 +57,13 @@ class Estimate:
         spreads = ((float(np.std(values, ddof=1)), len(values)),) if len(values) > 1 else ()
         cases = len(mean.influence)
         error = float(mean.influence.std()) / sqrt(cases)
-        return Estimate(mean.value, spreads, error, cases, mean.effective_units, mean.shortfalls, mean.doubt)
+        return Estimate(
+            mean.value, spreads, error, cases, mean.effective_units, mean.shortfalls, mean.doubt, mean.value
+        )
+
+    def by(self, metric: str) -> "Estimate":
+        """Return this estimate as one of a metric. Without this, its intervals are those of a share."""
+        return replace(self, row_worth=self.size) if is_error(metric) else self
 
     @property
     def sd(self) -> float | None:
@@ -63,7 +89,7 @@ class Estimate:
     def sample_margin(self, side: int, alpha: float = ALPHA) -> float:
         z, freedom = -ndtri(alpha / 2), max(1, min(self.cases - 1, self.effective_units + 1))
         # z / cases gives Wilson's margin at a perfect score, where the plain one would be zero.
-        normal = z * hypot(self.sample_error, max(z / self.cases, self.doubt[side] / _Z))
+        normal = z * hypot(self.sample_error, max(z * self.row_worth / self.cases, self.doubt[side] / _Z))
         students = -stdtrit(freedom, alpha / 2) * self.sample_error * sqrt(1 + 1 / max(1, self.cases - 1))
         return float(max(normal, students))
 
@@ -95,9 +121,9 @@ class Estimate:
 
     def as_score(self, metric: str) -> Json:
         """Return the mean, the sd and the interval, which is cut where the metric's range ends."""
-        (least, most), below, above = METRICS[metric].bounds, self.reach(BELOW), self.reach(ABOVE)
+        (least, most), (below, above) = METRICS[metric].bounds, map(self.by(metric).reach, (BELOW, ABOVE))
         low, high = self.mean - below, self.mean + above
-        if most == inf:  # a perplexity, whose log is the mean that is nearly normal
+        if goes_by_ratios(metric):
             low, high = self.mean * exp(-below / self.mean), self.mean * exp(min(above / self.mean, _LARGEST_LOG))
         return {"mean": self.mean, "sd": self.sd, "low": max(least, low), "high": min(most, high)}
 

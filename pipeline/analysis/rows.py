@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import ConfigDict
 
-from ..forms.base import LABEL
 from ..metrics.scores import Score
+from ..migrations import FIRST_TASK
 from ..storage import Json
 from ..studies.stored.results import Choice
 from ..training.outcome import Outcome
@@ -18,7 +18,7 @@ from .typed import Interval, TypedResult
 
 
 class MetricScore(Interval):
-    """A test score as a fraction: its mean over seeds, its 95% interval, and each seed's own score."""
+    """A test score: its mean over seeds, its 95% interval, and each seed's own score. Percentages are fractions."""
 
     leading_keys = ("mean", "sd")
 
@@ -28,6 +28,8 @@ class MetricScore(Interval):
 
 class PublishedScores(TypedResult):
     """The test scores that a paper gives for an arm. Accuracies are fractions."""
+
+    model_config = ConfigDict(extra="allow")  # any other metric
 
     paper: str
     accuracy: float | None = None
@@ -56,7 +58,7 @@ class TrainedOn(TypedResult):
     rows: int
     labels: int
     classes: int
-    task: str = LABEL
+    task: str = FIRST_TASK
 
 
 class Parameters(TypedResult):

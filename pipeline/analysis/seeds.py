@@ -31,15 +31,15 @@ def _cautious_margin(estimate: Estimate) -> float:
 
 def _is_precise(estimate: Estimate) -> bool:
     sample = replace(estimate, spreads=()).half_width()
-    return hypot(_cautious_margin(estimate), sample) < (1 + _MOST_WIDENING) * sample
+    return hypot(_cautious_margin(estimate), sample) <= (1 + _MOST_WIDENING) * sample
 
 
-def imprecise(arms: Mapping[str, list[Score]]) -> set[str]:
+def imprecise(arms: Mapping[str, list[Score]], metric: str) -> set[str]:
     """Return the arms whose seed noise adds a fifth or more to their own interval, or to that of a gap to another."""
-    alone = {name: Estimate.of(scores) for name, scores in arms.items()}
+    alone = {name: Estimate.of(scores).by(metric) for name, scores in arms.items()}
     found = {name for name in arms if not _is_precise(alone[name])}
     for pair in combinations(arms, 2):
-        if not found.issuperset(pair) and not _is_precise(difference(*(arms[name] for name in pair))):
+        if not found.issuperset(pair) and not _is_precise(difference(*(arms[name] for name in pair)).by(metric)):
             # More seeds of an arm that is far steadier than the other would change little.
             margins = {name: _cautious_margin(alone[name]) for name in pair}
             found |= {name for name in pair if 2 * margins[name] >= max(margins.values())}
@@ -57,5 +57,5 @@ def needing_seeds(arms: Sequence[OwnArm]) -> list[set[str]]:
     for ensemble in (arm for arm in arms if isinstance(arm, EnsembleArm)):
         together = set().union(*(bound[member.name] for member in ensemble.members))
         bound |= {name: together for name in [*bound, ensemble.name] if name == ensemble.name or bound[name] & together}
-    names = imprecise({arm.name: arm.by_seed(arm.metric) for arm in arms})
+    names = imprecise({arm.name: arm.by_seed(arm.metric) for arm in arms}, arms[0].metric) if arms else set()
     return [set(group) for group in sorted({tuple(sorted(bound[name])) for name in names})]

@@ -52,5 +52,5 @@ def _measure(name: str, variants: Sequence[TrainedArm], metric: str) -> Selectio
         variants=len(variants),
         best_on_test=sum(score.value for score in on_test) / len(on_test),
         best_on_dev=sum(score.value for score in on_dev) / len(on_dev),
-        overstatement=Interval(**difference(higher, lower).as_gap()),
+        overstatement=Interval(**difference(higher, lower).by(metric).as_gap()),
     )

@@ -8,13 +8,13 @@ from pydantic import ValidationError
 
 from ..messages import unknown
 from ..storage import DamagedFile, Json, read_json
-from ..studies.grid import ENSEMBLE
+from ..studies.grid import ENSEMBLE, Grid
 from ..studies.stored.results import Results
 from ..studies.study import Failure
 from ..user_folders.moving import settle
 from .arms import EnsembleArm, OwnArm, ScoredArm, TrainedArm, arms_on, best_on_dev
 from .attribution import Attribution, attributions
-from .comparison import CorrectedJudgement, Matchup, Pair, Standing, corrected, what_would_settle
+from .comparison import CorrectedJudgement, Matchup, Pair, Standing, corrected, usual_margin, what_would_settle
 from .intervals import ALPHA
 from .rows import SummaryRow, summary_row
 from .searches import SearchSummary, describe_search
@@ -89,8 +89,10 @@ def summarise(results: Results) -> Summary:
         trained = [arm for arm in arms if isinstance(arm, TrainedArm)]
         # One family holds every pair, so that each has one verdict wherever it is shown.
         matchups = [Matchup.of(a, b, metric) for a, b in combinations(arms, 2)]
-        family = corrected(matchups, study.margin)
-        standings = _standings(matchups, family, best_on_dev([arm for arm in arms if isinstance(arm, OwnArm)]).name)
+        best = best_on_dev([arm for arm in arms if isinstance(arm, OwnArm)])
+        is_usual = study.margin == Grid.model_fields["margin"].default
+        family = corrected(matchups, usual_margin(metric, best.dev_score) if is_usual else study.margin)
+        standings = _standings(matchups, family, best.name)
         rows += [summary_row(arm, standings.get(arm.name), **_facts(arm)) for arm in arms]
         pairs += [Pair(corpus=corpus, **judged.as_json()) for judged in family]
         attribution += (_with_verdict(found, family) for found in attributions(trained, metric))

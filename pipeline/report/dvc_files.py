@@ -6,8 +6,9 @@ from typing import Any
 
 from ..analysis.rows import SummaryRow
 from ..analysis.summary import Summary
+from ..metrics.metric import METRICS
 from ..storage import Json, write_text
-from .wording import METRICS
+from .wording import rounded
 
 
 def write_dvc_files(summary: Summary, folder: Path) -> None:
@@ -20,17 +21,14 @@ def write_dvc_files(summary: Summary, folder: Path) -> None:
     def plotted(row: SummaryRow) -> Json:
         # Every workspace's plot reads the field `accuracy`, so any other metric is named beside the arm.
         metric = "accuracy" if "accuracy" in row.metrics else summary.metric_on(row.corpus)
-        title, score = name(row) if metric == "accuracy" else f"{name(row)} ({METRICS[metric]})", row.metrics[metric]
-        return {
-            "arm": title,
-            "accuracy": round(score.mean, 4),
-            "low": round(score.low, 4),
-            "high": round(score.high, 4),
-        }
+        title = name(row) if metric == "accuracy" else f"{name(row)} ({METRICS[metric].title})"
+        score = row.metrics[metric]
+        scores = {"accuracy": score.mean, "low": score.low, "high": score.high}
+        return {"arm": title} | {field: rounded(value, metric) for field, value in scores.items()}
 
     _write(folder / "plots" / "accuracy.json", list(map(plotted, rows)))
     curves = [
-        {"arm": name(row), "epoch": epoch.epoch, "dev_score": round(epoch.dev_score, 4)}
+        {"arm": name(row), "epoch": epoch.epoch, "dev_score": rounded(epoch.dev_score, summary.metric_on(row.corpus))}
         for row in rows
         for epoch in row.curve
     ]
@@ -50,7 +48,7 @@ def _metrics(summary: Summary) -> Json:
 def _means(rows: list[SummaryRow], metric: str) -> Json:
     means: Json = {}
     for row in rows:
-        means.setdefault(row.corpus, {})[row.arm] = round(row.metrics[metric].mean, 4)
+        means.setdefault(row.corpus, {})[row.arm] = rounded(row.metrics[metric].mean, metric)
     return means
 
 

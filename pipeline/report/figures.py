@@ -1,4 +1,4 @@
-"""The figures that any study can have."""
+"""The figures that any task can have. On the page, the filter `themed` shows one."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,21 +9,24 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
 from ..analysis.assessment import Assessment, Growth
 from ..analysis.attribution import Attribution
+from ..analysis.intervals import goes_by_ratios
 from ..analysis.rows import SummaryRow
 from ..analysis.searches import SearchSummary
 from ..analysis.typed import Interval
-from ..metrics import metric as facts
+from ..catalog import memory
+from ..metrics.metric import METRICS
 from ..storage import Json
 from .canvas import BLUE, GREY, INK, ORANGE, PAPER, as_svg, log_scale, new_axes, with_legend, wrapped
 from .verdict import change
-from .wording import METRICS, in_its_unit, like_the_best, signed
+from .wording import has_points, in_its_unit, like_the_best, signed
 
 _NAME_BESIDE = 16  # characters
 
 
 def _rows_of_intervals(
-    names: Sequence[str], scores: Sequence[Interval], colours: Sequence[str], label: str, scale: int
+    names: Sequence[str], scores: Sequence[Interval], colours: Sequence[str], label: str, metric: str
 ) -> Axes:
+    scale = METRICS[metric].scale
     # Long names go above their rows, since beside them they would leave no room.
     lines = max(wrapped(name).count("\n") + 1 for name in names) if max(map(len, names)) > _NAME_BESIDE else 0
     axes = new_axes(1.1 + (0.25 + 0.15 * lines) * len(names))
@@ -42,22 +45,24 @@ def _rows_of_intervals(
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
     axes.grid(axis="x")
+    if not has_points(metric):  # so that long numbers do not collide
+        axes.locator_params(axis="x", nbins=4)
     return axes
 
 
 @as_svg
 def intervals(rows: list[SummaryRow], metric: str) -> Axes:
-    scale, merit = facts.METRICS[metric].scale, facts.METRICS[metric].merit
+    scale, merit = METRICS[metric].scale, METRICS[metric].merit
     rows = sorted(rows, key=lambda row: -merit(row.metrics[metric].mean))
     scores, colours = [row.metrics[metric] for row in rows], [BLUE if like_the_best(row) else GREY for row in rows]
-    axes = _rows_of_intervals([row.arm for row in rows], scores, colours, f"Test {in_its_unit(metric)}", scale)
+    axes = _rows_of_intervals([row.arm for row in rows], scores, colours, f"Test {in_its_unit(metric)}", metric)
     seeds = [(scale * value, y) for y, score in enumerate(scores) for value in score.by_seed]
     axes.plot(*zip(*seeds, strict=True), "|", color=INK, markersize=7, markeredgewidth=0.6, label="one seed")
     published = [row.published_score(metric) for row in rows]
     if papers := [(scale * score, y) for y, score in enumerate(published) if score is not None]:
         axes.plot(*zip(*papers, strict=True), "D", color=ORANGE, markerfacecolor="none", label="published")
     axes.plot([], [], "o-", color=BLUE, label="may be the best")
-    if metric == "perplexity" and max(score.high for score in scores) > 3 * min(score.low for score in scores):
+    if goes_by_ratios(metric) and max(score.high for score in scores) > 3 * min(score.low for score in scores):
         log_scale(axes.xaxis)
     axes.figure.legend(loc="outside upper right", ncols=2, columnspacing=1, handletextpad=0.4)
     return axes
@@ -65,16 +70,17 @@ def intervals(rows: list[SummaryRow], metric: str) -> Axes:
 
 @as_svg
 def shares(found: Attribution) -> Axes:
-    scale = facts.METRICS[found.metric].scale
+    scale = METRICS[found.metric].scale
     ranked = sorted(found.shares, key=lambda share: -share.mean)
     names, scores = [*map(change, ranked), "whole gap"], [*ranked, found.gap]
     colours = [*(BLUE if share.clear else GREY for share in ranked), INK]
-    axes = _rows_of_intervals(names, scores, colours, f"Points of {METRICS[found.metric]}", scale)
+    label = f"{'Points of' if has_points(found.metric) else 'Change in'} {METRICS[found.metric].title}"
+    axes = _rows_of_intervals(names, scores, colours, label, found.metric)
     axes.barh(range(len(names)), [scale * score.mean for score in scores], 0.36, color=colours, alpha=0.2)
     axes.axvline(0, color=INK, linewidth=0.8)
     for y, score in enumerate(scores):
         place: Any = {"xytext": (4, 0), "textcoords": "offset points", "va": "center"}
-        axes.annotate(signed(score.mean, found.metric), (scale * score.high, y), **place)
+        axes.annotate(signed(score.mean, found.metric, found.size), (scale * score.high, y), **place)
     axes.use_sticky_edges = False
     axes.margins(x=0.16)
     return axes
@@ -82,7 +88,7 @@ def shares(found: Attribution) -> Axes:
 
 @as_svg
 def learning_curves(rows: list[SummaryRow], metric: str) -> Axes:
-    scale = facts.METRICS[metric].scale
+    scale = METRICS[metric].scale
 
     def draw(axes: Axes, row: SummaryRow, style: Json) -> Any:
         if len(row.curve) < 2:
@@ -98,7 +104,7 @@ def learning_curves(rows: list[SummaryRow], metric: str) -> Axes:
 
 @as_svg
 def cost(rows: list[SummaryRow], metric: str) -> Axes:
-    scale = facts.METRICS[metric].scale
+    scale = METRICS[metric].scale
 
     def draw(axes: Axes, row: SummaryRow, style: Json) -> Any:
         assert row.seconds is not None
@@ -108,7 +114,7 @@ def cost(rows: list[SummaryRow], metric: str) -> Axes:
 
     axes = with_legend(rows, draw)
     axes.set(xscale="log", xlabel="Seconds to train one trial", ylabel=f"Test {in_its_unit(metric)}")
-    if metric == "perplexity":
+    if goes_by_ratios(metric):
         log_scale(axes.yaxis)
     times = [row.seconds for row in rows if row.seconds is not None]
     plain = FuncFormatter(lambda value, _: f"{value:g}")
@@ -119,13 +125,13 @@ def cost(rows: list[SummaryRow], metric: str) -> Axes:
 
 @as_svg
 def budget(search: SearchSummary, metric: str) -> Axes:
-    scale = facts.METRICS[metric].scale
+    scale = METRICS[metric].scale
     axes, points = new_axes(2.6), np.arange(1, len(search.best_so_far) + 1)
     mean = scale * np.array([best.mean for best in search.expected_best])
     sd = scale * np.array([best.sd for best in search.expected_best])
     # No draw can beat the best point.
     best = scale * search.best_so_far[-1]
-    limits = (-np.inf, best) if facts.METRICS[metric].higher_is_better else (best, np.inf)
+    limits = (-np.inf, best) if METRICS[metric].higher_is_better else (best, np.inf)
     axes.fill_between(points, *np.clip([mean - sd, mean + sd], *limits), color=BLUE, alpha=0.15, linewidth=0)
     axes.plot(points, mean, color=BLUE, label="expected")
     axes.step(
@@ -133,21 +139,64 @@ def budget(search: SearchSummary, metric: str) -> Axes:
     )
     axes.set(xlabel="Points tried", ylabel=f"Best dev {in_its_unit(metric)}")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.legend(loc="lower right")
+    axes.legend(loc="lower right" if METRICS[metric].higher_is_better else "upper right")
     axes.grid()
     return axes
 
 
 @as_svg
 def more_labels(assessment: Assessment, growth: Growth) -> Axes:
-    axes, twice = new_axes(2.6), 2 * assessment.trained_rows
-    rows, scores = [point.rows for point in growth.points], [100 * point.score for point in growth.points]
+    axes, twice, metric = new_axes(2.6), 2 * assessment.trained_rows, METRICS[assessment.metric]
+    rows, scores = [point.rows for point in growth.points], [metric.scale * point.score for point in growth.points]
     axes.plot(rows, scores, "o-", color=BLUE, label="measured")
-    ends = np.clip(scores[-1] + 100 * np.array([growth.low, growth.high]), 0, 100)
+    gains = metric.scale * np.array([metric.merit(growth.low), metric.merit(growth.high)])
+    ends = np.clip(scores[-1] + gains, *np.multiply(metric.scale, metric.bounds))
     axes.plot([twice, twice], ends, "_-", color=ORANGE, linewidth=2, markersize=9, label="estimate")
-    axes.set(xlim=(0, 1.08 * twice), xlabel="Labelled rows", ylabel=f"Held-out {METRICS[assessment.metric]}, %")
+    axes.set(xlim=(0, 1.08 * twice), xlabel="Labelled rows", ylabel=f"Held-out {in_its_unit(assessment.metric)}")
     axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
-    axes.legend(loc="lower right")
+    axes.legend(loc="lower right" if metric.higher_is_better else "upper right")
     axes.grid()
+    return axes
+
+
+def in_bins(rows: list[SummaryRow], bins: dict[str, list[Json]], metric: str) -> Axes:
+    """Draw each arm's score in its bins, with their intervals."""
+    scale = METRICS[metric].scale
+
+    def draw(axes: Axes, row: SummaryRow, style: Json) -> Any:
+        centres = [bin["centre"] for bin in bins[row.arm]]
+        mean, low, high = ([scale * bin[part] for bin in bins[row.arm]] for part in ("mean", "low", "high"))
+        axes.vlines(centres, low, high, style["color"], linewidth=0.9, alpha=0.4)
+        return axes.plot(centres, mean, markersize=4, linewidth=1.2, **style)[0]
+
+    axes = with_legend(rows, draw, 2.9)
+    axes.set(ylabel=f"Test {in_its_unit(metric)}")
+    return axes
+
+
+@as_svg
+def by_length(rows: list[SummaryRow], bins: dict[str, list[Json]], metric: str, label: str) -> Axes:
+    axes = in_bins(rows, bins, metric)
+    axes.set(xlabel=label)
+    return axes
+
+
+@as_svg
+def by_distance(rows: list[SummaryRow], arms: list[Json], is_mixed: bool) -> Axes:
+    axes = in_bins(rows, {arm["arm"]: arm["by_distance"] for arm in arms}, "accuracy")
+    distances = [*memory.TRAINED_DISTANCES, *(memory.LONGER_DISTANCES if is_mixed else ())]
+    axes.set(xscale="log", xlabel="Words back to the answer", ylim=(0, 104))
+    axes.set_xticks(distances[::2], map(str, distances[::2]))
+    axes.minorticks_off()
+    axes.axhline(100 / len(memory.KEYS), color=GREY, linewidth=0.8)
+    left, right = axes.get_xlim()
+    small: Any = {"fontsize": 8, "va": "bottom", "textcoords": "offset points"}
+    if is_mixed:
+        axes.axvspan(1.2 * memory.TRAINED_DISTANCES[-1], right, color=GREY, alpha=0.15, linewidth=0)
+        axes.annotate("never\ntrained", (right, 1), (-2, 0), ha="right", **small)
+        axes.set(xlim=(left, right))
+    for arm in (arm for arm in arms if left < (arm["reach"] or 0) < right):
+        axes.axvline(arm["reach"], color=INK, linewidth=0.8, linestyle=":")
+        axes.annotate(f"{arm['arm'][:20]}\nsees {arm['reach']}", (arm["reach"], 1), (2, 0), **small)
     return axes

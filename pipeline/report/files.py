@@ -13,6 +13,7 @@ from ..studies.stored.layouts import REPORT
 from ..studies.stored.results import PAGE, Results
 from ..user_folders.writing import rewriting
 from .dvc_files import write_dvc_files
+from .per_task.base import TaskReport, text_of
 from .tables import write_tables
 
 
@@ -33,7 +34,7 @@ def draft_report(results: Results, out: Path, cache: Path | None = None) -> Summ
     write_json(out / SUMMARY, summary.as_json())
     write_dvc_files(summary, out)
     write_tables(summary, out)
-    kept = cache and cache / "pages" / digest(summary.grid) / f"{_all_that_the_page_shows(results, out)}.html"
+    kept = cache and cache / "pages" / digest(summary.grid) / f"{_all_that_the_page_shows(results, summary, out)}.html"
     if kept and kept.exists() and is_intact(kept.parent):
         shutil.copyfile(kept, out / PAGE)
         return summary
@@ -47,8 +48,11 @@ def draft_report(results: Results, out: Path, cache: Path | None = None) -> Summ
     return summary
 
 
-def _all_that_the_page_shows(results: Results, out: Path) -> str:
+def _all_that_the_page_shows(results: Results, summary: Summary, out: Path) -> str:
     """Return a hash of the results, and of the code and templates that draw them."""
     files = [*sorted(results.folder.glob("trials/**/*.*")), *sorted(results.home.glob("imported/*/*/*"))]
     files += [out / SUMMARY, results.folder / WINNER]
-    return digest([[file_sha256(path) for path in files if path.is_file()], source_hash(), version("matplotlib")])
+    tasks = map(TaskReport.on, summary.corpora.values())  # a plugin's are in no file of sentlab
+    templates = [text_of(of) for task in tasks for of in (task.after_scores, task.at_the_end, task.of_saved_model)]
+    hashes = [file_sha256(path) for path in files if path.is_file()]
+    return digest([hashes, templates, source_hash(), version("matplotlib")])

@@ -4,8 +4,10 @@ import re
 
 from ..analysis.rows import SummaryRow
 from ..analysis.summary import Summary
+from ..metrics.metric import METRICS
 from . import wording
-from .main_table import NUMERIC_COLUMNS, how_scored, main_table, mark_of, papers, settings_shown, what_is_shown
+from .main_table import TEXT_COLUMNS, corpus_title, main_table, mark_of, papers, settings_shown, what_is_shown
+from .per_task.base import TaskReport
 
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
@@ -23,7 +25,7 @@ _SPELLINGS = {part: part.upper() for part in _CAPITALS.split()} | {
     "vec": "Vec",
     "vecavg": "VecAvg",
 }
-_HEADINGS = {"arm": "Model", "vs best": "Gap", "chrF": "chrF", "BLEU": "BLEU"}
+_HEADINGS = {"arm": "Model", "vs best": "Gap"}
 _LAST_LATIN_LETTER = "ž"  # of those that pdfLaTeX reads with no set-up
 _MARKS = {"~": r"\dagger", "=": r"\approx", "?": "?"}
 
@@ -36,7 +38,7 @@ def latex_table(summary: Summary, corpus: str) -> str:
     alike = len({of_row["trained on"] for of_row in by_heading}) == 1
     headings = [name for name in headings if name != "settings" and not (name == "trained on" and alike)]
     titles = [
-        _first_capital(wording.METRICS[metric]) if name == "test" else _HEADINGS.get(name, _first_capital(name))
+        _first_capital(METRICS[metric].title) if name == "test" else _HEADINGS.get(name, _first_capital(name))
         for name in headings
     ]
     body = [[_cell(name, of_row[name], row) for name in headings] for row, of_row in zip(rows, by_heading, strict=True)]
@@ -44,7 +46,7 @@ def latex_table(summary: Summary, corpus: str) -> str:
     lines = [
         r"% Needs \usepackage{booktabs}.",
         r"\begin{table*}\centering\footnotesize",
-        rf"\begin{{tabular}}{{{''.join('r' if name in NUMERIC_COLUMNS else 'l' for name in headings)}}}",
+        rf"\begin{{tabular}}{{{''.join('l' if name in TEXT_COLUMNS else 'r' for name in headings)}}}",
         *(r"\toprule", _line(list(map(_text, titles))), r"\midrule", *map(_line, body), r"\bottomrule"),
         r"\end{tabular}",
         rf"\caption{{{_caption(summary, corpus, by_heading[0]['trained on'] if alike else '')}}}",
@@ -80,17 +82,18 @@ def _cell(heading: str, text: str, row: SummaryRow) -> str:
             return ""
         mark = _MARKS.get(mark_of(standing))
         # In maths a hyphen is a minus sign, and a comma takes a space unless it is in braces.
-        gap = wording.signed(standing.difference, standing.metric).replace(",", "{,}")
+        gap = text.split()[-1].replace(",", "{,}")
         return f"${gap}$" + (rf"\rlap{{$^{{{mark}}}$}}" if mark else "")
-    if heading == "95% interval":
-        return text.replace("-", "--")
-    cell = _text(_readable(text) if heading == "arm" else text)
+    if heading in TEXT_COLUMNS:
+        cell = _text(_readable(text) if heading == "arm" else text)
+    else:
+        cell = re.sub(r"(?<=\d)-", "--", re.sub(r"(?<!\d)-", "$-$", text))
     return rf"\textbf{{{cell}}}" if heading in ("arm", "test") and not row.against_best else cell
 
 
 def _caption(summary: Summary, corpus: str, trained_on: str) -> str:
     rows, about = summary.rows_on(corpus), summary.corpora[corpus]
-    name, title = about["info"]["name"], wording.corpus_title(about)
+    name, title = about["info"]["name"], corpus_title(about)
     title = title if about["info"].get("own") else _readable(name) + title.removeprefix(name)
     parts = [_text(f"{title}. {what_is_shown(summary, corpus)}")]
     if standings := [row.against_best for row in rows if row.against_best]:
@@ -109,7 +112,7 @@ def _caption(summary: Summary, corpus: str, trained_on: str) -> str:
         plain.append(f"Settings{tuned}: {'; '.join(settings)}.")
     readable = [row.model_copy(update={"arm": _readable(row.arm)}) for row in rows]
     plain += [
-        *how_scored(summary, corpus),
+        *TaskReport.on(about).how_scored(about),
         *papers(readable, summary.metric_on(corpus)),
         *wording.trial_warnings(readable),
         *wording.failures(summary),

@@ -3,11 +3,11 @@
 from ..analysis.comparison import Standing
 from ..analysis.rows import SummaryRow
 from ..analysis.summary import Summary
-from ..forms.base import Scoring
-from ..metrics.translation import signatures
+from ..metrics.metric import METRICS
+from ..storage import Json
 from ..studies.study import assignments
+from .per_task.base import TaskReport
 from .wording import (
-    METRICS,
     failures,
     in_its_unit,
     interval,
@@ -18,14 +18,24 @@ from .wording import (
     percent,
     shown,
     signed,
-    trained_on,
+    size_in,
     trial_warnings,
 )
 
-NUMERIC_COLUMNS = {"test", "seeds", "95% interval", "vs best", "published", "nodes", "published nodes"}
-# These judge an output in different ways, so each is shown beside the one that a study goes by.
-_OF_OUTPUTS = ("bleu", "chrf", "exact_match")
-NUMERIC_COLUMNS |= {METRICS[metric] for metric in _OF_OUTPUTS}
+TEXT_COLUMNS = {"arm", "trained on", "settings"}
+
+
+def corpus_title(corpus: Json) -> str:
+    info, rows = corpus["info"], corpus["rows"]
+    unit = "pairs" if info.get("paired") else TaskReport.on(corpus).rows_are
+    tested = f"{info['folds']}-fold, {rows['pool']:,} rows" if info["folds"] > 1 else f"{rows['test']:,} test {unit}"
+    return f"{info['name']} ({info['credit']}; {tested})"
+
+
+def trained_on(row: SummaryRow, corpus: Json) -> str:
+    if not (data := row.trained_on):
+        return "as its members" if row.members else "unknown (imported)"
+    return TaskReport.on(corpus).trained_on(data, "pairs" if corpus["info"].get("paired") else data.unit)
 
 
 def settings_shown(row: SummaryRow, rows: list[SummaryRow]) -> str:
@@ -50,35 +60,34 @@ def _design(row: SummaryRow) -> tuple[str, list[str]]:
 def main_table(summary: Summary, corpus: str) -> tuple[list[str], list[list[str]]]:
     """Return the table's headings and cells, without the columns that would be empty."""
     rows = summary.rows_on(corpus)
-    cells = [_cells(row, summary.metric_on(corpus), rows) for row in rows]
+    cells = [_cells(row, summary.metric_on(corpus), rows, summary.corpora[corpus]) for row in rows]
     headings = [heading for heading in cells[0] if any(row[heading] for row in cells)]
     return headings, [[row[heading] for heading in headings] for row in cells]
 
 
-def _cells(row: SummaryRow, metric: str, rows: list[SummaryRow]) -> dict[str, str]:
-    metrics, published = row.metrics, row.published_score(metric)
+def _cells(row: SummaryRow, metric: str, rows: list[SummaryRow], corpus: Json) -> dict[str, str]:
+    metrics, published, size = row.metrics, row.published_score(metric), size_in(rows, metric)
     published_nodes = row.published_score("node_accuracy")
+    beside = (name for name in TaskReport.on(corpus).beside if name != metric)
     return {
         "arm": row.arm,
-        "test": shown(metrics[metric].mean, metric),
-        "95% interval": interval(metrics[metric], metric),
+        "test": shown(metrics[metric].mean, metric, size),
+        "95% interval": interval(metrics[metric], metric, size),
         "seeds": str(row.seeds) if len({other.seeds for other in rows if other.trained_on}) > 1 else "",
-        "vs best": _standing(row) if len(rows) > 1 else "",
-        "published": shown(published, metric) if published else "",
-        **{
-            METRICS[name]: shown(metrics[name].mean, name) for name in _OF_OUTPUTS if name in metrics and name != metric
-        },
+        "vs best": _standing(row, size) if len(rows) > 1 else "",
+        "published": shown(published, metric, size) if published else "",
+        **{METRICS[name].title: shown(metrics[name].mean, name, size_in(rows, name)) for name in beside},
         "nodes": percent(metrics["node_accuracy"].mean) if "node_accuracy" in metrics else "",
         "published nodes": percent(published_nodes) if published_nodes else "",
-        "trained on": "as its members" if row.members else trained_on(row.trained_on),
+        "trained on": trained_on(row, corpus),
         "settings": settings_shown(row, rows),
     }
 
 
-def _standing(row: SummaryRow) -> str:
+def _standing(row: SummaryRow, size: float) -> str:
     if not (against_best := row.against_best):
         return "best"
-    return f"{mark_of(against_best)} {signed(against_best.difference, against_best.metric)}".lstrip()
+    return f"{mark_of(against_best)} {signed(against_best.difference, against_best.metric, size)}".lstrip()
 
 
 def mark_of(standing: Standing) -> str:
@@ -90,16 +99,11 @@ def mark_of(standing: Standing) -> str:
 
 
 def notes(summary: Summary, corpus: str) -> list[str]:
-    rows = summary.rows_on(corpus)
+    rows, task = summary.rows_on(corpus), TaskReport.on(summary.corpora[corpus])
     found = [what_is_shown(summary, corpus)]
     if counted_rows := summary.corpora[corpus].get("counted_rows"):
         found.append(f"Scores count {counted_rows:,} of the rows, leaving out those that are not new, such as copies.")
-    if summary.metric_on(corpus) == "perplexity":
-        vocabulary = next(row.trained_on.classes for row in rows if row.trained_on)
-        found.append(
-            f"Lower is better. Every arm predicts the same {vocabulary:,} words, counting the unknown word and the end "
-            "of a sentence. No context crosses sentences: each starts afresh."
-        )
+    found += task.how_to_read(summary, corpus)
     if standings := [row.against_best for row in rows if row.against_best]:
         margin = margin_of(standings[0])
         marks = {
@@ -120,7 +124,7 @@ def notes(summary: Summary, corpus: str) -> list[str]:
         )
     found += _why_seeds_stopped(rows) + trial_warnings(rows)
     if any(row.members for row in rows):
-        found.append("An ensemble mixes the probabilities of other arms, in the shares shown.")
+        found.append(f"An ensemble mixes the {task.pooled} of other arms, in the shares shown.")
     if any(row.tuning for row in rows):
         by_fold = (rows[0].folds or 1) > 1
         found.append(
@@ -128,7 +132,7 @@ def notes(summary: Summary, corpus: str) -> list[str]:
         )
     if any("node_accuracy" in row.metrics for row in rows):
         found.append("Nodes: accuracy on every labelled phrase of the test trees, single words included.")
-    found += how_scored(summary, corpus) + papers(rows, summary.metric_on(corpus))
+    found += task.how_scored(summary.corpora[corpus]) + papers(rows, summary.metric_on(corpus))
     for source, about in summary.vectors.get(corpus, {}).items():
         leak = "; trained on the test folds' text, without labels" if about["saw_test_text"] else ""
         found.append(f"Vectors: {source} covers {about['word_coverage']:.0%} of the words{leak}.")
@@ -164,14 +168,6 @@ def _why_seeds_stopped(rows: list[SummaryRow]) -> list[str]:
     if fixed := [row.arm for row in rows if row.trained_on and not row.seeds_stopped]:
         sentence += f"; the grid allows none to be added to {listed(fixed)}"
     return [f"{sentence}."]
-
-
-def how_scored(summary: Summary, corpus: str) -> list[str]:
-    if "bleu" not in summary.best(corpus).metrics:
-        return []
-    scoring = Scoring(**summary.corpora[corpus]["info"].get("scoring") or {})
-    named = (f"{METRICS[metric]} {text}" for metric, text in signatures(scoring.words).items())
-    return [f"Signatures, by sacrebleu: {'; '.join(named)}."]
 
 
 def papers(rows: list[SummaryRow], metric: str) -> list[str]:

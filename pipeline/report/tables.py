@@ -10,8 +10,7 @@ from ..analysis.summary import Summary
 from ..storage import Json, write_text
 from ..user_files.spreadsheet import as_plain_cell
 from .latex import latex_table
-from .main_table import NUMERIC_COLUMNS, main_table, notes
-from .wording import corpus_title
+from .main_table import TEXT_COLUMNS, corpus_title, main_table, notes
 
 
 def write_tables(summary: Summary, folder: Path) -> None:
@@ -57,6 +56,7 @@ def markdown_table(headings: list[str], rows: list[list[str]], numeric: set[str]
 
 
 def _markdown(summary: Summary, corpus: str) -> str:
-    table = markdown_table(*main_table(summary, corpus), NUMERIC_COLUMNS)
+    headings, rows = main_table(summary, corpus)
+    table = markdown_table(headings, rows, set(headings) - TEXT_COLUMNS)
     title, remarks = markdown_text(corpus_title(summary.corpora[corpus])), " ".join(notes(summary, corpus))
     return f"**{title}**\n\n{table}\n\n{markdown_text(remarks)}\n"

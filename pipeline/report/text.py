@@ -8,9 +8,8 @@ from rich.console import Console
 from rich.table import Table
 
 from ..analysis.summary import Summary
-from .main_table import NUMERIC_COLUMNS, main_table, notes
+from .main_table import TEXT_COLUMNS, corpus_title, main_table, notes
 from .verdict import attribution_sentences, interaction_sentences
-from .wording import corpus_title
 
 UNFOLDED_WIDTH = 250
 
@@ -35,7 +34,7 @@ def new_table(**columns: str) -> Table:
 def show_summary(summary: Summary, console: Console) -> None:
     for name, corpus in summary.corpora.items():
         headings, rows = main_table(summary, name)
-        table = new_table(**{heading: "right" if heading in NUMERIC_COLUMNS else "wrap" for heading in headings})
+        table = new_table(**{heading: "wrap" if heading in TEXT_COLUMNS else "right" for heading in headings})
         for row in rows:
             table.add_row(*row)
         console.print(f"\n{corpus_title(corpus)}\n", style="bold")

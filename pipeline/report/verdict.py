@@ -2,24 +2,24 @@
 
 from ..analysis.attribution import Attribution, Effect, Share
 from ..analysis.comparison import MOST_SEEDS, Judgement
-from .wording import METRICS, listed, margin_of, points, signed, signed_interval
+from ..metrics.metric import METRICS
+from .wording import in_points, listed, margin_of, points, points_of, signed, signed_interval
 
 
 def verdict(judged: Judgement, seeds_needed: int | None = None, test_rows_needed: int | None = None) -> str:
     """Say which arm is better or, if neither is, what would settle it."""
     if judged.p is None:
         return "No winner: with one seed, seed variance is unknown. Run both arms with at least three seeds."
-    gap = points(judged.difference, judged.metric)
-    margin = margin_of(judged)
+    gap, margin = (judged.difference, judged.metric, judged.size), margin_of(judged)
     if judged.winner:
         loser = judged.b if judged.winner == judged.a else judged.a
         small = f" That is shown to be under the margin of {margin}." if judged.equivalent else ""
-        return f"{judged.winner} is better than {loser}, by {gap} of {METRICS[judged.metric]}.{small}"
+        return f"{judged.winner} is better than {loser}, by {points_of(*gap)}.{small}"
     if judged.equivalent:
         return f"No different: the gap between {judged.a} and {judged.b} is shown to be under {margin}."
     unproven = f" Nor is it shown to be under {margin}." if judged.margin else ""
     remedy = _remedy(seeds_needed, test_rows_needed, judged)
-    return f"No winner: the gap of {gap} is within the noise.{unproven} {remedy}"
+    return f"No winner: the gap of {points(*gap)} is within the noise.{unproven} {remedy}"
 
 
 def _remedy(seeds: int | None, cases: int | None, judged: Judgement) -> str:
@@ -39,10 +39,13 @@ def change(share: Share) -> str:
 
 
 def attribution_sentences(found: Attribution) -> list[str]:
-    def measured(estimate: Effect) -> str:
-        return f"{signed(estimate.mean, found.metric)} ({signed_interval(estimate, found.metric)})"
+    metric, size = found.metric, found.size
 
-    whole = f"From {found.start} to {found.end}, {METRICS[found.metric]} changes by {measured(found.gap)} points"
+    def measured(estimate: Effect) -> str:
+        return f"{signed(estimate.mean, metric, size)} ({signed_interval(estimate, metric, size)})"
+
+    gap = in_points(measured(found.gap), metric)
+    whole = f"From {found.start} to {found.end}, {METRICS[metric].title} changes by {gap}"
     shares = sorted(found.shares, key=lambda share: -abs(share.mean))
     parts = "; ".join(f"{change(share)} {measured(share)}" for share in shares)
     sentences = [f"{whole}. Its shares: {parts}." if len(shares) > 1 else f"{whole}."]
@@ -61,6 +64,6 @@ def interaction_sentences(found: Attribution) -> list[str]:
     for pair in (pair for pair in found.interactions if pair.clear):
         first, second = (next(s for s in found.shares if s.factor == factor) for factor in pair.factors)
         more = "more" if pair.mean > 0 else "less"
-        gain = points(pair.mean, found.metric)
+        gain = points(pair.mean, found.metric, found.size)
         sentences.append(f"Changing {change(first)} gives {gain} {more} after changing {change(second)}.")
     return sentences

@@ -3,29 +3,19 @@
 import re
 from collections.abc import Callable
 from itertools import groupby
+from math import floor, log10
 
 from ..analysis.comparison import Judgement
-from ..analysis.rows import SummaryRow, TrainedOn
+from ..analysis.intervals import is_error, size_of
+from ..analysis.rows import SummaryRow
 from ..analysis.summary import Summary
 from ..analysis.typed import Interval
-from ..forms.base import LM, MULTI_LABEL, PAIRS, SEQ2SEQ, TAGS
 from ..messages import counted
 from ..metrics import metric as facts
 from ..storage import Json
 
-METRICS = {
-    "accuracy": "accuracy",
-    "macro_f1": "macro-F1",
-    "micro_f1": "micro-F1",
-    "node_accuracy": "node accuracy",
-    "span_f1": "span F1",
-    "token_accuracy": "token accuracy",
-    "perplexity": "perplexity",
-    "bleu": "BLEU",
-    "chrf": "chrF",
-    "exact_match": "exact match",
-}
-_CLASSES = {2: "binary"}
+METRICS = {name: metric.title for name, metric in facts.METRICS.items()}
+_FIGURES_OF_AN_ERROR, _MOST_DECIMALS = 3, 10
 _ARMS_IN_A_TITLE, _ARMS_WARNED_APART = 4, 2
 _WARNINGS = {
     "at_chance": "it ended not clearly better than chance on dev, and that is averaged into its score",
@@ -47,40 +37,82 @@ def _bounds(found: Interval | Judgement | Json) -> tuple[float, float]:
     return (found["low"], found["high"]) if isinstance(found, dict) else (found.low, found.high)
 
 
-def shown(score: float, metric: str) -> str:
-    return facts.METRICS[metric].format(score)
+def share(fraction: float) -> str:
+    """Return a whole percentage, unless rounding would hide that some rows are left."""
+    return f"{min(fraction, 0.999):.1%}" if 0.99 < fraction < 1 else f"{fraction:.0%}"
 
 
-def with_unit(score: float, metric: str) -> str:
-    return facts.METRICS[metric].with_unit(score)
+def decimals(metric: str, size: float) -> int:
+    """Return the decimals of a metric's scores and gaps. For an error, they give three figures of a score's `size`."""
+    if not (is_error(metric) and size):
+        return facts.METRICS[metric].decimals
+    return min(max(0, _FIGURES_OF_AN_ERROR - 1 - floor(log10(abs(size)))), _MOST_DECIMALS)
+
+
+def size_in(rows: list[SummaryRow], metric: str) -> float:
+    """Return the `size` that gives all these arms' scores and gaps the same decimals."""
+    return size_of(row.metrics[metric].mean for row in rows)
+
+
+def rounded(score: float, metric: str) -> float:
+    """Return a score for the narrow columns of DVC and MLflow."""
+    return round(score, max(4, decimals(metric, score) + 1))
+
+
+def shown(score: float, metric: str, size: float | None = None) -> str:
+    return f"{score:z,.{decimals(metric, size or score)}f}" if is_error(metric) else facts.METRICS[metric].format(score)
+
+
+def with_unit(score: float, metric: str, size: float | None = None) -> str:
+    return shown(score, metric, size) + "%" * facts.METRICS[metric].is_percentage
 
 
 def in_its_unit(metric: str, joint: str = ", ") -> str:
     """Return a metric's title for a table or an axis, such as "accuracy, %"."""
-    return f"{METRICS[metric]}{joint}%" if facts.METRICS[metric].is_percentage else METRICS[metric]
+    return facts.METRICS[metric].title + f"{joint}%" * facts.METRICS[metric].is_percentage
 
 
-def interval(score: Interval | Json, metric: str = "accuracy") -> str:
-    low, high = _bounds(score)
-    return f"{shown(low, metric)}-{shown(high, metric)}"
+def ends(score: Interval | Json, metric: str, size: float | None = None) -> list[str]:
+    size = size or (score["mean"] if isinstance(score, dict) else score.mean)
+    return [shown(end, metric, size) for end in _bounds(score)]
 
 
-def signed(gap: float, metric: str = "accuracy") -> str:
-    return f"{facts.METRICS[metric].scale * gap:+z.1f}"
+def interval(score: Interval | Json, metric: str, size: float | None = None) -> str:
+    # A dash would be taken for a minus sign.
+    return (" to " if facts.METRICS[metric].bounds[0] < 0 else "-").join(ends(score, metric, size))
 
 
-def signed_interval(gap: Interval | Judgement | Json, metric: str = "accuracy") -> str:
-    low, high = _bounds(gap)
-    return f"{signed(low, metric)} to {signed(high, metric)}"
+def signed(gap: float, metric: str, size: float | None = None) -> str:
+    return f"{facts.METRICS[metric].scale * gap:+z{',' * is_error(metric)}.{decimals(metric, size or gap)}f}"
 
 
-def points(gap: float, metric: str = "accuracy") -> str:
-    return f"{shown(abs(gap), metric)} points"
+def signed_interval(gap: Interval | Judgement | Json, metric: str, size: float | None = None) -> str:
+    size = size or getattr(gap, "size", None) or max(map(abs, _bounds(gap)))
+    return " to ".join(signed(end, metric, size) for end in _bounds(gap))
+
+
+def has_points(metric: str) -> bool:
+    """Say whether a metric's gaps are called points. Those of an error or a correlation are plain numbers."""
+    return facts.METRICS[metric].bounds[0] >= 0 and not is_error(metric)
+
+
+def in_points(gap: str, metric: str) -> str:
+    return f"{gap} points" if has_points(metric) else gap
+
+
+def points(gap: float, metric: str = "accuracy", size: float | None = None) -> str:
+    return in_points(shown(abs(gap), metric, size), metric)
+
+
+def points_of(gap: float, metric: str, size: float | None = None) -> str:
+    """Return a gap with its metric, such as "2.0 points of accuracy" or "0.012 in kappa"."""
+    return f"{points(gap, metric, size)} {'of' if has_points(metric) else 'in'} {facts.METRICS[metric].title}"
 
 
 def margin_of(judged: Judgement) -> str:
     """Return a comparison's margin as it was given, since a rounded one would claim more than was tested."""
-    return f"{round((judged.margin or 0) * facts.METRICS[judged.metric].scale, 9)} points"
+    margin = round((judged.margin or 0) * facts.METRICS[judged.metric].scale, 9)
+    return f"{margin} points" if has_points(judged.metric) else f"{margin:,.9f}".rstrip("0").rstrip(".")
 
 
 def p_text(p: float) -> str:
@@ -100,14 +132,6 @@ def like_the_best(row: SummaryRow) -> bool:
 def bin_name(bin: Json) -> str:
     first, below = max(bin["from"], 1), bin["below"]
     return f"{first:,}+" if below is None else f"{first:,}-{below - 1:,}" if below - 1 > first else f"{first:,}"
-
-
-def frequency_name(bin: Json) -> str:
-    return bin_name(bin) if bin["from"] else "unknown"
-
-
-def ngram_name(bin: Json) -> str:
-    return f"{bin['from']}-gram"
 
 
 def bin_start(bin: Json) -> str:
@@ -133,31 +157,6 @@ def study_title(summary: Summary) -> str:
     arms = list(dict.fromkeys(row.arm for row in summary.rows))
     corpora = [corpus["info"]["name"] for corpus in summary.corpora.values()]
     return f"{listed(arms) if len(arms) <= _ARMS_IN_A_TITLE else counted(len(arms), 'arm')} on {listed(corpora)}"
-
-
-def corpus_title(corpus: Json) -> str:
-    info, rows = corpus["info"], corpus["rows"]
-    unit = "pairs" if info.get("paired") or info.get("form") == SEQ2SEQ else "sentences"
-    tested = f"{info['folds']}-fold, {rows['pool']:,} rows" if info["folds"] > 1 else f"{rows['test']:,} test {unit}"
-    return f"{info['name']} ({info['credit']}; {tested})"
-
-
-def trained_on(data: TrainedOn | None) -> str:
-    if data is None:
-        return "unknown (imported)"
-    if data.task == TAGS:
-        return f"{data.labels:,} tagged words"
-    if data.task == LM:
-        return f"{data.labels:,} words"
-    if data.task == SEQ2SEQ:
-        return f"{data.rows:,} pairs"
-    if data.task == MULTI_LABEL:
-        return f"{data.rows:,} texts, {data.classes} labels"
-    classes = _CLASSES.get(data.classes, f"{data.classes}-class")
-    if data.labels != data.rows:
-        return f"{data.labels:,} {classes} nodes" + (" (GLUE)" if data.unit == "glue" else "")
-    unit = PAIRS if data.task == PAIRS else {"glue": "GLUE phrases"}.get(data.unit, data.unit)
-    return f"{data.rows:,} {classes} {unit}"
 
 
 def mixture(members: dict[str, float]) -> str:

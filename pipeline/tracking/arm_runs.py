@@ -8,8 +8,9 @@ from ..analysis.rows import SummaryRow
 from ..analysis.summary import Summary
 from ..messages import counted
 from ..report.findings import findings
+from ..report.main_table import trained_on
 from ..report.tables import markdown_text
-from ..report.wording import interval, mixture, trained_on, with_unit
+from ..report.wording import interval, mixture, rounded, with_unit
 from ..storage import digest
 from ..studies.study import Study, StudyRow, assignments
 from .experiment import LACKS_FILE, NOTE, Experiment, MetricPoint, curve_points, with_corpus
@@ -53,7 +54,7 @@ def _log_arm(experiment: Experiment, key: str, study: Study, row: StudyRow, scor
     assert scores.trained_on and scores.parameters and scores.seconds is not None
     score = scores.metrics[row.metric]
     scored = f"{with_unit(score.mean, row.metric)} ({interval(score, row.metric)})"
-    headline = f"{scored}, trained on {trained_on(scores.trained_on)}."
+    headline = f"{scored}, trained on {trained_on(scores, study.corpora[row.corpus])}."
     tags = {
         NOTE: headline,
         "mlflow.source.git.commit": study.git_commit,
@@ -63,7 +64,7 @@ def _log_arm(experiment: Experiment, key: str, study: Study, row: StudyRow, scor
     created_at = time.time()
     run = experiment.create("arm", key, name, tags, created_at)
     metrics = _scores(scores, row.metric) | {
-        "seconds": scores.seconds,
+        "seconds": round(scores.seconds, 4),
         "training_rows": scores.trained_on.rows,
         "parameters_trainable": scores.parameters.trainable,
         "parameters_frozen": scores.parameters.frozen,
@@ -88,21 +89,22 @@ def _log_ensemble(experiment: Experiment, key: str, study: Study, scores: Summar
     experiment.client.set_terminated(run)
 
 
-def _scores(scores: SummaryRow, metric: str) -> dict[str, float | None]:
+def _scores(scores: SummaryRow, metric: str) -> dict[str, float]:
     score, prefix = scores.metrics[metric], "test" if metric == "accuracy" else metric
-    return {
-        **{f"test_{name}": found.mean for name, found in scores.metrics.items()},
+    of_its_metric = {
         f"{prefix}_low": score.low,
         f"{prefix}_high": score.high,
         f"{prefix}_sd": score.sd,
         "published": scores.published_score(metric),
         f"dev_{metric}": scores.dev_score,
     }
-
-
-def _points(metrics: dict[str, float | None]) -> list[MetricPoint]:
     # MLflow's narrow columns cut long numbers, and long names, off.
-    return [MetricPoint(metric, round(value, 4)) for metric, value in metrics.items() if value is not None]
+    means = {f"test_{name}": rounded(found.mean, name) for name, found in scores.metrics.items()}
+    return means | {name: rounded(value, metric) for name, value in of_its_metric.items() if value is not None}
+
+
+def _points(metrics: dict[str, float]) -> list[MetricPoint]:
+    return [MetricPoint(*named) for named in metrics.items()]
 
 
 def log_points(experiment: Experiment, study: Study) -> None:

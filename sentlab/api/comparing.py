@@ -13,9 +13,10 @@ from sentlab.pipeline.analysis.arms import TrainedArm, arms_on, find_arm
 from sentlab.pipeline.analysis.attribution import Attribution, attribute
 from sentlab.pipeline.analysis.comparison import Judgement, Matchup, what_would_settle
 from sentlab.pipeline.analysis.differences import Difference, differences, warnings
-from sentlab.pipeline.messages import SentlabError
+from sentlab.pipeline.messages import SentlabError, option
+from sentlab.pipeline.metrics.metric import METRICS
 from sentlab.pipeline.report.verdict import attribution_sentences, interaction_sentences, verdict
-from sentlab.pipeline.report.wording import METRICS, p_text, signed, signed_interval
+from sentlab.pipeline.report.wording import in_points, p_text, signed, signed_interval
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.studies.stored.results import Results
 from sentlab.pipeline.user_files.together.grouping import linked
@@ -53,9 +54,10 @@ class Comparison(Judgement):
         return [way._asdict() for way in ways]
 
     def __str__(self) -> str:
-        measured = f"{signed(self.difference, self.metric)} points, 95% interval {signed_interval(self, self.metric)}"
+        gap, bounds = signed(self.difference, self.metric, self.size), signed_interval(self, self.metric, self.size)
+        measured = f"{in_points(gap, self.metric)}, 95% interval {bounds}"
         lines = [
-            f"{self.a} minus {self.b}, {METRICS[self.metric]} on {self.test_rows:,} test rows of {self.corpus}:",
+            f"{self.a} minus {self.b}, {METRICS[self.metric].title} on {self.test_rows:,} test rows of {self.corpus}:",
             f"  {measured}" if self.p is None else f"  {measured}, {p_text(self.p)}",
             "",
             self.verdict,
@@ -142,7 +144,7 @@ def _counting_alike(*studies: tuple[Results, str]) -> list[Results]:
     """Count only the rows that both studies count, such as those that are new to both, and join their groups."""
     folders = " and ".join(str(results.folder) for results, _ in studies)
     if len({results.study.corpora[corpus].get("columns", {}).get("group") for results, corpus in studies}) > 1:
-        raise SentlabError(f"{folders} group their test rows differently; give both the same --group")
+        raise SentlabError(f"{folders} group their test rows differently; give both the same {option('group')}")
     groups = [of for results, corpus in studies if (of := results.test_groups(corpus)) is not None]
     places = [of for results, corpus in studies if (of := results.counted_places(corpus)) is not None]
     both = reduce(np.intersect1d, places) if places else None

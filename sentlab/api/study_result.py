@@ -10,15 +10,14 @@ from typing import TYPE_CHECKING, Any
 from sentlab.api.calls import AnyPath, Plugins, as_list, check_numbers, python_call
 from sentlab.api.comparing import Comparison, compare
 from sentlab.api.fitted_folder import with_arm
-from sentlab.pipeline.analysis.arms import OwnArm, find_arm
+from sentlab.pipeline.analysis.arms import find_arm
+from sentlab.pipeline.analysis.diagnostics import Diagnostics
 from sentlab.pipeline.analysis.summary import Summary, summarise
-from sentlab.pipeline.forms.base import LABEL, LM
 from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.report.findings import findings
-from sentlab.pipeline.report.main_table import NUMERIC_COLUMNS, main_table, notes
+from sentlab.pipeline.report.main_table import TEXT_COLUMNS, corpus_title, main_table, notes
 from sentlab.pipeline.report.tables import table_record
 from sentlab.pipeline.report.text import as_string, show_summary
-from sentlab.pipeline.report.wording import corpus_title
 from sentlab.pipeline.studies.stored.layouts import PAGE_ALONE
 from sentlab.pipeline.studies.stored.results import PAGE, Results
 from sentlab.pipeline.user_folders.moving import holding
@@ -129,7 +128,7 @@ class StudyResult:
 
     def _html_of(self, corpus: str) -> str:
         headings, rows = main_table(self.summary, corpus)
-        sides = ["right" if heading in NUMERIC_COLUMNS else "left" for heading in headings]
+        sides = ["left" if heading in TEXT_COLUMNS else "right" for heading in headings]
 
         def line(tag: str, cells: list[str]) -> str:
             pairs = zip(sides, map(escape, cells), strict=True)
@@ -158,19 +157,9 @@ def predictions_by_seed(
     """Yield the columns of an arm's test predictions, one seed at a time."""
     results = with_arm(results, name, workspace)
     arm = find_arm(results, results.corpus_named(corpus), name)
-    inputs, form = inputs_of(results.test_rows(arm.corpus)).to_pydict(), arm.form
-    has_probability, rows = isinstance(arm, OwnArm) and form.name == LABEL, len(inputs["row"])
+    inputs, diagnostics = inputs_of(results.test_rows(arm.corpus)).to_pydict(), Diagnostics.on(arm.form)
     for seed, found in enumerate(arm.predictions):
-        if form.name == LM:
-            totals = [float(tokens.sum(dtype=float)) for tokens in found.predicted]
-            yield inputs | {"predicted_tokens": found.labels.tolist(), "log_probability": totals, "seed": [seed] * rows}
-            continue
-        yield inputs | {
-            "label": form.named(found.labels),
-            "prediction": form.named(found.predicted),
-            "probability": found.confidence.tolist() if has_probability else [None] * rows,
-            "seed": [seed] * rows,
-        }
+        yield inputs | diagnostics.columns(arm, found) | {"seed": [seed] * len(found.rows)}
 
 
 def inputs_of(test_rows: "pa.Table") -> "pa.Table":

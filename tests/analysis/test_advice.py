@@ -5,9 +5,10 @@ import shutil
 import pytest
 
 from sentlab.pipeline.analysis.assessment import Assessment, Growth, Mistake, trials_hash
-from sentlab.pipeline.report.advice import advised_threshold, from_near_the_span, headline, more_labels, next_steps
+from sentlab.pipeline.report.advice import advised_threshold, headline, more_labels, next_steps
 from sentlab.pipeline.report.files import write_report
 from sentlab.pipeline.studies.stored.results import Results
+from sentlab.pipeline.tasks.tags.report import TagReport
 from tests.programs import ROOT, browser_page
 
 MARKUP = "<img src=x>"
@@ -20,7 +21,7 @@ def assessment(**changes):
     weak = {"rows": 10, "recall": 0.3, "precision": 0.5, "f1": 0.375, "taken_for": LONG, "taken_for_rows": 4}
     thresholds = [(0, 1, 0.8), (0.5, 0.9, 0.84), (0.7, 0.7, 0.95), (0.9, 0.45, 0.98), (0.99, 0, None)]
     fields = {
-        **{"trials": "", "corpus": "synthetic", "arm": "nbsvm", "members": {}, "metric": "accuracy"},
+        **{"trials": "", "task": "label", "corpus": "synthetic", "arm": "nbsvm", "members": {}, "metric": "accuracy"},
         **{"trained_rows": 770, "tested_on": "cross-validation", "tested_rows": 770},
         **{"score": score, "accuracy": score, "baseline": 0.25, "calibration_error": 0.02},
         "thresholds": [{"confidence": at, "answered": answered, "right": right} for at, answered, right in thresholds],
@@ -108,7 +109,7 @@ def test_the_first_screen_is_about_the_saved_model_and_a_dark_phone_can_read_it(
 
 def test_a_long_sentence_is_shown_from_near_its_wrong_span():
     def shown(text):
-        return from_near_the_span(Mistake(file="a", line=1, text=text, label="", prediction="LOC: Vía", confidence=1))
+        return TagReport().excerpt(Mistake(file="a", line=1, text=text, label="", prediction="LOC: Vía", confidence=1))
 
     assert shown("Vías " + "y " * 30 + "Vía .") == "..." + "y " * 12 + "Vía ."
     assert shown("la Gran Vía .") == "la Gran Vía ."

@@ -16,7 +16,9 @@ from sentlab.pipeline.metrics.calibration import calibration_error
 from sentlab.pipeline.metrics.scores import accuracy
 from sentlab.pipeline.portable.pooling import pooled
 from sentlab.pipeline.studies.race import is_clearly_ahead
+from sentlab.pipeline.tasks.label.form import OneLabel
 
+FORM = OneLabel(("no", "yes"))
 ROWS, SEEDS, FOLDS = 200, 2, 5
 # An arm's margin for a row's true class is its skill, plus noise: the row's, the arm's on that row, and the trial's.
 OF_ROW, OF_ARM, OF_TRIAL = 0.6, 0.75, 0.28
@@ -34,7 +36,9 @@ def arms_with(skills, random, rows=ROWS):
         return Predictions(part, labels[part], np.column_stack([1 - of_one, of_one]))
 
     def arm(margins):
-        return HeldOut([answers(margins, dev) for dev, _ in splits], [answers(margins, t) for _, t in splits], FOLDS)
+        return HeldOut(
+            [answers(margins, dev) for dev, _ in splits], [answers(margins, t) for _, t in splits], FOLDS, FORM
+        )
 
     return [arm(skill + hardness + random.normal(0, OF_ARM, rows)) for skill in skills]
 
@@ -67,7 +71,7 @@ def fit(skills, random, whole):
             arms, skills = arms[:-1], skills[:-1]
     truths = [true_accuracy([skill]) for skill in skills]
     if whole:
-        blend = Blend(arms)
+        blend = Blend(arms, "accuracy")
         arms, truths = [*arms, blend.held_out], [*truths, true_accuracy(skills, blend.weights)]
     winner = np.argmax([arm.dev_score("accuracy") for arm in arms])
     return truths[winner], estimate(arms[winner].by_seed()), estimate(chosen_without_its_rows(arms, "accuracy"))
@@ -100,7 +104,7 @@ def test_the_score_holds_with_a_choice_of_encoder_a_dropped_arm_and_an_ensemble(
 
 def test_an_ensemble_gains_from_arms_that_err_differently_is_calibrated_and_leaves_out_noise():
     arms = arms_with((0.8, 0.8, -0.5), np.random.default_rng(1), rows=6000)
-    blend = Blend(arms)
+    blend = Blend(arms, "accuracy")
     assert blend.shares == pytest.approx([0.5, 0.5, 0], abs=0.08)
     assert blend.weights[2] == 0
     tested = blend.held_out.by_seed()[0]
@@ -108,7 +112,7 @@ def test_an_ensemble_gains_from_arms_that_err_differently_is_calibrated_and_leav
     assert calibration_error(tested.probabilities, tested.labels) < 0.02
     alone = arms[0].by_seed()[0]
     assert calibration_error(alone.probabilities, alone.labels) > 0.05
-    assert calibration_error(pooled([alone.probabilities], Blend(arms[:1]).weights), alone.labels) < 0.02
+    assert calibration_error(pooled([alone.probabilities], Blend(arms[:1], "accuracy").weights), alone.labels) < 0.02
 
 
 def test_no_label_of_a_folds_rows_reaches_the_ensembles_answers_to_them():
@@ -118,7 +122,7 @@ def test_no_label_of_a_folds_rows_reaches_the_ensembles_answers_to_them():
     def flipped(found):
         return Predictions(found.rows, found.labels ^ np.isin(found.rows, fold), found.probabilities)
 
-    changed = [HeldOut(list(map(flipped, arm.dev)), list(map(flipped, arm.test)), FOLDS) for arm in arms]
-    before, after = Blend(arms).held_out, Blend(changed).held_out
+    changed = [HeldOut(list(map(flipped, arm.dev)), list(map(flipped, arm.test)), FOLDS, FORM) for arm in arms]
+    before, after = Blend(arms, "accuracy").held_out, Blend(changed, "accuracy").held_out
     assert np.array_equal(before.test[0].probabilities, after.test[0].probabilities)
     assert not np.array_equal(before.test[1].probabilities, after.test[1].probabilities)

@@ -67,7 +67,7 @@ def test_shares_sum_to_the_gap_and_a_factor_with_no_effect_gets_none():
         [scored(difficulty < 0.6 + 0.1 * a + 0.04 * b + 0.06 * a * b + random.normal(0, 0.004)) for _ in range(5)]
         for a, b, _ in product((0, 1), repeat=3)
     ]
-    gap, shares, interactions = split_gap(dict.fromkeys(["a", "b", "idle"], ("off", "on")), corners)
+    gap, shares, interactions = split_gap(dict.fromkeys(["a", "b", "idle"], ("off", "on")), corners, "accuracy")
     assert sum(share.mean for share in shares) == pytest.approx(gap.mean)
     for measured, truth in zip([*shares, *interactions], [0.13, 0.07, 0, 0.06, 0, 0], strict=True):
         assert measured.mean == pytest.approx(truth, abs=0.012)

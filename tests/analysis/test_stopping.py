@@ -87,7 +87,7 @@ def studies(metric, points, seed_sd=1.0, count=None):
                 ]
             counts = {
                 name: min(20, len(arms[name]) + SEEDS_A_ROUND)
-                for name in sorted(imprecise(arms))
+                for name in sorted(imprecise(arms, metric))
                 if len(arms[name]) < 20
             }
         found.append(difference(arms["a"], arms["b"]))
@@ -129,7 +129,7 @@ def test_a_gap_decides_nothing():
             for name, hard in zip("ab", difficulties(random, "accuracy"), strict=True)
         }
         moved = arms | {"a": [replace(score, value=score.value + 0.2) for score in arms["a"]]}
-        assert imprecise(moved) == imprecise(arms)
+        assert imprecise(moved, "accuracy") == imprecise(arms, "accuracy")
 
 
 def test_arms_whose_gap_is_just_the_margin_are_seldom_called_equivalent():

@@ -12,7 +12,8 @@ from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 from sentlab.api.comparing import compare
 from sentlab.pipeline.analysis.arms import find_arm
-from sentlab.pipeline.analysis.diagnostics import diagnose, negation_example
+from sentlab.pipeline.analysis.diagnosing.classes import negation_example
+from sentlab.pipeline.analysis.diagnostics import diagnose
 from sentlab.pipeline.analysis.imported import import_arm
 from sentlab.pipeline.analysis.summary import Summary
 from sentlab.pipeline.messages import SentlabError

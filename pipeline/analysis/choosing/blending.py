@@ -23,7 +23,7 @@ class Blend:
     """Arms whose outputs are pooled with weights."""
 
     members: Sequence[HeldOut]
-    metric: str = "accuracy"  # that a rule is fitted for, if the form has one
+    metric: str  # that a rule is fitted for, if the form has one
 
     @property
     def form(self) -> Form:
@@ -87,7 +87,7 @@ class Blend:
             probabilities = self.form.pool([trial.probabilities for trial in trials], weights).astype(np.float32)
             rule = self._rule([member.dev[number] for member in self.members], weights)
             test.append(self.form.answers(trials[0].rows, trials[0].labels, probabilities, rule))
-        return HeldOut(dev, test, first.folds, flattery, self.form, first.voters)
+        return HeldOut(dev, test, first.folds, self.form, flattery, first.voters)
 
     @cached_property
     def _dev(self) -> list[Predictions]:

@@ -9,8 +9,8 @@ from ...corpora.corpus import DEV, TEST
 from ...corpora.splits import NO_ROWS
 from ...forms.base import Form
 from ...forms.predictions import Predictions
+from ...metrics.metric import METRICS
 from ...studies.stored.results import Choice
-from ...tasks.label.form import OneLabel
 from ...training.outcome import Outcome
 
 
@@ -21,9 +21,9 @@ class HeldOut:
     dev: list[Predictions]
     test: list[Predictions]
     folds: int
+    form: Form
     # What its trials gain on dev merely by each keeping its own best epoch.
     flattery: float = 0.0
-    form: Form = field(default_factory=OneLabel)
     voters: int | None = None  # how many of the first trials have a say in choices
     # Those trials again, but all with the settings of a saved model. Class weights would change what offsets suit.
     like_saved: list[Outcome] = field(default_factory=list)
@@ -35,7 +35,7 @@ class HeldOut:
         first, voters = choice.outcomes[0], len(choice.voters)
         saved = next(found for found in choice.candidates if found.settings == choice.commonest_settings)
         like_saved = [Outcome(first.folder.with_name(trial)) for trial in saved.trials[:voters]]
-        return HeldOut(dev, test, len(choice.by_seed[0]), flattery, first.form, voters, like_saved)
+        return HeldOut(dev, test, len(choice.by_seed[0]), first.form, flattery, voters, like_saved)
 
     def every_row(self) -> Predictions:
         """Return `like_saved`'s outputs for each row that a saved model trains on, if it was ever held out.
@@ -49,8 +49,8 @@ class HeldOut:
     def dev_score(self, metric: str, without: np.ndarray = NO_ROWS) -> float:
         """Return the trials' mean dev score, leaving out some rows of the corpus."""
         kept = ((trial, ~np.isin(trial.rows, without)) for trial in self.dev[: self.voters])
-        scores = [self.form.scores(trial.take(rows))[metric].value for trial, rows in kept if rows.any()]
-        return fmean(scores or [0]) - self.flattery
+        scores = [self.form.score(trial.take(rows), metric).value for trial, rows in kept if rows.any()]
+        return fmean(scores or [METRICS[metric].worst]) - self.flattery
 
     def by_seed(self) -> list[Predictions]:
         """Return each seed's test predictions, with its folds joined in the corpus's order."""

@@ -18,4 +18,4 @@ def chosen_without_its_rows(arms: Sequence[HeldOut], metric: str) -> list[Predic
         max(arms, key=lambda arm: merit(round(arm.dev_score(metric, without=fold.rows), 12))).test[trial]
         for trial, fold in enumerate(arms[0].test)
     ]
-    return HeldOut([], answers, arms[0].folds).by_seed()
+    return HeldOut([], answers, arms[0].folds, arms[0].form).by_seed()

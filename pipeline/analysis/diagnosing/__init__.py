@@ -1,1 +1,1 @@
-"""The parts of an arm's diagnostics: rates with intervals, and what is particular to each form."""
+"""What the diagnostics of several tasks share."""

@@ -5,24 +5,37 @@ from itertools import pairwise
 import numpy as np
 import pyarrow.compute as pc
 
+from ...analysis.arms import ScoredArm, TrainedArm
+from ...analysis.diagnostics import Diagnostics
+from ...analysis.intervals import Estimate
 from ...corpora.corpus import TEST
 from ...forms.predictions import Predictions
+from ...messages import SentlabError
 from ...metrics.scores import perplexity
 from ...storage import Json
 from ...training.outcome import PREDICTIONS
-from ...analysis.arms import ScoredArm, TrainedArm
-from ...analysis.intervals import Estimate
 
 _FREQUENCY_EDGES = (0, 1, 10, 100, 1000, 10_000, np.inf)
 
 
-def of_a_language_model(arm: ScoredArm, seeds: list[Predictions]) -> Json:
-    assert isinstance(arm, TrainedArm)
-    sizes, tested = _ngram_sizes(arm), _of_each_token(arm, "ngram_seen")
-    return {
-        "by_frequency": _binned(seeds, _of_each_token(arm, "times_seen"), _FREQUENCY_EDGES),
-        "by_ngram_seen": _binned(seeds, tested, tuple(range(1, len(sizes) + 2))),
-    }
+class LanguageDiagnostics(Diagnostics, task="lm"):
+    def of_arm(self, arm: ScoredArm, seeds: list[Predictions]) -> Json:
+        assert isinstance(arm, TrainedArm)
+        sizes, tested = _ngram_sizes(arm), _of_each_token(arm, "ngram_seen")
+        return {
+            "by_frequency": _binned(seeds, _of_each_token(arm, "times_seen"), _FREQUENCY_EDGES),
+            "by_ngram_seen": _binned(seeds, tested, tuple(range(1, len(sizes) + 2))),
+        }
+
+    def columns(self, arm: ScoredArm, found: Predictions) -> dict[str, list]:
+        totals = [float(tokens.sum(dtype=float)) for tokens in found.predicted]
+        return {"predicted_tokens": found.labels.tolist(), "log_probability": totals}
+
+    def require_comparable(self) -> None:
+        raise SentlabError(
+            "another system's perplexity rests on its own vocabulary, so it cannot be compared with these; "
+            "add the model as a plugin instead"
+        )
 
 
 def counting(arm: TrainedArm) -> list[Json]:

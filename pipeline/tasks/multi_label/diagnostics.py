@@ -2,21 +2,23 @@
 
 import numpy as np
 
+from ...analysis.arms import ImportedArm, ScoredArm
+from ...analysis.diagnosing.classes import ClassDiagnostics
+from ...analysis.diagnosing.rates import ERRORS_SHOWN, rate
 from ...forms.predictions import Predictions
 from ...storage import Json
-from ...analysis.arms import ImportedArm, ScoredArm
-from ...analysis.diagnosing.rates import ERRORS_SHOWN, rate
 
 
-def of_several_labels(arm: ScoredArm, seeds: list[Predictions]) -> Json:
-    true, said = zip(*map(arm.form.cases, seeds), strict=True)
-    found = {
-        "all_right": rate((seed.rows, seed.right) for seed in seeds),
-        "recall": rate((seed.rows[of.rows], of.right) for seed, of in zip(seeds, true, strict=True)),
-        "precision": rate((seed.rows[of.rows], of.right) for seed, of in zip(seeds, said, strict=True)),
-        "given_none": rate((seed.rows, seed.predicted.sum(axis=1) == 0) for seed in seeds),
-    }
-    return found if isinstance(arm, ImportedArm) else found | {"errors": _surest_errors(arm)}
+class SeveralLabelsDiagnostics(ClassDiagnostics, task="multi-label"):
+    def of_arm(self, arm: ScoredArm, seeds: list[Predictions]) -> Json:
+        true, said = zip(*map(arm.form.cases, seeds), strict=True)
+        found = super().of_arm(arm, seeds) | {
+            "all_right": rate((seed.rows, seed.right) for seed in seeds),
+            "recall": rate((seed.rows[of.rows], of.right) for seed, of in zip(seeds, true, strict=True)),
+            "precision": rate((seed.rows[of.rows], of.right) for seed, of in zip(seeds, said, strict=True)),
+            "given_none": rate((seed.rows, seed.predicted.sum(axis=1) == 0) for seed in seeds),
+        }
+        return found if isinstance(arm, ImportedArm) else found | {"errors": _surest_errors(arm)}
 
 
 def _surest_errors(arm: ScoredArm) -> list[Json]:

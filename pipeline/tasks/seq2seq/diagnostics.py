@@ -5,24 +5,30 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...forms.predictions import Predictions
-from ...storage import Json
 from ...analysis.arms import ScoredArm
-from ...analysis.intervals import Estimate
 from ...analysis.diagnosing.rates import ERRORS_SHOWN
+from ...analysis.diagnostics import Diagnostics
+from ...analysis.intervals import Estimate
+from ...forms.predictions import Predictions
+from ...portable.text.tokens import plain_spaces
+from ...storage import Json
 
 # The last bin is narrow, since the longest texts are the ones to watch.
 _QUANTILES = (0, 0.2, 0.45, 0.7, 0.9)
 
 
-def of_a_translator(arm: ScoredArm, seeds: list[Predictions]) -> Json:
-    sources, targets = arm.results.test_rows(arm.corpus)["length"].to_numpy(), _words_in(seeds[0].labels)
-    return {
-        "by_source_length": _by_length(arm, seeds, sources),
-        "by_target_length": _by_length(arm, seeds, targets),
-        "length_ratio": float(np.mean([_characters_in(seed.predicted) for seed in seeds]))
-        / _characters_in(seeds[0].labels),
-    }
+class OutputDiagnostics(Diagnostics, task="seq2seq"):
+    def of_arm(self, arm: ScoredArm, seeds: list[Predictions]) -> Json:
+        sources, targets = arm.results.test_rows(arm.corpus)["length"].to_numpy(), _words_in(seeds[0].labels)
+        written = float(np.mean([_characters_in(seed.predicted) for seed in seeds]))
+        return {
+            "by_source_length": _by_length(arm, seeds, sources),
+            "by_target_length": _by_length(arm, seeds, targets),
+            "length_ratio": written / _characters_in(seeds[0].labels),
+        }
+
+    def read_answer(self, cell: str, tokens: int, place: str) -> str:
+        return plain_spaces(cell)
 
 
 def _words_in(texts: np.ndarray) -> np.ndarray:

@@ -6,38 +6,44 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...analysis.arms import ScoredArm, TrainedArm
+from ...analysis.diagnosing.classes import ClassDiagnostics
+from ...analysis.diagnosing.rates import ERRORS_SHOWN, LENGTH_EDGES, binned, confusion, rate
 from ...corpora.corpus import TEST
 from ...forms.predictions import Predictions, end_to_end
+from ...messages import SentlabError
 from ...storage import Json
-from .form import Span, Tags
 from ...training.outcome import PREDICTIONS
-from ...analysis.arms import ScoredArm, TrainedArm
-from ...analysis.diagnosing.rates import ERRORS_SHOWN, LENGTH_EDGES, binned, confusion, rate
+from .form import Span, Tags
 
 _READABLE = range(5, 26)  # words in a sentence that is shown
 
 
-def of_tags(arm: ScoredArm, seeds: list[Predictions]) -> Json:
-    form = arm.form
-    assert isinstance(form, Tags)
-    true, lengths = end_to_end(seeds[0].labels)
-    draws, answers = np.repeat(seeds[0].rows, lengths), [end_to_end(seed.predicted)[0] for seed in seeds]
-    found = confusion([(true, said) for said in answers], len(form.classes)) | {
-        "by_sentence_length": binned(
-            LENGTH_EDGES, [(draws, said == true, lengths.repeat(lengths)) for said in answers]
-        ),
-        "sentences": list(_wrong_sentences(arm, form)),
-    }
-    if scheme := form.scheme:
-        starts = [(scheme.spans(said, lengths).starts, scheme.ill_formed(said, lengths)) for said in answers]
-        found["ill_formed"] = rate((draws[every], np.isin(every, broken)) for every, broken in starts)
-    if not isinstance(arm, TrainedArm):
-        return found
-    known = list(map(_known_words, arm.choice.by_seed))
-    for name, masks in {"known": known, "unknown": [~mask for mask in known]}.items():
-        by_seed = zip(answers, masks, strict=True)
-        found[f"{name}_words"] = rate((draws[mask], (said == true)[mask]) for said, mask in by_seed)
-    return found | _spans_by_novelty(form, seeds, known) if scheme else found
+class TagDiagnostics(ClassDiagnostics, task="tags"):
+    def of_arm(self, arm: ScoredArm, seeds: list[Predictions]) -> Json:
+        form = arm.form
+        assert isinstance(form, Tags)
+        true, lengths = end_to_end(seeds[0].labels)
+        draws, answers = np.repeat(seeds[0].rows, lengths), [end_to_end(seed.predicted)[0] for seed in seeds]
+        found = super().of_arm(arm, seeds) | confusion([(true, said) for said in answers], len(form.classes))
+        by_word = [(draws, said == true, lengths.repeat(lengths)) for said in answers]
+        found |= {"by_sentence_length": binned(LENGTH_EDGES, by_word), "sentences": list(_wrong_sentences(arm, form))}
+        if scheme := form.scheme:
+            starts = [(scheme.spans(said, lengths).starts, scheme.ill_formed(said, lengths)) for said in answers]
+            found["ill_formed"] = rate((draws[every], np.isin(every, broken)) for every, broken in starts)
+        if not isinstance(arm, TrainedArm):
+            return found
+        known = list(map(_known_words, arm.choice.by_seed))
+        for name, masks in {"known": known, "unknown": [~mask for mask in known]}.items():
+            by_seed = zip(answers, masks, strict=True)
+            found[f"{name}_words"] = rate((draws[mask], (said == true)[mask]) for said, mask in by_seed)
+        return found | _spans_by_novelty(form, seeds, known) if scheme else found
+
+    def read_answer(self, cell: str, tokens: int, place: str) -> list[int]:
+        tags = super().read_answer(cell, tokens, place)
+        if len(tags) != tokens:
+            raise SentlabError(f"{place} has {len(tags)} tags for {tokens} tokens; give each token one")
+        return tags
 
 
 def _known_words(folds: list) -> np.ndarray:

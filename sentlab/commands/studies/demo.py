@@ -44,7 +44,9 @@ def print_demo(summary: Summary) -> None:
     table = new_table(**{"model": "left", "reads": "left", "% right": "right", "interval": "right", "verdict": "left"})
     for row in sorted(rows, key=lambda row: (row is not best, -row.metrics[summary.metric].mean)):
         score = row.metrics[summary.metric]
-        table.add_row(row.arm, _READS.get(row.arm, ""), percent(score.mean), interval(score), _verdict(row))
+        table.add_row(
+            row.arm, _READS.get(row.arm, ""), percent(score.mean), interval(score, summary.metric), _verdict(row)
+        )
     console = plain_console()
     console.print('\nIs a made-up review, such as "the plot is not bad", positive or negative?\n', style="bold")
     console.print(table)

@@ -10,6 +10,7 @@ from sentlab.api.study_result import inputs_of, predictions_by_seed
 from sentlab.commands.terminal import print_summary
 from sentlab.pipeline.analysis.imported import import_arm
 from sentlab.pipeline.messages import SentlabError, counted
+from sentlab.pipeline.portable.tasks import task_named
 from sentlab.pipeline.report.files import write_report
 from sentlab.pipeline.studies.stored.results import PAGE, Results
 from sentlab.pipeline.user_files.spreadsheet import as_plain_cell
@@ -25,9 +26,11 @@ def report(folder: Path) -> None:
 
 
 def print_predictions(folder: Path, arm: str, corpus: str | None, only_errors: bool, as_json: bool) -> None:
-    seeds = list(predictions_by_seed(Results(folder), arm, corpus))
+    results = Results(folder)
+    seeds = list(predictions_by_seed(results, arm, corpus))
     if only_errors and "label" not in seeds[0]:
-        raise SentlabError("a language model's answers are neither right nor wrong; leave out --errors")
+        model = task_named(results.form(results.corpus_named(corpus)).task).model
+        raise SentlabError(f"{model}'s answers are neither right nor wrong; leave out --errors")
     rows = (dict(zip(seed, cells, strict=True)) for seed in seeds for cells in zip(*seed.values(), strict=True))
     writer = csv.DictWriter(sys.stdout, seeds[0], lineterminator="\n")
     if not as_json:

@@ -1,0 +1,1 @@
+"""The bases of a task's part of the report."""
