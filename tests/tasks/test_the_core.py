@@ -88,9 +88,12 @@ def used_as_tasks(node):
             yield from arguments
             yield from (ast.Constant(keyword.arg, lineno=node.lineno) for keyword in keywords)
         case ast.Call(called, arguments) if word_of(called) in TAKE_A_KEY_AND_A_VALUE:
-            yield from (value for key, value in pairwise(arguments) if is_a_task(key))
-    if isinstance(node, ast.Tuple | ast.List | ast.Set | ast.Dict) and len({n.value for n in names_in(node)}) > 1:
-        yield node
+            yield from (value for key, value in pairwise(arguments) if isinstance(key, ast.Constant) and is_a_task(key))
+    match node:
+        case ast.Tuple(parts) | ast.List(parts) | ast.Set(parts) | ast.Dict(parts):
+            # A long list of columns' names may well have "label" and "tags" among them.
+            if len({name.value for name in names_in(node)}) >= max(2, len(parts) / 2):
+                yield node
 
 
 def imported_by(node, path):
@@ -263,6 +266,8 @@ MUST_PASS = {
         'option("label", column)',
         'option("task", task)',
         'read(task, "label")',
+        'COLUMNS.get(form.name, "label")',
+        'COLUMNS = ("label", "class", "topic", "tag", "tags")',
         "Reader.of(task).labels",
         "from ..portable.tasks import Emits, task_named",
         "LABELS, MOST_TAGS = 1, 2",
