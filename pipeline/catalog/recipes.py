@@ -17,7 +17,7 @@ from ..messages import SentlabError, unknown
 from ..portable.text.tokens import ANY_SCRIPT, KIM_CASED, TREEBANK
 from ..user_files.files import OwnFiles
 from . import other_forms, sequences
-from .intents import BANKING77, CLINC150
+from ..tasks.label.intents import BANKING77, CLINC150
 from .recipe import Recipe as Recipe
 from .sample import sample_trees
 from .source import Source
