@@ -13,7 +13,7 @@ import numpy as np
 
 from ..corpora.corpus import DEV, TEST, TRAIN
 from ..corpora.sentences import Sentence
-from .sample_forms import Draws
+from .drawing import Draws
 
 MIXED = "memory"
 SINGLE = {f"{MIXED}-{distance}": distance for distance in (2, 8, 32, 128, 512)}

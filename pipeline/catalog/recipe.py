@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from ..corpora.corpus import Corpus, CorpusInfo
+from ..portable.tasks import TaskPart
 from ..portable.text.tokens import TOKENISERS
 from .source import Source
 
@@ -31,3 +32,12 @@ class Recipe:
     def read(self, files: Sequence[Path]) -> Corpus:
         """Read the corpus. `files` are the local copies of `sources`, in order."""
         return self.reader(self, files)
+
+
+class Corpora(TaskPart):
+    """The corpora that come with a task."""
+
+    file = "corpora"
+    lacking = "comes with no corpus, since its task has no `Corpora`"
+    recipes: ClassVar[Sequence[Recipe]]
+    synthetic_name: ClassVar[str]  # of a small one that needs no download

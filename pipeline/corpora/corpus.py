@@ -1,7 +1,7 @@
 """A parsed corpus, and its folder of Arrow tables.
 
-`sentences` has a row per sentence: `split`, `text`, `tokens` and `label`, which is an index into the classes or, for
-several labels and for tags, a list of them. For the other forms it is the target that their files describe.
+`sentences` has a row per sentence: `split`, `text`, `tokens` and `label`, which is the target that the
+task's `Form` describes, such as an index into the classes.
 Pairs add `pair` and `pair_tokens`, of the second text.
 A treebank adds `leaves`, `left`, `right`, `node_labels`, `node_starts` and `node_ends`: see `treebank.py`.
 A user's own corpus adds `group`: rows that share one are never split between training and testing.
@@ -16,8 +16,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import BaseModel, ConfigDict, Field
 
-from ..forms.base import LABEL, PAIRS, Form, Scoring
+from ..forms.base import PAIRS, Form, Scoring
 from ..forms.known import form_named
+from ..migrations import FIRST_TASK
 from ..portable.text.tokens import KIM
 from ..storage import atomic_folder, digest, file_sha256, read_json, read_table, write_json, write_table
 
@@ -48,7 +49,7 @@ class CorpusInfo(BaseModel):
     bare_trees: bool = False  # only their roots have labels
     # If set, the training rows are cut into so many parts, and the seeds take those in turn as their dev rows.
     dev_parts: int = Field(0, exclude_if=lambda parts: not parts)
-    form: str = Field(LABEL, exclude_if=lambda form: form == LABEL)
+    form: str = Field(FIRST_TASK, exclude_if=lambda form: form == FIRST_TASK)
     paired: bool = Field(False, exclude_if=lambda paired: not paired)
     # Its test rows were drawn from the user's one file, so a final model may learn from them too.
     test_is_drawn: bool = Field(False, exclude_if=lambda drawn: not drawn)

@@ -1,13 +1,11 @@
 """Rows that repeat. Two rows are the same if their tokens are, since no model could then tell them apart."""
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..forms.predictions import end_to_end
 from ..storage import Json
-from ..tasks.tags.form import Tags
 from .corpus import DEV, PHRASES_ONLY, TEST, TRAIN, Corpus
+from .splittable import CorpusRules
 
 
 def describe_overlap(corpus: Corpus) -> Json:
@@ -30,15 +28,4 @@ def describe_overlap(corpus: Corpus) -> Json:
         "test_in_train": shared(TEST, TRAIN),
         "dev_in_train": shared(DEV, TRAIN),
         "test_in_dev": shared(TEST, DEV),
-    } | _odd_tags(corpus)
-
-
-def _odd_tags(corpus: Corpus) -> Json:
-    form = corpus.info.task_form
-    if not isinstance(form, Tags):
-        return {}
-    taught, tested = (form.counts(corpus.targets[corpus.rows(split)]) for split in (TRAIN, TEST))
-    return {
-        "ill_formed": len(form.scheme.ill_formed(*end_to_end(corpus.targets))) if form.scheme else 0,
-        "only_in_test": [form.classes[tag] for tag in np.flatnonzero((tested > 0) & (taught == 0))],
-    }
+    } | (rules().oddities(corpus) if (rules := CorpusRules.find(corpus.info.form)) else {})

@@ -18,7 +18,7 @@ ROWS_PER_BATCH = 2000
 class Sentence(NamedTuple):
     split: str
     text: str
-    label: int | Sequence[int] | str
+    label: float | Sequence[int] | str
     pair: str = ""  # the second text
     tokens: Sequence[str] | None = None  # if they come with the text, as they must for tags
 

@@ -80,7 +80,11 @@ def with_one_split(corpus: Corpus) -> Corpus:
     _, test = hold_out(corpus, corpus.rows(POOL), corpus.info.folds, 0, stream(0, "folds"))
     splits = corpus.sentences["split"].to_numpy().copy()
     splits[splits == POOL], splits[test] = TRAIN, TEST
-    info = corpus.info.model_copy(update={"folds": 1, "test_is_drawn": True})
+    return with_drawn_splits(corpus, splits, test_is_drawn=True)
+
+
+def with_drawn_splits(corpus: Corpus, splits: np.ndarray, test_is_drawn: bool) -> Corpus:
+    info = corpus.info.model_copy(update={"folds": 1, "test_is_drawn": test_is_drawn})
     return replace(corpus, info=info, sentences=corpus.sentences.set_column(0, "split", pa.array(splits, pa.string())))
 
 

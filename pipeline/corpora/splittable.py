@@ -2,78 +2,67 @@
 
 from dataclasses import replace
 from itertools import product
+from typing import ClassVar
 
 import numpy as np
 
-from ..forms.base import MULTI_LABEL, TAGS
-from ..messages import SentlabError
-from .corpus import DEV, POOL, TEST, TRAIN, Corpus
+from ..messages import SentlabError, option
+from ..portable.tasks import TaskPart
+from ..storage import Json
+from .corpus import POOL, TRAIN, Corpus
 from .splits import split_rows
 
 # On more rows than this, seeds differ so little that two will do.
 _ROWS_FOR_TWO_SEEDS = 3000
-_PLENTY = 500
+
+
+class CorpusRules(TaskPart):
+    """What a task needs of a corpus's rows. It is the part of a `Reader` that needs no file."""
+
+    file = "reader"
+    lacking = "cannot read a file, since its task has no `Reader`"
+    too_little: ClassVar[str] = "one answer"  # to learn from
+
+    def check_targets(self, corpus: Corpus) -> None:
+        """Refuse a corpus whose targets no split could mend."""
+
+    def can_learn_from(self, corpus: Corpus, rows: np.ndarray) -> bool:
+        return bool(np.any(corpus.targets[rows] != corpus.targets[rows[0]]))
+
+    def is_plenty(self, corpus: Corpus) -> bool:
+        """Say whether every split is sure to do, so that none need be tried, which is slow."""
+        return False
+
+    def oddities(self, corpus: Corpus) -> Json:
+        """Return what a study notes of the targets, beside the rows that repeat."""
+        return {}
+
+    def check_splits(self, corpus: Corpus, seeds: int) -> None:
+        self.check_targets(corpus)
+        if self.is_plenty(corpus) or self._can_be_split(corpus, seeds):
+            return
+        groups = len(np.unique(corpus.sentences["group"].to_numpy()))
+        cure = add_other_texts() if groups < len(corpus.sentences) else "add rows"
+        enough = (folds for folds in _fewer_folds(corpus) if self._can_be_split(_with_folds(corpus, folds), seeds))
+        if folds := next(enough, None):
+            cure = f"give {option('folds', folds)}, or {cure}"
+        raise SentlabError(
+            f"{corpus.info.name} is too small to split: {len(corpus.sentences):,} rows, in {groups:,} groups that must "
+            f"each stay together, leave a fold with no rows or with {self.too_little} to learn from; {cure}"
+        )
+
+    def _can_be_split(self, corpus: Corpus, seeds: int) -> bool:
+        splits = (split_rows(corpus, seed, fold) for seed, fold in product(range(seeds), range(corpus.info.folds)))
+        return all(all(map(len, split)) and self.can_learn_from(corpus, split.train) for split in splits)
 
 
 def check_splits(corpus: Corpus, seeds: int) -> None:
     """Refuse a corpus on which some trial would have nothing to learn, to choose on or to be tested on."""
-    form, name = corpus.info.task_form, corpus.info.name
-    if not form.has_classes:
-        return _require_every_split(corpus)
-    unit, noun = ("word", "tag") if form.name == TAGS else ("row", "label")
-    taught = np.flatnonzero(form.counts(corpus.targets[corpus.rows(TRAIN, POOL)]))
-    if len(taught) < 2 and form.name == MULTI_LABEL:
-        raise SentlabError(
-            f"{name} has only one label, {corpus.info.classes[taught[0]]!r}; to ask whether it fits, give every "
-            "other row a second label and leave out --task"
-        )
-    if len(taught) < 2:
-        raise SentlabError(
-            f"every training {unit} of {name} has the {noun} {corpus.info.classes[taught[0]]!r}; "
-            + ("put a parser's trees in a `tree` column beside your labels" if corpus.info.has_trees else "add others")
-        )
-    if len(tested := form.mentions(corpus.targets[corpus.rows(TEST)])[1]) and not np.isin(tested, taught).any():
-        raise SentlabError(
-            f"no test row of {name} has a {noun} that a training row has, such as {corpus.info.classes[taught[0]]!r}; "
-            f"they have {corpus.info.classes[tested[0]]!r} and the like, so spell the {noun}s the same in both"
-        )
-    groups = len(np.unique(corpus.sentences["group"].to_numpy()))
-    if _is_plenty(corpus) or _can_be_split(corpus, seeds):
-        return
-    cure = "add rows"
-    if groups < len(corpus.sentences):
-        cure = "add other texts, or if --group is given, choose a column with more values"
-    if folds := next(
-        (folds for folds in _fewer_folds(corpus) if _can_be_split(_with_folds(corpus, folds), seeds)), None
-    ):
-        cure = f"give --folds {folds}, or {cure}"
-    raise SentlabError(
-        f"{name} is too small to split: {len(corpus.sentences):,} rows, in {groups:,} groups that must each stay "
-        f"together, leave a fold with no rows or with one class to learn from; {cure}"
-    )
+    CorpusRules.of(corpus.info.form)().check_splits(corpus, seeds)
 
 
-def _require_every_split(corpus: Corpus) -> None:
-    tested = np.unique(corpus.sentences["group"].to_numpy()[corpus.rows(TEST)])
-    if not (len(corpus.rows(TRAIN)) and len(corpus.rows(DEV)) and len(tested) > 1):
-        raise SentlabError(
-            f"{corpus.info.name} is too small to split: it needs different texts to train on, to choose on and to "
-            "test on; add other texts, or if --group is given, choose a column with more values"
-        )
-
-
-def _is_plenty(corpus: Corpus) -> bool:
-    """Say whether so many groups lie outside any one class that no trial split is needed, which would be slow."""
-    rows = corpus.rows(TRAIN, POOL)
-    one_of_each = rows[np.unique(corpus.sentences["group"].to_numpy()[rows], return_index=True)[1]]
-    by_class = corpus.info.task_form.counts(corpus.targets[one_of_each])
-    return bool(min(len(one_of_each), by_class.sum() - by_class.max()) > _PLENTY)
-
-
-def _can_be_split(corpus: Corpus, seeds: int) -> bool:
-    counts = corpus.info.task_form.counts
-    splits = (split_rows(corpus, seed, fold) for seed, fold in product(range(seeds), range(corpus.info.folds)))
-    return all(all(map(len, split)) and np.count_nonzero(counts(corpus.targets[split.train])) > 1 for split in splits)
+def add_other_texts() -> str:
+    return f"add other texts, or if {option('group')} is given, choose a column with more values"
 
 
 def _fewer_folds(corpus: Corpus) -> range:

@@ -6,8 +6,15 @@ from typing import Any
 
 from ..messages import SentlabError
 from ..portable.inputs import as_checked_text, as_flat
-from ..tasks.tags.reading.tag_columns import SENTENCE_NAMES, WORD_NAMES
-from ..user_files.formats.header import NAMES, plain_name
+from ..user_files.formats.header import NAMES, named_as_texts, plain_name
+from ..user_files.formats.word_rows import (
+    ONE_WORD_NAMES,
+    SENTENCE_NAMES,
+    WORD_LIST_NAMES,
+    WORD_NAMES,
+    are_words,
+    sentences_among,
+)
 
 log = logging.getLogger(__name__)
 
@@ -47,32 +54,21 @@ def sentences_in(given: Any, column: Hashable | None, trained_on: Mapping[str, s
     if not (isinstance(given, Mapping) or hasattr(given, "columns")):
         return cells_in(given, column, None)
     names = list(given)
-    usual = _named(names, [trained_on.get("text", "")]) or _named(names, WORD_NAMES[:2]) or _named(names, ["text"])
+    usual = _named(names, [trained_on.get("text", "")]) or _named(names, WORD_LIST_NAMES) or _named(names, ["text"])
     if column is None and not usual:
         column = next(iter(_named(names, WORD_NAMES)), None)
     column = text_column(names, column, str(usual[0]) if usual else trained_on.get("text"))
     cells = list(cells_in(given, column, None))
     counters = [name for name in _named(names, [trained_on.get("sentence", ""), *SENTENCE_NAMES]) if name != column]
-    if not all(isinstance(cell, str) for cell in cells) or 10 * sum(" " in str(cell) for cell in cells) > len(cells):
+    if not all(isinstance(cell, str) for cell in cells) or not are_words(map(str, cells), len(cells)):
         return cells
-    if not (_named([column], WORD_NAMES[2:]) or (counters and "sentence" in trained_on)):
+    if not (_named([column], ONE_WORD_NAMES) or (counters and "sentence" in trained_on)):
         return cells
-    return _grouped(cells, list(cells_in(given, counters[0], None)) if counters else [""] * len(cells))
-
-
-def _grouped(words: list[object], numbers: list[object]) -> list[list[object]]:
-    """Return the sentences of a table with a word in each row. An empty row or a new number ends one."""
-    sentences: list[list[object]] = [[]]
-    current: object = ""
-    for row, (word, number) in enumerate(zip(words, numbers, strict=True), 1):
+    rows = list(zip(cells, cells_in(given, counters[0], None) if counters else [""] * len(cells), strict=True))
+    for row, (word, number) in enumerate(rows, 1):
         if word == "" and number != "":
             raise SentlabError(f"row {row} has no word; pandas keeps words such as NA with keep_default_na=False")
-        if word == "" or number not in ("", current):
-            sentences.append([])
-        if word != "":
-            sentences[-1].append(word)
-        current = current if number == "" else number
-    return list(filter(None, sentences))
+    return [[word for word, _ in of] for of in sentences_among(rows, lambda row: row[1] if row[0] else None)]
 
 
 def cells_in(given: Any, column: Hashable | None, trained_on: str | None) -> Iterable[object]:
@@ -97,7 +93,8 @@ def text_column(names: list[Hashable], asked: Hashable | None, trained_on: str |
     if asked is not None:
         found = [name for name in names if name == asked]
     else:
-        found = _named(names, [trained_on or ""]) or _named(names, ["text"]) or _named(names, NAMES["text"]) or names
+        texts = named_as_texts([plain_name(str(name)) for name in names], range(len(names)))
+        found = _named(names, [trained_on or ""]) or [names[place] for place in texts] or names
     if len(found) != 1:
         raise SentlabError(f"which column holds the text? Give `text=` one of {names}, or give that column alone")
     if asked is None and len(names) > 1 and trained_on and not _named(found, [trained_on]):

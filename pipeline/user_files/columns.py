@@ -1,15 +1,16 @@
 """Which of a table's columns hold the text, the second text of a pair, the label, the group and the tree."""
 
-import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..forms.base import MULTI_LABEL
-from ..messages import SentlabError
-from .formats.header import NAMES, Hints, looks_like_labels, looks_like_text, pair_among, plain_name
+import pyarrow as pa
+
+from ..messages import SentlabError, option
+from .formats.header import NAMES, Hints, looks_like_labels, looks_like_text, named_as_texts, pair_among, plain_name
+from .formats.objects import arrow_table
 from .formats.rows import Table
-from .formats.tables import Sample
+from .formats.tables import Sample, open_table
 from .label_column import named_as_labels
 from .labels import canonical
 
@@ -19,7 +20,6 @@ _TREE, _PAIR, TARGET = "tree", "pair", "target"
 _ROLES = ("text", _PAIR, "label", TARGET, "group", _TREE)
 _PAIR_LABELS = ("gold label", "is duplicate", "entailment judgment")  # as in SNLI, Quora's questions and SICK
 _MANY = 10  # so many values with no two alike are ids or texts
-TO_WRITE = "For a model that writes a column, give --target; for a language model, give --task lm"
 _LOOKS_LIKE = {"text": looks_like_text, "label": looks_like_labels}
 
 
@@ -74,14 +74,25 @@ class ReadOptions:
     classes: frozenset[str] = frozenset()  # of the training file
     not_labels: frozenset[str] = frozenset()  # the plain names of the training file's other columns
     pair: str | None = None
-    task: str | None = None  # a form's name, or None if the file is to decide
+    task: str | None = None  # by default the file decides
     paired: bool | None = None  # by default the columns' names decide
     split_cells: bool = False  # whether separators in a cell part several labels
     tokenised: bool = False
     target: str | None = None
     target_file: Path | None = None
     encoding: str | None = None  # of a text file; by default its bytes decide
+    encodings: Mapping[Path, str] = field(default_factory=dict)  # of that and of `target_file`, once settled
     keep_na: bool = False  # whether labels such as NA are classes; by default the other labels decide
+    order: tuple[str, ...] = ()  # of the classes, from the lowest
+    is_held_out: bool = False  # whether the file is to be scored on
+    # A reader's own test of whether a column's cells could be its labels. By default they must look like classes.
+    fits_label: Callable[[list[str]], bool] | None = None
+    in_memory: Mapping[Path, pa.Table] = field(default_factory=dict)  # tables that stand in for files
+
+    def table_at(self, path: Path) -> Table:
+        if path in self.in_memory:
+            return arrow_table(path, self.in_memory[path])
+        return open_table(path, self.hints, self.encoding)
 
     @property
     def hints(self) -> Hints:
@@ -95,7 +106,7 @@ class ReadOptions:
     @property
     def lacking(self) -> type[SentlabError]:
         """The kind of error for a file without labels. Only a held-out file may be set aside for that."""
-        return NoLabels if self.classes else SentlabError
+        return NoLabels if self.is_held_out else SentlabError
 
     def known_places(self, table: Table, sample: Sample) -> dict[str, int]:
         """Return the columns that the user named, or that the training file had. Nothing is guessed or refused."""
@@ -127,8 +138,10 @@ class ReadOptions:
             places.setdefault(_TREE, names.index(_TREE))
         for role in (role for role in needed if role not in places):
             unused = [place for place in may_be[role] if place not in places.values()]
-            is_known = bool(self.classes)
-            found = _named_as_texts(names, unused) if role == "text" else named_as_labels(sample, unused, is_known)
+            if role == "text":
+                found = named_as_texts(names, unused)
+            else:
+                found = named_as_labels(sample, unused, self.is_held_out)
             if role == "label" and _PAIR in places and not found:
                 found = [place for place in unused if names[place] in _PAIR_LABELS]
             if len(found) > 1:
@@ -160,7 +173,7 @@ class ReadOptions:
             if len(free) != len(missing):
                 raise SentlabError(
                     f"{table.path}: a pair needs two columns of text; "
-                    f"give --text and --pair each one of: {_listed(table, sample.body)}"
+                    f"give {option('text')} and {option('pair')} each one of: {_listed(table, sample.body)}"
                 )
         return dict(zip(missing, free, strict=True)) if len(free) == len(missing) else {}
 
@@ -173,52 +186,58 @@ class ReadOptions:
                 places[role] = place
             else:
                 free = (cells for at, cells in enumerate(sample.values) if names[at] not in self.not_labels)
-                is_unlabelled = bool(self.classes) and not any(map(self._are_classes, free))
+                is_unlabelled = self.is_held_out and not any(map(self._are_labels, free))
                 problem = "several columns" if plain_name(name) in names else "no column"
                 raise (NoLabels if role == "label" and is_unlabelled else SentlabError)(
-                    f"{table.path} has {problem} named {name!r}; give --{role} one of: {_listed(table, body)}"
+                    f"{table.path} has {problem} named {name!r}; give {option(role)} one of: {_listed(table, body)}"
                 )
         if "label" in places and places["label"] in (places.get("text"), places.get(_PAIR), places.get(_TREE)):
             raise SentlabError(
                 f"{table.path}: the text and the label are one column; choose from {_listed(table, body)}"
             )
         if _PAIR in places and places[_PAIR] == places.get("text"):
-            raise SentlabError(f"{table.path}: --text and --pair are one column; choose from {_listed(table, body)}")
+            raise SentlabError(
+                f"{table.path}: {option('text')} and {option('pair')} are one column; "
+                f"choose from {_listed(table, body)}"
+            )
         return places
 
-    def _are_classes(self, cells: list[str]) -> bool:
+    def _are_labels(self, cells: list[str]) -> bool:
+        if self.fits_label:
+            return self.fits_label(cells)
         known = set(map(canonical, self.classes))
-        if self.task == MULTI_LABEL:
-            parts = [{cell, *re.split(r"""\s*[][,;|#'"]\s*""", cell)} for cell in cells if cell != "[]"]
-            return 2 * sum(not known.isdisjoint(map(canonical, of)) for of in parts) > len(parts)
         return 2 * sum(canonical(cell) in known for cell in cells) > len(cells)
 
     def _by_cells(self, role: str, free: dict[int, list[str]], table: Table, body: list[list[str]]) -> int:
         if role == "text":
             free = {place: cells for place, cells in free.items() if not "".join(cells).isdecimal()}
-        elif self.classes:
+        elif self.classes or self.fits_label:
             # Row numbers begin with 0 and 1 too, so a few matching cells are not enough.
-            free = {place: cells for place, cells in free.items() if self._are_classes(cells)}
+            free = {place: cells for place, cells in free.items() if self._are_labels(cells)}
         else:
             free = {place: cells for place, cells in free.items() if len(cells) < _MANY or len(set(cells)) < len(cells)}
         if role == "label" and not free:
-            hint = "" if self.classes else f". {TO_WRITE}"
-            raise NoLabels(f"{table.path} has no labels; if it has, give --label one of: {_listed(table, body)}{hint}")
-        found = list(free) if len(free) == 1 else [place for place in free if _LOOKS_LIKE[role](free[place])]
+            hint = f". For a model that writes a column, give {option('target')}"
+            hint = "" if self.is_held_out else f"{hint}; for a language model, give {option('task', 'lm')}"
+            raise NoLabels(
+                f"{table.path} has no labels; if it has, give {option('label')} one of: {_listed(table, body)}{hint}"
+            )
+        is_judged = len(free) == 1 or (role == "label" and self.fits_label and not self.classes)
+        found = list(free) if is_judged else [place for place in free if _LOOKS_LIKE[role](free[place])]
         if len(found) != 1:
             flags = [place for place in found if set(map(canonical, free[place])) <= {"0", "1"}]
-            hint = ". If each column of 0 and 1 is a label, give --task multi-label" if len(flags) > 1 else ""
+            hint = (
+                f". If each column of 0 and 1 is a label, give {option('task', 'multi-label')}"
+                if len(flags) > 1
+                else ""
+            )
             raise SentlabError(f"{undecided(role, table, body)}{hint}")
         return found[0]
 
 
-def _named_as_texts(names: list[str], free: list[int]) -> list[int]:
-    found = [place for place in free if names[place] in NAMES["text"]]
-    return [place for place in found if names[place] == "text"] or found
-
-
 def undecided(role: str, table: Table, body: list[list[str]]) -> SentlabError:
-    return SentlabError(f"{table.path}: which column holds the {role}? Give --{role} one of: {_listed(table, body)}")
+    listed = _listed(table, body)
+    return SentlabError(f"{table.path}: which column holds the {role}? Give {option(role)} one of: {listed}")
 
 
 def _listed(table: Table, body: list[list[str]]) -> str:

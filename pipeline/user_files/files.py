@@ -1,14 +1,18 @@
 """Where a user's own corpus is, and how to read it: an entry of `corpora` in params.yaml, or `fit`'s flags."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from ..messages import SentlabError
+from ..messages import SentlabError, option
 from ..storage import digest, file_sha256
 from .formats.text_files import COMPRESSED, suffix_of
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _STEMS = {"train": ("train",), "dev": ("dev", "valid", "validation", "val"), "test": ("test",)}
 _SHARD = re.compile(r"-\d{5}-of-(\d{5})(?:-[0-9a-f]+)?")
@@ -25,6 +29,11 @@ def title_of(path: Path) -> str:
     if path.name in (FRAME, f"dev-{FRAME}", f"test-{FRAME}"):
         return f"the {path.stem.replace('-', ' ')}"
     return path.name
+
+
+def require_file(path: Path) -> None:
+    if not path.is_file():
+        raise SentlabError(f"there is no file at {path.absolute()}; correct the path")
 
 
 def target_as_file(path: Path, text: str | None, target: str | None) -> Path | None:
@@ -60,9 +69,9 @@ class OwnFiles(BaseModel):
     # With no test file, test on one of `folds` parts of the rows, and not on each in turn.
     one_split: bool = Field(False, exclude_if=lambda one: not one)
     # These are left out of dumps unless they are set, so that fingerprints from before them still hold.
-    task: Literal["label", "multi-label", "tags", "lm", "seq2seq"] | None = Field(
-        None, exclude_if=lambda task: task is None
-    )
+    # Its name is checked when the files are read, since a plugin that adds it may not be loaded yet.
+    task: str | None = Field(None, exclude_if=lambda task: task is None)
+    order: tuple[str, ...] = Field((), exclude_if=lambda order: not order)  # of the classes, from the lowest
     pair: str | None = Field(None, exclude_if=lambda pair: pair is None)  # the column of second texts
     # For sequence-to-sequence: the column of what is to be written, or a file with a line for each of `path`'s.
     target: str | None = Field(None, exclude_if=lambda target: target is None)
@@ -97,6 +106,11 @@ class OwnFiles(BaseModel):
         return (self.target_file if path.parent == self.path.parent else path).with_name("".join(others))
 
     @property
+    def in_memory(self) -> Mapping[Path, "pa.Table"]:
+        """The tables that stand in for some of the files."""
+        return {}
+
+    @property
     def name(self) -> str:
         return re.sub(r"[^\w.-]+", "-", self.path.absolute().name).strip(".-")[:60] or "corpus"
 
@@ -106,12 +120,13 @@ class OwnFiles(BaseModel):
         found |= {split: [file] for split, file in (("dev", self.dev), ("test", self.test)) if file}
         if self.target_file and self.path.is_dir():
             raise SentlabError(
-                f"{self.path} is a folder; with a file as --target, name the file of sources, and any --dev and --test"
+                f"{self.path} is a folder; with a file as {option('target')}, name the file of sources, "
+                f"and any {option('dev')} and {option('test')}"
             )
         every = [file for files in found.values() for file in files]
         for file in (*every, *filter(None, map(self.targets_of, every))):
-            if not file.is_file():
-                raise SentlabError(f"there is no file at {file.absolute()}; correct the path")
+            if file not in self.in_memory:
+                require_file(file)
         return {split: found[split] for split in _STEMS if split in found}
 
     def passed_over(self) -> list[Path]:
@@ -125,7 +140,7 @@ class OwnFiles(BaseModel):
         """Return each split's first file."""
         return {split: files[0] for split, files in self.shards().items()}
 
-    def under(self, folder: Path) -> "OwnFiles":
+    def under(self, folder: Path) -> Self:
         """Return a copy whose paths start from `folder`, so that they hold wherever the command runs."""
         paths = {key: getattr(self, key) for key in _PATHS}
         return self.model_copy(update={key: folder / path.expanduser() for key, path in paths.items() if path})

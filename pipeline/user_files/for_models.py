@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ..messages import SentlabError
+from ..messages import SentlabError, option
 from ..portable.inputs import two_texts
 from .columns import ReadOptions
-from .labelled import LabelledFile, read_held_out, require_prefixes
+from .labelled import LabelledFile, read_held_out
 from .opening import open_records
 from .records import Record, Records, plain_records
 
@@ -18,8 +18,7 @@ def read_to_score(
     """Return a labelled file, with its labels spelt as the model's. Those that the model lacks stay as written."""
     known = frozenset(classes)
     file = read_held_out(path, replace(_for_model(asked, form, paired, columns), classes=known, split_cells=True))
-    file.spell_as(set(known))
-    require_prefixes([file], known)
+    file.reader.match_model(file, known)
     return file
 
 
@@ -41,5 +40,5 @@ def typed_pairs(name: str, lines: Iterable[str]) -> Records:
 
 def _for_model(asked: ReadOptions, form: str, paired: bool, columns: Mapping[str, str]) -> ReadOptions:
     if asked.pair and not paired:
-        raise SentlabError("this model reads one text, not a pair; leave out --pair")
+        raise SentlabError(f"this model reads one text, not a pair; leave out {option('pair')}")
     return replace(asked, task=form, paired=paired, trained_on=columns)

@@ -16,7 +16,7 @@ _ORIGIN = re.compile(
 _MOST_NAMES, _MOST_NUMBERS, _MOST_WORDS = 30, 10, 4  # of a column that looks like classes
 
 
-def named_as_labels(sample: Sample, free: list[int], has_classes: bool) -> list[int]:
+def named_as_labels(sample: Sample, free: list[int], is_held_out: bool) -> list[int]:
     """Return the free columns with a label's name, and those with as good a claim. Several leave it to the user."""
     names, values = sample.names, sample.values
     found = [place for place in free if names[place] in NAMES["label"]]
@@ -25,7 +25,7 @@ def named_as_labels(sample: Sample, free: list[int], has_classes: bool) -> list[
         # Label Studio puts what was imported beside what the labellers chose, and a name does not tell which is which.
         return found + [place for place in others if len(set(values[place])) < len(values[place])]
     found = [place for place in found if names[place] == "label"] or found
-    if len(found) != 1 or has_classes or names[found[0]] in ("label", "labels"):
+    if len(found) != 1 or is_held_out or names[found[0]] in ("label", "labels"):
         return found
     if names[found[0]] not in _WEAK_NAMES:
         others = [place for place in others if names[place].endswith(" label")]

@@ -1,33 +1,33 @@
 """Read a user's files into a corpus."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from ..corpora.corpus import DEV, POOL, TEST, TRAIN, UNLABELLED, Corpus, CorpusInfo
-from ..corpora.sentences import Sentence, build_corpus
-from ..corpora.splits import with_groups, with_one_split
-from ..corpora.treebank import build_trees
-from ..corpora.trees import Tree
-from ..forms.base import LABEL, MULTI_LABEL, SEQ2SEQ, TAGS, Form
+from ..corpora.corpus import DEV, TEST, TRAIN, Corpus
+from ..corpora.splits import with_groups
 from ..messages import SentlabError
-from ..portable.text.tokens import ANY_SCRIPT, AS_SPACED, CASED, LIKE_TRAINING, TOKENISERS, word_places
 from .columns import NoLabels, ReadOptions
-from .files import OwnFiles
-from .generation_corpus import with_held_out_rows, writing_corpus
-from .labelled import LabelledFile, read_held_out, read_labelled, require_prefixes
+from .files import OwnFiles, title_of
+from .labelled import LabelledFile, read_held_out, read_labelled
 from .labels import alike, canonical, unified
-from .records import CellListsSeveral, Record
+from .readers.base import Reader, all_readers
+from .records import Record
 from .together.dates import Dates, UnclearDates, dates_of
 from .together.grouping import Together, linked, together
 from .together.sources import numbered
 from .together.spare import NONE, spare_places, title_of_column
 from .together.split_column import Marked, marked_splits
+
+_READ_OPTIONS = (
+    *("text", "label", "pair", "tree", "target", "target_file", "order"),
+    *("header", "encoding", "tokenised", "keep_na", "in_memory"),
+)
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,10 @@ class OwnCorpus:
             rows[split].append(row)
         firsts = {split: self.shards.get(split, self.shards[TRAIN])[0] for split in rows}
         return {split: replace(firsts[split], rows=its) for split, its in rows.items() if its}
+
+    @property
+    def reader(self) -> Reader:
+        return self.shards[TRAIN][0].reader
 
     @property
     def every_file(self) -> list[LabelledFile]:
@@ -116,82 +120,28 @@ class OwnCorpus:
             corpus = replace(corpus, sentences=corpus.sentences.append_column("group", groups))
         else:
             corpus = with_groups(corpus, self.together.groups, self.together.copies)
-        if not corpus.info.task_form.has_classes:
-            return with_held_out_rows(corpus, options.folds if options.one_split else None)
-        return with_one_split(corpus) if options.one_split and TEST not in self.files else corpus
+        return self.reader.with_splits(corpus, options)
 
     @cached_property
     def _ungrouped(self) -> Corpus:
-        return self._with_classes() if Form.of(self.shards[TRAIN][0].source.task).has_classes else self._to_write()
+        return self.reader.corpus(self)
 
-    def _to_write(self) -> Corpus:
-        options, form = self.options, self.shards[TRAIN][0].source.task
-        info = CorpusInfo(name=options.name, classes=(), credit="your own data", own=True, form=form)
-        return writing_corpus(info, self.splits, self.rows, options.tokenised)
+    def place(self, row: int, word: int | None = None) -> str:
+        """Return where a row of the corpus is in the files, or one of its words."""
+        for file in self.every_file:
+            if row < len(file.rows):
+                place = file.rows[row].place if word is None else file.rows[row].place_of(word)
+                return f"{title_of(file.path)}, {place}" if len(self.every_file) > 1 else place
+            row -= len(file.rows)
+        raise IndexError(row)
 
-    def _with_classes(self) -> Corpus:
-        merged = self.merged
-        classes = sorted(
-            {merged.get(label, label) for file in self.every_file for label in file.labels}, key=_natural_order
-        )
-        number = {label: n for n, label in enumerate(classes)}
-        number |= {label: number[kept] for label, kept in merged.items()}
-        fixed = TEST in self.files
-        splits = [POOL if s == TRAIN and not fixed else s for s in self.splits]
-        info = CorpusInfo(
-            name=self.options.name,
-            classes=tuple(classes),
-            credit="your own data",
-            folds=1 if fixed else self.options.folds,
-            tokeniser=self._tokeniser(),
-            own=True,
-            dev_parts=self.options.folds if self.options.dev_in_turn and fixed and DEV not in self.files else 0,
-            form=self.shards[TRAIN][0].source.task,
-            paired="pair" in self.columns,
-        )
-        return self._treebank(info, splits, number) if self.rows[0].tree else self._flat(info, splits, number)
-
-    def _tokeniser(self) -> str:
-        source = self.shards[TRAIN][0].source
-        if self.options.tokenised:
-            return AS_SPACED
-        if source.task != TAGS:
-            return ANY_SCRIPT
-        return CASED if source.is_raw_text else LIKE_TRAINING
-
-    def _flat(self, info: CorpusInfo, splits: list[str], number: dict[str, int]) -> Corpus:
-        def target(record: Record) -> int | list[int]:
-            if info.form == LABEL:
-                return number[record.label]
-            numbers = [number[label] for label in record.labels]
-            return numbers if info.form == TAGS else sorted(set(numbers))
-
-        rows = zip(splits, self.rows, strict=True)
-        sentences = (
-            Sentence(split, row.text.strip(), target(row), row.pair.strip(), row.tokens) for split, row in rows
-        )
-        return build_corpus(info, sentences, TOKENISERS[info.tokeniser])
-
-    def _treebank(self, info: CorpusInfo, splits: list[str], number: dict[str, int]) -> Corpus:
-        """Build a corpus of trees. A node has a class if its name is one that some root has."""
-        trees = list(_labelled_trees(self.rows, number))
-        nodes = {"node_classes": info.classes, "class_of_node_label": tuple(range(len(info.classes)))}
-        bare = all(label == UNLABELLED for tree in trees for label in tree.labels[:-1])
-        info = info.model_copy(update=nodes | {"bare_trees": bare})
-        return Corpus(info, build_trees(info, zip(splits, trees, strict=True), TOKENISERS[info.tokeniser]))
-
-
-def _labelled_trees(records: list[Record], number: dict[str, int]) -> Iterator[Tree]:
-    for record in records:
-        assert record.tree is not None
-        classes = [number.get(name, UNLABELLED) for name in record.node_names or ()]
-        labels = [classes[label] if classes and label != UNLABELLED else UNLABELLED for label in record.tree.labels]
-        yield replace(record.tree, labels=[*labels[:-1], number[record.label]])
-
-
-def _natural_order(label: str) -> tuple[float, str]:
-    digits = label.strip().removeprefix("-").replace(".", "", 1)
-    return (float(label) if digits.isascii() and digits.isdigit() else np.inf), label
+    def split_as(self, options: OwnFiles) -> "OwnCorpus | None":
+        """Return these rows under options that differ only in how they are split, unless the files have changed."""
+        splitting = {"dev_in_turn": options.dev_in_turn, "one_split": options.one_split}
+        is_only_split_anew = options != self.options and options == self.options.model_copy(update=splitting)
+        if not is_only_split_anew or self.options.fingerprint() != self.fingerprint:
+            return None
+        return replace(self, options=options, fingerprint=options.fingerprint())
 
 
 def _joined(shards: list[LabelledFile]) -> list[Record]:
@@ -213,29 +163,24 @@ def read_own(options: OwnFiles) -> OwnCorpus:
 
 def _stamps(options: OwnFiles) -> list[int]:
     """Return when each file was last written, which shows even a change that was undone."""
-    return [path.stat().st_mtime_ns for paths in options.shards().values() for path in paths]
+    return [path.stat().st_mtime_ns for path in chain(*options.shards().values()) if path not in options.in_memory]
 
 
 def _read_as_its_task(options: OwnFiles) -> OwnCorpus:
     try:
-        return _read(options, options.task or (SEQ2SEQ if options.target or options.target_file else None))
-    except CellListsSeveral:
-        if options.task:
+        return _read(options, options.task)
+    except SentlabError as error:
+        # The row that shows the task may be the last of the last file, so it is found only by reading them all.
+        if options.task or not (heirs := [reader for reader in all_readers() if reader.claims_after(error)]):
             raise
-    # The row that lists several may be the last of the last file, so it is found only by reading them all.
-    return _read(options, MULTI_LABEL)
+    return _read(options, heirs[0].task)
 
 
 def _read(options: OwnFiles, task: str | None) -> OwnCorpus:
     fingerprint, paths = options.fingerprint(), options.shards()
+    shared = {name: getattr(options, name) for name in _READ_OPTIONS}
     group = None if options.group == NONE else options.group
-    wanted = ReadOptions(
-        options.text, options.label, group, options.tree, header=options.header, encoding=options.encoding
-    )
-    wanted = replace(wanted, pair=options.pair, task=task, tokenised=options.tokenised, keep_na=options.keep_na)
-    wanted = replace(
-        wanted, split_cells=options.task == MULTI_LABEL, target=options.target, target_file=options.target_file
-    )
+    wanted = ReadOptions(**shared, group=group, task=task, split_cells=bool(options.task))
     first = read_labelled(paths[TRAIN][0], wanted)
     wanted = replace(wanted, trained_on=first.remembered, task=first.source.task, paired="pair" in first.remembered)
     shards = {TRAIN: [first, *(read_labelled(path, wanted) for path in paths.pop(TRAIN)[1:])]}
@@ -253,8 +198,7 @@ def _read(options: OwnFiles, task: str | None) -> OwnCorpus:
                     f"{files[0]} has no labels, so it cannot be the {split} file; `sentlab predict` can label it"
                 ) from None
             unlabelled[split] = files
-    if first.source.task == TAGS and not (first.source.is_raw_text or options.tokenised):
-        _cut_like_training(shards)
+    first.reader.match_training(shards, options)
     if marked := None if options.as_stored_by_0_2 else marked_splits(shards[TRAIN], shards.keys() - {TRAIN}):
         shards[TRAIN] = marked.files
     every_file = [file for files in shards.values() for file in files]
@@ -262,17 +206,8 @@ def _read(options: OwnFiles, task: str | None) -> OwnCorpus:
         raise SentlabError(f"only some of {', '.join(str(f.path) for f in every_file)} have trees; give all or none")
     _spell_alike(every_file)
     own = OwnCorpus(options, shards, fingerprint, unlabelled, marked)
-    merged = own.merged if options.merge_labels else {}
-    require_prefixes(shards[TRAIN], merged=merged)
-    require_prefixes(every_file, {merged.get(tag, tag) for file in shards[TRAIN] for tag in file.labels}, merged)
+    own.reader.check_files(own)
     return own
-
-
-def _cut_like_training(shards: dict[str, list[LabelledFile]]) -> None:
-    """Cut held-out texts with spans as a saved model would, where the training file came cut into words."""
-    known = {word for file in shards[TRAIN] for row in file.rows for word in row.tokens or ()}
-    for files in shards.values():
-        files[:] = [file.cut_by(lambda text: word_places(text, LIKE_TRAINING, known)) for file in files]
 
 
 def _spell_alike(files: list[LabelledFile]) -> None:

@@ -1,39 +1,24 @@
-"""A user's file as records, whether it is a table, fastText lines, bracketed trees or plain lines."""
+"""A user's file as records, and an account of the lines that give none."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from ..corpora.trees import Tree, read_named_tree, unescaped
-from ..forms.base import LABEL, MULTI_LABEL
-from ..messages import SentlabError
-from ..portable.inputs import LONGEST_LINE, checked_text
-from .columns import TARGET, Columns, ReadOptions
+from ..messages import SentlabError, option
+from ..portable.inputs import checked_text
+from .columns import TARGET, Columns
 from .formats.delimited import STRAY_QUOTE
 from .formats.rows import Table, TableRow
-from .formats.tables import DELIMITED, NOT_DELIMITED, even_rows, open_table
-from .formats.text_files import file_lines, suffix_of
-from .labels import FASTTEXT_PREFIX
+from .formats.tables import even_rows
 
 HEADER, EMPTY, CONTINUED = "header", "empty", "continued"
 ABOVE_THE_HEADER, UNNAMED_CELL, BROKEN_CHARACTER = "standing above the header", "unnamed cell", "broken character"
-BLANK_END, OTHER_TAGS, OTHER_FLAGS = "blank end", "other tags", "other flags"
-SPLIT_AT_SPACES, SPLIT_WORD = "split at spaces", "split word"
-NO_ENCODING, EMPTY_FLAG, AMONG_LABELS = "no encoding", "empty flag", "NA among labels"
-RESPELT_TAGS, TAGS_IN_MISC, UTF_16_OFFSETS, EMPTY_TOKEN = "respelt tags", "tags in misc", "UTF-16", "empty token"
-NO_WORD, UNKNOWN_UNIT = "having no word", "having spans that may count UTF-16 units or characters"
-MISSING_LABEL, UNKNOWN_FLAG = "having a label such as NA", "having neither 0 nor 1 in a label's column"
+BLANK_END, NO_ENCODING = "blank end", "no encoding"
 NO_LABEL, NO_TEXT, NO_TARGET = "having no label", "having no text", "having no target"
-
-_FASTTEXT_LABEL = re.compile(rf"(?<!\S){FASTTEXT_PREFIX}(\S*)")
-_FASTTEXT_CELL = re.compile(rf'"?{FASTTEXT_PREFIX}([^\s,;|"]*)"?[,;|](?!{FASTTEXT_PREFIX})')
-_QUOTED = re.compile(r'"(?:[^"]|"")*"')
-_LINES_LOOKED_AT = 20
 
 
 class CellListsSeveral(SentlabError):
@@ -55,11 +40,12 @@ class Record(NamedTuple):
     word_lines: Sequence[int] = ()  # if each token has a line, or a row
     word_places: Sequence[tuple[int, int]] = ()  # in the text, if it came with spans and sentlab cut it into words
     target: str = ""  # what a sequence-to-sequence model is to write
+    value: float | None = None  # in place of `label`: a number
 
     @property
     def labels(self) -> tuple[str, ...]:
         """Its one label, its several labels, or its tags."""
-        return (self.label,) if self.listed is None else self.listed
+        return (self.label,) if self.label and self.listed is None else self.listed or ()
 
     def place_of(self, word: int) -> str:
         """Return where a token, counted from 0, is in the file."""
@@ -81,6 +67,18 @@ class Account:
     left_out: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # places, by the reason
     doubts: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
+    @property
+    def reasons(self) -> str:
+        return "".join(f"; {len(places):,} left out for {flaw}" for flaw, places in self.left_out.items())
+
+    def usable(self, records: Iterable[Record]) -> Iterator[Record]:
+        """Yield the records that have no flaw, and note the others as left out."""
+        for record in records:
+            if record.flaw:
+                self.left_out[record.flaw].append(record.place)
+            else:
+                yield record
+
 
 @dataclass(frozen=True)
 class Records:
@@ -90,36 +88,13 @@ class Records:
     columns: Columns | None = None
     account: Account = field(default_factory=Account)
     table: Table | None = None
-    task: str = LABEL
-    # Reads a record's tokens and `listed` from its cells. It waits until the row is known to be worth reading.
+    task: str = ""  # whose reader opened the file
+    # Reads a record's tokens and answer from its cells. It waits until the row is known to be worth reading.
     complete: Callable[[Record], Record] | None = None
     layout: Mapping[str, str] = field(default_factory=dict)  # what a like file is read by, beside the columns
     is_raw_text: bool = False  # whether sentlab, and not the file, cut the tagged texts into words
+    has_word_lines: bool = False  # whether each line or row holds one word of a sentence
     encodings: Mapping[Path, str] = field(default_factory=dict)  # of the text files that are read
-
-
-def read_records(path: Path, wanted: ReadOptions) -> Records:
-    """Return a file's texts or pairs, each with its one label if that is wanted. `open_records` reads every task."""
-    require_file(path)
-    if suffix_of(path) not in NOT_DELIMITED and (found := line_records(path, wanted)):
-        return found
-    table = open_table(path, wanted.hints, wanted.encoding)
-    return table_records(table, wanted.find(table))
-
-
-def require_file(path: Path) -> None:
-    if not path.is_file():
-        raise SentlabError(f"there is no file at {path.absolute()}; correct the path")
-
-
-def line_records(path: Path, wanted: ReadOptions) -> Records | None:
-    """Return the records of a text file that is no table, or None if it is one."""
-    found = _lines(path, wanted)
-    if not found or not (wanted.text or wanted.label or wanted.group or wanted.tree or wanted.pair or wanted.paired):
-        return found
-    if suffix_of(path) not in DELIMITED:
-        raise SentlabError(f"{path} holds {found.form}, which have no columns to name; save it as a table")
-    return None
 
 
 def table_records(table: Table, columns: Columns) -> Records:
@@ -132,94 +107,21 @@ def plain_records(name: str, lines: Iterable[str]) -> Records:
     return Records(name, "plain lines", (Record(at, checked_text(line, f"{name}, {at}")) for at, line in places))
 
 
-def _lines(path: Path, wanted: ReadOptions) -> Records | None:
-    """Read the file as fastText lines, bracketed trees or plain lines, or return None if it is a table."""
-    lines = partial(file_lines, path, wanted.encoding)
-    top, account = [_unquoted(line) for line in islice(lines(), _LINES_LOOKED_AT) if line.strip()], Account()
-    if not top:
-        return None if wanted.labelled or suffix_of(path) in DELIMITED else plain_records(str(path), lines())
-    first, *others = (re.split(r"\t|[,;|](?! )", line.replace('"', "")) for line in top)
-    is_split = len(first) > 1 and 2 * sum(len(cells) > 1 for cells in others) >= len(others)
-    has_header = wanted.header or (is_split and wanted.hints.names_in(first) > 0 and wanted.header is None)
-    is_named_a_table = suffix_of(path) in DELIMITED
-    if has_header or (is_named_a_table and all("\t" in line for line in top)):
-        return None
-    if 2 * sum(bool(_FASTTEXT_LABEL.search(line) or _FASTTEXT_CELL.match(line)) for line in top) > len(top):
-        as_cells = 2 * sum(bool(_FASTTEXT_CELL.match(line)) for line in top) > len(top)
-        if not is_named_a_table or FASTTEXT_PREFIX in top[0]:
-            task = MULTI_LABEL if wanted.task == MULTI_LABEL else LABEL
-            records = _fasttext_records(path, wanted, as_cells, task == MULTI_LABEL, account)
-            return Records(str(path), "fastText lines", records, None, account, task=task)
-    if is_named_a_table:
-        return None
-    opening = "".join(top)
-    if all(line[:1] in "( \t" for line in top) and re.match(r"\s*\(", opening) and re.search(r"\)\s*\)", opening):
-        return Records(str(path), "bracketed trees", _tree_records(path, wanted, account), None, account)
-    # Lines that are all cut by tabs as the training file's were have its labels in them.
-    is_as_in_training = all(wanted.trained_on.get("text", "").endswith(f" of {line.count(chr(9)) + 1}") for line in top)
-    if wanted.labelled or wanted.text or wanted.pair or wanted.paired or is_as_in_training:
-        return None
-    return plain_records(str(path), lines())
-
-
-def _fasttext_records(
-    path: Path, wanted: ReadOptions, as_cells: bool, several: bool, account: Account
-) -> Iterator[Record]:
-    """Yield a record for each line. With `as_cells`, a delimiter follows the label, and the text may be quoted."""
-    for place, line, *_ in plain_records(str(path), file_lines(path, wanted.encoding)).rows:
-        line = _unquoted(line)
-        if as_cells and (cell := _FASTTEXT_CELL.match(line)):
-            line = f"{FASTTEXT_PREFIX}{cell[1]} {_unquoted(line[cell.end() :])}"
-        labels, text = dict.fromkeys(_FASTTEXT_LABEL.findall(line)), _FASTTEXT_LABEL.sub("", line).strip()
-        if not line.strip():
-            account.lines[EMPTY] += 1
-        elif several:
-            yield Record(place, text, listed=tuple(filter(None, (label.rstrip(",;|") for label in labels))))
-        elif len(labels) > 1:
-            raise several_labels(path, place, len(labels))
-        else:
-            yield Record(place, text, "".join(labels))
-
-
-def _unquoted(line: str) -> str:
-    """Undo the quotes that a CSV writer puts around a whole cell."""
-    return line.strip()[1:-1].replace('""', '"') if _QUOTED.fullmatch(line.strip()) else line
-
-
 def several_labels(path: Path, place: str, count: int) -> SentlabError:
     return CellListsSeveral(
         f"{path}, {place} has {count} labels, but the task is one label for each text; "
-        "keep one, or train with --task multi-label"
+        f"keep one, or train with {option('task', 'multi-label')}"
     )
 
 
 def no_class(path: Path, record: Record) -> SentlabError:
     return SentlabError(
         f"{path}, {record.place}: the label is {record.label[:60]}, not a class's name; "
-        "name another column with --label, or give --task tags if every row has spans"
+        f"name another column with {option('label')}, or give {option('task', 'tags')} if every row has spans"
     )
 
 
-def _tree_records(path: Path, wanted: ReadOptions, account: Account) -> Iterator[Record]:
-    """Yield a record for each tree in the file. A tree goes on over indented lines until its brackets close."""
-    place, brackets, unclosed = "", "", 0
-    for number, line in enumerate(file_lines(path, wanted.encoding), 1):
-        if brackets and not (unclosed > 0 and len(brackets) < LONGEST_LINE and line[0].isspace()):
-            yield _with_tree(Record(place, ""), brackets, path, labels=True)
-            brackets, unclosed = "", 0
-        if not line.strip():
-            account.lines[EMPTY] += 1
-            continue
-        if brackets:
-            account.lines[CONTINUED] += 1
-        else:
-            place = f"line {number}"
-        brackets, unclosed = brackets + line, unclosed + line.count("(") - line.count(")")
-    if brackets:
-        yield _with_tree(Record(place, ""), brackets, path, labels=True)
-
-
-def _with_tree(record: Record, brackets: str, path: Path, labels: bool) -> Record:
+def with_tree(record: Record, brackets: str, path: Path, labels: bool) -> Record:
     """Return the record with the tree that `brackets` spells, and that tree's text.
 
     `labels` says whether the nodes' names are classes, or another parser's categories.
@@ -274,7 +176,7 @@ def _table_records(table: Table, columns: Columns, account: Account) -> Iterator
         if any("\ufffd" in cell for cell in (record.text, record.label, record.pair, record.target)):
             account.doubts[BROKEN_CHARACTER].append(place)
         if tree is not None and cells[tree].strip():
-            record = _with_tree(record, cells[tree], table.path, labels=False)
+            record = with_tree(record, cells[tree], table.path, labels=False)
         yield record
     account.lines[EMPTY] += len(waiting)
     is_labelled = label is not None or columns.flags

@@ -1,36 +1,28 @@
 """What sentlab reads from a user's data, and what is wrong with it."""
 
+from collections.abc import Sequence
 from html import escape
 from os import PathLike
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
+from pydantic import ConfigDict, Field
 from rich.console import Console
 
 from sentlab.api.calls import python_call
-from sentlab.api.frames import Column, as_files
+from sentlab.api.frames import Column, in_memory
 from sentlab.pipeline.analysis.typed import TypedResult
 from sentlab.pipeline.corpora.splittable import check_splits, usual_seeds
-from sentlab.pipeline.forms.base import LABEL, LM, MULTI_LABEL, SEQ2SEQ, TAGS
 from sentlab.pipeline.messages import SentlabError, counted
 from sentlab.pipeline.report.text import as_string, new_table
 from sentlab.pipeline.report.wording import printable
 from sentlab.pipeline.storage import Json
-from sentlab.pipeline.tasks.tags.reading.word_tables import A_WORD_A_ROW
 from sentlab.pipeline.user_files.audit import describe
 from sentlab.pipeline.user_files.columns import SEPARATOR
 from sentlab.pipeline.user_files.files import FRAME, OwnFiles
+from sentlab.pipeline.user_files.readers.base import reader_of
 from sentlab.pipeline.user_files.reading import read_own
 
-_LABELS_SHOWN, _TOKENS_SHOWN, _CHARACTERS_SHOWN = 30, 20, 120
-_TASKS = {
-    LABEL: "one label for each pair of texts",
-    MULTI_LABEL: "any number of labels for each text",
-    TAGS: "a tag for each word",
-    LM: "to predict the next word of a line",
-    SEQ2SEQ: "to write a target for each text",
-}
+_LABELS_SHOWN = 30
 
 
 class TokenCounts(TypedResult):
@@ -77,10 +69,13 @@ class FileRead(TypedResult):
     rows: int
     columns: dict[str, str]
     lines: LineCounts
+    has_word_lines: bool = Field(False, exclude=True, repr=False)
 
 
 class Example(TypedResult):
-    """A row as it was read. It has `label`, `labels`, `tags` or `target`, as its task does."""
+    """A row as it was read. It has `label`, `labels`, `tags`, `target` or another answer, as its task does."""
+
+    model_config = ConfigDict(extra="allow")
 
     text: str
     tokens: list[str]
@@ -90,20 +85,10 @@ class Example(TypedResult):
     pair: str | None = None
     pair_tokens: list[str] | None = None
     target: str | None = None
+    shown: str = Field("", exclude=True, repr=False)
 
     def __str__(self) -> str:
-        if self.target:
-            return f"{self.text[:_CHARACTERS_SHOWN]}  ->  {self.target[:_CHARACTERS_SHOWN]}"
-        if (self.label, self.labels, self.tags) == (None, None, None):
-            return _shortened(self.tokens)
-        if self.tags:
-            return _shortened([f"{token}/{tag}" for token, tag in zip(self.tokens, self.tags, strict=True)])
-        texts = (_shortened(tokens) for tokens in (self.tokens, self.pair_tokens) if tokens is not None)
-        return f"{self.label or ', '.join(self.labels or ['no label'])}: {'  ||  '.join(texts)}"
-
-
-def _shortened(tokens: list[str]) -> str:
-    return " · ".join(tokens[:_TOKENS_SHOWN]) + (" ..." if len(tokens) > _TOKENS_SHOWN else "")
+        return self.shown
 
 
 class Problem(TypedResult):
@@ -119,7 +104,7 @@ class CheckResult(TypedResult):
     """What was read: the rows, how many have each label, and any problems. Print it to read it.
 
     Attributes:
-        task: The task form: "label", "multi-label", "tags", "lm" or "seq2seq".
+        task: The task, such as "label" or "tags".
         paired: Whether each row has two texts.
         rows: The number of rows that were read. For tags, a row is a sentence.
         labels: How many rows have each label, or how many words have each tag.
@@ -127,9 +112,10 @@ class CheckResult(TypedResult):
         files: For each split, its file, the columns that were read, and what became of its lines.
         examples: A few rows, as they were read.
         problems: Each has a `kind`, the number of `rows` that it touches, `what` is wrong and the `cure`.
+        notes: Anything else that the task has to say of the rows.
     """
 
-    task: str = LABEL
+    task: str
     paired: bool = False
     rows: int
     labels: dict[str, int]
@@ -138,6 +124,7 @@ class CheckResult(TypedResult):
     files: dict[str, FileRead]
     examples: list[Example]
     problems: list[Problem]
+    notes: list[str] = Field(default_factory=list)
 
     def __str__(self) -> str:
         return as_string(self._show)
@@ -149,23 +136,23 @@ class CheckResult(TypedResult):
         return f'<pre style="overflow-x: auto">{escape(str(self))}</pre>'
 
     def _show(self, console: Console) -> None:
-        console.soft_wrap = True
+        console.soft_wrap, reader = True, reader_of(self.task)
         for split, file in self.files.items():
             columns = "".join(
                 f"; labels parted by {name!r}" if role == SEPARATOR else f"; {role} from {name!r}"
                 for role, name in file.columns.items()
             )
-            unit = "sentences" if self.task == TAGS else "rows"
+            unit = f"{reader.row_name}s"
             read = f"{file.path}: {file.rows:,} {unit} of {file.form}"
             if file.path.endswith(FRAME):
                 read = f"{file.rows:,} {unit} of a DataFrame"
             console.print(f"{split}: {read}{columns}" if len(self.files) > 1 else read + columns)
-            console.print(f"  {file.lines.as_sum(file.form.startswith('CoNLL') or A_WORD_A_ROW in file.form)}")
-        if self.task != LABEL or self.paired:
-            console.print(f"The task is {_TASKS[self.task]}.")
-        table, total = new_table(label="wrap", rows="right", share="right"), self.rows
-        if self.task == TAGS:
-            table, total = new_table(tag="wrap", words="right", share="right"), sum(self.labels.values())
+            console.print(f"  {file.lines.as_sum(file.has_word_lines)}")
+        if said := reader.task_line(self.paired):
+            console.print(said)
+        columns_shown: Json = {reader.noun: "wrap", f"{reader.unit}s": "right", "share": "right"}
+        table = new_table(**columns_shown)
+        total = self.rows if reader.unit == reader.row_name else sum(self.labels.values())
         for label, rows in sorted(self.labels.items(), key=lambda item: -item[1])[:_LABELS_SHOWN]:
             table.add_row(printable(label), f"{rows:,}", f"{rows / total:.1%}")
         if self.labels:
@@ -174,6 +161,8 @@ class CheckResult(TypedResult):
             console.print(
                 f"and {len(self.labels) - _LABELS_SHOWN} rarer labels, which --json or, in Python, `labels` lists"
             )
+        for note in self.notes:
+            console.print(f"\n{printable(note)}")
         lengths = "{min} to {max}; the median is {median}, and 95% have at most {p95}".format(**self.tokens.as_json())
         console.print(f"\nTokens in {'the first text' if self.paired else 'a row'}: {lengths}.")
         for example in self.examples:
@@ -195,6 +184,7 @@ def check(
     pair: Column = None,
     target: Column | PathLike[str] = None,
     task: str | None = None,
+    order: Sequence[str] = (),
     header: bool | None = None,
     encoding: str | None = None,
     dev: Any = None,
@@ -208,15 +198,9 @@ def check(
     tables = {"path": data, "dev": dev, "test": test}
     columns: Json = {"text": text, "label": label, "group": group, "tree": tree, "pair": pair, "target": target}
     columns |= {"time": time}
-    options: Json = {
-        "header": header,
-        "folds": folds,
-        "tokenised": tokenised,
-        "merge_labels": merge_labels,
-        "task": task,
-    }
-    options |= {"encoding": encoding, "keep_na": keep_na}
-    with python_call(), TemporaryDirectory() as scratch, as_files(tables, columns, options, Path(scratch)) as files:
+    options: Json = {"header": header, "folds": folds, "tokenised": tokenised, "merge_labels": merge_labels}
+    options |= {"task": task, "order": order, "encoding": encoding, "keep_na": keep_na}
+    with python_call(), in_memory(tables, columns, options) as files:
         return check_files(files)
 
 

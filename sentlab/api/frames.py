@@ -1,16 +1,17 @@
-"""A DataFrame as a corpus. It is saved as Parquet, so that it gets the same reading and checks as any file."""
+"""A DataFrame as a corpus. It gets the same reading and checks as a Parquet file, and is saved as one to train on."""
 
 import json
+import os
 import re
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from pydantic import PrivateAttr
 
 from sentlab.pipeline.checking import checked
 from sentlab.pipeline.corpora.corpus import POOL, TEST
@@ -25,11 +26,25 @@ Column = str | int | None
 
 _LISTS = (list, tuple, set, frozenset, np.ndarray)
 _FILE_NAMES = {"path": FRAME, "dev": f"dev-{FRAME}", "test": f"test-{FRAME}"}
+_NOWHERE = Path(os.devnull, "memory")  # no real file can lie here
+
+
+class _WithFrames(OwnFiles):
+    """The user's data, some of which is in no file."""
+
+    _tables: dict[Path, pa.Table] = PrivateAttr(default_factory=dict)
+
+    @property
+    def in_memory(self) -> Mapping[Path, pa.Table]:
+        return self._tables
+
+    def fingerprint(self) -> str:
+        return ""  # nothing that is made of it is stored
 
 
 @contextmanager
-def as_files(tables: Json, columns: dict[str, Column], options: Json, folder: Path) -> Iterator[OwnFiles]:
-    """Yield a description of the user's data. `tables` holds paths or DataFrames, which are saved under `folder`."""
+def in_memory(tables: Json, columns: dict[str, Column], options: Json) -> Iterator[OwnFiles]:
+    """Yield a description of the user's data that writes nothing. `tables` holds paths or DataFrames."""
     for role, column in columns.items():
         if not isinstance(column, Hashable):
             raise SentlabError(f"`{role}` is a {type(column).__name__}; give the name of a column")
@@ -41,26 +56,40 @@ def as_files(tables: Json, columns: dict[str, Column], options: Json, folder: Pa
             frame = _checked_frame(table, "the data" if key == "path" else f"`{key}`")
             names |= {role: _name_of(column) for role, column in columns.items() if column in list(frame.columns)}
             frames[key] = _as_text(frame, columns)
-
-    def saved(under: Path, unread: Sequence[str] = ()) -> OwnFiles:
-        paths = {key: _save(frame, unread, under, _FILE_NAMES[key]) for key, frame in frames.items()}
-        described = tables | paths | names | options | {"columns_not_saved": unread if "path" in frames else ()}
-        return checked(OwnFiles, described, "the keywords").under(Path.cwd())
-
+    paths = {key: _NOWHERE / _FILE_NAMES[key] for key in frames}
     try:
-        unread: list[str] = []
-        # Only reading the columns that were not named tells whether they hold groups, dates or splits.
-        if any({*frame.column_names} - {*names.values()} - {"text", "label"} for frame in frames.values()):
-            with TemporaryDirectory() as private:
-                own = read_own(saved(Path(private)))
-                unread, roles = _unread_columns(own), own.roles
-            # A column that was given by its place moves when others go.
-            names |= {role: roles[role][0] for role in names.keys() & roles if str(names[role]).isdecimal()}
-        yield saved(folder, unread)
+        files = checked(_WithFrames, tables | paths | names | options, "the keywords").under(Path.cwd())
+        files._tables = {paths[key]: frame for key, frame in frames.items()}
+        yield files
     except SentlabError as error:
-        saved_frame = rf"(?:(?:{re.escape(str(folder))}|/\S+)/\w+/)?(?:dev-|test-)?{re.escape(FRAME)}"
-        error.args = (re.sub(saved_frame, lambda found: title_of(Path(found[0])), str(error)),)
+        _call_frames_by_title(error, _NOWHERE.parent)
         raise
+
+
+@contextmanager
+def as_files(tables: Json, columns: dict[str, Column], options: Json, folder: Path) -> Iterator[OwnFiles]:
+    """Yield a description of the user's data, with each DataFrame saved under `folder`, less its unused columns."""
+    with in_memory(tables, columns, options) as files:
+        given, unread = dict(files), list[str]()
+        frames = {key: files.in_memory[given[key]] for key in _FILE_NAMES if given[key] in files.in_memory}
+        named = {role: given[role] for role in columns if given[role]}
+        # Only reading the columns that were not named tells whether they hold groups, dates or splits.
+        if any({*frame.column_names} - {*named.values(), "text", "label"} for frame in frames.values()):
+            own = read_own(files)
+            unread = _unread_columns(own)
+            # A column that was given by its place moves when others go.
+            given |= {role: own.roles[role][0] for role in named.keys() & own.roles if named[role].isdecimal()}
+    given |= {key: _save(frame, unread, folder, _FILE_NAMES[key]) for key, frame in frames.items()}
+    try:
+        yield OwnFiles(**given | {"columns_not_saved": unread if "path" in frames else ()}).under(Path.cwd())
+    except SentlabError as error:
+        _call_frames_by_title(error, folder)
+        raise
+
+
+def _call_frames_by_title(error: SentlabError, folder: Path) -> None:
+    saved_frame = rf"(?:(?:{re.escape(str(folder))}|/\S+)/\w+/)?(?:dev-|test-)?{re.escape(FRAME)}"
+    error.args = (re.sub(saved_frame, lambda found: title_of(Path(found[0])), str(error)),)
 
 
 def _unread_columns(own: OwnCorpus) -> list[str]:

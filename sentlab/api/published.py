@@ -6,16 +6,12 @@ from sentlab.api.calls import python_call
 from sentlab.pipeline.catalog.download import locate
 from sentlab.pipeline.catalog.recipes import CORPORA
 from sentlab.pipeline.corpora.corpus import DEV, POOL, TEST, TRAIN
-from sentlab.pipeline.forms.base import LM, MULTI_LABEL, PAIRS, SEQ2SEQ, TAGS
 from sentlab.pipeline.messages import SentlabError, unknown
+from sentlab.pipeline.user_files.readers.base import reader_of
 from sentlab.pipeline.workspace import Workspace
 
 if TYPE_CHECKING:
     import pandas as pd
-
-# By task, the names from which `fit` can tell that task.
-_INPUTS = {PAIRS: {"text": "text_a", "pair": "text_b"}, TAGS: {"tokens": "tokens"}, SEQ2SEQ: {"text": "source"}}
-_ANSWERS = {MULTI_LABEL: "labels", TAGS: "tags", SEQ2SEQ: "target"}
 
 
 def load_corpus(name: str, split: str = TRAIN) -> "pd.DataFrame":
@@ -41,9 +37,9 @@ def load_corpus(name: str, split: str = TRAIN) -> "pd.DataFrame":
     rows = corpus.rows(TRAIN, POOL) if split == TRAIN else corpus.rows(split)
     if not len(rows):
         raise SentlabError(f"{name} has no {split} split; take some rows of its train split instead")
-    form, table = corpus.info.task_form, corpus.sentences.take(rows)
-    inputs = _INPUTS.get(corpus.info.task, {"text": "text"})
+    reader, table = reader_of(corpus.info.form), corpus.sentences.take(rows)
+    inputs = reader.input_columns(corpus.info)
     frame = pd.DataFrame({shown: table[stored].to_pylist() for stored, shown in inputs.items()})
-    if form.name != LM:
-        frame[_ANSWERS.get(form.name, "label")] = form.named(corpus.targets[rows])
+    if reader.answer_key:
+        frame[reader.answer_key] = corpus.info.task_form.named(corpus.targets[rows])
     return frame

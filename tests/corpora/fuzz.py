@@ -14,8 +14,8 @@ from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.user_files.audit import describe
 from sentlab.pipeline.user_files.columns import ReadOptions
 from sentlab.pipeline.user_files.files import OwnFiles
+from sentlab.pipeline.user_files.for_models import read_to_predict
 from sentlab.pipeline.user_files.reading import read_own
-from sentlab.pipeline.user_files.records import read_records
 
 PIECES = [
     *(bytes([mark]) for mark in b",;|\t\"'\n\r()[]{}:\\ \0\xe9\xff"),
@@ -59,7 +59,7 @@ def check_one(folder, name, content):
     """Read a file as `predict` and as `check` do, and return whether `check` took it."""
     (path := folder / name).write_bytes(content)
     try:
-        "".join(record.text for record in read_records(path, ReadOptions(labelled=False)).rows).encode()
+        "".join(record.text for record in read_to_predict(path, ReadOptions(), "label", False, {}).rows).encode()
     except SentlabError as error:
         assert name in str(error)
     try:

@@ -9,9 +9,9 @@ import sentlab
 from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.user_files.accounting import line_counts
 from sentlab.pipeline.user_files.columns import ReadOptions
+from sentlab.pipeline.user_files.for_models import read_to_predict
 from sentlab.pipeline.user_files.formats.header import GUESSED_HEADER
 from sentlab.pipeline.user_files.labelled import read_labelled
-from sentlab.pipeline.user_files.records import read_records
 from tests.corpora.fuzz import check_one, mutated, samples
 from tests.corpora.random_tables import random_table
 
@@ -147,7 +147,7 @@ def test_a_header_in_the_users_own_words(tmp_path, header):
 )
 def test_for_prediction_each_row_is_one_record(tmp_path, name, content, texts):
     (tmp_path / name).write_text(content)
-    assert [record.text for record in read_records(tmp_path / name, ReadOptions(labelled=False)).rows] == texts
+    assert [record.text for record in read_to_predict(tmp_path / name, ReadOptions(), "label", False, {}).rows] == texts
 
 
 @pytest.mark.parametrize(
@@ -184,7 +184,7 @@ def test_what_may_be_misread_is_reported(tmp_path, content, kind):
 )
 def test_rows_that_get_no_answer_are_reported(tmp_path, content, doubt):
     (tmp_path / "a.csv").write_text(content)
-    source = read_records(tmp_path / "a.csv", ReadOptions(labelled=False))
+    source = read_to_predict(tmp_path / "a.csv", ReadOptions(), "label", False, {})
     list(source.rows)
     assert list(source.account.doubts) == [doubt]
 

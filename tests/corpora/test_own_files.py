@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from sentlab.pipeline.catalog.recipes import recipe_for
 from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.user_files.columns import ReadOptions
+from sentlab.pipeline.user_files.for_models import read_to_predict
 from sentlab.pipeline.user_files.labelled import read_labelled
-from sentlab.pipeline.user_files.records import read_records
 
 ROWS = [
     ("A naïve café, and proud of it", "Très bon"),
@@ -173,7 +173,7 @@ def test_two_sheets_of_data_are_ambiguous(tmp_path):
 
 def test_for_prediction_every_line_is_a_row(tmp_path):
     (tmp_path / "a.txt").write_text("text\n\nwell, no\n(really)\n")
-    texts = [record.text for record in read_records(tmp_path / "a.txt", ReadOptions(labelled=False)).rows]
+    texts = [record.text for record in read_to_predict(tmp_path / "a.txt", ReadOptions(), "label", False, {}).rows]
     assert texts == ["text", "", "well, no", "(really)"]
 
 

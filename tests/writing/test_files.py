@@ -7,15 +7,15 @@ import pandas as pd
 import pytest
 
 import sentlab
-from sentlab.pipeline.catalog import sample_forms
 from sentlab.pipeline.fitting.choices import Choices
 from sentlab.pipeline.fitting.writers_shortlist import writers_grid
 from sentlab.pipeline.portable.text.tokens import as_written, written_tokens
 from sentlab.pipeline.studies.arms import Overrides
+from sentlab.pipeline.tasks.seq2seq.synthetic import translated
 from sentlab.pipeline.user_files.files import OwnFiles
 from sentlab.pipeline.user_files.reading import read_own
 
-PAIRS = [(row.text, row.label) for row in sample_forms.translated()][:60]
+PAIRS = [(row.text, row.label) for row in translated()][:60]
 
 
 def lines(name, texts, **options):

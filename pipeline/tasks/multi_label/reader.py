@@ -1,200 +1,121 @@
-"""Tables that give a text any number of labels: together in one cell, or as a column of 0 and 1 for each."""
+"""Files in which a text has any number of labels."""
 
-import json
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
+from pathlib import Path
+from typing import Any
 
-from ...forms.base import LABEL, MULTI_LABEL
-from ...messages import SentlabError, counted
-from ...user_files.columns import LABEL_COLUMNS, SEPARATOR, Columns, ReadOptions
-from ...user_files.formats.header import NAMES, looks_like_labels, plain_name
+import numpy as np
+
+from ...corpora.corpus import CorpusInfo
+from ...messages import SentlabError, counted, option
+from ...storage import Json
+from ...user_files.accounting import Problem, some
+from ...user_files.columns import ReadOptions
 from ...user_files.formats.rows import Table
-from ...user_files.formats.tables import Sample, even_rows
-from ...user_files.labels import FASTTEXT_PREFIX, is_chosen, labels_in, list_in, may_be_missing
-from ...user_files.records import (
-    EMPTY_FLAG,
-    NO_LABEL,
-    OTHER_FLAGS,
-    SPLIT_AT_SPACES,
-    UNKNOWN_FLAG,
-    Record,
-    Records,
-    no_class,
-    several_labels,
-    table_records,
-)
+from ...user_files.formats.tables import Sample
+from ...user_files.labelled import LabelledFile
+from ...user_files.labels import canonical
+from ...user_files.readers.class_problems import alike_labels, odd_labels, placeholders, rare_classes, untaught
+from ...user_files.readers.classes import ClassesReader
+from ...user_files.readers.flag_columns import flag_columns
+from ...user_files.readers.line_files import FASTTEXT, line_records
+from ...user_files.reading import OwnCorpus
+from ...user_files.records import CellListsSeveral, Record, Records
+from ...user_files.together.sources import numbered
+from .tables import EMPTY_FLAG, OTHER_FLAGS, SPLIT_AT_SPACES, flag_records, listed_records
 
-_YES, _NO, _WITHHELD = (
-    {"1", "1.0", "true", "yes", "y", "x", "✓", "✔"},
-    {"0", "0.0", "false", "no", "n", ""},
-    {"-1", "-1.0"},
-)
-# A # joins labels only between letters, since it may also begin a hashtag or end "C#".
-_SEPARATOR = re.compile(r"[,;|\n，；、]|(?<=\w)#(?=\w)")
-_BRACKETED = re.compile(r"\((.*)\)|\[(.*)\]|\{(.+)\}|set\(\)", re.DOTALL)
-_SHARE = re.compile(r"0(?:\.\d*)?|1(?:\.0*)?|True|False")
-_MOST_VALUES_OF_A_FLAG = 4
+_SELDOM = 50  # one row in so many
 
 
-def listed_records(table: Table, wanted: ReadOptions) -> Records:
-    """Return the rows of a table whose labels share a cell."""
-    columns = wanted.find(table)
-    written = {row.cells[columns.places["label"]] for row in even_rows(table) if row.cells}
-    cells = {cell: cell if cell in wanted.classes else _unwrapped(cell) for cell in written}
-    width = _vector_width(cells.values())
-    separator = _separator_of(cells.values(), wanted) if wanted.split_cells else ""
-    labels_of = cache(partial(_labels_of, separator=separator, classes=wanted.classes))
+class MultiLabelReader(ClassesReader, task="multi-label"):
+    certainty = 20
+    summary = "any number of labels for each text"
+    answer_key = "labels"
 
-    def complete(record: Record) -> Record:
-        cell = cells.get(record.label, record.label)
-        if width and (items := list_in(cell)):
-            if len(items) != width:
-                raise SentlabError(
-                    f"{table.path}, {record.place} has {counted(len(items), 'number')}, but most rows have {width}; "
-                    "give each row a 0 or 1 for every label"
-                )
-            # A label has only its place for a name.
-            return record._replace(listed=tuple(str(place) for place, item in enumerate(items) if is_chosen(item)))
-        try:
-            return record._replace(listed=labels_of(cell))
-        except ValueError:
-            raise no_class(table.path, record) from None
+    def claim_table(self, table: Table, sample: Sample, wanted: ReadOptions) -> Records | None:
+        flags = flag_columns(table, sample, wanted, are_expected=False) if wanted.labelled else None
+        return flag_records(table, sample, wanted, flags) if flags else None
 
-    source, layout = table_records(table, columns), {SEPARATOR: separator} if separator else {}
-    if separator == " " and not wanted.trained_on:
-        source.account.doubts[SPLIT_AT_SPACES].append(f"column {columns.by_role['label']!r}")
-    return replace(source, task=MULTI_LABEL, complete=complete, layout=layout)
+    def claims_after(self, error: SentlabError) -> bool:
+        return isinstance(error, CellListsSeveral)
 
+    def open_lines(self, path: Path, wanted: ReadOptions) -> Records | None:
+        if (found := line_records(path, wanted, several=True)) and wanted.labelled and found.form != FASTTEXT:
+            raise self.unsuited(found)
+        return found
 
-def _unwrapped(cell: str) -> str:
-    """Return a Python tuple or set as a list, and names in brackets with no quotes as the names alone."""
-    found = _BRACKETED.fullmatch(cell.strip())
-    if not found or list_in(cell) is not None:
-        return cell
-    inner = next(filter(None, found.groups()), "")
-    if list_in(f"[{inner}]") is not None:
-        return f"[{inner}]"
-    return inner if cell.strip().startswith("[") else cell
+    def open_table(self, table: Table, sample: Sample, wanted: ReadOptions) -> Records:
+        if not wanted.labelled:
+            return super().open_table(table, sample, wanted)
+        if wanted.classes:
+            wanted = replace(wanted, fits_label=partial(_list_classes, set(map(canonical, wanted.classes))))
+        flags = flag_columns(table, sample, wanted, are_expected=True)
+        return flag_records(table, sample, wanted, flags) if flags else listed_records(table, wanted)
 
+    def target(self, row: Record, numbers: Mapping[str, int]) -> list[int]:
+        return sorted({numbers[label] for label in row.labels})
 
-def _vector_width(cells: Iterable[str]) -> int:
-    """Return the length of the lists if they hold a 0 or 1 for each label, and 0 if they hold names."""
-    lists = list(filter(None, map(list_in, cells)))
-    if not lists or not all(_SHARE.fullmatch(str(item)) for items in lists for item in items):
-        return 0
-    # Classes may be named 0 and 1, but then some rows have only one of them.
-    lengths = Counter(sorted(map(len, lists), reverse=True))
-    return lengths.most_common(1)[0][0] if min(lengths) > 1 or max(lengths) > 2 else 0
+    def same_answers(self, rows: list[Record], merged: Mapping[str, str]) -> np.ndarray:
+        return numbered([repr(sorted(merged.get(label, label) for label in row.labels)) for row in rows])
 
+    def one_class(self, info: CorpusInfo, name: str) -> str:
+        return (
+            f"{info.name} has only one label, {name!r}; to ask whether it fits, give every other row a second label "
+            f"and leave out {option('task')}"
+        )
 
-def _separator_of(cells: Iterable[str], wanted: ReadOptions) -> str:
-    """Return the mark that joins labels in the most cells, or "" if none does."""
-    plain = {cell.strip() for cell in set(cells) - wanted.classes if not cell.startswith(("[", "{"))}
-    if (known := wanted.trained_on.get(SEPARATOR)) and any(known in cell for cell in plain):
-        return known
-    if marks := Counter(mark for cell in sorted(plain) for mark in sorted(set(_SEPARATOR.findall(cell)))):
-        return marks.most_common(1)[0][0]
-    # A name may have a space in it, so spaces part labels only where few words make many different cells.
-    words = {word for cell in plain for word in cell.split()}
-    is_spaced = any(" " in cell for cell in plain) and (len(words) < len(plain) or words <= wanted.classes)
-    return " " if is_spaced else ""
+    def doubts(self) -> dict[str, tuple[str, str]]:
+        return super().doubts() | {
+            OTHER_FLAGS: (
+                "it has few values, but not just 0 and 1, so it is not read as a label",
+                "If it is one, write 0 or 1 in it.",
+            ),
+            SPLIT_AT_SPACES: (
+                "its cells were split into labels at spaces",
+                'If a name has a space, write ["like this"].',
+            ),
+            EMPTY_FLAG: (
+                "an empty cell in a label's column is read as 0",
+                "If nobody has judged it yet, delete the row.",
+            ),
+        }
 
+    def problems(self, own: OwnCorpus) -> Iterator[Problem]:
+        if_joined = "If they are several, use one separator throughout the file." if own.options.task else None
+        yield from (*alike_labels(own), *odd_labels(own, if_joined), *placeholders(own))
+        yield from (*rare_classes(own), *untaught(own), *_label_counts(own))
 
-def _labels_of(cell: str, separator: str, classes: frozenset[str]) -> tuple[str, ...]:
-    labels = labels_in(cell)
-    if separator and len(labels) == 1 and cell not in classes and list_in(cell) is None:
-        parts = (part.strip().removeprefix(FASTTEXT_PREFIX) for part in labels[0].split(separator))
-        return tuple(dict.fromkeys(filter(None, parts)))
-    return tuple(labels)
+    def problems_in_scoring(self, file: LabelledFile) -> Iterator[Problem]:
+        return _rows_with_no_label([row.place for row in file.rows if not row.labels])
+
+    def show_example(self, example: Json, answer: Any) -> str:
+        return super().show_example(example, ", ".join(answer or ["no label"]))
 
 
-def flag_records(table: Table, sample: Sample, wanted: ReadOptions) -> Records | None:
-    """Return the rows of a table with a column for each label, or None if it is some other kind."""
-    flags = _named_flags(table, sample, wanted)
-    if is_guessed := not flags:
-        flags = [] if wanted.label else _likely_flags(table, sample, wanted)
-    if len(flags) < 2:
-        return None
-    if wanted.task != MULTI_LABEL:
-        several = next(((place, count) for place, count in _counts(table, flags) if count > 1), None)
-        if wanted.task == LABEL and (several or not is_guessed):
-            raise several_labels(table.path, *(several or ("the choice of columns", len(flags))))
-        if is_guessed and not several:
-            return None
-    found = replace(wanted, label=None, labelled=False).find(table, ignored=flags)
-    columns = Columns(found.names, found.places, found.has_header, tuple(flags))
-    names = {place: columns.names[place].strip() for place in flags}
-    # In a column of ticks, or where few bother to write 0, an empty cell means no.
-    zeros = {place: sum(cell.lower() in _NO for cell in sample.values[place]) for place in flags}
-    spelt_out = {place for place in flags if zeros[place] > len(sample.body) - len(sample.values[place])}
-
-    def complete(record: Record) -> Record:
-        cells = {place: (record.cells or [])[place].strip().lower() for place in flags}
-        if set(cells.values()) <= _WITHHELD:
-            return record._replace(flaw=NO_LABEL)
-        if any(
-            may_be_missing(cell.removeprefix("#")) or (not cell and place in spelt_out) for place, cell in cells.items()
-        ):
-            return record._replace(flaw=UNKNOWN_FLAG)
-        if "" in cells.values():
-            source.account.doubts[EMPTY_FLAG].append(record.place)
-        for place, cell in cells.items():
-            if cell not in _YES and cell not in _NO:
-                raise SentlabError(
-                    f"{table.path}, {record.place} has {cell[:40]!r} in the column {names[place]!r}; write 0 or 1, "
-                    "or name the labels' columns with --label, with commas between them"
-                )
-        return record._replace(listed=tuple(names[place] for place, cell in cells.items() if cell in _YES))
-
-    layout = {LABEL_COLUMNS: json.dumps(list(names.values()), ensure_ascii=False)}
-    source = table_records(table, columns)
-    for place, cells in enumerate(sample.values if is_guessed else ()):
-        is_free = place not in (*flags, *columns.places.values()) and not sample.is_bookkeeping(place)
-        values = set(map(str.lower, cells))
-        if is_free and len(values) <= _MOST_VALUES_OF_A_FLAG and not values.isdisjoint(_YES | _NO | _WITHHELD):
-            source.account.doubts[OTHER_FLAGS].append(f"column {columns.names[place]!r}")
-    return replace(source, task=MULTI_LABEL, complete=complete, layout=layout)
+def _list_classes(known: set[str], cells: list[str]) -> bool:
+    parts = [{cell, *re.split(r"""\s*[][,;|#'"]\s*""", cell)} for cell in cells if cell != "[]"]
+    return 2 * sum(not known.isdisjoint(map(canonical, of)) for of in parts) > len(parts)
 
 
-def _named_flags(table: Table, sample: Sample, wanted: ReadOptions) -> list[int]:
-    """Return the columns that the user listed with commas, or that the training file had."""
-    if wanted.label and ("," not in wanted.label or plain_name(wanted.label) in sample.names):
-        return []
-    names = wanted.label.split(",") if wanted.label else json.loads(wanted.trained_on.get(LABEL_COLUMNS, "[]"))
-    places = {name: sample.place_of(name.strip()) for name in names}
-    missing = [name for name, place in places.items() if place is None]
-    if missing and (wanted.label or len(missing) < len(names)):
-        kind = wanted.lacking if len(missing) == len(names) else SentlabError
-        raise kind(f"{table.path} has no column named {missing[0].strip()!r}; give it one for each label")
-    return [place for place in places.values() if place is not None]
+def _rows_with_no_label(places: list[str]) -> Iterator[Problem]:
+    if places:
+        cure = "They are kept, as texts that no label fits; delete any that nobody has labelled yet."
+        yield Problem(
+            "rows with no label", len(places), f"{counted(len(places), 'row')} with no label: {some(places)}.", cure
+        )
 
 
-def _likely_flags(table: Table, sample: Sample, wanted: ReadOptions) -> list[int]:
-    """Return the columns of 0 and 1, unless another could be the label."""
-    if not table.header or (wanted.task == LABEL and wanted.classes):
-        return []
-    taken = wanted.known_places(table, sample).values()
-    free = [at for at, name in enumerate(sample.names) if name and not sample.is_bookkeeping(at) and at not in taken]
-    flags = [place for place in free if _are_flags(sample.values[place])]
-    others = [place for place in free if place not in flags and sample.values[place]]
-    if wanted.task == MULTI_LABEL:
-        return [] if any(sample.names[place] in NAMES["label"] for place in others) else flags
-    is_named = any(name in NAMES["label"] for name in sample.names)
-    rivals = (place for place in others if sample.names[place] not in NAMES["text"])
-    return [] if is_named or any(looks_like_labels(sample.values[place]) for place in rivals) else flags
-
-
-def _are_flags(cells: list[str]) -> bool:
-    """A few cells may be mistyped. They are refused by their line, where a column passed over would go unnoticed."""
-    cells = [cell for cell in cells if not may_be_missing(cell)]
-    fitting = sum(cell in _YES or cell in _NO for cell in map(str.lower, cells))
-    return bool(cells) and 10 * fitting >= 9 * len(cells)
-
-
-def _counts(table: Table, flags: list[int]) -> Iterator[tuple[str, int]]:
-    for row in even_rows(table):
-        if row.cells:
-            yield row.place, sum(row.cells[place].strip().lower() in _YES for place in flags)
+def _label_counts(own: OwnCorpus) -> Iterator[Problem]:
+    counts = own.corpus.targets.sum(axis=1)
+    bare, several = np.flatnonzero(counts == 0).tolist(), np.flatnonzero(counts > 1).tolist()
+    yield from _rows_with_no_label([own.place(row) for row in bare])
+    if not len(several) and not len(bare):
+        cure = f"If a text always has just one, give it in one column and leave out {option('task')}."
+        yield Problem("one label each", 0, "Every row has exactly one label.", cure)
+    elif not own.options.task and 0 < _SELDOM * len(several) <= len(counts):
+        places = some([own.place(row) for row in several])
+        what = f"The task is taken to be multi-label because of only {counted(len(several), 'row')}: {places}."
+        yield Problem("seldom several", len(several), what, "If a text should have one label, keep one there.")

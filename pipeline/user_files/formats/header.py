@@ -2,14 +2,14 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import islice
 from pathlib import Path
 from statistics import fmean
 
-from ...messages import SentlabError
+from ...messages import SentlabError, option
 from .rows import Table, TableRow
 
 # The first of each wins over the others. Two of the others make the choice the user's.
@@ -54,6 +54,12 @@ class _Kind(Enum):
 
 def plain_name(name: str) -> str:
     return " ".join(name.casefold().replace("_", " ").split())
+
+
+def named_as_texts(names: Sequence[str], free: Iterable[int]) -> list[int]:
+    """Return the free columns whose plain names are a text's. Several leave it to the user."""
+    found = [place for place in free if names[place] in NAMES["text"]]
+    return [place for place in found if names[place] == "text"] or found
 
 
 def pair_among(names: Sequence[str]) -> tuple[int, int] | None:
@@ -104,7 +110,8 @@ def with_header_found(path: Path, form: str, rows: Callable[[], Iterator[TableRo
     header = top[number]
     if kind == _Kind.UNSURE and not hints.has_header:
         shown = ", ".join(repr(cell.strip()[:40]) for cell in header.cells[:6])
-        raise SentlabError(f"{path}: is {header.place} a header or a row? Give --header or --no-header. It has {shown}")
+        either = f"{option('header', True)} or {option('header', False)}"
+        raise SentlabError(f"{path}: is {header.place} a header or a row? Give {either}. It has {shown}")
     if kind == _Kind.GUESSED and not hints.has_header:
         header = header._replace(note=GUESSED_HEADER)
     return Table(path, form, header, len(header.cells), lambda: islice(rows(), number + 1, None), top[:number], unit)

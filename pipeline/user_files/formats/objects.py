@@ -17,6 +17,7 @@ from .labelling_tools import HAS_UNTAGGED, Flattener, spacy_rows
 from .rows import Table, TableRow
 from .text_files import file_lines, opened, suffix_of
 
+_ROWS_PER_BATCH = 2000
 # Unlike JSON Lines, one JSON value has to be read whole.
 LONGEST_JSON = 200_000_000
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
@@ -134,11 +135,14 @@ def _table(path: Path, form: str, objects: Objects, unit: str) -> Table:
     return Table(path, form, header, len(keys), rows, unit=unit, holds_objects=True, questions=questions)
 
 
-def arrow_table(path: Path) -> Table:
-    """Return a Parquet or Arrow file. The class names that Hugging Face records replace a column's numbers."""
+def arrow_table(path: Path, in_memory: pa.Table | None = None) -> Table:
+    """Return a Parquet or Arrow file, or the table that would be saved as it.
+
+    The class names that Hugging Face records replace a column's numbers.
+    """
 
     def rows() -> Iterator[TableRow]:
-        with _batches(path) as (_, batches):
+        with _batches(path, in_memory) as (_, batches):
             by_row = (zip(*map(cells_of, schema.names, batch.columns), strict=True) for batch in batches)
             for number, cells in enumerate(chain.from_iterable(by_row), 1):
                 yield TableRow(f"row {number}", list(cells))
@@ -157,20 +161,23 @@ def arrow_table(path: Path) -> Table:
 
         return list(map(as_named, values))
 
-    with _batches(path) as (schema, _):
+    with _batches(path, in_memory) as (schema, _):
         classes = _class_names(schema)
     form, header = _form_of(path), TableRow("columns", schema.names, lines=0)
     return Table(path, form, header, len(schema), rows, unit="row", holds_objects=True, class_names=classes)
 
 
-def arrow_sizes(path: Path) -> Iterator[tuple[int, int]]:
+def arrow_sizes(path: Path, in_memory: pa.Table | None) -> Iterator[tuple[int, int]]:
     """Yield the rows and the unpacked bytes of each part of a Parquet or Arrow file."""
-    with _batches(path) as (_, batches):
+    with _batches(path, in_memory) as (_, batches):
         yield from ((batch.num_rows, batch.nbytes) for batch in batches)
 
 
 @contextmanager
-def _batches(path: Path) -> Iterator[tuple[pa.Schema, Iterator[pa.RecordBatch]]]:
+def _batches(path: Path, in_memory: pa.Table | None) -> Iterator[tuple[pa.Schema, Iterator[pa.RecordBatch]]]:
+    if in_memory is not None:
+        yield in_memory.schema, iter(in_memory.to_batches(_ROWS_PER_BATCH))
+        return
     import pyarrow.parquet
 
     form = _form_of(path)
@@ -178,7 +185,7 @@ def _batches(path: Path) -> Iterator[tuple[pa.Schema, Iterator[pa.RecordBatch]]]
         try:
             if form == "Parquet":
                 parquet = pyarrow.parquet.ParquetFile(file)
-                yield parquet.schema_arrow, parquet.iter_batches(2000, use_threads=False)
+                yield parquet.schema_arrow, parquet.iter_batches(_ROWS_PER_BATCH, use_threads=False)
             else:
                 # Hugging Face writes a bare stream, and pandas one with these eight bytes before it.
                 file.seek(8 if file.read(6) == b"ARROW1" else 0)

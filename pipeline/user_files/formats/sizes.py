@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+import pyarrow as pa
+
 from ...messages import SentlabError
 from ...progress import report_end, report_progress
 from ..files import title_of
@@ -21,10 +23,10 @@ _BLOCK_BYTES = 1 << 20
 _ROWS_PER_REPORT, _ROWS_PER_MESSAGE = 20_000, 200_000
 
 
-def checked_length(path: Path) -> int:
+def checked_length(path: Path, in_memory: pa.Table | None) -> int:
     """Return about how many lines or rows a file has, or 0 if only parsing would tell. Refuse one that is too large."""
     length, size = 0, 0
-    for more_lines, more_bytes in _sizes(path):
+    for more_lines, more_bytes in _sizes(path, in_memory):
         length, size = length + more_lines, size + more_bytes
         if length > MOST_LINES or size > MOST_BYTES:
             unit = "lines" if is_text(path) else "rows"
@@ -36,9 +38,9 @@ def checked_length(path: Path) -> int:
     return length
 
 
-def _sizes(path: Path) -> Iterator[tuple[int, int]]:
+def _sizes(path: Path, in_memory: pa.Table | None) -> Iterator[tuple[int, int]]:
     if suffix_of(path) in ARROW:
-        yield from arrow_sizes(path)
+        yield from arrow_sizes(path, in_memory)
     elif suffix_of(path) in SHEETS:
         yield 0, workbook_bytes(path)
     elif is_text(path):

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from ...messages import SentlabError
+from ...messages import SentlabError, option
 from ...portable.inputs import LONGEST_LINE, stream_lines
 
 COMPRESSED = (".gz", ".bz2", ".xz")
@@ -54,7 +54,7 @@ def checked_encoding(name: str) -> str:
         "a".encode(name)  # unlike a look-up, this refuses codecs that are not for text, such as base64
     except (LookupError, ValueError):
         raise SentlabError(
-            f"unknown encoding {name!r}; give --encoding a name such as cp1251, latin-1 or gbk"
+            f"unknown encoding {name!r}; give {option('encoding')} a name such as cp1251, latin-1 or gbk"
         ) from None
     return UTF_8 if (name := codecs.lookup(name).name) == "utf-8" else name
 
@@ -79,7 +79,7 @@ def encoding_of(path: Path, asked: str | None = None) -> str:
     is_unicode = bool(sample) and str(found).startswith("utf")
     if asked and (not _decodes(sample, encoding) or is_unicode > encoding.startswith("utf")):
         seeming = f", and looks like {found.removesuffix('-sig')}" if found else ""
-        raise SentlabError(f"{path} is not {asked} text{seeming}; correct --encoding, or leave it out")
+        raise SentlabError(f"{path} is not {asked} text{seeming}; correct {option('encoding')}, or leave it out")
     return encoding
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...messages import SentlabError
+from ...messages import SentlabError, option
 from ..labelled import LabelledFile
 from .spare import NONE, Spare, named, spare_columns
 
@@ -42,10 +42,10 @@ def dates_of(files: Sequence[LabelledFile], time: str | None) -> Dates | None:
     if time is None:
         likely = (column for column in date_columns(columns) if _OF_OTHER_EVENTS.isdisjoint(column.words))
         return next(filter(None, map(_read, likely)), None)
-    if not (found := _read(column := named(columns, files[0], time, "--time"))):
+    if not (found := _read(column := named(columns, files[0], time, option("time")))):
         raise SentlabError(
             f"the column {column.name!r} of {files[0].path} holds neither dates nor numbers; "
-            "write them like 2024-12-31, or give --time another column"
+            f"write them like 2024-12-31, or give {option('time')} another column"
         )
     return found
 

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ...forms.base import LABEL, MULTI_LABEL
 from ...portable.text.tokens import ANY_SCRIPT, TOKENISERS
 from ..labelled import LabelledFile
+from ..readers.base import reader_of
 from ..records import Record
 from .dates import date_columns
 from .near_copies import near_copies
@@ -71,9 +71,8 @@ def together(
     files: Sequence[LabelledFile], keys: Sequence[str], taught: np.ndarray, group: str | None, merged: Mapping[str, str]
 ) -> Together:
     """Group the rows of these files. Equal `keys` are equal tokens, and `group` is the user's column, or "none"."""
-    rows, task = [row for file in files for row in file.rows], files[0].source.task
-    answers = _answers(rows, task, merged)
-    labels = answers if task == LABEL else None
+    rows, reader = [row for file in files for row in file.rows], files[0].reader
+    answers, labels = reader.same_answers(rows, merged), reader.strata(rows, merged)
     same = numbered([f"={key}" for key in keys])
     copies, sources = linked(same, _near_copies(rows, answers, taught)), _sources(files, rows, labels, taught, group)
     sets = len(np.unique(copies[taught]))
@@ -92,15 +91,9 @@ def keys_of(rows: Sequence[Record]) -> list[str]:
 def repeats_any(rows: list[Record], others: list[Record], task: str) -> np.ndarray:
     """Say whether each row is a copy or a near-copy of one of the others."""
     both = [*rows, *others]
-    copies = linked(numbered(keys_of(both)), _among(both, _answers(both, task, {}), np.arange(len(both))))
+    answers = reader_of(task).same_answers(both, {})
+    copies = linked(numbered(keys_of(both)), _among(both, answers, np.arange(len(both))))
     return np.isin(copies[: len(rows)], copies[len(rows) :])
-
-
-def _answers(rows: list[Record], task: str, merged: Mapping[str, str]) -> np.ndarray | None:
-    """Number the rows' labels, if they have any for the whole text."""
-    if task not in (LABEL, MULTI_LABEL):
-        return None
-    return numbered([repr(sorted(merged.get(label, label) for label in row.labels)) for row in rows])
 
 
 def _near_copies(rows: list[Record], answers: np.ndarray | None, taught: np.ndarray) -> np.ndarray:

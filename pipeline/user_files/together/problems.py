@@ -7,8 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from ...corpora.corpus import TEST
-from ...forms.base import LABEL, SEQ2SEQ, TAGS
-from ...messages import counted
+from ...messages import counted, option
 from ..accounting import Problem, some
 from ..reading import OwnCorpus
 from .dates import UnclearDates
@@ -26,14 +25,16 @@ def decisions(own: OwnCorpus) -> Iterator[Problem]:
         yield Problem("split column", 0, what, "To have sentlab split the rows, take the column out.")
     for source in () if own.options.group else own.together.grouping:
         what = f"Rows are grouped by {title_of_source(source)}, in {len(np.unique(source.numbers)):,} groups."
-        yield Problem("groups", 0, what, "Scores are then for new groups; --group none overrules that.")
+        yield Problem("groups", 0, what, f"Scores are then for new groups; {option('group', 'none')} overrules that.")
     if (doubted := own.together.in_doubt) and not doubted.groups_rows:
         what = f"Rows are not grouped by {title_of_source(doubted)}, which may be a category or a source."
-        yield Problem("possible groups", 0, what, "`fit` scores both ways; --group settles it.")
+        yield Problem("possible groups", 0, what, f"`fit` scores both ways; {option('group')} settles it.")
     try:
         if own.dates:
             what = f"The column {own.dates.column.name!r} holds dates."
-            yield Problem("dates", 0, what, "`fit` also tests on the latest rows; --time none overrules that.")
+            yield Problem(
+                "dates", 0, what, f"`fit` also tests on the latest rows; {option('time', 'none')} overrules that."
+            )
     except UnclearDates as error:
         cause, _, cure = str(error).rpartition("; ")
         yield Problem("unclear dates", 0, f"The latest rows are not tested apart, since {cause}.", f"To be, {cure}.")
@@ -46,7 +47,7 @@ def title_of_source(source: SourceColumn) -> str:
 def repeats(own: OwnCorpus) -> Iterator[Problem]:
     """Yield how the rows are split, the copies and near-copies, and what two splits share."""
     yield from decisions(own)
-    together, form, splits = own.together, own.corpus.info.form, own.splits
+    together, reader, splits = own.together, own.reader, own.splits
     text = "pair of texts" if own.corpus.info.paired else "text"
     same, firsts = _sets(together.same), np.unique(together.same)
     near = [firsts[places].tolist() for places in _sets(together.copies[firsts])]
@@ -76,11 +77,8 @@ def repeats(own: OwnCorpus) -> Iterator[Problem]:
 
     labels = own.corpus.sentences["label"].to_pylist()
     mixed = [rows for rows in same if any(labels[row] != labels[rows[0]] for row in rows)]
-    answers = {TAGS: "tags", SEQ2SEQ: "targets"}.get(form, "labels")
-    cure = f"No model can get them all right; decide on one {'label' if form == LABEL else 'answer'}."
-    if form == SEQ2SEQ:
-        cure = "A model learns from them all, but each is scored alone, so no output can match them all."
-    yield from problem("conflicts", mixed, sum(map(len, mixed)), f"with the same {text} but different {answers}", cure)
+    what = f"with the same {text} but different {reader.noun}s"
+    yield from problem("conflicts", mixed, sum(map(len, mixed)), what, reader.conflict_cure)
 
     for shared, numbers in {f"{text}, or nearly,": together.copies, "group": together.origins}.items():
         sets = _sets(numbers) if len(own.files) > 1 else []

@@ -7,17 +7,18 @@ from itertools import chain, groupby, islice
 from pathlib import Path
 
 from ....corpora import conll
-from ....forms.base import TAGS
-from ....messages import SentlabError
+from ....messages import SentlabError, option
 from ....portable.text.spans import OUTSIDE, marks_spans
 from ....portable.text.tokens import any_script_tokens
 from ....user_files.columns import Columns, ReadOptions
 from ....user_files.files import CONLL
 from ....user_files.formats.header import NAMES, plain_name
 from ....user_files.formats.text_files import file_lines, suffix_of
+from ....user_files.formats.word_rows import WORD_NAMES, are_words
 from ....user_files.labels import FASTTEXT_PREFIX
-from ....user_files.records import CONTINUED, EMPTY, HEADER, NO_WORD, OTHER_TAGS, TAGS_IN_MISC, Account, Record, Records
-from .tag_columns import TAG_NAMES, WORD_NAMES, look_like_bio, look_like_spans, require_sentence_ends, sentence
+from ....user_files.records import CONTINUED, EMPTY, HEADER, Account, Record, Records
+from .doubts import NO_WORD, OTHER_TAGS, TAGS_IN_MISC
+from .tag_columns import TAG_NAMES, look_like_bio, look_like_spans, require_sentence_ends, sentence
 
 Cells = list[list[str]]  # of some lines
 
@@ -45,7 +46,7 @@ def conll_records(path: Path, wanted: ReadOptions) -> Records | None:
         return None
     if wanted.group:
         raise SentlabError(
-            f"{path} has a word on each line, and no column that groups its sentences; leave out --group"
+            f"{path} has a word on each line, and no column that groups its sentences; leave out {option('group')}"
         )
     rows, account = [cells for cells in chain(*blocks) if len(cells) == layout.width], Account()
     key = _key_of_spans([cells[-1] for cells in rows], wanted) if layout.is_conllu and wanted.labelled else None
@@ -59,7 +60,8 @@ def conll_records(path: Path, wanted: ReadOptions) -> Records | None:
         if marking and columns.places["label"] not in marking:
             account.doubts[OTHER_TAGS].append(f"column {marking[-1] + 1}")
     records = _records(path, wanted, layout, columns, header, key, account)
-    return Records(str(path), "CoNLL-U" if layout.is_conllu else "CoNLL columns", records, columns, account, task=TAGS)
+    form = "CoNLL-U" if layout.is_conllu else "CoNLL columns"
+    return Records(str(path), form, records, columns, account, has_word_lines=True)
 
 
 def _key_of_spans(cells: list[str], wanted: ReadOptions) -> str | None:
@@ -93,25 +95,25 @@ def _is_conll(path: Path, layout: conll.Columns, header: list[str], blocks: list
     if suffix_of(path) in CONLL:
         return True
     word = _word_place(rows)
-    is_of_words = 10 * sum(" " in cells[word] for cells in rows) <= len(rows)
+    is_of_words = are_words((cells[word] for cells in rows), len(rows))
     if not is_of_words or 3 * len(rows) < 2 * len(lines) or _is_another_format(rows, layout):
         return False
     has_sentences = len(blocks) > 1 and 1.5 <= len(lines) / len(blocks) <= _LONGEST_USUAL_SENTENCE
     if layout.width == 1:
         # In some scripts, a whole sentence has no space.
         pieces = sum(len(any_script_tokens(cells[0])) for cells in rows)
-        return has_sentences and wanted.task == TAGS and pieces <= _MOST_PIECES_OF_A_WORD * len(rows)
+        return has_sentences and bool(wanted.task) and pieces <= _MOST_PIECES_OF_A_WORD * len(rows)
     others = [[cells[place] for cells in rows] for place in range(word, layout.width)]
-    if any(look_like_bio(tags) and (has_sentences or look_like_spans(tags) or wanted.task == TAGS) for tags in others):
+    if any(look_like_bio(tags) and (has_sentences or look_like_spans(tags) or wanted.task) for tags in others):
         return True
     if layout.is_conllu:
-        return has_sentences or wanted.task == TAGS
+        return has_sentences or bool(wanted.task)
     # Lines of prose may have equally many words by chance, but their last words seldom repeat.
     distinct = len({cells[-1] for cells in rows})
     repeat = distinct < len(rows) if len(rows) < _FEW_WORDS else 2 * distinct <= len(rows)
-    if wanted.task == TAGS and wanted.labelled:
+    if wanted.task and wanted.labelled:
         return True
-    if wanted.task == TAGS:
+    if wanted.task:
         has_texts = any(2 * sum(" " in cell for cell in cells) > len(rows) for cells in others)
         is_sure = len(rows) >= _FEW_WORDS or 2 * sum(cells[-1].isupper() for cells in rows) > len(rows)
         return has_sentences and not has_texts and (layout.by_tabs or (repeat and is_sure))
@@ -154,7 +156,7 @@ def _columns(path: Path, layout: conll.Columns, header: list[str], rows: Cells, 
         if plain_name(name) in plain or name in numbers:
             return plain.index(plain_name(name)) if plain_name(name) in plain else numbers.index(name)
         listed = ", ".join(f"{column} (such as {cell[:40]!r})" for column, cell in zip(names, rows[0], strict=True))
-        raise SentlabError(f"{path} has no column named {name!r}; give --{role} one of: {listed}")
+        raise SentlabError(f"{path} has no column named {name!r}; give {option(role)} one of: {listed}")
 
     word = next((plain.index(name) for name in WORD_NAMES if name in plain), _word_place(rows))
     tag = next((plain.index(name) for name in TAG_NAMES[:-1] if name in plain), layout.width - 1)
@@ -170,7 +172,8 @@ def _columns(path: Path, layout: conll.Columns, header: list[str], rows: Cells, 
         if places["label"] == places["text"] or set(tags) == {"_"} or is_cut:
             raise wanted.lacking(
                 f"{path} has no tags in column {names[places['label']]}, where its first word has {tags[0][:40]!r}; "
-                "put the word first on each line and its tag last, or choose the columns with --text and --label"
+                f"put the word first on each line and its tag last, or choose the columns with "
+                f"{option('text')} and {option('label')}"
             )
     return Columns(names, places, is_named)
 

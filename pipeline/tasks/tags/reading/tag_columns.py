@@ -5,16 +5,15 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from ....messages import SentlabError
+from ....messages import SentlabError, option
 from ....portable.inputs import checked_text
 from ....portable.text.spans import OUTSIDE, has_prefix, marks_spans
 from ....portable.text.tokens import as_word
 from ....user_files.formats.labelling_tools import UNTAGGED, UNTAGGED_WORD
-from ....user_files.records import RESPELT_TAGS, Account, Record
+from ....user_files.records import Account, Record
+from .doubts import RESPELT_TAGS
 from .schemes import affixed, are_bare, outside_among, respelling
 
-WORD_NAMES = ("tokens", "words", "token", "word", "form")
-SENTENCE_NAMES = ("sentence #", "sentence id", "sentence idx", "sentence no", "sent id", "sent", "sentence")
 # The first of these that a file has is read.
 TAG_NAMES = ("tags", "tag", "ner tags", "ner tag", "labels", "label", "ner", "bio", "iob", "upos", "pos")
 _OPENS_OR_CONTINUES = re.compile(r"[BI][-_].")
@@ -75,5 +74,6 @@ def require_sentence_ends(path: Path, words: int) -> None:
     if words > _LONGEST_ONLY_SENTENCE:
         raise SentlabError(
             f"{path} has a word and a tag on each line, but nothing ends a sentence; put an empty line after each "
-            "sentence or add a column `sentence_id`, or give --task label if each word is a text of its own"
+            f"sentence or add a column `sentence_id`, or give {option('task', 'label')} if each word is a text of "
+            "its own"
         )

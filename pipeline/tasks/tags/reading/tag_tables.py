@@ -8,28 +8,26 @@ from itertools import compress
 from pathlib import Path
 from typing import Any
 
-from ....forms.base import TAGS
 from ....messages import SentlabError, counted
 from ....portable.text.tokens import AS_SPACED, CASED, as_word
 from ....user_files.columns import Columns, ReadOptions, undecided
 from ....user_files.formats.header import NAMES, plain_name
 from ....user_files.formats.rows import Table
 from ....user_files.formats.tables import Sample, even_rows
+from ....user_files.formats.word_rows import WORD_NAMES
 from ....user_files.labels import list_in
 from ....user_files.records import (
-    EMPTY_TOKEN,
     NO_LABEL,
     NO_TEXT,
-    UNKNOWN_UNIT,
-    UTF_16_OFFSETS,
     Account,
     Record,
     Records,
     table_records,
 )
+from .doubts import EMPTY_TOKEN, UNKNOWN_UNIT, UTF_16_OFFSETS
 from .offsets import Marked, counts_utf_16
 from .spans import given_places, span_of
-from .tag_columns import TAG_NAMES, WORD_NAMES, look_like_bio
+from .tag_columns import TAG_NAMES, look_like_bio
 
 Lists = dict[int, list[list[Any]]]  # the cells of each column that holds lists
 
@@ -47,7 +45,7 @@ def tag_records(table: Table, sample: Sample, wanted: ReadOptions) -> Records | 
             return None
         source = table_records(table, Columns(table.names, {"text": words}, bool(table.header)))
         rows = (_with_words(table.path, record, _items(record.text)) for record in source.rows)
-        return replace(source, rows=rows, task=TAGS)
+        return replace(source, rows=rows)
     if wanted.task is None and "label" not in known and _labels_whole_texts(table, sample, lists):
         return None
     if (spans := _span_column(table, sample, lists, known, wanted)) is not None:
@@ -55,7 +53,7 @@ def tag_records(table: Table, sample: Sample, wanted: ReadOptions) -> Records | 
     if (places := _words_and_tags(table, sample, lists, known, wanted)) is None:
         return None
     source = table_records(table, Columns(table.names, known | places, bool(table.header)))
-    return replace(source, task=TAGS, complete=partial(_with_tags, table.path, source.account))
+    return replace(source, complete=partial(_with_tags, table.path, source.account))
 
 
 def _list_columns(sample: Sample) -> Lists:
@@ -100,7 +98,7 @@ def _labels_whole_texts(table: Table, sample: Sample, lists: Lists) -> bool:
 
 def _span_column(table: Table, sample: Sample, lists: Lists, known: dict[str, int], wanted: ReadOptions) -> int | None:
     found = [place for place in lists if _holds(lists, place, span_of) and sample.names[place] not in WORD_NAMES]
-    if not found and wanted.task == TAGS:  # the first rows may have no span at all
+    if not found and wanted.task:  # the first rows may have no span at all
         empty = [place for place in range(table.width) if set(sample.values[place]) <= {"[]"}]
         found = [at for at in empty if sample.names[at] in (*_SPAN_NAMES, *TAG_NAMES) or at == known.get("label")]
     if "label" in known:
@@ -138,8 +136,8 @@ def _words_and_tags(
         is_named = sample.names[place] in TAG_NAMES or place == known.get("label")
         if words in lists and place in lists:
             # Beside a text, a list of words may be a mere aid, and the other list the text's several labels.
-            return is_aligned or (is_named and (wanted.task == TAGS or sample.named(NAMES["text"], words) == words))
-        return wanted.task == TAGS and (is_named or place in lists) and max(lengths) > 1 and max(map(len, tags)) > 1
+            return is_aligned or (is_named and (bool(wanted.task) or sample.named(NAMES["text"], words) == words))
+        return bool(wanted.task) and (is_named or place in lists) and max(lengths) > 1 and max(map(len, tags)) > 1
 
     found = list(filter(holds_tags, [known["label"]] if "label" in known else range(table.width)))
     if not found or (wanted.not_labels >= {sample.names[place] for place in found}):
@@ -227,4 +225,4 @@ def _with_spans(table: Table, sample: Sample, lists: Lists, wanted: ReadOptions,
     in_utf_16 = cache(lambda: counts_utf_16(lambda: (marked(r.cells) for r in even_rows(table) if r.cells), tokeniser))
     source = table_records(table, columns)
     is_cut = tokens is not None and any('"start"' in cell for cell in sample.values[tokens])
-    return replace(source, task=TAGS, complete=complete, is_raw_text=not is_cut)
+    return replace(source, complete=complete, is_raw_text=not is_cut)
