@@ -39,5 +39,5 @@ class Corpora(TaskPart):
 
     file = "corpora"
     lacking = "comes with no corpus, since its task has no `Corpora`"
-    recipes: ClassVar[Sequence[Recipe]]
+    recipes: ClassVar[Sequence[Recipe]]  # each with this task as its `form`
     synthetic_name: ClassVar[str]  # of a small one that needs no download

@@ -13,6 +13,7 @@ from .formats.rows import Table
 from .formats.tables import Sample, open_table
 from .label_column import named_as_labels
 from .labels import canonical
+from .readers.signs import Sign
 
 # Beside its columns' roles, a saved model remembers how several labels were written.
 SEPARATOR, LABEL_COLUMNS = "separator", "label_columns"
@@ -218,7 +219,7 @@ class ReadOptions:
             free = {place: cells for place, cells in free.items() if len(cells) < _MANY or len(set(cells)) < len(cells)}
         if role == "label" and not free:
             hint = f". For a model that writes a column, give {option('target')}"
-            hint = "" if self.is_held_out else f"{hint}; for a language model, give {option('task', 'lm')}"
+            hint = "" if self.is_held_out else f"{hint}; for a language model, give {Sign.BARE_TEXTS.task_option}"
             raise NoLabels(
                 f"{table.path} has no labels; if it has, give {option('label')} one of: {_listed(table, body)}{hint}"
             )
@@ -227,7 +228,7 @@ class ReadOptions:
         if len(found) != 1:
             flags = [place for place in found if set(map(canonical, free[place])) <= {"0", "1"}]
             hint = (
-                f". If each column of 0 and 1 is a label, give {option('task', 'multi-label')}"
+                f". If each column of 0 and 1 is a label, give {Sign.SEVERAL_LABELS.task_option}"
                 if len(flags) > 1
                 else ""
             )

@@ -14,6 +14,7 @@ from .columns import TARGET, Columns
 from .formats.delimited import STRAY_QUOTE
 from .formats.rows import Table, TableRow
 from .formats.tables import even_rows
+from .readers.signs import Sign
 
 HEADER, EMPTY, CONTINUED = "header", "empty", "continued"
 ABOVE_THE_HEADER, UNNAMED_CELL, BROKEN_CHARACTER = "standing above the header", "unnamed cell", "broken character"
@@ -110,14 +111,14 @@ def plain_records(name: str, lines: Iterable[str]) -> Records:
 def several_labels(path: Path, place: str, count: int) -> SentlabError:
     return CellListsSeveral(
         f"{path}, {place} has {count} labels, but the task is one label for each text; "
-        f"keep one, or train with {option('task', 'multi-label')}"
+        f"keep one, or train with {Sign.SEVERAL_LABELS.task_option}"
     )
 
 
 def no_class(path: Path, record: Record) -> SentlabError:
     return SentlabError(
         f"{path}, {record.place}: the label is {record.label[:60]}, not a class's name; "
-        f"name another column with {option('label')}, or give {option('task', 'tags')} if every row has spans"
+        f"name another column with {option('label')}, or give {Sign.SPANS.task_option} if every row has spans"
     )
 
 

@@ -8,6 +8,7 @@ from ...identity.code_hash import code_hash
 from ...storage import digest
 from ...vectors.sources import VectorSource
 from .parsers import parser_id
+from .reading_code import reading_code_hash
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,8 @@ class CachedFolders(DataFolders):
     """`tune`'s copies. Each name holds a hash of what it was made from, so one that is intact is fresh."""
 
     def corpus(self, name: str) -> Path:
-        made_from = [recipe_for(name).fingerprint, code_hash("sentlab.pipeline.catalog.recipes")]
+        recipe = recipe_for(name)
+        made_from = [recipe.fingerprint, reading_code_hash(recipe)]
         return super().corpus(f"{name}-{digest(made_from)}")
 
     def trees(self, corpus: str, kind: str) -> Path:

@@ -11,6 +11,7 @@ from ...identity.code_hash import code_hash
 from ...seals import is_intact, must_be_made, seal
 from ...storage import atomic_folder, digest
 from ...training.machine import keeping_random_state, one_core
+from .reading_code import reading_code_hash
 
 if TYPE_CHECKING:  # the parser imports torch
     from ...parsing.parser import Parser
@@ -23,8 +24,8 @@ def _treebank_for(corpus: str) -> Recipe:
 
 
 def parser_id(corpus: str) -> str:
-    code = code_hash("sentlab.pipeline.parsing.learning", "sentlab.pipeline.catalog.recipes")
-    return digest([_treebank_for(corpus).fingerprint, code])
+    treebank = _treebank_for(corpus)
+    return digest([treebank.fingerprint, reading_code_hash(treebank), code_hash("sentlab.pipeline.parsing.learning")])
 
 
 def parser_is_at_hand(corpus: str, folders: Sequence[Path]) -> bool:

@@ -17,6 +17,7 @@ from ...user_files.formats.rows import Table
 from ...user_files.formats.tables import DELIMITED, NOT_DELIMITED
 from ...user_files.formats.text_files import file_lines, suffix_of
 from ...user_files.readers.generation import GenerationReader, not_blank, with_languages_apart
+from ...user_files.readers.signs import Sign
 from ...user_files.reading import OwnCorpus
 from ...user_files.records import Record, Records, plain_records, table_records
 
@@ -24,6 +25,7 @@ _WORDS_IN_A_PARAGRAPH = 100
 
 
 class LanguageReader(GenerationReader, task="lm"):
+    suits = (Sign.BARE_TEXTS,)
     summary = "to predict the next word of a line"
     answer_key = None
     longest = 10_000

@@ -22,6 +22,7 @@ from ...user_files.readers.class_problems import alike_labels, odd_labels, place
 from ...user_files.readers.classes import ClassesReader
 from ...user_files.readers.flag_columns import flag_columns
 from ...user_files.readers.line_files import FASTTEXT, line_records
+from ...user_files.readers.signs import Sign
 from ...user_files.reading import OwnCorpus
 from ...user_files.records import CellListsSeveral, Record, Records
 from ...user_files.together.sources import numbered
@@ -32,6 +33,7 @@ _SELDOM = 50  # one row in so many
 
 class MultiLabelReader(ClassesReader, task="multi-label"):
     certainty = 20
+    suits = (Sign.SEVERAL_LABELS,)
     summary = "any number of labels for each text"
     answer_key = "labels"
 

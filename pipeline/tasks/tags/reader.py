@@ -21,6 +21,7 @@ from ...user_files.labelled import LabelledFile
 from ...user_files.readers.base import shortened
 from ...user_files.readers.class_problems import alike_labels, one_test_class, rare_classes, untaught
 from ...user_files.readers.classes import ClassesReader
+from ...user_files.readers.signs import Sign
 from ...user_files.reading import OwnCorpus
 from ...user_files.records import Record, Records
 from .form import Tags
@@ -35,6 +36,7 @@ from .reading.word_tables import word_records
 
 class TagReader(ClassesReader, task="tags"):
     certainty = 30
+    suits = (Sign.SPANS,)
     summary = "a tag for each word"
     answer_key, row_name, noun, unit = "tags", "sentence", "tag", "word"
 

@@ -21,6 +21,7 @@ from ..formats.tables import NOT_DELIMITED, Sample
 from ..formats.text_files import suffix_of
 from ..records import NO_LABEL, Record, Records, table_records
 from .line_files import line_records
+from .signs import Sign
 
 if TYPE_CHECKING:
     from ..accounting import Problem
@@ -40,6 +41,7 @@ class Reader(CorpusRules):
     # Where no task is given, the readers are asked to claim a file, the surest first. 0 is for one that takes any.
     certainty: ClassVar[int] = 0
     own_options: ClassVar[tuple[str, ...]] = ()  # those of `target` and `order` that it uses
+    suits: ClassVar[tuple[Sign, ...]] = ()  # other readers' messages point to it when they see these
     reads_trees: ClassVar[bool] = False
 
     summary: ClassVar[str]  # what follows "The task is"

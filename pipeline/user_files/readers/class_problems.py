@@ -12,6 +12,7 @@ from ..accounting import Problem, some
 from ..audit import class_sizes
 from ..labels import canonical, may_be_missing
 from ..reading import OwnCorpus
+from .signs import Sign
 
 # Each with the label that would show it to be part of a scale.
 _PLACEHOLDERS = {"-1": "-2", "-100": "-99", "-999": "-998", "-": "+", "?": "!"}
@@ -100,5 +101,7 @@ def odd_labels(own: OwnCorpus, if_joined: str | None = None) -> Iterator[Problem
         if joined and if_joined:
             cure = if_joined
         elif joined and not own.corpus.info.paired:
-            cure = f"If a cell lists several labels, give {option('task', 'multi-label')}; if it means none, empty it."
+            cure = (
+                f"If a cell lists several labels, give {Sign.SEVERAL_LABELS.task_option}; if it means none, empty it."
+            )
         yield Problem("odd labels", sum(written[label] for label in odd), what, cure)

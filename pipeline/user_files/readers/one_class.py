@@ -24,6 +24,7 @@ from .class_problems import alike_labels, odd_labels, one_test_class, placeholde
 from .classes import ClassesReader
 from .flag_columns import flag_columns
 from .line_files import line_records
+from .signs import Sign
 
 
 class OneClassReader(ClassesReader):
@@ -51,7 +52,7 @@ class OneClassReader(ClassesReader):
     def too_many(self, labels: set[str], source: Records, wanted: ReadOptions) -> SentlabError:
         return SentlabError(
             f"{super().too_many(labels, source, wanted)}, if it holds texts to be written give it as "
-            f"{option('target')}, and if a cell lists several labels, give {option('task', 'multi-label')}"
+            f"{option('target')}, and if a cell lists several labels, give {Sign.SEVERAL_LABELS.task_option}"
         )
 
     def tidied(self, rows: list[Record], source: Records, wanted: ReadOptions) -> list[Record]:
