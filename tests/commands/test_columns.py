@@ -94,8 +94,8 @@ def test_too_few_groups_are_not_answered_with_fewer_folds(here):
     frame = pd.DataFrame(reviews(), columns=["text", "label"])
     (problem,) = sentlab.check(frame.assign(shop=[0] * 40 + [1] * 40), group="shop", folds=2).problems
     assert problem.kind == "fit refuses" and "a column with more values" in problem.cure
-    assert "--folds" not in problem.cure
-    assert "--folds 4" in sentlab.check(frame.assign(shop=frame.index // 20), group="shop").problems[-1].cure
+    assert "folds" not in problem.cure
+    assert "`folds=4`" in sentlab.check(frame.assign(shop=frame.index // 20), group="shop").problems[-1].cure
 
 
 def test_check_says_that_fit_will_refuse_exactly_when_it_does(here):

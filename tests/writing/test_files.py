@@ -1,6 +1,7 @@
 """Users' files of sentences, and of sources with their targets."""
 
 import json
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -190,13 +191,18 @@ def test_written_tokens_join_as_they_were(text):
     assert as_written(written_tokens(text)) == text
 
 
+@cache
+def long_pairs(rows):
+    text = "extraordinarily " * 44 + "{:05}"
+    return read(lines("a.tsv", (f"{text.format(n)}\t{text.format(n)}" for n in range(rows))), task="seq2seq").corpus
+
+
 @pytest.mark.parametrize(
     ("rows", "minutes", "arms", "seeds", "epochs"),
     [(30, None, 3, 3, 30), (2000, None, 2, 2, 7), (2000, 2.5, 2, 1, 2), (2000, 60, 3, 3, 8)],
 )
 def test_fit_sizes_its_work_to_the_file_and_the_time(rows, minutes, arms, seeds, epochs, here):
-    text = "extraordinarily " * 44 + "{:05}"
-    corpus = read(lines("a.tsv", (f"{text.format(n)}\t{text.format(n)}" for n in range(rows))), task="seq2seq").corpus
+    corpus = long_pairs(rows)
     grid, notes = writers_grid("a", "a.tsv", corpus, Choices(Overrides(), minutes=minutes))
     assert (len(grid.arms), grid.seeds, grid.arms[1].settings["epochs"], bool(notes)) == (
         arms,

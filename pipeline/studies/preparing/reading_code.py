@@ -14,8 +14,8 @@ from ...storage import digest
 
 def reading_code_hash(recipe: Recipe) -> str:
     reader = type(recipe.own.reader) if recipe.own else Corpora.of(recipe.info.form)
-    kinds = [kind for part in (reader, Form.of(recipe.info.form)) for kind in part.__mro__]
-    parts = [_hash_of(kind) for kind in kinds if issubclass(kind, TaskPart)]
+    kinds: list[type] = [kind for part in (reader, Form.of(recipe.info.form)) for kind in part.__mro__]
+    parts = [_hash_of(kind) for kind in kinds if TaskPart in kind.__mro__]
     return digest([code_hash("sentlab.pipeline.catalog.recipes"), parts])
 
 

@@ -17,7 +17,7 @@ _OF_SOURCES = {
 }
 # What a row is like, or who judged it, says nothing of where it came from.
 _OF_KINDS = {
-    *("label", "labels", "class", "category", "subcategory", "type", "kind", "topic", "intent", "tag", "tags"),
+    *("label", "labels", "class", "category", "subcategory", "type", "kind", "topic", "intent", "tag"),
     *("sentiment", "status", "priority", "language", "lang", "country", "gender", "age", "year", "month", "day"),
     *("count", "length", "score", "rating", "stars", "votes", "likes", "confidence", "prediction", "annotator"),
     *("followers", "verified", "time", "date"),
