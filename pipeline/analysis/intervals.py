@@ -53,13 +53,14 @@ class Estimate:
 
     @staticmethod
     def of(scores: list[Score]) -> "Estimate":
-        mean, values = Score.mean_of(scores), [score.value for score in scores]
-        spreads = ((float(np.std(values, ddof=1)), len(values)),) if len(values) > 1 else ()
+        # Simulations and automatic seeds call this very often, and numpy's `std` is slow on small arrays.
+        mean, seeds = Score.mean_of(scores) if scores[1:] else scores[0], len(scores)
+        squares = sum((score.value - mean.value) ** 2 for score in scores)
+        spreads = ((sqrt(squares / (seeds - 1)), seeds),) if seeds > 1 else ()
         cases = len(mean.influence)
-        error = float(mean.influence.std()) / sqrt(cases)
-        return Estimate(
-            mean.value, spreads, error, cases, mean.effective_units, mean.shortfalls, mean.doubt, mean.value
-        )
+        centred = mean.influence - mean.influence.sum() / cases
+        error, value = sqrt(np.square(centred).sum() / cases) / sqrt(cases), float(mean.value)
+        return Estimate(value, spreads, error, cases, mean.effective_units, mean.shortfalls, mean.doubt, value)
 
     def by(self, metric: str) -> "Estimate":
         """Return this estimate as one of a metric. Without this, its intervals are those of a share."""

@@ -18,7 +18,15 @@ from sentlab.pipeline.portable.pooling import pooled
 from sentlab.pipeline.studies.race import is_clearly_ahead
 from sentlab.pipeline.tasks.label.form import OneLabel
 
-FORM = OneLabel(("no", "yes"))
+
+class ByAccuracy(OneLabel):
+    """Spares the time of the metrics that are not asked for."""
+
+    def score(self, found, metric):
+        return score(found)
+
+
+FORM = ByAccuracy(("no", "yes"))
 ROWS, SEEDS, FOLDS = 200, 2, 5
 # An arm's margin for a row's true class is its skill, plus noise: the row's, the arm's on that row, and the trial's.
 OF_ROW, OF_ARM, OF_TRIAL = 0.6, 0.75, 0.28

@@ -5,7 +5,7 @@ under 93% of its intervals held.
 """
 
 import json
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -36,9 +36,14 @@ def samples(size):
     return 100 if size == 3000 else 400
 
 
+@lru_cache(1)
+def population(name):
+    return SIMULATED[name][0]()
+
+
 @cache
 def measured(name, size):
-    return sampled(SIMULATED[name][0](), size, samples(size))
+    return sampled(population(name), size, samples(size))
 
 
 def most_misses(count):

@@ -6,7 +6,7 @@ are sized against the test set's standard error as 2 points and 1 point are agai
 """
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from math import sqrt
 
 import numpy as np
@@ -24,17 +24,23 @@ SKILL, SHARED = 0.7, 0.6
 BLEU_SCORER = BLEU()
 
 
+@lru_cache(1)
+def places(shape):
+    return np.indices(shape).reshape(2, -1)
+
+
 def cases(right):
-    rows, units = np.indices(right.shape).reshape(2, -1)
-    return scores.Cases(rows, units, right.ravel()), scores.Cases(rows, (units + ~right.ravel()) % 4, right.ravel())
+    (rows, units), right = places(right.shape), right.ravel()
+    return scores.Cases(rows, units, right), scores.Cases(rows, (units + ~right) & 3, right)
 
 
 def bleu(right):
     runs, words = [right], right.shape[1]
     for _ in range(3):
         runs.append(runs[-1][:, :-1] & runs[-1][:, 1:])
-    columns = [words, words, *(run.sum(axis=1) for run in runs), *(run.shape[1] for run in runs)]
-    return score_of_counts(BLEU_SCORER, np.column_stack(np.broadcast_arrays(*columns)))
+    counts = np.tile([words, words, 0, 0, 0, 0, *(run.shape[1] for run in runs)], (len(right), 1))
+    counts[:, 2:6] = np.transpose([run @ np.ones(run.shape[1], int) for run in runs])
+    return score_of_counts(BLEU_SCORER, counts)
 
 
 # The rows, the units of each, the score, and the studies that a few seconds allow.
@@ -92,7 +98,7 @@ def studies(metric, points, seed_sd=1.0, count=None):
             }
         found.append(difference(arms["a"], arms["b"]))
         seeds += map(len, arms.values())
-    return found, true_gap(metric, unit * points), np.mean(seeds)
+    return found, true_gap(metric, unit * points) if points else 0, np.mean(seeds)
 
 
 def share_beyond(estimates, value):

@@ -80,7 +80,7 @@ import sys
 from pathlib import Path
 from sentlab.api.comparing import compare
 from sentlab.pipeline.report.files import write_report
-from sentlab.pipeline.studies.results import Results
+from sentlab.pipeline.studies.stored.results import Results
 
 write_report(Results(Path(sys.argv[1])))
 compare(Path(sys.argv[1]), "rntn", "nbsvm", None, None, None)

@@ -1,6 +1,7 @@
 """An arm's answers on rows that it did not train on."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from statistics import fmean
 
 import numpy as np
@@ -48,9 +49,14 @@ class HeldOut:
 
     def dev_score(self, metric: str, without: np.ndarray = NO_ROWS) -> float:
         """Return the trials' mean dev score, leaving out some rows of the corpus."""
-        kept = ((trial, ~np.isin(trial.rows, without)) for trial in self.dev[: self.voters])
-        scores = [self.form.score(trial.take(rows), metric).value for trial, rows in kept if rows.any()]
+        is_left_out = np.bincount(without, minlength=self._corpus_rows) > 0
+        kept = ((trial, np.flatnonzero(~is_left_out[trial.rows])) for trial in self.dev[: self.voters])
+        scores = [self.form.score(trial.take(rows), metric).value for trial, rows in kept if len(rows)]
         return fmean(scores or [METRICS[metric].worst]) - self.flattery
+
+    @cached_property
+    def _corpus_rows(self) -> int:
+        return 1 + max(int(trial.rows.max(initial=0)) for trial in self.dev)
 
     def by_seed(self) -> list[Predictions]:
         """Return each seed's test predictions, with its folds joined in the corpus's order."""
