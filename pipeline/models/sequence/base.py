@@ -19,10 +19,10 @@ from ..embedding import RANDOM
 from ..examples import Examples
 from ..neural import NeuralModel
 from ..roles.base import Role
-from ..roles.labeller import WholeTextRole
-from ..roles.language_model import NextTokenRole
-from ..roles.tagger import TagRole
-from ..roles.translator import TextRole
+from ..roles.next_token_role import NextTokenRole
+from ..roles.tag_role import TagRole
+from ..roles.text_role import TextRole
+from ..roles.whole_text_role import WholeTextRole
 from ..streams import Stream
 from .networks import Encoder as Encoder
 from .settings import AdamSettings as AdamSettings

@@ -18,7 +18,7 @@ from ..examples import Examples
 from ..heads.next_word import NextWord
 from ..sequence.networks import Encoder, State
 from ..tensors import Dropout
-from .writer import WORD_SD, Writer, ended, started
+from .generating_role import WORD_SD, GeneratingRole, ended, started
 
 _OUTPUTS_AT_ONCE = 256
 # Targets are batched with others of about their length. Exactly equal lengths would teach when to stop by batch.
@@ -51,7 +51,7 @@ class TranslationNetwork(nn.Module):
         return self.head.log_probabilities(features[:, 0], self.written), state
 
 
-class TextRole(Writer):
+class TextRole(GeneratingRole):
     def network(self) -> TranslationNetwork:
         model, settings, dim = self.model, self.settings, self.settings.word_dim
         embedding, encoder = model.embedding(small_vectors(settings, self.task, dim, WORD_SD)), model.encoder(dim)

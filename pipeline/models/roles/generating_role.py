@@ -22,7 +22,7 @@ _LOSS_DIVISOR = 4
 _STEPS_BETWEEN_DECAYS = 16
 
 
-class Writer(Role):
+class GeneratingRole(Role):
     """Its network has a `head`, and `written`: the table of the words that it predicts."""
 
     def _tables(self) -> list[nn.Embedding]:

@@ -18,7 +18,7 @@ from ..sequence.networks import Encoder
 from ..streams import Stream
 from ..tensors import Dropout
 from .base import EncoderStream
-from .writer import WORD_SD, Writer, ended, started
+from .generating_role import WORD_SD, GeneratingRole, ended, started
 
 _SCORES_AT_ONCE = 2_000_000
 
@@ -42,7 +42,7 @@ class LanguageNetwork(nn.Module):
         return self.features(self.encoder(self.dropout(self.embedding(words)), lengths))
 
 
-class NextTokenRole(Writer):
+class NextTokenRole(GeneratingRole):
     def network(self) -> LanguageNetwork:
         settings = self.settings
         embedding = self.model.embedding(small_vectors(settings, self.task, settings.word_dim, WORD_SD))
