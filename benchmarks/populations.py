@@ -10,7 +10,7 @@ from sacrebleu.metrics import BLEU, CHRF
 
 from sentlab.pipeline.analysis.comparison import difference
 from sentlab.pipeline.analysis.intervals import Estimate
-from sentlab.pipeline.forms.base import LABEL, MULTI_LABEL, TAGS, Form
+from sentlab.pipeline.forms.base import Form
 from sentlab.pipeline.forms.known import form_named
 from sentlab.pipeline.forms.predictions import ragged
 from sentlab.pipeline.metrics.scores import Score, perplexity
@@ -109,7 +109,7 @@ def one_label(
         ease = random.normal(0, 0.15, (2, len(sizes))).repeat(sizes, axis=1)
     knows = _knows(random, _skills(classes, *skill)[:, labels] + ease, seeds)
     answers = np.where(knows, labels, random.choice(classes, (2, 1, len(labels)), p=shares))
-    form = form_named(LABEL, list(map(str, range(classes))))
+    form = form_named("label", list(map(str, range(classes))))
     return Population(metric, of_form(form, metric, labels, answers).score, labels, answers, sizes)
 
 
@@ -118,12 +118,12 @@ def several_labels(metric: str) -> Population:
     targets = random.random((_ROWS, len(shares))) < shares
     knows = _knows(random, np.broadcast_to(_skills(len(shares), 0.8, 0.1)[:, None], (2, *targets.shape)))
     answers = np.where(knows, targets, random.random(knows.shape) < shares / 2)
-    return of_form(form_named(MULTI_LABEL, list(map(str, range(len(shares))))), metric, targets, answers)
+    return of_form(form_named("multi-label", list(map(str, range(len(shares))))), metric, targets, answers)
 
 
 def tags(metric: str, skill: tuple[float, float]) -> Population:
     """Most sentences have no span, and some have many."""
-    random, form = np.random.default_rng(0), form_named(TAGS, ["O", *(f"B-{kind}" for kind in "abcde")])
+    random, form = np.random.default_rng(0), form_named("tags", ["O", *(f"B-{kind}" for kind in "abcde")])
     lengths = 2 + random.geometric(0.2, _ROWS // 2)
     density = random.beta(0.5, 5, len(lengths)).repeat(lengths)
     true, guesses = (

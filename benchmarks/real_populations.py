@@ -11,7 +11,7 @@ from sklearn.svm import LinearSVC
 from benchmarks.populations import SIZES, Population, of_form, zipf
 from sentlab.pipeline.catalog.download import locate
 from sentlab.pipeline.catalog.recipes import recipe_for
-from sentlab.pipeline.forms.base import LABEL, TAGS, Form
+from sentlab.pipeline.forms.base import Form
 from sentlab.pipeline.forms.known import form_named
 from sentlab.pipeline.forms.predictions import end_to_end, ragged
 
@@ -24,7 +24,7 @@ def _answered(name: str) -> tuple[Form, np.ndarray, np.ndarray]:
     corpus = recipe.read(list(map(locate, recipe.sources)))
     form, targets = form_named(corpus.info.form, corpus.info.classes), corpus.targets
     trained, pooled = np.array_split(random.permutation(len(targets)), 2)
-    if form.name == LABEL:  # these corpora's classes are even, so give them a long tail
+    if form.name == "label":  # these corpora's classes are even, so give them a long tail
         weights = (random.permutation(zipf(len(form.classes))) / form.counts(targets).clip(min=1))[targets]
         trained, pooled = (
             random.choice(rows, _POOLED_ROWS, p=weights[rows] / weights[rows].sum()) for rows in (trained, pooled)
@@ -33,7 +33,7 @@ def _answered(name: str) -> tuple[Form, np.ndarray, np.ndarray]:
     tokens = corpus.sentences["tokens"].to_pylist()
     seen, new = ([tokens[row] for row in rows] for rows in (trained, pooled))
     learnt = targets[trained]
-    if form.name == TAGS:
+    if form.name == "tags":
         seen, new = (
             [
                 [word, f"after {before}", f"capital {word.istitle()}"]
@@ -47,7 +47,7 @@ def _answered(name: str) -> tuple[Form, np.ndarray, np.ndarray]:
     for evenly in (None, "balanced"):
         model = OneVsRestClassifier(LinearSVC(class_weight=evenly, tol=0.1, random_state=0))
         said = model.fit(words.transform(seen), learnt).predict(words.transform(new)).astype(learnt.dtype)
-        answers.append([ragged(said, end_to_end(targets[pooled])[1]) if form.name == TAGS else said])
+        answers.append([ragged(said, end_to_end(targets[pooled])[1]) if form.name == "tags" else said])
     return form, targets[pooled], np.array(answers)
 
 

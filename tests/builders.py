@@ -8,9 +8,9 @@ from sentlab.pipeline.catalog.recipes import recipe_for
 from sentlab.pipeline.corpora.splits import Split
 from sentlab.pipeline.corpora.treebank import build_treebank
 from sentlab.pipeline.identity.spec import TrialSpec
-from sentlab.pipeline.models.base import Task
 from sentlab.pipeline.models.examples import Examples, Trees
 from sentlab.pipeline.models.registry import entry_for
+from sentlab.pipeline.models.task import Task
 from sentlab.pipeline.saved_models.packing import as_classifier
 from sentlab.pipeline.training.dataset import Dataset
 from sentlab.pipeline.training.fit import Fit

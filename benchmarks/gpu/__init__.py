@@ -8,19 +8,18 @@ import torch
 
 from benchmarks.gpu import agreement, speed
 from benchmarks.gpu.trials import Trials
-from sentlab.pipeline.forms.base import LABEL, LM, MULTI_LABEL, PAIRS, SEQ2SEQ, TAGS
 from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.models.registry import models
 from sentlab.pipeline.training.machine import describe_machine
 
 SHARING = ("cnn-non-static", "lstm", "pretrained")
 CORPORA = {
-    LABEL: "synthetic",
-    MULTI_LABEL: "synthetic-labels",
-    PAIRS: "synthetic-pairs",
-    TAGS: "synthetic-tags",
-    LM: "synthetic-lm",
-    SEQ2SEQ: "synthetic-seq2seq",
+    "label": "synthetic",
+    "multi-label": "synthetic-labels",
+    "pairs": "synthetic-pairs",
+    "tags": "synthetic-tags",
+    "lm": "synthetic-lm",
+    "seq2seq": "synthetic-seq2seq",
 }
 # Nothing new is started after this, so that it ends within eight minutes.
 _SECONDS = 320

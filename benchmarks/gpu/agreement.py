@@ -14,7 +14,6 @@ import numpy as np
 from benchmarks.gpu.trials import Trials
 from sentlab.pipeline.features.frozen import FrozenEncoder
 from sentlab.pipeline.features.sources import locate
-from sentlab.pipeline.forms.base import LM, SEQ2SEQ, TAGS
 from sentlab.pipeline.models.base import Model
 from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.models.registry import entry_for
@@ -52,7 +51,7 @@ def of_model(trials: Trials, name: str) -> Agreement:
     with one_core(entry_for(name).model, trials.device):
         fit = Fit(*trials.of(name))
         rows, asked = some_rows(fit, _ROWS), fit.sentences.take(fit.split.dev[:_ROWS])
-        if fit.model.task.form == TAGS:
+        if fit.model.task.form == "tags":
             # A tagger takes a step for each length, and over many steps rounding alone would part the two devices.
             rows = rows.take(np.flatnonzero(np.isin(rows.lengths, np.bincount(rows.lengths).argsort()[-2:])))
         first, again, stopped, resumed = (trials.on_the_gpu(fit) for _ in range(4))
@@ -76,9 +75,9 @@ def _have_equal_weights(first: Model, second: Model) -> bool:
 
 
 def _probabilities(model: Model, asked: Examples) -> np.ndarray | None:
-    if model.task.form in (TAGS, SEQ2SEQ):
+    if model.task.form in ("tags", "seq2seq"):
         return None
-    return np.exp(np.concatenate(model.predict(asked))) if model.task.form == LM else model.predict(asked)
+    return np.exp(np.concatenate(model.predict(asked))) if model.task.form == "lm" else model.predict(asked)
 
 
 def _gap_with_the_same_weights(cpu: Model, gpu: Model, asked: Examples) -> tuple[float, float]:

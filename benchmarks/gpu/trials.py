@@ -38,7 +38,7 @@ class Trials:
         changes = {"unit": unit, "trees": "gold", "encoder": self.encoder} | changes
         known = {key: value for key, value in changes.items() if key in entry.model.Settings.model_fields}
         info = self.dataset.corpus.info
-        given = entry.model.Settings.defaults_for(info.task) | entry.pinned | known
+        given = entry.model.Settings.defaults_for(info.form, info.paired) | entry.pinned | known
         settings = entry.model.Settings(**given).model_dump(mode="json")
         spec = TrialSpec(
             corpus=self.corpus,

@@ -8,9 +8,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from ..messages import SentlabError
+from ..models.needs import listed_name
 from ..randomness import stream
 from ..training.saving import load_model, save_model
-from .subjects import CLASSES, NEGATIVE, POSITIVE, SAME, WORDS, require, subject_for
+from .subjects import NEGATIVE, POSITIVE, SAME, WORDS, require, subject_for, ways_to_try
 from .subjects import BrokenContract as BrokenContract
 from .subjects import SkippedCheck as SkippedCheck
 from .subjects import Subject as Subject
@@ -22,7 +23,7 @@ def learns_a_tiny_set(subject: Subject) -> None:
 
 def reloads_to_the_same_predictions(subject: Subject) -> None:
     with TemporaryDirectory() as folder:
-        save_model(Path(folder, "model"), subject.entry.family, subject.model, CLASSES)
+        save_model(Path(folder, "model"), subject.entry.family, subject.model, subject.classes)
         again = subject.outputs(load_model(Path(folder, "model")), subject.tiny_set)
     before = subject.outputs(subject.model, subject.tiny_set)
     require(np.array_equal(again, before), "`weights` leaves out something it learnt")
@@ -87,26 +88,36 @@ def is_causal_as_declared(subject: Subject) -> None:
 def streams_what_it_gives_for_a_whole_text(subject: Subject) -> None:
     if not subject.traits.causal:
         raise SkippedCheck("it is not causal")
+    if not subject.can_stream:
+        raise SkippedCheck("it answers only once it has read everything")
     streamed, whole = subject.streamed_and_whole([1 + 5 * n % 14 for n in range(40)])
     gap = np.abs(streamed - whole).max()
     require(gap <= 10 * SAME, f"a word at a time, its outputs differ by {gap:.2g}; does `step` match `forward`?")
 
 
 def serves_each_task_that_it_declares(subject: Subject) -> None:
-    if not (others := subject.entry.model.tasks()[1:]):
-        raise SkippedCheck(f"it serves only {subject.task!r}")
-    for task in others:
-        on_task = subject_for(subject.entry, subject.settings.model_dump(exclude_unset=True), task)
+    if not (others := ways_to_try(subject.entry.model)[1:]):
+        raise SkippedCheck(f"it serves only {listed_name(subject.task, subject.paired)!r}")
+    given = subject.settings.model_dump(exclude_unset=True)
+    for task, paired in others:
+        if Subject.find(task):
+            serves_its_task(subject_for(subject.entry, given, task, paired))
+    if untried := [task for task, _ in others if not Subject.find(task)]:
+        raise SkippedCheck(f"it was not tried on {untried[0]!r}, since that task has no `Subject`")
+
+
+def serves_its_task(subject: Subject) -> None:
+    task = listed_name(subject.task, subject.paired)
+    try:
+        subject.entry.model.check_settings(subject.settings, task)
+    except SentlabError:
+        return  # it refuses that task with these settings, and says why
+    for check in _IN_ANY_TASK:
         try:
-            subject.entry.model.check_settings(on_task.settings, task)
-        except SentlabError:
-            continue  # it refuses that task with these settings, and says why
-        for check in _IN_ANY_TASK:
-            try:
-                with suppress(SkippedCheck):
-                    check(on_task)
-            except BrokenContract as error:
-                raise BrokenContract(f"for {task}, {error}") from None
+            with suppress(SkippedCheck):
+                check(subject)
+        except BrokenContract as error:
+            raise BrokenContract(f"for {task}, {error}") from None
 
 
 _IN_ANY_TASK = (

@@ -33,7 +33,7 @@ class Scoring(BaseModel):
 
 @dataclass(frozen=True)
 class Form(TaskPart, ABC):
-    """A form of task, with a corpus's classes.
+    """A form of task, with a corpus's classes if it has any.
 
     Targets and a model's outputs are arrays with an entry for each row, so that other code can pick and join rows
     without knowing what an entry is.
@@ -44,10 +44,12 @@ class Form(TaskPart, ABC):
 
     file = "form"
     lacking = "cannot be trained or scored, since its task has no `Form`"
-    has_classes: ClassVar[bool] = True
-    column_type: ClassVar[pa.DataType] = pa.list_(pa.int32())  # of a corpus's `label`
-    # Whether its outputs are probabilities, which several models can pool.
-    pools: ClassVar[bool] = True
+    has_classes: ClassVar[bool] = False
+    column_type: ClassVar[pa.DataType]  # of a corpus's `label`
+    # The corpus's columns, beside a row's texts and label, that a results folder keeps of the test rows.
+    kept_columns: ClassVar[tuple[str, ...]] = ()
+    # Whether an output is a row of numbers, which a trial stores and several models can pool.
+    pools: ClassVar[bool] = False
     # The most held-out rows that are worth the time when weights and a rule are fitted.
     rows_to_fit_on: ClassVar[int] = 3000
     # Whether a saved model's rule is fitted on every held-out row that the model trains on, and not on dev alone.
@@ -75,9 +77,9 @@ class Form(TaskPart, ABC):
     def column(self, targets: np.ndarray) -> pa.Array:
         """Undo `targets`."""
 
-    @abstractmethod
     def mentions(self, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the row and the class of each label that the targets hold."""
+        return np.zeros(0, np.int64), np.zeros(0, np.int64)
 
     def counts(self, targets: np.ndarray) -> np.ndarray:
         return np.bincount(self.mentions(targets)[1], minlength=len(self.classes))
@@ -98,16 +100,18 @@ class Form(TaskPart, ABC):
         """Return the probabilities that a rule makes of these outputs."""
         return outputs
 
-    @abstractmethod
-    def answers(self, rows: np.ndarray, targets: np.ndarray, outputs: np.ndarray, rule: Json) -> Predictions: ...
+    def answers(self, rows: np.ndarray, targets: np.ndarray, outputs: np.ndarray, rule: Json) -> Predictions:
+        """Return the answers that a rule makes of a model's outputs. Here they are the outputs themselves."""
+        return self.given(rows, targets, outputs)
 
     def held_out_answers(self, rows: np.ndarray, targets: np.ndarray, outputs: np.ndarray, metric: str) -> Predictions:
         """Return the answers to dev rows, none of them by a rule that it helped to fit."""
         return self.answers(rows, targets, outputs, {})
 
-    def _by_rules_of_other_rows(
+    def by_rules_of_other_rows(
         self, rows: np.ndarray, targets: np.ndarray, outputs: np.ndarray, metric: str
     ) -> Predictions:
+        """Answer each part of the rows by a rule that was fitted on the other parts."""
         decided, part_of = np.empty_like(targets), np.empty(len(rows), np.int64)
         part_of[np.argsort(self.strata(targets), kind="stable")] = np.arange(len(rows)) % _PARTS_FOR_RULES
         for held in (part_of == part for part in range(_PARTS_FOR_RULES)):
@@ -115,13 +119,14 @@ class Form(TaskPart, ABC):
             decided[held] = self.answers(rows[held], targets[held], outputs[held], rule).predicted
         return Predictions(rows, targets, outputs, decided)
 
-    @abstractmethod
     def given(self, rows: np.ndarray, targets: np.ndarray, answers: np.ndarray) -> Predictions:
         """Return the predictions of a system whose answers, shaped like targets, are all that is known."""
+        return Predictions(rows, targets, np.zeros((len(rows), 0), np.float32), answers)
 
-    @abstractmethod
     def cases(self, found: Predictions) -> tuple[Cases, Cases]:
-        """Return what was to be found, and what was given as answers."""
+        """Return the classes that were to be found, and those that were given as answers."""
+        none = Cases(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, bool))
+        return none, none
 
     def rows_right(self, found: Predictions) -> np.ndarray:
         """Say whether each row's whole answer is right."""
@@ -143,7 +148,7 @@ class Form(TaskPart, ABC):
         if self.pools:
             probabilities = found.probabilities.astype(np.float32)
             # Only torch flushes denormals, and the file should not depend on whether it was in use.
-            probabilities[probabilities < np.finfo(np.float32).tiny] = 0
+            probabilities[np.abs(probabilities) < np.finfo(np.float32).tiny] = 0
             columns["probabilities"] = pa.FixedSizeListArray.from_arrays(probabilities.ravel(), probabilities.shape[1])
         if found.decided is not None:
             columns["predicted"] = self.column(found.decided)
@@ -157,8 +162,8 @@ class Form(TaskPart, ABC):
         return Predictions(table["row"].to_numpy(), self.targets(table["label"]), probabilities, decided)
 
     def named(self, targets: np.ndarray) -> list[Any]:
-        """Return each row's target as users know it: a class's name, or a list of them."""
-        return [[self.classes[number] for number in row] for row in self.column(targets).to_pylist()]
+        """Return each row's target as users know it, such as a class's name."""
+        return targets.tolist()
 
     def pool(self, outputs: Sequence[np.ndarray], weights: Sequence[float]) -> np.ndarray:
         """Return the outputs of several models together."""
@@ -172,27 +177,14 @@ class Form(TaskPart, ABC):
         return 1.0
 
 
-class Writing(Form):
-    """A form whose models write words, so that it has no classes."""
+class ClassLists(Form):
+    """A form whose rows each have a list of classes."""
 
-    has_classes = False
-    pools = False
-
-    def mentions(self, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return np.zeros(0, np.int64), np.zeros(0, np.int64)
-
-    def answers(self, rows: np.ndarray, targets: np.ndarray, outputs: np.ndarray, rule: Json) -> Predictions:
-        return self.given(rows, targets, outputs)
-
-    def given(self, rows: np.ndarray, targets: np.ndarray, answers: np.ndarray) -> Predictions:
-        return Predictions(rows, targets, np.zeros((len(rows), 0), np.float32), answers)
-
-    def cases(self, found: Predictions) -> tuple[Cases, Cases]:
-        none = Cases(*self.mentions(found.labels), np.zeros(0, bool))
-        return none, none
+    has_classes = True
+    column_type = pa.list_(pa.int32())
 
     def named(self, targets: np.ndarray) -> list[Any]:
-        return targets.tolist()
+        return [[self.classes[number] for number in row] for row in self.column(targets).to_pylist()]
 
 
 def flat_lists(column: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:

@@ -8,9 +8,10 @@ from typing import Any
 # They shape messages and files, never a number.
 IRRELEVANT_MODULES = {
     f"sentlab.pipeline.{name}"
-    for name in ("messages", "portable.errors", "progress", "storage", "features.hub", "models.registry")
+    for name in ("messages", "portable.errors", "progress", "storage", "migrations", "features.hub", "models.registry")
 }
 _REGISTRY = ("sentlab", "sentlab.pipeline.models.registry")
+_HOW_A_METRIC_IS_SHOWN = ("title", "is_a_share", "decimals", "margin")
 _LOG_CALLS = {f"log.{level}" for level in ("debug", "info", "warning", "error")}
 
 
@@ -33,6 +34,10 @@ class BareSyntax:
         syntax.tree = syntax._as_json(ast.parse(source))
         return syntax
 
+    @property
+    def _is_ours(self) -> bool:
+        return self.package.startswith("sentlab.pipeline")
+
     def _as_json(self, value: Any) -> Any:
         if isinstance(value, ast.Name):
             return value.id
@@ -51,6 +56,8 @@ class BareSyntax:
         """Say whether a statement can be left out, and note what it imports."""
         if isinstance(node, ast.Expr):
             return isinstance(node.value, ast.Constant) or _called(node.value) in self.registering
+        if isinstance(node, ast.Assign):
+            return self._is_ours and ast.unparse(node.targets[0]) == "lacking"  # a `TaskPart`'s message
         if isinstance(node, ast.Import):
             self.imports.update(alias.name for alias in node.names)
         if not isinstance(node, ast.ImportFrom):
@@ -75,6 +82,9 @@ class BareSyntax:
                 node.args, node.keywords = node.args[:1], [word for word in node.keywords if word.arg == "name"]
             elif called in ("Field", "pydantic.Field"):
                 node.keywords = [keyword for keyword in node.keywords if keyword.arg != "description"]
+            elif called == "Metric" and self._is_ours:
+                node.args = node.args[1:]
+                node.keywords = [keyword for keyword in node.keywords if keyword.arg not in _HOW_A_METRIC_IS_SHOWN]
             elif called in _LOG_CALLS:
                 node.args = [argument for argument in node.args if not isinstance(argument, ast.Constant)]
 

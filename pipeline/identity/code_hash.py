@@ -6,9 +6,12 @@ import uuid
 from functools import cache
 from pathlib import Path
 
+from ..forms.base import Form
+from ..metrics.metric import TaskMetrics
 from ..models.base import Model, Settings
 from ..models.plugins import SOURCES, lives_in_the_program
 from ..models.registry import Entry
+from ..portable.tasks import TaskPart
 from ..storage import digest, file_sha256
 from .bare_syntax import IRRELEVANT_MODULES, BareSyntax
 
@@ -46,6 +49,19 @@ def training_code_hash(entry: Entry) -> str:
     ancestors = (*entry.model.__mro__, *entry.model.Settings.__mro__)
     modules = [kind.__module__ for kind in ancestors if issubclass(kind, Model | Settings)]
     return code_hash(_TRIAL_LOOP, *modules, *([] if entry.is_built_in else [entry.module]))
+
+
+def task_code_hash(kind: type[Model], task: str) -> str:
+    """Return the hash of what a model runs for this task alone: its form and metrics, and the head that it needs."""
+    parts = [Form.of(task), *filter(None, [TaskMetrics.find(task)])]
+    modules = {each.__module__ for part in parts for each in part.__mro__ if issubclass(each, TaskPart)}
+    if any(module not in SOURCES and _is_in_the_program(module) for module in modules):
+        return uuid.uuid4().hex[:16]
+    return code_hash(*sorted(modules), *kind.modules_for(task))
+
+
+def _is_in_the_program(module: str) -> bool:
+    return module == "__main__" or not getattr(sys.modules.get(module), "__file__", None)
 
 
 def source_hash() -> str:

@@ -16,7 +16,7 @@ class TrialSpec(BaseModel):
     seed: int
     fold: int
     metric: str = "accuracy"  # that dev chooses the epoch by
-    hashes: dict[str, str]  # of the corpus, vocabulary, vectors and code
+    hashes: dict[str, str]  # of the corpus, vocabulary, vectors, and the model's and the task's code
 
     @cached_property
     def id(self) -> str:

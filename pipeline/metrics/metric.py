@@ -1,8 +1,11 @@
 """Each metric's range, and which end of it is the good one."""
 
-import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
+
+from ..messages import SentlabError
+from ..portable.tasks import TaskPart, all_tasks
 
 _FRACTION = (0.0, 1.0)
 
@@ -49,15 +52,42 @@ class Metric:
         return f"{self.format(value)}%" if self.is_percentage else self.format(value)
 
 
-METRICS = {
+class TaskMetrics(TaskPart):
+    """The metrics that are a task's own. Their file imports no slow library, since every task's may be loaded."""
+
+    file = "metrics"
+    lacking = "has no metrics of its own"
+    by_name: Mapping[str, Metric]
+
+
+_SHARED = {
     "accuracy": Metric("accuracy"),
     "macro_f1": Metric("macro-F1"),
     "node_accuracy": Metric("node accuracy"),
-    "micro_f1": Metric("micro-F1"),
-    "span_f1": Metric("span F1"),
-    "token_accuracy": Metric("token accuracy"),
-    "bleu": Metric("BLEU", is_a_share=False),
-    "chrf": Metric("chrF", is_a_share=False),
-    "exact_match": Metric("exact match"),
-    "perplexity": Metric("perplexity", higher_is_better=False, bounds=(1, math.inf)),
 }
+
+
+class _EveryMetric(Mapping[str, Metric]):
+    """The shared metrics and every task's own. Tasks may declare one name, if they mean the same by it."""
+
+    def __getitem__(self, name: str) -> Metric:
+        if name in _SHARED:
+            return _SHARED[name]
+        found = {metrics[name] for metrics in self._of_tasks() if name in metrics}
+        if len(found) > 1:
+            raise SentlabError(f"two tasks declare the metric {name!r} differently; rename one")
+        if not found:
+            raise KeyError(name)
+        return found.pop()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(dict.fromkeys(chain(_SHARED, *self._of_tasks())))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def _of_tasks(self) -> list[Mapping[str, Metric]]:
+        return [part.by_name for task in all_tasks() if (part := TaskMetrics.find(task.name))]
+
+
+METRICS = _EveryMetric()

@@ -2,42 +2,25 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from ..features.encoded import EncodedTexts
-from ..forms.base import LABEL, LM, PAIRS
-from ..forms.known import form_named
-from ..messages import SentlabError
-from ..portable.text.hashing import HashedTerms
+from ..portable.tasks import Emits, all_tasks
 from ..storage import Json
-from ..vectors.matrix import WordVectors
 from .examples import Examples
+from .heads.base import head_of
+from .needs import DefaultFor, Need, OnlyFor, Reads
 from .streams import Rereading, Stream
+from .task import DataSize, Task, Weights
 
 Unit = Literal["sentences", "phrases", "glue"]
-Weights = dict[str, np.ndarray]
 
 # A subclass that replaces one of these was written with some tasks in mind, and must say if it serves any other.
 _TASK_METHODS = frozenset({"build", "logits", "loss", "step", "train_epoch", "predict"})
-
-
-class OnlyFor:
-    """A mark on a setting that only these tasks have: `crf: Annotated[bool, OnlyFor("tags")]`."""
-
-    def __init__(self, *tasks: str) -> None:
-        self.tasks = tasks
-
-
-@dataclass(frozen=True)
-class DefaultFor:
-    """A mark that gives a setting another default in one task: `epochs: Annotated[int, DefaultFor("tags", 10)]`."""
-
-    task: str
-    value: Any
 
 
 class Settings(BaseModel):
@@ -50,36 +33,39 @@ class Settings(BaseModel):
 
     unit: Unit | None = Field(None, description="what to train on; by default phrases where the corpus has them")
     longest: int | None = Field(None, ge=1, description="train only on rows of at most this many words")
-    class_weights: Annotated[Literal["none", "balanced"], OnlyFor(LABEL, PAIRS)] = Field(
+    class_weights: Annotated[Literal["none", "balanced"], OnlyFor(Emits.CLASSES)] = Field(
         "none", description="'balanced' repeats the rows of rarer classes, so that every class counts alike"
     )
-    sees: Annotated[Literal["both", "first", "second"], OnlyFor(PAIRS)] = Field(
+    sees: Annotated[Literal["both", "first", "second"], OnlyFor(Reads.PAIR)] = Field(
         "both", description="which texts of a pair the model is shown"
     )
 
     @classmethod
-    def names_for(cls, task: str) -> set[str]:
+    def names_for(cls, task: str, paired: bool = False) -> set[str]:
+        matches = Need.of(task, paired).matches
         return {
             name
             for name, field in cls.model_fields.items()
-            if all(task in mark.tasks for mark in field.metadata if isinstance(mark, OnlyFor))
+            if all(any(map(matches, mark.tasks)) for mark in field.metadata if isinstance(mark, OnlyFor))
         }
 
     @classmethod
-    def defaults_for(cls, task: str) -> Json:
+    def defaults_for(cls, task: str, paired: bool = False) -> Json:
         """Return the defaults that are particular to a task."""
+        matches = Need.of(task, paired).matches
         marks = ((name, mark) for name, field in cls.model_fields.items() for mark in field.metadata)
-        return {name: mark.value for name, mark in marks if isinstance(mark, DefaultFor) and mark.task == task}
+        return {name: mark.value for name, mark in marks if isinstance(mark, DefaultFor) and matches(mark.task)}
 
     @classmethod
-    def completed(cls, stored: Json, task: str) -> Json:
+    def completed(cls, stored: Json, task: str, paired: bool = False) -> Json:
         """Return stored values with those that were added since."""
-        return {name: value for name, value in cls.if_not_stored.items() if name in cls.names_for(task)} | stored
+        names = cls.names_for(task, paired)
+        return {name: value for name, value in cls.if_not_stored.items() if name in names} | stored
 
-    def dump_for(self, task: str) -> Json:
+    def dump_for(self, task: str, paired: bool = False) -> Json:
         """Return the values to store. Other tasks' settings are left out, unless they were changed."""
-        fields = type(self).model_fields
-        unused = {name for name in fields.keys() - self.names_for(task) if getattr(self, name) == fields[name].default}
+        fields, names = type(self).model_fields, self.names_for(task, paired)
+        unused = {name for name in fields.keys() - names if getattr(self, name) == fields[name].default}
         return self.model_dump(mode="json", exclude=unused)
 
 
@@ -88,59 +74,6 @@ class EpochSettings(Settings):
 
     epochs: int = Field(25, ge=1, description="most passes over the training rows")
     patience: int = Field(4, ge=1, description="stop after this many epochs without a better dev score")
-
-
-@dataclass(frozen=True)
-class Task:
-    """All that a model knows of its trial before it sees an example. A model has it as `self.task`.
-
-    Attributes:
-        words: The vocabulary. A word's number is its place in this list, and 0 is padding.
-        classes: The number of classes, or of tags.
-        class_names: Their names, in order.
-        seed: The trial's seed. Draw every random number from it, so that the trial repeats.
-        vectors: The pretrained word vectors, if the arm's settings ask for any.
-        device: Where a network's tensors belong: "cpu" or "cuda".
-        form: The task form: "label", "multi-label", "tags", "lm" or "seq2seq".
-        paired: Whether each example has a second text.
-        target_words: The pieces of words that a sequence-to-sequence model writes.
-    """
-
-    words: list[str]
-    classes: int
-    seed: int = 0
-    vectors: WordVectors | None = None
-    class_of_node_label: tuple[int, ...] = ()
-    device: str = "cpu"
-    # False runs on the CPU what a GPU would run.
-    compiled: bool = True
-    # The vectors that its frozen encoder has given the corpus's texts, if it has one.
-    encoded: EncodedTexts | None = None
-    form: str = LABEL
-    paired: bool = False
-    class_names: tuple[str, ...] = ()
-    target_words: tuple[str, ...] = ()
-    # Of a saved model that spells no words. Its `words` are then their stand-ins.
-    hashed_words: HashedTerms | None = None
-
-    @property
-    def name(self) -> str:
-        """Which of the tasks in `Model.serves` it is."""
-        return PAIRS if self.paired else self.form
-
-    @property
-    def use_kernels(self) -> bool:
-        return self.compiled and self.device == "cpu"
-
-
-@dataclass(frozen=True)
-class DataSize:
-    """How large a trial's data is, for estimating its memory."""
-
-    words: int  # distinct
-    tokens: int
-    classes: int
-    vector_dim: int | None  # of the pretrained vectors, if there are any
 
 
 @dataclass(frozen=True)
@@ -170,7 +103,9 @@ class Model(ABC):
         Settings: The class of its settings. A subclass must set this.
         traits: Its `Traits`. A subclass must set this, or override `traits_with`.
         reads: What its `Examples` must hold: "tokens", which is the default, "trees" or "text".
-        serves: Its tasks, out of "label", "multi-label", "tags", "pairs", "lm" and "seq2seq". Default: only "label".
+        emits: What it can give, as members of `Emits`. It serves each task that needs one. Default: only `CLASSES`.
+        reads_pairs: Whether it can read both texts of a pair. Declare it beside `emits`.
+        serves: In place of those two, the names of some tasks. Each stands for what it emits.
         causal_with: The setting that would make it causal, such as "directions: 1". Error messages advise it.
         settings: The values of its settings in this trial.
         task: The trial's `Task`.
@@ -179,7 +114,9 @@ class Model(ABC):
     Settings: ClassVar[type[Settings]]
     traits: ClassVar[Traits]
     reads: ClassVar[Literal["tokens", "trees", "text"]] = "tokens"
-    serves: ClassVar[tuple[str, ...]] = (LABEL,)
+    emits: ClassVar[tuple[Emits, ...]] = (Emits.CLASSES,)
+    reads_pairs: ClassVar[bool] = False
+    serves: ClassVar[tuple[str, ...]] = ()
     uses_gpu: ClassVar[bool] = False
     # False spares a model that has no use for torch the seconds that importing it takes.
     uses_torch: ClassVar[bool] = True
@@ -196,11 +133,32 @@ class Model(ABC):
         """Whether its training rows can be read back from its weights."""
         return False
 
+    @cached_property
+    def output_head(self) -> Any:
+        """The `Head` for what its task needs it to emit."""
+        return head_of(self.task.form)(self.task)
+
+    @classmethod
+    def can_serve(cls, task: str, paired: bool = False) -> bool:
+        """Say whether it serves a task. A declaration is inherited only with the methods that it speaks for."""
+        need = Need.of(task, paired)
+        own = next(vars(kind) for kind in cls.__mro__ if vars(kind).keys() & {"emits", "serves", *_TASK_METHODS})
+        if names := own.get("serves"):
+            declared = set(map(Need.of, names))
+            return need in declared or (Reads.PAIR in names and Need(need.emits, False) in declared)
+        return need.emits in own.get("emits", Model.emits) and (not need.paired or own.get("reads_pairs", False))
+
     @classmethod
     def tasks(cls) -> tuple[str, ...]:
-        """Return the tasks that it serves. `serves` is inherited only with the methods that it speaks for."""
-        nearest = next(vars(kind) for kind in cls.__mro__ if vars(kind).keys() & {"serves", *_TASK_METHODS})
-        return nearest.get("serves", (LABEL,))
+        """Return the names of the tasks that it serves."""
+        names = [task.name for task in all_tasks()]
+        names.insert(sum(task.emits.value < Emits.NEXT_TOKEN.value for task in all_tasks()), Reads.PAIR.value)
+        return tuple(filter(cls.can_serve, names))
+
+    @classmethod
+    def modules_for(cls, task: str) -> list[str]:
+        """Name the modules that it loads for one task alone, for its trials' ids."""
+        return [head_of(task).__module__]
 
     @classmethod
     def traits_with(cls, settings: Any) -> Traits:
@@ -210,11 +168,7 @@ class Model(ABC):
     @classmethod
     def check_settings(cls, settings: Any, task: str) -> None:
         """Raise SentlabError if it cannot serve the task with these settings."""
-        if task == LM and not cls.traits_with(settings).causal:
-            raise SentlabError(
-                "a language model must be causal, or it would read the very word that it is to predict; "
-                + (f"set `{cls.causal_with}`" if cls.causal_with else "choose a model that is")
-            )
+        head_of(task).check_model(cls, settings)
 
     @classmethod
     def reach(cls, settings: Any) -> int | None:
@@ -245,7 +199,7 @@ class Model(ABC):
         """Return an entry for each example.
 
         For labels, that is a row with each class's probability. For tags, it is an array of the tags' numbers.
-        The other forms say what they take in `pipeline/forms/`.
+        The others are described in `pipeline/models/heads/`.
         """
 
     @abstractmethod
@@ -276,10 +230,7 @@ class Model(ABC):
 
     def supervision(self, examples: Examples) -> Json:
         """Count the rows and labels that the model learns from, and their classes."""
-        if self.task.form == LM:
-            return {"rows": len(examples), "labels": int(examples.lengths.sum()), "classes": len(self.task.words) - 1}
-        labels = form_named(self.task.form, self.task.class_names).mentions(examples.labels)[1]
-        return {"rows": len(examples), "labels": len(labels), "classes": self.task.classes}
+        return {"rows": len(examples), **self.output_head.supervision(examples)}
 
     def states(self, words: list[int]) -> np.ndarray | None:
         """Return a state for each word of one sentence, or None if the model has no such thing."""
@@ -287,7 +238,7 @@ class Model(ABC):
 
     def stream(self) -> Stream:
         """Return a reader of one word at a time. This one keeps the words, and reads them all again for each."""
-        return Rereading(self.predict, self.task.form, self.task.words)
+        return Rereading(self.predict, self.output_head)
 
 
 class CountingModel(Model):
@@ -300,10 +251,10 @@ class CountingModel(Model):
     learnt: Weights
 
     def weights(self) -> Weights:
-        return {name: array.copy() for name, array in self.learnt.items()}
+        return {name: array.copy() for name, array in self.learnt.items()} | self.output_head.weights()
 
     def load_weights(self, weights: Weights) -> None:
-        self.learnt = weights
+        self.learnt = self.output_head.take_own(weights)
 
     def parameter_counts(self) -> dict[str, int]:
         return {"trainable": self.fitted_numbers(), "frozen": 0, "embedding": 0, "pretrained": 0}

@@ -4,7 +4,8 @@ import numpy as np
 from pydantic import Field
 
 from ..randomness import stream
-from .base import EpochSettings, Task
+from .base import EpochSettings
+from .task import Task
 
 RANDOM = "random"
 # Stands for the first source under the grid's `vectors`.

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -11,12 +12,13 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from .base import DataSize, Model, Task, Weights
+from .base import Model
 from .batching import batches, chunks_by_length
 from .embedding import VectorSettings, pretrained_words, starting_vectors
 from .examples import Examples
-from .heads.whole_text import text_loss, text_probabilities
+from .heads.base import head_of
 from .kernels.word_adagrad import WordAdagrad
+from .task import DataSize, Task, Weights
 from .tensors import seed_torch, shared
 
 # In training, a weight also has a gradient, optimiser state, its best value so far and a snapshot of those.
@@ -58,16 +60,18 @@ class TorchModel(Model):
     @torch.no_grad()
     def predict(self, examples: Examples) -> np.ndarray:
         self.network.eval()
-        probabilities = np.empty((len(examples), self.task.classes), np.float32)
+        outputs = np.empty((len(examples), self.task.classes), np.float32)
         for rows in chunks_by_length(examples):
-            probabilities[rows] = text_probabilities(self.logits(examples.take(rows)), self.task.form).cpu().numpy()
-        return probabilities
+            outputs[rows] = self.output_head.torch_outputs(self.logits(examples.take(rows)))
+        return outputs
 
     def weights(self) -> Weights:
-        return {name: tensor.cpu().numpy().copy() for name, tensor in self.network.state_dict().items()}
+        tensors = self.network.state_dict().items()
+        return {name: tensor.cpu().numpy().copy() for name, tensor in tensors} | self.output_head.weights()
 
     def load_weights(self, weights: Weights) -> None:
-        self.network.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
+        arrays = self.output_head.take_own(weights).items()
+        self.network.load_state_dict({name: torch.from_numpy(array) for name, array in arrays})
 
     def optimiser_state(self) -> Weights:
         return {
@@ -144,6 +148,7 @@ class NeuralModel(TorchModel):
     def train_epoch(self, examples: Examples, epoch: int) -> float:
         seed_torch(self.task.seed, "dropout", epoch)
         self.network.train()
+        examples = self.output_head.for_training(examples)
         total = sum(self.step(batch) * len(batch) for batch in self.batches(examples, epoch))
         return float(total) / len(examples)
 
@@ -160,7 +165,7 @@ class NeuralModel(TorchModel):
 
     def loss(self, batch: Examples) -> Tensor:
         """Return a batch's mean loss. Override this to train on another than the cross-entropy of `logits`."""
-        return text_loss(self.logits(batch), self.tensor(batch.labels), self.task.form)
+        return self.output_head.loss(self.logits(batch), self.tensor(batch.labels))
 
     def logits(self, batch: Examples) -> Tensor:
         """Run the network on a batch. Override this if yours takes other inputs."""
@@ -185,6 +190,9 @@ class CompiledModel(NeuralModel):
     """A model that trains on a CPU through `trainer`, whose `state` arrays stand in for torch's optimisers."""
 
     trainer: Any
+
+    def __init__(self, settings: Any, task: Task) -> None:
+        super().__init__(settings, task if head_of(task.form).has_compiled_loss else replace(task, compiled=False))
 
     def optimiser_state(self) -> Weights:
         if not self.task.use_kernels:

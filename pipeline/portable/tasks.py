@@ -59,24 +59,27 @@ def register_task(name: str, *, title: str, model: str, emits: Emits, reads_pair
 
 
 def all_tasks() -> list[TaskInfo]:
-    _register_folders()
-    return list(_TASKS.values())
+    """Return the tasks in the order of what they emit, with sentlab's own before a plugin's."""
+    own = _register_folders()
+    return sorted(_TASKS.values(), key=lambda task: (task.emits.value, task.name not in own, task.name))
 
 
 def task_named(name: str) -> TaskInfo:
     _register_folders()
     if name not in _TASKS:
         raise SentlabError(
-            f"there is no task {name!r}; choose from {', '.join(_TASKS)}, or load the plugin or the newer sentlab "
-            "that has it"
+            f"there is no task {name!r}; choose from {', '.join(task.name for task in all_tasks())}, or load the "
+            "plugin or the newer sentlab that has it"
         )
     return _TASKS[name]
 
 
 @cache
-def _register_folders() -> None:
-    for folder in iter_modules(import_module(_FOLDERS).__path__, f"{_FOLDERS}."):
-        import_module(folder.name)
+def _register_folders() -> set[str]:
+    folders = [folder.name for folder in iter_modules(import_module(_FOLDERS).__path__)]
+    for folder in folders:
+        import_module(f"{_FOLDERS}.{folder}")
+    return {folder.replace("_", "-") for folder in folders}
 
 
 class TaskPart:
@@ -96,9 +99,9 @@ class TaskPart:
     def find(cls, task: str) -> type[Self] | None:
         """Return the task's subclass of this base, or None if it has none."""
         if (task, cls.file) not in _PARTS:
-            folder = f"{_FOLDERS}.{task_named(task).name.replace('-', '_')}"
-            if find_spec(folder) and find_spec(f"{folder}.{cls.file}"):
-                import_module(f"{folder}.{cls.file}")
+            module = f"{_FOLDERS}.{task_named(task).name.replace('-', '_')}.{cls.file}"
+            if task in _register_folders() and find_spec(module):
+                import_module(module)
         return _PARTS.get((task, cls.file))
 
     @classmethod

@@ -10,15 +10,16 @@ from ..catalog.recipes import recipe_for
 from ..checking import checked
 from ..corpora.corpus import CorpusInfo
 from ..corpora.splittable import check_splits
-from ..forms.base import LABEL
 from ..forms.known import checked_metric
-from ..forms.names import TASK_NAMES
-from ..identity.code_hash import source_hash, training_code_hash
-from ..messages import SentlabError
+from ..identity.code_hash import source_hash, task_code_hash, training_code_hash
+from ..messages import SentlabError, option
+from ..migrations import FIRST_TASK
 from ..models.base import Model
 from ..models.embedding import PRETRAINED, RANDOM
+from ..models.needs import listed_name
 from ..models.registry import Entry, models, users_model
 from ..parsing.shapes import GOLD, PARSED
+from ..portable.tasks import task_named
 from ..seals import remember, remembered
 from ..storage import Json, digest
 from ..vectors.sources import VectorSource
@@ -36,6 +37,7 @@ class ModelFacts(NamedTuple):
     family: str
     code: str  # a hash
     has_fingerprint: bool
+    task_code: dict[str, str]  # a hash for each task that the study has
 
 
 @dataclass(frozen=True)
@@ -77,13 +79,13 @@ def design_study(grid: Grid, overrides: Overrides, held_out: bool = True) -> Des
     """Check a grid and spell it out. With `held_out`, a user's corpus must be large enough for every fold."""
     grid = apply_to_grid(grid, overrides)
     if named := {RANDOM, PRETRAINED} & {source.source for source in grid.vectors}:
-        raise SentlabError(f"{min(named)!r} is a value of an arm's `vectors`, not a source; use --set ARM.vectors=...")
+        cure = option("set", "ARM.vectors=...")
+        raise SentlabError(f"{min(named)!r} is a value of an arm's `vectors`, not a source; use {cure}")
     arms = arms_of(grid, overrides)
     corpora = [recipe_for(name).info for name in dict.fromkeys(grid.corpora)]
     rows = [_row(arm, info, grid) for info in corpora for arm in arms if info.name in arm.corpora]
-    design = Design(
-        grid, rows, {arm.entry.name: _facts_of(arm.entry) for arm in arms}, _ensembles(grid, rows, overrides)
-    )
+    facts = {arm.entry.name: _facts_of(arm.entry, {info.form for info in corpora}) for arm in arms}
+    design = Design(grid, rows, facts, _ensembles(grid, rows, overrides))
     for info in (info for info in corpora if info.own and held_out):
         check_splits(recipe_for(info.name).read([]), max(row.seeds or grid.most_seeds or grid.seeds for row in rows))
     for source in design.vectors():
@@ -127,15 +129,16 @@ def _ensembles(grid: Grid, rows: list[StudyRow], overrides: Overrides) -> list[E
     for ensemble in ensembles:
         if not (info := recipe_for(ensemble.corpus).info).task_form.pools:
             raise SentlabError(
-                f"ensemble {ensemble.arm!r}: models of {TASK_NAMES[info.task]}, as in {info.name}, give no "
+                f"ensemble {ensemble.arm!r}: models of {_title(info)}, as in {info.name}, give no "
                 "probabilities to combine; remove it"
             )
     return ensembles
 
 
-def _facts_of(entry: Entry) -> ModelFacts:
+def _facts_of(entry: Entry, tasks: set[str]) -> ModelFacts:
     has_fingerprint = any("fingerprint" in vars(kind) for kind in entry.model.__mro__ if kind is not Model)
-    return ModelFacts(entry.family, training_code_hash(entry), has_fingerprint)
+    task_code = {task: task_code_hash(entry.model, task) for task in tasks}
+    return ModelFacts(entry.family, training_code_hash(entry), has_fingerprint, task_code)
 
 
 def _row(arm: Arm, corpus: CorpusInfo, grid: Grid) -> StudyRow:
@@ -193,20 +196,20 @@ def _check_search(arm: Arm, corpus: CorpusInfo, grid: Grid) -> None:
 
 
 def _resolve(arm: Arm, given: Json, corpus: CorpusInfo, grid: Grid) -> Json:
-    kind, task = arm.entry.model.Settings, corpus.task
-    of_other_tasks = kind.model_fields.keys() - kind.names_for(task)
+    kind, task = arm.entry.model.Settings, (corpus.form, corpus.paired)
+    of_other_tasks = kind.model_fields.keys() - kind.names_for(*task)
     for key in sorted(of_other_tasks.intersection(given) - arm.setting_names):
         raise SentlabError(
-            f"arm {arm.name!r}: {key!r} is no setting for {TASK_NAMES[task]}, as in {corpus.name}; remove it"
+            f"arm {arm.name!r}: {key!r} is no setting for {_title(corpus)}, as in {corpus.name}; remove it"
         )
     values = {key: value for key, value in (arm.entry.pinned | given).items() if key not in of_other_tasks}
-    resolved = checked(kind, kind.defaults_for(task) | values, f"arm {arm.name!r}", "setting")
+    resolved = checked(kind, kind.defaults_for(*task) | values, f"arm {arm.name!r}", "setting")
     require_serving(arm.entry, corpus, resolved.sees)
     try:
-        arm.entry.model.check_settings(resolved, task)
+        arm.entry.model.check_settings(resolved, listed_name(*task))
     except SentlabError as error:
         raise SentlabError(f"arm {arm.name!r}: {error}") from None
-    settings = resolved.dump_for(task)
+    settings = resolved.dump_for(*task)
     if arm.entry.model.reads == "trees":
         settings["trees"] = settings.get("trees") or (GOLD if corpus.has_trees else PARSED)
         if settings["trees"] == GOLD and not corpus.has_trees:
@@ -240,17 +243,22 @@ def _published(arm: Arm, corpus: CorpusInfo, grid: Grid, settings: Json) -> Json
 
 
 def require_serving(entry: Entry, corpus: CorpusInfo, sees: str) -> None:
-    reads_one_text = LABEL in entry.model.tasks() and entry.model.reads != "trees"
-    sees_one_text = corpus.paired and sees != "both"
-    if (sees_one_text and reads_one_text) or (not sees_one_text and corpus.task in entry.model.tasks()):
+    reads_one_text = entry.model.can_serve(corpus.form) and entry.model.reads != "trees"
+    if reads_one_text if corpus.paired and sees != "both" else entry.model.can_serve(corpus.form, corpus.paired):
         return
-    able = ", ".join(sorted(name for name, other in models().items() if corpus.task in other.model.tasks()))
+    able = ", ".join(sorted(name for name, of in models().items() if of.model.can_serve(corpus.form, corpus.paired)))
     or_one = (
         f". {entry.name} can read one text of each pair, with the setting `sees`"
         if corpus.paired and reads_one_text
         else ""
     )
     raise SentlabError(
-        f"the model {entry.name!r} cannot serve {TASK_NAMES[corpus.task]}, which {corpus.name} has; "
-        f"these can: {able}{or_one}"
+        f"the model {entry.name!r} cannot serve {_title(corpus)}, which {corpus.name} has; these can: {able}{or_one}"
     )
+
+
+def _title(corpus: CorpusInfo) -> str:
+    title = task_named(corpus.form).title
+    if not corpus.paired:
+        return title
+    return "pairs of texts" if corpus.form == FIRST_TASK else f"{title} for pairs of texts"

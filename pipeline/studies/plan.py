@@ -12,8 +12,9 @@ import pyarrow.compute as pc
 from ..catalog.recipes import recipe_for
 from ..corpora.corpus import Corpus
 from ..identity.spec import TrialSpec
-from ..models.base import DataSize
+from ..models.heads.base import head_of
 from ..models.registry import entry_for
+from ..models.task import DataSize
 from ..parsing.shapes import GOLD
 from ..storage import Json, file_sha256, read_json, read_table
 from .design import Design
@@ -148,6 +149,7 @@ def plan_study(design: Design, folders: DataFolders, git_commit: str | None) -> 
             "corpus": study.corpora[row.corpus]["hash"],
             "vocabulary": file_sha256(vocabulary)[:16],
             "code": model.code,
+            "task": model.task_code[recipe_for(row.corpus).info.form],
         }
         size_of_corpus = _size_of(corpus, vocabulary)
         for candidate in row.candidates:
@@ -187,4 +189,5 @@ def _size_of(corpus: Path, vocabulary: Path) -> DataSize:
     loaded = Corpus.load(corpus)
     columns = ["tokens", "pair_tokens"] if loaded.info.paired else ["tokens"]
     tokens = sum(len(pc.list_flatten(loaded.sentences[column])) for column in columns)
-    return DataSize(len(read_table(vocabulary)), tokens, len(loaded.info.classes), None)
+    outputs = head_of(loaded.info.form).output_count(loaded.info.classes)
+    return DataSize(len(read_table(vocabulary)), tokens, outputs, None)

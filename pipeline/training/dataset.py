@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 from ..corpora.corpus import PHRASES_ONLY, TRAIN, UNLABELLED, Corpus
 from ..corpora.trees import Tree
 from ..features.encoded import EncodedTexts
-from ..forms.base import TAGS
 from ..models.base import Unit
 from ..models.examples import Examples, Spellings, Trees
+from ..models.heads.base import head_of
 from ..portable.text.sparse import ranges
 from ..storage import read_table
 from ..vectors.vocabulary import Vocabulary
@@ -112,7 +112,7 @@ class Dataset:
     @cached_property
     def _tokens(self) -> Examples:
         tokens, info = self._numbered("tokens"), self.corpus.info
-        spellings = Spellings(self._words, tokens.words) if info.form == TAGS else None
+        spellings = Spellings(self._words, tokens.words) if head_of(info.form).reads_spellings else None
         return replace(tokens, second=self._numbered("pair_tokens") if info.paired else None, spellings=spellings)
 
     @cached_property

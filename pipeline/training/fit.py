@@ -11,20 +11,20 @@ import pyarrow as pa
 
 from ..corpora.corpus import DEV, TEST, UNLABELLED
 from ..corpora.splits import Split, counted_rows, split_rows
-from ..forms.base import SEQ2SEQ
 from ..forms.predictions import Predictions
 from ..identity.spec import TrialSpec
 from ..messages import SentlabError
 from ..metrics.metric import METRICS
-from ..models.base import Model, Task, Weights
+from ..models.base import Model
 from ..models.examples import Examples
+from ..models.heads.base import head_of
+from ..models.heads.known_words import CorpusWords
 from ..models.registry import entry_for
+from ..models.task import Task, Weights
 from ..storage import Json
 from ..vectors.matrix import WordVectors
 from .dataset import Dataset
 from .learning import Chance, is_still_rising
-from .words.facts import word_facts
-from .words.trial_words import trial_words
 
 AT_CHANCE, CUT_SHORT = "at_chance", "cut_short"
 
@@ -48,24 +48,27 @@ class Fit:
         kind, info = entry_for(spec.model).model, dataset.corpus.info
         settings, self.form, self.metric = kind.Settings(**spec.settings), info.task_form, METRICS[spec.metric]
         self.split = split or split_rows(dataset.corpus, spec.seed, spec.fold)
-        reads = "text" if info.form == SEQ2SEQ else kind.reads
+        head = head_of(info.form)
+        reads = "text" if head.reads_pieces else kind.reads
         train = dataset.training_examples(reads, settings.unit or "phrases", self.split.train).seeing(settings.sees)
         if settings.longest:
             train = self._no_longer_than(settings.longest, train)
-        known = trial_words(dataset, reads, train, self.split.train, vectors)
+        sentences = dataset.sentences(reads)
+        words = CorpusWords(dataset.words(reads), vectors, train, sentences.take(self.split.train), bool(info.own))
+        known, outputs = head.trial_words(words), head.output_count(info.classes)
         self._as_served = known.as_served
-        task = Task(known.words, len(info.classes), spec.seed, known.vectors, dataset.class_of_node_label, device)
+        task = Task(known.words, outputs, spec.seed, known.vectors, dataset.class_of_node_label, device)
         task = replace(task, form=info.form, paired=train.second is not None, class_names=info.classes)
         self.model: Model = kind(settings, replace(task, encoded=dataset.encoded, target_words=known.target_words))
         self.train = known.as_served(train)
-        self.sentences = known.as_served(dataset.sentences(reads).seeing(settings.sees))
+        self.sentences = known.as_served(sentences.seeing(settings.sees))
         self.curve: list[Json] = []
         self.best_epoch = self.resumed_after_epoch = 0
         self.best_weights: Weights = {}
 
     def _no_longer_than(self, longest: int, train: Examples) -> Examples:
         train = train.take(np.flatnonzero(train.lengths <= longest))
-        if self.form.has_classes and len(np.unique(self.form.mentions(train.labels)[1])) < 2:
+        if self.form.classes and len(np.unique(self.form.mentions(train.labels)[1])) < 2:
             raise SentlabError(f"`longest: {longest}` leaves fewer than two classes to train on; raise it")
         if not len(train):
             raise SentlabError(f"`longest: {longest}` leaves no rows to train on; raise it")
@@ -103,7 +106,7 @@ class Fit:
 
     @cached_property
     def _chance(self) -> Chance:
-        return Chance.of(self.sentences.labels[self.split.dev], self.spec.metric, self.form)
+        return Chance.of(self.form, self.sentences.labels[self.split.dev], self.spec.metric)
 
     @cached_property
     def weighted(self) -> Examples:
@@ -151,7 +154,7 @@ class Fit:
         form, metric, (_, dev_rows, test_rows) = self.form, self.spec.metric, self.split
         dev, test = self.sentences.take(dev_rows), self.sentences.take(test_rows)
         on_dev, on_test = self._on_dev, self.model.predict(test)
-        as_read = self.dataset.sentences("tokens") if form.name == SEQ2SEQ else self.sentences
+        as_read = self.dataset.sentences("tokens") if self.model.output_head.reads_pieces else self.sentences
         on_test_rows = form.answers(test_rows, test.labels, on_test, self.rule)
         found = Predictions.joined([form.held_out_answers(dev_rows, dev.labels, on_dev, metric), on_test_rows])
         columns = {
@@ -163,7 +166,7 @@ class Fit:
         }
         if (corpus := self.dataset.corpus).info.own:
             columns["counted"] = np.isin(found.rows, counted_rows(corpus))
-        return pa.table(columns | word_facts(self.model.task, self.train, self.sentences.take(found.rows)))
+        return pa.table(columns | self.model.output_head.word_facts(self.train, self.sentences.take(found.rows)))
 
     def _seen_in_training(self, rows: np.ndarray) -> list[bool]:
         """Say which rows were trained on. Tokens decide, whatever the model reads, so that arms agree."""

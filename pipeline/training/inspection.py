@@ -8,6 +8,7 @@ import numpy as np
 
 from ..models.base import Model
 from ..models.examples import Examples
+from ..portable.tasks import Emits, task_named
 from ..randomness import stream
 from ..storage import Json
 from ..vectors.matrix import WordVectors
@@ -15,6 +16,17 @@ from .words.generation import continuation
 
 _NEIGHBOURS, _FILTERS_PER_CLASS, _NGRAMS = 5, 3, 5
 _SAMPLES, _WORDS_IN_A_SAMPLE = 3, 25
+
+
+def can_inspect(task: str, paired: bool) -> bool:
+    return not paired and task_named(task).emits in (Emits.CLASSES, Emits.NEXT_TOKEN)
+
+
+def inspect(model: Model, vectors: WordVectors | None, sentences: Examples, words: Sequence[str]) -> Json:
+    """Return a look inside a model whose task `can_inspect` allows. `words` are those whose neighbours to look up."""
+    if model.task.emits is Emits.NEXT_TOKEN:
+        return {"samples": samples(model)}
+    return {"neighbours": neighbours(model, vectors, words), "filters": strong_filters(model, sentences)}
 
 
 def neighbours(model: Any, vectors: WordVectors | None, chosen: Sequence[str]) -> list[Json]:

@@ -7,9 +7,10 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..forms.base import LABEL, Form, Scoring
+from ..forms.base import Form, Scoring
 from ..forms.known import form_named
 from ..forms.predictions import Predictions
+from ..migrations import FIRST_TASK
 from ..storage import Json, read_json, read_table
 
 RECORD, MODEL = "trial.json", "model"
@@ -28,7 +29,7 @@ class Outcome:
     @cached_property
     def form(self) -> Form:
         scoring = Scoring(**self.record["scoring"]) if "scoring" in self.record else None
-        return form_named(self.record.get("form", LABEL), self.record.get("classes", ()), scoring)
+        return form_named(self.record.get("form", FIRST_TASK), self.record.get("classes", ()), scoring)
 
     @property
     def dev_score(self) -> float:

@@ -9,7 +9,7 @@ import pyarrow as pa
 from ..corpora.constructions import NEUTRAL, contrasts, negation_pairs
 from ..corpora.corpus import UNLABELLED
 from ..corpora.trees import Tree
-from ..forms.base import LABEL
+from ..portable.tasks import Emits
 from ..portable.text.tokens import treebank_tokens
 from ..randomness import stream
 from .fit import Fit
@@ -30,10 +30,11 @@ def run_probes(fit: Fit) -> pa.Table:
     It holds the case's `probe`, the corpus `row` it came from, and whether the model got it `right`.
     """
     # An encoder would have to read every test text again, which only a published corpus's fine-tuning is worth.
-    too_slow = fit.dataset.encoded is not None or (fit.dataset.corpus.info.own and fit.model.slowness >= _SLOW)
-    is_spared = too_slow or fit.dataset.corpus.info.task != LABEL
+    info = fit.dataset.corpus.info
+    too_slow = fit.dataset.encoded is not None or (info.own and fit.model.slowness >= _SLOW)
+    is_spared = too_slow or info.paired or fit.model.task.emits is not Emits.CLASSES
     answers = [(SHUFFLED, _NO_ROWS, _NO_ROWS.astype(bool))] if is_spared else list(_shuffled(fit))
-    if fit.dataset.has_phrases and not fit.dataset.corpus.info.own:  # then its labels are known to be sentiments
+    if fit.dataset.has_phrases and not info.own:  # then its labels are known to be sentiments
         trees = list(zip(fit.split.test.tolist(), fit.dataset.trees(fit.split.test), strict=True))
         answers += [*_negation(fit, trees), *_contrast(fit, trees)]
     names, rows, right = zip(*answers, strict=True)

@@ -7,10 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from ..corpora.trees import Tree
-from ..forms.base import LM, SEQ2SEQ, TAGS
 from ..models.base import Model
 from ..models.examples import Examples, Spellings, Trees
-from ..vectors.written_words import END, UNKNOWN, Pieces
+from ..vectors.written_words import Pieces
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ class Reader:
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
-        first = END + 1 if self.model.task.form == LM else 0
+        first = self.model.output_head.first_word
         return {word: number for number, word in enumerate(self.model.task.words) if word and number >= first}
 
     @cached_property
@@ -32,7 +31,7 @@ class Reader:
     def number(self, word: str) -> int:
         if (hashed := self.model.task.hashed_words) is not None:
             return max(hashed.number(word), 0)
-        return self._numbers.get(word, UNKNOWN if self.model.task.form == LM else 0)
+        return self._numbers.get(word, self.model.output_head.unknown_word)
 
     @property
     def known(self) -> Container[str]:
@@ -40,7 +39,7 @@ class Reader:
         return self.model.task.hashed_words or self._numbers
 
     def from_texts(self, texts: Sequence[str]) -> Examples:
-        if self.model.task.form == SEQ2SEQ:
+        if self.model.output_head.reads_pieces:
             return replace(Examples.of(list(map(self.pieces.cut, texts))), texts=np.array(texts, object))
         examples = self.from_tokens([self.tokenise(text) for text in texts])
         return replace(examples, texts=np.array(texts, object)) if self.model.reads == "text" else examples
@@ -59,4 +58,6 @@ class Reader:
 
     def from_tokens(self, sentences: list[list[str]]) -> Examples:
         examples = Examples.of([list(map(self.number, sentence)) for sentence in sentences])
-        return replace(examples, spellings=Spellings.of(sentences)) if self.model.task.form == TAGS else examples
+        return (
+            replace(examples, spellings=Spellings.of(sentences)) if self.model.output_head.reads_spellings else examples
+        )

@@ -8,10 +8,12 @@ import pyarrow as pa
 from safetensors import SafetensorError
 from safetensors.numpy import load, save_file
 
-from ..forms.base import LABEL, LM, SEQ2SEQ, TAGS
 from ..messages import SentlabError
-from ..models.base import Model, Task
+from ..migrations import FIRST_TASK
+from ..models.base import Model
+from ..models.heads.base import head_of
 from ..models.registry import entry_for
+from ..models.task import Task
 from ..portable.text.hashing import HashedTerms
 from ..storage import DamagedFile, digest, read_json, read_table, write_json, write_table
 from ..user_folders.privacy import hide_from_git
@@ -20,12 +22,13 @@ from ..vectors.matrix import WordVectors
 
 def can_hash_words(model: Model) -> bool:
     """Say whether a model needs no spellings. One that writes does, and so may a user's own."""
-    return model.task.form not in (LM, SEQ2SEQ) and type(model).__module__.startswith("sentlab.")
+    return not model.output_head.writes_words and type(model).__module__.startswith("sentlab.")
 
 
 def reads_words(model: Model) -> bool:
     """Say whether one of our models has a use for its task's words. A tagger's text is cut into words by them."""
-    return model.task.form == TAGS or (model.reads != "text" and model.traits_with(model.settings).reads_input)
+    reads_tokens = model.reads != "text" and model.traits_with(model.settings).reads_input
+    return reads_tokens or model.output_head.reads_spellings
 
 
 def hashed_words(model: Model) -> HashedTerms:
@@ -44,7 +47,7 @@ def save_model(folder: Path, family: str, model: Model, classes: tuple[str, ...]
         hide_from_git(folder)
     description = {
         "model": family,
-        "settings": model.settings.dump_for(task.name),
+        "settings": model.settings.dump_for(task.form, task.paired),
         "seed": task.seed,
         "classes": classes,
         "class_of_node_label": task.class_of_node_label,
@@ -53,7 +56,7 @@ def save_model(folder: Path, family: str, model: Model, classes: tuple[str, ...]
     }
     if hashed:
         description["salt"] = hashed.salt.hex()
-    if task.name != LABEL:
+    if task.name != FIRST_TASK:
         description |= {"form": task.form, "paired": task.paired}
     if task.target_words:
         description["target_words"] = task.target_words
@@ -72,12 +75,13 @@ def load_model(folder: Path, device: str = "cpu", kind: type[Model] | None = Non
     if saved["vector_dim"]:
         # Only their shape matters: the saved weights replace them.
         vectors = WordVectors(np.zeros((len(words), saved["vector_dim"]), np.float32), np.zeros(len(words), bool))
-    task = Task(words, len(saved["classes"]), saved["seed"], vectors, tuple(saved["class_of_node_label"]), device)
-    form, paired = saved.get("form", LABEL), saved.get("paired", False)
-    task = replace(task, form=form, paired=paired, class_names=tuple(saved["classes"]))
+    form, paired, classes = saved.get("form", FIRST_TASK), saved.get("paired", False), tuple(saved["classes"])
+    outputs = head_of(form).output_count(classes)
+    task = Task(words, outputs, saved["seed"], vectors, tuple(saved["class_of_node_label"]), device)
+    task = replace(task, form=form, paired=paired, class_names=classes)
     task = replace(task, target_words=tuple(saved.get("target_words", ())), hashed_words=hashed)
     kind = kind or entry_for(saved["model"]).model
-    model = kind(kind.Settings(**kind.Settings.completed(saved["settings"], task.name)), task)
+    model = kind(kind.Settings(**kind.Settings.completed(saved["settings"], form, paired)), task)
     try:
         # Not mapped into memory, where a new file that is copied over this one would change a running model.
         model.load_weights(load((folder / "weights.safetensors").read_bytes()))

@@ -5,7 +5,7 @@ import json
 import numpy as np
 from safetensors.numpy import load, save
 
-from ..models.base import Weights
+from ..models.task import Weights
 from ..storage import FORMAT
 from .fit import Fit
 

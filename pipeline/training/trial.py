@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..forms.base import LABEL, LM
 from ..identity.spec import TrialSpec
+from ..migrations import FIRST_TASK
+from ..models.needs import listed_name
 from ..models.registry import entry_for
 from ..storage import Json, read_files, write_files, write_json, write_table
 from ..vectors.matrix import WordVectors
@@ -19,7 +20,6 @@ from .outcome import MODEL, NODES, PREDICTIONS, PROBES, RECORD
 from .probes import run_probes
 from .saving import save_model
 from .snapshots import restore, take_snapshot
-from .words.facts import language_facts
 
 
 @dataclass(frozen=True)
@@ -106,13 +106,11 @@ def _write_outcome(fit: Fit, out: Path, keep_model: bool) -> None:
         "seconds": time.time() - fit.started_at,
         "machine": describe_machine(fit.model.task.device),
     }
-    if info.task != LABEL:
-        record["trained_on"]["task"] = info.task
+    if (task := listed_name(info.form, info.paired)) != FIRST_TASK:
+        record["trained_on"]["task"] = task
         record |= {"form": info.form, "classes": info.classes}
     if reach := fit.model.reach(fit.model.settings):
         record["reach"] = reach
     if info.scoring:
         record["scoring"] = info.scoring.model_dump()
-    if info.form == LM:
-        record["vocabulary"] = language_facts(fit.model.task, fit.train)
-    write_json(out / RECORD, record, durable=False)
+    write_json(out / RECORD, record | fit.model.output_head.trial_facts(fit.train), durable=False)

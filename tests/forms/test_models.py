@@ -9,10 +9,10 @@ import torch
 
 from benchmarks.twins.tagger import PlainTagger
 from sentlab.pipeline.forms.predictions import end_to_end, ragged
-from sentlab.pipeline.models.base import Task
 from sentlab.pipeline.models.examples import Examples, Spellings
 from sentlab.pipeline.models.heads.tags import PACE_OF_MOVES, TagSettings, tag_head
 from sentlab.pipeline.models.registry import entry_for
+from sentlab.pipeline.models.task import Task
 from tests.builders import randomise, tiny_sentence_encoder
 
 TAGS = ("B-X", "I-X", "O")

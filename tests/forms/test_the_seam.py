@@ -6,9 +6,7 @@ import numpy as np
 import pytest
 
 import sentlab
-from sentlab.pipeline.metrics.metric import METRICS, Metric
 from sentlab.pipeline.metrics.scores import Score
-from sentlab.pipeline.report import wording
 from sentlab.pipeline.studies.stored.results import Results
 from sentlab.pipeline.tasks.label.form import OneLabel
 from sentlab.pipeline.training.learning import Chance, is_still_rising
@@ -24,8 +22,6 @@ def perplexity(monkeypatch):
         value = float(np.exp(losses.mean()))
         return usual(self, found) | {"perplexity": Score(value, value * (losses - losses.mean()))}
 
-    monkeypatch.setitem(METRICS, "perplexity", Metric(higher_is_better=False, bounds=(1, np.inf)))
-    monkeypatch.setitem(wording.METRICS, "perplexity", "perplexity")
     monkeypatch.setattr(OneLabel, "metrics", ("perplexity",))
     monkeypatch.setattr(OneLabel, "scores", scores)
     monkeypatch.setattr(OneLabel, "chance", lambda self, targets, metric: float(len(self.classes)))

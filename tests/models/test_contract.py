@@ -94,7 +94,7 @@ def test_verify_reports_a_skipped_check_and_does_not_fail(capsys):
 
 def altered(name, **members):
     kind = type("Altered", (entry_for(name).model,), members)
-    return Subject(Entry("altered", "", kind, name, {}, ()), kind.Settings())
+    return Subject.of("label")(Entry("altered", "", kind, name, {}, ()), kind.Settings())
 
 
 @pytest.mark.parametrize(

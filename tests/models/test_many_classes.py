@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from sentlab.pipeline.models.base import DataSize, Task
 from sentlab.pipeline.models.counting import coefficients
 from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.models.registry import entry_for
+from sentlab.pipeline.models.task import DataSize, Task
 from sentlab.pipeline.training.saving import load_model, save_model
 
 CLASSES, WORDS = 14, 300

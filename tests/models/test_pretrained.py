@@ -12,11 +12,11 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from sentlab.pipeline.contract import checks as contract
 from sentlab.pipeline.messages import SentlabError
-from sentlab.pipeline.models.base import Task
 from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.models.pretrained import networks
 from sentlab.pipeline.models.pretrained.fine_tuned import Pretrained, PretrainedSettings
 from sentlab.pipeline.models.registry import entry_for
+from sentlab.pipeline.models.task import Task
 from sentlab.pipeline.training.saving import load_model, save_model
 from tests.builders import SMALL_ENCODER
 from tests.programs import call, rows_by_arm
@@ -138,7 +138,7 @@ def test_an_anchor_of_as_many_rows_as_there_are_halves_the_change_without_steeri
 @pytest.mark.parametrize("settings", [{}, PretrainedSettings.if_not_stored], ids=["default", "stored"])
 def test_either_head_repeats_and_resumes_exactly(tmp_path, settings, check):
     chosen = PretrainedSettings(encoder=str(tiny_encoder(tmp_path)), **settings)
-    assert check(contract.Subject(entry_for("pretrained"), chosen)) is None
+    assert check(contract.Subject.of("label")(entry_for("pretrained"), chosen)) is None
 
 
 def test_a_long_text_is_learnt_and_read_to_its_end(tmp_path):

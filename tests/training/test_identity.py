@@ -5,11 +5,15 @@ import shutil
 
 import pytest
 
+from sentlab.pipeline.forms.base import Form
 from sentlab.pipeline.identity import code_hash as code
 from sentlab.pipeline.identity.bare_syntax import BareSyntax
 from sentlab.pipeline.identity.code_hash import module_file, modules_under
-from sentlab.pipeline.models.plugins import load_plugins
+from sentlab.pipeline.metrics.metric import TaskMetrics
+from sentlab.pipeline.models.plugins import SOURCES, load_plugins
 from sentlab.pipeline.models.registry import entry_for, models
+from sentlab.pipeline.portable import tasks as seam
+from sentlab.pipeline.portable.tasks import all_tasks
 from sentlab.pipeline.storage import digest
 from tests.builders import plugin_source, spec_for
 
@@ -30,6 +34,68 @@ def test_a_models_code_includes_its_kernels_and_the_trial_loop_and_no_other_mode
     names = {module.rpartition(".")[2] for module in modules}
     assert {"rntn_kernels", "levels", "compiled", "splits", "dataset", "randomness", "snapshots", "scores"} <= names
     assert not names & {"textcnn", "svm", "intervals", "terminal", "ray_tune"}
+
+
+@pytest.fixture
+def changed_by(monkeypatch):
+    """Return a function that edits a module, and names the tasks on which a model's trials get new ids."""
+
+    def hashes(entry):
+        code._read.cache_clear()
+        code.code_hash.cache_clear()
+        of_model = code.training_code_hash(entry)
+        return {task.name: (of_model, code.task_code_hash(entry.model, task.name)) for task in all_tasks()}
+
+    def changed(model, module, old, new):
+        module, before = f"sentlab.pipeline.{module}", hashes(entry_for(model))
+        source = module_file(module).read_text("utf-8")
+        assert old in source
+        monkeypatch.setitem(SOURCES, module, source.replace(old, new).encode())
+        return {task for task, after in hashes(entry_for(model)).items() if after != before[task]}
+
+    yield changed
+    code._read.cache_clear()
+    code.code_hash.cache_clear()
+
+
+@pytest.mark.parametrize(
+    ("model", "module", "old", "new", "tasks"),
+    [
+        ("majority", "tasks.label.form", "1 / len", "2 / len", {"label"}),
+        ("lstm", "tasks.tags.form", "== 0", "== 1", {"tags"}),
+        ("majority", "tasks.lm.metrics", "=False", "=True", {"lm"}),
+        ("majority", "tasks.seq2seq.metrics", '"exact match"', '"whole match", decimals=2', set()),
+        ("majority", "forms.base", "cannot be trained or scored", "is of no use", set()),
+        ("majority", "models.heads.flags_head", "axis=0", "axis=1", {"multi-label"}),
+        ("lstm", "models.roles.tag_role", "0.1", "0.2", {"tags"}),
+        ("majority", "models.roles.tag_role", "0.1", "0.2", set()),
+    ],
+)
+def test_an_edit_changes_the_ids_of_only_the_tasks_that_run_it(changed_by, model, module, old, new, tasks):
+    assert changed_by(model, module, old, new) == tasks
+
+
+FORM_OF_A_PLUGIN = """
+from sentlab.pipeline.forms.one_class import OneClass
+from sentlab.pipeline.portable.tasks import Emits, register_task
+
+register_task("verdict", title="verdicts", model="a judge", emits=Emits.CLASSES)
+
+class Verdict(OneClass, task="verdict"):
+    metrics = ({metric!r},)
+"""
+
+
+def test_a_plugins_form_is_in_the_ids_of_its_task_alone(tmp_path, monkeypatch):
+    def hashes(metric):
+        (tmp_path / "mine.py").write_text(plugin_source() + FORM_OF_A_PLUGIN.format(metric=metric))
+        load_plugins([tmp_path / "mine.py"])
+        return [code.task_code_hash(entry_for("nb").model, task) for task in ("verdict", "label")]
+
+    all_tasks()
+    monkeypatch.setattr(seam, "_TASKS", dict(seam._TASKS))
+    assert [one == other for one, other in zip(hashes("accuracy"), hashes("macro_f1"), strict=True)] == [False, True]
+    assert entry_for("mine").model.can_serve("verdict")
 
 
 SOURCE = """
@@ -100,7 +166,10 @@ def test_a_plugin_with_the_old_module_paths_is_hashed_with_what_it_imports(tmp_p
 
 def test_no_sentence_is_left_in_the_code_that_ids_cover():
     classes = (entry.model for entry in models().values())
-    modules = modules_under("sentlab.pipeline.training.trial", *(kind.__module__ for kind in classes))
+    tasks = [task.name for task in all_tasks()]
+    of_tasks = [part.__module__ for task in tasks for part in (Form.of(task), TaskMetrics.find(task)) if part]
+    of_tasks += [module for task in tasks for module in entry_for("lstm").model.modules_for(task)]
+    modules = modules_under("sentlab.pipeline.training.trial", *of_tasks, *(kind.__module__ for kind in classes))
     for module in modules:
         texts = re.findall(
             r"""\["\\?['"](.*?)\\?['"]"\]""", json.dumps(BareSyntax.of(module_file(module).read_bytes()).tree)

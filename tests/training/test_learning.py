@@ -1,9 +1,14 @@
 """When patience starts, and what a finished trial warns of."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
 import sentlab
+from sentlab.pipeline.forms.known import form_named
+from sentlab.pipeline.metrics import metric as every_metric
+from sentlab.pipeline.metrics.metric import Metric
 from sentlab.pipeline.training.fit import Fit
 from sentlab.pipeline.training.learning import Chance
 from tests.builders import spec_for, treebank
@@ -62,8 +67,23 @@ def test_only_a_model_that_reads_its_input_is_named_for_ending_at_chance(balance
 
 
 def test_chance_allows_for_a_common_class_and_for_few_rows():
-    skewed = np.repeat([0, 1], [900, 100])
-    assert (Chance.of(skewed, "accuracy").score, Chance.of(skewed, "macro_f1").score) == (0.9, 0.5)
-    one_of_each = Chance.of(np.arange(62), "accuracy")
+    chance, skewed = partial(Chance.of, form_named("label", ())), np.repeat([0, 1], [900, 100])
+    assert (chance(skewed, "accuracy").score, chance(skewed, "macro_f1").score) == (0.9, 0.5)
+    one_of_each = chance(np.arange(62), "accuracy")
     assert [one_of_each.is_beaten_by(right / 62, 2) for right in (3, 4)] == [False, True]
-    assert Chance.of(np.arange(2), "accuracy").is_beaten_by(1, 2)
+    assert chance(np.arange(2), "accuracy").is_beaten_by(1, 2)
+
+
+@pytest.mark.parametrize(
+    ("facts", "chance", "rows", "noise", "gain"),
+    [
+        (Metric("correlation", bounds=(-1, 1)), 0, 100, 0.19, 0.23),
+        (Metric("correlation", bounds=(-1, 1)), 0, 4, 0.45, 0.55),
+        (Metric("error", higher_is_better=False, bounds=(0, np.inf)), 5000, 100, 4100, 3900),
+        (Metric("error", higher_is_better=False, bounds=(0, np.inf)), 0.005, 4, 0.003, 0.002),
+    ],
+)
+def test_a_score_that_is_no_share_must_beat_its_own_noise(facts, chance, rows, noise, gain, monkeypatch):
+    monkeypatch.setitem(every_metric._SHARED, facts.title, facts)
+    found = [Chance(chance, rows, facts.title).is_beaten_by(score, standard_errors=2) for score in (noise, gain)]
+    assert found == [False, True]

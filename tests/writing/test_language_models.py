@@ -13,15 +13,15 @@ from sentlab.pipeline.analysis.intervals import Estimate
 from sentlab.pipeline.catalog.recipes import recipe_for
 from sentlab.pipeline.identity.spec import TrialSpec
 from sentlab.pipeline.metrics.scores import perplexity
-from sentlab.pipeline.models.base import Task
 from sentlab.pipeline.models.examples import Examples
+from sentlab.pipeline.models.heads.next_token_head import NextTokenHead
 from sentlab.pipeline.models.heads.next_word import NextWord
 from sentlab.pipeline.models.kernels import linear
 from sentlab.pipeline.models.registry import entry_for
 from sentlab.pipeline.models.sequence import ssm
+from sentlab.pipeline.models.task import Task
 from sentlab.pipeline.training.dataset import Dataset
 from sentlab.pipeline.training.fit import Fit
-from sentlab.pipeline.training.words.facts import language_facts, word_facts
 from sentlab.pipeline.training.words.generation import continuation
 from sentlab.pipeline.vectors.vocabulary import Vocabulary
 from sentlab.pipeline.vectors.written_words import END, MARKERS, PADDING, UNKNOWN, language_words
@@ -117,9 +117,9 @@ def test_kneser_ney_is_the_textbooks(name, order):
 
 
 def test_the_facts_of_counting():
-    task, train = Task(WORDS, 0, form="lm"), Examples.of([[3, 4, 5], [3, 4, 6]])
-    assert language_facts(task, train)["ngrams"] == [5, 6, 5, 4, 2]
-    facts = word_facts(task, train, Examples.of([[4, 5, UNKNOWN], [3, 4]]))
+    head, train = NextTokenHead(Task(WORDS, 0, form="lm")), Examples.of([[3, 4, 5], [3, 4, 6]])
+    assert head.trial_facts(train)["vocabulary"]["ngrams"] == [5, 6, 5, 4, 2]
+    facts = head.word_facts(train, Examples.of([[4, 5, UNKNOWN], [3, 4]]))
     assert facts["times_seen"].to_pylist() == [[2, 1, 0, 2], [2, 2, 2]]
     assert facts["ngram_seen"].to_pylist() == [[1, 2, 0, 1], [5, 5, 1]]
 

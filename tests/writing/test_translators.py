@@ -15,10 +15,10 @@ from sentlab.pipeline.catalog import memory, sample_forms
 from sentlab.pipeline.catalog.recipes import recipe_for
 from sentlab.pipeline.identity.spec import TrialSpec
 from sentlab.pipeline.metrics.translation import bleu, chrf
-from sentlab.pipeline.models.base import Task
 from sentlab.pipeline.models.decoders.search import _largest, beam_search
 from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.models.registry import entry_for
+from sentlab.pipeline.models.task import Task
 from sentlab.pipeline.portable.text.tokens import plain_spaces
 from sentlab.pipeline.storage import file_sha256
 from sentlab.pipeline.training.dataset import Dataset

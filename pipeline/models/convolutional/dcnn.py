@@ -11,7 +11,7 @@ import torch
 from pydantic import Field, model_validator
 from torch import Tensor, nn
 
-from ...forms.base import LABEL, MULTI_LABEL
+from ...portable.tasks import Emits
 from ..base import Traits
 from ..registry import Published, register
 from ..tensors import Dropout, real_positions
@@ -108,7 +108,7 @@ def k_max(x: Tensor, lengths: Tensor, k: Tensor, most: int) -> Tensor:
 )
 class Dcnn(RowwiseModel):
     Settings = DcnnSettings
-    serves = (LABEL, MULTI_LABEL)
+    emits = (Emits.CLASSES, Emits.FLAGS)
     traits = Traits(order_sensitive=True)
 
     def build(self) -> Network:

@@ -7,7 +7,7 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from ...forms.base import LABEL, MULTI_LABEL
+from ...portable.tasks import Emits
 from ..base import Traits
 from ..registry import Published, register
 from ..tensors import Dropout, real_positions
@@ -40,7 +40,7 @@ class Network(nn.Module):
 @register("max-tdnn", "one narrow row-wise convolution and a max", Published("Kalchbrenner 2014", {"sst1": 37.4}))
 class MaxTdnn(RowwiseModel):
     Settings = MaxTdnnSettings
-    serves = (LABEL, MULTI_LABEL)
+    emits = (Emits.CLASSES, Emits.FLAGS)
 
     @classmethod
     def traits_with(cls, settings: MaxTdnnSettings) -> Traits:

@@ -13,15 +13,13 @@ from typing import Annotated, NamedTuple
 import numpy as np
 import torch
 from pydantic import Field
-from scipy.special import expit, softmax
 from torch import Tensor, nn
 
-from ...forms.base import LABEL, MULTI_LABEL
+from ...portable.tasks import Emits
 from ...randomness import stream
 from ..base import Traits
 from ..embedding import RANDOM
 from ..examples import Examples
-from ..heads.whole_text import text_loss
 from ..kernels import textcnn_kernels as kernels
 from ..neural import CompiledModel, NeuralSettings
 from ..registry import Published, preset, register
@@ -99,7 +97,7 @@ class Network(nn.Module):
 @register("cnn", "TextCNN with nothing preset, for grids that vary its vectors and freezing")
 class TextCnn(CompiledModel):
     Settings = TextCnnSettings
-    serves = (LABEL, MULTI_LABEL)
+    emits = (Emits.CLASSES, Emits.FLAGS)
     slowness = 8
 
     @classmethod
@@ -127,7 +125,7 @@ class TextCnn(CompiledModel):
 
     def loss(self, batch: Examples) -> Tensor:
         logits = self.network(*map(self.tensor, (batch.padded(), batch.lengths, self.dropout(batch))))
-        return text_loss(logits, self.tensor(batch.labels), self.task.form)
+        return self.output_head.loss(logits, self.tensor(batch.labels))
 
     def step(self, batch: Examples) -> Tensor | float:
         if self.task.use_kernels:
@@ -140,7 +138,7 @@ class TextCnn(CompiledModel):
         if not self.task.use_kernels:
             return super().predict(examples)
         logits = np.concatenate([kernels.logits(self.arrays, part) for part in examples.chunks(_WORDS_PER_PREDICTION)])
-        return expit(logits) if self.task.form == MULTI_LABEL else softmax(logits, axis=1)
+        return self.output_head.outputs(logits)
 
     def word_vectors(self) -> np.ndarray | None:
         copy = self.network.tuned_copy
@@ -148,7 +146,8 @@ class TextCnn(CompiledModel):
 
     def windows_found(self, examples: Examples) -> Windows:
         found, output = kernels.forward(self.arrays, examples), self.arrays.output
-        return Windows(found.features, found.winners, self.network.layout.widths, output - output.mean(axis=0))
+        pulls = output - output.mean(axis=0) if len(output) > 1 else output
+        return Windows(found.features, found.winners, self.network.layout.widths, pulls)
 
     @property
     def class_biases(self) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from ...portable.text.sparse import Sparse
-from ..base import Weights
+from ..task import Weights
 
 # A table of up to 40 MB is kept whole. So is one of few classes, where little would be saved.
 MOST_DENSE = 5_000_000

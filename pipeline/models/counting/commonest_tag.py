@@ -6,8 +6,8 @@ A new word gets the commonest tag of the words that were seen once, which are mo
 import numpy as np
 from scipy import sparse
 
-from ...forms.base import TAGS
 from ...forms.predictions import end_to_end, ragged
+from ...portable.tasks import Emits
 from ..base import CountingModel, Settings, Traits
 from ..examples import Examples
 from ..registry import register
@@ -17,7 +17,7 @@ from ..registry import register
 class CommonestTag(CountingModel):
     Settings = Settings
     traits = Traits(order_sensitive=False)
-    serves = (TAGS,)
+    emits = (Emits.TAGS,)
     uses_torch = False
 
     def train_epoch(self, examples: Examples, epoch: int) -> None:

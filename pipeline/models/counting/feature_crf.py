@@ -10,13 +10,14 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from pydantic import Field
 
-from ...forms.base import TAGS
+from ...portable.tasks import Emits
 from ...portable.text.crf import Crf
 from ...portable.text.word_features import word_features
-from ..base import CountingModel, DataSize, Settings, Traits, Weights
+from ..base import CountingModel, Settings, Traits
 from ..examples import Examples
 from ..identifiers import FEWEST_TEXTS, IDENTIFIER, originals
 from ..registry import register
+from ..task import DataSize, Weights
 
 _BYTES_PER_TOKEN = 3000
 
@@ -31,7 +32,7 @@ class CrfSettings(Settings):
 class FeatureCrf(CountingModel):
     Settings = CrfSettings
     traits = Traits(order_sensitive=True)
-    serves = (TAGS,)
+    emits = (Emits.TAGS,)
     uses_torch = False
     slowness = 300
 

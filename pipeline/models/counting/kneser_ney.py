@@ -6,13 +6,14 @@ Every order is smoothed the same way, so that the arms differ only in how many w
 import numpy as np
 from pydantic import Field
 
-from ...forms.base import LM
 from ...forms.predictions import ragged
+from ...portable.tasks import Emits
 from ...vectors.written_words import END, PADDING
-from ..base import CountingModel, Settings, Traits, Weights
+from ..base import CountingModel, Settings, Traits
 from ..examples import Examples
 from ..registry import Published, preset, register
 from ..streams import Stream
+from ..task import Weights
 from .ngram_tables import NOTHING, NgramTables, windows
 
 
@@ -23,7 +24,7 @@ class KneserNeySettings(Settings):
 @register("kneser-ney", "counts of n-grams, with modified Kneser-Ney smoothing")
 class KneserNey(CountingModel):
     Settings = KneserNeySettings
-    serves = (LM,)
+    emits = (Emits.NEXT_TOKEN,)
     uses_torch = False
 
     @property

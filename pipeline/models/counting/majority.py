@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from ...forms.base import LABEL, MULTI_LABEL, PAIRS, TAGS
-from ...forms.known import form_named
-from ...forms.predictions import ragged
+from ...portable.tasks import Emits
 from ..base import CountingModel, Settings, Traits
 from ..examples import Examples
 from ..registry import register
@@ -14,15 +12,12 @@ from ..registry import register
 class Majority(CountingModel):
     Settings = Settings
     traits = Traits(order_sensitive=False, reads_input=False)
-    serves = (LABEL, MULTI_LABEL, TAGS, PAIRS)
+    emits = (Emits.CLASSES, Emits.FLAGS, Emits.TAGS)
+    reads_pairs = True
     uses_torch = False
 
     def train_epoch(self, examples: Examples, epoch: int) -> None:
-        labels = form_named(self.task.form, self.task.class_names).mentions(examples.labels)[1]
-        cases = len(labels) if self.task.form == TAGS else len(examples)
-        self.learnt = {"shares": np.bincount(labels, minlength=self.task.classes) / cases}
+        self.learnt = {"shares": self.output_head.fit_baseline(examples.labels)}
 
     def predict(self, examples: Examples) -> np.ndarray:
-        if self.task.form == TAGS:
-            return ragged(np.full(examples.lengths.sum(), self.learnt["shares"].argmax()), examples.lengths)
-        return np.tile(self.learnt["shares"], (len(examples), 1))
+        return self.output_head.baseline_outputs(self.learnt["shares"], examples)

@@ -6,7 +6,7 @@ Similarity is the cosine of tf-idf vectors over single pieces of words and pairs
 import numpy as np
 from scipy import sparse
 
-from ...forms.base import SEQ2SEQ
+from ...portable.tasks import Emits
 from ..base import CountingModel, Settings, Traits
 from ..examples import Examples
 from ..registry import register
@@ -19,7 +19,7 @@ _SIMILARITIES_AT_ONCE = 5_000_000
 class Nearest(CountingModel):
     Settings = Settings
     traits = Traits(order_sensitive=True)
-    serves = (SEQ2SEQ,)
+    emits = (Emits.TEXT,)
     uses_torch = False
     keeps_rows = True
 

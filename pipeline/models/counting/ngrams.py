@@ -8,14 +8,14 @@ import numpy as np
 from pydantic import Field
 from scipy import sparse
 
-from ...forms.base import LABEL, MULTI_LABEL
 from ...messages import SentlabError
-from ...portable.pooling import as_probabilities
+from ...portable.tasks import Emits
 from ...portable.text.ngrams import bits_of_a_word, keys_of, occurrences, presence
-from ..base import CountingModel, DataSize, Settings, Traits
+from ..base import CountingModel, Settings, Traits
 from ..examples import Examples
+from ..heads.whole_text import LinearProblem
+from ..task import DataSize
 from .coefficients import ENTRIES_PER_OCCURRENCE, MOST_DENSE, Coefficients, Compact, is_large, to_scipy
-from .each_label import fit_each_label
 
 _WORDS_PER_PREDICTION = 1_000_000
 
@@ -27,7 +27,7 @@ class NgramSettings(Settings):
 class NgramModel(CountingModel):
     """A linear model over n-grams. A subclass fits `coefficients` (classes, features) and `intercepts`."""
 
-    serves = (LABEL, MULTI_LABEL)
+    emits = (Emits.CLASSES, Emits.FLAGS)
     uses_torch = False
     # Whether `fit` avoids ever making a large table of coefficients.
     fits_compactly: ClassVar[bool] = False
@@ -51,22 +51,23 @@ class NgramModel(CountingModel):
 
     def train_epoch(self, examples: Examples, epoch: int) -> None:
         keys = np.unique(self._occurrences(examples)[1])
-        if self.task.form == MULTI_LABEL:
-            fit_one = partial(self._fit_one_label, self._features(examples, keys))
-            coefficients, intercepts = fit_each_label(fit_one, examples.labels, len(keys))
-            self.learnt = {"keys": keys, "intercepts": intercepts, "coefficients": coefficients}
-            return
-        intercepts = np.full(self.task.classes, -np.inf)
-        seen = np.unique(examples.labels)
-        fitted, intercepts[seen] = self.fit(self._features(examples, keys), examples.labels)
+        features, targets = self._features(examples, keys), self.output_head.for_training(examples).labels
+        fits = partial(self._fit_classes, features), partial(self._fit_log_odds, features)
+        problem = LinearProblem(features, targets, getattr(self.settings, "c", None), *fits)
+        fitted, intercepts = self.output_head.fit_linear(problem)
         self.learnt = {"keys": keys, "intercepts": intercepts}
-        if isinstance(fitted, Compact):
-            self.learnt |= fitted.with_absent_classes(seen, self.task.classes).as_weights()
-        else:
-            self.learnt["coefficients"] = np.zeros((self.task.classes, len(keys)))
-            self.learnt["coefficients"][seen] = fitted
+        self.learnt |= fitted.as_weights() if isinstance(fitted, Compact) else {"coefficients": fitted}
 
-    def _fit_one_label(self, features: sparse.csr_array, holds: np.ndarray) -> tuple[np.ndarray, float]:
+    def _fit_classes(self, features: sparse.csr_array, labels: np.ndarray) -> tuple[Coefficients, np.ndarray]:
+        seen, intercepts = np.unique(labels), np.full(self.task.classes, -np.inf)
+        fitted, intercepts[seen] = self.fit(features, labels)
+        if isinstance(fitted, Compact):
+            return fitted.with_absent_classes(seen, self.task.classes), intercepts
+        coefficients = np.zeros((self.task.classes, features.shape[1]))
+        coefficients[seen] = fitted
+        return coefficients, intercepts
+
+    def _fit_log_odds(self, features: sparse.csr_array, holds: np.ndarray) -> tuple[np.ndarray, float]:
         coefficients, intercepts = self.fit(features, holds)
         assert isinstance(coefficients, np.ndarray)  # two classes are never compact
         return coefficients[1] - coefficients[0], intercepts[1] - intercepts[0]
@@ -74,7 +75,7 @@ class NgramModel(CountingModel):
     def predict(self, examples: Examples) -> np.ndarray:
         keys = self.learnt["keys"]
         scores = [self._scores(self._features(chunk, keys)) for chunk in examples.chunks(_WORDS_PER_PREDICTION)]
-        return as_probabilities(np.concatenate(scores) + self.learnt["intercepts"], self.task.form)
+        return self.output_head.outputs(np.concatenate(scores) + self.learnt["intercepts"])
 
     def ngrams_found(self, sentence: Examples) -> list[tuple[slice, np.ndarray]]:
         """Return where each known n-gram of one sentence first occurs, and what it adds to each class's score."""

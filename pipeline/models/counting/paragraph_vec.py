@@ -16,10 +16,11 @@ from pydantic import Field
 from scipy.special import softmax
 
 from ...randomness import stream
-from ..base import CountingModel, EpochSettings, Traits, Weights
+from ..base import CountingModel, EpochSettings, Traits
 from ..examples import Examples
 from ..kernels.compiled import kernel
 from ..registry import Published, register
+from ..task import Weights
 from .ngrams import per_class
 
 _KINDS = ("dm", "dbow")

@@ -1,1 +1,1 @@
-"""What sits on an encoder for each form of task: its loss, and its answers."""
+"""A head for each kind of `Emits`, and the torch layers that give tags and words."""

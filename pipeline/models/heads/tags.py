@@ -12,12 +12,14 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from ...forms.base import TAGS
 from ...forms.predictions import end_to_end, ragged
+from ...portable.tasks import Emits
 from ...portable.text.spans import OUTSIDE
-from ..base import OnlyFor, Settings, Task
+from ..base import Settings
 from ..examples import Examples
 from ..kernels import crf_kernels
+from ..needs import OnlyFor
+from ..task import Task
 from ..tensors import real_positions
 
 # The moves are stored this many times smaller than they act, or Adam would take too long to rule any out.
@@ -25,9 +27,9 @@ PACE_OF_MOVES = 10
 
 
 class TagSettings(Settings):
-    crf: Annotated[bool, OnlyFor(TAGS)] = Field(True, description="a CRF on top; false tags each word alone")
-    characters: Annotated[bool, OnlyFor(TAGS)] = Field(True, description="also read each word's characters")
-    outside_penalty: Annotated[float, OnlyFor(TAGS)] = Field(
+    crf: Annotated[bool, OnlyFor(Emits.TAGS)] = Field(True, description="a CRF on top; false tags each word alone")
+    characters: Annotated[bool, OnlyFor(Emits.TAGS)] = Field(True, description="also read each word's characters")
+    outside_penalty: Annotated[float, OnlyFor(Emits.TAGS)] = Field(
         0, description="taken from the score of the tag O when answering; more finds more spans"
     )
 

@@ -1,20 +1,21 @@
-"""What the linear models on raw text share: a score for each class, x W + b, and its softmax."""
+"""What the linear models on raw text share: scores x W + b, which a head turns into outputs."""
 
 import warnings
 from abc import abstractmethod
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from ...forms.base import LABEL, MULTI_LABEL, PAIRS
-from ...portable.pooling import as_probabilities
+from ...portable.tasks import Emits
 from ...portable.text.pairs import BLOCKS_PER_TERM
-from ..base import CountingModel, DataSize, Traits, Weights
-from ..counting.each_label import fit_each_label
+from ..base import CountingModel, Traits
 from ..counting.ngrams import per_class
 from ..examples import Examples
+from ..heads.whole_text import LinearProblem
+from ..task import DataSize, Weights
 
 # With many classes the rarest terms are left out, which keeps a saved model under about 40 MB.
 _MOST_WEIGHTS = 18_000_000
@@ -27,7 +28,8 @@ class LinearModel(CountingModel):
 
     traits = Traits(order_sensitive=True)
     reads = "text"
-    serves = (LABEL, MULTI_LABEL, PAIRS)
+    emits = (Emits.CLASSES, Emits.FLAGS)
+    reads_pairs = True
     uses_torch = False
 
     @classmethod
@@ -42,7 +44,8 @@ class LinearModel(CountingModel):
     def features(self, texts: list[str]) -> Any: ...
 
     @abstractmethod
-    def solver(self) -> Any: ...
+    def solver(self, classes: int) -> Any:
+        """Return the scikit-learn classifier for a problem with so many classes."""
 
     @abstractmethod
     def pair_features(self, first: Any, second: Any) -> Any:
@@ -61,26 +64,26 @@ class LinearModel(CountingModel):
     def train_epoch(self, examples: Examples, epoch: int) -> None:
         self.load_weights({})
         features = self._features_of(examples, self.learn_features)
-        if self.task.form == MULTI_LABEL:
-            return self._fit_each_label(features, examples.labels)
-        fitted = fit_quietly(self.solver(), features, examples.labels)
+        fits = partial(self._fit_classes, features), partial(self._fit_log_odds, features)
+        problem = LinearProblem(features, self.output_head.for_training(examples).labels, self.settings.c, *fits)
+        coefficients, intercepts = self.output_head.fit_linear(problem)
         # Half precision halves the file, and moves a score by a thousandth of itself.
-        coefficients = np.zeros((fitted.coef_.shape[1], self.task.classes), np.float16)
-        intercepts = np.full(self.task.classes, -np.inf)
-        by_class, intercepts[fitted.classes_] = per_class(fitted.coef_, fitted.intercept_)
-        coefficients[:, fitted.classes_] = by_class.T
-        self.learnt |= {"coefficients": coefficients, "intercepts": intercepts}
-
-    def _fit_each_label(self, features: Any, targets: np.ndarray) -> None:
-        def fit(holds: np.ndarray) -> tuple[np.ndarray, float]:
-            fitted = fit_quietly(self.solver(), features, holds)
-            return fitted.coef_[0], fitted.intercept_[0]
-
-        coefficients, intercepts = fit_each_label(fit, targets, features.shape[1])
         self.learnt |= {"coefficients": coefficients.T.astype(np.float16, order="C"), "intercepts": intercepts}
 
+    def _fit_classes(self, features: Any, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        classes = self.task.classes
+        fitted = fit_quietly(self.solver(classes), features, labels)
+        coefficients, intercepts = np.zeros((classes, features.shape[1]), np.float16), np.full(classes, -np.inf)
+        coefficients[fitted.classes_], intercepts[fitted.classes_] = per_class(fitted.coef_, fitted.intercept_)
+        return coefficients, intercepts
+
+    def _fit_log_odds(self, features: Any, holds: np.ndarray) -> tuple[np.ndarray, float]:
+        fitted = fit_quietly(self.solver(2), features, holds)
+        return fitted.coef_[0], fitted.intercept_[0]
+
     def load_weights(self, weights: Weights) -> None:
-        self.learnt, self._matrix = weights, np.empty(0, np.float32)
+        super().load_weights(weights)
+        self._matrix = np.empty(0, np.float32)
 
     def predict(self, examples: Examples) -> np.ndarray:
         if not len(examples):
@@ -89,7 +92,7 @@ class LinearModel(CountingModel):
             self._matrix = self.learnt["coefficients"].astype(np.float32)
         chunks = examples.chunks(_WORDS_PER_PREDICTION)
         scores = np.concatenate([self._features_of(chunk, self.features) @ self._matrix for chunk in chunks])
-        return as_probabilities(scores + self.learnt["intercepts"], self.task.form)
+        return self.output_head.outputs(scores + self.learnt["intercepts"])
 
     def fitted_numbers(self) -> int:
         return self.learnt["coefficients"].size + self.task.classes

@@ -14,7 +14,6 @@ from scipy import sparse
 from ...features.encoded import keys_of
 from ...features.frozen import FrozenEncoder, open_encoder
 from ...features.sources import ENGLISH, is_a_folder_of_e5, locate, usual_revision
-from ...forms.base import MULTI_LABEL
 from ...portable.text import pairs
 from ...storage import Json
 from ..base import Settings
@@ -35,10 +34,10 @@ class FrozenSettings(Settings):
     )
 
     @classmethod
-    def completed(cls, stored: Json, task: str) -> Json:
+    def completed(cls, stored: Json, task: str, paired: bool = False) -> Json:
         # Before there was this setting, E5 got its prompt only from the Hub.
         earlier = {"prompt": ""} if is_a_folder_of_e5(stored.get("encoder", ENGLISH)) else {}
-        return super().completed(earlier | stored, task)
+        return super().completed(earlier | stored, task, paired)
 
 
 class EncoderSettings(FrozenSettings):
@@ -124,8 +123,8 @@ class OnEncoder(OnFrozenEncoder):
     def pair_features(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         return pairs.of_vectors(first, second)
 
-    def solver(self) -> Any:
-        return logistic_regression(2 if self.task.form == MULTI_LABEL else self.task.classes, self.settings.c)
+    def solver(self, classes: int) -> Any:
+        return logistic_regression(classes, self.settings.c)
 
 
 @register("hybrid", "linear SVM on tf-idf and a frozen sentence encoder together")

@@ -11,9 +11,10 @@ from scipy import sparse
 
 from ...portable.text import pairs
 from ...portable.text.terms import SPELT, Terms
-from ..base import Settings, Weights
+from ..base import Settings
 from ..counting.coefficients import from_scipy, to_scipy
 from ..registry import register
+from ..task import Weights
 from .base import LinearModel, linear_svm
 from .terms import learn_terms
 
@@ -38,7 +39,7 @@ class Tfidf(LinearModel):
     def pair_features(self, first: Any, second: Any) -> Any:
         return to_scipy(pairs.of_terms(from_scipy(first), from_scipy(second)))
 
-    def solver(self) -> Any:
+    def solver(self, classes: int) -> Any:
         return linear_svm(self.settings.c, self.task.seed)
 
     def load_weights(self, weights: Weights) -> None:

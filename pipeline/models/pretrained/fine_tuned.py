@@ -22,15 +22,16 @@ from pydantic import Field
 from torch import Tensor
 
 from ...features.sources import ENGLISH, locate
-from ...forms.base import LABEL, MULTI_LABEL, PAIRS, TAGS
+from ...portable.tasks import Emits
 from ...storage import Json
-from ..base import DataSize, DefaultFor, EpochSettings, OnlyFor, Traits, Weights
+from ..base import EpochSettings, Traits
 from ..batching import batches, chunks_by_length
 from ..examples import Examples
 from ..heads.tags import TagSettings, tag_in_chunks
-from ..heads.whole_text import text_loss
+from ..needs import FOR_WHOLE_TEXTS, DefaultFor, OnlyFor, Reads
 from ..neural import BYTES_PER_WEIGHT, TorchModel
 from ..registry import Published, register
+from ..task import DataSize, Weights
 from ..tensors import seed_torch
 from .loading import Head, from_description, from_files, try_out
 from .networks import PooledClassifier, StockClassifier, Text, TunedNetwork
@@ -44,7 +45,6 @@ _AS_PUBLISHED = {"head": "random", "tune_pieces": True, "tuned_layers": 1.0, "sm
 _START = "start."
 _HEAD_C = 20
 _TEXTS_AT_ONCE, _WORDS_AT_ONCE = 4096, 1500
-_WHOLE_TEXTS = OnlyFor(LABEL, MULTI_LABEL, PAIRS)
 _NARROW_RATE, _NARROW_RATE_FOR_TAGS, _NARROW_WIDTH = 2e-4, 3e-4, 384
 # A frozen weight has no gradient and no optimiser state.
 _BYTES_PER_FROZEN_WEIGHT = 24
@@ -57,7 +57,7 @@ class PretrainedSettings(EpochSettings, TagSettings):
     revision: str | None = Field(
         None, description="the encoder's branch, tag or commit on the Hub; by default main, or pinned if fit picks it"
     )
-    epochs: Annotated[int, DefaultFor(TAGS, 2)] = Field(3, ge=1)
+    epochs: Annotated[int, DefaultFor(Emits.TAGS, 2)] = Field(3, ge=1)
     patience: int = Field(3, ge=1)
     batch_size: int = Field(16, ge=1, description="examples per step")
     rate: float | None = Field(
@@ -68,23 +68,25 @@ class PretrainedSettings(EpochSettings, TagSettings):
     max_pieces: int = Field(
         128, ge=3, description="word pieces read at once; only a fitted head goes on to the rest of a text"
     )
-    head: Annotated[Head, _WHOLE_TEXTS] = Field(
+    head: Annotated[Head, FOR_WHOLE_TEXTS] = Field(
         "fitted",
         description="'fitted' starts from logistic regression; 'random' is the architecture's own head, drawn anew; "
         "'inherited' is that too, but keeps the encoder's own head if it has as many classes",
     )
-    head_rate: Annotated[float, DefaultFor(TAGS, 3e-3)] = Field(1e-3, gt=0, description="highest rate of a fitted head")
-    piece_dropout: Annotated[float, OnlyFor(LABEL, MULTI_LABEL)] = Field(
+    head_rate: Annotated[float, DefaultFor(Emits.TAGS, 3e-3)] = Field(
+        1e-3, gt=0, description="highest rate of a fitted head"
+    )
+    piece_dropout: Annotated[float, FOR_WHOLE_TEXTS, OnlyFor(Reads.ONE_TEXT)] = Field(
         0.25, ge=0, lt=1, description="share of the pieces that a fitted head's steps leave out"
     )
-    tuned_layers: Annotated[float, DefaultFor(TAGS, 1), DefaultFor(PAIRS, 1)] = Field(
+    tuned_layers: Annotated[float, DefaultFor(Emits.TAGS, 1), DefaultFor(Reads.PAIR, 1)] = Field(
         0.5, gt=0, le=1, description="share of the layers that are tuned, from the top"
     )
     tune_pieces: bool = Field(False, description="tune the word pieces' vectors too")
-    smoothing: Annotated[float, _WHOLE_TEXTS, DefaultFor(MULTI_LABEL, 0)] = Field(
+    smoothing: Annotated[float, OnlyFor(Emits.CLASSES, Emits.FLAGS), DefaultFor(Emits.FLAGS, 0)] = Field(
         0.05, ge=0, lt=1, description="share of each label that is spread over all classes"
     )
-    anchor: Annotated[float, DefaultFor(TAGS, 0), DefaultFor(PAIRS, 0)] = Field(
+    anchor: Annotated[float, DefaultFor(Emits.TAGS, 0), DefaultFor(Reads.PAIR, 0)] = Field(
         10, ge=0, description="average the tuned weights with the start, which counts as this many rows of each class"
     )
 
@@ -101,7 +103,8 @@ class PretrainedSettings(EpochSettings, TagSettings):
 class Pretrained(TorchModel):
     Settings = PretrainedSettings
     reads = "text"
-    serves = (LABEL, MULTI_LABEL, TAGS, PAIRS)
+    emits = (Emits.CLASSES, Emits.FLAGS, Emits.TAGS)
+    reads_pairs = True
     slowness = 2000  # of the default encoder
     network: Any = None
     classifier: TunedNetwork
@@ -136,17 +139,17 @@ class Pretrained(TorchModel):
         if isinstance(self.classifier, PooledClassifier) and not self.tagger:
             starts = range(0, len(examples), _TEXTS_AT_ONCE)
             chunks = (self._read(examples.take(slice(start, start + _TEXTS_AT_ONCE))) for start in starts)
-            self.classifier.fit_head(chunks, examples.labels, _HEAD_C)
+            self.classifier.fit_head(chunks, examples.labels, _HEAD_C, self.output_head)
         tuned = {name: weights for name, weights in self.network.named_parameters() if weights.requires_grad}
         self.start = {name: weights.detach().clone() for name, weights in tuned.items()} if settings.anchor else {}
 
     def _use(self, classifier: TunedNetwork) -> None:
-        if self.task.form == TAGS:
+        if self.task.emits is Emits.TAGS:
             assert isinstance(classifier, PooledClassifier)
             self.tagger = WordTagger(classifier, self.settings, self.task)
         self.classifier, self.network = classifier, classifier.network.to(self.task.device)
         # It rounds differently, which would change the results that single labels have always had.
-        if self.task.use_kernels and self.task.name != LABEL:
+        if self.task.use_kernels and (self.task.paired or self.task.emits is not Emits.CLASSES):
             use_onednn(classifier.encoder)
         classifier.freeze_below(self.settings.tuned_layers)
         classifier.encoder.get_input_embeddings().requires_grad_(self.settings.tune_pieces)
@@ -183,6 +186,7 @@ class Pretrained(TorchModel):
         return [torch.optim.AdamW(groups, weight_decay=0.01, fused=True)]
 
     def train_epoch(self, examples: Examples, epoch: int) -> float:
+        examples = self.output_head.for_training(examples)
         kept = len(examples) / (len(examples) + self.settings.anchor * self.task.classes)
         if self.network is None:
             self._start(examples)
@@ -224,7 +228,7 @@ class Pretrained(TorchModel):
             return
         labels = self.tensor(batch.labels)
         for rows, texts in self.classifier.parts(self._read(batch), self.settings.piece_dropout):
-            loss = text_loss(self.classifier.logits(texts), labels[rows], self.task.form, self.settings.smoothing)
+            loss = self.output_head.loss(self.classifier.logits(texts), labels[rows], self.settings.smoothing)
             yield loss * (len(texts) / len(batch))
 
     def logits(self, batch: Examples) -> Tensor:

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from ...portable.text.windows import Window, Windows
 from ...storage import Json
-from ..counting.each_label import fit_each_label
+from ..heads.whole_text import LinearProblem, WholeTextHead
 from ..tensors import Dropout
 
 Text = list[Window]
@@ -171,18 +171,16 @@ class PooledClassifier(TunedNetwork):
         return (states * real[..., None]).sum(1) / real.sum(1, keepdim=True)
 
     @torch.no_grad()
-    def fit_head(self, chunks: Iterable[list[Text]], labels: np.ndarray, c: float) -> None:
-        """Set the head to the logistic regression of the labels on the texts' vectors."""
+    def fit_head(self, chunks: Iterable[list[Text]], targets: np.ndarray, c: float, head: WholeTextHead) -> None:
+        """Set the last layer to the regression of the targets on the texts' vectors."""
         self.network.eval()
         vectors = np.concatenate([self.vectors(chunk).cpu().numpy() for chunk in chunks])
-        if labels.ndim == 1:
-            weight, bias = _regression(vectors, labels, self.head.out_features, c)
-        else:
-            weight, bias = fit_each_label(partial(_log_odds, vectors, c), labels, vectors.shape[1])
+        fits = partial(_regression, vectors, c, self.head.out_features), partial(_log_odds, vectors, c)
+        weight, bias = head.fit_linear(LinearProblem(vectors, targets, c, *fits))
         self.head.load_state_dict({"weight": torch.from_numpy(weight), "bias": torch.from_numpy(bias)})
 
 
-def _regression(vectors: np.ndarray, labels: np.ndarray, classes: int, c: float) -> tuple[np.ndarray, np.ndarray]:
+def _regression(vectors: np.ndarray, c: float, classes: int, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     from sklearn.linear_model import LogisticRegression
 
     weight, bias = np.zeros((classes, vectors.shape[1])), np.full(classes, -10.0)
@@ -197,7 +195,7 @@ def _regression(vectors: np.ndarray, labels: np.ndarray, classes: int, c: float)
 
 
 def _log_odds(vectors: np.ndarray, c: float, holds: np.ndarray) -> tuple[np.ndarray, float]:
-    weight, bias = _regression(vectors, holds, 2, c)
+    weight, bias = _regression(vectors, c, 2, holds)
     return weight[1] - weight[0], bias[1] - bias[0]
 
 

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..base import Task
 from ..examples import Examples
 from ..heads.characters import Characters
 from ..heads.tags import TagSettings, padded_tags, tag_head
+from ..task import Task
 from ..tensors import Dropout
 from .networks import PooledClassifier
 

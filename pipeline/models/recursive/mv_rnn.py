@@ -13,11 +13,11 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from ..base import DataSize
 from ..embedding import RANDOM, small_vectors
 from ..kernels.levels import Levels
 from ..kernels.mv_rnn_kernels import MatrixPass
 from ..registry import Published, register
+from ..task import DataSize
 from .base import CompiledSweep, TreeModel, TreeSettings, near_the_mean
 
 

@@ -1,4 +1,4 @@
-"""Labels for a whole text or a pair: the encoder's states are pooled into one vector."""
+"""An answer for a whole text or a pair: the encoder's states are pooled into one vector."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,6 @@ import torch
 from torch import Tensor
 
 from ..examples import Examples
-from ..heads.whole_text import text_probabilities
 from ..neural import NeuralModel
 from ..sequence.networks import Network, PairNetwork
 from ..streams import Stream
@@ -48,4 +47,4 @@ class _Pooling(EncoderStream):
             self.pooled = self.pooled.maximum(newest)
         else:
             self.pooled = self.pooled.lerp(newest, 1 / self.words)
-        return text_probabilities(self.network.output(self.pooled), self.role.task.form)[0].cpu().numpy()
+        return self.role.model.output_head.torch_outputs(self.network.output(self.pooled))[0]

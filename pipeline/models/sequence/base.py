@@ -5,24 +5,22 @@ Adam trains the network, with its gradient's norm capped, and AdaGrad the word v
 
 from abc import abstractmethod
 from collections.abc import Iterator
+from importlib.util import resolve_name
 from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ...forms.base import LABEL, LM, MULTI_LABEL, PAIRS, SEQ2SEQ, TAGS
 from ...messages import SentlabError
+from ...portable.tasks import Emits
 from ..decoders.base import Decoder
 from ..decoders.recurrent import RecurrentDecoder
 from ..embedding import RANDOM
 from ..examples import Examples
+from ..heads.base import class_in, head_of
 from ..neural import NeuralModel
 from ..roles.base import Role
-from ..roles.next_token_role import NextTokenRole
-from ..roles.tag_role import TagRole
-from ..roles.text_role import TextRole
-from ..roles.whole_text_role import WholeTextRole
 from ..streams import Stream
 from .networks import Encoder as Encoder
 from .settings import AdamSettings as AdamSettings
@@ -30,13 +28,6 @@ from .settings import Pooling as Pooling
 from .settings import SequenceSettings as SequenceSettings
 
 GRADIENT_CAP = 5.0
-_ROLES: dict[str, type[Role]] = {
-    LABEL: WholeTextRole,
-    MULTI_LABEL: WholeTextRole,
-    TAGS: TagRole,
-    LM: NextTokenRole,
-    SEQ2SEQ: TextRole,
-}
 
 
 class AdamModel(NeuralModel):
@@ -52,6 +43,10 @@ class AdamModel(NeuralModel):
         return adam
 
 
+def _role_module(task: str) -> str:
+    return resolve_name(f"..roles.{head_of(task).role}", __package__)
+
+
 def _cap(parameters: list[nn.Parameter]) -> None:
     nn.utils.clip_grad_norm_(parameters, GRADIENT_CAP)
 
@@ -63,7 +58,8 @@ class SequenceModel(AdamModel):
     It is a language model only if it is causal.
     """
 
-    serves: ClassVar[tuple[str, ...]] = (LABEL, MULTI_LABEL, TAGS, PAIRS, LM, SEQ2SEQ)
+    emits: ClassVar[tuple[Emits, ...]] = (Emits.CLASSES, Emits.FLAGS, Emits.TAGS, Emits.NEXT_TOKEN, Emits.TEXT)
+    reads_pairs = True
 
     @abstractmethod
     def encoder(self, dim: int) -> Encoder:
@@ -76,14 +72,18 @@ class SequenceModel(AdamModel):
     @classmethod
     def check_settings(cls, settings: Any, task: str) -> None:
         super().check_settings(settings, task)
-        if task == SEQ2SEQ and settings.vectors != RANDOM:
+        if head_of(task).reads_pieces and settings.vectors != RANDOM:
             raise SentlabError(
                 "sequence-to-sequence reads pieces of words, which have no pretrained vectors; set `vectors: random`"
             )
 
+    @classmethod
+    def modules_for(cls, task: str) -> list[str]:
+        return [*super().modules_for(task), _role_module(task)]
+
     @property
     def role(self) -> Role:
-        return _ROLES[self.task.form](self)
+        return class_in(_role_module(self.task.form))(self)
 
     def build(self) -> Any:
         self.check_settings(self.settings, self.task.name)

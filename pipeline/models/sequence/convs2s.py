@@ -12,10 +12,11 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from ...forms.base import SEQ2SEQ
-from ..base import DefaultFor, Traits
+from ...portable.tasks import Emits
+from ..base import Traits
 from ..decoders.base import Decoder, attend
 from ..kernels.linear import Linear
+from ..needs import DefaultFor
 from ..registry import register
 from ..tensors import Dropout
 from .attention import with_sinusoids
@@ -27,7 +28,7 @@ class ConvS2SSettings(SequenceSettings):
     hidden: int = Field(128, ge=2, multiple_of=2)
     layers: int = Field(3, ge=1, description="layers of the encoder, and of the decoder")
     width: int = Field(3, ge=2, description="filter width")
-    rate: Annotated[float, DefaultFor(SEQ2SEQ, 3e-3)] = Field(3e-3, gt=0)
+    rate: Annotated[float, DefaultFor(Emits.TEXT, 3e-3)] = Field(3e-3, gt=0)
 
 
 class GatedConvolution(nn.Module):
@@ -94,7 +95,7 @@ class ConvolutionalDecoder(Decoder):
 class ConvS2S(SequenceModel):
     Settings = ConvS2SSettings
     traits = Traits(order_sensitive=True)
-    serves = (SEQ2SEQ,)
+    emits = (Emits.TEXT,)
 
     def encoder(self, dim: int) -> ConvolutionalEncoder:
         return ConvolutionalEncoder(dim, self.settings)

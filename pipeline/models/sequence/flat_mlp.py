@@ -7,7 +7,7 @@ carry to another, and words beyond the last slot are never read.
 from pydantic import Field
 from torch import Tensor, nn
 
-from ...forms.base import LABEL, MULTI_LABEL
+from ...portable.tasks import Emits
 from ..base import Traits
 from ..registry import register
 from ..tensors import Dropout
@@ -37,7 +37,7 @@ class Network(nn.Module):
 @register("flat-mlp", "MLP over a fixed number of word slots")
 class FlatMlp(AdamModel):
     Settings = FlatMlpSettings
-    serves = (LABEL, MULTI_LABEL)
+    emits = (Emits.CLASSES, Emits.FLAGS)
     traits = Traits(order_sensitive=True, length_independent=False)
 
     def build(self) -> Network:

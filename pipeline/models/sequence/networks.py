@@ -5,10 +5,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..base import Task
 from ..examples import Examples
 from ..heads.characters import Characters
 from ..heads.tags import tag_head
+from ..task import Task
 from ..tensors import Dropout, real_positions
 
 # What a network carries from one position to the next. The first axis of each tensor is the batch.

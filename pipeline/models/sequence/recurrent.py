@@ -12,10 +12,11 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from ...forms.base import LM, TAGS
-from ..base import DefaultFor, Traits
+from ...portable.tasks import Emits
+from ..base import Traits
 from ..decoders.recurrent import Cell, RecurrentDecoder, advance
 from ..examples import Examples
+from ..needs import DefaultFor
 from ..registry import Published, register
 from .base import Encoder, SequenceModel
 from .networks import State
@@ -24,7 +25,7 @@ from .settings import AttendingSettings
 
 
 class RecurrentSettings(AttendingSettings):
-    directions: Annotated[Literal[1, 2], DefaultFor(LM, 1)] = Field(
+    directions: Annotated[Literal[1, 2], DefaultFor(Emits.NEXT_TOKEN, 1)] = Field(
         2, description="1 reads left to right; 2 also right to left"
     )
 
@@ -110,10 +111,10 @@ class Gru(Rnn):
 class Lstm(Rnn):
     Settings = GatedSettings
     cell = nn.LSTM
-    serves = Rnn.serves
+    emits, reads_pairs = Rnn.emits, Rnn.reads_pairs
 
     def predict(self, examples: Examples) -> np.ndarray:
         # A subclass may have changed the network.
-        if type(self) is Lstm and self.task.form == TAGS and self.task.use_kernels and self.settings.layers == 1:
+        if type(self) is Lstm and self.task.emits is Emits.TAGS and self.task.use_kernels and self.settings.layers == 1:
             return tag_quickly(self.network, self.network.encoder.cells, examples)
         return super().predict(examples)

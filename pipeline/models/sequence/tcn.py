@@ -10,9 +10,10 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from ...forms.base import LM
-from ..base import DefaultFor, Traits
+from ...portable.tasks import Emits
+from ..base import Traits
 from ..kernels.linear import Linear, linear
+from ..needs import DefaultFor
 from ..registry import register
 from ..tensors import Dropout
 from .base import Encoder, SequenceModel
@@ -21,7 +22,7 @@ from .settings import AttendingSettings
 
 
 class TcnSettings(AttendingSettings):
-    hidden: Annotated[int, DefaultFor(LM, 192)] = Field(128, ge=1)
+    hidden: Annotated[int, DefaultFor(Emits.NEXT_TOKEN, 192)] = Field(128, ge=1)
     layers: int = Field(4, ge=1, le=16)
     width: int = Field(3, ge=2, description="filter width")
 

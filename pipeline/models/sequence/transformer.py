@@ -10,10 +10,11 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 from torch import Tensor, nn
 
-from ...forms.base import LM, SEQ2SEQ, TAGS
-from ..base import DefaultFor, Traits
+from ...portable.tasks import Emits
+from ..base import Traits
 from ..decoders.transformer import TransformerDecoder
 from ..kernels.linear import Linear
+from ..needs import DefaultFor
 from ..registry import register
 from ..tensors import real_positions
 from .attention import Block, positions_in, with_sinusoids
@@ -23,14 +24,18 @@ from .settings import WordRate
 
 
 class TransformerSettings(SequenceSettings):
-    hidden: Annotated[int, DefaultFor(LM, 192)] = Field(128, ge=1)
+    hidden: Annotated[int, DefaultFor(Emits.NEXT_TOKEN, 192)] = Field(128, ge=1)
     layers: int = Field(2, ge=1, description="layers of the encoder, and of a decoder")
     pooling: Pooling = "mean"
-    rate: Annotated[float, DefaultFor(TAGS, 2e-3), DefaultFor(LM, 2e-3), DefaultFor(SEQ2SEQ, 3e-3)] = Field(2e-4, gt=0)
+    rate: Annotated[
+        float, DefaultFor(Emits.TAGS, 2e-3), DefaultFor(Emits.NEXT_TOKEN, 2e-3), DefaultFor(Emits.TEXT, 3e-3)
+    ] = Field(2e-4, gt=0)
     word_rate: WordRate = Field(0.003, gt=0)
     heads: int = Field(4, ge=1, description="attention heads")
     positions: Literal["none", "sinusoidal", "rotary"] = Field("rotary", description="how it is told word order")
-    causal: Annotated[bool, DefaultFor(LM, True)] = Field(False, description="attend only to earlier words")
+    causal: Annotated[bool, DefaultFor(Emits.NEXT_TOKEN, True)] = Field(
+        False, description="attend only to earlier words"
+    )
 
     @model_validator(mode="after")
     def _heads_hold_whole_pairs(self) -> Self:

@@ -8,7 +8,7 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from ...forms.base import LABEL, MULTI_LABEL
+from ...portable.tasks import Emits
 from ..base import Traits
 from ..embedding import RANDOM
 from ..neural import NeuralModel, NeuralSettings
@@ -35,7 +35,7 @@ class Averager(nn.Module):
 @register("vecavg", "softmax over the mean word vector", Published("Socher 2013", {"sst1": 32.7, "sst2": 80.1}))
 class VecAvg(NeuralModel):
     Settings = VecAvgSettings
-    serves = (LABEL, MULTI_LABEL)
+    emits = (Emits.CLASSES, Emits.FLAGS)
     slowness = 2
     traits = Traits(order_sensitive=False)
 

@@ -9,9 +9,10 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from ...forms.base import LM
-from ..base import DefaultFor, Traits
+from ...portable.tasks import Emits
+from ..base import Traits
 from ..kernels.linear import Linear
+from ..needs import DefaultFor
 from ..registry import register
 from ..tensors import real_positions
 from .base import Encoder, SequenceModel
@@ -21,8 +22,10 @@ from .settings import AttendingSettings
 
 class WindowSettings(AttendingSettings):
     hidden: int = Field(256, ge=1)
-    before: Annotated[int, DefaultFor(LM, 3)] = Field(2, ge=0, description="words that a layer reads to the left")
-    after: Annotated[int, DefaultFor(LM, 0)] = Field(
+    before: Annotated[int, DefaultFor(Emits.NEXT_TOKEN, 3)] = Field(
+        2, ge=0, description="words that a layer reads to the left"
+    )
+    after: Annotated[int, DefaultFor(Emits.NEXT_TOKEN, 0)] = Field(
         2, ge=0, description="words that it reads to the right; 0 makes it causal"
     )
 

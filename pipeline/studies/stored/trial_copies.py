@@ -11,13 +11,12 @@ import pyarrow.compute as pc
 from ...corpora.corpus import POOL, TEST, Corpus
 from ...corpora.overlap import describe_overlap
 from ...corpora.splits import counted_rows, split_rows
-from ...forms.base import LABEL, LM, TAGS
 from ...identity.code_hash import code_hash
 from ...models.registry import entry_for
 from ...seals import remember, remembered
 from ...storage import Json, atomic_folder, digest, write_json, write_table
 from ...training.dataset import Dataset
-from ...training.inspection import neighbours, samples, strong_filters
+from ...training.inspection import can_inspect, inspect
 from ...training.machine import keeping_random_state, one_core
 from ...training.outcome import MODEL, RECORD, TABLES
 from ...training.saving import load_model
@@ -56,8 +55,7 @@ def _write_corpus(corpus: Corpus, out: Path, name: str) -> None:
     columns = {"row": rows.astype(np.int32), "text": tested["text"], "label": tested["label"]}
     if corpus.info.paired:
         columns["pair"] = corpus.sentences["pair"].take(rows)
-    if corpus.info.form == TAGS:
-        columns["tokens"] = tested["tokens"]
+    columns |= {column: corpus.sentences[column].take(rows) for column in corpus.info.task_form.kept_columns}
     if corpus.info.own:
         columns |= {"group": corpus.sentences["group"].take(rows), "counted": np.isin(rows, counted_rows(corpus))}
     write_table(out / tested_file(name), pa.table(columns | {"length": pc.list_value_length(tested["tokens"])}), True)
@@ -73,16 +71,12 @@ def _inspection(job: Job, store: TrialStore, words: Sequence[str]) -> Json | Non
     if not store.has_weights(job.spec.id):
         return None
     dataset = Dataset.load(job.corpus, job.vocabulary)
-    if dataset.corpus.info.task not in (LABEL, LM):
+    if not can_inspect(dataset.corpus.info.form, dataset.corpus.info.paired):
         return None
     dev = split_rows(dataset.corpus, job.spec.seed, job.spec.fold).dev[:_MOST_SENTENCES_INSPECTED]
     kind = entry_for(job.spec.model).model
     with one_core(kind), keeping_random_state(kind):
         model, vectors = load_model(folder / MODEL), WordVectors.load(job.vectors) if job.vectors else None
-        if model.task.form == LM:
-            found: Json = {"samples": samples(model)}
-        else:
-            filters = strong_filters(model, dataset.sentences("tokens").take(dev))
-            found = {"neighbours": neighbours(model, vectors, words), "filters": filters}
+        found = inspect(model, vectors, dataset.sentences("tokens").take(dev), words)
         remember(kept, found)
     return found

@@ -10,12 +10,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...forms.base import Writing
+from ...forms.base import Form
 from ...forms.predictions import Predictions, ragged
 from ...metrics.scores import Score, perplexity
 
 
-class Language(Writing, task="lm"):
+class Language(Form, task="lm"):
     column_type = pa.int32()
 
     @property

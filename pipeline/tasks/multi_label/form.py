@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from ...forms.base import Form, as_lists, flat_lists
+from ...forms.base import ClassLists, as_lists, flat_lists
 from ...forms.predictions import Predictions
 from ...metrics.scores import Cases, Score, f1_by_kind, f1_of_all
 from ...metrics.thresholds import best_thresholds, fit_bends, fit_lines, fit_odds_weights, spread
@@ -16,7 +16,8 @@ from ...portable.pooling import by_rule, log_odds, pooled_odds
 from ...storage import Json
 
 
-class SeveralLabels(Form, task="multi-label"):
+class SeveralLabels(ClassLists, task="multi-label"):
+    pools = True
     rows_to_fit_on = 12_000
 
     @property
@@ -54,7 +55,7 @@ class SeveralLabels(Form, task="multi-label"):
         return Predictions(rows, targets, outputs, self.calibrated(outputs, rule) >= rule["thresholds"])
 
     def held_out_answers(self, rows: np.ndarray, targets: np.ndarray, outputs: np.ndarray, metric: str) -> Predictions:
-        return self._by_rules_of_other_rows(rows, targets, outputs, metric)
+        return self.by_rules_of_other_rows(rows, targets, outputs, metric)
 
     def given(self, rows: np.ndarray, targets: np.ndarray, answers: np.ndarray) -> Predictions:
         return Predictions(rows, targets, answers.astype(np.float32), answers)

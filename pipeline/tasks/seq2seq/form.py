@@ -5,13 +5,13 @@ from collections import Counter
 import numpy as np
 import pyarrow as pa
 
-from ...forms.base import Scoring, Writing
+from ...forms.base import Form, Scoring
 from ...forms.predictions import Predictions
 from ...metrics.scores import Score, accuracy
 from ...metrics.translation import bleu, chrf, signatures
 
 
-class SequenceToSequence(Writing, task="seq2seq"):
+class SequenceToSequence(Form, task="seq2seq"):
     column_type = pa.string()
 
     @property

@@ -5,17 +5,16 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from ...forms.base import Form, as_lists, flat_lists
+from ...forms.base import ClassLists, as_lists, flat_lists
 from ...forms.predictions import Predictions, end_to_end, ragged
 from ...metrics.scores import Cases, Score, f1_of_all, ratio
 from ...portable.text.spans import Scheme, Spans, marks_spans
-from ...storage import Json
 
 Span = tuple[int, int, str]  # its first word, the word after its last, and its kind
 
 
-class Tags(Form, task="tags"):
-    pools = False
+class Tags(ClassLists, task="tags"):
+    kept_columns = ("tokens",)
 
     @cached_property
     def scheme(self) -> Scheme | None:
@@ -38,12 +37,6 @@ class Tags(Form, task="tags"):
     def mentions(self, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         tags, lengths = end_to_end(targets)
         return np.repeat(np.arange(len(targets)), lengths), tags
-
-    def answers(self, rows: np.ndarray, targets: np.ndarray, outputs: np.ndarray, rule: Json) -> Predictions:
-        return self.given(rows, targets, outputs)
-
-    def given(self, rows: np.ndarray, targets: np.ndarray, answers: np.ndarray) -> Predictions:
-        return Predictions(rows, targets, np.zeros((len(rows), 0), np.float32), answers)
 
     def spans(self, targets: np.ndarray) -> Spans:
         """Return the spans of these sentences, laid end to end. If the tags mark none, each word is one."""

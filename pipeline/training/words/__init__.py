@@ -1,1 +1,1 @@
-"""The words of one trial: which it knows, what training had seen of each, and drawing them from a language model."""
+"""Drawing words from a language model."""
