@@ -164,7 +164,7 @@ def test_a_trial_repeats_in_another_process_without_ray_mlflow_or_dvc(saved, tmp
 import sys
 sys.modules.update(dict.fromkeys(["ray", "mlflow", "dvc", "gensim", "pooch", "rich", "typer", "ruamel"]))
 from pathlib import Path
-from sentlab.pipeline.corpora.published.catalog import recipe_for
+from sentlab.pipeline.catalog.recipes import recipe_for
 from sentlab.pipeline.training.trial import run_trial
 from tests.builders import Dataset, Vocabulary, spec_for
 corpus = recipe_for("synthetic").read([])

@@ -171,16 +171,15 @@ def test_no_sentence_is_left_in_the_code_that_ids_cover():
     of_tasks += [module for task in tasks for module in entry_for("lstm").model.modules_for(task)]
     modules = modules_under("sentlab.pipeline.training.trial", *of_tasks, *(kind.__module__ for kind in classes))
     for module in modules:
-        texts = re.findall(
-            r"""\["\\?['"](.*?)\\?['"]"\]""", json.dumps(BareSyntax.of(module_file(module).read_bytes()).tree)
-        )
+        tree = BareSyntax.of(module_file(module).read_bytes(), module.rpartition(".")[0]).tree
+        texts = re.findall(r"""\["\\?['"](.*?)\\?['"]"\]""", json.dumps(tree))
         assert [text for text in texts if re.search(r"(\b[a-z]+ ){3}", text)] == [], module
 
 
 def test_the_bytecode_that_pip_writes_is_no_part_of_the_sources_hash(tmp_path, monkeypatch):
     as_checked_out = code.source_hash()
     shutil.copytree(code.PACKAGE / "pipeline", tmp_path / "pipeline")
-    compileall.compile_dir(tmp_path / "pipeline/saved_models", quiet=1)
+    compileall.compile_dir(tmp_path / "pipeline/bundling", quiet=1)
     assert list(tmp_path.rglob("templates/__pycache__"))
     monkeypatch.setattr(code, "PACKAGE", tmp_path)
     assert code.source_hash() == as_checked_out
