@@ -37,7 +37,8 @@ class Model(sentlab.SequenceModel):
 
 
 def grid_of_every_task(name, arms_of):
-    arms = [arm | {"corpora": [case.corpus]} for case in CASES for arm in arms_of(case)]
+    # An ensemble names no corpus, and is made wherever its members are.
+    arms = [arm if "ensemble" in arm else arm | {"corpora": [case.corpus]} for case in CASES for arm in arms_of(case)]
     return GRID | {"name": name, "corpora": [case.corpus for case in CASES], "arms": arms}
 
 
