@@ -2,7 +2,7 @@
 
 import json
 
-from sentlab.api.checking import check_files
+from sentlab.pipeline.user_files import audit
 from sentlab.pipeline.user_files.files import OwnFiles
 from sentlab.pipeline.user_files.reading import read_own
 
@@ -17,12 +17,12 @@ def written(path, content):
 
 def read(path, **options):
     """Return the corpus and each row's labels by name, once every line is known to be accounted for."""
-    for file in check_files(OwnFiles(path=path, **options)).files.values():
-        lines = file.lines
-        assert lines.total == lines.header + lines.rows + lines.continued + lines.empty + lines.left_out
-    corpus = read_own(OwnFiles(path=path, **options)).corpus
-    return corpus, corpus.info.task_form.named(corpus.targets)
+    own = read_own(OwnFiles(path=path, **options))
+    for file in audit.describe(own)["files"].values():
+        lines = file["lines"]
+        assert lines["total"] == sum(lines[kind] for kind in ("header", "rows", "continued", "empty", "left_out"))
+    return own.corpus, own.corpus.info.task_form.named(own.corpus.targets)
 
 
 def problems(path, **options):
-    return {problem.kind: problem for problem in check_files(OwnFiles(path=path, **options)).problems}
+    return {problem.kind: problem for problem in audit.problems(read_own(OwnFiles(path=path, **options)))}

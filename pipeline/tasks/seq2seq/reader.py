@@ -1,19 +1,17 @@
 """Files of texts, each with the text that is to be written for it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import regex
 
-from ...corpora.corpus import TRAIN, Corpus, CorpusInfo
-from ...corpora.sentences import Sentence, build_corpus
+from ...corpora.corpus import TRAIN, CorpusInfo
 from ...forms.base import Scoring
 from ...messages import SentlabError, counted, option
 from ...portable.text.tokens import (
     CHARACTERS,
-    TOKENISERS,
     WRITTEN,
     is_already_cut,
     is_spelt_out,
@@ -85,13 +83,8 @@ class Seq2SeqReader(GenerationReader, task="seq2seq"):
         scoring = _scoring([row.target for row in own.files[TRAIN].rows], own.options.tokenised)
         return super().info(own).model_copy(update={"scoring": scoring})
 
-    def build(self, info: CorpusInfo, splits: list[str], rows: list[Record], numbers: Mapping[str, int]) -> Corpus:
-        tokenise = TOKENISERS[info.tokeniser]
-
-        def sentence(split: str, row: Record) -> Sentence:
-            return Sentence(split, row.text.strip(), row.target, tokens=tokenise(row.text))
-
-        return build_corpus(info, map(sentence, splits, rows), tokenise)
+    def to_write(self, row: Record, tokens: list[str]) -> str:
+        return row.target
 
     def problems(self, own: OwnCorpus) -> Iterator[Problem]:
         if 2 * (lists := sum(row.target.startswith(('["', "['")) for row in own.rows)) > len(own.rows):

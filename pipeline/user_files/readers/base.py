@@ -34,8 +34,8 @@ _TOKENS_SHOWN = 20
 class Reader(CorpusRules):
     """A task's way from files to a corpus. The methods are in the order of that way.
 
-    A new one needs `summary`, `open_table` and `target`. By default a file is a table of texts or pairs with one more
-    column, whose rows are cross-validated.
+    A new one needs `summary` and `target`, and most change `open_table`. By default a file is a table of texts or
+    pairs with one more column, whose rows are cross-validated.
     """
 
     # Where no task is given, the readers are asked to claim a file, the surest first. 0 is for one that takes any.
