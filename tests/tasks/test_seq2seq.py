@@ -8,7 +8,7 @@ import requests
 import sacrebleu
 
 import sentlab
-from sentlab.pipeline.saved_models.pyfunc import _load_pyfunc
+from sentlab.pyfunc import _load_pyfunc
 from tests.programs import MARKUP, browser_page, classify, served
 
 

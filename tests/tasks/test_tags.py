@@ -11,8 +11,8 @@ import sentlab
 from sentlab.pipeline.analysis.arms import find_arm
 from sentlab.pipeline.analysis.diagnostics import diagnose
 from sentlab.pipeline.fitting import sizing
-from sentlab.pipeline.saved_models.pyfunc import _load_pyfunc
 from sentlab.pipeline.studies.stored.results import Results
+from sentlab.pyfunc import _load_pyfunc
 from tests.programs import MARKUP, browser_page, classify, served
 
 CORPUS = "synthetic-tags"
