@@ -117,7 +117,7 @@ def build_app(
             found = _for_the_page(answering, text, pair, usual)
         except SentlabError as refusal:
             found["error"] = str(refusal)
-        return render_template("page.html", about=about, text=text, pair=pair, drawing=drawing, script=_SCRIPT, **found)
+        return render_template("layout.html", about=about, text=text, pair=pair, drawing=drawing, script=_SCRIPT, **found)
 
     @app.post("/predict")
     def predict() -> Json:
