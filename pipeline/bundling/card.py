@@ -7,25 +7,32 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ..features.sources import LICENCES
+from ..metrics.metric import METRICS
 from ..report import wording
 from ..saved_models.classifier import Classifier
 from ..saved_models.contents import what_it_holds
 from ..storage import write_text
+from .base import Bundler, plain
 from .checking import Cost, Match
 
 
-def write_card(path: Path, classifier: Classifier, encoders: list[str], match: Match, cost: Cost | None) -> None:
+def write_card(
+    path: Path, classifier: Classifier, code: str, encoders: list[str], match: Match, cost: Cost | None
+) -> None:
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         undefined=StrictUndefined,
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters["plain"] = _plain
+    templates.filters["plain"] = plain
     cut_at = [part.model.settings.max_pieces for part in classifier.parts if hasattr(part.model.settings, "max_pieces")]
     about = classifier.description
     card = templates.get_template("card.md").render(
         about=about,
+        bundler=Bundler.of(classifier.task)(classifier),
+        code=code,
+        facts=METRICS,
         metrics=sorted(about["scores"], key=lambda metric: metric != about["metric"]),
         corpus=classifier.about["provenance"]["corpus"],
         holds=what_it_holds(classifier, in_a_bundle=True),
@@ -51,8 +58,3 @@ def _encoder(source: str) -> dict[str, str | None]:
 def _licence_in(card: Path) -> str | None:
     found = card.is_file() and re.search(r"^license: *(\S+)", card.read_text("utf-8", "replace"), re.MULTILINE)
     return found[1] if found else None
-
-
-def _plain(text: str) -> str:
-    """Return a user's text so that Markdown shows it as it is."""
-    return re.sub(r"[\\`*\[\]<>|&~$]|(?<!\w)_|_(?!\w)", r"\\\g<0>", " ".join(text.split()))

@@ -2,24 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from ..forms.base import LABEL, MULTI_LABEL, TAGS, Form
+from ..forms.base import Form
 from ..forms.predictions import Predictions
 from ..messages import SentlabError
-from ..portable.pooling import log_odds, safe_logs, sigmoid, softmax
+from ..metrics.metric import METRICS
 from ..portable.running.bundled import Bundled
-from ..portable.text.spans import OUTSIDE
 from ..randomness import stream
 from ..saved_models.classifier import Classifier
-from ..saved_models.scoring import Marked
+from ..saved_models.scoring import predictions_of, scorer_of
 from ..user_files.records import Record
+from .base import Bundler
 
-TOLERANCE = 1e-4
-# Two tags can be so near a tie that rounding decides.
-_SHARE_OF_TAGS_THAT_MAY_DIFFER = 0.001
 LEAST_AGREEMENT, MOST_FALL = 0.98, 0.005
 # On fewer rows, half a point is less than one of them.
 FEWEST_ROWS = 200
@@ -43,7 +39,7 @@ class Match:
     """How near a bundle with float weights came to its model."""
 
     texts: int
-    difference: float  # the largest between two probabilities, or for a tagger the share of tags that differ
+    difference: float  # as its task measures it, such as the largest between two probabilities
 
 
 @dataclass(frozen=True)
@@ -59,7 +55,16 @@ class Cost:
 
     @property
     def is_small(self) -> bool:
-        return self.agreement >= LEAST_AGREEMENT and self.score - self.score_in_eight_bits < MOST_FALL
+        metric = METRICS[self.metric]
+        # A score without bounds has no points, so its fall is a share of itself.
+        most = MOST_FALL * (1 if np.isfinite(metric.bounds).all() else abs(self.score))
+        return self.agreement >= LEAST_AGREEMENT and metric.merit(self.score - self.score_in_eight_bits) < most
+
+    @property
+    def change(self) -> str:
+        metric = METRICS[self.metric]
+        scores = (f"{metric.scale * of:.{metric.decimals + 1}f}" for of in (self.score, self.score_in_eight_bits))
+        return f"{metric.title} went from {' to '.join(scores)}"
 
 
 @dataclass(frozen=True)
@@ -69,83 +74,50 @@ class Trial:
     source: str
     rows: Sequence[Record]
     metric: str
-    answers: Callable[[Bundled, Bundled], tuple[Form, Predictions, Predictions]]
-
-    def cost(self, exact: Bundled, rounded: Bundled) -> Cost:
-        form, *both = self.answers(exact, rounded)
-        before, after = (np.concatenate(of.predicted) if form.name == TAGS else of.predicted for of in both)
-        same = (before == after).reshape(len(before), -1).all(axis=1)
-        if form.name == TAGS and OUTSIDE in form.classes:
-            # Most words are in no span, and would hide a change in those that are.
-            same = same[(before != form.classes.index(OUTSIDE)) | ~same]
-        agreement = float(same.mean()) if len(same) else 1.0
-        return Cost(
-            self.source, len(self.rows), agreement, self.metric, *(form.scores(of)[self.metric].value for of in both)
-        )
-
-
-@dataclass(frozen=True)
-class _AsClassifier:
-    """As much of a `Classifier` as scoring needs."""
-
-    bundled: Bundled
     form: Form
-    labels: list[str]
+    answers: Callable[[Bundled, Bundled], list[Predictions]]
 
-    def answers_to(self, rows: Sequence[Record]) -> list[Any]:
-        texts = [row.text if row.tokens is None else row.tokens for row in rows]
-        return self.bundled.predict(texts, pair=[row.pair for row in rows] if self.bundled.paired else None)
+    def cost(self, bundler: Bundler, exact: Bundled, rounded: Bundled) -> Cost:
+        both = self.answers(exact, rounded)
+        same, scores = bundler.same(self.form, *both), (self.form.score(of, self.metric).value for of in both)
+        return Cost(self.source, len(self.rows), float(same.mean()) if len(same) else 1.0, self.metric, *scores)
 
 
 def on_new_rows(classifier: Classifier, rows: Sequence[Record], source: str) -> Trial:
-    def answers(*bundles: Bundled) -> tuple[Form, Predictions, Predictions]:
-        models: list[Any] = [_AsClassifier(bundled, classifier.form, classifier.labels) for bundled in bundles]
-        before, after = (Marked.of(model, rows, None) for model in models)
-        return before.form, before.answers, after.answers
+    form, targets = scorer_of(classifier).truth(rows)
 
-    return Trial(source, rows, classifier.form.metrics[0], answers)
+    def answers(*bundles: Bundled) -> list[Predictions]:
+        return [predictions_of(classifier, rows, targets, form, bundled) for bundled in bundles]
+
+    return Trial(source, rows, classifier.form.metrics[0], form, answers)
 
 
-def on_held_out_rows(classifier: Classifier, rows: Sequence[Record], held_out: Predictions, metric: str) -> Trial:
+def on_held_out_rows(bundler: Bundler, rows: Sequence[Record], held_out: Predictions, metric: str) -> Trial:
     """Return a trial on rows that a study held out, but that the saved model has since been trained on.
 
     It is too sure of those for rounding to show. So the change that rounding makes to its scores is added to the
     scores that the rows got while they were held out.
     """
-    form, rule = classifier.form, classifier.rule
-    texts, pairs = [row.text for row in rows], [row.pair for row in rows] if classifier.paired else None
+    classifier, outputs = bundler.classifier, held_out.probabilities
+    form, queries = classifier.form, list(map(classifier.query_of, rows))
 
-    def answers(exact: Bundled, rounded: Bundled) -> tuple[Form, Predictions, Predictions]:
-        logs = log_odds if form.name == MULTI_LABEL else safe_logs
-        moved = logs(held_out.probabilities) + logs(rounded.outputs(texts, pairs)) - logs(exact.outputs(texts, pairs))
-        outputs = held_out.probabilities, softmax(moved)[0] if form.name == LABEL else sigmoid(moved)
-        before, after = (form.answers(held_out.rows, held_out.labels, of, rule) for of in outputs)
-        return form, before, after
+    def answers(*bundles: Bundled) -> list[Predictions]:
+        moved = bundler.moved(outputs, *(bundled.answerer.outputs(queries) for bundled in bundles))
+        return [form.answers(held_out.rows, held_out.labels, of, classifier.rule) for of in (outputs, moved)]
 
-    return Trial("held-out rows", rows, metric, answers)
+    return Trial("held-out rows", rows, metric, form, answers)
 
 
-def require_match(classifier: Classifier, bundled: Bundled, real: Sequence[Record]) -> Match:
+def require_match(bundler: Bundler, bundled: Bundled, real: Sequence[Record]) -> Match:
+    classifier = bundler.classifier
     texts = [*(row.text[:_MOST_CHARACTERS] for row in real[:_REAL_TEXTS]), *_made_up_texts(classifier), *_AWKWARD]
     pairs = None
     if classifier.paired:
         pairs = [row.pair[:_MOST_CHARACTERS] for row in real[:_REAL_TEXTS]]
         pairs += reversed(texts[len(pairs) :])
-    ours, theirs = bundled.predict(texts, pair=pairs), classifier.predict(texts, pair=pairs)
-    if classifier.form.name == TAGS:
-        tags = [
-            [(word, tag) for of in found for word, tag in zip(of.tokens, of.tags, strict=True)]
-            for found in (ours, theirs)
-        ]
-        difference = float(np.mean([a != b for a, b in zip(*tags, strict=True)]))
-        problem = (
-            difference > _SHARE_OF_TAGS_THAT_MAY_DIFFER and f"{difference:.1%} of its tags differ from the model's"
-        )
-    else:
-        rows = [np.array([list(of.probabilities.values()) for of in found]) for found in (ours, theirs)]
-        difference = float(np.abs(rows[0] - rows[1]).max())
-        problem = not difference <= TOLERANCE and f"its probabilities differ from the model's by up to {difference:.2g}"
-    if problem:
+    difference = bundler.difference(bundled.predict(texts, pair=pairs), classifier.predict(texts, pair=pairs))
+    if not difference <= bundler.tolerance:
+        problem = bundler.mismatch(difference)
         raise SentlabError(f"no bundle was written, since {problem}; use `sentlab serve`, or another encoder")
     return Match(len(texts), difference)
 

@@ -8,29 +8,38 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from .. import portable
 from ..portable.running.bundled import Bundled
 from ..portable.running.files import DESCRIPTION, FORMAT, WEIGHTS, checksum, with_own_checksum
-from ..saved_models.classifier import Classifier
 from ..saved_models.mlflow_files import pinned
 from ..storage import Json, write_text
 from ..training.machine import keeping_random_state, one_core
 from ..user_folders.manifest import Layout
+from .base import Bundler
 from .card import write_card
 from .checking import Cost, Match, Trial, require_match
 from .graphs import move_network, write_in_eight_bits
-from .parts import Weights
+from .parts import PIPELINE, Weights, task_folder
 
 log = logging.getLogger(__name__)
 
-CARD, _CODE, _REQUIREMENTS, _DOCKERFILE = "README.md", "portable", "requirements.txt", "Dockerfile"
+CARD, _REQUIREMENTS, _DOCKERFILE = "README.md", "requirements.txt", "Dockerfile"
 _SCRIPTS, _TEMPLATES = ("predict.py", "serve.py"), Path(__file__).with_name("templates")
 _ALWAYS_NEEDED = {"flask", "numpy", "regex", "waitress"}
 BUNDLE = Layout(
     holds="a bundle",
     marker=DESCRIPTION,
     is_shipped=True,
-    names=(DESCRIPTION, CARD, _REQUIREMENTS, _DOCKERFILE, *_SCRIPTS, f"{WEIGHTS}/*.*", f"{_CODE}/**/*.py"),
+    # Version 0.2.0 kept its code in portable/.
+    names=(
+        DESCRIPTION,
+        CARD,
+        _REQUIREMENTS,
+        _DOCKERFILE,
+        *_SCRIPTS,
+        f"{WEIGHTS}/*.*",
+        "sentlab_*/**/*.py",
+        "portable/**/*.py",
+    ),
 )
 
 
@@ -43,9 +52,9 @@ class Written:
     cost: Cost | None
 
 
-def write_bundle(classifier: Classifier, folder: Path, trial: Trial | None, may_round: bool) -> Written:
+def write_bundle(bundler: Bundler, folder: Path, trial: Trial | None, may_round: bool) -> Written:
     """Write into an empty folder. Encoders get 8-bit weights if they may, and `trial` shows that to cost little."""
-    weights = Weights(folder / WEIGHTS)
+    classifier, weights = bundler.classifier, Weights(folder / WEIGHTS)
     weights.folder.mkdir()
     with one_core(), keeping_random_state():
         parts = [weights.add(part, f"model-{number}") for number, part in enumerate(classifier.parts, 1)]
@@ -53,17 +62,17 @@ def write_bundle(classifier: Classifier, folder: Path, trial: Trial | None, may_
         "format": FORMAT,
         "description": classifier.description,
         "parts": parts,
-        "weights": list(classifier.weights if classifier.form.pools else ()),
+        "weights": list(classifier.weights),
         "rule": classifier.about.get("rule"),
         "eight_bit": [],
     }
     exact = _described(folder, about)
-    match, cost = require_match(classifier, exact, trial.rows if trial else ()), None
+    match, cost = require_match(bundler, exact, trial.rows if trial else ()), None
     if trial and may_round and weights.encoders:
         log.info("trying 8-bit weights on %s rows", f"{len(trial.rows):,}")
-        cost = _try_eight_bits(folder, about, list(weights.encoders), exact, trial)
-    _copy_code(folder, sorted(_ALWAYS_NEEDED | weights.libraries))
-    write_card(folder / CARD, classifier, list(dict.fromkeys(weights.encoders.values())), match, cost)
+        cost = _try_eight_bits(bundler, folder, about, list(weights.encoders), exact, trial)
+    package = _copy_code(folder, task_folder(classifier), sorted(_ALWAYS_NEEDED | weights.libraries))
+    write_card(folder / CARD, classifier, package, list(dict.fromkeys(weights.encoders.values())), match, cost)
     return Written(match, bool(weights.encoders), cost)
 
 
@@ -73,12 +82,14 @@ def _described(folder: Path, about: Json) -> Bundled:
     return Bundled(folder)
 
 
-def _try_eight_bits(folder: Path, about: Json, names: list[str], exact: Bundled, trial: Trial) -> Cost:
+def _try_eight_bits(
+    bundler: Bundler, folder: Path, about: Json, names: list[str], exact: Bundled, trial: Trial
+) -> Cost:
     networks = [folder / WEIGHTS / f"{name}.onnx" for name in names]
     with TemporaryDirectory(dir=folder) as aside:
         for path in networks:
             write_in_eight_bits(move_network(path, Path(aside)), path)
-        cost = trial.cost(exact, _described(folder, about | {"eight_bit": names}))
+        cost = trial.cost(bundler, exact, _described(folder, about | {"eight_bit": names}))
         if not cost.is_small:
             for path in networks:
                 move_network(Path(aside, path.name), path.parent)
@@ -86,15 +97,18 @@ def _try_eight_bits(folder: Path, about: Json, names: list[str], exact: Bundled,
     return cost
 
 
-def _copy_code(folder: Path, libraries: list[str]) -> None:
-    source = Path(portable.__file__).parent
+def _copy_code(folder: Path, task: Path, libraries: list[str]) -> str:
+    """Return the name of the package. It has the task's, so that one program can use bundles of several tasks."""
+    package, python = f"sentlab_{task.name}", f"{sys.version_info.major}.{sys.version_info.minor}"
+    own = [task.with_name("__init__.py"), task / "__init__.py", task / "answer.py", *task.glob("page*.html")]
     # File by file, since `copytree` would also copy the modes of an installation that is read-only.
-    for path in source.rglob("*.*"):
+    for path in [*(PIPELINE / "portable").rglob("*.*"), *own]:
         if path.is_file() and "__pycache__" not in path.parts:
-            (copy := folder / _CODE / path.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
+            (copy := folder / package / path.relative_to(PIPELINE)).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, copy)
-    for name in _SCRIPTS:
-        shutil.copyfile(_TEMPLATES / name, folder / name)
-    python = f"{sys.version_info.major}.{sys.version_info.minor}"
-    write_text(folder / _DOCKERFILE, (_TEMPLATES / _DOCKERFILE).read_text("utf-8").replace("PYTHON_VERSION", python))
+    write_text(folder / package / "__init__.py", "")
+    for name in (*_SCRIPTS, _DOCKERFILE):
+        template = (_TEMPLATES / name).read_text("utf-8")
+        write_text(folder / name, template.replace("PACKAGE", package).replace("PYTHON_VERSION", python))
     write_text(folder / _REQUIREMENTS, "".join(f"{pinned(library)}\n" for library in libraries))
+    return package

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer
 
-from ..forms.base import LM, SEQ2SEQ, TAGS
-from ..messages import SentlabError
+from ..messages import SentlabError, option
 from ..models.convolutional.textcnn import TextCnn
 from ..models.counting.commonest_tag import CommonestTag
 from ..models.counting.feature_crf import FeatureCrf
@@ -20,13 +19,15 @@ from ..models.linear.encoder import TFIDF_SCALE, Hybrid, OnEncoder
 from ..models.linear.tfidf import Tfidf
 from ..models.pretrained.fine_tuned import Pretrained
 from ..models.sequence.recurrent import Lstm
+from ..portable.tasks import Emits, task_named
 from ..saved_models.classifier import Classifier
 from ..storage import Json
 from ..training.saving import hashed_words
 from . import graphs
+from .base import Bundler
 
 Arrays = dict[str, np.ndarray]
-_INSTEAD = {TAGS: "crf, lstm or pretrained", "": "tfidf, nbsvm, encoder, hybrid, pretrained or a cnn"}
+PIPELINE = Path(__file__).parents[1]
 
 
 @dataclass
@@ -57,17 +58,24 @@ class Weights:
         plain.save(str(self.folder / f"{name}.tokenizer.json"), pretty=False)
 
 
-def require_bundlable(classifier: Classifier) -> None:
-    form, serve = classifier.form.name, "`sentlab serve` serves it as it is"
-    if form in (LM, SEQ2SEQ):
-        raise SentlabError(f"a model that writes cannot be bundled; {serve}, and so does MLflow")
+def task_folder(classifier: Classifier) -> Path:
+    return PIPELINE / "tasks" / classifier.task.replace("-", "_")
+
+
+def bundler_of(classifier: Classifier) -> Bundler:
+    """Return its task's `Bundler`, or say why this model cannot be bundled."""
+    task, serve = task_named(classifier.task), "`sentlab serve` serves it as it is"
+    if not task_folder(classifier).is_dir():  # a plugin's task, whose code a bundle would lack
+        raise SentlabError(f"{task.model} {Bundler.lacking}")
+    bundler = Bundler.of(task.name)(classifier)
     for part in classifier.parts:
         kind = type(part.model)
         if kind is Pretrained and part.model.settings.head != "fitted":
             raise SentlabError(f"only `pretrained` with `head: fitted` can be bundled; train it so, or {serve}")
-        if kind not in _WRITERS or (kind is Lstm and form != TAGS):
-            instead = _INSTEAD.get(form, _INSTEAD[""])
-            raise SentlabError(f"{part.family} cannot be bundled; {serve}. For a bundle, fit with --model {instead}")
+        if kind not in _WRITERS or (kind is Lstm and task.emits is not Emits.TAGS):
+            instead = f"{option('model')} {bundler.models}"
+            raise SentlabError(f"{part.family} cannot be bundled; {serve}. For a bundle, fit with {instead}")
+    return bundler
 
 
 def _words(model: Any) -> Arrays:
@@ -75,7 +83,7 @@ def _words(model: Any) -> Arrays:
 
 
 def _majority(model: Any, name: str, weights: Weights) -> tuple[Json, Arrays]:
-    if model.task.form != TAGS:
+    if task_named(model.task.form).emits is not Emits.TAGS:
         return {"kind": "shares"}, model.learnt
     return {"kind": "tag-of-each-word"}, _words(model) | {
         "tags": np.full(len(model.task.words), model.learnt["shares"].argmax())

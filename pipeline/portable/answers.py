@@ -1,121 +1,30 @@
-"""A model's answer to one text, and how much of it a user asks for."""
+"""What a task says of its answers: their type, and how a model's outputs become them, are explained and are printed."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 from numbers import Integral, Real
+from pathlib import Path
 from reprlib import repr as briefly
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
 from .errors import SentlabError
-from .pooling import standings
-from .text.spans import Scheme, marks_spans
+from .inputs import LONGEST_TEXT, Query, is_number
+from .tasks import TaskPart, task_named
+
+Json = dict[str, Any]
 
 
-class Prediction(NamedTuple):
-    """The label, or None if it was declined as unsure or the text was blank, and the probability of each label.
+class Part(Protocol):
+    """One of a predictor's models: as it was trained, or as a bundle holds it. Each text gets one output."""
 
-    The label is the likeliest, unless the model was chosen by macro-F1: then rare classes have a head start.
-    """
-
-    label: str | None
-    probabilities: dict[str, float]
-
-
-class Labelling(NamedTuple):
-    """The labels that a text is given, the likeliest first, and each label's own probability. There may be none."""
-
-    labels: list[str]
-    probabilities: dict[str, float]
-
-
-class Tagging(NamedTuple):
-    """A text's words, their tags, and the spans that those mark. If the tags mark none, each word is a span.
-
-    A span has a `label`, its `text`, and the `start` and `end` of that text in characters.
-    """
-
-    tokens: list[str]
-    tags: list[str]
-    spans: list[dict[str, Any]]
-
-
-class Likelihood(NamedTuple):
-    """A text's tokens, and the natural log of the probability of them and one end marker.
-
-    `log_probabilities` has each one's part, the end marker's last. A token in `unknown` is outside the vocabulary, and
-    has the probability of any such word coming there, which is far more than its own.
-    """
-
-    tokens: list[str]
-    log_probability: float
-    log_probabilities: list[float]
-    unknown: list[str]
-
-
-class Translation(NamedTuple):
-    """What a sequence-to-sequence model writes for a text."""
-
-    output: str
-
-
-Answer = TypeVar("Answer", Prediction, Labelling, Tagging, Likelihood, Translation)
-Places = list[tuple[int, int]]  # where each word of a text starts and ends
-
-
-def predictions(rows: np.ndarray, labels: Sequence[str], rule: Mapping[str, Any]) -> list[Prediction]:
-    given = zip(standings(rows, rule).argmax(axis=1).tolist(), rows.tolist(), strict=True)
-    return [Prediction(labels[best], dict(zip(labels, row, strict=True))) for best, row in given]
-
-
-def labellings(rows: np.ndarray, labels: Sequence[str], thresholds: Sequence[float]) -> list[Labelling]:
-    answers = []
-    for row in rows.tolist():
-        found = dict(zip(labels, row, strict=True))
-        given = (label for label, least in zip(labels, thresholds, strict=True) if found[label] >= least)
-        answers.append(Labelling(sorted(given, key=found.__getitem__, reverse=True), found))
-    return answers
-
-
-_BLANK = re.compile(r"[\s\u200b-\u200f\u2060\ufeff]*")  # with the spaces and marks that have no width
-
-
-def is_blank(text: str, pair: str | None = None) -> bool:
-    """Say whether a row has nothing to answer. No model is trained on a pair that lacks a text, either."""
-    return any(_BLANK.fullmatch(side) for side in (text, pair) if side is not None)
-
-
-def unless_blank(answers: Sequence[Any], texts: Sequence[str], pairs: Sequence[str] | None) -> list[Any]:
-    """Take the labels out of the answers to blank texts. The probabilities stay, as those of a declined answer do."""
-
-    def declined(answer: Prediction | Labelling) -> Prediction | Labelling:
-        return answer._replace(labels=[]) if isinstance(answer, Labelling) else answer._replace(label=None)
-
-    blanks = map(is_blank, texts) if pairs is None else map(is_blank, texts, pairs)
-    return [declined(answer) if blank else answer for answer, blank in zip(answers, blanks, strict=True)]
-
-
-def taggings(
-    texts: Sequence[str], places: Sequence[Places], tagged: Sequence[np.ndarray], labels: Sequence[str]
-) -> Iterator[Tagging]:
-    scheme = Scheme(labels) if marks_spans(labels) else None
-    for text, at, numbers in zip(texts, places, tagged, strict=True):
-        tags = [labels[number] for number in numbers]
-        found = [(start, end, tag) for (start, end), tag in zip(at, tags, strict=True)]
-        if scheme and tags:
-            marked = zip(*scheme.spans(numbers, np.array([len(tags)])), strict=True)
-            found = [(at[first][0], at[after - 1][1], scheme.kinds[kind]) for first, after, kind in marked]
-        spans = [{"start": start, "end": end, "label": kind, "text": text[start:end]} for start, end, kind in found]
-        yield Tagging([text[start:end] for start, end in at], tags, spans)
-
-
-def places_between_spaces(words: Sequence[str]) -> Places:
-    """Return where these words are, once they are joined with a space between each two."""
-    ends = accumulate(len(word) + 1 for word in words)
-    return [(end - len(word) - 1, end - 1) for word, end in zip(words, ends, strict=True)]
+    @property
+    def tokeniser(self) -> str: ...
+    @property
+    def known(self) -> Container[str]: ...
+    def predict(self, queries: Sequence[Query]) -> np.ndarray: ...
+    def predict_words(self, sentences: list[list[str]]) -> Any: ...
 
 
 @dataclass(frozen=True)
@@ -135,25 +44,104 @@ class Narrowing:
         if top is not None and not (is_number(top, Integral) and top >= 1):
             raise SentlabError(f"top is {briefly(top)}; give a whole number of labels, 1 or more")
 
-    def apply(self, answer: Answer) -> Answer:
-        if isinstance(answer, Tagging | Likelihood | Translation):
-            return answer
-        least, kept = self.min_confidence or 0, answer.probabilities
-        chosen = answer.label if isinstance(answer, Prediction) else None
-        if self.top:
-            kept = dict(sorted(kept.items(), key=lambda item: (item[0] != chosen, -item[1]))[: self.top])
-        if isinstance(answer, Labelling):
-            given = {label: share for label in answer.labels if (share := answer.probabilities[label]) >= least}
-            return Labelling(list(given), kept | given)
-        return Prediction(None if chosen is None or kept[chosen] < least else chosen, kept)
 
+@dataclass(frozen=True)
+class Answerer(TaskPart):
+    """Turns what a model's parts give into a task's answers. Bundles copy it, so it may import only `portable`.
 
-def refuse_narrowing(kind: str, min_confidence: float | None, top: int | None) -> None:
-    if min_confidence is not None or top is not None:
-        raise SentlabError(
-            f"{kind} gives no probabilities of labels, so min_confidence and top do not apply; leave them out"
-        )
+    A task whose output is an array row for each text writes `decided` and, if it has ensembles, `pooled`. Any other
+    writes `answers`.
+    """
 
+    parts: Sequence[Part]
+    labels: Sequence[str]
+    weights: Sequence[float]  # one for each part, or none if its one part is not calibrated
+    rule: Mapping[str, Any]
 
-def is_number(value: object, kind: type) -> bool:
-    return isinstance(value, kind) and not isinstance(value, bool)
+    file = "answer"
+    lacking = "cannot answer new texts, since its task has no `Answerer`"
+    # A NamedTuple. The JSON has its fields, and OpenAPI and MLflow's signature come from their annotations.
+    answer: ClassVar[Any]
+    page: ClassVar[str | Path] = '{% extends "layout.html" %}'  # the served page's template, or its file
+    longest_text: ClassVar[int] = LONGEST_TEXT
+    takes_words: ClassVar[bool] = False  # whether a text may come as a list of words
+    narrows: ClassVar[bool] = False  # whether `min_confidence` and `top` apply
+    explains_by_omission: ClassVar[bool] = False  # which reads a text many times
+    generates: ClassVar[bool] = False  # whether it continues a prompt
+
+    @property
+    def kind(self) -> str:
+        """What messages call the model, such as "a tagger"."""
+        return task_named(self.task).model
+
+    @property
+    def is_calibrated(self) -> bool:
+        return False
+
+    def answers(self, queries: Sequence[Query]) -> list[Any]:
+        found = zip(self.decided(self.estimates(queries)), queries, strict=True)
+        return [self.unanswered(answer) if query.is_blank else answer for answer, query in found]
+
+    def outputs(self, queries: Sequence[Query]) -> np.ndarray:
+        """Return the parts' outputs as one, before the rule."""
+        return self.combined([part.predict(queries) for part in self.parts])
+
+    def estimates(self, queries: Sequence[Query]) -> np.ndarray:
+        """Return what the answers are decided from, such as calibrated probabilities."""
+        return self.calibrated(self.outputs(queries))
+
+    def combined(self, outputs: list[np.ndarray]) -> np.ndarray:
+        return self.pooled(outputs) if self.weights else outputs[0]
+
+    def pooled(self, outputs: list[np.ndarray]) -> np.ndarray:
+        """Return the parts' outputs together, by `weights`. It must agree with the form's `pool`."""
+        if len(outputs) > 1:
+            raise SentlabError(f"{self.kind} cannot be an ensemble")
+        return outputs[0]
+
+    def calibrated(self, outputs: np.ndarray) -> np.ndarray:
+        return outputs
+
+    def decided(self, estimates: np.ndarray) -> list[Any]:
+        raise NotImplementedError
+
+    def unanswered(self, answer: Any) -> Any:
+        """Return what a blank text gets in place of this answer."""
+        return answer._make([None] * len(answer))
+
+    def probabilities(self, queries: Sequence[Query]) -> np.ndarray:
+        raise SentlabError(f"{self.kind} gives no probabilities of labels; use `predict`")
+
+    def narrowed(self, answer: Any, narrowing: Narrowing) -> Any:
+        return answer
+
+    def declined(self, fields: Json) -> bool:
+        """Say whether `min_confidence` left nothing of an answer."""
+        return False
+
+    def declined_line(self, share: str, least: float) -> str:
+        return f"Declined {share}, for a probability under {least:g}."
+
+    def reasons(self, query: Query, answer: Any) -> Json:
+        """Return what `explain` adds to an answer's fields."""
+        return {}
+
+    def lines(self, why: Json) -> Iterator[str]:
+        """Lay an answer and its reasons out for the terminal."""
+        yield from (f"{name}: {why[name]!r}" for name in self.answer._fields)
+
+    def columns(self, narrowing: Narrowing) -> list[str]:
+        """Return the names of the columns that an answer adds to a table."""
+        return list(self.answer._fields)
+
+    def cells(self, answer: Any, narrowing: Narrowing) -> list[object]:
+        """Return those columns' cells, given an answer that has yet to be narrowed."""
+        return list(answer)
+
+    def short_text(self, query: Query) -> str:
+        if len(query.text) > self.longest_text:
+            raise SentlabError(
+                f"{query.place or 'a text'} has {len(query.text):,} characters, and the limit of {self.kind} is "
+                f"{self.longest_text:,}; split it into sentences"
+            )
+        return query.text

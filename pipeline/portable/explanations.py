@@ -1,12 +1,15 @@
-"""Why a model gave its answer: what each phrase adds to the answer's lead over the runner-up, in log-odds."""
+"""Why a model gave its answer: what each phrase adds to its `lead`.
+
+That is any one figure of the answer, such as a value, or the log-odds of a label against the runner-up.
+"""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .pooling import standings
+from .inputs import Query
 from .text.tokens import spaced_pieces
 
 Json = dict[str, Any]
@@ -35,21 +38,17 @@ class Rivals(NamedTuple):
     second: int
     named: Json
 
-    @staticmethod
-    def among(probabilities: Mapping[str, float], rule: Mapping[str, Any]) -> "Rivals":
-        ranking = np.argsort(-standings(np.array([*probabilities.values()]), rule), kind="stable")
-        labels, (first, second) = list(probabilities), ranking[:2].tolist()
-        named: Json = {"runner_up": labels[second]}
-        if rule:  # then the probabilities do not tell which label it is, nor why a lead under zero may do
-            named |= {"chosen": labels[first], "lead_needed": rule["offsets"][second] - rule["offsets"][first]}
-        return Rivals(first, second, named)
+    def lead(self, probabilities: np.ndarray) -> np.ndarray:
+        scores = np.log(probabilities.astype(float).clip(min=1e-30))
+        return scores[:, self.first] - scores[:, self.second]
 
 
-def explain_by_omission(predict: Callable[..., np.ndarray], texts: Sequence[str], rivals: Rivals) -> Json:
-    """Explain any model's answer to a text or a pair, by leaving out each word in turn.
+def explain_by_omission(lead: Callable[[list[Query]], np.ndarray], query: Query, named: Json | None = None) -> Json:
+    """Explain any model's answer, by how far its `lead` moves when each word is left out.
 
-    `predict` takes a list of variants for each of `texts`. For a pair, `tokens` has those of both.
+    The explanation also has the fields of `named`. For a pair, its `tokens` are those of both texts.
     """
+    texts = query.texts
     sides = list(map(spaced_pieces, texts))
     pieces = [piece for side in sides for piece in side]
     bounds = np.cumsum([0, *map(len, sides)]).tolist()
@@ -59,46 +58,30 @@ def explain_by_omission(predict: Callable[..., np.ndarray], texts: Sequence[str]
         def left(side: range, span: slice) -> str:
             return "".join(pieces[place] for place in side if not span.start <= place < span.stop).strip()
 
-        return predict(*([left(side, span) for span in spans] for side in stretches))
+        shortened = ([left(side, span) for side in stretches] for span in spans)
+        return lead([Query(first, *second) for first, *second in shortened])
 
-    most = min(MOST_OMISSIONS, max(1, MOST_CHARACTERS_READ // (len(texts) * sum(map(len, texts)) or 1)))
-    why = by_phrase(pieces, "omission", rivals, omissions(without, stretches, rivals, most), joint="")
+    most = min(MOST_OMISSIONS, max(1, MOST_CHARACTERS_READ // (len(texts) * query.size or 1)))
+    why = by_phrase(pieces, "omission", named or {}, omissions(without, stretches, most), joint="")
     if len(texts) > 1:
         why["phrases"] = [phrase | {"in_pair": phrase["start"] >= bounds[1]} for phrase in why["phrases"]]
     return why
 
 
-def explain_likeliest_label(
-    predict: Callable[[list[str]], np.ndarray], text: str, labels: Sequence[str], probabilities: dict[str, float]
-) -> Json:
-    """Explain a model of several labels, by what speaks for and against the likeliest."""
-    label = max(probabilities, key=probabilities.__getitem__)
-
-    def holds_or_not(texts: list[str]) -> np.ndarray:
-        holds = predict(texts)[:, labels.index(label)]
-        return np.column_stack([holds, 1 - holds])
-
-    return explain_by_omission(holds_or_not, [text], Rivals(0, 1, {"runner_up": f"not {label}"}))
-
-
 def omissions(
-    without: Callable[[list[slice]], np.ndarray],
-    texts: Sequence[range],
-    rivals: Rivals,
-    most: int = MOST_OMISSIONS,
+    without: Callable[[list[slice]], np.ndarray], texts: Sequence[range], most: int = MOST_OMISSIONS
 ) -> Shares:
-    """Return how far the lead falls when each word is left out. `without` answers with each span left out."""
+    """Return how far the lead falls when each word is left out. `without` gives it with each span left out."""
     spans = []
     for text in texts:
         width = 1 + len(text) // most
         spans += [slice(start, min(start + width, text.stop)) for start in text[::width]]
-    scores = np.log(without([slice(0, 0), slice(0, texts[-1].stop), *spans]).astype(float).clip(min=1e-30))
-    whole, bias, *shortened = (scores[:, rivals.first] - scores[:, rivals.second]).tolist()
+    whole, bias, *shortened = without([slice(0, 0), slice(0, texts[-1].stop), *spans]).tolist()
     shares = [round(whole - lead, 5) for lead in shortened]
     return Shares(list(zip(spans, shares, strict=True)), bias, whole - bias - sum(shares))
 
 
-def by_phrase(tokens: list[str], method: str, rivals: Rivals, shares: Shares, joint: str = " ") -> Json:
+def by_phrase(tokens: list[str], method: str, named: Json, shares: Shares, joint: str = " ") -> Json:
     """Return an explanation. Its `phrases`, `other_phrases`, `bias` and `together` add up to its `lead`."""
     totals: dict[tuple[int, int], float] = defaultdict(float)
     for span, share in shares.of_phrases:
@@ -113,7 +96,7 @@ def by_phrase(tokens: list[str], method: str, rivals: Rivals, shares: Shares, jo
         "tokens": [token.strip() for token in tokens],
         "unknown": [],
         "method": method,
-        **rivals.named,
+        **named,
         "phrases": [
             {"text": joint.join(tokens[start:end]).strip(), "start": start, "end": end, "weight": totals[start, end]}
             for start, end in spans[:_PHRASES_SHOWN]

@@ -1,9 +1,10 @@
 """Take texts in: from a stream of lines, or from a program."""
 
 import io
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,34 @@ LONGEST_TEXT = 50_000
 # A line may hold other columns, or a tree, beside its text.
 LONGEST_LINE = 20 * LONGEST_TEXT
 _ROWS_AT_ONCE, _CHARACTERS_AT_ONCE = 2000, 400_000
+_BLANK = re.compile(r"[\s\u200b-\u200f\u2060\ufeff]*")  # with the spaces and marks that have no width
+
+
+class Query(NamedTuple):
+    """What a model is asked about."""
+
+    text: str
+    pair: str | None = None
+    tokens: Sequence[str] | None = None  # if it came cut into words; `text` then has a space between each two
+    tree: Any = None  # which spares parsing it
+    place: str = ""  # in a file
+
+    @property
+    def texts(self) -> list[str]:
+        return [self.text] if self.pair is None else [self.text, self.pair]
+
+    @property
+    def size(self) -> int:
+        return len(self.text) + len(self.pair or "")
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether there is nothing to answer. No model is trained on a pair that lacks a text, either."""
+        return any(map(_BLANK.fullmatch, self.texts))
+
+
+def is_number(value: object, kind: type) -> bool:
+    return isinstance(value, kind) and not isinstance(value, bool)
 
 
 def stream_lines(
@@ -56,7 +85,11 @@ def checked_words(given: Any, number: int) -> str | list[str]:
 
 
 def as_flat(texts: Any) -> Any:
-    """Return an array of one column as that column. Its rows are texts, and not lists of one word."""
+    """Return a column's cells. An array of one column has texts for rows, and not lists of one word."""
+    if hasattr(texts, "isna"):
+        # pandas reads an empty cell as missing, and the text 42 as a number.
+        cells = zip(texts, texts.isna(), strict=True)
+        return ("" if missing else str(cell) if isinstance(cell, int | float) else cell for cell, missing in cells)
     return texts[:, 0] if isinstance(texts, np.ndarray) and texts.shape[1:] == (1,) else texts
 
 

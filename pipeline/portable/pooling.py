@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .tasks import MULTI_LABEL
+from .tasks import Emits, task_named
 
 # Trials store float32, so anything smaller must count alike in a served model.
 _SMALLEST = float(np.finfo(np.float32).tiny)
@@ -27,7 +27,7 @@ def sigmoid(scores: Any) -> np.ndarray:
 
 
 def as_probabilities(scores: np.ndarray, form: str) -> np.ndarray:
-    return sigmoid(scores) if form == MULTI_LABEL else softmax(scores)[0]
+    return sigmoid(scores) if task_named(form).emits is Emits.FLAGS else softmax(scores)[0]
 
 
 def safe_logs(probabilities: np.ndarray) -> np.ndarray:
@@ -64,10 +64,3 @@ def by_slope_and_shifts(probabilities: np.ndarray, rule: Mapping[str, Any]) -> n
 def standings(calibrated: np.ndarray, rule: Mapping[str, Any]) -> np.ndarray:
     """Return what the classes of one label are ranked by. The highest is the answer."""
     return safe_logs(calibrated) + rule["offsets"] if rule else calibrated
-
-
-def together(outputs: Sequence[np.ndarray], weights: Sequence[float], form: str) -> np.ndarray:
-    """Return the outputs of a saved model's parts as one. Without weights there is one part, which stays as it is."""
-    if not weights:
-        return outputs[0]
-    return pooled_odds(outputs, weights) if form == MULTI_LABEL else pooled(outputs, weights)

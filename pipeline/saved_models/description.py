@@ -2,11 +2,8 @@
 
 from typing import Any
 
-from ..forms.base import MULTI_LABEL, TAGS
-from ..portable.inputs import LONGEST_TEXT
 from ..report import wording
 from ..storage import Json
-from ..user_files.generation import LONGEST
 from .contents import what_it_holds
 
 
@@ -16,11 +13,11 @@ def describe(model: Any) -> Json:
     expected = provenance.get("expected", {})
     scores = expected.get("scores") or provenance.get("scores_of_the_arm", {})
     metric = provenance.get("metric", form.metrics[0])
-    found = {
+    return {
         "title": model.title,
-        "task": form.name,
+        "task": model.task,
         "paired": model.paired,
-        "labels": list(model.labels) if form.has_classes else [],
+        "labels": list(model.labels),
         "models": [part.family for part in model.parts],
         "calibrated": model.is_calibrated,
         "scores": {name: {key: score[key] for key in ("mean", "low", "high")} for name, score in scores.items()},
@@ -33,17 +30,9 @@ def describe(model: Any) -> Json:
         "training_rows": provenance.get("training", {}).get("rows"),
         "holds": what_it_holds(model),
         "saved_at": provenance.get("saved_at"),
-        "longest_text": LONGEST.get(form.name, LONGEST_TEXT),
+        "longest_text": model.answerer.longest_text,
+        **model.details(),
     }
-    if form.name == TAGS:
-        found["kinds"] = list(form.kinds)
-    if form.name == MULTI_LABEL:
-        found["thresholds"] = model.thresholds
-    elif "rule" in model.about:
-        found["offsets"] = dict(zip(model.labels, model.about["rule"]["offsets"], strict=True))
-    if not model.members and model.model.reads == "trees":
-        found["node_labels"] = model.about["node_classes"]
-    return found
 
 
 def _summary(scores: Json, metric: str) -> str:

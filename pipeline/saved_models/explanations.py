@@ -1,22 +1,45 @@
 """Explain an answer from inside the model: each node's class, or what its filters or weights found."""
 
-from typing import Any
-
 import numpy as np
 
-from ..corpora.trees import NO_CHILD, Tree, unescaped
-from ..portable.explanations import Rivals, Shares, by_phrase, omissions
-from ..portable.pooling import by_slope_and_shifts, standings
+from ..corpora.trees import NO_CHILD, unescaped
+from ..portable.classes import OneClassAnswerer, Prediction
+from ..portable.explanations import Shares, by_phrase, omissions
+from ..portable.inputs import Query
 from ..storage import Json
-from ..training.reading import Reader
+from ..training.machine import one_core
+from .classifier import Classifier
 
 
-def explain_tree(reader: Reader, tree: Tree, node_classes: list[str], weight: float, rule: Json) -> Json:
+class OneClassModel(Classifier):
+    """A saved model that chooses one class. One that reads words or trees, alone, can be explained from inside."""
+
+    answerer: OneClassAnswerer
+
+    def details(self) -> Json:
+        return {"node_labels": self.about["node_classes"]} if self.model and self.model.reads == "trees" else {}
+
+    def _reasons(self, query: Query, answer: Prediction) -> Json:
+        if self.paired or self.members or self.model.reads == "text":
+            return super()._reasons(query, answer)
+        (weight,) = self.weights or (1.0,)
+        with one_core(type(self.model)):
+            if self.model.reads == "trees":
+                return _explain_tree(self, query, weight)
+            return _explain_words(self, query.text, answer, weight)
+
+
+def _explain_tree(saved: OneClassModel, query: Query, weight: float) -> Json:
     """Explain a tree model's answer by the class of each node, listing the leaves first and the root last."""
-    model: Any = reader.model
-    sentence = reader.from_parses([tree])
-    rows = by_slope_and_shifts((weight * model.logits_by_node(sentence).double()).softmax(1).numpy(), rule)
-    given = standings(rows, rule).argmax(axis=1)
+    model, node_classes, (tree,) = saved.model, saved.about["node_classes"], saved.trained.trees([query])
+    sentence = saved.trained.reader.from_parses([tree])
+    rows = (weight * model.logits_by_node(sentence).double()).softmax(1).numpy()
+    if node_classes == saved.labels:
+        rows = saved.answerer.calibrated(rows)
+        given, set_aside = saved.answerer.chosen(rows), []
+    else:
+        counted = zip(node_classes, model.task.class_of_node_label, strict=True)
+        given, set_aside = rows.argmax(axis=1), [name for name, counts_as in counted if counts_as < 0]
     nodes = [
         {
             "start": start,
@@ -33,19 +56,13 @@ def explain_tree(reader: Reader, tree: Tree, node_classes: list[str], weight: fl
         "unknown": _unknown(tokens, sentence.flat()),
         "tree": nodes,
         "phrases_were_labelled": model.settings.unit != "sentences",
+        "set_aside": set_aside,  # the labels that a node may have, but that count towards no answer
     }
 
 
-def set_aside(class_of_node_label: tuple[int, ...], node_classes: list[str], labels: list[str]) -> list[str]:
-    """Return the labels that a node may have, but that count towards no answer."""
-    if node_classes == labels:
-        return []
-    return [name for name, counts_as in zip(node_classes, class_of_node_label, strict=True) if counts_as < 0]
-
-
-def explain_words(reader: Reader, text: str, rivals: Rivals, weight: float, rule: Json) -> Json:
+def _explain_words(saved: OneClassModel, text: str, answer: Prediction, weight: float) -> Json:
     """Explain the answer of a model that reads tokens. Calibration scales every share, and may shift the bias."""
-    model: Any = reader.model
+    model, reader, rivals = saved.model, saved.trained.reader, saved.answerer.rivals(answer)
     first, second = rivals.first, rivals.second
     sentence, tokens = reader.from_texts([text]), reader.tokenise(text)
     if hasattr(model, "windows_found"):
@@ -58,16 +75,14 @@ def explain_words(reader: Reader, text: str, rivals: Rivals, weight: float, rule
         method, parts = "omission", []
 
     def without(spans: list[slice]) -> np.ndarray:
-        return model.predict(reader.from_tokens([tokens[: span.start] + tokens[span.stop :] for span in spans]))
+        return rivals.lead(saved.trained.predict_words([tokens[: span.start] + tokens[span.stop :] for span in spans]))
 
     if method == "omission":
-        shares = omissions(without, [range(len(tokens))], rivals)
+        shares = omissions(without, [range(len(tokens))])
     else:
         shares = Shares(parts, model.class_biases[first] - model.class_biases[second])
-    shares = shares.times(weight * rule.get("slope", 1))
-    if rule:
-        shares = shares._replace(bias=shares.bias + rule["shifts"][first] - rule["shifts"][second])
-    return by_phrase(tokens, method, rivals, shares) | {"unknown": _unknown(tokens, sentence.flat())}
+    shares = saved.answerer.calibrated_shares(shares.times(weight), rivals)
+    return by_phrase(tokens, method, rivals.named, shares) | {"unknown": _unknown(tokens, sentence.flat())}
 
 
 def _unknown(tokens: list[str], words: np.ndarray) -> list[str]:

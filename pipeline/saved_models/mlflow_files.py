@@ -15,30 +15,14 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from ..forms.base import LABEL, LM, MULTI_LABEL, SEQ2SEQ, TAGS
 from ..identity.code_hash import PACKAGE
+from ..portable.answers import Answerer
+from ..portable.schema import schema_of
 from ..storage import Json, write_files
 from .folder import CONDA_ENV, MLMODEL, PYTHON_ENV, REQUIREMENTS, WHEELS
 
 _NOT_FOR_PREDICTING = {"dvc", "matplotlib", "onnx", "onnxruntime", "optuna", "ray", "waitress"}
-_TEXT, _NUMBER = {"type": "string"}, {"type": "double"}
-_TEXTS, _NUMBERS = ({"type": "array", "items": item} for item in (_TEXT, _NUMBER))
-_BY_LABEL = {"type": "map", "values": _NUMBER}
-_SPAN = {
-    name: {"type": kind, "required": True}
-    for name, kind in (("start", "long"), ("end", "long"), ("label", "string"), ("text", "string"))
-}
-OUTPUTS: dict[str, dict[str, Json]] = {
-    LABEL: {"label": _TEXT | {"required": False}, "probabilities": _BY_LABEL},
-    MULTI_LABEL: {"labels": _TEXTS, "probabilities": _BY_LABEL},
-    TAGS: {
-        "tokens": _TEXTS,
-        "tags": _TEXTS,
-        "spans": {"type": "array", "items": {"type": "object", "properties": _SPAN}},
-    },
-    LM: {"tokens": _TEXTS, "log_probability": _NUMBER, "log_probabilities": _NUMBERS, "unknown": _TEXTS},
-    SEQ2SEQ: {"output": _TEXT},
-}
+_TYPES = {"number": "double", "integer": "long"}  # where MLflow's name is not that of JSON Schema
 # MLflow's params need a default of their own type, so 0 stands for none.
 _PARAMS = [
     {"name": "min_confidence", "type": "double", "default": 0.0, "shape": None},
@@ -46,22 +30,25 @@ _PARAMS = [
 ]
 
 
-def write_mlflow_files(folder: Path, form: str) -> None:
+def write_mlflow_files(folder: Path, answerer: type[Answerer], paired: bool) -> None:
     from ruamel.yaml import YAML  # only here, so that a trial can run without it
 
     wheel, python = f"{WHEELS}/sentlab-{version('sentlab')}-py3-none-any.whl", platform.python_version()
     packages = [*map(pinned, _libraries()), wheel]
-    outputs = [{"name": name, "required": True} | kind for name, kind in OUTPUTS[form].items()]
-    flavor = {"loader_module": "sentlab.pipeline.saved_models.pyfunc", "python_version": python}
+    inputs = [{"name": name, "type": "string", "required": True} for name in ("text", "pair")[: 1 + paired]]
+    outputs = [{"name": name} | kind for name, kind in _as_mlflow(schema_of(answerer.answer, ()))["properties"].items()]
+    flavor = {"loader_module": "sentlab.pyfunc", "python_version": python}
     described = {
         MLMODEL: {
             "flavors": {"python_function": flavor | {"env": {"conda": CONDA_ENV, "virtualenv": PYTHON_ENV}}},
-            # Given a schema of inputs, MLflow would drop every column but its own before the model saw the table.
             "signature": {
-                "inputs": None,
+                "inputs": json.dumps(inputs),
                 "outputs": json.dumps(outputs),
-                "params": json.dumps(_PARAMS) if "probabilities" in OUTPUTS[form] else None,
+                "params": json.dumps(_PARAMS) if answerer.narrows else None,
             },
+            # This leaves it to the model to check its input. MLflow would refuse a plain list of texts, and drop every
+            # column but those of the schema.
+            "is_signature_from_type_hint": True,
         },
         PYTHON_ENV: {"python": python, "build_dependencies": ["pip"], "dependencies": [f"-r {REQUIREMENTS}"]},
         CONDA_ENV: {"channels": ["conda-forge"], "dependencies": [f"python={python}", "pip", {"pip": packages}]},
@@ -69,6 +56,19 @@ def write_mlflow_files(folder: Path, form: str) -> None:
     for name, content in described.items():
         YAML().dump(content, folder / name)
     write_files(folder, {REQUIREMENTS: "".join(f"{line}\n" for line in packages).encode(), wheel: _wheel()})
+
+
+def _as_mlflow(schema: Json) -> Json:
+    if "anyOf" in schema:
+        return _as_mlflow(schema["anyOf"][0]) | {"required": False}
+    if "properties" in schema:
+        fields = {name: {"required": True} | _as_mlflow(field) for name, field in schema["properties"].items()}
+        return {"type": "object", "properties": fields}
+    if "additionalProperties" in schema:
+        return {"type": "map", "values": _as_mlflow(schema["additionalProperties"])}
+    if "items" in schema:
+        return {"type": "array", "items": _as_mlflow(schema["items"])}
+    return {"type": _TYPES.get(schema["type"], schema["type"])}
 
 
 def pinned(library: str) -> str:
@@ -85,7 +85,7 @@ def _libraries() -> list[str]:
 @cache
 def _wheel() -> bytes:
     """Return this sentlab's code as a wheel. No index can be relied on to have the version that saved a model."""
-    sources = [PACKAGE / "__init__.py"]
+    sources = [PACKAGE / "__init__.py", PACKAGE / "pyfunc.py"]
     for part in ("api", "pipeline"):
         sources += (
             path for path in (PACKAGE / part).rglob("*.*") if "__pycache__" not in path.parts and path.is_file()

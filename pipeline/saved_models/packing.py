@@ -6,13 +6,12 @@ from math import inf
 from typing import TYPE_CHECKING
 
 from ..corpora.corpus import CorpusInfo
-from ..forms.base import LABEL
 from ..models.base import Model
 from ..models.plugins import SOURCES
 from ..models.registry import entry_for
 from ..portable.text.tokens import AS_SPACED, LEAVES, SPACED_LEAVES
 from ..storage import Json
-from .classifier import ENSEMBLE, Classifier, class_for
+from .classifier import ENSEMBLE, Classifier
 
 if TYPE_CHECKING:  # the parser imports torch
     from ..parsing.parser import Parser
@@ -31,12 +30,13 @@ def as_classifier(
         "synthetic": corpus.synthetic,
         "credit": corpus.credit,
         "provenance": provenance,
+        "form": corpus.form,
+        "paired": corpus.paired,
     }
-    if corpus.task != LABEL:
-        about |= {"form": corpus.form, "paired": corpus.paired}
     if corpus.scoring:
         about["scoring"] = corpus.scoring.model_dump()
-    return class_for(about)(list(corpus.classes), about, model, parser, family, SOURCES.get(entry_for(family).module))
+    plugin = SOURCES.get(entry_for(family).module)
+    return Classifier.of(corpus.form)(list(corpus.classes), about, model, parser, family, plugin)
 
 
 def calibrated(classifier: Classifier, weight: float) -> Classifier:
@@ -52,10 +52,10 @@ def with_rule(classifier: Classifier, rule: Json) -> Classifier:
 
 
 def ensemble_of(members: Sequence[Classifier], weights: Sequence[float], provenance: Json) -> Classifier:
-    """Return a classifier that pools its members' probabilities. A member of weight 0 is left out."""
+    """Return a classifier that pools its members' outputs. A member of weight 0 is left out."""
     if not (all(0 <= weight < inf for weight in weights) and any(weights)):
         raise ValueError(f"an ensemble's weights must be 0 or more, and not all 0: {list(weights)}")
-    if any(member.is_calibrated or member.labels != members[0].labels for member in members):
+    if any(member.weights or member.labels != members[0].labels for member in members):
         raise ValueError("an ensemble's members must be uncalibrated, and have the same labels in the same order")
     kept = tuple(member for member, weight in zip(members, weights, strict=True) if weight)
     about: Json = {
@@ -63,8 +63,9 @@ def ensemble_of(members: Sequence[Classifier], weights: Sequence[float], provena
         "synthetic": kept[0].about["synthetic"],
         "credit": kept[0].about["credit"],
         "provenance": provenance,
+        "form": kept[0].task,
+        "paired": kept[0].paired,
     }
-    about |= {key: kept[0].about[key] for key in ("form", "paired") if key in kept[0].about}
     return type(kept[0])(
         kept[0].labels, about, None, None, ENSEMBLE, None, tuple(map(float, filter(None, weights))), kept
     )

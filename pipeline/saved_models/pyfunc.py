@@ -1,19 +1,18 @@
-"""What MLflow calls to load a saved model; its MLmodel file names this module."""
+"""What MLflow calls to load a saved model."""
 
 import os
 import sys
 from dataclasses import dataclass
 from functools import wraps
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..forms.base import TAGS
 from ..messages import SentlabError
 from ..portable.inputs import as_flat
 from .classifier import Classifier, load
-from .mlflow_files import OUTPUTS
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class _Pyfunc:
         For pairs, the second column is likewise the training file's, or `pair`.
         `params` may hold `min_confidence` and `top`.
         """
-        fields = list(OUTPUTS[self.classifier.form.name])
+        fields = list(self.classifier.answerer.answer._fields)
         options = {name: value for name in ("min_confidence", "top") if (value := (params or {}).get(name))}
         given = _as_plain(model_input)
         if isinstance(given, dict):
@@ -36,15 +35,16 @@ class _Pyfunc:
             given = [given]
         elif isinstance(given, list) and given and all(isinstance(row, dict) for row in given):
             given = pd.DataFrame(given)
-        if self.classifier.form.name != TAGS:
+        if not self.classifier.answerer.takes_words:
             given = pd.DataFrame(given)
             given = given if self.classifier.paired else self._texts_in(given)
         found = self.classifier.predict(given, **options)
         # A tagger's table may have a word in each row, and so fewer sentences than rows.
         has_index = isinstance(given, pd.DataFrame | pd.Series) and len(found) == len(given)
         table = pd.DataFrame(found, columns=fields, index=given.index if has_index else None)
-        if "label" in fields:  # pandas would turn None into NaN, which the server sends though it is not JSON
-            table["label"] = pd.Series([answer.label for answer in found], table.index, object)
+        for name in table.columns[table.isna().any()]:
+            # pandas turns None into NaN, which the server sends though it is not JSON.
+            table[name] = pd.Series([getattr(answer, name) for answer in found], table.index, object)
         return table
 
     def _texts_in(self, table: pd.DataFrame) -> pd.Series:
@@ -73,7 +73,7 @@ def _read_csv_as_text(server: Any) -> None:
 
     @wraps(as_typed)
     def parse(csv_input: Any, schema: Any = None) -> pd.DataFrame:
-        if schema is not None:
+        if schema is not None and any(getattr(kind, "name", None) != "string" for kind in schema.input_types()):
             return as_typed(csv_input, schema)
         try:
             return pd.read_csv(csv_input, dtype=str, na_filter=False, skip_blank_lines=False)
@@ -83,7 +83,23 @@ def _read_csv_as_text(server: Any) -> None:
     server.parse_csv_input = parse
 
 
+def _read_every_kind_of_json(server: Any) -> None:
+    """Make MLflow's server take `instances` and DataFrames. For a model that checks its own input, it takes neither."""
+    as_typed = getattr(server._parse_json_data, "__wrapped__", server._parse_json_data)
+
+    @wraps(as_typed)
+    def parse(data: Any, metadata: Any, input_schema: Any) -> Any:
+        is_ours = metadata.flavors["python_function"]["loader_module"] == "sentlab.pyfunc"
+        if is_ours and metadata._is_signature_from_type_hint():
+            return as_typed(data, SimpleNamespace(get_params_schema=metadata.get_params_schema), None)
+        return as_typed(data, metadata, input_schema)
+
+    server._parse_json_data = parse
+
+
 def _load_pyfunc(path: str) -> _Pyfunc:
     if server := sys.modules.get("mlflow.pyfunc.scoring_server"):
         _read_csv_as_text(server)
+        if hasattr(server, "_parse_json_data"):
+            _read_every_kind_of_json(server)
     return _Pyfunc(load(path, os.environ.get("SENTLAB_TRUST_PLUGIN") == "1"))

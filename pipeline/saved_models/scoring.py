@@ -5,91 +5,58 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
 
 from ..analysis.comparison import Judgement, Matchup, difference
 from ..analysis.diagnosing.rates import per_class
 from ..analysis.intervals import Estimate
-from ..forms.base import LABEL, SEQ2SEQ, TAGS, Form
-from ..forms.known import form_named
+from ..forms.base import Form
 from ..forms.predictions import Predictions
-from ..metrics.calibration import calibration_error
 from ..metrics.scores import Score
 from ..portable.inputs import in_batches
+from ..portable.predictor import Predictor
 from ..storage import Json
-from ..tasks.seq2seq.form import SequenceToSequence
 from ..user_files.records import Record
-from .classifier import Classifier, size_of_record
+from .classifier import Classifier
+from .scorers import Scorer
+
+
+def scorer_of(classifier: Classifier) -> Scorer:
+    return Scorer.of(classifier.task)(classifier)
 
 
 @dataclass(frozen=True)
 class Marked:
-    """One model's answers beside the true labels. The form has its classes, then any others that the rows have."""
+    """One model's answers beside the true ones."""
 
+    scorer: Scorer
     form: Form
     answers: Predictions
     copies: np.ndarray | None  # each row's group, if any rows belong together
 
     @staticmethod
     def of(classifier: Classifier, rows: Sequence[Record], copies: np.ndarray | None) -> "Marked":
-        if not classifier.form.has_classes:
-            targets = np.array([row.target for row in rows], object)
-            return Marked(classifier.form, predictions_of(classifier, rows, targets, classifier.form), copies)
-        classes = dict.fromkeys([*classifier.labels, *(label for row in rows for label in row.labels)])
-        form = form_named(classifier.form.name, list(classes))
-        labels = _numbered(form, [row.label if form.name == LABEL else row.labels for row in rows])
-        return Marked(form, predictions_of(classifier, rows, labels, form), copies)
+        form, targets = (scorer := scorer_of(classifier)).truth(rows)
+        return Marked(scorer, form, predictions_of(classifier, rows, targets, form), copies)
 
     @cached_property
     def scores(self) -> dict[str, Score]:
         return self.form.scores(self.answers)
 
     def as_json(self) -> Json:
-        found: Json = {
-            "metrics": {name: Estimate.of([s.by_group(self.copies)]).as_score(name) for name, s in self.scores.items()}
-        }
-        if self.form.name == LABEL:
-            answers = self.answers
-            found["calibration_error"] = calibration_error(
-                answers.probabilities, answers.labels, given=answers.predicted
-            )
-        if isinstance(self.form, SequenceToSequence):
-            found["signatures"] = self.form.signatures
-        return found | {"classes": list(per_class([self.answers], self.form))}
+        metrics = {name: Estimate.of([s.by_group(self.copies)]).as_score(name) for name, s in self.scores.items()}
+        classes = list(per_class([self.answers], self.form)) if self.form.classes else []
+        return {"metrics": metrics, **self.scorer.facts(self.form, self.answers), "classes": classes}
 
 
-def predictions_of(classifier: Classifier, rows: Sequence[Record], labels: np.ndarray, form: Form) -> Predictions:
-    """Return a model's answers to these rows. The form's classes begin with the model's own."""
-    if not form.has_classes:
-        return _written(classifier, rows, labels, form)
-    probabilities, given = [], []
-    for batch in in_batches(rows, size_of_record):
-        answers = classifier.answers_to(batch)
-        if form.pools:
-            probabilities.append(np.array([list(answer.probabilities.values()) for answer in answers]))
-        if form.name == LABEL:
-            given += [answer.label for answer in answers]
-        else:
-            given += [answer.tags if form.name == TAGS else answer.labels for answer in answers]
-    places, unknown = np.arange(len(rows)), len(form.classes) - len(classifier.labels)
-    if not form.pools:
-        return form.given(places, labels, _numbered(form, given))
-    padded = np.pad(np.vstack(probabilities), [(0, 0), (0, unknown)])
-    return Predictions(places, labels, padded, _numbered(form, given))
-
-
-def _written(classifier: Classifier, rows: Sequence[Record], targets: np.ndarray, form: Form) -> Predictions:
-    answers = [answer for batch in in_batches(rows, size_of_record) for answer in classifier.answers_to(batch)]
-    if form.name == SEQ2SEQ:
-        return form.given(np.arange(len(rows)), targets, np.array([answer.output for answer in answers], object))
-    scores = np.fromiter((np.array(answer.log_probabilities) for answer in answers), object, len(rows))
-    return form.given(np.arange(len(rows)), np.array(list(map(len, scores))), scores)
-
-
-def _numbered(form: Form, names: Sequence[str | Sequence[str]]) -> np.ndarray:
-    number = {name: place for place, name in enumerate(form.classes)}
-    rows = [number[row] if isinstance(row, str) else [number[name] for name in row] for row in names]
-    return form.targets(pa.chunked_array([rows], form.column_type))
+def predictions_of(
+    classifier: Classifier, rows: Sequence[Record], targets: np.ndarray, form: Form, by: Predictor | None = None
+) -> Predictions:
+    """Return the answers to these rows of a model, or those `by` its bundle. The form's classes begin with its own."""
+    scorer, found = scorer_of(classifier), []
+    for places in in_batches(range(len(rows)), lambda place: len(rows[place].text) + len(rows[place].pair)):
+        answers = (by or classifier).answers_to([rows[place] for place in places])
+        found.append(scorer.predictions(form, np.array(places), targets[places], answers))
+    return Predictions.joined(found)
 
 
 def judge(names: Sequence[str], first: Score, second: Score, metric: str, copies: np.ndarray | None) -> Judgement:

@@ -1,14 +1,13 @@
 """Give a causal model one word at a time. Each answer is the one that it gives for the whole text so far."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..forms.base import TAGS
 from ..messages import SentlabError
+from ..portable.answers import Answerer
 from ..portable.inputs import as_checked_text
-from ..portable.text.tokens import as_word
 from ..training.machine import one_core
 from ..training.reading import Reader
 from ..vectors.written_words import END, PADDING
@@ -21,16 +20,14 @@ class Token(NamedTuple):
     log_probability: float
 
 
-def require_causal(parts: Sequence[Any], paired: bool) -> None:
-    if paired:
+def require_causal(classifier: Any, also: Sequence[str] = ()) -> None:
+    """Refuse a model that looks ahead. `also` has the cures for what makes it do so in its task alone."""
+    if classifier.paired:
         raise SentlabError("a model of pairs reads both texts before it answers, so it cannot stream; use `predict`")
-    for part in parts:
-        model = part.model
-        cures = []
+    for part in classifier.parts:
+        model, cures = part.model, list(also)
         if not model.traits_with(model.settings).causal:
-            cures.append(f"set `{model.causal_with}`" if model.causal_with else "choose a causal model, such as tcn")
-        if model.task.form == TAGS and getattr(model.settings, "crf", False):
-            cures.append("set `crf: false`")
+            cures.insert(0, f"set `{model.causal_with}`" if model.causal_with else "choose a causal model, such as tcn")
         if cures:
             raise SentlabError(
                 f"{part.family} looks at later words, so it cannot stream; train again, and {' and '.join(cures)}"
@@ -65,26 +62,15 @@ class TextStream:
         return outputs
 
 
-class LabelStream(TextStream):
-    def __init__(self, readers: Sequence[Reader], answer: Callable[[list[np.ndarray]], Any]) -> None:
+class AnswerStream(TextStream):
+    def __init__(self, readers: Sequence[Reader], answerer: Answerer) -> None:
         super().__init__(readers)
-        self._answer = answer
+        self._answerer = answerer
 
     def push(self, word: str) -> Any:
         """Read a word, and return what `predict` would for the text so far."""
-        outputs = [self._read(token) for token in self._tokens(word)]
-        return self._answer([row[None] for row in outputs[-1]])
-
-
-class TagStream(TextStream):
-    def __init__(self, reader: Reader, tags: Sequence[str]) -> None:
-        super().__init__([reader])
-        self._tags = tags
-
-    def push(self, word: str) -> str:
-        """Read a word, exactly as it is given, and return its tag."""
-        self._tokens(word)
-        return self._tags[self._read(as_word(word))[0]]
+        outputs, answerer = [self._read(token) for token in self._tokens(word)], self._answerer
+        return answerer.decided(answerer.calibrated(answerer.combined([row[None] for row in outputs[-1]])))[0]
 
 
 class WordStream(TextStream):

@@ -10,16 +10,17 @@ import numpy as np
 from sentlab.api.fitting import FitResult
 from sentlab.api.trained_rows import study_of, training_rows
 from sentlab.pipeline.analysis.arms import own_arms
+from sentlab.pipeline.bundling.base import Bundler
 from sentlab.pipeline.bundling.checking import FEWEST_ROWS, Cost, Match, Trial, on_held_out_rows, on_new_rows
 from sentlab.pipeline.bundling.folder import BUNDLE, write_bundle
-from sentlab.pipeline.bundling.parts import require_bundlable
-from sentlab.pipeline.forms.base import TAGS
+from sentlab.pipeline.bundling.parts import bundler_of
 from sentlab.pipeline.forms.predictions import Predictions
-from sentlab.pipeline.messages import SentlabError, counted, unknown
+from sentlab.pipeline.messages import IN_PYTHON, SentlabError, counted, option, unknown
+from sentlab.pipeline.metrics.metric import METRICS
 from sentlab.pipeline.randomness import stream
 from sentlab.pipeline.saved_models.classifier import Classifier, load
 from sentlab.pipeline.saved_models.folder import PLUGIN, find_model
-from sentlab.pipeline.saved_models.other_forms import Tagger
+from sentlab.pipeline.saved_models.scoring import scorer_of
 from sentlab.pipeline.user_files.columns import ReadOptions
 from sentlab.pipeline.user_files.for_models import read_to_score
 from sentlab.pipeline.user_files.records import Record
@@ -74,10 +75,10 @@ def bundle(
     folder = Path(out).expanduser()
     check_folder(folder, BUNDLE)
     classifier = _opened(model)
-    require_bundlable(classifier)
-    trial = _on_a_file(classifier, Path(check).expanduser()) if check else _on_held_out_rows(classifier)
+    bundler = bundler_of(classifier)
+    trial = _on_a_file(classifier, Path(check).expanduser()) if check else _on_held_out_rows(bundler)
     with rewriting(folder, BUNDLE, keep_earlier=True) as draft:
-        written = write_bundle(classifier, draft.folder, trial, eight_bit)
+        written = write_bundle(bundler, draft.folder, trial, eight_bit)
     if check and written.cost:
         _warn_if_too_good(classifier, written.cost)
     return Bundle(folder, written.match, written.cost, written.has_encoder and eight_bit and not trial)
@@ -94,17 +95,17 @@ def _opened(model: Classifier | FitResult | str | PathLike[str]) -> Classifier:
 
 
 def _on_a_file(classifier: Classifier, path: Path) -> Trial:
-    form, labels = classifier.form.name, classifier.labels
-    file = read_to_score(path, ReadOptions(), form, classifier.paired, labels, classifier.columns)
-    if form != TAGS and (strangers := file.labels - set(labels)):
+    scorer, labels = scorer_of(classifier), classifier.labels
+    file = read_to_score(path, ReadOptions(), classifier.task, classifier.paired, labels, classifier.columns)
+    if strangers := scorer.refused(file, set(labels)):
         raise SentlabError(f"{path}: the model has an {unknown('label', min(strangers), labels)}")
-    rows = (file.cut_by(classifier.cut) if isinstance(classifier, Tagger) else file).rows
+    rows = scorer.as_read(path, file).rows
     trained_on = {_key(row) for row in training_rows(classifier).values()}
     new = [row for row in rows if _key(row) not in trained_on]
     if len(new) < FEWEST_ROWS:
         raise SentlabError(
             f"{path} has {counted(len(new), 'row')} that the model was not trained on, too few to show a fall of "
-            f"half a point; give {FEWEST_ROWS} or more, or leave out --check"
+            f"half a point; give {FEWEST_ROWS} or more, or leave out {option('check')}"
         )
     return on_new_rows(classifier, [new[place] for place in _sample(new)], f"rows of {path.name}")
 
@@ -114,17 +115,20 @@ def _key(row: Record) -> tuple[str, str]:
 
 
 def _warn_if_too_good(classifier: Classifier, cost: Cost) -> None:
-    expected = classifier.description["scores"].get(cost.metric)
-    if expected and 1 - cost.score < (1 - expected["high"]) / 2:
+    expected, metric = classifier.description["scores"].get(cost.metric), METRICS[cost.metric]
+    perfect = metric.best(metric.bounds)
+    if expected and abs(perfect - cost.score) < abs(perfect - metric.best([expected["low"], expected["high"]])) / 2:
         log.warning(
             "the model scores far higher on these %s than its study did; if it was trained on them, the check of 8-bit "
-            "weights shows nothing, so give other rows or --float",
+            "weights shows nothing, so give other rows or %s",
             cost.source,
+            option("eight_bit", False) if IN_PYTHON.get() else "--float",
         )
 
 
-def _on_held_out_rows(classifier: Classifier) -> Trial | None:
+def _on_held_out_rows(bundler: Bundler) -> Trial | None:
     """Return the dev rows of the study beside the model, if there is one. The test split chooses nothing."""
+    classifier = bundler.classifier
     # A fine-tuned encoder has changed to suit those rows, so rounding would move it less on them than on others.
     is_tuned = any(hasattr(part.model, "classifier") for part in classifier.parts)
     results, provenance = study_of(classifier), classifier.about["provenance"]
@@ -138,7 +142,7 @@ def _on_held_out_rows(classifier: Classifier) -> Trial | None:
     if len(dev.rows) < FEWEST_ROWS:
         return None
     dev = dev.take(_sample([texts[row] for row in dev.rows]))
-    return on_held_out_rows(classifier, [texts[row] for row in dev.rows], dev, arm.metric)
+    return on_held_out_rows(bundler, [texts[row] for row in dev.rows], dev, arm.metric)
 
 
 def _sample(rows: list[Record]) -> np.ndarray:

@@ -2,7 +2,7 @@ FROM python:PYTHON_VERSION-slim
 WORKDIR /app
 COPY requirements.txt .
 RUN pip install --no-cache-dir -r requirements.txt
-COPY portable portable
+COPY PACKAGE PACKAGE
 COPY weights weights
 COPY bundle.json predict.py serve.py README.md ./
 RUN chmod -R a+rX .

@@ -8,8 +8,8 @@ from typing import Any
 HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE))  # for a program that imports this from another folder
 
-from portable.running import commands  # noqa: E402
-from portable.running.bundled import Bundled  # noqa: E402
+from PACKAGE.portable.running import commands  # noqa: E402
+from PACKAGE.portable.running.bundled import Bundled  # noqa: E402
 
 
 @cache

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from portable.running import commands
+from PACKAGE.portable.running import commands
 
 if __name__ == "__main__":
     commands.serve(Path(__file__).resolve().parent)

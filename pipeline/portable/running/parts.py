@@ -1,13 +1,15 @@
-"""The models of a bundle that label whole texts. Each gives a row of probabilities for each text or pair."""
+"""The models of a bundle that answer whole texts. Each gives one output for each text or pair."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ..pooling import as_probabilities
+from ..inputs import Query
+from ..pooling import sigmoid, softmax
+from ..tasks import Emits, task_named
 from ..text import pairs
 from ..text.hashing import UNKNOWN, HashedTerms
 from ..text.ngrams import occurrences, presence
@@ -18,20 +20,26 @@ from ..text.windows import Windows, stretches, unit_means
 from .files import Files, Json
 
 Texts = list[str]
+# From a row of scores for each text, and the part's arrays, to what its model emits.
+_HEADS: dict[Emits, Callable[[np.ndarray, dict[str, np.ndarray]], np.ndarray]] = {
+    Emits.CLASSES: lambda scores, arrays: softmax(scores)[0],
+    Emits.FLAGS: lambda scores, arrays: sigmoid(scores),
+}
 
 
-class Part:
+class BundledPart:
     """One trained model. `about` is its entry in bundle.json."""
 
     def __init__(self, about: Json, files: Files) -> None:
-        self.about, self.arrays, self.task = about, files.arrays(about["name"]), files.about["description"]["task"]
+        self.about, self.arrays, self.tokeniser = about, files.arrays(about["name"]), about["tokeniser"]
+        self.emits = task_named(files.about["description"]["task"]).emits
         self.load(files)
 
     def load(self, files: Files) -> None:
         """Open whatever it needs beside its arrays."""
 
     @cached_property
-    def numbers(self) -> HashedTerms:
+    def known(self) -> HashedTerms:
         """The words that it knows."""
         if "words.json" in self.arrays:  # bundled before words were hashed
             return HashedTerms.of(json.loads(self.arrays["words.json"].tobytes()))
@@ -39,27 +47,28 @@ class Part:
 
     def numbered(self, words: list[str]) -> list[int]:
         """Return the words' numbers, with 0 for any that it does not know."""
-        return [0 if number == UNKNOWN else number for number in map(self.numbers.number, words)]
+        return [0 if number == UNKNOWN else number for number in map(self.known.number, words)]
 
 
-class TextPart(Part):
-    def predict(self, texts: Texts, seconds: Texts | None) -> np.ndarray:
-        if seconds is not None and self.about["sees"] != "both":
-            texts, seconds = texts if self.about["sees"] == "first" else seconds, None
-        return self.probabilities(texts, seconds)
+class TextPart(BundledPart):
+    def predict(self, queries: Sequence[Query]) -> np.ndarray:
+        texts, *seconds = map(list, zip(*(query.texts for query in queries), strict=True))
+        if seconds and self.about["sees"] != "both":
+            return self.outputs(texts if self.about["sees"] == "first" else seconds[0], None)
+        return self.outputs(texts, seconds[0] if seconds else None)
 
-    def probabilities(self, texts: Texts, seconds: Texts | None) -> np.ndarray:
-        return as_probabilities(self.scores(texts, seconds), self.task)
+    def outputs(self, texts: Texts, seconds: Texts | None) -> np.ndarray:
+        return _HEADS[self.emits](self.scores(texts, seconds), self.arrays)
 
     def scores(self, texts: Texts, seconds: Texts | None) -> np.ndarray:
         raise NotImplementedError
 
     def sentences(self, texts: Texts) -> list[list[int]]:
-        return [self.numbered(TOKENISERS[self.about["tokeniser"]](text)) for text in texts]
+        return [self.numbered(TOKENISERS[self.tokeniser](text)) for text in texts]
 
 
 class Shares(TextPart):
-    def probabilities(self, texts: Texts, seconds: Texts | None) -> np.ndarray:
+    def outputs(self, texts: Texts, seconds: Texts | None) -> np.ndarray:
         return np.tile(self.arrays["shares"], (len(texts), 1))
 
 
@@ -139,10 +148,10 @@ class Convolutions(TextPart):
 
 class FineTuned(TextPart):
     def load(self, files: Files) -> None:
-        self.network, self.tokeniser = files.network(self.about["name"]), files.tokeniser(self.about["name"])
-        self.windows = Windows(self.tokeniser, self.about["longest"], self.about["padding"])
+        self.network, self.splitter = files.network(self.about["name"]), files.tokeniser(self.about["name"])
+        self.windows = Windows(self.splitter, self.about["longest"], self.about["padding"])
         if self.about["cuts_pairs"]:
-            self.tokeniser.enable_truncation(self.about["longest"])
+            self.splitter.enable_truncation(self.about["longest"])
 
     def scores(self, texts: Texts, seconds: Texts | None) -> np.ndarray:
         if seconds is None:
@@ -150,7 +159,7 @@ class FineTuned(TextPart):
             pieces = [window for windows in by_text for window in windows]
             types, counts = [[0] * len(window) for window in pieces], list(map(len, by_text))
         else:
-            found = self.tokeniser.encode_batch(list(zip(texts, seconds, strict=True)))
+            found = self.splitter.encode_batch(list(zip(texts, seconds, strict=True)))
             pieces = [pair.ids or [self.about["padding"]] for pair in found]
             types, counts = [pair.type_ids or [0] for pair in found], [1] * len(found)
         vectors = unit_means(self.network.of_rows(pieces=pieces, types=types), counts)

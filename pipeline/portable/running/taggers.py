@@ -9,15 +9,23 @@ from ..text.crf import Crf, best_path
 from ..text.letters import Letters
 from ..text.windows import Windows
 from .files import Files, Json
-from .parts import Part
+from .parts import BundledPart
 
 
-class TagOfEachWord(Part):
+class TaggerPart(BundledPart):
+    def predict_words(self, sentences: list[list[str]]) -> list[np.ndarray]:
+        return [self.tag(words) if words else np.zeros(0, np.int64) for words in sentences]
+
+    def tag(self, words: list[str]) -> np.ndarray:
+        raise NotImplementedError
+
+
+class TagOfEachWord(TaggerPart):
     def tag(self, words: list[str]) -> np.ndarray:
         return self.arrays["tags"][self.numbered(words)]
 
 
-class FeatureCrf(Part):
+class FeatureCrf(TaggerPart):
     def load(self, files: Files) -> None:
         self.crf = Crf.from_weights(self.arrays)
 
@@ -25,7 +33,7 @@ class FeatureCrf(Part):
         return self.crf.tag(words)
 
 
-class NetworkTagger(Part):
+class NetworkTagger(TaggerPart):
     def load(self, files: Files) -> None:
         self.network = files.network(self.about["name"])
 

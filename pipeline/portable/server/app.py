@@ -1,7 +1,4 @@
-"""The routes: JSON for programs, and one page, which loads nothing from elsewhere.
-
-The model is a saved `Classifier` or a bundle's `Bundled`.
-"""
+"""The routes: JSON for programs, and one page, which loads nothing from elsewhere."""
 
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
@@ -16,10 +13,10 @@ from typing import Any
 from flask import Flask, Response, render_template, request
 from werkzeug.exceptions import BadRequest, HTTPException, ServiceUnavailable
 
-from ..answers import Narrowing, is_number
+from ..answers import Narrowing
 from ..errors import SentlabError
-from ..inputs import in_batches
-from ..tasks import LABEL, LM, MULTI_LABEL
+from ..inputs import in_batches, is_number
+from ..predictor import Predictor
 from . import drawing
 from .asking import (
     MOST_BYTES,
@@ -46,15 +43,15 @@ _POLICY = (
 )
 
 
-class Answering:
+class Requests:
     """Answers checked requests, each in the lane for its size."""
 
-    def __init__(self, model: Any) -> None:
-        self.about, self.lanes = model.description, Queues(model)
+    def __init__(self, predictor: Predictor) -> None:
+        self.predictor, self.answerer, self.lanes = predictor, predictor.answerer, Queues(predictor)
         self._room = BoundedSemaphore(_MOST_LARGE_REQUESTS)
 
     def answers(self, asked: Question) -> list[Json]:
-        reads_again = asked.explain and self.about["task"] in (LABEL, MULTI_LABEL)
+        reads_again = asked.explain and self.answerer.explains_by_omission
         work = sum(work_of(row, reads_again) for row in asked.rows)
         with self._place_for(work):
             return list(self._in_turns(asked, work))
@@ -77,10 +74,10 @@ class Answering:
             if asked.explain:
                 yield lane.call(partial(_explain, rows[0], asked.narrowing))
             else:
-                yield from (asked.narrowing.apply(answer)._asdict() for answer in lane.predict(rows))
+                yield from (self.answerer.narrowed(answer, asked.narrowing)._asdict() for answer in lane.predict(rows))
 
     def generation(self, asked: Json) -> Json:
-        if self.about["task"] != LM:
+        if not self.answerer.generates:
             raise SentlabError("only a language model can generate; use /predict")
         tokens = asked["tokens"] if is_number(asked.get("tokens"), int) else 50
         if tokens > MOST_GENERATED:
@@ -95,18 +92,22 @@ def _explain(row: Row, narrowing: Narrowing, model: Any) -> Json:
 
 
 def build_app(
-    classifier: Any,
+    predictor: Predictor,
     host: str,
     defaults: Narrowing | None = None,
     allowed_hosts: Sequence[str] = (),
     token: str | None = None,
 ) -> Flask:
     """Return the WSGI app. `defaults` hold for the page, and for each field that a request leaves out."""
-    app, answering, about = Flask(__name__, static_folder=None), Answering(classifier), classifier.description
+    app, requests, about = Flask(__name__, static_folder=None), Requests(predictor), predictor.description
     usual = defaults or Narrowing()
     app.config.update(MAX_CONTENT_LENGTH=MOST_BYTES, MAX_FORM_MEMORY_SIZE=MOST_BYTES)
     app.json.sort_keys = False  # type: ignore[attr-defined]
     app.before_request(Guard(host, allowed_hosts, token).check)
+    app.jinja_env.globals["drawing"] = drawing
+    source = predictor.answerer.page
+    template = app.jinja_env.from_string(source.read_text("utf-8") if isinstance(source, Path) else source)
+    shown = {"about": about, "answerer": predictor.answerer, "script": _SCRIPT}
 
     @app.route("/", methods=["GET", "POST"])
     def page() -> str:
@@ -114,21 +115,21 @@ def build_app(
         text, pair = (request.values.get(name, "").replace("\r\n", "\n") for name in ("text", "pair"))
         found: Json = {}
         try:
-            found = _for_the_page(answering, text, pair, usual)
+            found = _for_the_page(requests, text, pair, usual)
         except SentlabError as refusal:
             found["error"] = str(refusal)
-        return render_template("layout.html", about=about, text=text, pair=pair, drawing=drawing, script=_SCRIPT, **found)
+        return render_template(template, text=text, pair=pair, **shown, **found)
 
     @app.post("/predict")
     def predict() -> Json:
-        asked = question_in(request.get_data(), classifier, usual)
-        answers = answering.answers(asked)
+        asked = question_in(request.get_data(), predictor, usual)
+        answers = requests.answers(asked)
         found = answers[0] if asked.is_one else {"predictions": answers}
         return found | {"warnings": asked.warnings} if asked.warnings else found
 
     @app.post("/generate")
     def generate() -> Json:
-        return answering.generation(sampling_in(request.get_data()))
+        return requests.generation(sampling_in(request.get_data()))
 
     @app.get("/health")
     def health() -> Json:
@@ -140,7 +141,7 @@ def build_app(
 
     @app.get("/openapi.json")
     def specification() -> Json:
-        return openapi(about, needs_token=bool(token))
+        return openapi(about, predictor.answerer, needs_token=bool(token))
 
     @app.errorhandler(SentlabError)
     def refused(error: SentlabError) -> Any:
@@ -162,16 +163,16 @@ def build_app(
     return app
 
 
-def _for_the_page(answering: Answering, text: str, pair: str, narrowing: Narrowing) -> Json:
+def _for_the_page(requests: Requests, text: str, pair: str, narrowing: Narrowing) -> Json:
     if "generate" in request.values:
         # What is no number stays text, for the model to refuse.
         typed = {name: given for name in SAMPLING if (given := request.values.get(name, "").strip())}
         numbers = {name: request.values.get(name, given, SAMPLING[name]) for name, given in typed.items()}
-        return {"written": answering.generation({"prompt": text, **numbers})}
+        return {"written": requests.generation({"prompt": text, **numbers})}
     if "text" not in request.values:
         return {}
-    paired = answering.about["paired"]
+    paired = requests.predictor.paired
     if not text.strip() or (paired and not pair.strip()):
         raise SentlabError("type a text in each box first" if paired else "type a text first")
-    rows = checked_rows([text], [pair] if paired else None, answering.about)
-    return {"why": answering.answers(Question(rows, True, True, narrowing, []))[0]}
+    rows = checked_rows([text], [pair] if paired else None, requests.answerer)
+    return {"why": requests.answers(Question(rows, True, True, narrowing, []))[0]}

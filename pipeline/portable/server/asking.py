@@ -8,10 +8,10 @@ from typing import Any
 
 from werkzeug.exceptions import RequestEntityTooLarge
 
-from ..answers import Narrowing
+from ..answers import Answerer, Narrowing
 from ..errors import SentlabError
 from ..inputs import as_checked_text, checked_words
-from ..tasks import TAGS
+from ..predictor import Predictor
 from .queues import Row
 
 Json = dict[str, Any]
@@ -35,8 +35,8 @@ class Question:
     warnings: list[str]
 
 
-def question_in(content: bytes, model: Any, defaults: Narrowing) -> Question:
-    body, about = _object_in(content, _USAGE), model.description
+def question_in(content: bytes, model: Predictor, defaults: Narrowing) -> Question:
+    body = _object_in(content, _USAGE)
     if is_one := "text" in body:
         if isinstance(body.get("texts"), list):
             raise SentlabError(f'the body has both "text" and "texts"; {_USAGE}')
@@ -48,19 +48,18 @@ def question_in(content: bytes, model: Any, defaults: Narrowing) -> Question:
         raise RequestEntityTooLarge
     if body.get("explain") not in (None, True, False):
         raise SentlabError(f'"explain" is {briefly(body["explain"])}; give true or false, without quotes')
-    pairs = _second_texts(body, len(texts)) if about["paired"] else None
+    pairs = _second_texts(body, len(texts)) if model.paired else None
     options = {name: body.get(name, default) for name, default in asdict(defaults).items()}
-    known = (*_FIELDS, "pair", "pairs") if about["paired"] else _FIELDS
+    known = (*_FIELDS, "pair", "pairs") if model.paired else _FIELDS
     warnings = [_ignored(name, known) for name in body if name not in known]
-    return Question(
-        checked_rows(texts, pairs, about), is_one, bool(body.get("explain")), model.narrowing(**options), warnings[:10]
-    )
+    rows = checked_rows(texts, pairs, model.answerer)
+    return Question(rows, is_one, bool(body.get("explain")), model.narrowing(**options), warnings[:10])
 
 
-def checked_rows(texts: list[Any], pairs: list[Any] | None, about: Json) -> list[Row]:
-    check, rows = checked_words if about["task"] == TAGS else as_checked_text, list[Row]()
+def checked_rows(texts: list[Any], pairs: list[Any] | None, answerer: Answerer) -> list[Row]:
+    check, rows = checked_words if answerer.takes_words else as_checked_text, list[Row]()
     for number, text in enumerate(texts, 1):
-        if isinstance(text, str) and len(text) > (longest := about["longest_text"]):
+        if isinstance(text, str) and len(text) > (longest := answerer.longest_text):
             raise SentlabError(f"text {number} has {len(text):,} characters, and the limit is {longest:,}; split it up")
         rows.append((check(text, number), None if pairs is None else _checked_pair(pairs[number - 1], number)))
     return rows

@@ -1,4 +1,4 @@
-"""Lay an answer out for the page. The terminal shares its words."""
+"""Lay an explanation out, for the page and for the terminal."""
 
 import math
 import re
@@ -14,12 +14,11 @@ Json = dict[str, Any]
 ROOTS_ONLY = "The model learnt from whole sentences alone, so the labels below the root are untested."
 DECLINED = "No answer: the model is not sure enough."
 BLANK = "No answer: there is no text."
-END = "</s>"
 
 _CELL, _GAP, _LEVEL, _MARGIN, _NARROWEST_LEAF = 7.6, 10, 32, 20, 34
 # A wider tree has its words slanted, and one of more words is shown only as an outline.
 _WIDEST, MOST_WORDS_DRAWN, _SLANTED_CELLS = 880, 40, 16
-_MOST_IN_AN_OUTLINE, _DEEPEST_IN_AN_OUTLINE = 100, 14
+_MOST_IN_AN_OUTLINE, _DEEPEST_IN_AN_OUTLINE, _DEEPEST_INDENT = 100, 14, 40
 _MOST_LABELS, _LEAST_SHOWN = 5, 0.01
 # Colours that stay apart under colour blindness, with a mark for those who cannot rely on them.
 _SENTIMENTS = {
@@ -93,11 +92,11 @@ def set_aside(why: Json) -> str:
     return f"The answer sets {' and '.join(why['set_aside'])} aside and weighs the rest, so the top node may differ."
 
 
-def shown_labels(why: Json, count: int) -> tuple[list[tuple[str, float]], int, float]:
+def shown_labels(why: Json, count: int, given: Sequence[str | None]) -> tuple[list[tuple[str, float]], int, float]:
     """Return the labels that matter, the number of the others, and the probability that is left for those."""
     ranked = sorted(why["probabilities"].items(), key=lambda item: -item[1])
     likely = {label for label, share in ranked[:_MOST_LABELS] if share >= _LEAST_SHOWN or count <= _MOST_LABELS}
-    kept = likely | {*why.get("labels", ()), why.get("label"), why.get("chosen")} | {label for label, _ in ranked[:2]}
+    kept = likely | {*given} | {label for label, _ in ranked[:2]}
     shown = [(label, share) for label, share in ranked if label in kept]
     return shown, count - len(shown), max(0.0, 1 - sum(share for _, share in shown))
 
@@ -111,9 +110,12 @@ def percent(share: float) -> str:
     return "<0.1%" if share < 0.0005 else ">99.9%" if share >= 0.9995 else f"{share:.1%}"
 
 
-def shaded(texts: Sequence[str], why: Json) -> Iterator[list[tuple[str, float]]]:
-    """Yield each text in pieces, each with its push from -1 to 1. A token that cannot be found stays unshaded."""
-    strongest = max([1.0, *map(abs, why["token_weights"])])
+def shaded(texts: Sequence[str], why: Json, strong: float = 1.0) -> Iterator[list[tuple[str, float]]]:
+    """Yield each text in pieces, each with its push from -1 to 1, which takes a weight of at least `strong`.
+
+    A token that cannot be found stays unshaded.
+    """
+    strongest = max([strong, *map(abs, why["token_weights"])])
     waiting = deque(zip(why["tokens"], why["token_weights"], strict=True))
     for text in texts:
         # A token may differ from the text in case, or in how an accent is stored. `places` leads back to the text.
@@ -173,21 +175,37 @@ def phrase_text(phrase: Json) -> str:
     return f"{phrase['text']} (second text)" if phrase.get("in_pair") else phrase["text"]
 
 
-def marked_text(text: str, spans: list[Json]) -> Iterator[tuple[str, str | None]]:
-    """Yield a text in pieces, each with the label of its span, or None between spans."""
-    done = 0
-    for span in spans:
-        yield text[done : span["start"]], None
-        yield span["text"], span["label"]
-        done = span["end"]
-    yield text[done:], None
+def printable(text: str) -> str:
+    """Return text that is safe to print, quoted if it has control characters or spaces at either end."""
+    return repr(text) if text != text.strip() or re.search(r"[\x00-\x1f\x7f-\x9f]", text) else text
 
 
-def hue(kinds: Sequence[str], kind: str) -> int:
-    """Return a colour's angle that is far from those of the kind's neighbours in the list."""
-    return round(205 + 137.5 * kinds.index(kind)) % 360
+def share_lines(why: Json) -> Iterator[str]:
+    yield from (f"{phrase['weight']:+7.2f}  {printable(phrase_text(phrase))}" for phrase in why["phrases"])
+    yield from (f"{share:+7.2f}  ({name})" for name, share in other_shares(why))
 
 
-def token_shares(why: Json) -> list[tuple[str, float]]:
-    """Return each token of a language model's answer, and then the end marker, with its probability."""
-    return list(zip([*why["tokens"], END], map(math.exp, why["log_probabilities"]), strict=True))
+def lead_lines(why: Json) -> Iterator[str]:
+    yield f"What pushes it towards {explained_label(why)!r} (+) or towards {why['runner_up']!r} (-), in log-odds:"
+    yield from share_lines(why)
+    yield f"{why['lead']:+7.2f}  in all: {odds(why['lead'])} {why['runner_up']!r}"
+    yield from filter(None, [head_start(why)])
+
+
+def tree_lines(why: Json) -> Iterator[str]:
+    waiting = [(why["tree"][-1], "", "")]
+    while waiting:
+        node, branch, indent = waiting.pop()
+        yield f"{branch}{printable(phrase_of(why, node))}: {printable(node['label'])} {node['probability']:.0%}"
+        indent = indent[: 3 * _DEEPEST_INDENT]
+        for child, joint, bar in zip(node["children"][::-1], ("└─ ", "├─ "), ("   ", "│  "), strict=False):
+            waiting.append((why["tree"][child], indent + joint, indent + bar))
+    if why["set_aside"]:
+        yield set_aside(why)
+    if not why["phrases_were_labelled"]:
+        yield ROOTS_ONLY
+
+
+def unknown_lines(why: Json, unit: str = "Words") -> Iterator[str]:
+    if why["unknown"]:
+        yield f"{unit} it has never met: {printable(' '.join(why['unknown']))}"

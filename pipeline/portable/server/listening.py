@@ -14,6 +14,7 @@ from waitress.channel import HTTPChannel
 from waitress.server import create_server
 
 from ..answers import Narrowing
+from ..predictor import Predictor
 from .app import THREADS, build_app
 from .asking import MOST_BYTES
 from .guards import is_loopback
@@ -51,7 +52,7 @@ class _Counted:
 
 
 def serve(
-    model: Any,
+    model: Predictor,
     host: str,
     port: int,
     defaults: Narrowing | None = None,
@@ -63,7 +64,7 @@ def serve(
     host, port = listener.getsockname()[:2]
     app = _Counted(build_app(model, host, defaults, allowed_hosts, token))
     # Kernels compile now, and not during the first request.
-    model.explain("ready", pair="ready" if model.description["paired"] else None)
+    model.explain("ready", pair="ready" if model.paired else None)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     server: Any = create_server(
         app,

@@ -1,6 +1,7 @@
 """The server's routes for one model, as an OpenAPI 3.1 document."""
 
-from ..tasks import LABEL, LM, MULTI_LABEL, SEQ2SEQ, TAGS
+from ..answers import Answerer
+from ..schema import schema_of
 from .asking import MOST_BYTES, MOST_GENERATED, MOST_TEXTS, Json
 
 _TEXT, _NUMBER, _WHOLE = {"type": "string"}, {"type": "number"}, {"type": "integer"}
@@ -18,29 +19,11 @@ def _json(schema: Json, **more: object) -> Json:
     return {"content": {"application/json": {"schema": schema}}, **more}
 
 
-def _answer(about: Json) -> Json:
-    by_label = {"type": "object", "additionalProperties": _NUMBER}
-    span = _object({"start": _WHOLE, "end": _WHOLE, "label": _TEXT, "text": _TEXT})
-    fields: dict[str, Json] = {
-        LABEL: {"label": {"enum": [*about["labels"], None]}, "probabilities": by_label},
-        MULTI_LABEL: {"labels": _list({"enum": about["labels"]}), "probabilities": by_label},
-        TAGS: {"tokens": _list(_TEXT), "tags": _list({"enum": about["labels"]}), "spans": _list(span)},
-        LM: {
-            "tokens": _list(_TEXT),
-            "log_probability": _NUMBER,
-            "log_probabilities": _list(_NUMBER),
-            "unknown": _list(_TEXT),
-        },
-        SEQ2SEQ: {"output": _TEXT},
-    }
-    return _object(fields[about["task"]])
-
-
-def _question(about: Json) -> Json:
+def _question(about: Json, answerer: Answerer) -> Json:
     text: Json = _TEXT | {"maxLength": about["longest_text"]}
-    text = {"oneOf": [text, _list(_TEXT)]} if about["task"] == TAGS else text
+    text = {"oneOf": [text, _list(_TEXT)]} if answerer.takes_words else text
     options: Json = {"explain": {"type": "boolean", "description": "Add what the answer rests on."}}
-    if about["task"] in (LABEL, MULTI_LABEL):
+    if answerer.narrows:
         least = {"type": ["number", "null"], "minimum": 0, "maximum": 1}
         options["min_confidence"] = least | {"description": "Decline an answer that is less likely."}
         options["top"] = {"type": ["integer", "null"], "minimum": 1, "description": "Keep so many probabilities."}
@@ -58,17 +41,17 @@ def _route(summary: str, answer: Json, question: Json | None = None) -> Json:
     return {"post": route | {"requestBody": body}}
 
 
-def openapi(about: Json, needs_token: bool) -> Json:
-    answer = _answer(about)
+def openapi(about: Json, answerer: Answerer, needs_token: bool) -> Json:
+    answer = schema_of(answerer.answer, answerer.labels)
     warnings = {"warnings": _list(_TEXT, description="Fields of the request that were ignored.")}
     answers = {"oneOf": [answer, _object({"predictions": _list(answer)})], "properties": warnings}
     paths = {
-        "/predict": _route("Answer a text, or several", answers, _question(about)),
+        "/predict": _route("Answer a text, or several", answers, _question(about, answerer)),
         "/model": _route("What the model does, how well, and its limits", {"type": "object"}),
         "/health": _route("Whether the server is up", _object({"status": {"const": "ok"}})),
     }
     paths["/health"]["get"]["security"] = []
-    if about["task"] == LM:
+    if answerer.generates:
         asked = {
             "prompt": _TEXT,
             "tokens": _WHOLE | {"maximum": MOST_GENERATED},

@@ -5,7 +5,6 @@ from shlex import quote
 from sentlab.api.bundling import Bundle
 from sentlab.pipeline.bundling.checking import FEWEST_ROWS, LEAST_AGREEMENT
 from sentlab.pipeline.bundling.folder import BUNDLE, CARD
-from sentlab.pipeline.report.wording import METRICS
 from sentlab.pipeline.user_folders.manifest import recorded
 
 
@@ -14,9 +13,8 @@ def print_bundle(made: Bundle) -> None:
     print(f"Wrote {made.folder} ({size / 1e6:.1f} MB).")
     print(f"With float weights, it answered {made.match.texts} texts as the model does.")
     if cost := made.cost:
-        scores = f"{METRICS[cost.metric]} went from {100 * cost.score:.2f} to {100 * cost.score_in_eight_bits:.2f}"
         agreement = f"{cost.agreement:.1%} of answers stayed the same"
-        print(f"With 8-bit weights, on {cost.rows:,} {cost.source}, {agreement}, and {scores}.")
+        print(f"With 8-bit weights, on {cost.rows:,} {cost.source}, {agreement}, and {cost.change}.")
         if made.is_eight_bit:
             print("So its encoder has those, at a quarter of the size. --float keeps the exact ones.")
         else:

@@ -10,13 +10,11 @@ import numpy as np
 
 from sentlab.api.trained_rows import seen_in_training
 from sentlab.commands.terminal import plain_console
-from sentlab.pipeline.analysis.comparison import Judgement, other_vocabularies
-from sentlab.pipeline.forms.base import LM, PAIRS, TAGS
+from sentlab.pipeline.analysis.comparison import Judgement
 from sentlab.pipeline.forms.known import checked_metric
-from sentlab.pipeline.forms.names import TASK_NAMES
 from sentlab.pipeline.messages import SentlabError, counted, unknown
 from sentlab.pipeline.metrics import metric as facts
-from sentlab.pipeline.portable.text.spans import OUTSIDE
+from sentlab.pipeline.portable.tasks import task_named
 from sentlab.pipeline.report.text import new_table
 from sentlab.pipeline.report.wording import (
     METRICS,
@@ -29,9 +27,7 @@ from sentlab.pipeline.report.wording import (
     with_unit,
 )
 from sentlab.pipeline.saved_models.classifier import Classifier
-from sentlab.pipeline.saved_models.other_forms import Tagger
-from sentlab.pipeline.saved_models.scoring import Marked, judge
-from sentlab.pipeline.saved_models.writers import LanguageModel
+from sentlab.pipeline.saved_models.scoring import Marked, judge, scorer_of
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.user_files.accounting import columns_read, file_problems
 from sentlab.pipeline.user_files.columns import ReadOptions
@@ -51,14 +47,14 @@ def score(model: Named, path: Path, wanted: ReadOptions, as_json: bool) -> None:
     classifier, file = model[1], _labelled_files(path, wanted, [model])[0]
     rows, groups, seen = file.rows, _groups(file, wanted), seen_in_training(classifier, file)
     marked = Marked.of(classifier, rows, groups)
-    found = marked.as_json() | _apart_from(seen, marked)
-    if isinstance(classifier, LanguageModel):
-        found["unknown_share"] = classifier.unknown_share([row.text for row in rows])
+    found = marked.as_json() | _apart_from(seen, marked) | marked.scorer.facts_of_texts(rows)
     if as_json:
         return print(json.dumps({"rows": len(rows)} | found))
-    print(f"{classifier.title}, on {len(rows):,} rows of {path.name}", "", *_score_lines(found), "", sep="\n")
-    if classifier.form.has_classes:
-        _print_classes(classifier, found)
+    print(
+        f"{classifier.title}, on {len(rows):,} rows of {path.name}", "", *_score_lines(classifier, found), "", sep="\n"
+    )
+    if found["classes"]:
+        _print_classes(found, marked.scorer.cases)
         print()
     print(_CAUTION if seen is not None else f"{_CAUTION} {_UNKNOWN}")
 
@@ -73,8 +69,7 @@ def _apart_from(seen: np.ndarray | None, marked: Marked) -> Json:
     return {"seen": int(seen.sum()), "on_new_rows": on_new_rows}
 
 
-def _print_classes(classifier: Classifier, found: Json) -> None:
-    counts = "cases" if classifier.form.name == TAGS else "rows"
+def _print_classes(found: Json, counts: str) -> None:
     table = new_table(label="wrap", **{counts: "right"}, recall="right", precision="right", F1="right")
     for row in found["classes"]:
         rates = (percent(row[name]["mean"]) if row[name] else "" for name in ("recall", "precision", "f1"))
@@ -84,23 +79,23 @@ def _print_classes(classifier: Classifier, found: Json) -> None:
 
 def score_against(models: Sequence[Named], path: Path, wanted: ReadOptions, metric: str | None, as_json: bool) -> None:
     """Score two models on the same rows, and say whether one is better."""
-    tasks = [TASK_NAMES[PAIRS if classifier.paired else classifier.form.name] for _, classifier in models]
+    names = [name for name, _ in models]
+    tasks = [task_named(classifier.task).title for _, classifier in models]
+    if tasks[0] == tasks[1]:
+        tasks = ["pairs of texts" if classifier.paired else tasks[0] for _, classifier in models]
     if len(set(tasks)) > 1:
-        raise SentlabError(
-            f"{models[0][0]} is for {tasks[0]}, and {models[1][0]} for {tasks[1]}; compare two of a kind"
-        )
-    if len({model.vocabulary_hash for _, model in models if isinstance(model, LanguageModel)}) > 1:
-        raise other_vocabularies(models[0][0], models[1][0])
+        raise SentlabError(f"{names[0]} is for {tasks[0]}, and {names[1]} for {tasks[1]}; compare two of a kind")
+    scorer_of(models[0][1]).require_comparable(models[1][1], names)
     chosen_by = (classifier.about["provenance"].get("metric") for _, classifier in models)
     metric = metric or next(filter(None, chosen_by), None)
     for name, classifier in models:
         metric = checked_metric(classifier.form, metric, name)
     assert metric
-    files, names = _labelled_files(path, wanted, models), [name for name, _ in models]
+    files = _labelled_files(path, wanted, models)
     rows, copies = files[0].rows, _groups(files[0], wanted)
     first, second = (Marked.of(model[1], its.rows, copies) for model, its in zip(models, files, strict=True))
     seen = [seen_in_training(classifier, files[0]) for _, classifier in models]
-    if not first.form.has_classes:
+    if first.form.classes == second.form.classes:
         second = replace(second, form=first.form)  # so that BLEU cuts both models' outputs the same way
     judged = judge(names, first.scores[metric], second.scores[metric], metric, copies)
     found = [marked.as_json() | _apart_from(its, marked) for marked, its in zip((first, second), seen, strict=True)]
@@ -111,7 +106,7 @@ def score_against(models: Sequence[Named], path: Path, wanted: ReadOptions, metr
     distinct = "" if copies is None else f" ({counted(judged.cases, unit)})"
     print(f"On {counted(len(rows), 'row')} of {path.name}{distinct}:\n")
     for (name, classifier), its in zip(models, found, strict=True):
-        print(f"{name}: {classifier.title}", *(f"  {line}" for line in _score_lines(its)), sep="\n")
+        print(f"{name}: {classifier.title}", *(f"  {line}" for line in _score_lines(classifier, its)), sep="\n")
     caution = f"{_CAUTION} {_UNKNOWN}" if any(its is None for its in seen) else _CAUTION
     print("", *_verdict_lines(judged), "", caution, sep="\n")
 
@@ -123,31 +118,25 @@ def _groups(file: LabelledFile, wanted: ReadOptions) -> np.ndarray | None:
 
 
 def _labelled_files(path: Path, wanted: ReadOptions, models: Sequence[Named]) -> list[LabelledFile]:
-    """Return the file as each model reads them.
-
-    A label that no model knows is refused, since it is likelier a misspelling than a class. A rare tag may well be new,
-    so that is scored as the CoNLL scorer would: as missed.
-    """
+    """Return the file as each model reads it. A label that no model knows may be refused as a misspelling."""
     known = {label for _, classifier in models for label in classifier.labels}
     trained_on = {role: name for _, classifier in reversed(models) for role, name in classifier.columns.items()}
-    form = models[0][1].form.name
+    first, scorers = models[0][1], [scorer_of(classifier) for _, classifier in models]
     asked = replace(wanted, group=None) if wanted.group == NONE else wanted
-    file = read_to_score(path, asked, form, models[0][1].paired, known, trained_on)
-    if form == LM and len(set(keys_of(file.rows))) < 2:
-        raise SentlabError(f"{path} has only one distinct line, which gives no interval; add lines, or use `predict`")
+    file = read_to_score(path, asked, first.task, first.paired, known, trained_on)
+    files = [scorer.as_read(path, file) for scorer in scorers]
     if not wanted.text:
         _require_one_text_column(file, models)
     if said := columns_read(file.source, trained_on, wanted):
         print(said, file=sys.stderr)
-    files = [file.cut_by(model.cut) if isinstance(model, Tagger) else file for _, model in models]
     for problem in (*file_problems(file), *unmarked_rows(file)):
         print(f"warning: {problem.what} {problem.cure}", file=sys.stderr)
-    if form != TAGS or known.isdisjoint(file.labels - {OUTSIDE}):
-        for place, label in ((row.place, name) for row in file.rows for name in row.labels if name not in known):
-            who = "the model has" if len(models) == 1 else "both models have"
-            raise SentlabError(f"{path}, {place}: {who} an {unknown('label', label, known)}")
+    refused = scorers[0].refused(file, known)
+    for place, label in ((row.place, name) for row in file.rows for name in row.labels if name in refused):
+        who = "the model has" if len(models) == 1 else "both models have"
+        raise SentlabError(f"{path}, {place}: {who} an {unknown('label', label, known)}")
     for (name, classifier), its in zip(models, files, strict=True):
-        lacking = its.labels - set(classifier.labels)
+        lacking = scorers[0].unknown(its, set(classifier.labels))
         if missed := [row for row in its.rows if not lacking.isdisjoint(row.labels)]:
             example = next(label for label in missed[0].labels if label in lacking)
             what = f"{counted(len(missed), 'row')} with a label that it does not know, such as {example!r}"
@@ -162,7 +151,7 @@ def _require_one_text_column(file: LabelledFile, models: Sequence[Named]) -> Non
         raise SentlabError(f"one model was trained on the column {columns[0]!r} and one on {columns[1]!r}; give --text")
 
 
-def _score_lines(found: Json) -> Iterator[str]:
+def _score_lines(classifier: Classifier, found: Json) -> Iterator[str]:
     def figure(name: str, value: Json) -> str:
         return f"{with_unit(value['mean'], name)} (95% interval {interval(value, name)})"
 
@@ -173,11 +162,7 @@ def _score_lines(found: Json) -> Iterator[str]:
     for name, value in found["metrics"].items():
         others = f"; on the other rows, {figure(name, new[name])}" if new else ""
         yield f"{METRICS[name]}: {figure(name, value)}{others}"
-    yield from (f"{METRICS[name]}'s signature: {text}" for name, text in found.get("signatures", {}).items())
-    if "unknown_share" in found:
-        yield f"unknown words: {found['unknown_share']:.1%}; they count as one word, which is easy to predict"
-    if (error := found.get("calibration_error")) is not None:
-        yield f"calibration error: {points(error)} between how sure it is and how often it is right"
+    yield from scorer_of(classifier).lines(found)
 
 
 def _verdict_lines(judged: Judgement) -> Iterator[str]:

@@ -1,0 +1,102 @@
+"""What a task says of scoring a saved model on a labelled file."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+import pyarrow as pa
+
+from ..forms.base import Form
+from ..forms.known import form_named
+from ..forms.predictions import Predictions
+from ..metrics.calibration import calibration_error
+from ..portable.tasks import TaskPart
+from ..report.wording import points
+from ..storage import Json
+from ..user_files.labelled import LabelledFile
+from ..user_files.records import Record
+
+
+@dataclass(frozen=True)
+class Scorer(TaskPart):
+    """Sets a saved model's answers beside the true ones. A task writes `truth` and `predictions`."""
+
+    classifier: Any
+
+    file = "scorer"
+    lacking = "cannot be scored on a file, since its task has no `Scorer`"
+    cases: ClassVar[str] = "rows"  # what the table of classes counts
+
+    def truth(self, rows: Sequence[Record]) -> tuple[Form, np.ndarray]:
+        """Return the form to score these rows by, and their targets."""
+        raise NotImplementedError
+
+    def predictions(self, form: Form, places: np.ndarray, targets: np.ndarray, answers: list[Any]) -> Predictions:
+        raise NotImplementedError
+
+    def facts(self, form: Form, found: Predictions) -> Json:
+        """Return what is reported beside the metrics."""
+        return {}
+
+    def facts_of_texts(self, rows: Sequence[Record]) -> Json:
+        """Return what is also reported of a model that is scored alone."""
+        return {}
+
+    def lines(self, facts: Json) -> Iterator[str]:
+        yield from ()
+
+    def as_read(self, path: Path, file: LabelledFile) -> LabelledFile:
+        """Return a file as this model reads it, or refuse it."""
+        return file
+
+    def unknown(self, file: LabelledFile, known: set[str]) -> set[str]:
+        """Return the file's labels that a model with these could never give."""
+        return set()
+
+    def refused(self, file: LabelledFile, known: set[str]) -> set[str]:
+        """Return those that are likelier misspelt than new."""
+        return self.unknown(file, known)
+
+    def require_comparable(self, other: Any, names: Sequence[str]) -> None:
+        """Refuse another model of this task, if their scores do not mean the same."""
+
+
+class LabelsScorer(Scorer):
+    """Each row has a list of labels. The form has the model's classes, and then any others that the rows have."""
+
+    def truth(self, rows: Sequence[Record]) -> tuple[Form, np.ndarray]:
+        classes = dict.fromkeys([*self.classifier.labels, *(label for row in rows for label in row.labels)])
+        form = form_named(self.task, list(classes))
+        return form, self.numbered(form, [row.labels for row in rows])
+
+    def numbered(self, form: Form, names: Sequence[Sequence[str]]) -> np.ndarray:
+        number = {name: place for place, name in enumerate(form.classes)}
+        return self.targets(form, [[number[name] for name in row] for row in names])
+
+    def targets(self, form: Form, numbers: list[Any]) -> np.ndarray:
+        return form.targets(pa.chunked_array([numbers], form.column_type))
+
+    def probabilities(self, form: Form, answers: list[Any]) -> np.ndarray:
+        rows = np.array([list(answer.probabilities.values()) for answer in answers])
+        return np.pad(rows, [(0, 0), (0, len(form.classes) - rows.shape[1])])
+
+    def unknown(self, file: LabelledFile, known: set[str]) -> set[str]:
+        return file.labels - known
+
+
+class OneClassScorer(LabelsScorer):
+    def targets(self, form: Form, numbers: list[Any]) -> np.ndarray:
+        return super().targets(form, [only for (only,) in numbers])
+
+    def predictions(self, form: Form, places: np.ndarray, targets: np.ndarray, answers: list[Any]) -> Predictions:
+        given = self.numbered(form, [[answer.label] for answer in answers])
+        return Predictions(places, targets, self.probabilities(form, answers), given)
+
+    def facts(self, form: Form, found: Predictions) -> Json:
+        return {"calibration_error": calibration_error(found.probabilities, found.labels, given=found.predicted)}
+
+    def lines(self, facts: Json) -> Iterator[str]:
+        if (error := facts["calibration_error"]) is not None:
+            yield f"calibration error: {points(error)} between how sure it is and how often it is right"

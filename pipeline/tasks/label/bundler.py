@@ -1,0 +1,5 @@
+from ...bundling.base import OneClassBundler
+
+
+class LabelBundler(OneClassBundler, task="label"):
+    """Checks and describes a bundle of one label."""

@@ -1,0 +1,10 @@
+"""A saved model of one label."""
+
+from ...saved_models.explanations import OneClassModel
+from ...storage import Json
+
+
+class SavedLabelModel(OneClassModel, task="label"):
+    def details(self) -> Json:
+        offsets = {"offsets": dict(zip(self.labels, self.rule["offsets"], strict=True))} if self.rule else {}
+        return offsets | super().details()
