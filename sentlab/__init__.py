@@ -24,13 +24,19 @@ if TYPE_CHECKING:
         Task,
         Traits,
     )
+    from sentlab.pipeline.models.counting.ngrams import NgramModel, NgramSettings
     from sentlab.pipeline.models.decoders.base import Decoder
     from sentlab.pipeline.models.examples import Examples
     from sentlab.pipeline.models.neural import NeuralModel, NeuralSettings
     from sentlab.pipeline.models.registry import register
     from sentlab.pipeline.models.sequence.base import Encoder, SequenceModel, SequenceSettings
-    from sentlab.pipeline.portable.answers import Labelling, Likelihood, Tagging, Translation
-    from sentlab.pipeline.saved_models.classifier import Classifier, Prediction, load
+    from sentlab.pipeline.portable.classes import Prediction
+    from sentlab.pipeline.portable.tasks import Emits, register_task
+    from sentlab.pipeline.saved_models.classifier import Classifier, load
+    from sentlab.pipeline.tasks.lm.answer import Likelihood
+    from sentlab.pipeline.tasks.multi_label.answer import Labelling
+    from sentlab.pipeline.tasks.seq2seq.answer import Translation
+    from sentlab.pipeline.tasks.tags.answer import Tagging
 
 _NAMES_BY_MODULE = {
     "api.bundling": ["Bundle", "bundle"],
@@ -53,13 +59,19 @@ _NAMES_BY_MODULE = {
         "Task",
         "Traits",
     ],
+    "pipeline.models.counting.ngrams": ["NgramModel", "NgramSettings"],
     "pipeline.models.decoders.base": ["Decoder"],
     "pipeline.models.examples": ["Examples"],
     "pipeline.models.neural": ["NeuralModel", "NeuralSettings"],
     "pipeline.models.registry": ["register"],
     "pipeline.models.sequence.base": ["Encoder", "SequenceModel", "SequenceSettings"],
-    "pipeline.portable.answers": ["Labelling", "Likelihood", "Tagging", "Translation"],
-    "pipeline.saved_models.classifier": ["Classifier", "Prediction", "load"],
+    "pipeline.portable.classes": ["Prediction"],
+    "pipeline.portable.tasks": ["Emits", "register_task"],
+    "pipeline.saved_models.classifier": ["Classifier", "load"],
+    "pipeline.tasks.lm.answer": ["Likelihood"],
+    "pipeline.tasks.multi_label.answer": ["Labelling"],
+    "pipeline.tasks.seq2seq.answer": ["Translation"],
+    "pipeline.tasks.tags.answer": ["Tagging"],
 }
 
 __all__ = [
@@ -70,6 +82,7 @@ __all__ = [
     "CountingModel",
     "Decoder",
     "DefaultFor",
+    "Emits",
     "Encoder",
     "EpochSettings",
     "Examples",
@@ -79,6 +92,8 @@ __all__ = [
     "Model",
     "NeuralModel",
     "NeuralSettings",
+    "NgramModel",
+    "NgramSettings",
     "OnlyFor",
     "Prediction",
     "SentlabError",
@@ -98,6 +113,7 @@ __all__ = [
     "load",
     "load_corpus",
     "register",
+    "register_task",
     "results",
     "tune",
 ]

@@ -11,6 +11,7 @@ from ..messages import SentlabError
 from ..metrics.metric import METRICS
 from ..portable.running.bundled import Bundled
 from ..randomness import stream
+from ..report.wording import decimals
 from ..saved_models.classifier import Classifier
 from ..saved_models.scoring import predictions_of, scorer_of
 from ..user_files.records import Record
@@ -63,7 +64,8 @@ class Cost:
     @property
     def change(self) -> str:
         metric = METRICS[self.metric]
-        scores = (f"{metric.scale * of:.{metric.decimals + 1}f}" for of in (self.score, self.score_in_eight_bits))
+        places = decimals(self.metric, self.score) + 1
+        scores = (f"{metric.scale * of:.{places}f}" for of in (self.score, self.score_in_eight_bits))
         return f"{metric.title} went from {' to '.join(scores)}"
 
 

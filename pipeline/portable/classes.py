@@ -100,8 +100,8 @@ class OneClassAnswerer(LabelsAnswerer):
         row = np.array([list(answer.probabilities.values())])
         first, ranking = int(self.chosen(row)[0]), np.argsort(-self.standings(row)[0], kind="stable")
         second = int(ranking[ranking != first][0])
-        # Under a rule, the probabilities do not tell which label is explained.
-        chosen = {"chosen": self.labels[first]} if self.rule else {}
+        # The probabilities may not tell which label is explained.
+        chosen = {"chosen": self.labels[first]} if self.rule or first != row.argmax() else {}
         return Rivals(first, second, {"runner_up": self.labels[second], **chosen})
 
     def reasons(self, query: Query, answer: Prediction) -> Json:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..metrics.metric import METRICS
 from ..report import wording
 from ..storage import Json
 from .contents import what_it_holds
@@ -41,4 +42,4 @@ def _summary(scores: Json, metric: str) -> str:
     mean, interval = scores[metric]["mean"], f"(95% interval {wording.interval(scores[metric], metric)})"
     if metric == "accuracy":
         return f"Expect about {mean:.0%} of its answers to be right {interval}."
-    return f"Its {wording.METRICS[metric]} on held-out text is {wording.with_unit(mean, metric)} {interval}."
+    return f"Its {METRICS[metric].title} on held-out text is {wording.with_unit(mean, metric)} {interval}."

@@ -16,7 +16,7 @@ import sentlab
 from sentlab.pipeline.portable.running.bundled import Bundled
 from sentlab.pipeline.portable.server.app import build_app
 from sentlab.pipeline.user_files.spreadsheet import as_plain_cell
-from tests.programs import call, environment
+from tests.programs import call, environment, run_python
 from tests.serving.test_bundles import DATA
 
 MODELS = {"label": "tfidf", "multi-label": "tfidf", "pairs": "tfidf", "tags": "commonest-tag"}
@@ -80,6 +80,41 @@ def test_an_array_of_one_column_holds_sentences(models, task, kind):
     assert bundled.predict(column) == bundled.predict(texts)
     for given in (column, {"text": column}, [{"text": np.array(text)} for text in texts]):
         assert pyfunc.predict(given).to_dict("records") == [answer._asdict() for answer in saved.predict(texts)]
+
+
+@pytest.mark.parametrize("task", MODELS)
+def test_a_bundle_reads_a_column_with_missing_cells_and_numbers_as_its_model_does(models, task):
+    (saved, bundled), column = models[task], pd.Series(["the plot", None, 42], dtype=object)
+    for model in (saved, bundled):
+        pairs = [pd.Series(["a", "b", 7]), ["a", "b", "7"]] if saved.paired else [None, None]
+        assert model.predict(column, pair=pairs[0]) == model.predict(["the plot", "", "42"], pair=pairs[1])
+
+
+def test_a_bundle_refuses_what_its_model_does_in_the_same_words(models):
+    for task, ask, cause in [
+        ("tags", lambda model: model.probabilities(["a"]), "a tagger gives no probabilities"),
+        ("tags", lambda model: model.explain("a", top=1), "do not apply"),
+        ("pairs", lambda model: model.probabilities(["a"]), "give the second as `pair`"),
+        ("pairs", lambda model: model.predict(["a", "b"], pair=["c"]), "2 texts, but `pair` has 1"),
+        ("label", lambda model: model.probabilities(["a"], ["b"]), "reads one text"),
+        ("label", lambda model: model.probabilities([5]), "text 1 is of type int"),
+    ]:
+        for model in models[task]:
+            with pytest.raises(sentlab.SentlabError, match=cause):
+                ask(model)
+
+
+def test_one_program_uses_and_serves_bundles_of_several_tasks(models):
+    script = """
+import importlib, runpy
+for task in ("label", "multi-label", "tags"):
+    model = runpy.run_path(f"{task}-bundle/predict.py")["load"]()
+    server = importlib.import_module(f"sentlab_{task.replace('-', '_')}.portable.server.app")
+    page = server.build_app(model, "127.0.0.1").test_client().get("/?text=the+plot")
+    print(type(model.predict("the plot")).__name__, page.status_code)
+"""
+    printed = run_python(models["tags"][0].folder.parents[1], script).stdout
+    assert printed.splitlines() == ["Prediction 200", "Labelling 200", "Tagging 200"]
 
 
 def test_a_wider_array_still_holds_words(models):

@@ -22,6 +22,7 @@ from sentlab.pipeline.saved_models.packing import ensemble_of
 from tests.builders import plugin_source, reviews, saved_model, tiny_sentence_encoder
 from tests.programs import ROOT, call
 from tests.serving.test_server import running
+from tests.test_format_3 import BUNDLES, assert_has, unpack
 
 TOPICS = list(sample_forms.TOPICS)
 DATA = {
@@ -46,7 +47,7 @@ NEW = ["The PLOT was lovely!", "", "zzz", "awful cast, " * 40, "Anna  met Dr. Bo
 # In place of a new environment: all but the standard library and these fails to import.
 ONLY_REQUIREMENTS = """
 import sys
-ALLOWED = {"numpy", "regex", "flask", "waitress", "onnxruntime", "tokenizers", "portable", "predict"}
+ALLOWED = {"numpy", "regex", "flask", "waitress", "onnxruntime", "tokenizers", "sentlab_label", "predict"}
 ALLOWED |= {"werkzeug", "jinja2", "markupsafe", "itsdangerous", "click", "blinker", *sys.stdlib_module_names}
 class Refuse:
     def find_spec(self, name, *_):
@@ -155,10 +156,12 @@ def test_its_server_explains_as_sentlab_does_with_only_its_requirements(ensemble
 
 
 def test_its_code_is_a_copy_of_sentlabs(ensemble):
-    copies = [path for path in (ensemble / "bundle/portable").rglob("*.*") if "__pycache__" not in path.parts]
+    package = ensemble / "bundle/sentlab_label"
+    copies = [path for path in package.glob("*/**/*.*") if "__pycache__" not in path.parts]
     assert len(copies) > 30
+    assert {path.name for path in copies if path.is_relative_to(package / "tasks")} == {"__init__.py", "answer.py"}
     for path in copies:
-        assert path.read_bytes() == (ROOT / "pipeline" / path.relative_to(ensemble / "bundle")).read_bytes()
+        assert path.read_bytes() == (ROOT / "pipeline" / path.relative_to(package)).read_bytes()
 
 
 def test_the_card_has_the_scores_and_the_encoders_licence_and_no_path(ensemble, encoder):
@@ -210,6 +213,10 @@ def test_eight_bits_need_both_agreement_and_score(agreement, score, is_small):
     assert Cost("rows", 1000, agreement, "accuracy", 0.9, score).is_small == is_small
 
 
+def test_eight_bits_may_raise_a_score_without_bounds_by_a_share_of_itself():
+    assert [Cost("rows", 1000, 1, "perplexity", 200, of).is_small for of in (150, 200.9, 201.1)] == [True, True, False]
+
+
 def test_eight_bits_are_tried_on_held_out_rows_and_kept_only_if_harmless(encoder, here, monkeypatch):
     saved = fitted("label", "hybrid", encoder, seeds=3, folds=5, out=here / "fitted").model
     DATA["label"].to_csv(here / "old.csv", index=False)
@@ -245,11 +252,23 @@ def test_other_models_are_refused_with_what_to_use(sample, here):
     assert "holds something other than a bundle" in call(here, "bundle", "model", "--out", "own", ok=False).stderr
 
 
-def test_a_model_saved_by_the_first_release_can_be_bundled(here):
+def test_a_model_saved_by_the_first_release_can_be_bundled(here, caplog):
     for name in ("nbsvm", "cnn-rand"):
         model = sentlab.load(ROOT / "tests/format_1/models" / name)
         assert_answers_alike(model, sentlab.bundle(model, here / name).folder)
         assert "not calibrated" in (here / name / "README.md").read_text()
+    Bundled(here / name).predict("good", min_confidence=0.5)
+    assert "not calibrated" in caplog.text
+
+
+def test_the_bundles_of_an_earlier_release_open_with_todays_code(tmp_path):
+    unpack("work", tmp_path)
+    for folder, stored in BUNDLES.items():
+        model, asked = Bundled(tmp_path / folder), pd.DataFrame(stored["answers"])
+        for answer, old in zip(model.predict(asked.text, pair=asked.get("pair")), stored["answers"], strict=True):
+            # A blank text then got a label.
+            kept = answer._fields if old["text"].strip() else set(answer._fields) - {"label", "labels"}
+            assert_has(answer._asdict(), {name: old[name] for name in kept})
 
 
 def test_the_best_path_is_the_compiled_one():

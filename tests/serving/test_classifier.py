@@ -9,6 +9,7 @@ import pytest
 import sentlab
 from sentlab.pipeline.corpora.trees import read_tree
 from sentlab.pipeline.models.registry import models
+from sentlab.pipeline.portable.inputs import Query
 from tests.builders import SMALL_ENCODER, saved_model
 
 TEXTS = ["The plot is not very good.", "", "<b>新</b> 👍", "dull " * 300]
@@ -21,7 +22,8 @@ def test_every_model_answers_raw_text_as_it_did_in_its_trial(name, sample, small
     classifier, rows = sentlab.load(tmp_path / "model"), fit.split.dev
     for_mlflow = {".yaml", ".txt", ".whl"}
     assert {file.suffix for file in tmp_path.rglob("*.*")} - for_mlflow == {".json", ".arrow", ".safetensors"}
-    found = classifier.predict_batch(sample.corpus.sentences["text"].take(rows).to_pylist(), list(sample.trees(rows)))
+    texts = zip(sample.corpus.sentences["text"].take(rows).to_pylist(), sample.trees(rows), strict=True)
+    found = classifier.answers_to([Query(text, tree=tree) for text, tree in texts])
     expected = fit.model.predict(fit.sentences.take(rows))
     np.testing.assert_allclose([list(answer.probabilities.values()) for answer in found], expected, atol=1e-5)
     for text, answer in zip(TEXTS, classifier.predict(TEXTS), strict=True):

@@ -1,5 +1,6 @@
 """A saved model as MLflow sees it."""
 
+import json
 import subprocess
 import sys
 
@@ -7,6 +8,8 @@ import pandas as pd
 import pytest
 
 import sentlab
+from sentlab.pipeline.portable.answers import Answerer
+from sentlab.pipeline.portable.tasks import all_tasks
 from tests.builders import saved_model
 
 TEXTS = ["the plot is good", "dull"]
@@ -25,6 +28,7 @@ def test_its_signature_has_its_answers_and_options_and_it_takes_any_table(folder
         mlflow.pyfunc.load_model(str(folder)),
         [found.label for found in sentlab.load(folder).predict(TEXTS)],
     )
+    assert model.metadata.get_input_schema().input_names() == ["text"]
     assert model.metadata.get_output_schema().input_names() == ["label", "probabilities"]
     for given in (TEXTS, {"text": TEXTS}, pd.DataFrame({"id": ["a", "b"], "text": TEXTS}), pd.DataFrame({"x": TEXTS})):
         assert model.predict(given).label.tolist() == labels
@@ -32,15 +36,40 @@ def test_its_signature_has_its_answers_and_options_and_it_takes_any_table(folder
     assert (narrowed.label.isna().all(), list(map(len, narrowed.probabilities))) == (True, [1, 1])
 
 
-def test_every_forms_signature_is_one_that_mlflow_reads(tmp_path):
+def test_its_server_takes_every_kind_of_request(folder, monkeypatch):
+    from mlflow.pyfunc import load_model, scoring_server
+
+    for name in ("parse_csv_input", "_parse_json_data"):  # which loading replaces
+        monkeypatch.setattr(scoring_server, name, getattr(scoring_server, name))
+    model, texts = load_model(str(folder)), ["007", "N/A"]
+    rows = [{"id": number, "text": text} for number, text in enumerate(texts)]
+
+    def answers(body, kind="application/json"):
+        found = scoring_server.invocations(body, kind, model, model.metadata.get_input_schema())
+        return json.loads(found.response)["predictions"]
+
+    expected = [answer._asdict() for answer in sentlab.load(folder).predict(texts)]
+    assert answers("text\n007\nN/A\n", "text/csv") == expected
+    for body in (
+        *({"inputs": inputs} for inputs in (texts, rows, {"text": texts})),
+        {"instances": rows},
+        {"dataframe_records": rows},
+        {"dataframe_split": {"columns": ["id", "text"], "data": list(enumerate(texts))}},
+    ):
+        assert answers(json.dumps(body)) == expected
+    assert len(answers(json.dumps({"inputs": texts, "params": {"top": 1}}))[0]["probabilities"]) == 1
+
+
+def test_every_tasks_signature_is_one_that_mlflow_reads(tmp_path):
     from mlflow.models import Model
 
-    from sentlab.pipeline.saved_models.mlflow_files import OUTPUTS, write_mlflow_files
+    from sentlab.pipeline.saved_models.mlflow_files import write_mlflow_files
 
-    answers = (sentlab.Prediction, sentlab.Labelling, sentlab.Tagging, sentlab.Likelihood, sentlab.Translation)
-    for form, answer in zip(OUTPUTS, answers, strict=True):
-        write_mlflow_files(tmp_path, form)
-        assert tuple(Model.load(str(tmp_path)).get_output_schema().input_names()) == answer._fields
+    for task in all_tasks():
+        write_mlflow_files(tmp_path, answerer := Answerer.of(task.name), task.reads_pairs)
+        signature = Model.load(str(tmp_path)).signature
+        assert signature.inputs.input_names() == (["text", "pair"] if task.reads_pairs else ["text"])
+        assert tuple(signature.outputs.input_names()) == answerer.answer._fields
 
 
 @pytest.mark.integration

@@ -12,7 +12,7 @@ SCRIPT = """
 from pathlib import Path
 import sentlab
 from sentlab.pipeline.portable.running.bundled import Bundled
-from sentlab.pipeline.portable.web.app import build_app
+from sentlab.pipeline.portable.server.app import build_app
 
 def server(folder):
     model = Bundled(folder) if (folder / "bundle.json").exists() else sentlab.load(folder)

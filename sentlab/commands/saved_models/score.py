@@ -13,15 +13,15 @@ from sentlab.commands.terminal import plain_console
 from sentlab.pipeline.analysis.comparison import Judgement
 from sentlab.pipeline.forms.known import checked_metric
 from sentlab.pipeline.messages import SentlabError, counted, unknown
-from sentlab.pipeline.metrics import metric as facts
+from sentlab.pipeline.metrics.metric import METRICS
 from sentlab.pipeline.portable.tasks import task_named
 from sentlab.pipeline.report.text import new_table
 from sentlab.pipeline.report.wording import (
-    METRICS,
+    in_points,
     interval,
     p_text,
     percent,
-    points,
+    points_of,
     printable,
     signed_interval,
     with_unit,
@@ -161,19 +161,19 @@ def _score_lines(classifier: Classifier, found: Json) -> Iterator[str]:
         yield f"It was trained on {which}, or on near-copies. Such rows flatter it."
     for name, value in found["metrics"].items():
         others = f"; on the other rows, {figure(name, new[name])}" if new else ""
-        yield f"{METRICS[name]}: {figure(name, value)}{others}"
+        yield f"{METRICS[name].title}: {figure(name, value)}{others}"
     yield from scorer_of(classifier).lines(found)
 
 
 def _verdict_lines(judged: Judgement) -> Iterator[str]:
     assert judged.p is not None
-    ahead = judged.a if facts.METRICS[judged.metric].merit(judged.difference) > 0 else judged.b
-    gap, metric = points(judged.difference, judged.metric), METRICS[judged.metric]
+    ahead = judged.a if METRICS[judged.metric].merit(judged.difference) > 0 else judged.b
+    gap, metric = points_of(judged.difference, judged.metric, judged.size), METRICS[judged.metric].title
     if judged.winner:
-        yield f"{judged.winner} is better, by {gap} of {metric}."
+        yield f"{judged.winner} is better, by {gap}."
     elif judged.difference:
-        yield f"These rows do not show which is better: the lead of {ahead}, {gap} of {metric}, could be chance."
+        yield f"These rows do not show which is better: the lead of {ahead}, {gap}, could be chance."
     else:
         yield f"These rows do not show which is better: their {metric} is the same."
-    bounds = signed_interval(judged, judged.metric)
-    yield f"{judged.a} minus {judged.b}: 95% interval {bounds} points, {p_text(judged.p)}."
+    bounds = in_points(signed_interval(judged, judged.metric), judged.metric)
+    yield f"{judged.a} minus {judged.b}: 95% interval {bounds}, {p_text(judged.p)}."
