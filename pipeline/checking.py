@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from ruamel.yaml import YAML, YAMLError
 
-from .messages import SentlabError, unknown
+from .messages import SentlabError, option, unknown
 
 Checked = TypeVar("Checked", bound=BaseModel)
 
@@ -26,7 +26,7 @@ def read_yaml(source: Path | str) -> Any:
 def read_assignment(assignment: str) -> tuple[str, Any]:
     key, equals, text = assignment.partition("=")
     if not equals or not text:
-        raise SentlabError(f"--set {assignment}: expected [ARM.]KEY=VALUE, such as epochs=2")
+        raise SentlabError(f"{option('set', assignment)}: expected [ARM.]KEY=VALUE, such as epochs=2")
     return key, read_yaml(text)
 
 

@@ -28,12 +28,14 @@ def counted(count: int, noun: str) -> str:
 
 # Whether the user gives options as Python's keywords, and not as flags.
 IN_PYTHON = ContextVar("in_python", default=False)
+# What this caller names the `set` of the others.
+SET_KEYWORD = ContextVar("set_keyword", default="set")
 
 
 def option(name: str, value: object = None) -> str:
     """Return an option as this user would write it: `--task tags`, or `task="tags"`. `name` is the keyword."""
     if IN_PYTHON.get():
         written = "" if value is None else f'"{value}"' if isinstance(value, str) else value
-        return f"`{name}={written}`"
+        return f"`{SET_KEYWORD.get() if name == 'set' else name}={written}`"
     flag = f"--{'no-' if value is False else ''}{name.replace('_', '-')}"
     return flag if value is None or isinstance(value, bool) else f"{flag} {value}"

@@ -2,9 +2,11 @@
 
 from typing import Literal
 
-from ..forms.base import LABEL
+from pydantic import Field
+
 from ..metrics.metric import METRICS
-from ..storage import digest, read_json, write_json
+from ..migrations import FIRST_TASK
+from ..storage import Json, digest, read_json, write_json
 from ..studies.stored.results import Results
 from .typed import Interval, TypedResult
 
@@ -47,7 +49,7 @@ class OtherGrouping(TypedResult):
 
 
 class Threshold(TypedResult):
-    """What `--min-confidence` would do: the share of rows that are answered, and the share of those that are right."""
+    """What a least confidence would do: the share of rows that are answered, and the share of those that are right."""
 
     confidence: float
     answered: float
@@ -69,8 +71,7 @@ class ClassScore(TypedResult):
 class Mistake(TypedResult):
     """A row whose label is not the model's answer. `confidence` is the probability of that answer.
 
-    For several labels, it is that of the likeliest label that the row lacks. For tags, `label` and `prediction` have
-    only the spans that differ, and `confidence` is the share of the study's models that gave this answer.
+    Where a row has no one class, it is whatever figure the task's `Reviewer` ranks rows by.
     """
 
     file: str
@@ -97,11 +98,11 @@ class Growth(TypedResult):
 
 
 class Assessment(TypedResult):
-    """How good the saved model is, where it fails, and what would improve it. All but perplexities are fractions."""
+    """How good the saved model is, where it fails, and what would improve it. Percentages are given as fractions."""
 
     trials: str  # a hash, which tells whether the folder still holds the study that this describes
     corpus: str
-    task: str = LABEL
+    task: str = FIRST_TASK
     arm: str
     members: dict[str, float]  # an ensemble's arms, with their shares; empty for any other winner
     trained_rows: int
@@ -131,6 +132,7 @@ class Assessment(TypedResult):
     first_suspects: list[Mistake]
     growth: Growth | None
     notes: list[str]  # sentences on what was left out, and what that costs
+    findings: Json = Field({}, exclude_if=lambda findings: not findings)  # what only its task has
 
     @property
     def beats_guessing(self) -> bool:

@@ -1,38 +1,139 @@
 """Find out how good the saved model is, where it fails, and what would improve it."""
 
+import csv
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from io import StringIO
 
 import numpy as np
 
-from ..analysis.arms import TrainedArm
-from ..analysis.assessment import ERRORS, SUSPECTS, Assessment, ClassScore, Growth, Reading, trials_hash
+from ..analysis.arms import OwnArm, TrainedArm
+from ..analysis.assessment import ERRORS, SUSPECTS, Assessment, Growth, Mistake, Reading, Threshold, trials_hash
 from ..analysis.typed import Interval
-from ..corpora.corpus import Corpus
-from ..corpora.splits import one_of_each_set
-from ..forms.base import LABEL, Form
 from ..forms.predictions import Predictions
-from ..metrics.scores import ratio
-from ..storage import Json
+from ..metrics.metric import METRICS
+from ..models.registry import entry_for
+from ..storage import Json, write_text
+from ..user_files.files import title_of
 from ..user_files.reading import OwnCorpus
+from ..user_files.spreadsheet import as_plain_cell
 from .expecting import Expectation
-from .review import Reviewer
-from .suspects import write_mistakes
-from .writers import facts_of_a_writer, review_writer
+from .refitting import Refits
 
 _SHOWN = 10
-_IF_NONE_IS_LEFT = 0.25  # texts, so that a class's only one counts as two doublings
 
 
-def assess(expected: Expectation, notes: list[str]) -> Assessment:
+@dataclass(frozen=True)
+class Review:
+    errors: list[Mistake]
+    doubtful: list[Mistake]  # rows whose labels may be wrong, the likeliest first
+    likely: int  # of those, how many are worth a look
+    notes: list[str]
+    calibration_error: float | None = None
+    thresholds: list[Threshold] = field(default_factory=list)
+    growth: Growth | None = None
+
+
+class Reviewer(ABC):
+    """Goes through the winner's answers, for what `fit` reports of them. A task's `Planner` names its own."""
+
+    ranked_by = "confidence"  # what errors.csv and suspect-labels.csv call a mistake's `confidence`
+
+    def __init__(self, expected: Expectation) -> None:
+        self.expected, self.winner, self.form = expected, expected.winner, expected.winner.form
+        self.own, self.corpus = expected.own, expected.own.corpus
+
+    @abstractmethod
+    def review(self) -> Review: ...
+
+    @abstractmethod
+    def baseline(self) -> float | None:
+        """Return the score that can be had without learning, on the rows of `expected.leading`."""
+
+    def facts(self) -> Json:
+        """Return the fields of `Assessment` that only some tasks have. What only this one has goes in `findings`."""
+        return {}
+
+    def log_of_more_rows(self, tested_with: int) -> float:
+        """Return the logarithm of how many times as much the saved model learns from as a model of so many rows."""
+        return float(np.log(len(self.corpus.final_rows()) / tested_with))
+
+    @property
+    def tests_own_rows(self) -> bool:
+        return self.corpus.info.folds > 1 or self.corpus.info.test_is_drawn
+
+    @cached_property
+    def held_out(self) -> Predictions:
+        """The winner's answers to rows that the saved model trained on. A row may come several times."""
+        held = self.winner.held_out
+        return Predictions.joined([*held.dev, *(held.test if self.tests_own_rows else [])])
+
+    def counted(self, tested: Predictions) -> Predictions:
+        """Keep the rows that the score counts, so that other figures agree with it."""
+        places = self.winner.results.counted_places(self.winner.corpus)
+        return tested if places is None else tested.take(places)
+
+    def coverage(self, covered: int) -> list[str]:
+        if covered == (rows := len(self.corpus.final_rows())):
+            return []
+        return [f"{SUSPECTS} covers only the {covered:,} of {rows:,} rows that were held out of training."]
+
+    @cached_property
+    def refits(self) -> Refits | None:
+        """Of the winner or, if it trains in epochs or is an ensemble, of the best arm that trains in one pass."""
+        quick, merit = filter(_is_quick, self.expected.arms), METRICS[self.winner.metric].merit
+        best = max(quick, key=lambda arm: (arm is self.winner, merit(arm.dev_score)), default=None)
+        return Refits(best, self.expected.datasets) if isinstance(best, TrainedArm) else None
+
+    def mistakes(
+        self, rows: np.ndarray, labels: Sequence[str], answers: Sequence[str], confidences: np.ndarray
+    ) -> list[Mistake]:
+        own = self.own
+        files = [file.path for file in own.every_file for _ in file.rows]
+        return [
+            Mistake(
+                file=title_of(files[row]),
+                line=own.rows[row].number,
+                text=own.rows[row].text,
+                label=label,
+                prediction=answer,
+                confidence=round(confidence, 4),
+                **({"pair": own.rows[row].pair} if own.corpus.info.paired else {}),
+            )
+            for row, label, answer, confidence in zip(rows, labels, answers, confidences.tolist(), strict=True)
+        ]
+
+    def write(self, name: str, mistakes: Sequence[Mistake]) -> None:
+        fields = ["line", "text", *["pair"] * self.corpus.info.paired, "label", "prediction", "confidence", "file"]
+        writer = csv.writer(content := StringIO())
+        writer.writerow([self.ranked_by if field == "confidence" else field for field in fields])
+        writer.writerows([as_plain_cell(getattr(mistake, field)) for field in fields] for mistake in mistakes)
+        write_text(self.winner.results.folder / name, content.getvalue())
+
+
+def _is_quick(arm: OwnArm) -> bool:
+    if not isinstance(arm, TrainedArm):
+        return False
+    kind = entry_for(arm.row.model).model
+    settings = kind.Settings(**arm.choice.commonest_settings)
+    return not hasattr(settings, "epochs") and not settings.longest and kind.traits_with(settings).reads_input
+
+
+def mean_by_row(found: Predictions) -> Predictions:
+    """Average the predictions of each row that was held out more than once."""
+    rows, first, place, counts = np.unique(found.rows, return_index=True, return_inverse=True, return_counts=True)
+    totals = np.zeros((len(rows), found.probabilities.shape[1]))
+    np.add.at(totals, place, found.probabilities)
+    return Predictions(rows, found.labels[first], totals / counts[:, None])
+
+
+def assess(reviewer: Reviewer, notes: list[str]) -> Assessment:
     """Write winner.json, errors.csv and suspect-labels.csv into the study's folder."""
+    expected, review = reviewer.expected, reviewer.review()
     winner, own, tested = expected.winner, expected.own, expected.leading
-    if winner.form.has_classes:
-        review = Reviewer(expected.arms, winner, own, expected.datasets).review(expected.own_answers)
-        facts = _facts_of_a_classifier(expected)
-    else:
-        review, facts = review_writer(expected), facts_of_a_writer(expected)
     if tested.on in ("dev rows", "training rows", "latest rows"):
         # These figures are of the study's test rows, which are easier than those of the leading score.
         review = replace(review, thresholds=[], calibration_error=None)
@@ -40,7 +141,8 @@ def assess(expected: Expectation, notes: list[str]) -> Assessment:
         review = replace(review, growth=None)
     score = expected.scores[winner.metric]
     if review.growth and tested.on != "test file":
-        score = _with_room_to_grow(score, review.growth, own.corpus, winner.metric)
+        score = _with_room_to_grow(score, review.growth, reviewer)
+    facts: Json = {"accuracy": None, "classes": []} | reviewer.facts()
     assessment = Assessment(
         trials=trials_hash(winner.results),
         corpus=winner.corpus,
@@ -58,6 +160,7 @@ def assess(expected: Expectation, notes: list[str]) -> Assessment:
         latest=expected.latest,
         other_grouping=expected.other_grouping,
         reading=_reading(own),
+        baseline=reviewer.baseline(),
         calibration_error=review.calibration_error,
         thresholds=review.thresholds,
         errors=len(review.errors),
@@ -68,22 +171,20 @@ def assess(expected: Expectation, notes: list[str]) -> Assessment:
         notes=[*notes, *review.notes],
         **facts | ({"accuracy": score} if winner.metric == "accuracy" else {}),
     )
-    write_mistakes(winner.results.folder / ERRORS, review.errors, own.corpus.info.paired)
-    write_mistakes(winner.results.folder / SUSPECTS, review.doubtful, own.corpus.info.paired)
+    reviewer.write(ERRORS, review.errors)
+    reviewer.write(SUSPECTS, review.doubtful)
     assessment.save(winner.results)
     return assessment
 
 
-def _with_room_to_grow(score: Interval, growth: Growth, corpus: Corpus, metric: str) -> Interval:
-    """Raise the interval's top by what the saved model may gain from having more rows than the tested models had."""
-    first, _, last = growth.points[-3:]
-    rows = corpus.final_rows()
-    saved = np.unique(corpus.targets[one_of_each_set(corpus, rows)], return_counts=True)[1]
-    # A class of a few texts loses more than its share when one is held out.
-    tested = np.minimum(saved * last.rows / len(rows), saved - 1).clip(min=_IF_NONE_IS_LEFT)
-    more = np.average(np.log(saved / tested), weights=saved if metric == "accuracy" else None)
-    gain = (last.score - first.score) * more / np.log(last.rows / first.rows)
-    return score.model_copy(update={"high": min(1.0, score.high + max(0.0, float(gain)))})
+def _with_room_to_grow(score: Interval, growth: Growth, reviewer: Reviewer) -> Interval:
+    """Widen the interval by what the saved model may gain from having more rows than the tested models had."""
+    (first, _, last), metric = growth.points[-3:], METRICS[reviewer.winner.metric]
+    gain = (last.score - first.score) * reviewer.log_of_more_rows(last.rows) / np.log(last.rows / first.rows)
+    if metric.merit(gain) <= 0:
+        return score
+    end = "high" if metric.higher_is_better else "low"
+    return score.model_copy(update={end: float(np.clip(getattr(score, end) + gain, *metric.bounds))})
 
 
 def _reading(own: OwnCorpus) -> Reading:
@@ -98,37 +199,3 @@ def _reading(own: OwnCorpus) -> Reading:
         merged_labels=own.merged,
         templates=own.together.templates,
     )
-
-
-def _facts_of_a_classifier(expected: Expectation) -> Json:
-    form, metric, tested, corpus = expected.winner.form, expected.winner.metric, expected.leading, expected.own.corpus
-    first, places = tested.seeds[0], np.arange(len(tested.rows))
-    wholly_right = [ratio(places, form.rows_right(seed), len(places)) for seed in tested.seeds]
-    baseline = chance = form.chance(first.labels, metric)
-    if form.name == LABEL:
-        commonest = form.counts(corpus.targets[one_of_each_set(corpus, corpus.final_rows())]).argmax()
-        baseline = form.score(form.given(first.rows, first.labels, np.full(len(places), commonest)), metric).value
-    return {
-        "accuracy": expected.scores.get("accuracy") or tested.interval(wholly_right, "accuracy"),
-        "baseline": baseline,
-        "chance": chance if chance > baseline and metric != "accuracy" else None,
-        "classes": sorted(_class_scores(first, form), key=lambda found: (found.f1, -found.rows)),
-    }
-
-
-def _class_scores(found: Predictions, form: Form) -> Iterator[ClassScore]:
-    true, said = form.cases(found)
-    for kind in np.unique(true.kinds):
-        right, given = true.right[true.kinds == kind], int(np.count_nonzero(said.kinds == kind))
-        hits = int(right.sum())
-        # Only where a row has one label is a miss also a mix-up with another.
-        others = np.bincount(said.kinds[(true.kinds == kind) & ~true.right] if form.name == LABEL else [], minlength=1)
-        yield ClassScore(
-            label=form.kinds[kind],
-            rows=len(right),
-            recall=hits / len(right),
-            precision=hits / given if given else None,
-            f1=2 * hits / (len(right) + given),
-            taken_for=form.kinds[others.argmax()] if others.any() else None,
-            taken_for_rows=int(others.max()),
-        )

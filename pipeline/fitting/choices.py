@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..messages import SentlabError
+from ..messages import SentlabError, option
 from ..studies.arms import Overrides
 
 
@@ -20,5 +20,6 @@ class Choices:
     def __post_init__(self) -> None:
         if self.minutes and self.overrides.most_seeds:
             raise SentlabError(
-                "automatic seeds cannot keep to a time; give a number of --seeds, or leave out --minutes"
+                "automatic seeds cannot keep to a time; "
+                f"give a number of {option('seeds')}, or leave out {option('minutes')}"
             )

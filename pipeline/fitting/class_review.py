@@ -1,93 +1,112 @@
-"""Go through a model's answers for what `fit` reports of them. Each form of task has its own way."""
+"""Review answers that are made of classes: how each class fares and, where a row has one, how sure the model is."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from statistics import fmean
 
 import numpy as np
 
-from ..analysis.arms import OwnArm, TrainedArm
-from ..analysis.assessment import SUSPECTS, Growth, Mistake, Threshold
-from ..forms.base import Form
+from ..analysis.arms import TrainedArm
+from ..analysis.assessment import ClassScore, Mistake, Threshold
+from ..corpora.splits import one_of_each_set
 from ..forms.predictions import Predictions
 from ..metrics.calibration import calibration_error
-from ..models.registry import entry_for
-from ..studies.preparing.datasets import Datasets
-from ..tasks.multi_label.form import SeveralLabels
-from ..tasks.tags.form import Span, Tags
-from ..user_files.reading import OwnCorpus
-from .refitting import Refits
-from .suspects import as_mistakes, count_suspects, errors, mean_by_row, suspects
+from ..metrics.metric import METRICS
+from ..metrics.scores import Cases, ratio
+from ..storage import Json
+from .assessing import Review, Reviewer, mean_by_row
 
 _CONFIDENCES = (0.0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
-_CONFIDENCE_OF_A_SUSPECT, _TAGGERS_TO_AGREE = 0.9, 3
+# A row is worth a look if the model is this sure of another label, and finds it so many times as likely as its own.
+# By the odds alone, a weak model of many classes would blame a quarter of the labels for its own confusion.
+_CONFIDENCE_OF_A_SUSPECT, _ODDS_OF_A_SUSPECT = 0.8, 10
+_IF_NONE_IS_LEFT = 0.25  # texts, so that a class's only one counts as two doublings
 
 
-@dataclass(frozen=True)
-class Review:
-    errors: list[Mistake]
-    doubtful: list[Mistake]  # rows whose labels may be wrong, the likeliest first
-    likely: int  # of those, how many are worth a look
-    notes: list[str]
-    calibration_error: float | None = None
-    thresholds: list[Threshold] = field(default_factory=list)
-    growth: Growth | None = None
+class ClassReviewer(Reviewer):
+    """For a task whose answers hold any number of classes."""
+
+    def baseline(self) -> float:
+        return self._chance()
+
+    def facts(self) -> Json:
+        tested, metric = self.expected.leading, METRICS[self.winner.metric]
+        places, chance = np.arange(len(tested.rows)), self._chance()
+        wholly_right = [ratio(places, self.form.rows_right(seed), len(places)) for seed in tested.seeds]
+        chance_is_better = metric.merit(chance) > metric.merit(self.baseline()) and self.winner.metric != "accuracy"
+        return {
+            "accuracy": self.expected.scores.get("accuracy") or tested.interval(wholly_right, "accuracy"),
+            "chance": chance if chance_is_better else None,
+            "classes": sorted(self._class_scores(tested.seeds[0]), key=lambda found: (found.f1, -found.rows)),
+        }
+
+    def given_instead(self, said: Cases, missed: np.ndarray) -> np.ndarray:
+        """Return the classes that missed cases were taken for. Among several, a miss is no mix-up with another."""
+        return said.kinds[:0]
+
+    def _chance(self) -> float:
+        return self.form.chance(self.expected.leading.seeds[0].labels, self.winner.metric)
+
+    def _class_scores(self, found: Predictions) -> Iterator[ClassScore]:
+        (true, said), names = self.form.cases(found), self.form.kinds
+        for kind in np.unique(true.kinds):
+            right, given = true.right[true.kinds == kind], int(np.count_nonzero(said.kinds == kind))
+            hits = int(right.sum())
+            others = np.bincount(self.given_instead(said, (true.kinds == kind) & ~true.right), minlength=1)
+            yield ClassScore(
+                label=names[kind],
+                rows=len(right),
+                recall=hits / len(right),
+                precision=hits / given if given else None,
+                f1=2 * hits / (len(right) + given),
+                taken_for=names[others.argmax()] if others.any() else None,
+                taken_for_rows=int(others.max()),
+            )
 
 
-@dataclass(frozen=True)
-class Reviewer:
-    arms: list[OwnArm]
-    winner: OwnArm
-    own: OwnCorpus
-    datasets: Datasets
+class OneClassReviewer(ClassReviewer):
+    """For a task that gives each row one class, and a probability for each."""
 
-    def review(self, on_test_file: Predictions | None) -> Review:
-        """Review the saved model's answers to a test file or, if there is none, the winner's held-out ones."""
-        if isinstance(form := self.winner.form, Tags):
-            return self._of_tags(form, on_test_file or self._counted(self.winner.predictions[0]))
-        if isinstance(form, SeveralLabels):
-            return self._of_several_labels(form, on_test_file)
-        return self._of_one_label(
-            [on_test_file] if on_test_file else list(map(self._calibrated, self.winner.predictions))
-        )
+    def baseline(self) -> float:
+        first, commonest = self.expected.leading.seeds[0], self._class_sizes().argmax()
+        guesses = self.form.given(first.rows, first.labels, np.full(len(first.rows), commonest))
+        return self.form.score(guesses, self.winner.metric).value
 
-    def _held_out(self, arm: OwnArm) -> list[Predictions]:
-        """Return an arm's answers to rows that the saved model trained on."""
-        return [*arm.held_out.dev, *(arm.held_out.test if self._tests_own_rows else [])]
+    def given_instead(self, said: Cases, missed: np.ndarray) -> np.ndarray:
+        return said.kinds[missed]
 
-    @property
-    def _tests_own_rows(self) -> bool:
-        return self.own.corpus.info.folds > 1 or self.own.corpus.info.test_is_drawn
+    def log_of_more_rows(self, tested_with: int) -> float:
+        saved = (sizes := self._class_sizes())[sizes > 0]
+        # A class of a few texts loses more than its share when one is held out.
+        tested = np.minimum(saved * tested_with / len(self.corpus.final_rows()), saved - 1).clip(min=_IF_NONE_IS_LEFT)
+        return float(np.average(np.log(saved / tested), weights=None if self.winner.metric == "macro_f1" else saved))
 
-    def _counted(self, tested: Predictions) -> Predictions:
-        """Keep the rows that the score counts, so that other figures agree with it."""
-        places = self.winner.results.counted_places(self.winner.corpus)
-        return tested if places is None else tested.take(places)
-
-    def _coverage(self, covered: int) -> list[str]:
-        if covered == (rows := len(self.own.corpus.final_rows())):
-            return []
-        return [f"{SUSPECTS} covers only the {covered:,} of {rows:,} rows that were held out of training."]
-
-    def _of_one_label(self, answers: list[Predictions]) -> Review:
-        quick = self._quick_arm()
-        refits = Refits(quick, self.datasets) if quick else None
-        held = mean_by_row(self._calibrated(Predictions.joined(self._held_out(self.winner))))
-        if (notes := self._coverage(len(held.rows))) and refits:
-            held, notes = refits.every_row(), []
-            held = _calibrated_on_themselves(held, self.winner.form, self.winner.metric)
-        counted = list(map(self._counted, answers))
-        everything = Predictions.joined(counted)
+    def review(self) -> Review:
+        on_test_file = self.expected.own_answers
+        answers = [on_test_file] if on_test_file else list(map(self._calibrated, self.winner.predictions))
+        held = mean_by_row(self._calibrated(self.held_out))
+        if (notes := self.coverage(len(held.rows))) and self.refits:
+            held, notes = self._calibrated_on_themselves(self.refits.every_row()), []
+        counted = list(map(self.counted, answers))
+        tested, everything = counted[0] if self.tests_own_rows else answers[0], Predictions.joined(counted)
         return Review(
-            errors(counted[0] if self._tests_own_rows else answers[0], self.own),
-            suspects(held, self.own),
+            self._wrong(tested, order_by=-tested.confidence),
+            self._wrong(held, order_by=_of_own_label(held)),
             count_suspects(held),
             notes,
             fmean(calibration_error(seed.probabilities, seed.labels, given=seed.predicted) for seed in counted),
             [_threshold(everything, confidence) for confidence in _CONFIDENCES],
-            refits.growth(self.winner.metric) if refits else None,
+            self.refits.growth(self.winner.metric) if self.refits else None,
         )
+
+    def _class_sizes(self) -> np.ndarray:
+        return self.form.counts(self.corpus.targets[one_of_each_set(self.corpus, self.corpus.final_rows())])
+
+    def _wrong(self, found: Predictions, order_by: np.ndarray) -> list[Mistake]:
+        order = np.argsort(order_by, kind="stable")
+        wrong = found.take(order[~found.right[order]])
+        labels = [self.own.rows[row].label for row in wrong.rows]
+        return self.mistakes(wrong.rows, labels, self.form.named(wrong.predicted), wrong.confidence)
 
     def _calibrated(self, found: Predictions) -> Predictions:
         blend, outputs = self.winner.blend, found.probabilities
@@ -95,81 +114,20 @@ class Reviewer:
             outputs = blend.form.pool([outputs], blend.weights)
         return replace(found, probabilities=blend.form.calibrated(outputs, blend.rule_of_dev), decided=found.predicted)
 
-    def _quick_arm(self) -> TrainedArm | None:
-        """Return the winner or, if it trains in epochs or is an ensemble, the best arm that trains in one pass."""
-
-        def is_quick(arm: TrainedArm) -> bool:
-            kind = entry_for(arm.row.model).model
-            settings = kind.Settings(**arm.choice.commonest_settings)
-            return not hasattr(settings, "epochs") and not settings.longest and kind.traits_with(settings).reads_input
-
-        quick = [arm for arm in self.arms if isinstance(arm, TrainedArm) and is_quick(arm)]
-        return max(quick, key=lambda arm: (arm is self.winner, arm.dev_score), default=None)
-
-    def _of_several_labels(self, form: SeveralLabels, on_test_file: Predictions | None) -> Review:
-        rule, first = self.winner.blend.rule, self._counted(self.winner.predictions[0])
-
-        def listed(found: Predictions) -> list[Mistake]:
-            wrong = found.take(~found.right)
-            sureness = (wrong.probabilities * ~wrong.labels).max(axis=1)
-            wrong = wrong.take(order := np.argsort(-sureness, kind="stable"))
-            labels, answers = (list(map(", ".join, form.named(sets))) for sets in (wrong.labels, wrong.predicted))
-            return as_mistakes(self.own, wrong.rows, labels, answers, sureness[order])
-
-        def calibrated(found: Predictions) -> Predictions:
-            return replace(found, probabilities=form.calibrated(found.probabilities, rule))
-
-        held = mean_by_row(Predictions.joined(self._held_out(self.winner)))
-        doubtful = listed(calibrated(form.answers(held.rows, held.labels, held.probabilities, rule)))
-        likely = sum(row.confidence >= _CONFIDENCE_OF_A_SUSPECT for row in doubtful)
-        return Review(listed(on_test_file or calibrated(first)), doubtful, likely, self._coverage(len(held.rows)))
-
-    def _of_tags(self, form: Tags, tested: Predictions) -> Review:
-        taggers = [
-            arm for arm in self.arms if arm is self.winner or (isinstance(arm, TrainedArm) and _reads_context(arm))
-        ]
-        trials = [trial for arm in taggers for trial in (*arm.held_out.dev, *arm.held_out.test)]
-        votes, voters = (
-            Counter(key for trial in trials for key in _keys(trial)),
-            Counter(row for trial in trials for row in trial.rows.tolist()),
-        )
-
-        def listed(found: Predictions, fewest_voters: int = 1) -> list[Mistake]:
-            wrong = found.take(~form.rows_right(found))
-            agreement = np.array([votes[key] / max(fewest_voters, voters[key[0]]) for key in _keys(wrong)])
-            wrong = wrong.take(order := np.argsort(-agreement, kind="stable"))
-            differing = list(
-                zip(
-                    self.own.corpus.sentences["tokens"].take(wrong.rows).to_pylist(), form.differing(wrong), strict=True
-                )
-            )
-            labels, answers = ([_in_words(spans[side], words) for words, spans in differing] for side in (0, 1))
-            return as_mistakes(self.own, wrong.rows, labels, answers, agreement[order])
-
-        held = Predictions.joined(self._held_out(self.winner))
-        held = held.take(np.unique(held.rows, return_index=True)[1])
-        doubtful = listed(held, _TAGGERS_TO_AGREE)
-        # Models of one kind share their blind spots, so their agreeing says little about a label.
-        likely = sum(row.confidence == 1 for row in doubtful) if len(taggers) > 1 else 0
-        return Review(listed(tested), doubtful, likely, self._coverage(len(held.rows)))
+    def _calibrated_on_themselves(self, found: Predictions) -> Predictions:
+        outputs = self.form.pool([found.probabilities], self.form.fit_weights([found.probabilities], found.labels))
+        rule = self.form.fit_rule(outputs, found.labels, self.winner.metric)
+        return replace(found, probabilities=self.form.calibrated(outputs, rule))
 
 
-def _calibrated_on_themselves(found: Predictions, form: Form, metric: str) -> Predictions:
-    outputs = form.pool([found.probabilities], form.fit_weights([found.probabilities], found.labels))
-    return replace(found, probabilities=form.calibrated(outputs, form.fit_rule(outputs, found.labels, metric)))
+def count_suspects(found: Predictions) -> int:
+    """Return how many rows are worth a look."""
+    needed = np.maximum(_CONFIDENCE_OF_A_SUSPECT, _ODDS_OF_A_SUSPECT * _of_own_label(found))
+    return int(np.count_nonzero(found.probabilities.max(axis=1) >= needed))
 
 
-def _reads_context(arm: TrainedArm) -> bool:
-    kind = entry_for(arm.row.model).model
-    return kind.traits_with(kind.Settings(**arm.choice.commonest_settings)).order_sensitive
-
-
-def _keys(found: Predictions) -> Iterable[tuple[int, bytes]]:
-    return zip(found.rows.tolist(), (tags.tobytes() for tags in found.predicted), strict=True)
-
-
-def _in_words(spans: Sequence[Span], words: list[str]) -> str:
-    return "; ".join(f"{kind}: {' '.join(words[start:end])}" for start, end, kind in spans)
+def _of_own_label(found: Predictions) -> np.ndarray:
+    return found.probabilities[np.arange(len(found.rows)), found.labels]
 
 
 def _threshold(found: Predictions, confidence: float) -> Threshold:

@@ -1,8 +1,11 @@
 """Pick the sentence encoder for a user's texts."""
 
 import logging
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,15 +14,17 @@ from ..features.cache import encoded_texts
 from ..features.encoded import keys_of
 from ..features.hub import EncoderUnavailable
 from ..features.sources import ENGLISH, MULTILINGUAL, OTHER_ENGLISH, locate
-from ..forms.base import LABEL
-from ..metrics.scores import Score, accuracy
+from ..metrics.metric import METRICS
+from ..metrics.scores import Score
 from ..models.linear.base import fit_quietly
-from ..models.linear.encoder import logistic_regression, standardising
+from ..models.linear.encoder import standardising
+from ..portable.text import pairs
 from ..randomness import stream
-from ..studies.race import is_clearly_ahead
+from ..studies.race import as_merit, is_clearly_ahead
 from ..training.machine import one_core
 from ..user_files.language import is_english
 from ..workspace import Workspace
+from .retraining import can_learn_from
 
 log = logging.getLogger(__name__)
 
@@ -31,16 +36,22 @@ _FOLDS = 5
 LEAD_NEEDED = 1.5
 
 
-def pick_encoder(given: str | None, corpus: Corpus, workspace: Workspace) -> str | None:
+@dataclass(frozen=True)
+class EncoderRace:
+    """How an encoder is judged: by a linear model on its vectors of a sample, which is cross-validated."""
+
+    metric: str
+    solver: Callable[[np.ndarray], Any]  # given the sample's targets, returns a scikit-learn estimator of them
+
+
+def pick_encoder(given: str | None, corpus: Corpus, workspace: Workspace, race: EncoderRace | None) -> str | None:
     """Return the encoder's name or folder, or None if the user wants none or none can be had."""
     if given == NONE:
         return None
     if given:
         locate(given)
         return str(Path(given).expanduser().absolute()) if Path(given).expanduser().is_dir() else given
-    rows = corpus.sentences.select(["text", "label", "group"]).take(corpus.rows(TRAIN, POOL))
-    texts, labels, groups = (column.to_numpy() for column in rows.columns)
-    english = is_english(texts.tolist())
+    english = is_english(corpus.sentences["text"].take(corpus.rows(TRAIN, POOL)).to_pylist())
     try:
         locate(name := ENGLISH if english else MULTILINGUAL)
     except EncoderUnavailable as error:
@@ -48,36 +59,45 @@ def pick_encoder(given: str | None, corpus: Corpus, workspace: Workspace) -> str
         return None
     if not english:
         log.info("the texts are not all English, so the encoder is %s", name)
-        return name
-    if corpus.info.task != LABEL:
-        return name
-    with suppress(EncoderUnavailable):
-        name = _better_english(texts, labels, groups, workspace)
+    elif race:
+        with suppress(EncoderUnavailable):
+            name = _better_english(race, corpus, workspace)
     return name
 
 
-def _better_english(texts: np.ndarray, labels: np.ndarray, groups: np.ndarray, workspace: Workspace) -> str:
-    order = stream(0, "rows for the encoders").permutation(len(texts))
-    within = np.count_nonzero(np.cumsum([len(text) for text in texts[order[:_MOST_ROWS]]]) <= _CHARACTERS)
-    sample = order[: max(within, _FEWEST_ROWS)]
-    texts, labels, folds = texts[sample], labels[sample], np.unique(groups[sample], return_inverse=True)[1] % _FOLDS
-    if any(len(set(labels[folds != fold])) < 2 for fold in range(_FOLDS)):
+def _better_english(race: EncoderRace, corpus: Corpus, workspace: Workspace) -> str:
+    rows, form = corpus.rows(TRAIN, POOL), corpus.info.task_form
+    rows = rows[stream(0, "rows for the encoders").permutation(len(rows))[:_MOST_ROWS]]
+    columns = ["text", "pair"] if corpus.info.paired else ["text"]
+    sides = [corpus.sentences[name].take(rows).to_numpy() for name in columns]
+    within = np.count_nonzero(np.cumsum([sum(map(len, texts)) for texts in zip(*sides, strict=True)]) <= _CHARACTERS)
+    rows = rows[: max(within, _FEWEST_ROWS)]
+    texts, targets = np.concatenate([side[: len(rows)] for side in sides]), corpus.targets[rows]
+    folds = np.unique(corpus.sentences["group"].to_numpy()[rows], return_inverse=True)[1] % _FOLDS
+    if not all(can_learn_from(targets[folds != fold], form) for fold in range(_FOLDS)):
         return ENGLISH
+
+    def score(name: str) -> Score:
+        vectors = _standard_vectors(texts, name, workspace)
+        features = pairs.of_vectors(*np.split(vectors, 2)) if corpus.info.paired else vectors
+        solver, answers = race.solver(targets), np.empty_like(targets)
+        with one_core():
+            for held in (folds == fold for fold in np.unique(folds)):
+                answers[held] = fit_quietly(solver, features[~held], targets[~held]).predict(features[held])
+        return form.score(form.given(rows, targets, answers), race.metric)
+
     # The likelier one comes last, and so stays in memory.
-    other, quick = (_score(name, texts, labels, folds, workspace) for name in (OTHER_ENGLISH, ENGLISH))
-    chosen = OTHER_ENGLISH if is_clearly_ahead(other, quick, LEAD_NEEDED) else ENGLISH
-    scores = f"{ENGLISH} gets {quick.value:.0%} right, and the slower {OTHER_ENGLISH} {other.value:.0%}"
-    log.info("of %d training rows, %s; the encoder is %s", len(sample), scores, chosen)
+    other, quick = score(OTHER_ENGLISH), score(ENGLISH)
+    is_ahead = is_clearly_ahead(as_merit(other, race.metric), as_merit(quick, race.metric), LEAD_NEEDED)
+    chosen, metric = OTHER_ENGLISH if is_ahead else ENGLISH, METRICS[race.metric]
+    first, second = metric.with_unit(quick.value), metric.with_unit(other.value)
+    scores = f"{ENGLISH} gets {first} by {metric.title}, and the slower {OTHER_ENGLISH} {second}"
+    log.info("of %d training rows, %s; the encoder is %s", len(rows), scores, chosen)
     return chosen
 
 
-def _score(name: str, texts: np.ndarray, labels: np.ndarray, folds: np.ndarray, workspace: Workspace) -> Score:
-    encoded = encoded_texts(texts, locate(name), workspace.encoded, workspace.params.gpu_share > 0)
+def _standard_vectors(texts: np.ndarray, encoder: str, workspace: Workspace) -> np.ndarray:
+    encoded = encoded_texts(texts, locate(encoder), workspace.encoded, workspace.params.gpu_share > 0)
     vectors = encoded.vectors[encoded.places(keys_of(texts))[0]]
     standard = standardising(vectors)
-    vectors, predicted = (vectors - standard["centre"]) * standard["scale"], np.empty_like(labels)
-    solver = logistic_regression(len(set(labels)))
-    with one_core():
-        for held in (folds == fold for fold in np.unique(folds)):
-            predicted[held] = fit_quietly(solver, vectors[~held], labels[~held]).predict(vectors[held])
-    return accuracy(labels, predicted)
+    return (vectors - standard["centre"]) * standard["scale"]

@@ -25,7 +25,7 @@ from ..saved_models.scoring import predictions_of
 from ..studies.preparing.datasets import Datasets
 from ..user_files.reading import OwnCorpus
 from ..user_files.together.dates import UnclearDates
-from .retraining import fitting, job_of
+from .retraining import can_learn_from, fitting, job_of
 
 log = logging.getLogger(__name__)
 
@@ -56,6 +56,7 @@ class Expectation:
     model: Classifier
     own: OwnCorpus
     datasets: Datasets
+    is_retrained: bool  # whether the model learnt from every row but a test file's
 
     @cached_property
     def leading(self) -> Tested:
@@ -70,7 +71,7 @@ class Expectation:
     @cached_property
     def own_answers(self) -> Predictions | None:
         """The saved model's answers to every test row, unless it learnt from them."""
-        if TEST not in self.own.files and self.winner.form.has_classes:
+        if TEST not in self.own.files and self.is_retrained:
             return None
         rows = self._corpus.rows(TEST)
         records = [self.own.rows[row] for row in rows]
@@ -222,20 +223,15 @@ class Expectation:
     def _answers(self, train: np.ndarray, held: np.ndarray | None) -> Predictions | None:
         """Train the winner again on some rows, and return its answers to others. Return None if either are too few."""
         form, winner, targets = self.winner.form, self.winner, self._corpus.targets
-        if held is None or not len(held) or not len(train):
+        if held is None or not len(held) or not can_learn_from(targets[train], form):
             return None
-        if form.has_classes and np.count_nonzero(form.counts(targets[train])) < 2:
-            return None
-        if not form.has_classes:
-            assert isinstance(winner, TrainedArm)
-            return form.answers(held, targets[held], self._outputs(winner, train, held), {})
         members = [winner] if isinstance(winner, TrainedArm) else winner.members
         weights = {arm: weight for arm, weight in zip(members, winner.blend.weights, strict=True) if weight}
         outputs = form.pool([self._outputs(arm, train, held) for arm in weights], list(weights.values()))
         return form.answers(held, targets[held], outputs, winner.blend.rule)
 
     def _outputs(self, arm: TrainedArm, train: np.ndarray, held: np.ndarray) -> np.ndarray:
-        with fitting(job_of(arm, self.datasets.workspace), self.datasets, Split(train, NO_ROWS, NO_ROWS)) as fit:
+        with fitting(job_of(arm, self.datasets), self.datasets, Split(train, NO_ROWS, NO_ROWS)) as fit:
             for epoch in range(1, arm.choice.usual_epoch + 1):
                 fit.model.train_epoch(fit.weighted, epoch)
             return fit.model.predict(fit.sentences.take(held))

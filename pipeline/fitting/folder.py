@@ -1,35 +1,33 @@
-"""A results folder that `fit` wrote: the files that it read, and the arms that it can still train when asked."""
+"""A results folder that `fit` wrote: the files that it read, and the rows that its model was trained on."""
 
-import logging
+from typing import TYPE_CHECKING
 
-from sentlab.api.calls import request_for
-from sentlab.pipeline.catalog.recipes import add_corpus
-from sentlab.pipeline.forms.base import LABEL
-from sentlab.pipeline.messages import SentlabError
-from sentlab.pipeline.storage import digest, read_json, write_json
-from sentlab.pipeline.studies.arms import Overrides
-from sentlab.pipeline.studies.stored.journal import one_sweep_at_a_time
-from sentlab.pipeline.studies.stored.results import Results
-from sentlab.pipeline.user_files.files import OwnFiles
-from sentlab.pipeline.user_files.together.spare import NONE
-from sentlab.pipeline.user_folders.manifest import MANIFEST
-from sentlab.pipeline.user_folders.writing import EARLIER
-from sentlab.pipeline.workspace import Workspace
+import numpy as np
 
-log = logging.getLogger(__name__)
+from ..catalog.recipes import add_corpus
+from ..corpora.corpus import DEV, TRAIN, Corpus
+from ..messages import SentlabError
+from ..seals import is_intact
+from ..storage import read_json, write_json
+from ..studies.stored.results import Results
+from ..user_files.files import OwnFiles
+from ..user_files.labelled import LabelledFile
+from ..user_files.records import Record
+from ..user_files.together.grouping import repeats_any
+from ..user_files.together.spare import NONE
+from ..user_folders.manifest import MANIFEST, MODEL
+from ..user_folders.writing import EARLIER
+from ..workspace import Workspace
+
+if TYPE_CHECKING:
+    from ..saved_models.classifier import Classifier
 
 FIT = "fit.json"
-# Version 0.1.0's `fit` always ran these, so programs may name them.
-_ON_REQUEST = ("nbsvm", "cnn-rand", "cnn-non-static")
 
 
-def note_files(results: Results, corpus: str, files: OwnFiles, class_weights: bool | None, own_list: bool) -> None:
-    """Record what `fit` read. `own_list` says that it picked the models itself."""
+def note_files(results: Results, corpus: str, files: OwnFiles) -> None:
     described = files.movable_with(results.home.resolve()).model_dump(mode="json")
-    write_json(
-        results.folder / FIT,
-        {"corpus": corpus, "files": described, "class_weights": class_weights, "own_list": own_list},
-    )
+    write_json(results.folder / FIT, {"corpus": corpus, "files": described})
 
 
 def describes_a_fit(results: Results) -> bool:
@@ -63,39 +61,53 @@ def home_of(results: Results) -> Workspace:
     return next((home for home in homes if (home.trial_store / trial).exists() or home.exists), Workspace.find())
 
 
-def with_arm(results: Results, name: str, workspace: Workspace | None = None) -> Results:
-    """Return results that hold an arm. One that `fit` dropped or left out is trained now, on the same rows."""
-    study, path = results.study, results.folder / FIT
-    known = {*(row.arm for row in study.rows), *(failure.arm for failure in study.failures)}
-    if name not in _ON_REQUEST or name in known or any(results.folder.glob(f"imported/*/{name}")):
-        return results
-    if not path.exists() or not (fitted := read_json(path)).get("own_list") or fitted["corpus"] not in study.corpora:
-        return results
-    if results.info(fitted["corpus"]).task != LABEL:
-        return results
-    # These take seconds to import, which most comparisons can do without.
-    from sentlab.pipeline.fitting.choices import Choices
-    from sentlab.pipeline.fitting.planning import design_fit
-    from sentlab.pipeline.runners.sweep import require_every_trial, train
-    from sentlab.pipeline.studies.preparing.preparation import prepare
-
-    log.info("%s was left out of this fit to save time, so it is trained now", name)
-    workspace = workspace or home_of(results)
-    choices = Choices(Overrides(models=[name], seeds=study.seeds), study.metric, fitted["class_weights"])
-    design = design_fit(files_read(results), choices, workspace).design
-    folders, corpus = prepare(design, workspace), fitted["corpus"]
-    if read_json(folders.corpus(design.corpora[0]) / "corpus.json")["hash"] != study.corpora[corpus]["hash"]:
-        raise SentlabError(f"{name} was left out of this fit, and the data has changed since; fit with --model {name}")
-    other = Results(workspace.state / "arms-on-request" / digest([study.trial_ids(), name]))
-    with one_sweep_at_a_time(workspace):
-        trained = train(design, folders, workspace, request_for(0, None), other, study.command or "")
-    require_every_trial(trained.failures)
-    return other
-
-
 def files_read(results: Results) -> OwnFiles:
     """Return the files that `fit` read. An earlier copy's paths start from the folder that it was moved out of."""
     folder = results.folder.resolve()
     is_a_copy = folder.parent.name == EARLIER and (folder.parents[1] / MANIFEST).exists()
     files = OwnFiles(**(stored := read_json(folder / FIT)["files"])).under(folder.parents[1] if is_a_copy else folder)
     return files if "time" in stored else _as_read_then(files)
+
+
+def seen_in_training(classifier: "Classifier", file: LabelledFile) -> np.ndarray | None:
+    """Say whether the model was trained on each row or on a near-copy, or return None if nothing is there to tell."""
+    trained = list(training_rows(classifier).values())
+    return repeats_any(file.rows, trained, classifier.form.name) if trained else None
+
+
+def study_of(classifier: "Classifier") -> Results | None:
+    """Return the results that `fit` wrote around the model, if it is still there and they are of its data."""
+    home, provenance = classifier.folder, classifier.about["provenance"]
+    if not home or home.name != MODEL or not (home.parent / FIT).exists() or not Results(home.parent).has_trials:
+        return None
+    results = Results(home.parent)
+    is_its_own = results.study.corpora.get(provenance["corpus"], {}).get("hash") == provenance["hashes"]["corpus"]
+    return results if is_its_own else None
+
+
+def training_rows(classifier: "Classifier") -> dict[int, Record]:
+    """Return the rows that it learnt from or was chosen on, by their numbers, or none if they are no longer at hand."""
+    if not (results := study_of(classifier)):
+        return {}
+    from .planning import Planner  # slow to import, and most readers of a folder need none
+
+    described, form = results.study.corpora[name := classifier.about["provenance"]["corpus"]], classifier.form
+    planner = Planner.of(form.name)
+    if described["info"]["folds"] > 1:
+        table = results.test_rows(name)
+        numbers = table["row"].to_numpy()
+    elif corpus := _prepared(results, described["hash"]):
+        numbers = corpus.final_rows() if planner.retrains_on_all_rows else corpus.rows(TRAIN, DEV)
+        table = corpus.sentences.take(numbers)
+    else:
+        return {}
+    texts = table.select([column for column in ("text", "pair") if column in table.column_names]).to_pylist()
+    rows = zip(numbers.tolist(), texts, form.named(form.targets(table["label"])), strict=True)
+    return {number: Record("", **row, **planner.record_fields(target)) for number, row, target in rows}
+
+
+def _prepared(results: Results, content_hash: str) -> Corpus | None:
+    for path in home_of(results).prepared.glob("corpora/*/corpus.json"):
+        if is_intact(path.parent) and read_json(path)["hash"] == content_hash:
+            return Corpus.load(path.parent)
+    return None

@@ -1,90 +1,82 @@
-"""The arms that `fit` compares for a language model or sequence-to-sequence, and how long each trains.
+"""The arms that `fit` compares for a task that generates text, and how long each trains.
 
 The work is reckoned from the file's size and not from a clock, so that the same file gives the same model anywhere.
 """
 
-from dataclasses import dataclass
+from abc import abstractmethod
 from math import ceil
+from typing import ClassVar
 
-from ..corpora.corpus import TRAIN, Corpus
+from ..analysis.arms import TrainedArm
+from ..analysis.intervals import Estimate
+from ..corpora.corpus import TRAIN
 from ..corpora.splittable import check_splits
-from ..forms.base import LM, SEQ2SEQ
-from ..forms.names import TASK_NAMES
-from ..messages import SentlabError, counted
+from ..messages import SentlabError, counted, option
 from ..models.registry import entry_for
-from ..portable.text.tokens import is_spelt_out
+from ..portable.tasks import task_named
+from ..storage import Json
 from ..studies.grid import ArmGroup, Grid
-from .choices import Choices
+from .assessing import Reviewer
 from .encoders import NONE
+from .planning import Planner
 
-BASELINES = {LM: ("unigram", "kn5"), SEQ2SEQ: ("nearest",)}
-_NETWORKS = {LM: ("lstm", "transformer"), SEQ2SEQ: ("lstm", "convs2s")}
 _USUAL_MINUTES = 15
 # On one core of a slow machine, with a share of all else that `fit` does. More cores only end it sooner.
 _SECONDS_PER_TOKEN = 100e-6
-# Beyond these a language model only learns its training rows by heart, and a translator gains little.
-_EPOCHS_OF_A_LANGUAGE_MODEL, _FEWEST_EPOCHS, _MOST_EPOCHS = 5, 8, 30
-_TOKENS_FOR_TEN_EPOCHS = 300_000
 _FEWEST_STEPS_PER_EPOCH, _SMALLEST_BATCH = 100, 8
 
 
-@dataclass(frozen=True)
-class _Work:
-    """How much training a corpus wants, and how much there is time for."""
+class GenerationPlanner(Planner):
+    """Simple models, and as many networks, seeds and epochs as there is time for."""
 
-    minutes_per_epoch: float
-    wanted: int  # epochs of a trial
-    affordable: float  # epochs of all the trials together
+    # Few rows are held out, and training the winner again would take as long as the study did.
+    retrains_on_all_rows = False
+    commands: ClassVar[tuple[str, ...]] = ("predict", "serve")
+    simple_models: ClassVar[tuple[str, ...]]
+    networks: ClassVar[tuple[str, ...]]  # the first is always tried
 
-    @staticmethod
-    def of(corpus: Corpus, minutes: float) -> "_Work":
-        tokens = _tokens_per_epoch(corpus)
-        wanted = round(min(_MOST_EPOCHS, max(_FEWEST_EPOCHS, 10 * (_TOKENS_FOR_TEN_EPOCHS / tokens) ** 0.5)))
-        per_epoch = tokens * _SECONDS_PER_TOKEN / 60
-        return _Work(per_epoch, _EPOCHS_OF_A_LANGUAGE_MODEL if corpus.info.form == LM else wanted, minutes / per_epoch)
+    @abstractmethod
+    def tokens_per_epoch(self) -> int: ...
 
-    def has_room_for(self, trials: float) -> bool:
-        return self.affordable >= trials * self.wanted
+    @abstractmethod
+    def wanted_epochs(self, tokens: int) -> int: ...
 
-    def seeds(self, networks: int) -> int:
-        """A second seed is worth half of the epochs, since one seed cannot be judged against a baseline."""
-        if self.has_room_for(3 * networks):
-            return 3
-        return 2 if self.has_room_for(networks) else 1
+    def other_split(self) -> Json | None:
+        return {"one_split": True} if self.choices.keep_folds else None
 
+    def check_choices(self) -> None:
+        super().check_choices()
+        if self.choices.encoder not in (None, NONE):
+            raise SentlabError(f"{task_named(self.task).title} uses no sentence encoder; leave out {option('encoder')}")
 
-def writers_grid(name: str, title: str, corpus: Corpus, choices: Choices) -> tuple[Grid, list[str]]:
-    """Return the grid, and notes on what was left out."""
-    form, overrides = corpus.info.form, choices.overrides
-    if choices.encoder not in (None, NONE):
-        raise SentlabError(f"{TASK_NAMES[form]} uses no sentence encoder; leave out --encoder")
-    check_splits(corpus, 1)
-    work = _Work.of(corpus, choices.minutes or _USUAL_MINUTES)
-    usual = _NETWORKS[form] if work.has_room_for(2 * len(_NETWORKS[form])) else _NETWORKS[form][:1]
-    models = list(dict.fromkeys(overrides.models)) or [*BASELINES[form], *usual]
-    networks = list(filter(_is_our_network, models))
-    seeds = overrides.seeds or work.seeds(len(networks))
-    # More models or seeds that the user asks for add to the time, unless there is a time to keep to.
-    trials = seeds * len(networks) if choices.minutes else min(seeds, 2)
-    epochs = max(1, min(work.wanted, int(work.affordable / max(1, trials))))
-    arms = [
-        ArmGroup(model=model, settings=_settings(model, corpus, epochs) if model in networks else {})
-        for model in models
-    ]
-    described = f"Which model is good enough for {title}?"
-    grid = Grid(
-        name=f"fit-{name}", description=described, corpora=[name], seeds=seeds, metric=choices.metric, arms=arms
-    )
-    notes = []
-    if networks and epochs < work.wanted and not any("epochs" in text for text in overrides.assignments):
-        minutes = ceil(2 * len(networks) * work.wanted * work.minutes_per_epoch)
-        notes.append(
-            f"It trained for {counted(epochs, 'epoch')}, to save time. "
-            f"With --minutes {minutes} it would have {work.wanted}."
-        )
-    if choices.keep_folds:
-        notes.append("A model that writes is not cross-validated, so one of the folds was its test split.")
-    return grid, notes
+    def grid(self) -> Grid:
+        check_splits(self.corpus, 1)
+        choices, overrides, tokens = self.choices, self.choices.overrides, self.tokens_per_epoch()
+        wanted, minutes_per_epoch = self.wanted_epochs(tokens), tokens * _SECONDS_PER_TOKEN / 60
+        affordable = (choices.minutes or _USUAL_MINUTES) / minutes_per_epoch  # epochs of all the trials together
+        usual = self.networks if affordable >= 2 * len(self.networks) * wanted else self.networks[:1]
+        models = list(dict.fromkeys(overrides.models)) or [*self.simple_models, *usual]
+        networks = list(filter(_is_our_network, models))
+        # A second seed is worth half of the epochs, since one seed cannot be judged against a baseline.
+        per_seed = len(networks) * wanted
+        seeds = overrides.seeds or (3 if affordable >= 3 * per_seed else 2 if affordable >= per_seed else 1)
+        # More models or seeds that the user asks for add to the time, unless there is a time to keep to.
+        trials = seeds * len(networks) if choices.minutes else min(seeds, 2)
+        epochs = max(1, min(wanted, int(affordable / max(1, trials))))
+        if networks and epochs < wanted and not any(change.key == "epochs" for change in overrides.changes):
+            enough = option("minutes", ceil(2 * per_seed * minutes_per_epoch))
+            self.notes.append(
+                f"It trained for {counted(epochs, 'epoch')}, to save time. With {enough} it would have {wanted}."
+            )
+        if choices.keep_folds:
+            self.notes.append("A model that writes is not cross-validated, so one of the folds was its test split.")
+        arms = [ArmGroup(model=of, settings=self._settings(of, epochs) if of in networks else {}) for of in models]
+        return self.grid_of(arms, seeds, choices.metric)
+
+    def _settings(self, model: str, epochs: int) -> Json:
+        usual = entry_for(model).model.Settings.defaults_for(self.task)["batch_size"]
+        batch_size = max(_SMALLEST_BATCH, len(self.corpus.rows(TRAIN)) // _FEWEST_STEPS_PER_EPOCH)
+        return {"epochs": epochs, "patience": epochs} | ({"batch_size": batch_size} if batch_size < usual else {})
 
 
 def _is_our_network(model: str) -> bool:
@@ -92,16 +84,20 @@ def _is_our_network(model: str) -> bool:
     return entry.is_built_in and "samples" in entry.model.Settings.model_fields
 
 
-def _tokens_per_epoch(corpus: Corpus) -> int:
-    rows = corpus.rows(TRAIN)
-    if corpus.info.form == LM:
-        return int(corpus.targets[rows].sum())
-    sides = corpus.sentences["text"].take(rows).to_pylist(), corpus.targets[rows].tolist()
-    # A piece of a word has about four characters, with its space.
-    return sum(len(rows) + sum(map(len, texts)) // (1 if is_spelt_out(texts) else 4) for texts in sides)
+class GenerationReviewer(Reviewer):
+    """Sets the winner beside the study's simple models."""
 
+    simple_models: ClassVar[tuple[str, ...]]
 
-def _settings(model: str, corpus: Corpus, epochs: int) -> dict[str, object]:
-    usual = entry_for(model).model.Settings.defaults_for(corpus.info.form)["batch_size"]
-    batch_size = max(_SMALLEST_BATCH, len(corpus.rows(TRAIN)) // _FEWEST_STEPS_PER_EPOCH)
-    return {"epochs": epochs, "patience": epochs} | ({"batch_size": batch_size} if batch_size < usual else {})
+    def facts(self) -> Json:
+        return {"rivals": {name: score for name, score in self.simple_scores().items() if name != self.winner.name}}
+
+    def simple_scores(self) -> dict[str, float]:
+        return {
+            arm.row.model: Estimate.of(arm.by_seed(self.winner.metric)).mean
+            for arm in self.expected.arms
+            if isinstance(arm, TrainedArm) and arm.row.model in self.simple_models
+        }
+
+    def tested_texts(self) -> list[str]:
+        return [self.own.rows[row].text.strip() for row in self.expected.leading.rows]

@@ -10,11 +10,11 @@ from ..analysis.assessment import Growth, GrowthPoint
 from ..corpora.corpus import Corpus
 from ..corpora.splits import NO_ROWS, Split, hold_out, one_of_each_set, split_rows
 from ..forms.predictions import Predictions
-from ..metrics.scores import LABEL_METRICS
+from ..metrics.metric import METRICS
 from ..randomness import stream
 from ..studies.plan import Job
 from ..studies.preparing.datasets import Datasets
-from .retraining import fitting, job_of
+from .retraining import can_learn_from, fitting, job_of
 
 _SHARES = (1 / 8, 1 / 4, 1 / 2)
 _FEWEST_ROWS, _ROWS_TO_SCORE, _MOST_TRIALS, _FOLDS = 16, 1000, 5, 5
@@ -44,7 +44,7 @@ class Refits:
             order = self._in_stratified_order(train, trial)
             for share in _SHARES:
                 part = np.sort(order[: round(share * len(order))])
-                if len(part) >= _FEWEST_ROWS and len(set(self._labels[part])) > 1:
+                if len(part) >= _FEWEST_ROWS and can_learn_from(self._corpus.targets[part], self.arm.form):
                     answers[share].append(self._as_a_trial_would(part, held.dev[trial].rows, whole.rows, metric))
                     sizes[share].append(len(part))
             if sum(len(part.rows) for part in answers[1]) >= _ROWS_TO_SCORE:
@@ -53,10 +53,10 @@ class Refits:
         if len(pooled) < 3:
             return None
         points = [
-            GrowthPoint(rows=round(np.mean(sizes[share])), score=LABEL_METRICS[metric](of.labels, of.predicted).value)
+            GrowthPoint(rows=round(np.mean(sizes[share])), score=self.arm.form.score(of, metric).value)
             for share, of in pooled.items()
         ]
-        low, high = gain_from_doubling([point.score for point in points])
+        low, high = gain_from_doubling([point.score for point in points], metric)
         return Growth(arm=self.arm.name, points=points, low=low, high=high)
 
     def every_row(self) -> Predictions:
@@ -64,30 +64,27 @@ class Refits:
         rows, parts = self._corpus.final_rows(), []
         for fold in range(_FOLDS):
             train, held = hold_out(self._corpus, rows, _FOLDS, fold, stream(0, "suspects"))
-            if len(held) and len(set(self._labels[train])) > 1:
+            if len(held) and can_learn_from(self._corpus.targets[train], self.arm.form):
                 parts.append(self._answers(train, held))
         return Predictions.joined(parts)
 
     @cached_property
     def _job(self) -> Job:
-        return job_of(self.arm, self.datasets.workspace)
+        return job_of(self.arm, self.datasets)
 
     @cached_property
     def _corpus(self) -> Corpus:
         return self.datasets.of(self._job).corpus
 
-    @cached_property
-    def _labels(self) -> np.ndarray:
-        return self._corpus.sentences["label"].to_numpy()
-
     def _in_stratified_order(self, rows: np.ndarray, seed: int) -> np.ndarray:
-        """Shuffle the groups so that each start of the list has about its share of every class."""
+        """Shuffle the groups so that each start of the list has about its share of every stratum."""
         _, first, group = np.unique(
             self._corpus.sentences["group"].to_numpy()[rows], return_index=True, return_inverse=True
         )
-        random, labels, places = stream(seed, "fewer rows"), self._labels[rows[first]], np.empty(len(first))
-        for label in np.unique(labels):
-            count = np.count_nonzero(inside := labels == label)
+        random, places = stream(seed, "fewer rows"), np.empty(len(first))
+        strata = self.arm.form.strata(self._corpus.targets[rows[first]])
+        for stratum in np.unique(strata):
+            count = np.count_nonzero(inside := strata == stratum)
             places[inside] = (random.permutation(count) + random.random()) / count
         return rows[np.argsort(places[group], kind="stable")]
 
@@ -103,12 +100,16 @@ class Refits:
     def _answers(self, train: np.ndarray, held: np.ndarray) -> Predictions:
         with fitting(self._job, self.datasets, Split(train, NO_ROWS, NO_ROWS)) as fit:
             fit.model.train_epoch(fit.weighted, 1)
-            return Predictions(held, self._labels[held], fit.model.predict(fit.sentences.take(held)))
+            return Predictions(held, self._corpus.targets[held], fit.model.predict(fit.sentences.take(held)))
 
 
-def gain_from_doubling(scores: list[float]) -> tuple[float, float]:
-    """Return a range for the gain from twice the rows, given the scores at sizes that each double the one before."""
-    earlier, last = np.diff(scores[-3:])
+def gain_from_doubling(scores: list[float], metric: str) -> tuple[float, float]:
+    """Return a range for the gain from twice the rows, given the scores at sizes that each double the one before.
+
+    A gain is positive even where lower scores are better.
+    """
+    kind = METRICS[metric]
+    earlier, last = map(kind.merit, np.diff(scores[-3:]))
     usual = max(0.0, float(last + _SHRINKS_BY * earlier) / 2)
-    high = min(_MOST * usual, (1 - scores[-1]) / 2)
+    high = min(_MOST * usual, abs(kind.best(kind.bounds) - scores[-1]) / 2)
     return min(_LEAST * usual, high), high

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..analysis.arms import TrainedArm
 from ..corpora.splits import NO_ROWS, Split, split_rows
+from ..forms.base import Form
 from ..identity.spec import TrialSpec
 from ..messages import SentlabError
 from ..models.base import Model
@@ -30,17 +31,24 @@ log = logging.getLogger(__name__)
 _ROWS_TO_CALIBRATE, _MOST_FOLDS_TO_CALIBRATE = 300, 5
 
 
+def can_learn_from(targets: np.ndarray, form: Form) -> bool:
+    """Say whether there are rows and, if the corpus has classes, two of those among them."""
+    return len(targets) > 0 and (not form.classes or np.count_nonzero(form.counts(targets)) > 1)
+
+
 def first_job(design: Design, workspace: Workspace) -> Job:
     return next(iter(plan_study(design, prepare(design, workspace), None).jobs.values()))
 
 
-def job_of(arm: TrainedArm, workspace: Workspace) -> Job:
+def job_of(arm: TrainedArm, datasets: Datasets) -> Job:
     """Return a job that repeats the first of an arm's chosen trials, once its data is known to be unchanged."""
     spec, study = TrialSpec(**arm.choice.commonest[0].record["spec"]), arm.results.study
+    if planned := datasets.jobs.get(spec.id):
+        return replace(planned, arm=arm.name)
     settings = entry_for(spec.model).model.Settings.completed(spec.settings, arm.results.info(arm.corpus).task)
     grid = Grid(name=study.grid, corpora=[arm.corpus], seeds=1, arms=[ArmGroup(model=spec.model, settings=settings)])
     grid = grid.model_copy(update={"vectors": study.vector_sources or grid.vectors})
-    job = first_job(design_study(grid, Overrides(), held_out=False), workspace)
+    job = first_job(design_study(grid, Overrides(), held_out=False), datasets.workspace)
     if changed := [part for part in ("corpus", "vectors") if job.spec.hashes.get(part) != spec.hashes.get(part)]:
         raise SentlabError(f"the {changed[0]} changed after this study, so its scores would not hold; run it again")
     # The job's hashes are today's, and its seed and fold are to be the trial's.
@@ -67,20 +75,20 @@ def epoch_weight_and_rule(job: Job, datasets: Datasets) -> tuple[int, float, Jso
     A model with epochs is trained on only one split. For others, folds are added until they hold enough rows.
     """
     corpus, epoch = datasets.of(job).corpus, 1
-    labels, answers, held = corpus.sentences["label"].to_numpy(), [], list[int]()
+    form, targets, answers, held = corpus.info.task_form, corpus.targets, [], list[int]()
     for fold in range(1 if job.spec.settings.get("epochs", 1) > 1 else _MOST_FOLDS_TO_CALIBRATE):
         train, dev, rows = split_rows(corpus, job.spec.seed, fold)
         train = np.union1d(train, dev)
-        if len(rows) and len(set(labels[train])) > 1 and len(held) < _ROWS_TO_CALIBRATE:
+        if len(rows) and can_learn_from(targets[train], form) and len(held) < _ROWS_TO_CALIBRATE:
             with fitting(job, datasets, Split(train, rows, NO_ROWS)) as fit:
                 list(fit.epochs())
                 answers.append(fit.model.predict(fit.sentences.take(rows)))
             epoch, held = fit.best_epoch, [*held, *rows]
     if not held:
         return epoch, 1.0, {}
-    form, outputs = corpus.info.task_form, [np.concatenate(answers)]
-    weights = form.fit_weights(outputs, labels[held])
-    return epoch, weights[0], form.fit_rule(form.pool(outputs, weights), labels[held], job.spec.metric)
+    outputs = [np.concatenate(answers)]
+    weights = form.fit_weights(outputs, targets[held])
+    return epoch, weights[0], form.fit_rule(form.pool(outputs, weights), targets[held], job.spec.metric)
 
 
 @contextmanager

@@ -1,83 +1,169 @@
-"""The arms that `fit` compares, suited to the data and to what is at hand."""
+"""The arms that `fit` compares where a model answers about a text, suited to the data and to what is at hand."""
 
 import logging
-from collections.abc import Sequence
+from abc import abstractmethod
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import pyarrow.compute as pc
 
 from ..catalog.download import at_hand
-from ..corpora.corpus import POOL, TRAIN, Corpus
+from ..corpora.corpus import POOL, TRAIN
+from ..corpora.splittable import check_splits, usual_seeds
 from ..features.sources import ENGLISH
-from ..forms.base import LABEL, MULTI_LABEL, TAGS
-from ..messages import SentlabError
+from ..forms.known import checked_metric
+from ..messages import SentlabError, option
 from ..models.embedding import PRETRAINED, RANDOM
+from ..models.linear.encoder import logistic_regression
 from ..models.registry import entry_for, users_model
 from ..parsing.shapes import BALANCED
-from ..storage import read_json
-from ..studies.arms import Overrides
-from ..studies.design import design_study
+from ..storage import Json, read_json
+from ..studies.design import Design
 from ..studies.grid import ENSEMBLE, ArmGroup, Grid
 from ..studies.preparing.parsers import parser_is_at_hand
-from ..studies.preparing.preparation import prepare
+from ..studies.preparing.preparation import prepare_data
+from ..user_files.audit import is_imbalanced
 from ..vectors.embed import NoWordsFound
 from ..vectors.sources import CORPUS, PUBLISHED, VectorSource
-from ..workspace import Workspace
-from .choices import Choices
-from .encoders import NONE, pick_encoder
-from .sizing import is_too_much_for_the_crf, tagger_epochs, tuning_epochs
+from .budget import FINE_TUNED, seeds_for_fine_tuning
+from .class_review import OneClassReviewer
+from .encoders import NONE, EncoderRace, pick_encoder
+from .planning import Planner
 
 log = logging.getLogger(__name__)
 
-MAJORITY, FINE_TUNED = "majority", "pretrained"
 CNNS = CNN_RANDOM, CNN_ON_VECTORS = "cnn-rand", "cnn-non-static"
 SECOND_TEXT_ONLY = "second-text-only"
-_ON_ENCODER = ("encoder", "hybrid")
+# On fewer rows a CNN is far behind an encoder, and takes longer than all the other arms.
+ROWS_FOR_A_CNN = 2000
 _BEST_VECTORS_FIRST = ("glove-840b", "word2vec", "glove-6b-300d", "word2vec-44k")
 # Under this share of running tokens, English vectors or an English parser are of no use.
 _ENOUGH_KNOWN = 0.5
 _FEWEST_STEPS_PER_EPOCH = 20
-# On fewer rows a CNN is far behind an encoder, and takes longer than all the other arms.
-_ROWS_FOR_A_CNN = 2000
+# Beyond this, a fifth of the file is enough to test on, and folds would take five times as long.
+_MOST_ROWS_FOR_FOLDS = 10_000
 # Under this many rows times classes, nbsvm is so quick that dropping it would save nothing.
 _QUICK_FOR_NBSVM = 200_000
-# Over this many rows times labels, the hybrid takes longer than all the other arms, and their ensemble does as well.
-_QUICK_FOR_THE_HYBRID = 200_000
 
 
 @dataclass
-class Shortlist:
-    grid: Grid
-    corpus: Corpus
-    workspace: Workspace
-    choices: Choices
-    weights: list[str]
-    may_drop: set[str] = field(default_factory=set)
-    notes: list[str] = field(default_factory=list)
+class Shortlist(Planner):
+    """A task's usual models, a fine-tuned encoder if there is time, and their ensemble if they can be pooled."""
 
-    def choose(self, fine_tune: bool = False) -> Grid:
+    may_drop: set[str] = field(default_factory=set)  # slow arms, to give up if their first trials are far behind
+
+    baseline: ClassVar[str] = "majority"  # a model that reads nothing, and so joins no ensemble
+    # Whether each seed takes another part of the training rows as dev, where there is a test file and no dev file.
+    takes_dev_in_turn: ClassVar[bool] = True
+    passes_before_tuning: ClassVar[int] = 1  # of the encoder over the training rows, for a linear start
+
+    @abstractmethod
+    def usual_models(self) -> list[str]:
+        """Return the models to try unless the user names some. It may set `may_drop`, and add to `notes`."""
+
+    def usual_seeds(self) -> int:
+        return usual_seeds(self.corpus)
+
+    def usual_metric(self) -> str | None:
+        """Return a metric that suits this corpus better than its task's default, if any does."""
+        return None
+
+    def encoder_race(self) -> EncoderRace | None:
+        """Return how the two English encoders are tried on a sample, or None to take the quicker one."""
+        return None
+
+    def is_too_large_for_folds(self) -> bool:
+        return len(self.corpus.sentences) > _MOST_ROWS_FOR_FOLDS
+
+    def tuning_epochs(self) -> int:
+        return self.default(FINE_TUNED, "epochs")
+
+    def other_split(self) -> Json | None:
+        if self.corpus.info.folds > 1 and not self.choices.keep_folds and self.is_too_large_for_folds():
+            return {"one_split": True}
+        return {} if self.corpus.info.dev_parts and not self.takes_dev_in_turn else None
+
+    def design(self, held_out: bool) -> Design:
+        # What can be refused at once should not wait for downloads.
+        checked_metric(self.corpus.info.task_form, self.metric, self.corpus.info.name)
+        if held_out:
+            check_splits(self.corpus, self.seeds)
+        design, may_drop = super().design(held_out), frozenset(self.may_drop - self.arms_with_changes)
+        # The score of the whole procedure may take any arm's answers on any seed, so all arms need the same seeds.
+        return replace(design, may_drop=may_drop, run_last=frozenset([FINE_TUNED]), seeds_in_step=True)
+
+    def grid(self) -> Grid:
         """Return the grid of the models that the user named or, if none, of the usual ones and their ensemble."""
         named = list(dict.fromkeys(self.choices.overrides.models))
-        models = named or [*self._usual(), *([FINE_TUNED] if fine_tune else [])]
-        arms = [self._arm(model) for model in models if model != ENSEMBLE or users_model(model)]
-        members = [str(arm.model) for arm in arms if arm.model != MAJORITY]
+        tuning_seeds = 0 if named else self.seeds_for_fine_tuning()
+        models = named or [*self.usual_models(), *([FINE_TUNED] if tuning_seeds else [])]
+        arms = [self.arm(model) for model in models if model != ENSEMBLE or users_model(model)]
+        members = [str(arm.model) for arm in arms if arm.model != self.baseline]
         if self.corpus.info.paired and not named:
-            settings = {"sees": "second"}
-            arms.insert(1, ArmGroup(name=SECOND_TEXT_ONLY, model="tfidf", settings=settings))
+            arms.insert(1, ArmGroup(name=SECOND_TEXT_ONLY, model="tfidf", settings={"sees": "second"}))
         if len(arms) < len(named) or (not named and self.corpus.info.task_form.pools and len(members) > 1):
             if len(members) < 2:
                 raise SentlabError("an ensemble needs two other models; name those too")
             arms.append(ArmGroup(name=ENSEMBLE, ensemble=members))
-        takes_vectors = any(arm.model and _default(arm.model, "vectors") == PRETRAINED for arm in arms)
-        source = (self.vectors if takes_vectors else self.choices.overrides.vectors) or CORPUS
-        return self.grid.model_copy(update={"arms": arms, "vectors": [VectorSource(source=source)]})
+        takes_vectors = any(arm.model and self.default(arm.model, "vectors") == PRETRAINED for arm in arms)
+        source = VectorSource(source=(takes_vectors and self.vectors) or CORPUS)
+        self.notes += self._options_without_effect(arms)
+        return self.grid_of(arms, tuning_seeds or self.seeds, self.metric).model_copy(update={"vectors": [source]})
+
+    def seeds_for_fine_tuning(self) -> int:
+        """Return the seeds that the study has time for if it fine-tunes, or 0 if it should not."""
+        if self.encoder:
+            return seeds_for_fine_tuning(self, self.encoder, self.seeds, self.tuning_epochs, self.passes_before_tuning)
+        why = "as you asked" if self.choices.encoder == NONE else "since none could be downloaded"
+        self.notes.append(
+            f"No sentence encoder was used, {why}. With a thousand rows or fewer, that often costs 5 to 15 points; "
+            f"with ten thousand, about 3. {option('encoder')} takes a name or a folder."
+        )
+        return 0
+
+    def arm(self, model: str) -> ArmGroup:
+        return ArmGroup(model=model, settings=self.settings(model))
+
+    def settings(self, model: str) -> Json:
+        entry, settings = entry_for(model), dict[str, Any]()
+        if entry.is_built_in and self.default(model, "encoder"):
+            settings["encoder"] = self._encoder_for(model)
+        if self.default(model, "vectors") == PRETRAINED and not self.vectors:
+            # A preset such as cnn-static is defined by having trained vectors.
+            settings["vectors"] = RANDOM if entry.family == model else CORPUS
+            log.warning("%s: no pretrained vectors are at hand, so it starts from %s ones", model, settings["vectors"])
+        if entry.model.reads == "trees" and not self.corpus.info.has_trees and (reason := self._why_not_parse()):
+            settings["trees"] = BALANCED
+            log.warning("%s: %s, so it uses balanced trees", model, reason)
+        enough_steps = max(4, self.rows // _FEWEST_STEPS_PER_EPOCH)
+        if enough_steps < (self.default(model, "batch_size") or 0):
+            settings["batch_size"] = enough_steps
+        return settings
+
+    def default(self, model: str, setting: str) -> Any:
+        """Return a model's usual value of a setting on this corpus, or None if it has no such setting."""
+        entry = entry_for(model)
+        usual = entry.model.Settings.defaults_for(self.corpus.info.task) | entry.pinned
+        return getattr(entry.model.Settings(**usual), setting, None)
+
+    @cached_property
+    def seeds(self) -> int:
+        return self.choices.overrides.seeds or self.usual_seeds()
+
+    @cached_property
+    def metric(self) -> str | None:
+        return self.choices.metric or self.usual_metric()
 
     @cached_property
     def encoder(self) -> str | None:
-        return pick_encoder(self.choices.encoder, self.corpus, self.workspace)
+        return pick_encoder(self.choices.encoder, self.corpus, self.workspace, self.encoder_race())
+
+    @property
+    def encoder_models(self) -> list[str]:
+        return ["encoder", "hybrid"] if self.encoder else []
 
     @cached_property
     def vectors(self) -> str | None:
@@ -88,85 +174,30 @@ class Shortlist:
         return len(self.corpus.rows(TRAIN, POOL))
 
     @property
-    def tuning_epochs(self) -> int:
-        task = self.corpus.info.task
-        return tuning_epochs(
-            self.corpus, _default(FINE_TUNED, "epochs", task), _default(FINE_TUNED, "batch_size", task)
-        )
+    def arms_with_changes(self) -> set[str]:
+        """The arms whose settings the user changed by name, and so wants to see."""
+        return {change.arm for change in self.choices.overrides.changes}
 
-    def _usual(self) -> list[str]:
-        if self.corpus.info.form == TAGS:
-            return self._usual_taggers()
-        if self.corpus.info.paired:
-            return [MAJORITY, "tfidf", *(_ON_ENCODER if self.encoder else ())]
-        return self._usual_for_several_labels() if self.corpus.info.form == MULTI_LABEL else self._usual_for_one_label()
-
-    def _usual_taggers(self) -> list[str]:
-        named = _meant_by(self.choices.overrides.assignments, [])
-        if is_too_much_for_the_crf(self.corpus) and "crf" not in named:
-            self.notes.append("The model crf was left out, since it is slow on so many words and tags.")
-            return ["commonest-tag", "lstm"]
-        self.may_drop = {"crf"} - named
-        return ["commonest-tag", "crf", "lstm"]
-
-    def _usual_for_several_labels(self) -> list[str]:
-        is_small = self.rows * len(self.corpus.info.classes) <= _QUICK_FOR_THE_HYBRID
-        models = [MAJORITY, "tfidf", *(_ON_ENCODER[: 2 if is_small else 1] if self.encoder else ())]
-        if self.rows >= _ROWS_FOR_A_CNN or not self.encoder:
-            models.append(CNN_ON_VECTORS if self.vectors else CNN_RANDOM)
-        # A CNN that is behind on its own still adds to the ensemble, and on one split it costs few trials.
-        if self.corpus.info.folds > 1:
-            self.may_drop = {*CNNS} & {*models} - _meant_by(self.choices.overrides.assignments, models)
-        return models
-
-    def _usual_for_one_label(self) -> list[str]:
-        models = [MAJORITY, "nbsvm", "tfidf", *(_ON_ENCODER if self.encoder else ())]
-        overrides = self.choices.overrides
-        asked_for = _meant_by(overrides.assignments, models) | ({CNN_ON_VECTORS} if overrides.vectors else set())
-        if CNN_RANDOM in asked_for or not self.encoder:
-            models.append(CNN_RANDOM)
-        if (CNN_ON_VECTORS in asked_for or not self.encoder or self.rows >= _ROWS_FOR_A_CNN) and self.vectors:
-            models.append(CNN_ON_VECTORS)
-        slow = {*CNNS, *(["nbsvm"] if self.rows * len(self.corpus.info.classes) > _QUICK_FOR_NBSVM else [])}
-        self.may_drop = (slow & {*models}) - asked_for
-        return models
-
-    def _arm(self, model: str) -> ArmGroup:
-        entry, settings = entry_for(model), dict[str, object]()
-        if entry.is_built_in and _default(model, "encoder"):
-            settings["encoder"] = self._encoder_for(model)
-        if _default(model, "vectors") == PRETRAINED and not self.vectors:
-            # A preset such as cnn-static is defined by having trained vectors.
-            settings["vectors"] = RANDOM if entry.family == model else CORPUS
-            log.warning("%s: no pretrained vectors are at hand, so it starts from %s ones", model, settings["vectors"])
-        if entry.model.reads == "trees" and not self.corpus.info.has_trees and (reason := self._why_not_parse()):
-            settings["trees"] = BALANCED
-            log.warning("%s: %s, so it uses balanced trees", model, reason)
-        enough_steps = max(4, self.rows // _FEWEST_STEPS_PER_EPOCH)
-        if enough_steps < (_default(model, "batch_size", self.corpus.info.task) or 0):
-            settings["batch_size"] = enough_steps
-        if self.corpus.info.form == TAGS and entry.is_built_in and _default(model, "epochs"):
-            epochs = self.tuning_epochs if model == FINE_TUNED else tagger_epochs(self.corpus)
-            # Its rate falls until the last epoch, which is nearly always the best.
-            settings |= {"epochs": epochs, "patience": epochs}
-        if self.corpus.info.form != LABEL:
-            return ArmGroup(model=model, settings=settings)
-        # Fine-tuning is too slow to try both. Weights seldom help accuracy, but single labels have always had them.
-        untried = self.weights[:1] if self.corpus.info.paired and self.grid.metric == "accuracy" else self.weights[-1:]
-        weights = {MAJORITY: ["none"], FINE_TUNED: untried}.get(model, self.weights)
-        if len(weights) > 1:
-            return ArmGroup(model=model, settings=settings, tune={"class_weights": weights})
-        return ArmGroup(model=model, settings=settings | {"class_weights": weights[0]})
+    def _options_without_effect(self, arms: list[ArmGroup]) -> Iterator[str]:
+        choices, info = self.choices, self.corpus.info
+        settings = {name for arm in arms if arm.model for name in entry_for(arm.model).model.Settings.model_fields}
+        if choices.encoder not in (None, NONE) and "encoder" not in settings:
+            yield f"{option('encoder')} had no effect, since none of these models reads texts through an encoder."
+        if choices.overrides.vectors and "vectors" not in settings:
+            yield f"{option('vectors')} had no effect, since none of these models uses word vectors."
+        if choices.minutes and choices.overrides.models:
+            yield f"{option('minutes')} had no effect, since it only decides which models to try, and you named them."
+        if choices.keep_folds and info.folds == 1 and not info.dev_parts:
+            yield f"{option('folds')} had no effect, since your test rows take the place of cross-validation."
 
     def _encoder_for(self, model: str) -> str:
-        targets = {text.partition("=")[0].strip() for text in self.choices.overrides.assignments}
-        if targets & {"encoder", f"{model}.encoder"}:
+        if any(change.key == "encoder" and change.arm in ("", model) for change in self.choices.overrides.changes):
             return ENGLISH  # the user's own takes its place
         if self.encoder:
             return self.encoder
         if self.choices.encoder == NONE:
-            raise SentlabError(f"{model} needs an encoder; leave out --encoder none, or name another model")
-        raise SentlabError(f"{model} needs an encoder, and none could be downloaded; give --encoder a folder")
+            raise SentlabError(f"{model} needs an encoder; leave out {option('encoder', NONE)}, or name another model")
+        raise SentlabError(f"{model} needs an encoder, and none could be downloaded; give {option('encoder')} a folder")
 
     def _vectors_at_hand(self) -> str | None:
         sources = self.workspace.sources
@@ -174,17 +205,11 @@ class Shortlist:
         if not found:
             return None
         source, name = VectorSource(source=found), self.corpus.info.name
-        probe = self.grid.model_copy(
-            update={
-                "arms": [ArmGroup(model="cnn-static" if self.corpus.info.task == LABEL else "lstm")],
-                "vectors": [source],
-            }
-        )
         with suppress(NoWordsFound):
-            folders = prepare(design_study(probe, Overrides(), held_out=False), self.workspace)
+            folders = prepare_data([name], {source: [name]}, [], self.workspace)
             if read_json(folders.vectors(name, source) / "vectors.json")["token_coverage"] >= _ENOUGH_KNOWN:
                 return found
-        log.info("%s has too few of these words, and is not used; --vectors names others", found)
+        log.info("%s has too few of these words, and is not used; %s names others", found, option("vectors"))
         return None
 
     def _why_not_parse(self) -> str | None:
@@ -196,17 +221,45 @@ class Shortlist:
         return None
 
 
-def _meant_by(assignments: Sequence[str], listed: list[str]) -> set[str]:
-    """Return the arms that `--set` names, and the CNNs if it gives a setting that no listed arm has."""
-    meant: set[str] = set()
-    for arm, _, key in (text.partition("=")[0].strip().rpartition(".") for text in assignments):
-        if arm:
-            meant.add(arm)
-        elif not any(key in entry_for(model).model.Settings.model_fields for model in listed):
-            meant.update(CNNS)
-    return meant
+class OneClassShortlist(Shortlist):
+    """For a task that gives each text, or each pair, one of its classes."""
 
+    reviewer = OneClassReviewer
 
-def _default(model: str, setting: str, task: str = LABEL) -> Any:
-    entry = entry_for(model)
-    return getattr(entry.model.Settings(**entry.model.Settings.defaults_for(task) | entry.pinned), setting, None)
+    def check_choices(self) -> None:
+        """Allow class weights."""
+
+    def is_too_large_for_folds(self) -> bool:
+        return self.corpus.info.paired and super().is_too_large_for_folds()
+
+    def encoder_race(self) -> EncoderRace | None:
+        if self.corpus.info.paired:
+            return None
+        return EncoderRace("accuracy", lambda labels: logistic_regression(len(set(labels))))
+
+    def usual_models(self) -> list[str]:
+        if self.corpus.info.paired:
+            return [self.baseline, "tfidf", *self.encoder_models]
+        models = [self.baseline, "nbsvm", "tfidf", *(self.encoder_models or [CNN_RANDOM])]
+        has_own_vectors = self.choices.overrides.vectors
+        if (has_own_vectors or not self.encoder or self.rows >= ROWS_FOR_A_CNN) and self.vectors:
+            models.append(CNN_ON_VECTORS)
+        self.may_drop = {*models} & ({CNN_RANDOM} if has_own_vectors else {*CNNS})
+        if self.rows * len(self.corpus.info.classes) > _QUICK_FOR_NBSVM:
+            self.may_drop.add("nbsvm")
+        return models
+
+    def arm(self, model: str) -> ArmGroup:
+        settings, tried = self.settings(model), ["balanced" if self.choices.class_weights else "none"]
+        if self.choices.class_weights is None and is_imbalanced(self.corpus):
+            tried.append("balanced")
+        # Fine-tuning is too slow to try both. Weights seldom help accuracy, but single labels have always had them.
+        untried = tried[:1] if self.corpus.info.paired and self.metric == "accuracy" else tried[-1:]
+        weights = {self.baseline: ["none"], FINE_TUNED: untried}.get(model, tried)
+        if len(weights) > 1:
+            return ArmGroup(model=model, settings=settings, tune={"class_weights": weights})
+        return ArmGroup(model=model, settings=settings | {"class_weights": weights[0]})
+
+    @staticmethod
+    def record_fields(target: str) -> Json:
+        return {"label": target}

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..messages import SentlabError, counted
+from ..messages import SentlabError, counted, option
 from ..models.registry import entry_for
 from ..studies.plan import Job
 from .request import LOCAL, Request
@@ -57,9 +57,9 @@ class Cluster:
         if not lacking or (self.request.wait_for_nodes and not is_local):
             return
         where = "this machine" if is_local else f"the cluster at {self.request.address}"
-        cure = "use a cluster" if is_local else "add --wait if an autoscaler will supply it"
+        cure = "use a cluster" if is_local else f"add {option('wait', True)} if an autoscaler will supply it"
         if self.cpus:
-            cure += ", or give --gpus 0"
+            cure += f", or give {option('gpus', 0)}"
         raise SentlabError(f"the trials need {lacking}, and {where} has {self}; {cure}")
 
 

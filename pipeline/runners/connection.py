@@ -13,7 +13,7 @@ from unittest import mock
 from ..borrowing import restoring_variables
 from ..identity.code_hash import PACKAGE
 from ..interruptions import stop_if_interrupted
-from ..messages import SentlabError
+from ..messages import SentlabError, option
 from .cluster import Cluster, Node, this_machine, usable_cores
 from .request import LOCAL, Request
 
@@ -81,7 +81,7 @@ def _start_local(request: Request) -> None:
             stop_if_interrupted()
             if start == _STARTS:
                 raise SentlabError(
-                    f"Ray did not start in {_STARTS} tries; give --workers 0 to train without it. "
+                    f"Ray did not start in {_STARTS} tries; give {option('workers', 0)} to train without it. "
                     f"Ray says: {_last_line(error)}"
                 ) from None
 

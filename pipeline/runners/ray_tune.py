@@ -13,6 +13,7 @@ from ray import tune
 from ray.tune.logger import JsonLoggerCallback
 from ray.tune.search import Searcher
 
+from ..messages import IN_PYTHON
 from ..models import plugins
 from ..storage import Json
 from ..studies.listener import Listener
@@ -79,6 +80,7 @@ class RayRunner(Runner):
             "id": job.spec.id,
             "spec": job.spec.model_dump_json(),
             "dataset": dataset,
+            "in_python": IN_PYTHON.get(),
             "folder": str(Path.cwd()),
             "vectors": job.vectors and self._share(job.vectors, lambda: WordVectors.load(Path(str(job.vectors)))),
             "plugins": self._share("plugins", lambda: plugins.IN_USE),

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from typing import Literal
 
-from ..messages import SentlabError
+from ..messages import SentlabError, option
 from ..workspace import Params
 
 LOCAL = "local"
@@ -32,7 +32,9 @@ def requested(
 ) -> Request:
     """Combine the flags, the environment and params.yaml, of which the first to say wins, with a caller's default."""
     if workers == 0 and address:
-        raise SentlabError("--workers 0 trains in this process, and --address on a Ray cluster; give only one")
+        raise SentlabError(
+            f"{option('workers', 0)} trains in this process, and {option('address')} on a Ray cluster; give only one"
+        )
     configured = os.environ.get("RAY_ADDRESS") or params.address
     use_ray = default
     if workers or address:

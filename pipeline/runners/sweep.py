@@ -1,6 +1,7 @@
 """Run a study's searches, then train what the store lacks of it."""
 
 import logging
+import os
 from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -9,9 +10,9 @@ from functools import cached_property
 from importlib.metadata import PackageNotFoundError, version
 
 from ..messages import SentlabError, counted
-from ..metrics.metric import METRICS
 from ..models.plugins import lives_in_the_program
 from ..models.registry import entry_for
+from ..report.wording import points
 from ..storage import Json
 from ..studies import race
 from ..studies.design import Design
@@ -25,6 +26,7 @@ from ..studies.stored.store import TrialStore
 from ..studies.stored.trial_copies import write_results
 from ..studies.study import Candidate, Failure, Study
 from ..tracking.trial_runs import TrialRuns
+from ..user_folders.manifest import MANIFEST, MODEL
 from ..workspace import Workspace
 from .automatic_seeds import train_in_rounds
 from .cluster import Cluster, this_machine, usable_cores
@@ -51,6 +53,18 @@ def train(
         if plan.study.rows:
             write_results(results, plan, sweep.store, design.grid.neighbours)
     return plan.study
+
+
+def train_into(
+    drafted: Results, design: Design, folders: DataFolders, workspace: Workspace, request: Request, command: str
+) -> Study:
+    """Train a study into a draft. If some arms fail, the others may fill a new folder, but replace no results."""
+    study = train(design, folders, workspace, request, drafted, command)
+    if Results(drafted.home).has_trials or (drafted.home / MODEL / MANIFEST).exists():
+        require_every_trial(study.failures, f"{os.path.relpath(drafted.home)} is left as it was. ")
+    if not study.rows:
+        require_every_trial(study.failures)
+    return study
 
 
 def require_every_trial(failures: list[Failure], note: str = "") -> None:
@@ -141,8 +155,8 @@ class Sweep(ExitStack):
             for dropped in list(
                 race.behind(plan.study, self.store, trials, self.design.may_drop, self.design.run_last)
             ):
-                gap = METRICS[plan.study.metric].scale * dropped.gap
-                log.info("%s is %.0f points behind %s on dev, and is dropped", dropped.arm, gap, dropped.behind)
+                gap = points(dropped.gap, plan.study.metric)
+                log.info("%s is %s behind %s on dev, and is dropped", dropped.arm, gap, dropped.behind)
                 plan = plan.dropping(dropped)
         return plan
 

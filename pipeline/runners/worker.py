@@ -14,7 +14,7 @@ from ray import tune
 
 from ..identity.code_hash import training_code_hash
 from ..identity.spec import TrialSpec
-from ..messages import SentlabError
+from ..messages import IN_PYTHON, SentlabError, option
 from ..models.plugins import use_plugins
 from ..models.registry import entry_for
 from ..storage import Json
@@ -44,6 +44,7 @@ class TrialWorker(tune.Trainable):
 
 
 def _reports(config: Json) -> Iterator[Report]:
+    IN_PYTHON.set(config["in_python"])
     use_plugins(_shared(config["plugins"]))
     spec = TrialSpec.model_validate_json(config["spec"])
     entry = entry_for(spec.model)
@@ -75,7 +76,7 @@ def _check_outside_files(spec: TrialSpec, drivers_folder: Path) -> None:
 
 
 def _refuse_breakpoint(*_: Any, **__: Any) -> None:
-    raise SentlabError("it reached breakpoint(), and a Ray worker has no terminal; give --workers 0")
+    raise SentlabError(f"it reached breakpoint(), and a Ray worker has no terminal; give {option('workers', 0)}")
 
 
 def _report_unless_exit(unraisable: Any) -> None:

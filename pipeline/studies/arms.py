@@ -1,20 +1,57 @@
 """Expand a grid into arms, and apply what the command line asks for."""
 
+import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import InitVar, dataclass, field, replace
 from itertools import product
 from math import prod
 from typing import Any
 
 from ..catalog.recipes import recipe_for
 from ..checking import check_keys, read_assignment
-from ..messages import SentlabError, unknown
+from ..messages import SentlabError, option, unknown
 from ..models.registry import Entry, entry_for
 from ..storage import Json
 from .grid import AUTO, ENSEMBLE, ArmGroup, Grid, seed_range
 from .space import Search
 from .study import as_text
+
+
+@dataclass(frozen=True)
+class Change:
+    """A user's value for a setting: of one arm, or of all that have it."""
+
+    arm: str  # empty for all
+    key: str
+    value: Any
+    written: str = ""  # if it was given as text
+
+    @staticmethod
+    def of(target: str, value: Any, written: str = "") -> "Change":
+        arm, _, key = target.rpartition(".")
+        return Change(arm, key, _plain(value), written)
+
+    @staticmethod
+    def read(assignment: str) -> "Change":
+        return Change.of(*read_assignment(assignment), assignment)
+
+    @property
+    def target(self) -> str:
+        return f"{self.arm}.{self.key}" if self.arm else self.key
+
+    def __str__(self) -> str:
+        return self.written or f"{self.target}={json.dumps(self.value, ensure_ascii=False)}"
+
+
+def _plain(value: Any) -> Any:
+    """Return a value as a grid's file could hold it, so that a tuple, an array or a path means what it would there."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return value if isinstance(value, str | int | float | None) else str(value)
 
 
 @dataclass(frozen=True)
@@ -24,12 +61,16 @@ class Overrides:
     models: Sequence[str] = ()
     vectors: str | None = None
     seeds: int | None = None
-    assignments: Sequence[str] = ()
+    assignments: InitVar[Sequence[str]] = ()  # changes as a command line has them, which join `changes`
     most_seeds: int | None = None
+    changes: Sequence[Change] = ()
+
+    def __post_init__(self, assignments: Sequence[str]) -> None:
+        object.__setattr__(self, "changes", (*self.changes, *map(Change.read, assignments)))
 
     def flags(self) -> list[str]:
         """Return these overrides as the flags that `sentlab tune` takes."""
-        given = {"corpus": self.corpora, "arm": self.arms, "model": self.models, "set": self.assignments}
+        given = {"corpus": self.corpora, "arm": self.arms, "model": self.models, "set": list(map(str, self.changes))}
         seeds, most = str(self.seeds or ""), str(self.most_seeds or "")
         if (self.seeds, self.most_seeds) == seed_range(AUTO, self.most_seeds):
             seeds, most = AUTO, "" if self.most_seeds == seed_range(AUTO, None)[1] else most
@@ -102,7 +143,7 @@ def apply_to_grid(grid: Grid, overrides: Overrides) -> Grid:
     if grid.most_seeds and not 2 <= grid.seeds <= grid.most_seeds:
         raise SentlabError(
             f"automatic seeds cannot start at {grid.seeds} and end by {grid.most_seeds}; "
-            "give --seeds auto, or a number from 2 to --most-seeds"
+            f"give {option('seeds', AUTO)}, or a number from 2 to {option('most_seeds')}"
         )
     return grid
 
@@ -128,8 +169,8 @@ def arms_of(grid: Grid, overrides: Overrides) -> list[Arm]:
         kept = {arm.name for name in names for arm in _named(name, arms)}
         arms = [arm for arm in arms if arm.name in kept]
     # An arm's own value wins over one for every arm, whatever their order.
-    for assignment in sorted(overrides.assignments, key=lambda text: "." in text.partition("=")[0]):
-        arms = _assign(assignment, arms)
+    for change in sorted(overrides.changes, key=lambda change: bool(change.arm)):
+        arms = _changed(arms, change)
     return arms
 
 
@@ -191,14 +232,11 @@ def _named(name: str, arms: list[Arm]) -> list[Arm]:
     return found
 
 
-def _assign(assignment: str, arms: list[Arm]) -> list[Arm]:
-    target, value = read_assignment(assignment)
-    name, _, key = target.rpartition(".")
-    candidates = _named(name, arms) if name else arms
-    check_keys([key], _settings_of(candidates), f"--set {assignment}", "setting")
-    changed = [arm for arm in candidates if (key not in arm.factor_keys if name else arm.takes_grid_wide(key))]
+def _changed(arms: list[Arm], change: Change) -> list[Arm]:
+    key, where = change.key, option("set", change.written or {change.target: change.value})
+    candidates = _named(change.arm, arms) if change.arm else arms
+    check_keys([key], _settings_of(candidates), where, "setting")
+    changed = [arm for arm in candidates if (key not in arm.factor_keys if change.arm else arm.takes_grid_wide(key))]
     if not changed:
-        raise SentlabError(
-            f"--set {assignment}: a preset or a factor fixes {key!r} in every arm; edit the grid instead"
-        )
-    return [arm.fixing(key, value) if arm in changed else arm for arm in arms]
+        raise SentlabError(f"{where}: a preset or a factor fixes {key!r} in every arm; edit the grid instead")
+    return [arm.fixing(key, change.value) if arm in changed else arm for arm in arms]

@@ -22,6 +22,12 @@ def is_clearly_ahead(a: Score, b: Score, standard_errors: float = STANDARD_ERROR
     return a.value - b.value > standard_errors * error
 
 
+def as_merit(score: Score, metric: str) -> Score:
+    """Return a score with the sign that makes more of it better."""
+    sign = METRICS[metric].merit(1)
+    return Score(sign * score.value, sign * score.influence)
+
+
 def rounds(study: Study) -> list[int]:
     """Return how many of each arm's trials are done when it is judged: one, and then a whole seed's folds."""
     folds = study.rows[0].folds
@@ -44,11 +50,11 @@ def behind(
 
 
 def _dev_merit(row: StudyRow, store: TrialStore, trials: int) -> Score:
-    """Return the arm's best dev score, with the sign that makes more of it better."""
+    """Return the merit of the arm's best dev score."""
 
     def of(ids: list[str]) -> Score:
         outcomes = list(map(store.outcome, ids))
         score = outcomes[0].form.scores(Predictions.joined([trial.predictions(DEV) for trial in outcomes]))[row.metric]
-        return Score(METRICS[row.metric].merit(score.value), METRICS[row.metric].merit(1) * score.influence)
+        return as_merit(score, row.metric)
 
     return max((of(candidate.trials[:trials]) for candidate in row.candidates), key=lambda score: score.value)

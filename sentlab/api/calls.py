@@ -1,6 +1,5 @@
 """What the functions of the Python API share: one call at a time, keywords in place of flags, and a place to work."""
 
-import json
 import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -16,8 +15,9 @@ from pydantic import BaseModel, Field
 
 from sentlab.pipeline.borrowing import restoring_variables
 from sentlab.pipeline.checking import checked
-from sentlab.pipeline.messages import IN_PYTHON, SentlabError
+from sentlab.pipeline.messages import IN_PYTHON, SET_KEYWORD, SentlabError
 from sentlab.pipeline.runners.request import Request, requested
+from sentlab.pipeline.studies.arms import Change
 from sentlab.pipeline.studies.grid import AUTO, seed_range
 from sentlab.pipeline.tracking.experiment import QUIETENED_LOGGERS
 from sentlab.pipeline.workspace import Workspace
@@ -41,7 +41,7 @@ def python_call(set_keyword: str = "set") -> Iterator[None]:
     """Wrap a call of the API. Its errors name keywords in place of flags, and the caller keeps its MLflow settings."""
     with _TURN, restoring_variables("MLFLOW_"):
         levels = {log: log.level for log in map(logging.getLogger, QUIETENED_LOGGERS)}
-        before = IN_PYTHON.set(True)
+        before, keyword_before = IN_PYTHON.set(True), SET_KEYWORD.set(set_keyword)
         try:
             yield
         except SentlabError as error:
@@ -49,6 +49,7 @@ def python_call(set_keyword: str = "set") -> Iterator[None]:
             raise
         finally:
             IN_PYTHON.reset(before)
+            SET_KEYWORD.reset(keyword_before)
             for log, level in levels.items():
                 log.setLevel(level)
 
@@ -113,15 +114,10 @@ def as_list(given: Any) -> list[str]:
     return list(map(fspath, items))
 
 
-def as_assignments(changes: Changes) -> list[str]:
-    """Return changes to settings as `--set` takes them."""
-    if not isinstance(changes, Mapping):
-        return as_list(changes)
-    return [f"{key}={json.dumps(value, ensure_ascii=False, default=_plain)}" for key, value in changes.items()]
-
-
-def _plain(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else str(value)
+def as_changes(given: Changes) -> list[Change]:
+    if isinstance(given, Mapping):
+        return [Change.of(str(target), value) for target, value in given.items()]
+    return list(map(Change.read, as_list(given)))
 
 
 def place_to_work(out: AnyPath | None) -> tuple[Workspace, Path]:

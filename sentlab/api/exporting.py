@@ -1,38 +1,21 @@
 """Turn one arm of a study into a model that stands alone."""
 
-import logging
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 
 from sentlab.api.calls import Plugins, plugin_paths
-from sentlab.api.fitted_folder import add_its_corpus, home_of, with_arm
-from sentlab.pipeline.analysis.arms import OwnArm, TrainedArm, find_arm
-from sentlab.pipeline.analysis.intervals import Estimate
-from sentlab.pipeline.corpora.corpus import DEV
-from sentlab.pipeline.fitting.retraining import job_of, train_for
-from sentlab.pipeline.identity.code_hash import is_same_code
+from sentlab.pipeline.analysis.arms import OwnArm, find_arm
+from sentlab.pipeline.fitting.folder import add_its_corpus, home_of
+from sentlab.pipeline.fitting.saving import classifier_of, log_saved, write_and_load
 from sentlab.pipeline.messages import SentlabError
-from sentlab.pipeline.metrics.metric import METRICS
-from sentlab.pipeline.models.plugins import lives_in_the_program, load_plugins
-from sentlab.pipeline.models.registry import entry_for
-from sentlab.pipeline.parsing.shapes import GOLD, PARSED
-from sentlab.pipeline.saved_models.classifier import Classifier, load
+from sentlab.pipeline.models.plugins import load_plugins
+from sentlab.pipeline.saved_models.classifier import Classifier
 from sentlab.pipeline.saved_models.folder import SAVED_MODEL
-from sentlab.pipeline.saved_models.packing import as_classifier, calibrated, ensemble_of, with_rule
-from sentlab.pipeline.storage import Json
 from sentlab.pipeline.studies.grid import add_corpora
 from sentlab.pipeline.studies.preparing.datasets import Datasets
-from sentlab.pipeline.studies.preparing.parsers import parser_for
 from sentlab.pipeline.studies.stored.results import Results
-from sentlab.pipeline.studies.stored.store import TrialStore
-from sentlab.pipeline.training.machine import keeping_random_state, one_core
-from sentlab.pipeline.training.outcome import MODEL
-from sentlab.pipeline.training.saving import load_model
 from sentlab.pipeline.user_folders.writing import check_folder, rewriting
 from sentlab.pipeline.workspace import Workspace
-
-log = logging.getLogger(__name__)
 
 
 def export(
@@ -50,101 +33,11 @@ def export(
     load_plugins(plugin_paths(workspace, plugins))
     add_corpora(workspace)
     add_its_corpus(results)
-    arm = own_arm(with_arm(results, name, workspace), corpus, name)
+    arm = find_arm(results, results.corpus_named(corpus), name)
+    if not isinstance(arm, OwnArm):
+        raise SentlabError(f"{name} is another system's predictions, so there is no model to save")
     trained = classifier_of(arm, Datasets(workspace), all_data)
     with rewriting(out, SAVED_MODEL, keep_earlier=True) as draft:
         saved = write_and_load(trained, draft.folder)
     log_saved(trained, out)
     return replace(saved, folder=out.absolute())
-
-
-def own_arm(results: Results, corpus: str | None, name: str) -> OwnArm:
-    arm = find_arm(results, results.corpus_named(corpus), name)
-    if not isinstance(arm, OwnArm):
-        raise SentlabError(f"{name} is another system's predictions, so there is no model to save")
-    return arm
-
-
-def classifier_of(arm: OwnArm, datasets: Datasets, all_data: bool) -> Classifier:
-    """Return an arm as a model whose probabilities are calibrated on the arm's dev predictions."""
-    if isinstance(arm, TrainedArm) and not arm.form.has_classes:
-        return _uncalibrated(arm, datasets, all_data)
-    if isinstance(arm, TrainedArm):
-        model = _uncalibrated(arm, datasets, all_data)
-        if all_data:
-            return with_rule(calibrated(model, arm.blend.weights[0]), arm.blend.rule)
-        # A trial's rule calibrates the outputs as they are.
-        rule = _rule_of_its_trial(arm, model)
-        return with_rule(calibrated(model, 1 if rule else arm.blend.weights[0]), rule)
-    weights = {member: weight for member, weight in zip(arm.members, arm.blend.weights, strict=True) if weight}
-    members = [_uncalibrated(member, datasets, all_data) for member in weights]
-    first = members[0].about["provenance"]
-    training = {"trial": None, "rows": first["training"]["rows"], "members": arm.shares}
-    provenance = _provenance(arm, {"corpus": first["hashes"]["corpus"]}, training)
-    return with_rule(ensemble_of(members, list(weights.values()), provenance), arm.blend.rule)
-
-
-def _rule_of_its_trial(arm: TrainedArm, model: Classifier) -> Json:
-    """Return the rule by which this very model was scored."""
-    trial = arm.results.outcomes.get(model.about["provenance"]["training"]["trial"], arm.choice.commonest[0])
-    return arm.blend.rule_of(trial.predictions(DEV))
-
-
-def _uncalibrated(arm: TrainedArm, datasets: Datasets, all_data: bool) -> Classifier:
-    """Return the arm's stored model that is best on dev, or one that is trained anew."""
-    trials, workspace = arm.choice.commonest, datasets.workspace
-    store, spec = TrialStore(workspace.trial_store), trials[0].record["spec"]
-    entry = entry_for(spec["model"])
-    if not is_same_code(entry, spec["hashes"]["code"]):
-        log.warning("the code of %s changed after this study, so its scores may not hold for this model", arm.name)
-    settings = entry.model.Settings.model_construct(**spec["settings"])
-    if entry.model.frozen_encoder(settings) and entry.model.fingerprint(settings) != spec["hashes"].get("outside"):
-        raise SentlabError(
-            f"the encoder of {arm.name} changed after this study, so it would answer wrongly; run it again"
-        )
-    kept = [trial for trial in trials if not all_data and store.has_weights(trial.record["id"])]
-    if kept:
-        record = max(kept, key=lambda trial: METRICS[arm.metric].merit(trial.dev_score)).record
-        with one_core(entry.model), keeping_random_state(entry.model):
-            model = load_model(store.root / record["id"] / MODEL)
-        training = {"trial": record["id"], "epochs": record["best_epoch"], **record["trained_on"], **record["machine"]}
-        training["code"] = record["spec"]["hashes"]["code"]
-    else:
-        # On all the data there is nothing to stop by, so it runs as long as the arm usually did.
-        record = trials[0].record
-        epochs = arm.choice.usual_epoch if all_data else record["best_epoch"]
-        model, training = train_for(epochs, job_of(arm, workspace), datasets, all_data)
-    needs_parser = spec["settings"].get("trees") in (GOLD, PARSED)
-    parser = parser_for(arm.corpus, workspace.sources) if needs_parser else None
-    info = arm.results.info(arm.corpus)
-    return as_classifier(spec["model"], model, info, parser, _provenance(arm, record["spec"]["hashes"], training))
-
-
-def write_and_load(classifier: Classifier, draft: Path) -> Classifier:
-    """Write a model into a draft and read it back, so that one that cannot be loaded never replaces another."""
-    classifier.write_into(draft)
-    return load(draft)
-
-
-def log_saved(classifier: Classifier, out: Path) -> None:
-    provenance = classifier.about["provenance"]
-    log.info("Saved %s, trained on %s rows, in %s.", provenance["arm"], f"{provenance['training']['rows']:,}", out)
-    for family in (part.family for part in classifier.parts if lives_in_the_program(entry_for(part.family))):
-        log.warning(
-            "%s is defined in your program, so its saved model loads only where it is defined again; "
-            "move it to a file and list that under `plugins`, and its code is saved too",
-            family,
-        )
-
-
-def _provenance(arm: OwnArm, hashes: Json, training: Json) -> Json:
-    study = arm.results.study
-    return {
-        **{"grid": study.grid, "arm": arm.name, "corpus": arm.corpus, "git_commit": study.git_commit},
-        "metric": arm.metric,
-        "columns": study.corpora[arm.corpus].get("columns", {}),
-        "hashes": hashes,
-        "training": training,
-        "scores_of_the_arm": {metric: Estimate.of(arm.by_seed(metric)).as_score(metric) for metric in arm.scores[0]},
-        "saved_at": datetime.now(UTC).isoformat(timespec="seconds"),
-    }

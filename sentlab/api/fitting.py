@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from inspect import signature
-from itertools import chain
 from os import PathLike, fspath
 from pathlib import Path
 from time import perf_counter
@@ -12,44 +11,31 @@ from typing import Any
 
 from sentlab.api import calls
 from sentlab.api.calls import AnyPath, Changes, Names, Plugins
-from sentlab.api.exporting import classifier_of, log_saved, write_and_load
-from sentlab.api.fitted_folder import note_files
 from sentlab.api.frames import Column, as_files, index_of_tested_rows
 from sentlab.api.study_result import StudyResult
-from sentlab.api.tuning import check_out, train_into
-from sentlab.pipeline.analysis.arms import best_on_dev, own_arms
+from sentlab.api.tuning import check_out
 from sentlab.pipeline.analysis.assessment import Assessment
 from sentlab.pipeline.analysis.rows import SummaryRow
 from sentlab.pipeline.catalog.recipes import recipe_for
-from sentlab.pipeline.fitting.assessing import assess
 from sentlab.pipeline.fitting.choices import Choices
-from sentlab.pipeline.fitting.expecting import Expectation
-from sentlab.pipeline.fitting.planning import FitDesign, design_fit
+from sentlab.pipeline.fitting.running import FITTED, run_fit
 from sentlab.pipeline.messages import SentlabError, unknown
 from sentlab.pipeline.metrics.metric import METRICS
 from sentlab.pipeline.models.plugins import load_plugins
-from sentlab.pipeline.report.files import draft_report
-from sentlab.pipeline.report.wording import points
 from sentlab.pipeline.runners.request import Request
 from sentlab.pipeline.runners.sweep import require_every_trial
 from sentlab.pipeline.saved_models.classifier import Classifier
-from sentlab.pipeline.saved_models.folder import SAVED_MODEL
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.studies.arms import Overrides
-from sentlab.pipeline.studies.preparing.datasets import Datasets
-from sentlab.pipeline.studies.stored.journal import one_sweep_at_a_time
-from sentlab.pipeline.studies.stored.layouts import RESULTS
-from sentlab.pipeline.studies.stored.results import Results
-from sentlab.pipeline.studies.study import Dropped
-from sentlab.pipeline.tracking.view import log_study
 from sentlab.pipeline.user_files.files import OwnFiles
 from sentlab.pipeline.user_files.records import Record
 from sentlab.pipeline.user_folders.manifest import MODEL
-from sentlab.pipeline.user_folders.privacy import as_private_as
-from sentlab.pipeline.user_folders.writing import rewriting
 from sentlab.pipeline.workspace import Workspace
 
-FITTED = replace(RESULTS, model=SAVED_MODEL)
+# `fit`'s keywords, by where they go. Those of `choices_of` go there, and any that is not listed goes to `OwnFiles`.
+_TABLES = {"data": "path", "dev": "dev", "test": "test"}
+_COLUMNS = ("text", "label", "group", "time", "tree", "pair", "target")
+_OF_THE_RUN = ("plugins", "out", "workers", "address", "gpus")
 _ROWS_TIMED, _FIRST_BATCH, _SECONDS_TIMED = 1000, 32, 0.5
 
 
@@ -72,20 +58,11 @@ class FitResult(StudyResult):
         read = found.reading
         assert read
         used = list(dict.fromkeys(name for names in read.roles.values() for name in names))
-        others = {
-            "with_repeats",
-            "on_every_test_row",
-            "latest",
-            "other_grouping",
-            "baseline",
-            "tested_on",
-            "task",
-            "arm",
-        }
+        figures = ("with_repeats", "on_every_test_row", "latest", "other_grouping", "baseline")
         return {
             "metric": found.metric,
             "expected": found.score.as_json(),
-            **found.model_dump(include=others),
+            **found.model_dump(include={*figures, "tested_on", "task", "arm"}),
             "beats_baseline": found.beats_guessing,
             "columns": {"used": used, "left_out": read.columns_left_out, "roles": read.roles},
             **read.model_dump(include={"rows", "rows_left_out", "merged_labels"}),
@@ -119,6 +96,7 @@ def fit(
     pair: Column = None,
     target: Column | PathLike[str] = None,
     task: str | None = None,
+    order: Sequence[str] | None = None,
     header: bool | None = None,
     encoding: str | None = None,
     dev: Any = None,
@@ -156,6 +134,7 @@ def fit(
         pair: The column of second texts, if a label is about two.
         target: For sequence-to-sequence, the column of what is to be written, or a file with a line for each of `data`.
         task: "label", "multi-label", "tags", "lm" or "seq2seq". Default: by the data.
+        order: The names of ordered classes, the lowest first.
         header: Whether a file's first row names its columns. Default: judged by its cells.
         encoding: A text file's encoding, such as "cp1251". Default: judged by its bytes.
         dev: Rows to choose on. Default: a tenth of the training rows.
@@ -177,7 +156,7 @@ def fit(
             "macro_f1" or "micro_f1" for several; "span_f1" or "token_accuracy" for tags; "bleu", "chrf" or
             "exact_match" for sequence-to-sequence.
         class_weights: Make every class count alike. Default: dev decides, if they are imbalanced.
-        set: Change settings, such as `{"epochs": 2, "nbsvm.c": 0.3}`.
+        set: Change settings, such as `{"nbsvm.c": 0.3}`.
         plugins: Files that register models, beside those in params.yaml.
         out: A folder for the report, and for the winner in `out/model`. Without it, all is temporary.
             A model and report that are there already are kept in `out/earlier`.
@@ -185,22 +164,18 @@ def fit(
         address: Train on this Ray cluster.
         gpus: Require this share of a GPU for each neural trial. 0 keeps to the CPUs.
     """
-    tables = {"path": data, "dev": dev, "test": test}
-    columns: Json = {"text": text, "label": label, "group": group, "tree": tree, "pair": pair, "target": target}
-    columns |= {"time": time}
-    options: Json = {"header": header, "tokenised": tokenised, "merge_labels": merge_labels, "task": task}
-    options |= {"encoding": encoding, "keep_na": keep_na}
-    options |= {} if folds is None else {"folds": folds}
+    keywords = dict(locals())
+    given = {key: value for key, value in keywords.items() if value is not None and key not in _OF_THE_RUN}
+    tables = {name: keywords[key] for key, name in _TABLES.items()}
+    columns = {key: keywords[key] for key in _COLUMNS}
+    chosen = {key: value for key, value in given.items() if key in signature(choices_of).parameters}
+    options = {key: value for key, value in given.items() if key not in {*_TABLES, *_COLUMNS, *chosen}}
     with calls.python_call():
-        named = [*calls.as_list(model), *calls.as_list(models)]
-        choices = choices_of(named, vectors, seeds, set, metric, class_weights, encoder, minutes, most_seeds)
-        choices, request = replace(choices, keep_folds=folds is not None), calls.request_for(workers, address, gpus)
+        choices = replace(choices_of(**chosen), keep_folds=folds is not None)
+        request = calls.request_for(workers, address, gpus)
         workspace, folder = place_to_fit(out, plugins)
         with as_files(tables, columns, options, workspace.state / "frames") as files:
-            given: Json = columns | options | {"model": choices.overrides.models, "vectors": choices.overrides.vectors}
-            given |= {"seeds": seeds, "metric": metric, "class_weights": class_weights, "set": set}
-            given |= {"encoder": choices.encoder, "minutes": minutes, "most_seeds": most_seeds}
-            result = fit_files(files, choices, workspace, request, folder, _as_call(tables, given))
+            result = fit_files(files, choices, workspace, request, folder, _as_call(given))
         require_every_trial(result.summary.failures)
         own = recipe_for(result.winner.corpus).own
         index = index_of_tested_rows(own, tables) if own else None
@@ -208,15 +183,17 @@ def fit(
 
 
 def choices_of(
-    models: list[str],
-    vectors: AnyPath | None,
-    seeds: int | str | None,
-    changes: Changes,
-    metric: Any,
-    class_weights: bool | None,
-    encoder: AnyPath | None,
+    *,
+    model: Names = None,
+    models: Names = None,
+    vectors: AnyPath | None = None,
+    encoder: AnyPath | None = None,
     minutes: float | None = None,
+    seeds: int | str | None = None,
     most_seeds: int | None = None,
+    metric: Any = None,
+    class_weights: bool | None = None,
+    set: Changes = None,
 ) -> Choices:
     """Check the keywords that `fit` and the estimator share."""
     calls.check_numbers(minutes=minutes)
@@ -224,23 +201,21 @@ def choices_of(
         raise unknown("metric", str(metric), METRICS)
     if class_weights not in (None, True, False):
         raise SentlabError(f"class_weights is {class_weights!r}; give True, False, or None to let dev decide")
-    source = fspath(vectors) if vectors else None
-    overrides = Overrides(
-        models=models, vectors=source, assignments=calls.as_assignments(changes), **calls.seeds_asked(seeds, most_seeds)
-    )
+    named, source = [*calls.as_list(model), *calls.as_list(models)], fspath(vectors) if vectors else None
+    seed_range = calls.seeds_asked(seeds, most_seeds)
+    overrides = Overrides(models=named, vectors=source, changes=calls.as_changes(set), **seed_range)
     return Choices(overrides, metric, class_weights, next(iter(calls.as_list(encoder)), None), minutes)
 
 
-def _as_call(tables: Json, keywords: Json) -> str:
+def _as_call(given: Json) -> str:
     """Return the call as Python, for the report to say how to repeat it."""
-    shown = {
-        key: repr(fspath(of)) if isinstance(of, str | PathLike) else "frame"
-        for key, of in tables.items()
-        if of is not None
-    }
     defaults = signature(fit).parameters
-    shown |= {key: repr(value) for key, value in keywords.items() if value not in (None, [], defaults[key].default)}
-    return f"sentlab.fit({', '.join([shown.pop('path'), *map('='.join, shown.items())])})"
+    shown = {
+        key: repr(fspath(value)) if isinstance(value, str | PathLike) else "frame" if key in _TABLES else repr(value)
+        for key, value in given.items()
+        if value is not defaults[key].default
+    }
+    return f"sentlab.fit({', '.join([shown.pop('data'), *map('='.join, shown.items())])})"
 
 
 def place_to_fit(out: AnyPath | None, plugins: Plugins = None) -> tuple[Workspace, Path]:
@@ -256,44 +231,8 @@ def fit_files(
 ) -> FitResult:
     """Run the study and save its winner. The caller checks the summary's `failures`."""
     workspace = workspace.using_gpus(request.gpu_share)
-    with as_private_as(chain(*files.shards().values()), workspace.state):
-        planned = design_fit(files, choices, workspace, request)
-        with one_sweep_at_a_time(workspace):
-            with rewriting(folder, FITTED, keep_earlier=True) as draft:
-                drafted = Results(draft.folder, folder.absolute())
-                train_into(drafted, planned.design, workspace, request, command)
-                model, assessment = _draft_the_winner(drafted, planned, choices, Datasets(workspace))
-                summary = draft_report(drafted, draft.folder, workspace.prepared)
-            log_saved(model, folder / MODEL)
-            log_study(Results(drafted.home), workspace, summary)
-    model = replace(model, folder=drafted.home / MODEL)
+    summary, model, assessment = run_fit(files, choices, workspace, request, folder, command)
     own = recipe_for(assessment.corpus).own
     assert own
     sample = own.rows[:: 1 + len(own.rows) // _ROWS_TIMED]
-    return FitResult(drafted.home, summary, model, assessment, _workspace=workspace, _sample=sample)
-
-
-def _draft_the_winner(
-    drafted: Results, planned: FitDesign, choices: Choices, datasets: Datasets
-) -> tuple[Classifier, Assessment]:
-    """Train the winner on all rows, and write it and its assessment. Return it as it is read back."""
-    (corpus,) = planned.design.corpora
-    note_files(drafted, corpus, planned.files, choices.class_weights, own_list=not choices.overrides.models)
-    arms, own = own_arms(drafted, corpus), recipe_for(corpus).own
-    assert own
-    winner = best_on_dev(arms)
-    # A model that writes holds few rows out, and training it again would take as long as the study did.
-    trained = classifier_of(winner, datasets, all_data=winner.form.has_classes)
-    notes = [*(_why_dropped(arm, winner.metric) for arm in drafted.study.dropped), *planned.notes]
-    # Unlike its saved copy, `trained` still has the test rows' vectors.
-    assessment = assess(expected := Expectation(arms, winner, trained, own, datasets), notes)
-    scores = {
-        metric: score.as_json() for metric, score in (expected.scores | {winner.metric: assessment.score}).items()
-    }
-    facts = assessment.model_dump(include={"with_repeats", "baseline"}) | {"scores": scores}
-    trained = replace(trained, about=trained.about | {"provenance": trained.about["provenance"] | {"expected": facts}})
-    return write_and_load(trained, drafted.folder / MODEL), assessment
-
-
-def _why_dropped(dropped: Dropped, metric: str) -> str:
-    return f"{dropped.arm} was given up early, since it was {points(dropped.gap, metric)} behind {dropped.behind}."
+    return FitResult(folder.absolute(), summary, model, assessment, _workspace=workspace, _sample=sample)

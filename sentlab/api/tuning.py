@@ -1,6 +1,5 @@
 """Run a study outside DVC, into a results folder of its own."""
 
-import os
 import shlex
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,14 +9,14 @@ from typing import Any
 
 from sentlab.api import calls
 from sentlab.api.calls import AnyPath, Changes, Names, Plugins
-from sentlab.api.fitted_folder import describes_a_fit
 from sentlab.api.study_result import StudyResult
 from sentlab.pipeline.catalog.recipes import recipe_for
-from sentlab.pipeline.messages import SentlabError
+from sentlab.pipeline.fitting.folder import describes_a_fit
+from sentlab.pipeline.messages import SentlabError, option
 from sentlab.pipeline.models.plugins import load_plugins
 from sentlab.pipeline.report.files import draft_report
 from sentlab.pipeline.runners.request import Request
-from sentlab.pipeline.runners.sweep import require_every_trial, train
+from sentlab.pipeline.runners.sweep import require_every_trial, train_into
 from sentlab.pipeline.studies.arms import Overrides
 from sentlab.pipeline.studies.design import Design, design_study, remembered_design
 from sentlab.pipeline.studies.grid import checked_grid, load_grid
@@ -25,9 +24,8 @@ from sentlab.pipeline.studies.preparing.preparation import prepare, warn_of_prob
 from sentlab.pipeline.studies.stored.journal import one_sweep_at_a_time
 from sentlab.pipeline.studies.stored.layouts import STUDY
 from sentlab.pipeline.studies.stored.results import Results
-from sentlab.pipeline.studies.study import Study
 from sentlab.pipeline.tracking.view import log_study
-from sentlab.pipeline.user_folders.manifest import MANIFEST, MODEL, Layout
+from sentlab.pipeline.user_folders.manifest import Layout
 from sentlab.pipeline.user_folders.privacy import as_private_as
 from sentlab.pipeline.user_folders.writing import check_folder, rewriting
 from sentlab.pipeline.workspace import Workspace
@@ -77,7 +75,7 @@ def tune(
             calls.as_list(arms),
             calls.as_list(models),
             fspath(vectors) if vectors else None,
-            assignments=calls.as_assignments(set),
+            changes=calls.as_changes(set),
             **calls.seeds_asked(seeds, most_seeds),
         )
         design, command = design_for(grid, overrides, Workspace.find(), plugins)
@@ -97,8 +95,8 @@ def design_for(
     if isinstance(grid, Mapping):
         design = design_study(checked_grid(dict(grid), Path("grid"), workspace), overrides)
         command = f"sentlab.tune({design.grid.model_dump(exclude_unset=True)!r})"
-        if overrides.arms or overrides.assignments:
-            command = f"{command[:-1]}, arms={list(overrides.arms)}, set={list(overrides.assignments)})"
+        if overrides.arms or overrides.changes:
+            command = f"{command[:-1]}, arms={list(overrides.arms)}, set={list(map(str, overrides.changes))})"
     else:
         name = (calls.as_list(grid) or [workspace.params.grid])[0]
         loaded = load_grid(name, workspace)
@@ -115,25 +113,15 @@ def run_study(design: Design, workspace: Workspace, request: Request, folder: Pa
         with rewriting(folder, STUDY) as draft:
             draft.keep_earlier = describes_a_fit(Results(folder))
             drafted = Results(draft.folder, folder.absolute())
-            train_into(drafted, design, workspace, request, command)
+            train_into(drafted, design, prepare(design, workspace), workspace, request, command)
             summary = draft_report(drafted, draft.folder, workspace.prepared)
         log_study(Results(drafted.home), workspace, summary)
     return StudyResult(drafted.home, summary, _workspace=workspace)
-
-
-def train_into(drafted: Results, design: Design, workspace: Workspace, request: Request, command: str) -> Study:
-    """Train a study into a draft. If some arms fail, the others may fill a new folder, but replace no results."""
-    study = train(design, prepare(design, workspace), workspace, request, drafted, command)
-    if Results(drafted.home).has_trials or (drafted.home / MODEL / MANIFEST).exists():
-        require_every_trial(study.failures, f"{os.path.relpath(drafted.home)} is left as it was. ")
-    if not study.rows:
-        require_every_trial(study.failures)
-    return study
 
 
 def check_out(out: Path, workspace: Workspace, layout: Layout = STUDY) -> None:
     """Refuse a results folder that is DVC's, or where a user's files are in the way."""
     owned = [workspace.root / "results", workspace.root / "data"] if (workspace.root / "dvc.yaml").exists() else []
     if any(out.resolve().is_relative_to(folder.resolve()) for folder in owned):
-        raise SentlabError(f"{out} is among DVC's outputs; give --out a folder outside results/ and data/")
+        raise SentlabError(f"{out} is among DVC's outputs; give {option('out')} a folder outside results/ and data/")
     check_folder(out, layout)

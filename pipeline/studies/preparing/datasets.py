@@ -22,6 +22,7 @@ class Datasets:
     """Jobs' data, each loaded once. Texts are encoded here, in the driver, so no worker needs the encoder."""
 
     workspace: Workspace
+    jobs: dict[str, Job] = field(default_factory=dict)  # by trial, if their study has only just been planned
     loaded: dict[Key, Dataset] = field(default_factory=dict)
 
     def key(self, job: Job) -> Key:

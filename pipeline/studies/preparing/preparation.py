@@ -36,6 +36,12 @@ _ROWS_AT_ONCE = 20_000
 
 
 def prepare(design: Design, workspace: Workspace) -> CachedFolders:
+    return prepare_data(design.corpora, design.vectors(), design.trees(), workspace)
+
+
+def prepare_data(
+    corpora: list[str], vectors: dict[VectorSource, list[str]], trees: list[tuple[str, str]], workspace: Workspace
+) -> CachedFolders:
     """Do what DVC's data stages do, into a cache of its own, so that DVC's outputs are never touched."""
     folders, sources = CachedFolders(workspace.prepared), workspace.sources
 
@@ -47,12 +53,12 @@ def prepare(design: Design, workspace: Workspace) -> CachedFolders:
 
     # Another command would take what is not yet sealed for unfinished, and replace it.
     with FileLock(workspace.prepared.with_suffix(".lock")):
-        _renew(design.corpora, folders.corpus, partial(parse, fetch=fetch, folders=folders))
-        _renew(design.corpora, folders.vocabulary, partial(write_vocabularies, folders=folders))
-        for source, corpora in design.vectors().items():
+        _renew(corpora, folders.corpus, partial(parse, fetch=fetch, folders=folders))
+        _renew(corpora, folders.vocabulary, partial(write_vocabularies, folders=folders))
+        for source, used_on in vectors.items():
             write = partial(write_vectors, source, fetch=fetch, folders=folders)
-            _renew(corpora, partial(folders.vectors, source=source), write)
-        _renew(design.trees(), lambda of: folders.trees(*of), partial(write_trees, folders=folders, sources=sources))
+            _renew(used_on, partial(folders.vectors, source=source), write)
+        _renew(trees, lambda of: folders.trees(*of), partial(write_trees, folders=folders, sources=sources))
     return folders
 
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from ...corpora.corpus import CorpusInfo
 from ...forms.base import Form
-from ...messages import SentlabError, unknown
+from ...messages import SentlabError, option, unknown
 from ...storage import Json, digest, read_json, read_table
 from ...training.outcome import Outcome
 from ...user_folders.moving import settle
@@ -107,7 +107,9 @@ class Results:
     def corpus_named(self, name: str | None) -> str:
         corpora = list(self.study.corpora)
         if name is None and len(corpora) > 1:
-            raise SentlabError(f"{self.folder} has several corpora; pick one with --corpus: {', '.join(corpora)}")
+            raise SentlabError(
+                f"{self.folder} has several corpora; pick one with {option('corpus')}: {', '.join(corpora)}"
+            )
         if name is not None and name not in corpora:
             raise SentlabError(f"{self.folder}: {unknown('corpus', name, corpora)}")
         return name or corpora[0]

@@ -1,43 +1,125 @@
-"""Suit the work of `fit` to the size of a file of tags, several labels or pairs, so that it ends in minutes."""
+"""Which taggers `fit` tries, sized to the file so that it ends in minutes, and which rows it lists."""
 
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
 import pyarrow.compute as pc
 
-from ..corpora.corpus import POOL, TRAIN, Corpus
-from ..forms.base import LABEL, TAGS
+from ...analysis.arms import OwnArm, TrainedArm
+from ...analysis.assessment import Mistake
+from ...corpora.corpus import POOL, TRAIN
+from ...fitting.assessing import Review
+from ...fitting.budget import FINE_TUNED, must_fine_tune
+from ...fitting.class_review import ClassReviewer
+from ...fitting.encoders import NONE
+from ...fitting.shortlist import Shortlist
+from ...forms.predictions import Predictions
+from ...messages import option
+from ...models.registry import entry_for
+from ...storage import Json
+from .form import Span, Tags
 
-# Beyond these, a fifth of the file is enough to test on, and folds would take five times as long.
-_MOST_TAGGED_WORDS_FOR_FOLDS, _MOST_ROWS_FOR_FOLDS = 25_000, 10_000
+# Beyond this, a fifth of the file is enough to test on, and folds would take five times as long.
+_MOST_TAGGED_WORDS_FOR_FOLDS = 25_000
 _USUAL_WORDS, _USUAL_EPOCHS, _FEWEST_EPOCHS, _MOST_EPOCHS = 200_000, 8, 3, 30
 # Words times tags. This much takes the feature CRF one or two minutes.
 _MOST_WORK_FOR_THE_CRF = 6_000_000
 # Fine-tuning a tagger starts with a random head, which needs this many steps whatever the file's size.
 _FEWEST_TUNING_STEPS, _MOST_TUNING_EPOCHS = 250, 20
+_TAGGERS_TO_AGREE = 3
 
 
-def training_words(corpus: Corpus) -> int:
-    return int(pc.list_value_length(corpus.sentences["tokens"]).to_numpy()[corpus.rows(TRAIN, POOL)].sum())
+class TagReviewer(ClassReviewer):
+    """A mistake has only the spans that differ, and its confidence is the share of trials that gave this answer."""
+
+    form: Tags
+
+    def review(self) -> Review:
+        taggers = [arm for arm in self.expected.arms if arm is self.winner or _reads_context(arm)]
+        trials = [trial for arm in taggers for trial in (*arm.held_out.dev, *arm.held_out.test)]
+        votes = Counter(key for trial in trials for key in _keys(trial))
+        voters = Counter(row for trial in trials for row in trial.rows.tolist())
+
+        def listed(found: Predictions, fewest_voters: int = 1) -> list[Mistake]:
+            wrong = found.take(~self.form.rows_right(found))
+            agreement = np.array([votes[key] / max(fewest_voters, voters[key[0]]) for key in _keys(wrong)])
+            wrong = wrong.take(order := np.argsort(-agreement, kind="stable"))
+            sentences = self.corpus.sentences["tokens"].take(wrong.rows).to_pylist()
+            differing = list(zip(sentences, self.form.differing(wrong), strict=True))
+            labels, answers = ([_in_words(spans[side], words) for words, spans in differing] for side in (0, 1))
+            return self.mistakes(wrong.rows, labels, answers, agreement[order])
+
+        held = self.held_out.take(np.unique(self.held_out.rows, return_index=True)[1])
+        doubtful = listed(held, _TAGGERS_TO_AGREE)
+        # Models of one kind share their blind spots, so their agreeing says little about a label.
+        likely = sum(row.confidence == 1 for row in doubtful) if len(taggers) > 1 else 0
+        tested = self.expected.own_answers or self.counted(self.winner.predictions[0])
+        return Review(listed(tested), doubtful, likely, self.coverage(len(held.rows)))
 
 
-def is_large_enough_for_one_split(corpus: Corpus) -> bool:
-    if corpus.info.folds == 1 or corpus.info.task == LABEL:
+def _reads_context(arm: OwnArm) -> bool:
+    if not isinstance(arm, TrainedArm):
         return False
-    if corpus.info.form == TAGS:
-        return training_words(corpus) > _MOST_TAGGED_WORDS_FOR_FOLDS
-    return len(corpus.sentences) > _MOST_ROWS_FOR_FOLDS
+    kind = entry_for(arm.row.model).model
+    return kind.traits_with(kind.Settings(**arm.choice.commonest_settings)).order_sensitive
 
 
-def tagger_epochs(corpus: Corpus) -> int:
-    """Return more epochs for a smaller file, though not so many that it takes as long."""
-    epochs = round(_USUAL_EPOCHS * (_USUAL_WORDS / training_words(corpus)) ** 0.45)
-    return min(max(epochs, _FEWEST_EPOCHS), _MOST_EPOCHS)
+def _keys(found: Predictions) -> Iterable[tuple[int, bytes]]:
+    return zip(found.rows.tolist(), (tags.tobytes() for tags in found.predicted), strict=True)
 
 
-def tuning_epochs(corpus: Corpus, usual: int, batch_size: int) -> int:
-    if corpus.info.form != TAGS:
-        return usual
-    needed = round(_FEWEST_TUNING_STEPS * batch_size / len(corpus.rows(TRAIN, POOL)))
-    return min(max(needed, usual), _MOST_TUNING_EPOCHS)
+def _in_words(spans: Sequence[Span], words: list[str]) -> str:
+    return "; ".join(f"{kind}: {' '.join(words[start:end])}" for start, end, kind in spans)
 
 
-def is_too_much_for_the_crf(corpus: Corpus) -> bool:
-    return training_words(corpus) * len(corpus.info.classes) > _MOST_WORK_FOR_THE_CRF
+class TagShortlist(Shortlist, task="tags"):
+    reviewer = TagReviewer
+    takes_dev_in_turn = False  # which needs a seed for each part, and taggers are slow
+    passes_before_tuning = 0
+
+    @cached_property
+    def words(self) -> int:
+        lengths = pc.list_value_length(self.corpus.sentences["tokens"]).to_numpy()
+        return int(lengths[self.corpus.rows(TRAIN, POOL)].sum())
+
+    def is_too_large_for_folds(self) -> bool:
+        return self.words > _MOST_TAGGED_WORDS_FOR_FOLDS
+
+    def usual_seeds(self) -> int:
+        return 3
+
+    def usual_models(self) -> list[str]:
+        if self.words * len(self.corpus.info.classes) > _MOST_WORK_FOR_THE_CRF and "crf" not in self.arms_with_changes:
+            self.notes.append("The model crf was left out, since it is slow on so many words and tags.")
+            return ["commonest-tag", "lstm"]
+        self.may_drop = {"crf"}
+        return ["commonest-tag", "crf", "lstm"]
+
+    def seeds_for_fine_tuning(self) -> int:
+        """Only fine-tuning needs an encoder, so none is downloaded without a time for it."""
+        if self.choices.minutes is not None or must_fine_tune(self):
+            return super().seeds_for_fine_tuning()
+        if self.choices.encoder != NONE:
+            self.notes.append(
+                f"With {option('minutes')}, fit also tries fine-tuning a pretrained encoder. That helps most where new "
+                "texts have names that yours lack, where it can add 10 points or more."
+            )
+        return 0
+
+    def tuning_epochs(self) -> int:
+        needed = round(_FEWEST_TUNING_STEPS * self.default(FINE_TUNED, "batch_size") / self.rows)
+        return min(max(needed, super().tuning_epochs()), _MOST_TUNING_EPOCHS)
+
+    def settings(self, model: str) -> Json:
+        if not (entry_for(model).is_built_in and self.default(model, "epochs")):
+            return super().settings(model)
+        epochs = self.tuning_epochs() if model == FINE_TUNED else self._epochs()
+        # Its rate falls until the last epoch, which is nearly always the best.
+        return super().settings(model) | {"epochs": epochs, "patience": epochs}
+
+    def _epochs(self) -> int:
+        """Return more epochs for a smaller file, though not so many that it takes as long."""
+        epochs = round(_USUAL_EPOCHS * (_USUAL_WORDS / self.words) ** 0.45)
+        return min(max(epochs, _FEWEST_EPOCHS), _MOST_EPOCHS)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sentlab.api.fitting import Choices, FitResult, fit_files, place_to_fit
 from sentlab.commands.terminal import print_summary
-from sentlab.pipeline.forms.base import LM
+from sentlab.pipeline.fitting.planning import Planner
 from sentlab.pipeline.report.advice import headline, next_steps, what_was_read
 from sentlab.pipeline.runners.request import Request
 from sentlab.pipeline.runners.sweep import require_every_trial
@@ -35,10 +35,9 @@ def fit(files: OwnFiles, out: Path, choices: Choices, request: Request, as_json:
 
 def _uses(result: FitResult, out: Path, is_own_list: bool) -> Iterator[str]:
     model = shlex.quote(str(out / "model"))
-    if result.assessment.task == LM:
-        yield f'sentlab generate {model} "A few words"'
-    yield f"sentlab predict {model} FILE"
-    if result.assessment.beats_guessing:
-        yield f"sentlab serve {model}"
-        if result.model.form.has_classes and is_own_list:
-            yield f"sentlab bundle {model} --out DIR"
+    rest = {"generate": ' "A few words"', "predict": " FILE", "bundle": " --out DIR"}
+    is_good = result.assessment.beats_guessing
+    advised = {"serve": is_good, "bundle": is_good and is_own_list}
+    for command in Planner.of(result.model.form.name).commands:
+        if advised.get(command, True):
+            yield f"sentlab {command} {model}{rest.get(command, '')}"
