@@ -43,7 +43,7 @@ class Planner(TaskPart, ABC):
 
     @abstractmethod
     def other_split(self) -> Json | None:
-        """Return changes to the user's `OwnFiles` to read them again with, or None to keep the corpus as it is split."""
+        """Return changes to the user's `OwnFiles` to read them again with, or None to keep this split."""
 
     @abstractmethod
     def grid(self) -> Grid: ...

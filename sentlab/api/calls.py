@@ -1,7 +1,6 @@
 """What the functions of the Python API share: one call at a time, keywords in place of flags, and a place to work."""
 
 import logging
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -29,42 +28,21 @@ Changes = Mapping[str, Any] | Names
 
 # The registry, the catalog and torch's random state belong to the process, so threads take turns.
 _TURN = RLock()
-_FLAG = re.compile(
-    r"(?<![\w-])--(address|corpus|encoder|encoding|folds|gpus|group|label|minutes|out|pair|set|target|task|text|time|"
-    r"most-seeds|seeds|tree|vectors|wait|workers)\b"
-    r"(?: (\d+)\b)?"
-)
 
 
 @contextmanager
 def python_call(set_keyword: str = "set") -> Iterator[None]:
-    """Wrap a call of the API. Its errors name keywords in place of flags, and the caller keeps its MLflow settings."""
+    """Wrap a call of the API. Its messages name keywords, not flags, and the caller keeps its MLflow settings."""
     with _TURN, restoring_variables("MLFLOW_"):
         levels = {log: log.level for log in map(logging.getLogger, QUIETENED_LOGGERS)}
         before, keyword_before = IN_PYTHON.set(True), SET_KEYWORD.set(set_keyword)
         try:
             yield
-        except SentlabError as error:
-            error.args = (_with_keywords(str(error)).replace("`set=`", f"`{set_keyword}`:"),)
-            raise
         finally:
             IN_PYTHON.reset(before)
             SET_KEYWORD.reset(keyword_before)
             for log, level in levels.items():
                 log.setLevel(level)
-
-
-def _with_keywords(message: str) -> str:
-    message = message.replace("--seeds auto", '`seeds="auto"`')
-    message = message.replace("--no-header", "`header=False`").replace("--header", "`header=True`")
-    message = message.replace("--no-merge-labels", "`merge_labels=False`").replace("--keep-na", "`keep_na=True`")
-    message = re.sub(r"--(group|time) none", r'`\1="none"`', message)
-    message = re.sub(r"--task (label|multi-label|tags|lm|seq2seq)\b", r'`task="\1"`', message)
-    return _FLAG.sub(_as_keyword, message)
-
-
-def _as_keyword(flag: re.Match[str]) -> str:
-    return f"`{flag[1].replace('-', '_')}={flag[2] or ''}`"
 
 
 class _Numbers(BaseModel):

@@ -7,12 +7,19 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import RidgeClassifier
 
 import sentlab
+from sentlab.pipeline.fitting import encoders
+from sentlab.pipeline.fitting.choices import Choices
+from sentlab.pipeline.fitting.class_review import count_suspects
+from sentlab.pipeline.fitting.planning import design_fit
 from sentlab.pipeline.fitting.refitting import gain_from_doubling
-from sentlab.pipeline.fitting.suspects import count_suspects
 from sentlab.pipeline.forms.predictions import Predictions
+from sentlab.pipeline.studies.arms import Overrides
 from sentlab.pipeline.studies.stored.results import Results
+from sentlab.pipeline.user_files.files import OwnFiles
+from sentlab.pipeline.workspace import Workspace
 from tests.builders import reviews, tiny_sentence_encoder
 from tests.programs import call, run
 
@@ -39,7 +46,7 @@ def encoder(tmp_path_factory):
 def fitted(tmp_path_factory, encoder):
     folder = tmp_path_factory.mktemp("fitted")
     write_reviews(folder / "reviews.csv")
-    return sentlab.fit(folder / "reviews.csv", encoder=encoder, folds=3, seeds=2, out=folder / "out")
+    return sentlab.fit(folder / "reviews.csv", encoder=encoder, folds=3, seeds=2)
 
 
 def test_it_compares_the_usual_arms_and_promises_what_is_possible(fitted):
@@ -86,12 +93,10 @@ def test_an_arm_is_not_exported_onto_an_encoder_that_has_changed(here, encoder):
         study.export("encoder", "saved")
 
 
-def test_an_arm_that_was_left_out_is_trained_when_it_is_named(fitted, tmp_path):
-    found = json.loads(call(tmp_path, "compare", fitted.folder, "cnn-rand", "majority", "--json").stdout)
-    assert (found["cases"], found["difference"] > 0.1, found["p"] is None) == (80, True, False)
-    call(tmp_path, "export", fitted.folder, "cnn-rand", "--out", "cnn")
-    assert sentlab.load(tmp_path / "cnn").title.startswith("cnn-rand")
-    assert "cnn-rand" not in sentlab.results(fitted.folder).table["arm"].tolist()
+def test_an_arm_that_was_left_out_is_unknown_and_no_setting_brings_it_back(fitted, here, encoder):
+    assert "unknown arm 'cnn-rand'" in call(here, "compare", fitted.folder, "cnn-rand", "majority", ok=False).stderr
+    with pytest.raises(sentlab.SentlabError, match=r"`set=\{'epochs': 2\}`: unknown setting 'epochs'"):
+        sentlab.fit(pd.DataFrame(reviews(), columns=["text", "label"]), encoder=encoder, set={"epochs": 2})
 
 
 def test_a_test_file_scores_the_saved_model_and_chooses_nothing(here, encoder):
@@ -136,7 +141,7 @@ def test_minutes_decide_on_fine_tuning(here, encoder):
     write_reviews(here / "reviews.csv")
     short, long = (sentlab.fit("reviews.csv", encoder=encoder, folds=2, seeds=1, minutes=m) for m in (0.01, 600))
     assert "pretrained" not in short.table["arm"].tolist()
-    assert "needs about --minutes" in short.assessment.notes[-1]
+    assert "needs about `minutes=" in short.assessment.notes[-1]
     assert long.summary.rows[-2].arm == "pretrained"
     assert long.summary.rows[-2].settings["encoder"] == str(encoder)
 
@@ -168,9 +173,24 @@ def test_any_grid_can_have_an_ensemble(here):
 
 
 def test_the_gain_from_more_labels_is_never_negative_nor_more_than_half_of_what_is_wrong():
-    assert gain_from_doubling([0.8, 0.79, 0.78]) == (0, 0)
-    assert gain_from_doubling([0.5, 0.8, 0.98])[1] == pytest.approx(0.01)
-    assert gain_from_doubling([0.6, 0.7, 0.77]) == pytest.approx((0.014, 0.07))
+    assert gain_from_doubling([0.8, 0.79, 0.78], "accuracy") == (0, 0)
+    assert gain_from_doubling([0.5, 0.8, 0.98], "accuracy")[1] == pytest.approx(0.01)
+    assert gain_from_doubling([0.6, 0.7, 0.77], "accuracy") == pytest.approx((0.014, 0.07))
+    assert gain_from_doubling([60, 50, 43], "perplexity") == pytest.approx((1.4, 7))
+
+
+@pytest.mark.parametrize("corpus", ["synthetic", "synthetic-pairs"])
+def test_the_english_encoders_are_raced_on_texts_or_pairs(corpus, encoder, here, monkeypatch, caplog):
+    rows = sentlab.load_corpus(corpus)[:120]
+    rows.to_csv("rows.csv", index=False)
+    planner = design_fit(OwnFiles(path="rows.csv"), Choices(Overrides(models=["tfidf"])), Workspace(here)).planner
+    monkeypatch.setattr(encoders, "ENGLISH", str(encoder))
+    monkeypatch.setattr(encoders, "OTHER_ENGLISH", str(shutil.copytree(encoder, here / "twin")))
+    monkeypatch.setattr(encoders, "is_english", bool)
+    caplog.set_level("INFO")
+    race = encoders.EncoderRace("accuracy", lambda _: RidgeClassifier())
+    assert encoders.pick_encoder(None, planner.corpus, planner.workspace, race) == str(encoder)  # a tie is no lead
+    assert "of 120 training rows" in caplog.text and planner.corpus.info.paired == ("pair" in rows)
 
 
 @pytest.mark.integration

@@ -123,6 +123,11 @@ def test_bad_input_is_a_value_error(texts, labels, message):
         TextClassifier("nb").fit(texts, labels)
 
 
+def test_its_messages_name_its_own_keyword_for_settings():
+    with pytest.raises(sentlab.SentlabError, match=r"^`settings=\{'alpah': 1\}`: unknown setting 'alpah'"):
+        TextClassifier("nb", settings={"alpah": 1}).fit(TEXTS, LABELS)
+
+
 def test_it_must_be_fitted_first():
     with pytest.raises(NotFittedError):
         TextClassifier().predict(["a"])

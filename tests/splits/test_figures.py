@@ -150,7 +150,7 @@ def test_no_flag_is_ignored(here):
     learnable(60).assign(title="t").to_csv("rows.csv", index=False)
     said = call(here, "fit", "rows.csv", "--out", "out", "--text", "title", "--text", "text", ok=False).stderr
     assert "--text is given 2 times" in said
-    assert sentlab.fit("rows.csv", minutes=5, **QUICK).assessment.notes[-1].startswith("--minutes had no effect")
+    assert sentlab.fit("rows.csv", minutes=5, **QUICK).assessment.notes[-1].startswith("`minutes=` had no effect")
 
 
 def test_studies_on_other_training_rows_are_compared_on_the_rows_that_are_new_to_both(here):

@@ -5,6 +5,7 @@ import json
 import pytest
 
 import sentlab
+from sentlab.api import calls
 from sentlab.pipeline.studies import race
 from sentlab.pipeline.studies.stored.results import Results
 from sentlab.pipeline.studies.stored.store import TrialStore
@@ -40,10 +41,13 @@ ARMS = [
 
 
 @pytest.fixture
-def study(here):
+def study(here, monkeypatch):
+    """Runs a study without `out`, which spares the time of MLflow, on a trial store that only this test has."""
     (here / "shaky.py").write_text(PLUGIN)
 
-    def run(arms=ARMS, out="out", **more):
+    def run(arms=ARMS, out=None, store="store", **more):
+        (here / store).mkdir(exist_ok=True)
+        monkeypatch.setattr(calls, "scratch", lambda: here / store)
         grid = {"corpora": ["synthetic"], "seeds": "auto", "most_seeds": 12, "arms": arms} | more
         return sentlab.tune(grid, plugins="shaky.py", out=out)
 
@@ -54,21 +58,15 @@ def seeds_of(result):
     return {row.arm: (row.seeds, row.seeds_stopped) for row in result.summary.rows}
 
 
-def test_only_noisy_arms_get_more_seeds_and_the_table_says_why_they_stopped(study, here):
-    found = seeds_of(study())
+def test_only_noisy_arms_get_more_seeds_whatever_the_store_holds_and_the_table_says_why_they_stopped(study):
+    found = seeds_of(result := study(store="first"))
     assert (found["nb"], found["wild"], found["held"]) == ((3, "precise"), (12, "limit"), (2, None))
     assert 3 < found["mild"][0] < 12
-    assert (
-        "wild met the limit of 12 first; the grid allows none to be added to held."
-        in (here / "out/table.md").read_text()
-    )
-
-
-def test_it_ends_the_same_whatever_the_store_holds(study, here):
-    first = rows_by_arm(study(out="first").folder)
-    study(out="again", seeds=12, most_seeds=None)
-    study(out="again", most_seeds=5)
-    again = rows_by_arm(study(out="again").folder)
+    why = "wild met the limit of 12 first; the grid allows none to be added to held."
+    assert why in (result.folder / "table.md").read_text()
+    study(seeds=12, most_seeds=None)
+    study(most_seeds=5)
+    first, again = rows_by_arm(result.folder), rows_by_arm(study().folder)
     assert {arm: row["metrics"] for arm, row in again.items()} == {arm: row["metrics"] for arm, row in first.items()}
 
 
@@ -80,8 +78,9 @@ def test_members_of_an_ensemble_and_corners_of_a_design_keep_in_step(study):
 
 
 def test_an_arm_that_fails_in_a_later_round_is_left_out(study, here):
+    late = {"name": "late", "model": "shaky", "settings": {"noise": 0.6, "fails_at": 4}}
     with pytest.raises(sentlab.SentlabError, match="1 trial did not finish"):
-        study([*ARMS[:2], {"name": "late", "model": "shaky", "settings": {"noise": 0.6, "fails_at": 4}}], most_seeds=7)
+        study([*ARMS[:2], late], out="out", most_seeds=7)
     assert {arm: row["seeds"] for arm, row in rows_by_arm(here / "out").items()} == {"nb": 3, "wild": 7}
 
 
@@ -146,10 +145,11 @@ def test_a_margin_shows_arms_to_be_no_different(study, here):
     result = study(["nb", {"name": "twin", "model": "shaky"}, ARMS[1]], seeds=3, most_seeds=None, margin=5)
     assert result.compare("twin", "nb", margin=5).verdict.startswith("No different")
     assert [result.compare(arm, "nb", margin=0.01).equivalent for arm in ("twin", "wild")] == [False, False]
-    assert json.loads(call(here, "compare", "out", "twin", "nb", "--margin", 5, "--json").stdout)["equivalent"] is True
+    printed = call(here, "compare", result.folder, "twin", "nb", "--margin", 5, "--json").stdout
+    assert json.loads(printed)["equivalent"] is True
     assert "equivalent" not in result.compare("twin", "nb").as_json()
-    assert "| = +0.0 |" in (here / "out/table.md").read_text()
-    assert "No different from it, to within 5.0 points: twin" in (here / "out/report.html").read_text()
+    assert "| = +0.0 |" in (result.folder / "table.md").read_text()
+    assert "No different from it, to within 5.0 points: twin" in result.report.read_text()
 
 
 def test_one_name_may_have_other_settings_on_other_corpora(here):
@@ -163,9 +163,9 @@ def test_one_name_may_have_other_settings_on_other_corpora(here):
         sentlab.tune(grid | {"arms": [*arms, "nb"]})
 
 
-def test_the_latex_table_is_fit_for_a_paper(study, here):
-    study(["binb", {"name": "50%_off", "model": "shaky", "settings": {"noise": 0.6}}], name="my grid", most_seeds=3)
-    lines = (here / "out/table.tex").read_text().splitlines()
+def test_the_latex_table_is_fit_for_a_paper(study):
+    arms = ["binb", {"name": "50%_off", "model": "shaky", "settings": {"noise": 0.6}}]
+    lines = (study(arms, name="my grid", most_seeds=3).folder / "table.tex").read_text().splitlines()
     assert lines[4].startswith("Model & Accuracy & 95\\% interval & Gap")
     assert lines[6].startswith("\\textbf{BiNB} & \\textbf{")
     assert lines[7].startswith("50\\%\\_off & ") and "--" in lines[7] and "& $-" in lines[7]
@@ -173,14 +173,14 @@ def test_the_latex_table_is_fit_for_a_paper(study, here):
     assert "XeLaTeX" not in lines[1]
 
 
-def test_the_latex_table_says_when_a_name_needs_another_engine(study, here):
-    study(["binb", {"name": "基线", "model": "nb"}], most_seeds=3)
-    assert (here / "out/table.tex").read_text("utf-8").splitlines()[1].startswith("% Some names are not in Latin")
+def test_the_latex_table_says_when_a_name_needs_another_engine(study):
+    folder = study(["binb", {"name": "基线", "model": "nb"}], seeds=1, most_seeds=None).folder
+    assert (folder / "table.tex").read_text("utf-8").splitlines()[1].startswith("% Some names are not in Latin")
 
 
 def test_an_arm_that_runs_last_drops_no_other_even_if_the_store_has_it(study, here):
     weak = {"name": "weak", "model": "vecavg", "settings": {"epochs": 1, "vectors": "random", "rate": 1e-9}}
     trained = Results(study(["binb", weak], seeds=1, most_seeds=None).folder).study
-    store = TrialStore(Workspace(here / "out").trial_store)
+    store = TrialStore(Workspace(here, here / "store").trial_store)
     assert [found.behind for found in race.behind(trained, store, 1, {"weak"})] == ["binb"]
     assert list(race.behind(trained, store, 1, {"weak"}, run_last={"binb"})) == []

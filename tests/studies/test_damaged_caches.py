@@ -160,14 +160,14 @@ def test_a_trial_does_not_go_on_from_a_harmed_snapshot(tmp_path, harm):
     assert store.snapshot("one") is None
 
 
-@every_harm
-def test_a_study_gives_the_same_results_after_every_cached_file_is_harmed(here, harm):
+def test_a_study_gives_the_same_results_after_every_cached_file_is_harmed(here):
     def tune():
         call(here, "tune", "--corpus", "synthetic", "--model", "nb", "--seeds", 1, "--workers", 0, "--out", "out")
         return predictions_by_trial(here / "out"), (here / "out/table.csv").read_bytes()
 
     sound = tune()
-    for path in [*contents(here / ".sentlab/data"), *contents(here / ".sentlab/trials")]:
-        if path.suffix != ".seal":
-            harm(path)
-    assert tune() == sound
+    for harm in (flip_a_bit, empty, remove):
+        for path in [*contents(here / ".sentlab/data"), *contents(here / ".sentlab/trials")]:
+            if path.suffix != ".seal":
+                harm(path)
+        assert tune() == sound, harm

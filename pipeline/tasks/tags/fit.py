@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from ...analysis.arms import OwnArm, TrainedArm
 from ...analysis.assessment import Mistake
 from ...corpora.corpus import POOL, TRAIN
+from ...fitting import sizing
 from ...fitting.assessing import Review
 from ...fitting.budget import FINE_TUNED, must_fine_tune
 from ...fitting.class_review import ClassReviewer
@@ -21,8 +22,6 @@ from ...models.registry import entry_for
 from ...storage import Json
 from .form import Span, Tags
 
-# Beyond this, a fifth of the file is enough to test on, and folds would take five times as long.
-_MOST_TAGGED_WORDS_FOR_FOLDS = 25_000
 _USUAL_WORDS, _USUAL_EPOCHS, _FEWEST_EPOCHS, _MOST_EPOCHS = 200_000, 8, 3, 30
 # Words times tags. This much takes the feature CRF one or two minutes.
 _MOST_WORK_FOR_THE_CRF = 6_000_000
@@ -85,7 +84,7 @@ class TagShortlist(Shortlist, task="tags"):
         return int(lengths[self.corpus.rows(TRAIN, POOL)].sum())
 
     def is_too_large_for_folds(self) -> bool:
-        return self.words > _MOST_TAGGED_WORDS_FOR_FOLDS
+        return self.words > sizing._MOST_TAGGED_WORDS_FOR_FOLDS
 
     def usual_seeds(self) -> int:
         return 3
