@@ -33,7 +33,7 @@ _ROWS_TO_CALIBRATE, _MOST_FOLDS_TO_CALIBRATE = 300, 5
 
 def can_learn_from(targets: np.ndarray, form: Form) -> bool:
     """Say whether there are rows and, if the corpus has classes, two of those among them."""
-    return len(targets) > 0 and (not form.classes or np.count_nonzero(form.counts(targets)) > 1)
+    return len(targets) > 0 and (not form.classes or len(np.flatnonzero(form.counts(targets))) > 1)
 
 
 def first_job(design: Design, workspace: Workspace) -> Job:
