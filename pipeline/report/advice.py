@@ -10,7 +10,6 @@ from ..analysis.typed import Interval
 from ..messages import counted, option
 from ..metrics.metric import METRICS
 from ..migrations import FIRST_TASK
-from ..portable.tasks import all_tasks
 from ..user_files.together.grouping import DOCUMENTS
 from .per_task.base import TaskReport
 from .wording import listed, mixture, points_of, printable, share, shown
@@ -99,9 +98,8 @@ def more_labels(assessment: Assessment, growth: Growth) -> str:
 
 
 def _task(assessment: Assessment) -> TaskReport:
-    # One label for a pair was stored as if it were a task.
-    is_registered = any(task.name == assessment.task for task in all_tasks())
-    return TaskReport.of(assessment.task if is_registered else FIRST_TASK)()
+    # The first task, when it read two texts, was stored under a name of its own.
+    return TaskReport.of(FIRST_TASK if assessment.task == "pairs" else assessment.task)()
 
 
 def _likely(assessment: Assessment, score: Interval) -> str:
