@@ -13,7 +13,7 @@ from sentlab.pipeline.analysis.comparison import Matchup, difference, what_would
 from sentlab.pipeline.analysis.diagnostics import Diagnostics
 from sentlab.pipeline.analysis.intervals import Estimate
 from sentlab.pipeline.analysis.seeds import imprecise
-from sentlab.pipeline.metrics.metric import METRICS, Metric
+from sentlab.pipeline.metrics.metric import _SHARED, Metric
 from sentlab.pipeline.metrics.scores import Score
 from sentlab.pipeline.portable import tasks
 from sentlab.pipeline.report import wording
@@ -28,8 +28,8 @@ from tests.analysis.test_advice import assessment
 
 @pytest.fixture(autouse=True)
 def _metrics(monkeypatch):
-    monkeypatch.setitem(METRICS, "error", Metric("MSE", higher_is_better=False, bounds=(0, inf)))
-    monkeypatch.setitem(METRICS, "agreement", Metric("agreement", bounds=(-1, 1), decimals=3, margin=0.01))
+    monkeypatch.setitem(_SHARED, "error", Metric("MSE", higher_is_better=False, bounds=(0, inf)))
+    monkeypatch.setitem(_SHARED, "agreement", Metric("agreement", bounds=(-1, 1), decimals=3, margin=0.01))
 
 
 def mean_of(values):
