@@ -30,18 +30,19 @@ def reloads_to_the_same_predictions(subject: Subject) -> None:
 
 
 def repeats_under_its_seed(subject: Subject) -> None:
-    first, second = (subject.outputs(model, subject.tiny_set) for model in (subject.briefly_trained, subject.train(5)))
+    models = subject.briefly_trained, subject.train(subject.few_epochs)
+    first, second = (subject.outputs(model, subject.tiny_set) for model in models)
     require(np.array_equal(first, second), "two trials with one seed differ; draw all randomness from `task.seed`")
 
 
 def goes_on_from_a_snapshot_as_if_never_stopped(subject: Subject) -> None:
-    first, second = subject.untrained(5), subject.untrained(5)
+    first, second = subject.untrained(subject.few_epochs), subject.untrained(subject.few_epochs)
     first.train_epoch(subject.tiny_set, 1)
     if (state := first.optimiser_state()) is None:
         raise SkippedCheck("`optimiser_state` returns None, so a trial that is cut short starts over")
     second.load_weights(first.weights())
     second.load_optimiser_state(state)
-    for epoch in range(2, 6):
+    for epoch in range(2, 1 + subject.few_epochs):
         second.train_epoch(subject.tiny_set, epoch)
     resumed, straight = (subject.outputs(model, subject.tiny_set) for model in (second, subject.briefly_trained))
     require(np.array_equal(resumed, straight), "`optimiser_state` leaves out something that training depends on")

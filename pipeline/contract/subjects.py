@@ -60,6 +60,7 @@ class Subject(TaskPart, ABC):
     lacking = "cannot be verified, since its task has no `Subject`"
     classes: ClassVar[tuple[str, ...]] = ()
     epochs: ClassVar[int] = 40
+    few_epochs: ClassVar[int] = 5  # for the checks that need no learning
     long: ClassVar[int] = 600  # words
 
     @property
@@ -148,7 +149,7 @@ class Subject(TaskPart, ABC):
 
     @cached_property
     def briefly_trained(self) -> Model:
-        return self.train(5)
+        return self.train(self.few_epochs)
 
 
 class ClassSubject(Subject):

@@ -64,7 +64,7 @@ SCRIPT = """
 import json
 from contextlib import suppress
 from huggingface_hub import hf_hub_download
-from sentlab.pipeline.errors import SentlabError
+from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.features.sources import locate
 
 for name, files in FETCHED_BY_OTHERS.items():

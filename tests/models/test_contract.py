@@ -10,14 +10,18 @@ from sentlab.pipeline.contract import checks as contract
 from sentlab.pipeline.contract.checks import CHECKS, BrokenContract, SkippedCheck, Subject
 from sentlab.pipeline.contract.subjects import subject_for
 from sentlab.pipeline.models.base import Traits
+from sentlab.pipeline.models.counting import paragraph_vec
 from sentlab.pipeline.models.registry import Entry, entry_for, models
+from sentlab.pipeline.models.sequence.base import SequenceModel
 from tests.builders import SMALL_ENCODER
 
 # Sizes only: what these models compute is the same, and the suite stays quick.
 QUICKER = {
     "pretrained": {"encoder": SMALL_ENCODER, "batch_size": 64},
     "paragraph-vec": {"dim": 16},
+    "transformer": {"hidden": 64, "word_dim": 48},
 }
+SMALL_SEQUENCE = {"hidden": 48, "word_dim": 48, "random_dim": 64}
 VARIANTS = [
     ("cnn", {"widths": (1,)}),
     ("ngram-lm", {"order": 1}),
@@ -52,10 +56,21 @@ WITHOUT_SNAPSHOTS = {
 }
 
 
+@pytest.fixture(autouse=True, scope="module")
+def _with_fewer_steps():
+    """A model then has less time to learn, which only makes the contract harder to keep."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Subject, "few_epochs", 2)
+        patch.setattr(Subject.of("tags"), "epochs", 16)
+        patch.setattr(paragraph_vec, "_CLASSIFIER_STEPS", 256)
+        yield
+
+
 @cache
 def subject(name, *settings):
     entry = entry_for(name)
-    return subject_for(entry, entry.pinned | QUICKER.get(name, {}) | dict(settings))
+    sizes = QUICKER.get(name, SMALL_SEQUENCE if issubclass(entry.model, SequenceModel) else {})
+    return subject_for(entry, entry.pinned | sizes | dict(settings))
 
 
 @pytest.mark.parametrize("check", CHECKS)
