@@ -190,7 +190,7 @@ def test_the_english_encoders_are_raced_on_texts_or_pairs(corpus, encoder, here,
     caplog.set_level("INFO")
     race = encoders.EncoderRace("accuracy", lambda _: RidgeClassifier())
     assert encoders.pick_encoder(None, planner.corpus, planner.workspace, race) == str(encoder)  # a tie is no lead
-    assert "of 120 training rows" in caplog.text and planner.corpus.info.paired == ("pair" in rows)
+    assert "of 120 training rows" in caplog.text and planner.corpus.info.paired == ("pairs" in corpus)
 
 
 @pytest.mark.integration
