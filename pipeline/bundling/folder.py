@@ -100,7 +100,7 @@ def _try_eight_bits(
 def _copy_code(folder: Path, task: Path, libraries: list[str]) -> str:
     """Return the name of the package. It has the task's, so that one program can use bundles of several tasks."""
     package, python = f"sentlab_{task.name}", f"{sys.version_info.major}.{sys.version_info.minor}"
-    own = [task.with_name("__init__.py"), task / "__init__.py", task / "answer.py", *task.glob("page*.html")]
+    own = [task.with_name("__init__.py"), task / "__init__.py", task / "answer.py", *task.rglob("page*.html")]
     # File by file, since `copytree` would also copy the modes of an installation that is read-only.
     for path in [*(PIPELINE / "portable").rglob("*.*"), *own]:
         if path.is_file() and "__pycache__" not in path.parts:

@@ -26,7 +26,7 @@ class Likelihood(NamedTuple):
 
 class LanguageAnswerer(Answerer, task="lm"):
     answer = Likelihood
-    page = Path(__file__).with_name("page.html")
+    page = Path(__file__).parent / "templates/page.html"
     longest_text = 10_000
     generates = True
 

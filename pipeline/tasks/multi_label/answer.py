@@ -23,7 +23,7 @@ class Labelling(NamedTuple):
 
 class MultiLabelAnswerer(LabelsAnswerer, task="multi-label"):
     answer = Labelling
-    page = Path(__file__).with_name("page.html")
+    page = Path(__file__).parent / "templates/page.html"
 
     def pooled(self, outputs: list[np.ndarray]) -> np.ndarray:
         return pooled_odds(outputs, self.weights)

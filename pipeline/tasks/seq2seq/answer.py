@@ -17,7 +17,7 @@ class Translation(NamedTuple):
 
 class TranslationAnswerer(Answerer, task="seq2seq"):
     answer = Translation
-    page = Path(__file__).with_name("page.html")
+    page = Path(__file__).parent / "templates/page.html"
     longest_text = 1000
 
     def answers(self, queries: Sequence[Query]) -> list[Translation]:

@@ -38,7 +38,7 @@ class Tagging(NamedTuple):
 
 class TagAnswerer(Answerer, task="tags"):
     answer = Tagging
-    page = Path(__file__).with_name("page.html")
+    page = Path(__file__).parent / "templates/page.html"
     takes_words = True
 
     @cached_property
