@@ -5,8 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from .tasks import Emits, task_named
-
 # Trials store float32, so anything smaller must count alike in a served model.
 _SMALLEST = float(np.finfo(np.float32).tiny)
 # Nor can float32 tell larger odds apart.
@@ -24,10 +22,6 @@ def softmax(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def sigmoid(scores: Any) -> np.ndarray:
     with np.errstate(over="ignore"):
         return 1 / (1 + np.exp(-scores))
-
-
-def as_probabilities(scores: np.ndarray, form: str) -> np.ndarray:
-    return sigmoid(scores) if task_named(form).emits is Emits.FLAGS else softmax(scores)[0]
 
 
 def safe_logs(probabilities: np.ndarray) -> np.ndarray:

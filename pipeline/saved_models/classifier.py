@@ -87,7 +87,7 @@ class Classifier(Predictor, TaskPart):
         return form_named(self.task, self.labels, scoring)
 
     @cached_property
-    def description(self) -> Json:
+    def description(self) -> Json:  # type: ignore[override]
         """What it does, how well, and on what data, as the server's `/model` gives it."""
         from .description import describe  # which imports the reports, unlike predicting
 

@@ -65,6 +65,14 @@ def test_a_blank_text_gets_no_answer_however_it_is_asked(models, task, tmp_path)
     assert [cells <= {"", "[]"} for cells in added] == [True, False, True, False]
 
 
+def test_a_tagger_keeps_the_columns_of_a_table_of_texts_but_not_of_one_of_words(models, tmp_path):
+    (tmp_path / "texts.csv").write_text("id,text\n7,Anna met Bo\n8,the plot\n")
+    (tmp_path / "words.csv").write_text("sentence_id,word\n1,Anna\n1,met\n2,the\n2,plot\n")
+    for name, start in (("texts.csv", "id,text,predicted_tokens"), ("words.csv", "text,predicted_tokens")):
+        header, *rows = call(tmp_path, "predict", models["tags"][0].folder, name).stdout.splitlines()
+        assert (header.startswith(start), len(rows)) == (True, 2)
+
+
 def test_a_pair_that_lacks_its_second_text_gets_no_answer(models):
     assert [model.predict("the plot", pair=" ").label for model in models["pairs"]] == [None, None]
 

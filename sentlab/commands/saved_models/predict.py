@@ -6,6 +6,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -86,12 +87,12 @@ def _print_json(answers: Answers, classifier: Classifier, narrowing: Narrowing) 
 
 def _print_csv(answers: Answers, source: Records, classifier: Classifier, narrowing: Narrowing) -> Printed:
     writer, answerer = csv.writer(sys.stdout, lineterminator="\n"), classifier.answerer
-    # A table of words may have many rows for one answer.
-    is_of_words = answerer.takes_words and source.task == classifier.task
-    columns = source.columns if source.table and not is_of_words else None
+    first = list(islice(answers, 1 if source.table else 0))
+    # Where a table gives words, its rows need not be those of the answers.
+    columns = source.columns if source.table and all(query.tokens is None for _, query, _ in first) else None
     names = columns.names if columns else ["text", "pair"][: 1 + classifier.paired]
     writer.writerow([*map(as_plain_cell, names), *answerer.columns(narrowing)])
-    for record, query, answer in answers:
+    for record, query, answer in chain(first, answers):
         found = answerer.cells(answer, narrowing)
         if query.is_blank:  # an empty list stays one, for programs that parse the column
             found = [[] if isinstance(cell, list) else "" for cell in found]

@@ -80,11 +80,10 @@ def _print_classes(found: Json, counts: str) -> None:
 def score_against(models: Sequence[Named], path: Path, wanted: ReadOptions, metric: str | None, as_json: bool) -> None:
     """Score two models on the same rows, and say whether one is better."""
     names = [name for name, _ in models]
-    tasks = [task_named(classifier.task).title for _, classifier in models]
-    if tasks[0] == tasks[1]:
-        tasks = ["pairs of texts" if classifier.paired else tasks[0] for _, classifier in models]
-    if len(set(tasks)) > 1:
-        raise SentlabError(f"{names[0]} is for {tasks[0]}, and {names[1]} for {tasks[1]}; compare two of a kind")
+    if len({(classifier.task, classifier.paired) for _, classifier in models}) > 1:
+        kinds = ["pairs of texts" if model.paired else task_named(model.task).title for _, model in models]
+        kinds = kinds if kinds[0] != kinds[1] else [task_named(model.task).title for _, model in models]
+        raise SentlabError(f"{names[0]} is for {kinds[0]}, and {names[1]} for {kinds[1]}; compare two of a kind")
     scorer_of(models[0][1]).require_comparable(models[1][1], names)
     chosen_by = (classifier.about["provenance"].get("metric") for _, classifier in models)
     metric = metric or next(filter(None, chosen_by), None)
