@@ -20,7 +20,6 @@ class Part(StrEnum):
     MANY = "many"
     SCALING = "scaling"
     VECTORS = "vectors"
-    RELEASE = "release"
     PEERS = "peers"
     BUNDLE = "bundle"
     SERVER = "server"
@@ -45,7 +44,6 @@ def main(
     print(describe_machine("cpu")["hardware"])
     options: dict[Part, list[object]] = {
         Part.STEPS: [only, compile],
-        Part.RELEASE: [only],
         Part.PEERS: [only],
         Part.HONESTY: [only],
         Part.BUNDLE: [fitted],
