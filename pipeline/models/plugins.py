@@ -1,7 +1,6 @@
 """Users' own model files. Each is loaded from its text, so a worker needs no copy on its disk."""
 
 import ast
-import builtins
 import hashlib
 import sys
 import traceback
@@ -12,14 +11,16 @@ from pathlib import Path
 from types import ModuleType
 
 from ..messages import SentlabError
-from ..old_names import OLD_PACKAGE, import_for_old_plugin
+from ..migrations import with_current_imports
+from ..portable.tasks import all_tasks
 from .base import Model
 from .registry import Entry, collecting, set_plugin_models, users_model
 
 # The source of each plugin whose models are known by name, by its path.
 IN_USE: dict[str, bytes] = {}
-# The source of every plugin that has been run, by its module's name.
+# The source of every plugin that has been run, by its module's name: as it ran, and as its file has it.
 SOURCES: dict[str, bytes] = {}
+_AS_WRITTEN: dict[str, bytes] = {}
 
 
 def load_plugins(paths: Iterable[Path]) -> None:
@@ -31,7 +32,7 @@ def load_plugins(paths: Iterable[Path]) -> None:
         sources[str(path)] = path.read_bytes()
     use_plugins(sources)
     for name, source in sources.items():
-        _refuse_neighbours(Path(name), source)
+        _refuse_neighbours(Path(name), with_current_imports(source))
 
 
 def use_plugins(sources: dict[str, bytes]) -> None:
@@ -46,17 +47,17 @@ def run_plugin(path: str, source: bytes) -> dict[str, Entry]:
     module = ModuleType(f"sentlab_plugin_{hashlib.sha256(path.encode() + source).hexdigest()[:16]}")
     module.__file__ = path
     sys.modules[module.__name__] = module
+    tasks_before = all_tasks()
     try:
-        code = compile(source, path, "exec")
-        if OLD_PACKAGE in _imported_packages(source):
-            module.__dict__["__builtins__"] = vars(builtins) | {"__import__": import_for_old_plugin}
+        compile(source, path, "exec")  # so that a syntax error names the file
+        current = with_current_imports(source)
         with collecting() as entries:
-            exec(code, module.__dict__)
+            exec(compile(current, path, "exec"), module.__dict__)
     except Exception as error:  # the user's own code, which may fail in any way
         raise SentlabError(f"plugin {path}{_line_of(error, path)}: {type(error).__name__}: {error}") from error
-    if not entries:
+    if not entries and set(map(id, all_tasks())) == set(map(id, tasks_before)):
         raise SentlabError(f"plugin {path} registers no model; put @sentlab.register(name, summary) above its class")
-    SOURCES[module.__name__] = source
+    SOURCES[module.__name__], _AS_WRITTEN[module.__name__] = current, source
     # They are the plugin's, even if a package that it imports has registered them.
     return {name: replace(entry, module=module.__name__) for name, entry in entries.items()}
 
@@ -64,7 +65,7 @@ def run_plugin(path: str, source: bytes) -> dict[str, Entry]:
 def saved_plugins_model(path: Path, name: str, trusted: bool) -> type[Model]:
     """Return the class that a saved model's copy of its plugin defines, whatever else goes by that name."""
     source, known = path.read_bytes(), users_model(name)
-    if known and _source_of(known) == source:
+    if known and source in (_source_of(known), _AS_WRITTEN.get(known.module)):
         return known.model
     if not trusted:
         raise SentlabError(
@@ -98,7 +99,7 @@ def _refuse_neighbours(path: Path, source: bytes) -> None:
         beside = (
             folder / file for folder in (path.parent, Path.cwd()) for file in (f"{name}.py", f"{name}/__init__.py")
         )
-        if name not in ("sentlab", OLD_PACKAGE) and any(file.is_file() for file in beside):
+        if name != "sentlab" and any(file.is_file() for file in beside):
             raise SentlabError(f"plugin {path} imports your module {name!r}; a plugin must be one file, so move it in")
 
 

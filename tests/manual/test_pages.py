@@ -59,7 +59,7 @@ def prose_of(path):
 )
 def test_no_synonym_of_a_glossary_word_is_used(patterns):
     assert SYNONYM.search("two Datasets") and SYNONYM.search("an embedding")
-    paths = [path for pattern in patterns for path in ROOT.glob(pattern) if path.name != "old_names.py"]
+    paths = [path for pattern in patterns for path in ROOT.glob(pattern)]
     assert len(paths) > 30
     assert {str(path): found for path in paths if (found := SYNONYM.findall(prose_of(path)))} == {}
 

@@ -6,9 +6,12 @@ import pandas as pd
 import pytest
 
 import sentlab
+from sentlab.pipeline.migrations import with_current_imports
 from sentlab.pipeline.models.plugins import load_plugins
+from sentlab.pipeline.portable import tasks
 from tests.builders import plugin_source, reviews
 from tests.programs import ROOT, call, rows_by_arm, run, set_params
+from tests.test_format_1 import unpack
 
 GRID = "corpora: [synthetic]\nvectors: [{source: corpus, dim: 8, epochs: 1}]\nseeds: 1\narms: [nb, attention-pool]\n"
 
@@ -59,6 +62,9 @@ def test_verify_passes_the_example_and_catches_padding_that_leaks(workspace):
         ),
         ("import sentlab, pipeline.models.svm as m\nsentlab.register('svm', '')(m.Svm)", "already registered"),
         ("import sentlab, pipeline.models.svm as m\nsentlab.register('x', '')(m.Svm)\nif 0: import helper", "one file"),
+        ("from pipeline.models.base import (\n  Model,\n  Task,\n)\n1 / 0", "line 5: ZeroDivisionError"),
+        ("\nfrom sentlab.pipeline.models.base import Modle", "line 2: ImportError: cannot import name 'Modle'"),
+        ("import sentlab\ndef (", r"SyntaxError: .*my model.py, line 2"),
     ],
 )
 def test_a_faulty_plugin_is_refused_with_the_cause(source, message, tmp_path):
@@ -66,6 +72,57 @@ def test_a_faulty_plugin_is_refused_with_the_cause(source, message, tmp_path):
     (tmp_path / "helper.py").touch()
     with pytest.raises(sentlab.SentlabError, match=message):
         load_plugins([tmp_path / "my model.py"])
+
+
+OLD_IMPORTS = """\
+import pipeline.models.svm, os
+import pipeline.models.sequence as sequence
+from pipeline.models import ngrams, recursive
+import sentlab.pipeline.corpora.published.catalog
+note = "é"; from sentlab.pipeline.errors import (
+    SentlabError as Error,  # why
+    unknown,
+); from sentlab.pipeline.plurals import counted
+def later():
+    from pipeline.corpora.tokens import tokenise
+    return tokenise
+from sentlab.pipeline.serving.classifier import Classifier, load
+from sentlab.pipeline.models.linear.encoder import Encoder
+assert issubclass(Encoder, sentlab.Model)
+assert issubclass(pipeline.models.svm.Svm, ngrams.NgramModel) and recursive.TreeModel and later() and note == "é"
+assert (sequence.SequenceModel, Error, load) == (sentlab.SequenceModel, sentlab.SentlabError, sentlab.load)
+assert Classifier is sentlab.Classifier and sentlab.pipeline.corpora.published.catalog.recipe_for
+"""
+
+
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("latin-1", "\n")])
+def test_the_imports_of_both_releases_lead_to_todays_names_on_the_same_lines(encoding, newline):
+    old = f"# coding: {encoding.removesuffix('-sig')}\n{OLD_IMPORTS}".replace("\n", newline).encode(encoding)
+    new = with_current_imports(old)
+    exec(new, {})
+    assert new.count(b"\n") == old.count(b"\n")
+    assert with_current_imports(new) == new
+
+
+def test_a_saved_plugin_with_old_imports_is_read_only_when_trusted_and_stays_as_it_is(tmp_path):
+    model = unpack("every_model", tmp_path) / "models/complement-nb"
+    before = (model / "plugin.py").read_bytes()
+    with pytest.raises(sentlab.SentlabError, match="if you trust it"):
+        sentlab.load(model)
+    load_plugins([shutil.copy(model / "plugin.py", tmp_path / "mine.py")])
+    assert sentlab.load(model).predict("superb").label
+    assert (model / "plugin.py").read_bytes() == before
+
+
+def test_a_plugin_may_hold_only_a_task_whose_name_the_commands_then_take(workspace, monkeypatch):
+    monkeypatch.setattr(tasks, "_TASKS", {task.name: task for task in tasks.all_tasks()})
+    (workspace / "a.csv").write_text("text,label\nso good,a\nso bad,b\n")
+    (workspace / "my model.py").write_text(
+        "from sentlab.pipeline.portable.tasks import Emits, register_task\n"
+        "register_task('mood', title='moods', model='a model of moods', emits=Emits.CLASSES)\n"
+    )
+    said = call(workspace, "check", "a.csv", "--task", "moood", ok=False).stderr
+    assert "no task 'moood'" in said and ", mood," in said
 
 
 def fitted_with(plugin, **keywords):
