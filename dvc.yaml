@@ -1,14 +1,10 @@
+# Each stage depends on all the code, so that no stale result looks fresh. The trial store skips finished trials.
 stages:
   download:
-    cmd: python -m sentlab.stages.download
+    cmd: sentlab stage download
     deps:
-      - stages/download.py
-      - pipeline/catalog/recipes.py
-      - pipeline/catalog/other_forms.py
-      - pipeline/catalog/sequences.py
-      - pipeline/catalog/shorthand.py
-      - pipeline/catalog/download.py
-      - pipeline/vectors/sources.py
+      - pipeline
+      - stages
     params:
       - grids/${grid}.yaml: [corpora, vectors]
     outs:
@@ -19,7 +15,7 @@ stages:
   file:
     foreach: ${files}
     do:
-      cmd: python -m sentlab.stages.fingerprint "${item}" "data/raw/vectors/files/${item}.sha256"
+      cmd: sentlab stage fingerprint "${item}" "data/raw/vectors/files/${item}.sha256"
       deps:
         - ${item}
       outs:
@@ -29,7 +25,7 @@ stages:
   plugin:
     foreach: ${plugins}
     do:
-      cmd: python -m sentlab.stages.fingerprint "${item}" "data/raw/plugins/${item}.sha256"
+      cmd: sentlab stage fingerprint "${item}" "data/raw/plugins/${item}.sha256"
       deps:
         - ${item}
       outs:
@@ -39,25 +35,18 @@ stages:
   corpus:
     foreach: ${corpora}
     do:
-      cmd: python -m sentlab.stages.fingerprint "${item.path}" "data/raw/corpora/own/${key}.sha256"
+      cmd: sentlab stage fingerprint "${item.path}" "data/raw/corpora/own/${key}.sha256"
       deps:
         - ${item.path}
       outs:
         - data/raw/corpora/own/${key}.sha256
 
   parse:
-    cmd: python -m sentlab.stages.parse
+    cmd: sentlab stage parse
     deps:
       - data/raw/corpora
-      - stages/parse.py
-      - pipeline/corpora
-      - pipeline/forms
-      - pipeline/metrics
-      - pipeline/portable/inputs.py
-      - pipeline/portable/pooling.py
-      - pipeline/portable/tasks.py
-      - pipeline/portable/text
-      - pipeline/randomness.py
+      - pipeline
+      - stages
     params:
       - corpora
       - grids/${grid}.yaml: [corpora]
@@ -65,13 +54,12 @@ stages:
       - data/corpora
 
   embed:
-    cmd: python -m sentlab.stages.embed
+    cmd: sentlab stage embed
     deps:
       - data/corpora
       - data/raw/vectors
-      - stages/embed.py
-      - pipeline/portable/text/tokens.py
-      - pipeline/vectors
+      - pipeline
+      - stages
     params:
       - grids/${grid}.yaml: [vectors]
     outs:
@@ -79,65 +67,36 @@ stages:
 
   # It has work only if a tree model needs trees that its corpus lacks.
   trees:
-    cmd: python -m sentlab.stages.trees
+    cmd: sentlab stage trees
     deps:
       - data/corpora
-      - stages/trees.py
-      - pipeline/parsing
-      - pipeline/studies/preparing/parsers.py
+      - pipeline
+      - stages
     params:
       - grids/${grid}.yaml:
     outs:
       - data/trees
 
   train:
-    cmd: python -m sentlab.stages.train
+    cmd: sentlab stage train
     deps:
       - data/corpora
       - data/vectors
       - data/trees
       - data/raw # for the hashes of plugins and encoders
-      - stages/train.py
-      - pipeline/randomness.py
-      - pipeline/borrowing.py
-      - pipeline/corpora/splits.py
-      - pipeline/corpora/constructions.py
-      - pipeline/corpora/overlap.py
-      - pipeline/features
-      - pipeline/forms
-      - pipeline/metrics
-      - pipeline/models
-      - pipeline/portable/pooling.py
-      - pipeline/portable/text
-      - pipeline/training
-      - pipeline/studies
-      - pipeline/runners
-      # These decide how many seeds are added automatically.
-      - pipeline/analysis/arms.py
-      - pipeline/analysis/attribution.py
-      - pipeline/analysis/choosing
-      - pipeline/analysis/comparison.py
-      - pipeline/analysis/intervals.py
-      - pipeline/analysis/seeds.py
+      - pipeline
+      - stages
     params:
       - grids/${grid}.yaml:
     outs:
       - results/${grid}/trials
 
   evaluate:
-    cmd: python -m sentlab.stages.evaluate
+    cmd: sentlab stage evaluate
     deps:
       - results/${grid}/trials
-      - stages/evaluate.py
-      - pipeline/forms
-      - pipeline/metrics
-      - pipeline/portable/pooling.py
-      - pipeline/portable/text/spans.py
-      - pipeline/training/scores.py
-      - pipeline/studies/stored/results.py
-      - pipeline/studies/study.py
-      - pipeline/analysis
-      - pipeline/report
+      - pipeline
+      - stages
     outs:
       - results/${grid}/summary.json: {cache: false}
       - results/${grid}/table.md: {cache: false}

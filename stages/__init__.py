@@ -1,1 +1,1 @@
-"""The DVC stages. Each runs as `python -m sentlab.stages.NAME` in a workspace."""
+"""The DVC stages. Each runs as `sentlab stage NAME` in a workspace."""

@@ -61,11 +61,18 @@ def _check_encoders_are_followed(design: Design, workspace: Workspace) -> None:
 
 
 def run_stage(stage: Callable[[Context], None]) -> None:
+    context = Context(Workspace.find())
+    if not context.workspace.exists:
+        raise SentlabError("a stage runs in a workspace; go to one, or make one with `sentlab init DIR`")
+    listed = {Path(file).resolve() for file in context.workspace.params.files}
+    for source in context.grid.vectors:
+        if source.file and source.file.resolve() not in listed:
+            source.check()
+            raise SentlabError(f"add {source.file} to `files` in params.yaml, so that DVC notices when it changes")
+    stage(context)
+
+
+def run_as_a_module(stage: Callable[[Context], None]) -> None:
+    """Answer `python -m sentlab.stages.NAME`, which the workspaces of version 0.2.0 have stored."""
     with as_a_command():
-        context = Context(Workspace.find())
-        listed = {Path(file).resolve() for file in context.workspace.params.files}
-        for source in context.grid.vectors:
-            if source.file and source.file.resolve() not in listed:
-                source.check()
-                raise SentlabError(f"add {source.file} to `files` in params.yaml, so that DVC notices when it changes")
-        stage(context)
+        run_stage(stage)

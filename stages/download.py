@@ -8,7 +8,7 @@ from sentlab.pipeline.catalog.download import locate
 from sentlab.pipeline.catalog.recipes import recipe_for
 from sentlab.pipeline.catalog.source import Source
 from sentlab.pipeline.storage import atomic_folder, write_json
-from sentlab.stages.context import Context, checked_design, run_stage
+from sentlab.stages.context import Context, checked_design, run_as_a_module
 
 
 def download(sources: Iterable[Source], out: Path) -> None:
@@ -28,4 +28,4 @@ def main(context: Context) -> None:
 
 
 if __name__ == "__main__":
-    run_stage(main)
+    run_as_a_module(main)

@@ -1,7 +1,7 @@
 """Write each corpus's vocabulary, and a matrix for it from each source of word vectors."""
 
 from sentlab.pipeline.studies.preparing.preparation import write_vectors, write_vocabularies
-from sentlab.stages.context import Context, run_stage
+from sentlab.stages.context import Context, run_as_a_module
 
 
 def main(context: Context) -> None:
@@ -13,4 +13,4 @@ def main(context: Context) -> None:
 
 
 if __name__ == "__main__":
-    run_stage(main)
+    run_as_a_module(main)

@@ -5,7 +5,7 @@ from sentlab.pipeline.report.files import write_report
 from sentlab.pipeline.studies.stored.journal import one_sweep_at_a_time
 from sentlab.pipeline.studies.stored.results import Results
 from sentlab.pipeline.tracking.view import log_study
-from sentlab.stages.context import Context, run_stage
+from sentlab.stages.context import Context, run_as_a_module
 
 
 def main(context: Context) -> None:
@@ -17,4 +17,4 @@ def main(context: Context) -> None:
 
 
 if __name__ == "__main__":
-    run_stage(main)
+    run_as_a_module(main)

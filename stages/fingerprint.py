@@ -18,9 +18,13 @@ def _files_under(folder: Path) -> list[Path]:
     )
 
 
-if __name__ == "__main__":
+def main(file: Path, out: Path) -> None:
+    folder, files = (file, _files_under(file)) if file.is_dir() else (file.parent, [file])
+    hashes = "".join(f"{file_sha256(path)}  {path.relative_to(folder)}\n" for path in files)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.write_text(hashes)
+
+
+if __name__ == "__main__":  # as the workspaces of version 0.2.0 run it
     with as_a_command():
-        file, out = map(Path, sys.argv[1:])
-        out.parent.mkdir(parents=True, exist_ok=True)
-        folder, files = (file, _files_under(file)) if file.is_dir() else (file.parent, [file])
-        out.write_text("".join(f"{file_sha256(path)}  {path.relative_to(folder)}\n" for path in files))
+        main(*map(Path, sys.argv[1:]))

@@ -2,7 +2,7 @@
 
 from sentlab.pipeline.catalog.download import locate
 from sentlab.pipeline.studies.preparing.preparation import parse, warn_of_problems
-from sentlab.stages.context import Context, run_stage
+from sentlab.stages.context import Context, run_as_a_module
 
 
 def main(context: Context) -> None:
@@ -12,4 +12,4 @@ def main(context: Context) -> None:
 
 
 if __name__ == "__main__":
-    run_stage(main)
+    run_as_a_module(main)

@@ -6,7 +6,7 @@ from sentlab.pipeline.studies.stored.journal import one_sweep_at_a_time
 from sentlab.pipeline.studies.stored.layouts import TRIALS
 from sentlab.pipeline.studies.stored.results import Results
 from sentlab.pipeline.user_folders.writing import rewriting
-from sentlab.stages.context import Context, checked_design, run_stage
+from sentlab.stages.context import Context, checked_design, run_as_a_module
 
 
 def main(context: Context) -> None:
@@ -21,4 +21,4 @@ def main(context: Context) -> None:
 
 
 if __name__ == "__main__":
-    run_stage(main)
+    run_as_a_module(main)

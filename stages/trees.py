@@ -2,7 +2,7 @@
 
 from sentlab.pipeline.storage import write_json
 from sentlab.pipeline.studies.preparing.preparation import write_trees
-from sentlab.stages.context import Context, checked_design, run_stage
+from sentlab.stages.context import Context, checked_design, run_as_a_module
 
 
 def main(context: Context) -> None:
@@ -13,4 +13,4 @@ def main(context: Context) -> None:
 
 
 if __name__ == "__main__":
-    run_stage(main)
+    run_as_a_module(main)

@@ -4,7 +4,7 @@ All of it was written by version 0.1.0, from the synthetic corpus:
 - `grid.yaml`, `results/`, `models/`: a small study and models saved from it. `answers.json` has what they said.
 - `every_model.tar.xz`: a tiny saved model of every registered kind and of two plugins, with their answers.
 - `workspace.tar.xz`: a workspace from `init`, after `dvc repro`, `tune --grid every-model` and `fit`.
-  test_install.py runs `dvc repro` in it.
+  test_upgrade.py and test_install.py run DVC and MLflow in it.
 """
 
 import json
@@ -111,11 +111,3 @@ def test_an_old_workspaces_store_journal_results_and_runs_still_serve(workspace)
     call(workspace, "fit", "reviews.csv", "--out", "fitted", "--model", "svm", "--seeds", 1)
     assert sentlab.load(workspace / "fitted").title.startswith("svm")
     assert len(mlflow_runs(workspace, "small", "trial")) == 12
-
-
-def test_mlflow_loads_an_old_model():
-    import mlflow.pyfunc
-
-    texts = list(ANSWERS["nbsvm"])
-    found = mlflow.pyfunc.load_model(str(STORED / "models/nbsvm")).predict(texts)
-    assert found["probabilities"].tolist() == [pytest.approx(ANSWERS["nbsvm"][text]) for text in texts]

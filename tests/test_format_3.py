@@ -5,7 +5,7 @@ All of it was written by version 0.2.0 in /tmp/study, from synthetic rows and a 
   its trial store. In `imbalanced`, macro-F1 chose. The file of `retweets` has near-copies and an unused column of
   authors. `tuned/` is from `tune`, `models/` from `export` and `bundles/` from `bundle`.
 - `workspace.tar.xz`: a workspace from `init` with two plugins, after `dvc repro`, `tune` and `fit`.
-  test_install.py runs `dvc repro` in it.
+  test_upgrade.py and test_install.py run DVC in it.
 - `answers.json`: what each model and bundle answered, and each arm's mean scores. Intervals are free to improve.
 """
 

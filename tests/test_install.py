@@ -52,7 +52,7 @@ class User:
         assert self.run("python", "-c", "import sentlab; print(sentlab.__file__)").startswith(str(self.environment))
         files = set(self.run("pip", "show", "--files", "sentlab").partition("Files:")[2].split())
         tops = {name.partition("/")[0] for name in files if "dist-info" not in name}
-        assert tops == {"..", "sentlab", "sentlab-legacy.pth"}  # the first is the command's folder
+        assert tops == {"..", "sentlab"}  # the first is the command's folder
         assert any(name.endswith(".pyc") for name in files)
         return files
 
@@ -109,7 +109,7 @@ def committed_anew(repository):
 def files_of_the_package():
     found = (Path(folder, name) for folder, _, names in os.walk(ROOT / "sentlab", followlinks=True) for name in names)
     names = (path.relative_to(ROOT) for path in found if "__pycache__" not in path.parts and path.name[0] != ".")
-    return {name.as_posix() for name in names if name.suffix != ".pth"}
+    return {name.as_posix() for name in names}
 
 
 def labels_in(printed):
@@ -161,7 +161,8 @@ def run_the_demo_and_repeat_it_by_dvc(user):
 def run_a_workspace_of_version_0_1(user):
     old = test_format_1.unpack("workspace", user.home / "old")
     before = accuracies(old / "results/small")["complement-nb"]["by_seed"]
-    assert "python -m stages.train" in user.run("dvc", "repro", "--force", cwd=old)
+    user.run("sentlab", "upgrade", "old")
+    assert "sentlab stage train" in user.run("dvc", "repro", "--force", cwd=old)
     assert accuracies(old / "results/small")["complement-nb"]["by_seed"] == before
     script = "import mlflow.pyfunc; print(mlflow.pyfunc.load_model('old/fitted/model').predict(['superb']).label[0])"
     assert user.run("python", "-c", script) == "positive\n"

@@ -1,6 +1,6 @@
 stages:
   download:
-    cmd: python -m sentlab.stages.download
+    cmd: sentlab stage download
     params:
       - grids/${grid}.yaml: [corpora, vectors]
     outs:
@@ -11,7 +11,7 @@ stages:
   file:
     foreach: ${files}
     do:
-      cmd: python -m sentlab.stages.fingerprint "${item}" "data/raw/vectors/files/${item}.sha256"
+      cmd: sentlab stage fingerprint "${item}" "data/raw/vectors/files/${item}.sha256"
       deps:
         - ${item}
       outs:
@@ -21,7 +21,7 @@ stages:
   plugin:
     foreach: ${plugins}
     do:
-      cmd: python -m sentlab.stages.fingerprint "${item}" "data/raw/plugins/${item}.sha256"
+      cmd: sentlab stage fingerprint "${item}" "data/raw/plugins/${item}.sha256"
       deps:
         - ${item}
       outs:
@@ -31,14 +31,14 @@ stages:
   corpus:
     foreach: ${corpora}
     do:
-      cmd: python -m sentlab.stages.fingerprint "${item.path}" "data/raw/corpora/own/${key}.sha256"
+      cmd: sentlab stage fingerprint "${item.path}" "data/raw/corpora/own/${key}.sha256"
       deps:
         - ${item.path}
       outs:
         - data/raw/corpora/own/${key}.sha256
 
   parse:
-    cmd: python -m sentlab.stages.parse
+    cmd: sentlab stage parse
     deps:
       - data/raw/corpora
     params:
@@ -48,7 +48,7 @@ stages:
       - data/corpora
 
   embed:
-    cmd: python -m sentlab.stages.embed
+    cmd: sentlab stage embed
     deps:
       - data/corpora
       - data/raw/vectors
@@ -59,7 +59,7 @@ stages:
 
   # It has work only if a tree model needs trees that its corpus lacks.
   trees:
-    cmd: python -m sentlab.stages.trees
+    cmd: sentlab stage trees
     deps:
       - data/corpora
     params:
@@ -68,7 +68,7 @@ stages:
       - data/trees
 
   train:
-    cmd: python -m sentlab.stages.train
+    cmd: sentlab stage train
     deps:
       - data/corpora
       - data/vectors
@@ -80,7 +80,7 @@ stages:
       - results/${grid}/trials
 
   evaluate:
-    cmd: python -m sentlab.stages.evaluate
+    cmd: sentlab stage evaluate
     deps:
       - results/${grid}/trials
     outs:

@@ -137,7 +137,7 @@ def test_editing_a_users_vector_file_embeds_again(copy):
     )
     (copy / "my").mkdir()
     (copy / "my" / "word vectors.txt").write_text("good 1 2\n")
-    assert "to `files` in params.yaml" in run(copy, "sentlab.stages.download", ok=False).stderr
+    assert "to `files` in params.yaml" in call(copy, "stage", "download", ok=False).stderr
     set_params(copy, grid="small", files=["my/word vectors.txt"])
     assert "has 1 of" in run(copy, "dvc", "repro", "embed").stderr
     (copy / "my" / "word vectors.txt").write_text("good 1 2\ndull 3 4\n")
