@@ -122,13 +122,15 @@ def _name_now(old: str, name: str) -> tuple[str, str]:
     if old == "pipeline":  # which held only modules, so this is the user's own
         return old, name
     mentions = (other for other, path in _files().items() if name.encode() in path.read_bytes())
-    if home := _nearest(old, [other for other in mentions if name in _names_in(other)]):
+    if home := _nearest(old, [other for other in mentions if name in _names_in(other)], name):
         return home, name
     return (package, file) if inner in _files() else ("sentlab", name)
 
 
-def _nearest(old: str, modules: list[str]) -> str | None:
-    return max(modules, key=lambda module: len(set(module.split(".")) & {"sentlab", *old.split(".")}), default=None)
+def _nearest(old: str, modules: list[str], name: str = "") -> str | None:
+    """Return the module whose path shares most with the old one or, among equals, that is called after `name`."""
+    parts = {"sentlab", *old.split(".")}
+    return max(modules, key=lambda path: (len(parts & set(path.split("."))), name.lower() in path), default=None)
 
 
 @cache

@@ -84,8 +84,8 @@ note = "é"; from sentlab.pipeline.errors import (
     unknown,
 ); from sentlab.pipeline.plurals import counted
 def later():
-    from pipeline.corpora.tokens import tokenise
-    return tokenise
+    from pipeline.corpora.tokens import cased_tokens
+    return cased_tokens
 from sentlab.pipeline.serving.classifier import Classifier, load
 from sentlab.pipeline.models.linear.encoder import Encoder
 assert issubclass(Encoder, sentlab.Model)
