@@ -11,12 +11,10 @@ import pyarrow.compute as pc
 from pydantic import BaseModel, ConfigDict
 
 from ..metrics.scores import Cases, Score
-from ..portable import tasks
 from ..portable.tasks import TaskPart
 from ..storage import Json
 from .predictions import Predictions
 
-LABEL, MULTI_LABEL, TAGS, LM, SEQ2SEQ = tasks.LABEL, tasks.MULTI_LABEL, tasks.TAGS, tasks.LM, tasks.SEQ2SEQ
 # One label for two texts. It is no form of its own, but a model must be able to read it.
 PAIRS = "pairs"
 _PARTS_FOR_RULES = 4
@@ -44,7 +42,6 @@ class Form(TaskPart, ABC):
 
     file = "form"
     lacking = "cannot be trained or scored, since its task has no `Form`"
-    has_classes: ClassVar[bool] = False
     column_type: ClassVar[pa.DataType]  # of a corpus's `label`
     # The corpus's columns, beside a row's texts and label, that a results folder keeps of the test rows.
     kept_columns: ClassVar[tuple[str, ...]] = ()
@@ -180,7 +177,6 @@ class Form(TaskPart, ABC):
 class ClassLists(Form):
     """A form whose rows each have a list of classes."""
 
-    has_classes = True
     column_type = pa.list_(pa.int32())
 
     def named(self, targets: np.ndarray) -> list[Any]:

@@ -16,7 +16,6 @@ from .predictions import Predictions
 class OneClass(Form):
     """Without a rule, the answer is the likeliest class."""
 
-    has_classes = True
     column_type = pa.int32()
     pools = True
 

@@ -14,8 +14,6 @@ from typing import Any, ClassVar, Self
 
 from .errors import SentlabError
 
-LABEL, MULTI_LABEL, TAGS, LM, SEQ2SEQ = "label", "multi-label", "tags", "lm", "seq2seq"
-
 _FOLDERS = resolve_name("..tasks", __package__)
 
 

@@ -12,7 +12,7 @@ from ..portable.tasks import Emits, task_named
 from ..randomness import stream
 from ..storage import Json
 from ..vectors.matrix import WordVectors
-from .words.generation import continuation
+from .continuation import continuation
 
 _NEIGHBOURS, _FILTERS_PER_CLASS, _NGRAMS = 5, 3, 5
 _SAMPLES, _WORDS_IN_A_SAMPLE = 3, 25

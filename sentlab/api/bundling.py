@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from sentlab.api.fitting import FitResult
-from sentlab.api.trained_rows import study_of, training_rows
 from sentlab.pipeline.analysis.arms import own_arms
 from sentlab.pipeline.bundling.base import Bundler
 from sentlab.pipeline.bundling.checking import FEWEST_ROWS, Cost, Match, Trial, on_held_out_rows, on_new_rows
 from sentlab.pipeline.bundling.folder import BUNDLE, write_bundle
 from sentlab.pipeline.bundling.parts import bundler_of
+from sentlab.pipeline.fitting.folder import study_of, training_rows
 from sentlab.pipeline.forms.predictions import Predictions
 from sentlab.pipeline.messages import IN_PYTHON, SentlabError, counted, option, unknown
 from sentlab.pipeline.metrics.metric import METRICS

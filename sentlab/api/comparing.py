@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 from pydantic import field_serializer
 
-from sentlab.api.fitted_folder import with_arm
 from sentlab.pipeline.analysis.arms import TrainedArm, arms_on, find_arm
 from sentlab.pipeline.analysis.attribution import Attribution, attribute
 from sentlab.pipeline.analysis.comparison import Judgement, Matchup, what_would_settle
@@ -20,7 +19,6 @@ from sentlab.pipeline.report.wording import in_points, p_text, signed, signed_in
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.studies.stored.results import Results
 from sentlab.pipeline.user_files.together.grouping import linked
-from sentlab.pipeline.workspace import Workspace
 
 
 class Comparison(Judgement):
@@ -85,14 +83,10 @@ def compare(
     against: Path | None,
     corpus: str | None,
     metric: str | None,
-    workspace: Workspace | None = None,
     margin: float | None = None,
 ) -> Comparison:
     """Compare arm `a` of a results folder with its arm `b`, or with arm `b` of the folder `against`."""
-    ours, theirs = (
-        with_arm(Results(folder.resolve()), a, workspace),
-        with_arm(Results((against or folder).resolve()), b, workspace),
-    )
+    ours, theirs = Results(folder.resolve()), Results((against or folder).resolve())
     corpus = ours.corpus_named(corpus)
     metric = metric or ours.study.metric_on(corpus)
     # The same rows may go by another name in another study.

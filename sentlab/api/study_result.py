@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 from sentlab.api.calls import AnyPath, Plugins, as_list, check_numbers, python_call
 from sentlab.api.comparing import Comparison, compare
-from sentlab.api.fitted_folder import with_arm
 from sentlab.pipeline.analysis.arms import find_arm
 from sentlab.pipeline.analysis.diagnostics import Diagnostics
 from sentlab.pipeline.analysis.summary import Summary, summarise
@@ -86,7 +85,7 @@ class StudyResult:
             check_numbers(margin=margin)
             other = against._results().folder if isinstance(against, StudyResult) else against
             folder = Path(other).expanduser() if other else None
-            return compare(self._results().folder, a, b, folder, corpus, metric, self._workspace, margin)
+            return compare(self._results().folder, a, b, folder, corpus, metric, margin)
 
     def predictions(self, arm: str, *, corpus: str | None = None) -> "pd.DataFrame":
         """Return an arm's answer to each test row on each seed: text, label, prediction, probability and seed.
@@ -99,7 +98,7 @@ class StudyResult:
         import pandas as pd
 
         with python_call():
-            seeds = list(predictions_by_seed(self._results(), arm, corpus, self._workspace))
+            seeds = list(predictions_by_seed(self._results(), arm, corpus))
         frames = (pd.DataFrame(columns, self._index).drop(columns="row") for columns in seeds)
         table = pd.concat(frames, ignore_index=self._index is None)
         return table.astype({"probability": float}) if "probability" in table else table
@@ -151,11 +150,8 @@ def results(folder: AnyPath, *, plugins: Plugins = None) -> StudyResult:
         return StudyResult(path, summarise(Results(path)), _plugins=as_list(plugins))
 
 
-def predictions_by_seed(
-    results: Results, name: str, corpus: str | None, workspace: Workspace | None = None
-) -> Iterator[dict[str, list]]:
+def predictions_by_seed(results: Results, name: str, corpus: str | None) -> Iterator[dict[str, list]]:
     """Yield the columns of an arm's test predictions, one seed at a time."""
-    results = with_arm(results, name, workspace)
     arm = find_arm(results, results.corpus_named(corpus), name)
     inputs, diagnostics = inputs_of(results.test_rows(arm.corpus)).to_pydict(), Diagnostics.on(arm.form)
     for seed, found in enumerate(arm.predictions):

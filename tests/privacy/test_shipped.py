@@ -12,13 +12,13 @@ import requests
 from mlflow import MlflowClient
 
 import sentlab
-from sentlab.pipeline.catalog import sample_forms
 from sentlab.pipeline.models.identifiers import originals
 from sentlab.pipeline.models.linear.terms import learn_terms
 from sentlab.pipeline.portable.text.crf import Crf
 from sentlab.pipeline.portable.text.terms import character_ngrams
 from sentlab.pipeline.portable.text.word_features import word_features
 from sentlab.pipeline.saved_models.contents import what_it_holds
+from sentlab.pipeline.tasks.tags.synthetic import tagged
 from tests.builders import tiny_sentence_encoder
 from tests.privacy.searching import SECRET, files_with_the_secret, table
 from tests.programs import call, command, environment, wait_for
@@ -99,7 +99,7 @@ def test_no_piece_of_a_rare_number_or_address_can_be_guessed_but_a_common_one_is
 
 
 def test_a_crf_tags_as_crfsuite_does_and_keeps_no_order_of_appearance(tmp_path):
-    rows, trainer, tagger = list(sample_forms.tagged()), pycrfsuite.Trainer(verbose=False), pycrfsuite.Tagger()
+    rows, trainer, tagger = list(tagged()), pycrfsuite.Trainer(verbose=False), pycrfsuite.Tagger()
     for row in rows[:15]:
         trainer.append(list(word_features(row.tokens)), list(map(str, row.label)))
     trainer.train(str(tmp_path / "crf"))

@@ -15,31 +15,32 @@ import requests
 import sentlab
 from sentlab.pipeline.bundling import checking, graphs
 from sentlab.pipeline.bundling.checking import Cost
-from sentlab.pipeline.catalog import sample_forms
 from sentlab.pipeline.portable.running import parts
 from sentlab.pipeline.portable.running.bundled import Bundled
 from sentlab.pipeline.saved_models.packing import ensemble_of
+from sentlab.pipeline.tasks.label.synthetic import RELATIONS, paired
+from sentlab.pipeline.tasks.multi_label.synthetic import TOPICS, with_topics
+from sentlab.pipeline.tasks.tags.synthetic import TAGS, tagged
 from tests.builders import plugin_source, reviews, saved_model, tiny_sentence_encoder
 from tests.programs import ROOT, call
 from tests.serving.test_server import running
 from tests.test_format_3 import BUNDLES, assert_has, unpack
 
-TOPICS = list(sample_forms.TOPICS)
 DATA = {
     "label": pd.DataFrame(
         [(f"{text} {more}", label) for text, label in reviews() for more in ("", "plot", "cast", "is", "was")],
         columns=["text", "label"],
     ),
     "multi-label": pd.DataFrame(
-        [(row.text, [TOPICS[label] for label in row.label]) for row in sample_forms.with_topics()][:100],
+        [(row.text, [list(TOPICS)[label] for label in row.label]) for row in with_topics()][:100],
         columns=["text", "labels"],
     ),
     "pairs": pd.DataFrame(
-        [(row.text, row.pair, sample_forms.RELATIONS[row.label]) for row in sample_forms.paired()][:100],
+        [(row.text, row.pair, RELATIONS[row.label]) for row in paired()][:100],
         columns=["text", "second", "label"],
     ),
     "tags": pd.DataFrame(
-        [(row.tokens, [sample_forms.TAGS[tag] for tag in row.label]) for row in sample_forms.tagged()][:100],
+        [(row.tokens, [TAGS[tag] for tag in row.label]) for row in tagged()][:100],
         columns=["tokens", "tags"],
     ),
 }

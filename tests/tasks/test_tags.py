@@ -10,7 +10,6 @@ import requests
 import sentlab
 from sentlab.pipeline.analysis.arms import find_arm
 from sentlab.pipeline.analysis.diagnostics import diagnose
-from sentlab.pipeline.fitting import sizing
 from sentlab.pipeline.studies.stored.results import Results
 from sentlab.pyfunc import _load_pyfunc
 from tests.programs import MARKUP, browser_page, classify, served
@@ -74,7 +73,7 @@ def test_a_tag_that_the_model_lacks_is_reported_and_counted_as_missed(user):
 
 
 def test_a_large_file_gets_one_split_unless_folds_are_asked_for(user, here, monkeypatch):
-    monkeypatch.setattr(sizing, "_MOST_TAGGED_WORDS_FOR_FOLDS", 500)
+    monkeypatch.setattr("sentlab.pipeline.tasks.tags.fit._MOST_TAGGED_WORDS_FOR_FOLDS", 500)
     frame = user.table[:100].set_axis(range(500, 600))
     fitted = sentlab.fit(frame, model="commonest-tag", seeds=1, out="out")
     found, tested = fitted.assessment, fitted.predictions("commonest-tag")

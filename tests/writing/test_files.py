@@ -9,12 +9,13 @@ import pytest
 
 import sentlab
 from sentlab.pipeline.fitting.choices import Choices
-from sentlab.pipeline.fitting.writers_shortlist import writers_grid
+from sentlab.pipeline.fitting.planning import Planner
 from sentlab.pipeline.portable.text.tokens import as_written, written_tokens
 from sentlab.pipeline.studies.arms import Overrides
 from sentlab.pipeline.tasks.seq2seq.synthetic import translated
 from sentlab.pipeline.user_files.files import OwnFiles
 from sentlab.pipeline.user_files.reading import read_own
+from sentlab.pipeline.workspace import Workspace
 
 PAIRS = [(row.text, row.label) for row in translated()][:60]
 
@@ -202,8 +203,8 @@ def long_pairs(rows):
     [(30, None, 3, 3, 30), (2000, None, 2, 2, 7), (2000, 2.5, 2, 1, 2), (2000, 60, 3, 3, 8)],
 )
 def test_fit_sizes_its_work_to_the_file_and_the_time(rows, minutes, arms, seeds, epochs, here):
-    corpus = long_pairs(rows)
-    grid, notes = writers_grid("a", "a.tsv", corpus, Choices(Overrides(), minutes=minutes))
+    planner = Planner.of("seq2seq")(long_pairs(rows), "a.tsv", Choices(Overrides(), minutes=minutes), Workspace.find())
+    grid, notes = planner.grid(), planner.notes
     assert (len(grid.arms), grid.seeds, grid.arms[1].settings["epochs"], bool(notes)) == (
         arms,
         seeds,

@@ -20,9 +20,9 @@ from sentlab.pipeline.models.kernels import linear
 from sentlab.pipeline.models.registry import entry_for
 from sentlab.pipeline.models.sequence import ssm
 from sentlab.pipeline.models.task import Task
+from sentlab.pipeline.training.continuation import continuation
 from sentlab.pipeline.training.dataset import Dataset
 from sentlab.pipeline.training.fit import Fit
-from sentlab.pipeline.training.words.generation import continuation
 from sentlab.pipeline.vectors.vocabulary import Vocabulary
 from sentlab.pipeline.vectors.written_words import END, MARKERS, PADDING, UNKNOWN, language_words
 

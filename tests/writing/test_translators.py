@@ -11,7 +11,7 @@ import torch
 from hypothesis import given, strategies
 
 from benchmarks.twins.decoding import Recomputing
-from sentlab.pipeline.catalog import memory, sample_forms
+from sentlab.pipeline.catalog import memory
 from sentlab.pipeline.catalog.recipes import recipe_for
 from sentlab.pipeline.identity.spec import TrialSpec
 from sentlab.pipeline.metrics.translation import bleu, chrf
@@ -21,12 +21,13 @@ from sentlab.pipeline.models.registry import entry_for
 from sentlab.pipeline.models.task import Task
 from sentlab.pipeline.portable.text.tokens import plain_spaces
 from sentlab.pipeline.storage import file_sha256
+from sentlab.pipeline.tasks.multi_label.synthetic import with_topics
 from sentlab.pipeline.training.dataset import Dataset
 from sentlab.pipeline.training.fit import Fit
 from sentlab.pipeline.vectors.vocabulary import Vocabulary
 from sentlab.pipeline.vectors.written_words import END, PADDING, UNKNOWN, Pieces
 
-SENTENCES = [row.text for row in sample_forms.with_topics()][:200]
+SENTENCES = [row.text for row in with_topics()][:200]
 
 
 @given(strategies.text(min_size=1))

@@ -15,8 +15,8 @@ from ...saved_models.classifier import Classifier
 from ...saved_models.contents import WRITES
 from ...saved_models.streaming import WordStream
 from ...storage import Json, digest
+from ...training.continuation import continuation
 from ...training.machine import one_core
-from ...training.words.generation import continuation
 from .answer import LanguageAnswerer, Likelihood
 
 MOST_TOKENS = 10_000

@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 from ...analysis.arms import OwnArm, TrainedArm
 from ...analysis.assessment import Mistake
 from ...corpora.corpus import POOL, TRAIN
-from ...fitting import sizing
 from ...fitting.assessing import Review
 from ...fitting.budget import FINE_TUNED, must_fine_tune
 from ...fitting.class_review import ClassReviewer
@@ -28,6 +27,7 @@ _MOST_WORK_FOR_THE_CRF = 6_000_000
 # Fine-tuning a tagger starts with a random head, which needs this many steps whatever the file's size.
 _FEWEST_TUNING_STEPS, _MOST_TUNING_EPOCHS = 250, 20
 _TAGGERS_TO_AGREE = 3
+_MOST_TAGGED_WORDS_FOR_FOLDS = 25_000
 
 
 class TagReviewer(ClassReviewer):
@@ -84,7 +84,7 @@ class TagShortlist(Shortlist, task="tags"):
         return int(lengths[self.corpus.rows(TRAIN, POOL)].sum())
 
     def is_too_large_for_folds(self) -> bool:
-        return self.words > sizing._MOST_TAGGED_WORDS_FOR_FOLDS
+        return self.words > _MOST_TAGGED_WORDS_FOR_FOLDS
 
     def usual_seeds(self) -> int:
         return 3

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from sentlab.api.trained_rows import seen_in_training
 from sentlab.commands.terminal import plain_console
 from sentlab.pipeline.analysis.comparison import Judgement
+from sentlab.pipeline.fitting.folder import seen_in_training
 from sentlab.pipeline.forms.known import checked_metric
 from sentlab.pipeline.messages import SentlabError, counted, unknown
 from sentlab.pipeline.metrics.metric import METRICS

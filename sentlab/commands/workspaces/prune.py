@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from sentlab.api.fitted_folder import FIT, files_read
+from sentlab.pipeline.fitting.folder import FIT, files_read
 from sentlab.pipeline.messages import SentlabError, counted
 from sentlab.pipeline.saved_models.folder import SAVED_MODEL
 from sentlab.pipeline.storage import LEFTOVERS, DamagedFile, read_json

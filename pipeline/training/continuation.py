@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...models.base import Model
-from ...vectors.written_words import END, UNKNOWN
+from ..models.base import Model
+from ..vectors.written_words import END, UNKNOWN
 
 
 def continuation(

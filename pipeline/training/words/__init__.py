@@ -1,1 +1,0 @@
-"""Drawing words from a language model."""
