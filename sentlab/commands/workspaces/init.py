@@ -9,7 +9,7 @@ from pathlib import Path
 from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.studies.grid import SHIPPED
 
-TEMPLATE = Path(__file__).parents[1] / "stages" / "template"
+TEMPLATE = Path(__file__).parents[2] / "stages" / "template"
 _IGNORED = ["/.sentlab/", "/data/", "/dvc_plots/", "/studies/", "/results/*/trials/", "/results/*/report.html"]
 
 
