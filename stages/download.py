@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from sentlab.pipeline.catalog.download import locate
+from sentlab.pipeline.catalog.recipe import Source
 from sentlab.pipeline.catalog.recipes import recipe_for
-from sentlab.pipeline.catalog.source import Source
 from sentlab.pipeline.storage import atomic_folder, write_json
 from sentlab.stages.context import Context, checked_design, run_as_a_module
 

@@ -16,7 +16,7 @@ import requests
 
 from ..messages import SentlabError, without_credentials
 from ..progress import report_end, report_progress
-from .source import Source
+from .recipe import Source
 
 log = logging.getLogger(__name__)
 
@@ -69,14 +69,11 @@ def _mirror() -> list[Path]:
 def _matches_pin(path: Path, source: Source) -> bool:
     if source.member is None:
         return bool(pooch.file_hash(str(path)) == source.sha256)
-    sha256 = hashlib.sha256()
     try:
         with zipfile.ZipFile(path) as archive, archive.open(source.member) as member:
-            while block := member.read(1 << 20):
-                sha256.update(block)
+            return hashlib.file_digest(member, "sha256").hexdigest() == source.sha256  # type: ignore[arg-type]
     except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, KeyError):
         return False
-    return sha256.hexdigest() == source.sha256
 
 
 def _download(source: Source, cache: Path) -> Path:

@@ -8,10 +8,20 @@ from typing import TYPE_CHECKING, ClassVar
 from ..corpora.corpus import Corpus, CorpusInfo
 from ..portable.tasks import TaskPart
 from ..portable.text.tokens import TOKENISERS
-from .source import Source
 
 if TYPE_CHECKING:
     from ..user_files.reading import OwnCorpus
+
+
+@dataclass(frozen=True)
+class Source:
+    """A published file, pinned by its content."""
+
+    name: str
+    urls: tuple[str, ...]
+    sha256: str
+    # If set, `sha256` pins this member of the zip, so that a repacked zip passes too.
+    member: str | None = None
 
 
 @dataclass(frozen=True)

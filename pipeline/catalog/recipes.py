@@ -2,7 +2,6 @@
 
 import logging
 import re
-from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -17,28 +16,16 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-class _BuiltIn(Mapping[str, Recipe]):
-    """The tasks are asked each time, since a plugin may have added one."""
-
-    def _recipes(self) -> dict[str, Recipe]:
-        parts = filter(None, (Corpora.find(task.name) for task in all_tasks()))
-        return {recipe.info.name: recipe for part in parts for recipe in part.recipes}
-
-    def __getitem__(self, name: str) -> Recipe:
-        return self._recipes()[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._recipes())
-
-    def __len__(self) -> int:
-        return len(self._recipes())
-
-
-CORPORA = _BuiltIn()
 # The names of version 0.1.0. No user's corpus has ever had one, so sentlab can rely on what they mean. Add none.
 _RESERVED = ("sst1", "sst2", "mr", "subj", "cr", "mpqa", "trec", "synthetic")
 _OWN_FILES: dict[str, OwnFiles] = {}
 _OWN_RECIPES: dict[str, Recipe] = {}
+
+
+def built_in_corpora() -> dict[str, Recipe]:
+    """Ask the tasks each time, since a plugin may have added one."""
+    parts = filter(None, (Corpora.find(task.name) for task in all_tasks()))
+    return {recipe.info.name: recipe for part in parts for recipe in part.recipes}
 
 
 def add_corpus(name: str, files: OwnFiles) -> None:
@@ -63,13 +50,13 @@ def recipe_for(name: str) -> Recipe:
         if name not in _OWN_RECIPES:
             from ..user_files.reading import read_own  # its readers are seldom needed
 
-            if name in CORPORA:
+            if name in built_in_corpora():
                 log.info("%s means your corpus here; rename yours to use the built-in one of that name", name)
             _OWN_RECIPES[name] = _own_recipe(name, read_own(_OWN_FILES[name]))
         return _OWN_RECIPES[name]
-    if name not in CORPORA:
-        raise unknown("corpus", name, {*CORPORA, *_OWN_FILES})
-    return CORPORA[name]
+    if name not in (built_in := built_in_corpora()):
+        raise unknown("corpus", name, {*built_in, *_OWN_FILES})
+    return built_in[name]
 
 
 def _own_recipe(name: str, own: "OwnCorpus") -> Recipe:

@@ -4,10 +4,10 @@ Word order matters in it: "not" flips only the word it precedes, and the clause 
 Some sentence labels are noise, so no model can be perfect.
 """
 
-import random
 from typing import NamedTuple
 
 from ..corpora.corpus import DEV, TEST, TRAIN
+from .drawing import Draws
 
 SIZES = {TRAIN: 2000, DEV: 400, TEST: 800}
 _SEED = 2013
@@ -41,24 +41,15 @@ def _sign(sentiment: int) -> int:
     return (sentiment > 0) - (sentiment < 0)
 
 
-class _Grammar:
-    def __init__(self) -> None:
-        self.random = random.Random(_SEED)
-
-    def pick(self, choices: list) -> int:
-        # Only random() is promised to repeat across Python versions.
-        return int(self.random.random() * len(choices))
-
+class _Grammar(Draws):
     def chance(self, probability: float) -> bool:
-        return self.random.random() < probability
+        return self.random() < probability
 
     def word(self, words: str, sentiment: int = 0) -> _Node:
-        choices = words.split()
-        return _Node(sentiment, choices[self.pick(choices)])
+        return _Node(sentiment, self.pick(words.split()))
 
     def rated_word(self, lexicon: dict[int, str]) -> _Node:
-        choices = [_Node(sentiment, word) for sentiment, words in lexicon.items() for word in words.split()]
-        return choices[self.pick(choices)]
+        return self.pick([_Node(sentiment, word) for sentiment, words in lexicon.items() for word in words.split()])
 
     def after(self, words: str, node: _Node) -> _Node:
         return _join(node.sentiment, self.word(words), node)
@@ -101,7 +92,7 @@ class _Grammar:
 
 def sample_trees() -> dict[str, list[str]]:
     """Generate the bracketed trees of each split. No sentence occurs twice."""
-    grammar = _Grammar()
+    grammar = _Grammar(_SEED)
     seen: set[str] = set()
     trees: dict[str, list[str]] = {split: [] for split in SIZES}
     for split, size in SIZES.items():

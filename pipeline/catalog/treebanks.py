@@ -8,10 +8,9 @@ from typing import Any
 from ..corpora.corpus import DEV, TEST, TRAIN, Corpus, CorpusInfo
 from ..corpora.treebank import build_treebank
 from ..portable.text.tokens import TREEBANK
-from .recipe import Recipe
+from .recipe import Recipe, Source
 from .sample import sample_trees
 from .shorthand import GENERATED
-from .source import Source
 
 SENTIMENTS = ("very negative", "negative", "neutral", "positive", "very positive")
 _TREES: dict[str, Any] = {"tokeniser": TREEBANK, "node_classes": SENTIMENTS, "class_of_node_label": (0, 1, 2, 3, 4)}

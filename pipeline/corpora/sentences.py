@@ -1,6 +1,6 @@
 """Turn labelled sentences into an Arrow table."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -31,7 +31,9 @@ def build_corpus(info: CorpusInfo, sentences: Iterable[Sentence], tokenise: Call
     schema = SCHEMA.set(SCHEMA.get_field_index("label"), pa.field("label", info.task_form.column_type))
     if info.paired:
         schema = schema.append(pa.field("pair", pa.string())).append(pa.field("pair_tokens", _WORDS))
-    rows, tables = map(as_row, sentences), []
-    while batch := list(islice(rows, ROWS_PER_BATCH)):
-        tables.append(pa.Table.from_pylist(batch, schema))
-    return Corpus(info, pa.concat_tables(tables))
+    return Corpus(info, table_of(map(as_row, sentences), schema))
+
+
+def table_of(rows: Iterator[Json], schema: pa.Schema) -> pa.Table:
+    batches = iter(lambda: list(islice(rows, ROWS_PER_BATCH)), [])
+    return pa.concat_tables(pa.Table.from_pylist(batch, schema) for batch in batches)

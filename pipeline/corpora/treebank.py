@@ -15,7 +15,7 @@ from ..messages import SentlabError
 from ..portable.text.tokens import treebank_tokens
 from ..storage import Json
 from .corpus import PHRASES_ONLY, TRAIN, UNLABELLED, Corpus, CorpusInfo
-from .sentences import ROWS_PER_BATCH, SCHEMA
+from .sentences import ROWS_PER_BATCH, SCHEMA, table_of
 from .trees import Tree, read_tree, unescaped
 
 _INTEGERS = pa.list_(pa.int32())
@@ -54,8 +54,7 @@ def build_treebank(info: CorpusInfo, lines_by_split: Mapping[str, Iterable[str]]
 def build_trees(info: CorpusInfo, trees: Iterator[tuple[str, Tree]], tokenise: Callable[[str], list[str]]) -> pa.Table:
     """Build the table of sentences without that of phrases, for a treebank that each trial splits anew."""
     rows = (_sentence(info, split, tree, lambda leaf: tokenise(unescaped(leaf))) for split, tree in trees)
-    batches = iter(lambda: list(islice(rows, ROWS_PER_BATCH)), [])
-    return pa.concat_tables(pa.Table.from_pylist(batch, _SENTENCES) for batch in batches)
+    return table_of(rows, _SENTENCES)
 
 
 def _trees(info: CorpusInfo, split: str, lines: Iterable[str]) -> Iterator[tuple[str, Tree]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from time import monotonic
 from typing import Any, ClassVar
 
-from ..catalog.recipes import CORPORA, add_corpus, recipe_for
+from ..catalog.recipes import add_corpus, built_in_corpora, recipe_for
 from ..corpora.corpus import Corpus
 from ..messages import SentlabError
 from ..portable.tasks import TaskPart, task_named
@@ -95,4 +95,4 @@ def design_fit(
 def _name_and_title(files: OwnFiles) -> tuple[str, str]:
     if files.name == FRAME:
         return "DataFrame", "this DataFrame"
-    return f"{files.name}-own" if files.name in CORPORA else files.name, files.path.name
+    return f"{files.name}-own" if files.name in built_in_corpora() else files.name, files.path.name

@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from ..catalog.source import Source
+from ..catalog.recipe import Source
 from ..messages import SentlabError, unknown
 from ..storage import digest
 from .spacy_model import find_vocab

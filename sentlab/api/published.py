@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from sentlab.api.calls import python_call
 from sentlab.pipeline.catalog.download import locate
-from sentlab.pipeline.catalog.recipes import CORPORA
+from sentlab.pipeline.catalog.recipes import built_in_corpora
 from sentlab.pipeline.corpora.corpus import DEV, POOL, TEST, TRAIN
 from sentlab.pipeline.messages import SentlabError, unknown
 from sentlab.pipeline.user_files.readers.base import reader_of
@@ -27,11 +27,11 @@ def load_corpus(name: str, split: str = TRAIN) -> "pd.DataFrame":
     """
     import pandas as pd
 
-    if name not in CORPORA:
-        raise unknown("corpus", str(name), CORPORA)
+    if name not in (recipes := built_in_corpora()):
+        raise unknown("corpus", str(name), recipes)
     if split not in (TRAIN, DEV, TEST):
         raise unknown("split", str(split), (TRAIN, DEV, TEST))
-    recipe = CORPORA[name]
+    recipe = recipes[name]
     with python_call():
         corpus = recipe.read([locate(source, Workspace.find().sources) for source in recipe.sources])
     rows = corpus.rows(TRAIN, POOL) if split == TRAIN else corpus.rows(split)

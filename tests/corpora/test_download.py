@@ -12,7 +12,7 @@ import pytest
 from sentlab.commands.program import as_a_command
 from sentlab.pipeline.catalog import download
 from sentlab.pipeline.catalog.download import locate
-from sentlab.pipeline.catalog.source import Source
+from sentlab.pipeline.catalog.recipe import Source
 from sentlab.pipeline.messages import SentlabError
 
 CONTENT = b"a fine film\n" * 20_000

@@ -9,9 +9,9 @@ from contextlib import closing
 import pandas as pd
 import pyarrow as pa
 
-from sentlab.pipeline.tasks.label.synthetic import RELATIONS, paired
-from sentlab.pipeline.tasks.multi_label.synthetic import TOPICS, with_topics
-from sentlab.pipeline.tasks.tags.synthetic import TAGS, tagged
+from sentlab.pipeline.tasks.label.corpora import RELATIONS, paired
+from sentlab.pipeline.tasks.multi_label.corpora import TOPICS, with_topics
+from sentlab.pipeline.tasks.tags.corpora import TAGS, tagged
 from tests.builders import reviews
 
 SECRET = "refund Quorvath xyzq.quorvath@example.org card 4929738105562047 diabetes"

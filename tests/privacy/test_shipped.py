@@ -18,7 +18,7 @@ from sentlab.pipeline.portable.text.crf import Crf
 from sentlab.pipeline.portable.text.terms import character_ngrams
 from sentlab.pipeline.portable.text.word_features import word_features
 from sentlab.pipeline.saved_models.contents import what_it_holds
-from sentlab.pipeline.tasks.tags.synthetic import tagged
+from sentlab.pipeline.tasks.tags.corpora import tagged
 from tests.builders import tiny_sentence_encoder
 from tests.privacy.searching import SECRET, files_with_the_secret, table
 from tests.programs import call, command, environment, wait_for

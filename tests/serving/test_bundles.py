@@ -18,9 +18,9 @@ from sentlab.pipeline.bundling.checking import Cost
 from sentlab.pipeline.portable.running import parts
 from sentlab.pipeline.portable.running.bundled import Bundled
 from sentlab.pipeline.saved_models.packing import ensemble_of
-from sentlab.pipeline.tasks.label.synthetic import RELATIONS, paired
-from sentlab.pipeline.tasks.multi_label.synthetic import TOPICS, with_topics
-from sentlab.pipeline.tasks.tags.synthetic import TAGS, tagged
+from sentlab.pipeline.tasks.label.corpora import RELATIONS, paired
+from sentlab.pipeline.tasks.multi_label.corpora import TOPICS, with_topics
+from sentlab.pipeline.tasks.tags.corpora import TAGS, tagged
 from tests.builders import plugin_source, reviews, saved_model, tiny_sentence_encoder
 from tests.programs import ROOT, call
 from tests.serving.test_server import running

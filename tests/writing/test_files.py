@@ -12,7 +12,7 @@ from sentlab.pipeline.fitting.choices import Choices
 from sentlab.pipeline.fitting.planning import Planner
 from sentlab.pipeline.portable.text.tokens import as_written, written_tokens
 from sentlab.pipeline.studies.arms import Overrides
-from sentlab.pipeline.tasks.seq2seq.synthetic import translated
+from sentlab.pipeline.tasks.seq2seq.corpora import translated
 from sentlab.pipeline.user_files.files import OwnFiles
 from sentlab.pipeline.user_files.reading import read_own
 from sentlab.pipeline.workspace import Workspace

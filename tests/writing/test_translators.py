@@ -21,7 +21,7 @@ from sentlab.pipeline.models.registry import entry_for
 from sentlab.pipeline.models.task import Task
 from sentlab.pipeline.portable.text.tokens import plain_spaces
 from sentlab.pipeline.storage import file_sha256
-from sentlab.pipeline.tasks.multi_label.synthetic import with_topics
+from sentlab.pipeline.tasks.multi_label.corpora import with_topics
 from sentlab.pipeline.training.dataset import Dataset
 from sentlab.pipeline.training.fit import Fit
 from sentlab.pipeline.vectors.vocabulary import Vocabulary

@@ -9,8 +9,8 @@ from typing import TypeVar
 import pyarrow as pa
 from filelock import FileLock
 
+from ...catalog.recipe import Source
 from ...catalog.recipes import recipe_for
-from ...catalog.source import Source
 from ...corpora.corpus import Corpus
 from ...parsing.shapes import PARSED, make_trees
 from ...seals import must_be_made, seal

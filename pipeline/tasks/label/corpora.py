@@ -8,50 +8,36 @@ from pathlib import Path
 from typing import Any
 
 from ...catalog import memory
-from ...catalog.recipe import Corpora, Recipe
-from ...catalog.shorthand import on_github, synthetic
-from ...catalog.source import Source
+from ...catalog.drawing import Draws, distinct_rows
+from ...catalog.recipe import Corpora, Recipe, Source
+from ...catalog.shorthand import file_per_split, github_sources, on_github, recipe_of, synthetic
 from ...catalog.treebanks import SENTIMENTS, sample_treebank, sst
-from ...corpora.corpus import DEV, POOL, TEST, TRAIN, UNLABELLED, Corpus, CorpusInfo
-from ...corpora.sentences import Sentence, build_corpus
+from ...corpora.corpus import DEV, POOL, TEST, TRAIN, UNLABELLED
+from ...corpora.sentences import Sentence
 from ...portable.text.tokens import ANY_SCRIPT, AS_SPACED, KIM_CASED
 from .intents import BANKING77, CLINC150
-from .synthetic import RELATIONS, paired
 
 
-def _read_file_per_class(recipe: Recipe, files: Sequence[Path]) -> Corpus:
-    sentences = (Sentence(POOL, line, label) for label, file in enumerate(files) for line in _lines(file))
-    return build_corpus(recipe.info, sentences, recipe.tokenise)
+def _read_file_per_class(files: Sequence[Path], classes: tuple[str, ...]) -> Iterator[Sentence]:
+    return (Sentence(POOL, line, label) for label, file in enumerate(files) for line in _lines(file))
 
 
-def _read_trec(recipe: Recipe, files: Sequence[Path]) -> Corpus:
-    """Read TREC, where a line is `COARSE:fine question`."""
-    sentences = (
-        Sentence(split, line.partition(" ")[2], recipe.info.classes.index(line.partition(":")[0]))
-        for split, file in zip((TRAIN, TEST), files, strict=True)
-        for line in _lines(file)
-    )
-    return build_corpus(recipe.info, sentences, recipe.tokenise)
+def _read_trec(file: Path, split: str, classes: tuple[str, ...]) -> Iterator[Sentence]:
+    """A line is `COARSE:fine question`."""
+    return (Sentence(split, line.partition(" ")[2], classes.index(line.partition(":")[0])) for line in _lines(file))
 
 
-def _read_banking77(recipe: Recipe, files: Sequence[Path]) -> Corpus:
-    sentences = []
-    for split, file in zip((TRAIN, TEST), files, strict=True):
-        with file.open(encoding="utf-8", newline="") as lines:  # some texts hold line breaks
-            rows = csv.DictReader(lines)
-            sentences += [Sentence(split, row["text"], recipe.info.classes.index(row["category"])) for row in rows]
-    return build_corpus(recipe.info, sentences, recipe.tokenise)
+def _read_banking77(file: Path, split: str, classes: tuple[str, ...]) -> Iterator[Sentence]:
+    with file.open(encoding="utf-8", newline="") as lines:  # some texts hold line breaks
+        for row in csv.DictReader(lines):
+            yield Sentence(split, row["text"], classes.index(row["category"]))
 
 
-def _read_clinc150(recipe: Recipe, files: Sequence[Path]) -> Corpus:
+def _read_clinc150(files: Sequence[Path], classes: tuple[str, ...]) -> Iterator[Sentence]:
     """Read the rows that are in scope. The file lists the others apart."""
     parts = json.loads(files[0].read_bytes())
-    sentences = (
-        Sentence(split, text, recipe.info.classes.index(label))
-        for split, part in ((TRAIN, "train"), (DEV, "val"), (TEST, "test"))
-        for text, label in parts[part]
-    )
-    return build_corpus(recipe.info, sentences, recipe.tokenise)
+    for split, part in ((TRAIN, "train"), (DEV, "val"), (TEST, "test")):
+        yield from (Sentence(split, text, classes.index(label)) for text, label in parts[part])
 
 
 def _read_sick(file: Path, split: str, classes: tuple[str, ...]) -> Iterator[Sentence]:
@@ -68,8 +54,7 @@ def _lines(file: Path) -> list[str]:
 
 def _cross_validated(name: str, classes: tuple[str, str], credit: str, pins: dict[str, str]) -> Recipe:
     sources = tuple(Source(file, (_KIMS_GROUP + file,), sha256) for file, sha256 in pins.items())
-    info = CorpusInfo(name=name, classes=classes, credit=credit, folds=10)
-    return Recipe(info, sources, _read_file_per_class)
+    return recipe_of(_read_file_per_class, sources, name=name, classes=classes, credit=credit, folds=10)
 
 
 _KIMS_GROUP = (
@@ -82,25 +67,33 @@ _TREC = tuple(
         ("TREC_10.label", "TREC.test", "033f22c028c2bbba9ca682f68ffe204dc1aa6e1cf35dd6207f2d4ca67f0d0e8e"),
     )
 )
-_POLYAI = (
-    "https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/"
-    "57ec275d8078af65b7731c2a98be812d844a6d6b/banking_data/"
-)
-_BANKING77 = tuple(
-    Source(f"banking77-{file}", (_POLYAI + file,), sha256)
-    for file, sha256 in (
-        ("train.csv", "b06e26ac675513959a63135f11b94ea7786ed02da65db93a5650d8838cbc664b"),
-        ("test.csv", "d12d6e3bc4c3103966ae786dc435913c0c563dfa328f5a3646d0e62cfeeb474d"),
-    )
-)
-_CLINC150 = Source(
-    "clinc150-data_full.json",
-    ("https://raw.githubusercontent.com/clinc/oos-eval/828f8093932c8fe6ca7936c3d2e52903b1c523de/data/data_full.json",),
-    "36923c3705a59e08fe9c3883d8bc2dd966ef93e22cb78ac41171782a698d56e0",
+_CLINC150 = github_sources(
+    "clinc/oos-eval/828f8093932c8fe6ca7936c3d2e52903b1c523de/data",
+    {"data_full.json": "36923c3705a59e08fe9c3883d8bc2dd966ef93e22cb78ac41171782a698d56e0"},
+    prefix="clinc150-",
 )
 _POLARITIES = ("negative", "positive")
 _BINARY: dict[str, Any] = {"classes": _POLARITIES, "class_of_node_label": (0, 0, UNLABELLED, 1, 1)}
 _MEMORY: dict[str, Any] = {"classes": memory.KEYS, "tokeniser": AS_SPACED}
+
+RELATIONS = ("contradicts", "follows", "open")
+
+
+def paired() -> Iterator[Sentence]:
+    """Yield pairs in which order counts: a sentence follows from one with more detail, but not the other way round."""
+
+    def draw(draws: Draws) -> Sentence:
+        animal, detail = draws.pick(("dog", "cat", "horse", "goat", "fox")), draws.pick(("black", "small", "wet"))
+        doing = f"{draws.pick(('running', 'sleeping', 'eating', 'playing'))} {draws.pick(('in', 'near', 'behind'))}"
+        place = f"the {draws.pick(('barn', 'park', 'yard', 'wood'))}"
+        plain, detailed = f"a {animal} is {doing} {place}", f"a {detail} {animal} is {doing} {place}"
+        denied, unrelated = f"no {animal} is {doing} {place}", f"a {draws.pick(('bird', 'cow'))} is {doing} {place}"
+        label = draws.pick(range(len(RELATIONS)))
+        cases = ([(detailed, denied), (denied, plain)], [(detailed, plain)], [(plain, detailed), (unrelated, plain)])
+        first, second = draws.pick(cases[label])
+        return Sentence("", first, label, second)
+
+    return distinct_rows(draw)
 
 
 class LabelCorpora(Corpora, task="label"):
@@ -144,27 +137,34 @@ class LabelCorpora(Corpora, task="label"):
                 "mpqa.pos": "f4aaafdd63c439fd2d056149f3b5d200416dabb200a8b7d8f4bf9903981ff8a5",
             },
         ),
-        Recipe(
-            CorpusInfo(
-                name="trec",
-                classes=("ABBR", "DESC", "ENTY", "HUM", "LOC", "NUM"),
-                credit="Li & Roth 2002",
-                tokeniser=KIM_CASED,
-            ),
+        recipe_of(
+            file_per_split(_read_trec),
             _TREC,
-            _read_trec,
+            name="trec",
+            classes=("ABBR", "DESC", "ENTY", "HUM", "LOC", "NUM"),
+            credit="Li & Roth 2002",
+            tokeniser=KIM_CASED,
         ),
-        Recipe(
-            CorpusInfo(
-                name="banking77", classes=BANKING77, credit="Casanueva et al. 2020, CC BY 4.0", tokeniser=ANY_SCRIPT
-            ),
-            _BANKING77,
+        on_github(
             _read_banking77,
+            "PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/banking_data",
+            {
+                "train.csv": "b06e26ac675513959a63135f11b94ea7786ed02da65db93a5650d8838cbc664b",
+                "test.csv": "d12d6e3bc4c3103966ae786dc435913c0c563dfa328f5a3646d0e62cfeeb474d",
+            },
+            prefix="banking77-",
+            name="banking77",
+            classes=BANKING77,
+            credit="Casanueva et al. 2020, CC BY 4.0",
+            tokeniser=ANY_SCRIPT,
         ),
-        Recipe(
-            CorpusInfo(name="clinc150", classes=CLINC150, credit="Larson et al. 2019, CC BY 3.0", tokeniser=ANY_SCRIPT),
-            (_CLINC150,),
+        recipe_of(
             _read_clinc150,
+            _CLINC150,
+            name="clinc150",
+            classes=CLINC150,
+            credit="Larson et al. 2019, CC BY 3.0",
+            tokeniser=ANY_SCRIPT,
         ),
         on_github(
             _read_sick,

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from ...catalog.drawing import Draws, distinct_rows
 from ...catalog.recipe import Corpora
 from ...catalog.shorthand import on_github, spaced_lines, synthetic
 from ...corpora.sentences import Sentence
 from ...portable.text.tokens import AS_SPACED
-from .synthetic import agreeing
 
 
 def _read_ptb(file: Path, split: str, classes: tuple[str, ...]) -> Iterator[Sentence]:
@@ -16,6 +16,25 @@ def _read_ptb(file: Path, split: str, classes: tuple[str, ...]) -> Iterator[Sent
 
 
 _LANGUAGE: dict[str, Any] = {"form": "lm", "classes": (), "tokeniser": AS_SPACED}
+
+_ANIMALS = ("dog", "cat", "goat", "horse", "bird", "frog")
+_LOOKS = ("black", "small", "wet", "old")
+_DOINGS = ("see", "follow", "like", "hear")
+
+
+def agreeing() -> Iterator[Sentence]:
+    """Yield sentences whose verb agrees with a subject that is further back than a 5-gram reaches."""
+
+    def draw(draws: Draws) -> Sentence:
+        def animal() -> str:
+            return f"the {draws.pick(_LOOKS)} {draws.pick(_ANIMALS)}"
+
+        plural, verb = draws.pick((False, True)), draws.pick(_DOINGS)
+        subject, verb = (f"{animal()}s", verb) if plural else (animal(), f"{verb}s")
+        text = f"{subject} {draws.pick(('near', 'behind'))} {animal()} {verb} {draws.pick(('us', 'you', 'them'))} ."
+        return Sentence("", text, len(text.split()) + 1)
+
+    return distinct_rows(draw)
 
 
 class LanguageCorpora(Corpora, task="lm"):

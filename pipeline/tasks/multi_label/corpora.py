@@ -4,11 +4,11 @@ import csv
 from collections.abc import Iterator
 from pathlib import Path
 
+from ...catalog.drawing import Draws, distinct_rows
 from ...catalog.recipe import Corpora
 from ...catalog.shorthand import on_github, synthetic
 from ...corpora.sentences import Sentence
 from ...portable.text.tokens import ANY_SCRIPT
-from .synthetic import TOPICS, with_topics
 
 
 def _read_goemotions(file: Path, split: str, classes: tuple[str, ...]) -> Iterator[Sentence]:
@@ -22,6 +22,27 @@ admiration amusement anger annoyance approval caring confusion curiosity desire 
 embarrassment excitement fear gratitude grief joy love nervousness optimism pride realization relief remorse sadness
 surprise neutral
 """
+
+TOPICS = {
+    "delivery": ("the parcel came late", "the courier lost it", "shipping took weeks"),
+    "price": ("it costs too much", "the bill was wrong", "a fee was added"),
+    "quality": ("the lid is cracked", "it broke in a day", "the seams are loose"),
+    "safety": ("it caught fire", "the cable sparks"),
+}
+_FILLERS = ("hello", "as I said", "thanks anyway", "this is my second order", "please call me", "to be honest")
+
+
+def with_topics() -> Iterator[Sentence]:
+    """Yield complaints on any number of topics. The last topic is rare, and a few labels are missing."""
+
+    def draw(draws: Draws) -> Sentence:
+        topics = [topic for topic, share in enumerate((0.4, 0.35, 0.3, 0.06)) if draws.random() < share]
+        clauses = [draws.pick(list(TOPICS.values())[topic]) for topic in topics]
+        clauses += [draws.pick(_FILLERS) for _ in range(3)]
+        text = ", ".join(sorted(clauses, key=lambda _: draws.random()))
+        return Sentence("", text, [topic for topic in topics if draws.random() > 0.04])
+
+    return distinct_rows(draw)
 
 
 class MultiLabelCorpora(Corpora, task="multi-label"):

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ...catalog.recipe import Corpora, Recipe
-from ...catalog.shorthand import github_sources, on_github, spaced_lines, synthetic
-from ...corpora.corpus import DEV, TEST, TRAIN, Corpus, CorpusInfo
-from ...corpora.sentences import Sentence, build_corpus
+from ...catalog.drawing import Draws, distinct_rows
+from ...catalog.recipe import Corpora
+from ...catalog.shorthand import github_sources, on_github, recipe_of, spaced_lines, synthetic
+from ...corpora.corpus import DEV, TEST, TRAIN
+from ...corpora.sentences import Sentence
 from ...forms.base import Scoring
 from ...portable.text.tokens import AS_SPACED
-from .synthetic import translated
 
 
 def _read_scan(file: Path, split: str, classes: tuple[str, ...]) -> Iterator[Sentence]:
@@ -19,13 +19,10 @@ def _read_scan(file: Path, split: str, classes: tuple[str, ...]) -> Iterator[Sen
         yield Sentence(split, command, actions)
 
 
-def _read_multi30k(recipe: Recipe, files: Sequence[Path]) -> Corpus:
-    sentences = (
-        Sentence(split, text, target)
-        for split, german, english in zip((TRAIN, DEV, TEST), files[::2], files[1::2], strict=True)
-        for text, target in zip(spaced_lines(german), spaced_lines(english), strict=True)
-    )
-    return build_corpus(recipe.info, sentences, recipe.tokenise)
+def _read_multi30k(files: Sequence[Path], classes: tuple[str, ...]) -> Iterator[Sentence]:
+    for split, german, english in zip((TRAIN, DEV, TEST), files[::2], files[1::2], strict=True):
+        for text, target in zip(spaced_lines(german), spaced_lines(english), strict=True):
+            yield Sentence(split, text, target)
 
 
 _SCAN = "brendenlake/SCAN/c4b756cbc010d75c912f16c42c8f15dc6b7e6c8f"
@@ -42,7 +39,30 @@ _MULTI30K = github_sources(
     prefix="multi30k-",
 )
 _PAIRED: dict[str, Any] = {"form": "seq2seq", "classes": (), "tokeniser": AS_SPACED}
+# These texts are already cut into words, so BLEU must not cut them again.
+_CUT: dict[str, Any] = _PAIRED | {"scoring": Scoring(words="none")}
 _EXACT: dict[str, Any] = _PAIRED | {"scoring": Scoring(metric="exact_match", words="none")}
+
+# Each word with its translation into a made-up language.
+_ANIMALS = {"dog": "kano", "cat": "miso", "goat": "bela", "horse": "tuvo", "bird": "piri", "frog": "gorun"}
+_LOOKS = {"black": "nuk", "small": "tin", "wet": "mol", "old": "sen"}
+_DOINGS = {"see": "vidat", "follow": "sekat", "like": "amat", "hear": "odat"}
+
+
+def translated() -> Iterator[Sentence]:
+    """Yield sentences, and their translation into a made-up language with the verb last and adjectives after nouns."""
+
+    def draw(draws: Draws) -> Sentence:
+        def animal() -> tuple[str, str]:
+            noun, look = draws.pick(list(_ANIMALS)), draws.pick([None, *_LOOKS])
+            if look is None:
+                return f"the {noun}", _ANIMALS[noun]
+            return f"the {look} {noun}", f"{_ANIMALS[noun]} {_LOOKS[look]}"
+
+        subject, verb, other = animal(), draws.pick(list(_DOINGS)), animal()
+        return Sentence("", f"{subject[0]} {verb}s {other[0]}", f"{subject[1]} ta {other[1]} {_DOINGS[verb]}")
+
+    return distinct_rows(draw)
 
 
 class Seq2SeqCorpora(Corpora, task="seq2seq"):
@@ -70,13 +90,6 @@ class Seq2SeqCorpora(Corpora, task="seq2seq"):
             credit="Lake & Baroni 2018, BSD licence",
             **_EXACT,
         ),
-        Recipe(
-            # Its files are already cut into words, so BLEU must not cut them again.
-            CorpusInfo(
-                name="multi30k", credit="Elliott et al. 2016, non-commercial", scoring=Scoring(words="none"), **_PAIRED
-            ),
-            _MULTI30K,
-            _read_multi30k,
-        ),
-        synthetic(translated, name="synthetic-seq2seq", scoring=Scoring(words="none"), **_PAIRED),
+        recipe_of(_read_multi30k, _MULTI30K, name="multi30k", credit="Elliott et al. 2016, non-commercial", **_CUT),
+        synthetic(translated, name="synthetic-seq2seq", **_CUT),
     )

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from ...catalog.drawing import Draws, distinct_rows
 from ...catalog.recipe import Corpora
 from ...catalog.shorthand import on_github, synthetic
-from ...corpora.conll import CONLLU_COLUMNS, Columns
 from ...corpora.sentences import Sentence
 from ...portable.text.tokens import LIKE_TRAINING, as_word
-from .synthetic import TAGS, tagged
+from .reading.conll import CONLLU_COLUMNS, Columns
 
 
 def _read_tags(file: Path, split: str, classes: tuple[str, ...]) -> Iterator[Sentence]:
@@ -27,6 +27,30 @@ def _bio(kinds: str) -> tuple[str, ...]:
 
 _UPOS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X"
 _TAGGED: dict[str, Any] = {"form": "tags", "tokeniser": LIKE_TRAINING}
+
+TAGS = ("B-FIRM", "B-PLACE", "I-FIRM", "I-PLACE", "O")
+_SYLLABLES = ("ba", "den", "ko", "lim", "mar", "no", "ril", "sa", "tor", "vu", "wen", "zi")
+
+
+def tagged() -> Iterator[Sentence]:
+    """Yield sentences with made-up names. Only the words after a name tell its kind, so a causal model must guess."""
+
+    def draw(draws: Draws) -> Sentence:
+        words, tags = [], []
+        for clause in range(draws.pick((1, 1, 2))):
+            kind = draws.pick(("FIRM", "PLACE"))
+            before = ["and"] * clause + draws.pick(("we hear that", "now", "they say", "last year")).split()
+            name = [
+                "".join(draws.pick(_SYLLABLES) for _ in range(draws.pick((2, 3)))).title()
+                for _ in range(draws.pick((1, 1, 2)))
+            ]
+            news = ("hired staff", "sold shares", "made a loss") if kind == "FIRM" else ("was flooded", "had snow")
+            after = draws.pick(news).split()
+            words += [*before, *name, *after]
+            tags += ["O"] * len(before) + [f"B-{kind}"] + [f"I-{kind}"] * (len(name) - 1) + ["O"] * len(after)
+        return Sentence("", " ".join([*words, "."]), [TAGS.index(tag) for tag in (*tags, "O")], tokens=[*words, "."])
+
+    return distinct_rows(draw)
 
 
 class TagCorpora(Corpora, task="tags"):

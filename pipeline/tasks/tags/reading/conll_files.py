@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import chain, groupby, islice
 from pathlib import Path
 
-from ....corpora import conll
 from ....messages import SentlabError, option
 from ....portable.text.spans import OUTSIDE, marks_spans
 from ....portable.text.tokens import any_script_tokens
@@ -17,6 +16,7 @@ from ....user_files.formats.text_files import file_lines, suffix_of
 from ....user_files.formats.word_rows import WORD_NAMES, are_words
 from ....user_files.labels import FASTTEXT_PREFIX
 from ....user_files.records import CONTINUED, EMPTY, HEADER, Account, Record, Records
+from . import conll
 from .doubts import NO_WORD, OTHER_TAGS, TAGS_IN_MISC
 from .tag_columns import TAG_NAMES, look_like_bio, look_like_spans, require_sentence_ends, sentence
 
