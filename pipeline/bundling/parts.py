@@ -41,7 +41,7 @@ class Weights:
     def add(self, part: Classifier, name: str) -> Json:
         """Write one trained model, and return its entry for bundle.json."""
         about, arrays = _WRITERS[type(part.model)](part.model, name, self)
-        np.savez(self.folder / f"{name}.npz", allow_pickle=False, **arrays)
+        np.savez(self.folder / f"{name}.npz", allow_pickle=False, **arrays, **part.model.output_head.weights())
         sees = part.model.settings.sees
         return {"name": name, "model": part.family, "tokeniser": part.about["tokeniser"], "sees": sees} | about
 

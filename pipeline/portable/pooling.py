@@ -24,6 +24,12 @@ def sigmoid(scores: Any) -> np.ndarray:
         return 1 / (1 + np.exp(-scores))
 
 
+def as_values(scores: np.ndarray, unit: np.ndarray) -> np.ndarray:
+    """Turn standardised scores into numbers, given the training targets' mean, sd, least and most."""
+    centre, spread, least, most = unit.tolist()
+    return (centre + spread * scores.astype(float)).clip(least, most)
+
+
 def safe_logs(probabilities: np.ndarray) -> np.ndarray:
     return np.log(np.asarray(probabilities, float).clip(min=_SMALLEST))
 

@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any
 
+from ..messages import SentlabError
 from ..portable.text.spans import OUTSIDE, marks_spans
 
 FASTTEXT_PREFIX = "__label__"
@@ -19,6 +20,7 @@ _NUMPY_LIST = re.compile(rf"\[\s*+(?:(?:{_ITEM.pattern})(?:\s++|(?=\])))++\]")
 # numpy 2 writes np.int64(1), np.str_('a') and np.True_ for the items of a Python list.
 _NUMPY_ITEM = re.compile(rf"""np\.\w+\(({_ITEM.pattern}|[\w.+-]+)\)|np\.(True|False)_|({_ITEM.pattern})""")
 _NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
+_AMONG_THOUSANDS = re.compile(r"(?<=\d)[,.'\s](?=\d{3}[,.'\s]\d)")
 _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # as Chinese and Japanese keyboards type ASCII
 _UNSEEN = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))  # marks of no width, which pasting brings
 _MOST_STEPS, _MOST_HALF_STEPS = 10, 21  # of a scale whose points are classes
@@ -27,6 +29,10 @@ _MOST_STEPS, _MOST_HALF_STEPS = 10, 21  # of a scale whose points are classes
 _MISSING = {"na", "n/a", "n.a.", "<na>", "nan", "null", "none", "\\n"}
 _REGIONS = {"eu", "as", "af", "sa", "oc", "emea", "apac", "latam"}
 _DEGREES = {"low", "mild", "minor", "moderate", "medium", "high", "major", "severe", "some", "partial"}
+
+
+class AreMeasurements(SentlabError):
+    """What were read as classes are many distinct decimals."""
 
 
 def list_in(cell: str) -> list[Any] | None:
@@ -120,11 +126,16 @@ def is_number(label: str) -> bool:
 
 def are_measurements(labels: Collection[str]) -> bool:
     """Say whether these distinct labels are decimal numbers, and too many to be the points of a scale."""
-    numbers = [float(label.replace(",", ".")) for label in labels if is_number(label)]
+    ungrouped = (_AMONG_THOUSANDS.sub("", label).replace("−", "-") for label in labels)
+    numbers = [float(label.replace(",", ".")) for label in ungrouped if is_number(label)]
     if 10 * len(numbers) < 9 * len(labels) or all(number.is_integer() for number in numbers):
         return False
     are_halves = all((2 * number).is_integer() for number in numbers)
     return len(set(numbers)) > (_MOST_HALF_STEPS if are_halves else _MOST_STEPS)
+
+
+def names_a_total(text: str) -> bool:
+    return text.strip(" :").casefold() in ("total", "totals", "grand total", "sum", "average")
 
 
 def may_be_missing(label: str) -> bool:

@@ -108,7 +108,7 @@ def k_max(x: Tensor, lengths: Tensor, k: Tensor, most: int) -> Tensor:
 )
 class Dcnn(RowwiseModel):
     Settings = DcnnSettings
-    emits = (Emits.CLASSES, Emits.FLAGS)
+    emits = (Emits.CLASSES, Emits.FLAGS, Emits.VALUES)
     traits = Traits(order_sensitive=True)
 
     def build(self) -> Network:

@@ -40,7 +40,7 @@ class Network(nn.Module):
 @register("max-tdnn", "one narrow row-wise convolution and a max", Published("Kalchbrenner 2014", {"sst1": 37.4}))
 class MaxTdnn(RowwiseModel):
     Settings = MaxTdnnSettings
-    emits = (Emits.CLASSES, Emits.FLAGS)
+    emits = (Emits.CLASSES, Emits.FLAGS, Emits.VALUES)
 
     @classmethod
     def traits_with(cls, settings: MaxTdnnSettings) -> Traits:

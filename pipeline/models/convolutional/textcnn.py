@@ -97,7 +97,7 @@ class Network(nn.Module):
 @register("cnn", "TextCNN with nothing preset, for grids that vary its vectors and freezing")
 class TextCnn(CompiledModel):
     Settings = TextCnnSettings
-    emits = (Emits.CLASSES, Emits.FLAGS)
+    emits = (Emits.CLASSES, Emits.FLAGS, Emits.VALUES)
     slowness = 8
 
     @classmethod

@@ -8,11 +8,11 @@ from ..examples import Examples
 from ..registry import register
 
 
-@register("majority", "always the commonest class")
+@register("majority", "always the commonest class, or the median value")
 class Majority(CountingModel):
     Settings = Settings
     traits = Traits(order_sensitive=False, reads_input=False)
-    emits = (Emits.CLASSES, Emits.FLAGS, Emits.TAGS)
+    emits = (Emits.CLASSES, Emits.FLAGS, Emits.VALUES, Emits.TAGS)
     reads_pairs = True
     uses_torch = False
 

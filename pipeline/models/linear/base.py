@@ -28,7 +28,7 @@ class LinearModel(CountingModel):
 
     traits = Traits(order_sensitive=True)
     reads = "text"
-    emits = (Emits.CLASSES, Emits.FLAGS)
+    emits = (Emits.CLASSES, Emits.FLAGS, Emits.VALUES)
     reads_pairs = True
     uses_torch = False
 

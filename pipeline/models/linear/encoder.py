@@ -41,7 +41,9 @@ class FrozenSettings(Settings):
 
 
 class EncoderSettings(FrozenSettings):
-    c: float | None = Field(None, gt=0, description="smaller regularises more; by default 2 x classes^0.75")
+    c: float | None = Field(
+        None, gt=0, description="smaller regularises more; by default 2 x classes^0.75, or by leave-one-out for values"
+    )
 
 
 class HybridSettings(FrozenSettings):
@@ -109,7 +111,7 @@ def logistic_regression(classes: int, c: float | None = None) -> Any:
     return LogisticRegression(C=c or 2 * classes**0.75, max_iter=1000)
 
 
-@register("encoder", "logistic regression on a frozen sentence encoder")
+@register("encoder", "logistic or ridge regression on a frozen sentence encoder")
 class OnEncoder(OnFrozenEncoder):
     Settings = EncoderSettings
     slowness = 10
@@ -127,7 +129,7 @@ class OnEncoder(OnFrozenEncoder):
         return logistic_regression(classes, self.settings.c)
 
 
-@register("hybrid", "linear SVM on tf-idf and a frozen sentence encoder together")
+@register("hybrid", "linear SVM, or ridge regression, on tf-idf and a frozen sentence encoder together")
 class Hybrid(OnFrozenEncoder, Tfidf):
     Settings = HybridSettings
     slowness = 30

@@ -23,7 +23,7 @@ class TfidfSettings(Settings):
     c: float = Field(0.5, gt=0, description="cost of a margin error; smaller regularises more")
 
 
-@register("tfidf", "linear SVM on the tf-idf of word and character n-grams")
+@register("tfidf", "linear SVM, or ridge regression, on the tf-idf of word and character n-grams")
 class Tfidf(LinearModel):
     Settings: ClassVar[type[Settings]] = TfidfSettings
     slowness = 15

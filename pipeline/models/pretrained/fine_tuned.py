@@ -103,7 +103,7 @@ class PretrainedSettings(EpochSettings, TagSettings):
 class Pretrained(TorchModel):
     Settings = PretrainedSettings
     reads = "text"
-    emits = (Emits.CLASSES, Emits.FLAGS, Emits.TAGS)
+    emits = (Emits.CLASSES, Emits.FLAGS, Emits.VALUES, Emits.TAGS)
     reads_pairs = True
     slowness = 2000  # of the default encoder
     network: Any = None

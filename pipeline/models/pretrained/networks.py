@@ -176,7 +176,7 @@ class PooledClassifier(TunedNetwork):
         self.network.eval()
         vectors = np.concatenate([self.vectors(chunk).cpu().numpy() for chunk in chunks])
         fits = partial(_regression, vectors, c, self.head.out_features), partial(_log_odds, vectors, c)
-        weight, bias = head.fit_linear(LinearProblem(vectors, targets, c, *fits))
+        weight, bias = head.fit_linear(LinearProblem(vectors, targets, None, *fits))
         self.head.load_state_dict({"weight": torch.from_numpy(weight), "bias": torch.from_numpy(bias)})
 
 

@@ -58,7 +58,7 @@ class SequenceModel(AdamModel):
     It is a language model only if it is causal.
     """
 
-    emits: ClassVar[tuple[Emits, ...]] = (Emits.CLASSES, Emits.FLAGS, Emits.TAGS, Emits.NEXT_TOKEN, Emits.TEXT)
+    emits: ClassVar[tuple[Emits, ...]] = tuple(Emits)
     reads_pairs = True
 
     @abstractmethod

@@ -37,7 +37,7 @@ class Network(nn.Module):
 @register("flat-mlp", "MLP over a fixed number of word slots")
 class FlatMlp(AdamModel):
     Settings = FlatMlpSettings
-    emits = (Emits.CLASSES, Emits.FLAGS)
+    emits = (Emits.CLASSES, Emits.FLAGS, Emits.VALUES)
     traits = Traits(order_sensitive=True, length_independent=False)
 
     def build(self) -> Network:

@@ -35,7 +35,7 @@ class Averager(nn.Module):
 @register("vecavg", "softmax over the mean word vector", Published("Socher 2013", {"sst1": 32.7, "sst2": 80.1}))
 class VecAvg(NeuralModel):
     Settings = VecAvgSettings
-    emits = (Emits.CLASSES, Emits.FLAGS)
+    emits = (Emits.CLASSES, Emits.FLAGS, Emits.VALUES)
     slowness = 2
     traits = Traits(order_sensitive=False)
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..inputs import Query
-from ..pooling import sigmoid, softmax
+from ..pooling import as_values, sigmoid, softmax
 from ..tasks import Emits, task_named
 from ..text import pairs
 from ..text.hashing import UNKNOWN, HashedTerms
@@ -24,6 +24,7 @@ Texts = list[str]
 _HEADS: dict[Emits, Callable[[np.ndarray, dict[str, np.ndarray]], np.ndarray]] = {
     Emits.CLASSES: lambda scores, arrays: softmax(scores)[0],
     Emits.FLAGS: lambda scores, arrays: sigmoid(scores),
+    Emits.VALUES: lambda scores, arrays: as_values(scores, arrays["output_head.unit"]),
 }
 
 

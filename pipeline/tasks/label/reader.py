@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...messages import SentlabError, option
+from ...messages import SentlabError
 from ...user_files.accounting import Problem
 from ...user_files.audit import is_imbalanced
 from ...user_files.columns import ReadOptions
 from ...user_files.formats.rows import Table
 from ...user_files.formats.tables import Sample
-from ...user_files.labels import are_measurements
+from ...user_files.labels import AreMeasurements, are_measurements, is_number
 from ...user_files.readers.class_problems import taught_sizes
 from ...user_files.readers.one_class import OneClassReader
+from ...user_files.readers.signs import Sign
 from ...user_files.reading import OwnCorpus
 from ...user_files.records import Record, Records, table_records
 
@@ -27,7 +28,10 @@ class LabelReader(OneClassReader, task="label"):
 
     def too_many(self, labels: set[str], source: Records, wanted: ReadOptions) -> SentlabError:
         _refuse_measurements(labels, source, wanted)
-        return super().too_many(labels, source, wanted)
+        error = super().too_many(labels, source, wanted)
+        if all(map(is_number, labels)):
+            return SentlabError(f"{error}; if they measure something, give {Sign.NUMBERS.task_option}")
+        return error
 
     def tidied(self, rows: list[Record], source: Records, wanted: ReadOptions) -> list[Record]:
         rows = super().tidied(rows, source, wanted)
@@ -49,10 +53,4 @@ class LabelReader(OneClassReader, task="label"):
 
 def _refuse_measurements(labels: set[str], source: Records, wanted: ReadOptions) -> None:
     if wanted.task is None and are_measurements(labels):
-        column = f" in the column {source.columns.by_role['label']!r}" if source.columns else ""
-        example = max(sorted(labels), key=len)
-        raise SentlabError(
-            f"{source.name}: the labels{column} are decimal numbers, such as {example[:40]!r}, and sentlab predicts "
-            f"classes, not numbers; round them to a few classes or name another column with {option('label')}, or "
-            f"give {option('task', 'label')} if each is a class's code"
-        )
+        raise AreMeasurements(f"{source.name} has decimal numbers for labels; give {Sign.NUMBERS.task_option}")

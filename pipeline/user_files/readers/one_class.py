@@ -16,7 +16,7 @@ from ..columns import ReadOptions
 from ..formats.rows import Table
 from ..formats.tables import Sample
 from ..labelled import LabelledFile
-from ..labels import is_number, labels_in, list_in
+from ..labels import is_number, labels_in, list_in, names_a_total
 from ..reading import OwnCorpus
 from ..records import NO_LABEL, Record, Records, no_class, several_labels
 from ..together.sources import numbered
@@ -101,8 +101,7 @@ def _only_label(record: Record, path: Path) -> str:
 
 
 def _is_a_total(last: Record, others: list[Record]) -> bool:
-    is_named = last.text.strip(" :").casefold() in ("total", "totals", "grand total", "sum", "average")
-    return is_named and is_number(last.label) and all(row.label != last.label for row in others)
+    return names_a_total(last.text) and is_number(last.label) and all(row.label != last.label for row in others)
 
 
 def _labelled_trees(records: list[Record], numbers: Mapping[str, int]) -> Iterator[Tree]:

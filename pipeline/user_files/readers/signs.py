@@ -8,6 +8,7 @@ from ...messages import option
 class Sign(Enum):
     BARE_TEXTS = auto()
     SEVERAL_LABELS = auto()
+    NUMBERS = auto()
     SPANS = auto()
 
     @property
