@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..storage import Json
-from ..studies.study import as_text
+from ..studies.study import as_exact_text
 from .arms import EnsembleArm, OwnArm, ScoredArm, TrainedArm
 
 # These mean the same in every model. Between two models, any other default is part of what the model is.
@@ -42,7 +42,7 @@ def _facts(a: TrainedArm, b: TrainedArm) -> Iterator[Difference]:
     for key in dict.fromkeys([*settings[0], *settings[1]] if same_model else [*_COMMON_SETTINGS, *changed]):
         # Whether vectors are frozen is no question for a model that has none.
         if key != "frozen" or all(key in side for side in settings):
-            yield Difference(key, *(_exactly(side[key]) if key in side else "none" for side in settings))
+            yield Difference(key, *(as_exact_text(side[key]) if key in side else "none" for side in settings))
     yield Difference("metric that dev chose by", *(spec["metric"] for spec in specs))
     yield Difference("training labels", *(f"{record['trained_on']['classes']} classes" for record in records))
     yield Difference("tuning budget", *(_budget(arm) for arm in (a, b)))
@@ -70,10 +70,6 @@ def _provenance(records: list[Json], same_model: bool, same_vectors: bool) -> It
     yield Difference("device", *(machine["device"] for machine in machines))
     for library in machines[0]["versions"]:
         yield Difference(f"{library} version", *(machine["versions"].get(library, "none") for machine in machines))
-
-
-def _exactly(value: object) -> str:
-    return str(value) if isinstance(value, float) else as_text(value)
 
 
 def _budget(arm: TrainedArm) -> str:

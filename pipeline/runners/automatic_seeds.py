@@ -8,15 +8,15 @@ import logging
 from collections.abc import Callable
 from functools import cached_property
 
-import numpy as np
+import pyarrow as pa
 
 from ..analysis.arms import own_arms
 from ..analysis.seeds import SEEDS_A_ROUND, needing_seeds
-from ..corpora.corpus import POOL, TEST, Corpus
-from ..corpora.splits import counted_rows
+from ..corpora.corpus import Corpus
 from ..studies.plan import Plan
 from ..studies.stored.results import Results
 from ..studies.stored.store import TrialStore
+from ..studies.stored.trial_copies import tested_rows
 from ..studies.study import Study
 from ..training.outcome import Outcome
 
@@ -38,23 +38,12 @@ class _InStore(Results):
         return {trial: self.store.outcome(trial) for trial in self.plan.jobs}
 
     @cached_property
-    def _own(self) -> dict[str, Corpus]:
-        folders = {job.spec.corpus: job.corpus for job in self.plan.jobs.values() if self.info(job.spec.corpus).own}
-        return {name: Corpus.load(folder) for name, folder in folders.items()}
+    def _tested(self) -> dict[str, pa.Table]:
+        folders = {job.spec.corpus: job.corpus for job in self.plan.jobs.values()}
+        return {name: tested_rows(Corpus.load(folder)) for name, folder in folders.items()}
 
-    @cached_property
-    def _groups(self) -> dict[str, np.ndarray]:
-        return {name: of.sentences["group"].to_numpy()[of.rows(TEST, POOL)] for name, of in self._own.items()}
-
-    @cached_property
-    def _counted(self) -> dict[str, np.ndarray]:
-        return {name: np.flatnonzero(np.isin(of.rows(TEST, POOL), counted_rows(of))) for name, of in self._own.items()}
-
-    def test_groups(self, corpus: str) -> np.ndarray | None:
-        return self._groups.get(corpus)
-
-    def counted_places(self, corpus: str) -> np.ndarray | None:
-        return self._counted.get(corpus)
+    def test_rows(self, corpus: str) -> pa.Table:
+        return self._tested[corpus]
 
 
 def train_in_rounds(plan: Plan, most: int, in_step: bool, store: TrialStore, train: Callable[[Plan], Plan]) -> Plan:

@@ -19,10 +19,8 @@ class WeightPruner(Listener):
         self.with_weights: set[str] = set()
         self.dev_score = cache(lambda trial: store.outcome(trial).dev_score)
         self.contests: dict[str, list[list[Entrant]]] = defaultdict(list)
-        self.metrics = {trial: row.metric for row in study.rows for of in row.candidates for trial in of.trials}
-        self.uncontested = {
-            trial for row in study.rows if len(row.candidates) == 1 for trial in row.candidates[0].trials
-        }
+        self.metrics = {trial: row.metric for row in study.rows for trial in row.trials}
+        self.uncontested = {trial for row in study.rows if len(row.candidates) == 1 for trial in row.trials}
         for row in study.rows:
             for contest in (contest for contest in row.contests() if len(contest) > 1):
                 for trial in {trial for entrant in contest for trial in entrant.trials}:

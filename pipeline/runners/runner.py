@@ -5,6 +5,8 @@ from abc import ABC, abstractmethod
 from bdb import BdbQuit
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from ..interruptions import is_interruption, stop_if_interrupted
@@ -15,6 +17,7 @@ from ..studies.plan import Job
 from ..studies.preparing.datasets import Datasets
 from ..studies.stored.store import TrialStore
 from ..training.trial import Options, Report
+from ..workspace import Workspace
 
 
 @dataclass
@@ -23,16 +26,23 @@ class Runner(ABC):
 
     store: TrialStore
     datasets: Datasets
-    provenance: Json
-    snapshot_seconds: float
+    workspace: Workspace
 
     @abstractmethod
     def run(self, jobs: Iterator[Job], listeners: Sequence[Listener], scheduler: Any = None) -> None:
         """Take each job only when there is room for it. `scheduler` is one of Tune's, and may stop a trial early."""
 
+    @cached_property
+    def provenance(self) -> Json:
+        try:
+            release = version("sentlab")
+        except PackageNotFoundError:
+            release = None
+        return {"git_commit": self.workspace.git_commit, "sentlab": release}
+
     def options_for(self, job: Job) -> Options:
         snapshot = self.store.snapshot(job.spec.id)
-        return Options("cpu", job.keep_model, job.searching, self.snapshot_seconds, snapshot)
+        return Options("cpu", job.keep_model, job.searching, self.workspace.params.snapshot_seconds, snapshot)
 
     def take(self, job: Job, report: Report, ended: bool, listeners: Sequence[Listener]) -> None:
         """Store what a report brings. `ended` says that it is the last, perhaps because a scheduler stops the trial."""

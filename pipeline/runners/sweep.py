@@ -7,13 +7,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
-from importlib.metadata import PackageNotFoundError, version
 
 from ..messages import SentlabError, counted
 from ..models.plugins import lives_in_the_program
 from ..models.registry import entry_for
 from ..report.wording import points
-from ..storage import Json
 from ..studies import race
 from ..studies.design import Design
 from ..studies.listener import Listener
@@ -31,8 +29,7 @@ from ..workspace import Workspace
 from .automatic_seeds import train_in_rounds
 from .cluster import Cluster, this_machine, usable_cores
 from .connection import connect
-from .in_process import InProcessRunner
-from .pace import Pace
+from .in_process import InProcessRunner, Pace
 from .progress import ProgressLog
 from .request import LOCAL, Request
 from .retention import WeightPruner
@@ -109,18 +106,13 @@ class Sweep(ExitStack):
         largest = max(self.draft.jobs.values(), key=lambda job: job.megabytes)
         if (room := self.cluster.room_for(largest)) < self.cluster.cpus:
             log.info("memory holds %s of %s at once", counted(room, "trial"), largest.arm)
-        snapshot_seconds = self.workspace.params.snapshot_seconds
-        return RayRunner(self.store, self.datasets, self._provenance(), snapshot_seconds, self.cluster)
+        return RayRunner(self.store, self.datasets, self.workspace, self.cluster)
 
     @cached_property
     def in_process(self) -> Runner:
         if self.request.require_gpu:
             this_machine(self.request).check(self.models)
-        snapshot_seconds = self.workspace.params.snapshot_seconds
-        return InProcessRunner(self.store, self.datasets, self._provenance(), snapshot_seconds, self.request.gpu_share)
-
-    def _provenance(self) -> Json:
-        return {"git_commit": self.workspace.git_commit, "sentlab": _version()}
+        return InProcessRunner(self.store, self.datasets, self.workspace, self.request.gpu_share)
 
     def run(self, journal: Journal) -> Plan:
         """Run the study. The plan that is returned lacks any arm with a failed trial, and its `failures` say why."""
@@ -148,13 +140,12 @@ class Sweep(ExitStack):
 
     def _race(self, plan: Plan, journal: Journal) -> Plan:
         """Train the first few trials of each arm, and return the plan without the arms that are clearly behind."""
+        may_drop, run_last = self.design.may_drop, self.design.run_last
         for trials in race.rounds(plan.study):
-            if not any(row.arm in self.design.may_drop for row in plan.study.rows):
+            if not any(row.arm in may_drop for row in plan.study.rows):
                 break
-            self._train(plan.first(trials, but=self.design.run_last), journal)
-            for dropped in list(
-                race.behind(plan.study, self.store, trials, self.design.may_drop, self.design.run_last)
-            ):
+            self._train(plan.first(trials, but=run_last), journal)
+            for dropped in race.behind(plan.study, self.store, trials, may_drop, run_last):
                 gap = points(dropped.gap, plan.study.metric)
                 log.info("%s is %s behind %s on dev, and is dropped", dropped.arm, gap, dropped.behind)
                 plan = plan.dropping(dropped)
@@ -262,10 +253,3 @@ class _Failures(Listener):
 
     def failed(self, job: Job, reason: str, details: str) -> None:
         self.journal.note_failure(job.spec.id, f"{job.title}: {reason}")
-
-
-def _version() -> str | None:
-    try:
-        return version("sentlab")
-    except PackageNotFoundError:
-        return None

@@ -182,9 +182,8 @@ def _expand(group: ArmGroup, grid: Grid) -> Iterator[Arm]:
         name = "+".join(filter(None, (base, *labels)))
         levels = [factors[factor][label] for factor, label in zip(factors, labels, strict=True)]
         factor_keys = [key for level in levels for key in level]
-        for key, count in Counter(
-            [*group.settings, *group.tune, *(group.search.space if group.search else ()), *factor_keys]
-        ).items():
+        searched = group.search.space if group.search else ()
+        for key, count in Counter([*group.settings, *group.tune, *searched, *factor_keys]).items():
             if count > 1:
                 raise SentlabError(
                     f"arm {name!r} gives {key!r} twice; keep it in one of settings, tune, search or factors"

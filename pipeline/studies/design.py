@@ -247,14 +247,10 @@ def require_serving(entry: Entry, corpus: CorpusInfo, sees: str) -> None:
     if reads_one_text if corpus.paired and sees != "both" else entry.model.can_serve(corpus.form, corpus.paired):
         return
     able = ", ".join(sorted(name for name, of in models().items() if of.model.can_serve(corpus.form, corpus.paired)))
-    or_one = (
-        f". {entry.name} can read one text of each pair, with the setting `sees`"
-        if corpus.paired and reads_one_text
-        else ""
-    )
-    raise SentlabError(
-        f"the model {entry.name!r} cannot serve {_title(corpus)}, which {corpus.name} has; these can: {able}{or_one}"
-    )
+    refusal = f"the model {entry.name!r} cannot serve {_title(corpus)}, which {corpus.name} has; these can: {able}"
+    if corpus.paired and reads_one_text:
+        refusal += f". {entry.name} can read one text of each pair, with the setting `sees`"
+    raise SentlabError(refusal)
 
 
 def _title(corpus: CorpusInfo) -> str:

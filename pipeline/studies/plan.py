@@ -78,7 +78,7 @@ class Plan:
         """Return the plan without each arm that lacks a trial, so that no mean is short of a seed."""
         rows, failures = [], list(self.study.failures)
         for row in self.study.rows:
-            lacking = [trial for candidate in row.candidates for trial in candidate.trials if trial in failed]
+            lacking = [trial for trial in row.trials if trial in failed]
             failures += [
                 Failure(corpus=row.corpus, arm=row.arm, trial=self.jobs[t].title, reason=failed[t]) for t in lacking
             ]

@@ -48,6 +48,10 @@ class StudyRow(BaseModel):
     choosing_seeds: int | None = Field(None, exclude_if=lambda seeds: seeds is None)
     seeds_stopped: Literal["precise", "limit"] | None = Field(None, exclude_if=lambda why: why is None)
 
+    @property
+    def trials(self) -> list[str]:
+        return [trial for candidate in self.candidates for trial in candidate.trials]
+
     def contests(self) -> Iterator[list[Entrant]]:
         """Yield each set of entrants among which dev picks one winner.
 
@@ -123,8 +127,7 @@ class Study(BaseModel):
         return next((row.metric for row in self.rows if row.corpus == corpus), self.metric)
 
     def trial_ids(self) -> list[str]:
-        ids = (trial for row in self.rows for candidate in row.candidates for trial in candidate.trials)
-        return list(dict.fromkeys(ids))
+        return list(dict.fromkeys(trial for row in self.rows for trial in row.trials))
 
     def title(self, row: StudyRow, settings: Json | None = None) -> str:
         """Name the arm, with what sets it apart from other runs of that name: corpus, changes and tuned values."""
@@ -149,3 +152,7 @@ def as_text(value: Any) -> str:
     if isinstance(value, float) and len(str(value)) > 12:  # a search's
         return f"{value:.3g}"
     return {True: "true", False: "false", None: "null"}[value] if isinstance(value, bool | None) else str(value)
+
+
+def as_exact_text(value: Any) -> str:
+    return str(value) if isinstance(value, float) else as_text(value)

@@ -12,8 +12,8 @@ from ..report.main_table import trained_on
 from ..report.tables import markdown_text
 from ..report.wording import interval, mixture, rounded, with_unit
 from ..storage import digest
-from ..studies.study import Study, StudyRow, assignments
-from .experiment import LACKS_FILE, NOTE, Experiment, MetricPoint, curve_points, with_corpus
+from ..studies.study import Study, assignments
+from .experiment import LACKS_FILE, NOTE, Experiment, source_tags, with_corpus
 
 log = logging.getLogger(__name__)
 
@@ -23,70 +23,50 @@ _LONGEST_NAME = 250  # that MLflow's tables hold
 
 def log_arms(experiment: Experiment, study: Study, summary: Summary) -> None:
     arms, trials = experiment.runs("arm"), experiment.runs("trial") | experiment.runs("point")
-    trained = [row for row in summary.rows if row.trained_on]
+
+    def finished_run(scores: SummaryRow, ids: list[str], title: str) -> str:
+        key, name = digest([scores.corpus, scores.arm, ids]), with_corpus(title, scores.arm, scores.corpus)
+        if earlier := arms.get(key):
+            if earlier.info.status == "FINISHED":
+                experiment.rename(earlier, title, name)
+                return earlier.info.run_id
+            experiment.client.delete_run(earlier.info.run_id)
+        return _log_arm(experiment, key, name, study, scores)
+
     for scores in (row for row in summary.rows if row.members):
-        key = digest([scores.corpus, scores.arm, study.trial_ids()])
-        if key not in arms or arms[key].info.status != "FINISHED":
-            if key in arms:
-                experiment.client.delete_run(arms[key].info.run_id)
-            _log_ensemble(experiment, key, study, scores)
+        finished_run(scores, study.trial_ids(), f"{scores.arm} on {scores.corpus} ({counted(scores.seeds, 'seed')})")
+    trained = [row for row in summary.rows if row.trained_on]
     # MLflow lists the newest run first, and the list should read like the table.
     for row, scores in reversed(list(zip(study.rows, trained, strict=True))):
-        ids = [trial for candidate in row.candidates for trial in candidate.trials]
-        key = digest([row.corpus, row.arm, ids])
-        if key in arms and arms[key].info.status == "FINISHED":
-            run = arms[key].info.run_id
-            experiment.rename(arms[key], _title(study, row), with_corpus(_title(study, row), row.arm, row.corpus))
-        else:
-            if key in arms:
-                experiment.client.delete_run(arms[key].info.run_id)
-            run = _log_arm(experiment, key, study, row, scores)
-        for child in filter(None, map(trials.get, [*ids, *(point.trial for point in row.points)])):
+        run = finished_run(scores, row.trials, f"{study.title(row)} ({counted(row.seeds or study.seeds, 'seed')})")
+        for child in filter(None, map(trials.get, [*row.trials, *(point.trial for point in row.points)])):
             if child.data.params.get("arm") == row.arm and child.data.tags.get(_PARENT) != run:
                 experiment.client.set_tag(child.info.run_id, _PARENT, run)
 
 
-def _title(study: Study, row: StudyRow) -> str:
-    return f"{study.title(row)} ({counted(row.seeds or study.seeds, 'seed')})"
-
-
-def _log_arm(experiment: Experiment, key: str, study: Study, row: StudyRow, scores: SummaryRow) -> str:
-    assert scores.trained_on and scores.parameters and scores.seconds is not None
-    score = scores.metrics[row.metric]
-    scored = f"{with_unit(score.mean, row.metric)} ({interval(score, row.metric)})"
-    headline = f"{scored}, trained on {trained_on(scores, study.corpora[row.corpus])}."
-    tags = {
-        NOTE: headline,
-        "mlflow.source.git.commit": study.git_commit,
-        "mlflow.source.name": "sentlab",
-    }
-    name = with_corpus(_title(study, row), row.arm, row.corpus)
-    created_at = time.time()
+def _log_arm(experiment: Experiment, key: str, name: str, study: Study, scores: SummaryRow) -> str:
+    corpus, metric, created_at = study.corpora[scores.corpus], study.metric_on(scores.corpus), time.time()
+    tags, metrics = source_tags(study.git_commit), _scores(scores, metric)
+    params = scores.settings | scores.model_dump(include={"corpus", "arm", "model", "seeds"})
+    if scores.members:
+        params["members"] = mixture(scores.members)
+    else:
+        assert scores.trained_on and scores.parameters and scores.seconds is not None
+        score = scores.metrics[metric]
+        scored = f"{with_unit(score.mean, metric)} ({interval(score, metric)})"
+        tags[NOTE] = f"{scored}, trained on {trained_on(scores, corpus)}."
+        metrics |= {
+            "seconds": round(scores.seconds, 4),
+            "training_rows": scores.trained_on.rows,
+            "parameters_trainable": scores.parameters.trainable,
+            "parameters_frozen": scores.parameters.frozen,
+        }
     run = experiment.create("arm", key, name, tags, created_at)
-    metrics = _scores(scores, row.metric) | {
-        "seconds": round(scores.seconds, 4),
-        "training_rows": scores.trained_on.rows,
-        "parameters_trainable": scores.parameters.trainable,
-        "parameters_frozen": scores.parameters.frozen,
-    }
-    identity = {"corpus": row.corpus, "arm": row.arm, "model": row.model, "seeds": scores.seeds}
-    curve = curve_points([epoch.as_json() for epoch in scores.curve], row.metric)
-    experiment.log(run, _points(metrics) + curve, scores.settings | identity)
-    experiment.name_dataset(run, row.corpus, study.corpora[row.corpus]["hash"])
+    experiment.log(run, params, metrics, [epoch.as_json() for epoch in scores.curve], metric)
+    experiment.name_dataset(run, scores.corpus, corpus["hash"])
     # So that the list's "Duration" is that of one trial, not of this logging.
-    experiment.client.set_terminated(run, end_time=int(1000 * (created_at + scores.seconds)))
+    experiment.client.set_terminated(run, end_time=int(1000 * (created_at + (scores.seconds or 0))))
     return run
-
-
-def _log_ensemble(experiment: Experiment, key: str, study: Study, scores: SummaryRow) -> None:
-    tags = {"mlflow.source.git.commit": study.git_commit, "mlflow.source.name": "sentlab"}
-    name = f"{scores.arm} on {scores.corpus} ({counted(scores.seeds, 'seed')})"
-    run = experiment.create("arm", key, name, tags, time.time())
-    identity = {"corpus": scores.corpus, "arm": scores.arm, "model": scores.model, "seeds": scores.seeds}
-    metrics = _scores(scores, study.metric_on(scores.corpus))
-    experiment.log(run, _points(metrics), identity | {"members": mixture(scores.members)})
-    experiment.name_dataset(run, scores.corpus, study.corpora[scores.corpus]["hash"])
-    experiment.client.set_terminated(run)
 
 
 def _scores(scores: SummaryRow, metric: str) -> dict[str, float]:
@@ -103,10 +83,6 @@ def _scores(scores: SummaryRow, metric: str) -> dict[str, float]:
     return means | {name: rounded(value, metric) for name, value in of_its_metric.items() if value is not None}
 
 
-def _points(metrics: dict[str, float]) -> list[MetricPoint]:
-    return [MetricPoint(*named) for named in metrics.items()]
-
-
 def log_points(experiment: Experiment, study: Study) -> None:
     """Log a run for each point of a search. One that was stopped early shows as KILLED."""
     earlier, states = experiment.runs("point"), {"finished": "FINISHED", "stopped": "KILLED", "failed": "FAILED"}
@@ -118,8 +94,8 @@ def log_points(experiment: Experiment, study: Study) -> None:
         name = " ".join([f"{row.arm} on {row.corpus}", *assignments(point.values)])
         tags = {NOTE: experiment.reason(point.reason or "") if point.state == "failed" else point.reason}
         run = experiment.create("point", point.trial, name, tags, time.time())
-        scores = [MetricPoint(f"dev_{row.metric}", point.score_by(row.metric)), *curve_points(point.curve, row.metric)]
-        experiment.log(run, scores, point.values | {"corpus": row.corpus, "arm": row.arm, "model": row.model})
+        params = point.values | {"corpus": row.corpus, "arm": row.arm, "model": row.model}
+        experiment.log(run, params, {f"dev_{row.metric}": point.score_by(row.metric)}, point.curve, row.metric)
         experiment.client.set_terminated(run, states[point.state])
 
 
@@ -136,8 +112,8 @@ def log_report(experiment: Experiment, study: Study, summary: Summary, page: Pat
         experiment.rename(earlier[key], "report", title)
     else:
         lines = [f"- {markdown_text(f'{name}: {line}')}" for name in study.corpora for line in findings(summary, name)]
-        tags = {NOTE: "\n".join(lines)[:4000], "mlflow.source.git.commit": study.git_commit}
-        run = experiment.create("report", key, title, tags | {"mlflow.source.name": "sentlab"}, time.time())
+        tags = {NOTE: "\n".join(lines)[:4000]} | source_tags(study.git_commit)
+        run = experiment.create("report", key, title, tags, time.time())
     if not experiment.may_quote:
         log.info("MLflow gets the scores, but not the report, which quotes your rows; SENTLAB_UPLOAD_TEXTS=1 sends it")
     experiment.upload(run, page, again=key in earlier and LACKS_FILE in earlier[key].data.tags)

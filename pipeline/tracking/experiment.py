@@ -7,13 +7,13 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from filelock import FileLock
 
 from ..messages import SentlabError, without_credentials
 from ..storage import Json
-from ..studies.study import Study, as_text
+from ..studies.study import Study, as_exact_text
 from ..workspace import Workspace
 from .own_database import prepare_database
 
@@ -41,12 +41,6 @@ _COLUMNS = ("test_accuracy", "test_low", "test_high", "published", "dev_accuracy
 
 class UnusableSetting(SentlabError):
     """A setting with which logging fails however often it is tried."""
-
-
-class MetricPoint(NamedTuple):
-    metric: str
-    value: float
-    step: int = 0
 
 
 def open_client(workspace: Workspace) -> Any:
@@ -148,10 +142,8 @@ class Experiment:
                 return runs
 
     def create(self, kind: str, key: str, name: str, tags: Mapping[str, Any], started_at: float) -> str:
-        texts = {name: str(value) for name, value in tags.items() if value is not None}
-        return self.client.create_run(
-            self.id, int(started_at * 1000), {"kind": kind, KEY: key, **texts}, name
-        ).info.run_id
+        texts = {"kind": kind, KEY: key} | {tag: str(value) for tag, value in tags.items() if value is not None}
+        return self.client.create_run(self.id, int(started_at * 1000), texts, name).info.run_id
 
     def rename(self, run: Any, former: str, name: str) -> None:
         """Rename a run that still has the name that an earlier version gave it. A name that the user chose stays."""
@@ -184,16 +176,15 @@ class Experiment:
 
         self.client.log_inputs(run, [DatasetInput(Dataset(corpus, content_hash, "code", "{}"))])
 
-    def log(self, run: str, points: list[MetricPoint], params: Json) -> None:
+    def log(self, run: str, params: Json, scores: Mapping[str, float], curve: list[Json], metric: str) -> None:
         from mlflow.entities import Metric, Param
 
         now = int(time.time() * 1000)
-        metrics = [Metric(metric, value, now, step) for metric, value, step in points]
-        self.client.log_batch(
-            run,
-            metrics,
-            [Param(key, str(value) if isinstance(value, float) else as_text(value)) for key, value in params.items()],
-        )
+        metrics = [Metric(name, value, now, 0) for name, value in scores.items()]
+        # MLflow's tables show a curve's last point, so these names say that it is no final score.
+        for key, name in {"train_loss": "by_epoch/train_loss", "dev_score": f"by_epoch/dev_{metric}"}.items():
+            metrics += [Metric(name, epoch[key], now, epoch["epoch"]) for epoch in curve if epoch[key] is not None]
+        self.client.log_batch(run, metrics, [Param(key, as_exact_text(value)) for key, value in params.items()])
 
 
 def _view_of(metrics: Sequence[str]) -> Json:
@@ -211,12 +202,5 @@ def with_corpus(title: str, arm: str, corpus: str) -> str:
     return f"{arm} on {corpus}{details}"
 
 
-def curve_points(epochs: list[Json], metric: str) -> list[MetricPoint]:
-    """Return a learning curve's points. MLflow's tables show the last, so the names say that it is no final score."""
-    names = {"train_loss": "by_epoch/train_loss", "dev_score": f"by_epoch/dev_{metric}"}
-    return [
-        MetricPoint(names[key], epoch[key], epoch["epoch"])
-        for epoch in epochs
-        for key in names
-        if epoch[key] is not None
-    ]
+def source_tags(commit: str | None) -> Json:
+    return {"mlflow.source.git.commit": commit, "mlflow.source.name": "sentlab"}

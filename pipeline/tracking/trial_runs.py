@@ -1,7 +1,8 @@
 """Keep exactly one MLflow run per trial, from a thread, so that no worker ever waits for MLflow."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from queue import SimpleQueue
 from threading import Thread
 from typing import Self
@@ -14,7 +15,7 @@ from ..studies.study import Study
 from ..training.outcome import PREDICTIONS
 from ..training.scores import scores_on_test
 from ..workspace import Workspace
-from .experiment import LACKS_FILE, NOTE, Experiment, MetricPoint, curve_points, warn_if_tracking_fails, with_corpus
+from .experiment import LACKS_FILE, NOTE, Experiment, source_tags, warn_if_tracking_fails, with_corpus
 
 
 class TrialRuns(Listener):
@@ -24,23 +25,20 @@ class TrialRuns(Listener):
         self.workspace, self.jobs, self.store, self.stored = workspace, jobs, store, stored
         self.owner = TrialStore(workspace.trial_store).name  # `store` may be a results folder's copy
         self.tasks: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
-        self.thread = Thread(target=self._work, daemon=True)
         self.complete: set[str] = set()
         self.open: dict[str, str] = {}
         self.epochs_logged: dict[str, int] = {}
 
-    def follow(self, study: Study) -> Self:
-        """Return itself, for a `with` around the study's sweep."""
-        self.study = study
-        return self
-
-    def __enter__(self) -> Self:
+    @contextmanager
+    def follow(self, study: Study) -> Iterator[Self]:
+        """Listen to the study's sweep, and wait at its end until all is logged."""
+        self.thread = Thread(target=self._work, args=[study], daemon=True)
         self.thread.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.tasks.put(None)
-        self.thread.join()
+        try:
+            yield self
+        finally:
+            self.tasks.put(None)
+            self.thread.join()
 
     def progressed(self, job: Job, curve: list[Json]) -> None:
         self._submit(self._log_epochs, job, curve)
@@ -55,16 +53,16 @@ class TrialRuns(Listener):
         if self.thread.is_alive():
             self.tasks.put(lambda: None if job.spec.id in self.complete else task(job, *arguments))
 
-    def _work(self) -> None:
+    def _work(self, study: Study) -> None:
         with warn_if_tracking_fails(self.workspace):
-            self.catch_up(Experiment(self.workspace, self.study.grid, self.study))
+            self.catch_up(Experiment(self.workspace, study.grid, study))
             while task := self.tasks.get():
                 task()
             for run in self.open.values():
                 self.experiment.client.set_terminated(run, "KILLED")
 
     def catch_up(self, experiment: Experiment) -> None:
-        """Put right what an interrupted or untracked sweep left. Without `with`, this is all that is done."""
+        """Put right what an interrupted or untracked sweep left. Without `follow`, this is all that is done."""
         self.experiment = experiment
         for trial, run in self.experiment.runs("trial").items():
             if run.info.status == "FINISHED":
@@ -81,31 +79,23 @@ class TrialRuns(Listener):
             if trial in self.stored and trial not in self.complete:
                 self._log_outcome(job)
 
-    def _log(self, job: Job, points: list[MetricPoint], started_at: float, commit: str | None) -> str:
+    def _log(self, job: Job, scores: dict[str, float], curve: list[Json], started_at: float, commit: str | None) -> str:
         spec, params = job.spec, {}
         if spec.id not in self.open:
-            tags = {
-                "mlflow.source.git.commit": commit,
-                "mlflow.source.name": "sentlab",
-                "sentlab.store": self.owner,
-                **{f"hash.{name}": value for name, value in spec.hashes.items()},
-            }
+            hashes = {f"hash.{name}": value for name, value in spec.hashes.items()}
+            tags = source_tags(commit) | {"sentlab.store": self.owner} | hashes
             name = with_corpus(job.title, job.arm, spec.corpus)
             self.open[spec.id] = self.experiment.create("trial", spec.id, name, tags, started_at)
             identity = {"corpus": spec.corpus, "arm": job.arm, "model": job.model, "seed": spec.seed, "fold": spec.fold}
             params = spec.settings | identity
-        self.experiment.log(self.open[spec.id], points, params)
+        # A trial that starts again on another worker repeats its epochs.
+        if new := [epoch for epoch in curve if epoch["epoch"] > self.epochs_logged.get(spec.id, 0)]:
+            self.epochs_logged[spec.id] = new[-1]["epoch"]
+        self.experiment.log(self.open[spec.id], params, scores, new, spec.metric)
         return self.open[spec.id]
 
-    def _new_points(self, job: Job, epochs: list[Json]) -> list[MetricPoint]:
-        # A trial that starts again on another worker repeats its epochs.
-        logged = self.epochs_logged.get(job.spec.id, 0)
-        self.epochs_logged[job.spec.id] = max(logged, epochs[-1]["epoch"])
-        return curve_points([epoch for epoch in epochs if epoch["epoch"] > logged], job.spec.metric)
-
-    def _log_epochs(self, job: Job, epochs: list[Json]) -> None:
-        started_at = time.time() - sum(epoch["seconds"] for epoch in epochs)
-        self._log(job, self._new_points(job, epochs), started_at, self.workspace.git_commit)
+    def _log_epochs(self, job: Job, curve: list[Json]) -> None:
+        self._log(job, {}, curve, time.time() - sum(epoch["seconds"] for epoch in curve), self.workspace.git_commit)
 
     def _log_outcome(self, job: Job) -> None:
         outcome = self.store.outcome(job.spec.id)
@@ -118,14 +108,13 @@ class TrialRuns(Listener):
             "training_rows": record["trained_on"]["rows"],
             **{f"parameters_{part}": record["parameters"][part] for part in ("trainable", "frozen")},
         }
-        points = self._new_points(job, record["curve"]) + [MetricPoint(*score) for score in scores.items()]
-        run = self._log(job, points, record["started_at"], record["git_commit"])
+        run = self._log(job, scores, record["curve"], record["started_at"], record["git_commit"])
         self.experiment.upload(run, outcome.folder / PREDICTIONS)
         self.experiment.client.set_terminated(run, "FINISHED", int((record["started_at"] + record["seconds"]) * 1000))
         self._close(job)
 
     def _log_failure(self, job: Job, reason: str) -> None:
-        run = self._log(job, [], time.time(), self.workspace.git_commit)
+        run = self._log(job, {}, [], time.time(), self.workspace.git_commit)
         self.experiment.client.set_tag(run, NOTE, self.experiment.reason(reason)[-4000:])
         self.experiment.client.set_terminated(run, "FAILED")
         self._close(job)

@@ -41,7 +41,7 @@ def log_results(results: Results, workspace: Workspace, summary: Summary | None 
     study, summary = results.study, summary or summarise(results)
     jobs: dict[str, Job] = {}
     for row in study.rows:
-        for trial in (trial for candidate in row.candidates for trial in candidate.trials):
+        for trial in row.trials:
             spec = TrialSpec(**results.outcomes[trial].record["spec"])
             jobs.setdefault(trial, Job(spec, study.trial_title(row, spec), row.arm, row.model))
     experiment = Experiment(workspace, study.grid, study)

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from sentlab.pipeline.runners.cluster import Cluster, Node
-from sentlab.pipeline.runners.pace import Pace
+from sentlab.pipeline.runners.in_process import Pace
 from sentlab.pipeline.runners.request import Request, requested
 from sentlab.pipeline.studies.stored.results import Results
 from sentlab.pipeline.workspace import Params

@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -39,7 +38,9 @@ def write_results(results: Results, plan: Plan, store: TrialStore, words: Sequen
                     shutil.copyfile(stored, out / trial / name)
         write_json(out / "study.json", plan.study.model_dump())
         for name, folder in {job.spec.corpus: job.corpus for job in plan.jobs.values()}.items():
-            _write_corpus(Corpus.load(folder), out, name)
+            corpus = Corpus.load(folder)
+            write_table(out / tested_file(name), tested_rows(corpus), True)
+            write_json(out / overlap_file(name), describe_overlap(corpus))
         firsts = (
             winner(next(row.contests()), lambda trial: store.outcome(trial).dev_score, row.metric).trials[0]
             for row in plan.study.rows
@@ -49,7 +50,7 @@ def write_results(results: Results, plan: Plan, store: TrialStore, words: Sequen
         )
 
 
-def _write_corpus(corpus: Corpus, out: Path, name: str) -> None:
+def tested_rows(corpus: Corpus) -> pa.Table:
     rows = corpus.rows(TEST, POOL)
     tested = corpus.sentences.select(["text", "label", "tokens"]).take(rows)
     columns = {"row": rows.astype(np.int32), "text": tested["text"], "label": tested["label"]}
@@ -58,8 +59,7 @@ def _write_corpus(corpus: Corpus, out: Path, name: str) -> None:
     columns |= {column: corpus.sentences[column].take(rows) for column in corpus.info.task_form.kept_columns}
     if corpus.info.own:
         columns |= {"group": corpus.sentences["group"].take(rows), "counted": np.isin(rows, counted_rows(corpus))}
-    write_table(out / tested_file(name), pa.table(columns | {"length": pc.list_value_length(tested["tokens"])}), True)
-    write_json(out / overlap_file(name), describe_overlap(corpus))
+    return pa.table(columns | {"length": pc.list_value_length(tested["tokens"])})
 
 
 def _inspection(job: Job, store: TrialStore, words: Sequence[str]) -> Json | None:
