@@ -14,7 +14,8 @@ from manual.docstrings import described, table
 from sentlab.cli import app
 from sentlab.commands.studies.model_list import explained
 from sentlab.pipeline.models.registry import models
-from sentlab.pipeline.saved_models.streaming import TextStream, WordStream
+from sentlab.pipeline.saved_models.streaming import TextStream
+from sentlab.pipeline.tasks.lm.saved import WordStream
 
 # Each section's names, and after a colon the members of a class that are for users.
 PYTHON = {

@@ -64,9 +64,8 @@ class Network(nn.Module):
         gaps = opens.shape[1]
         starts, ends = torch.triu_indices(gaps, gaps, 2)
         scores = states.new_zeros(len(states), gaps, gaps)
-        scores[:, starts, ends] = self.score((opens.index_select(1, starts) + closes.index_select(1, ends)).relu())[
-            ..., 0
-        ]
+        spans = (opens.index_select(1, starts) + closes.index_select(1, ends)).relu()
+        scores[:, starts, ends] = self.score(spans)[..., 0]
         return scores
 
 
@@ -103,9 +102,8 @@ class Parser:
             chosen = [pieces[number] for number in batch]
             features = np.stack([self.features(sentences[row][start:end]) for row, start, end in chosen])
             for (row, start, end), scores in zip(chosen, self.network(torch.from_numpy(features)).numpy(), strict=True):
-                tops[row].append(
-                    (start, _grow(trees[row], best_cuts(span_probabilities(scores)), start, 0, end - start))
-                )
+                cuts = best_cuts(span_probabilities(scores))
+                tops[row].append((start, _grow(trees[row], cuts, start, 0, end - start)))
         for row, tree in enumerate(trees):
             join_in_pairs(tree, (node for _, node in sorted(tops[row])))
         return trees

@@ -5,14 +5,13 @@ That is any one figure of the answer, such as a value, or the log-odds of a labe
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from .answers import Json
 from .inputs import Query
 from .text.tokens import spaced_pieces
-
-Json = dict[str, Any]
 
 _PHRASES_SHOWN = 10
 # A long text is left out a block of words at a time.

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, BinaryIO, NamedTuple
 
@@ -82,6 +82,10 @@ def checked_words(given: Any, number: int) -> str | list[str]:
     words = [as_checked_text(word, number) for word in given]
     checked_text(" ".join(words), f"text {number}")
     return words
+
+
+def is_table(given: Any) -> bool:
+    return isinstance(given, Mapping) or hasattr(given, "columns")
 
 
 def as_flat(texts: Any) -> Any:

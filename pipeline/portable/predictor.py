@@ -1,14 +1,14 @@
 """The one way from texts to answers, for a saved model and for a bundle."""
 
 import logging
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any, overload
 
 import numpy as np
 
 from .answers import Answerer, Json, Narrowing
 from .errors import SentlabError
-from .inputs import Query, as_checked_text, as_flat, check_pair, checked_words, in_batches
+from .inputs import Query, as_checked_text, as_flat, check_pair, checked_words, in_batches, is_table
 
 log = logging.getLogger(__name__)
 
@@ -145,6 +145,6 @@ class Predictor:
 
 def _cells(texts: Any) -> Iterable[Any]:
     # Going through any of these would give its letters or its columns' names, and those would get answers.
-    if isinstance(texts, str | Mapping) or hasattr(texts, "columns"):
+    if isinstance(texts, str) or is_table(texts):
         raise SentlabError(f"give a list of texts, or one column of a table, and not a {type(texts).__name__}")
     return as_flat(texts)

@@ -1,6 +1,6 @@
 """A saved model, ready for new text. It needs neither Ray, DVC, MLflow nor the data."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
@@ -157,13 +157,9 @@ class Classifier(Predictor, TaskPart):
             return _from_files, (read_files(Path(scratch, "model")),)
 
     def _sides(self, texts: Any, column: Hashable, pair: Any) -> tuple[Any, Any]:
-        if not self.paired:
-            return self._cells_in(texts, column), pair
-        rows = pairs_in(texts, column, pair, self.columns)
-        return [first for first, _ in rows], [second for _, second in rows]
-
-    def _cells_in(self, texts: Any, column: Hashable) -> Iterable[object]:
-        return cells_in(texts, column, self.columns.get("text"))
+        if self.paired:
+            return pairs_in(texts, column, pair, self.columns)
+        return cells_in(texts, column, self.columns.get("text")), pair
 
     def stream(self) -> TextStream:
         """Return a reader that takes one word at a time, through `push`. The model must be causal."""

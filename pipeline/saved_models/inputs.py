@@ -1,11 +1,11 @@
 """The texts in what a program hands to `predict`: an iterable, a column, or a table."""
 
 import logging
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 from ..messages import SentlabError
-from ..portable.inputs import as_checked_text, as_flat
+from ..portable.inputs import as_flat, is_table
 from ..user_files.formats.header import NAMES, named_as_texts, plain_name
 from ..user_files.formats.word_rows import (
     ONE_WORD_NAMES,
@@ -19,39 +19,27 @@ from ..user_files.formats.word_rows import (
 log = logging.getLogger(__name__)
 
 
-def texts_in(given: Any, column: Hashable | None, trained_on: str | None) -> Iterator[str]:
-    return (as_checked_text(cell, number) for number, cell in enumerate(cells_in(given, column, trained_on), 1))
-
-
-def pairs_in(given: Any, column: Hashable | None, pair: Any, trained_on: Mapping[str, str]) -> list[tuple[str, str]]:
-    """Return each row's two texts. `pair` holds the second ones, or names their column."""
-    given = given.to_pandas() if hasattr(given, "to_pandas") else given
-    is_table = isinstance(given, Mapping) or hasattr(given, "columns")
-    if is_table and (pair is None or isinstance(pair, str | int)):
+def pairs_in(given: Any, column: Hashable | None, pair: Any, trained_on: Mapping[str, str]) -> tuple[Any, Any]:
+    """Return the first texts' cells and the second ones'. `pair` holds the latter, or names their column."""
+    given = _as_pandas(given)
+    if is_table(given) and (pair is None or isinstance(pair, str | int)):
         names = list(given)
         found = [name for name in names if name == pair]
         if pair is None:
             found = _named(names, [trained_on.get("pair", "")]) or _named(names, ["pair"])
         if len(found) != 1:
             raise SentlabError(f"which column holds the second text? Give `pair=` one of {names}")
-        pair = given[found[0]]
+        pair = _column_of(given, found[0])
         no_texts = [found[0], *(name for name in _named(names, NAMES["label"][:1]) if name != column)]
-        given, pair = (
-            {name: given[name] for name in names if name not in no_texts},
-            [pair] if isinstance(pair, str) else pair,
-        )
+        given = {name: given[name] for name in names if name not in no_texts}
     if pair is None or isinstance(pair, str):
         raise SentlabError("this model labels pairs of texts; give `pair` a second text for each first one")
-    firsts, seconds = list(texts_in(given, column, trained_on.get("text"))), list(texts_in(pair, None, None))
-    if len(firsts) != len(seconds):
-        raise SentlabError(f"there are {len(firsts):,} texts, but `pair` has {len(seconds):,}; give each text one")
-    return list(zip(firsts, seconds, strict=True))
+    return cells_in(given, column, trained_on.get("text")), cells_in(pair, None, None)
 
 
 def sentences_in(given: Any, column: Hashable | None, trained_on: Mapping[str, str]) -> Iterable[object]:
     """Return each sentence to be tagged, as a text or as its words. A table may have a word in each row."""
-    given = given.to_pandas() if hasattr(given, "to_pandas") else given
-    if not (isinstance(given, Mapping) or hasattr(given, "columns")):
+    if not is_table(given := _as_pandas(given)):
         return cells_in(given, column, None)
     names = list(given)
     usual = _named(names, [trained_on.get("text", "")]) or _named(names, WORD_LIST_NAMES) or _named(names, ["text"])
@@ -73,18 +61,10 @@ def sentences_in(given: Any, column: Hashable | None, trained_on: Mapping[str, s
 
 def cells_in(given: Any, column: Hashable | None, trained_on: str | None) -> Iterable[object]:
     """Return a cell for each row. Iterating over a table would give its columns' names."""
-    if hasattr(given, "to_pandas"):  # Hugging Face's datasets, polars and pyarrow
-        given = given.to_pandas()
-    if isinstance(given, Mapping):
-        given = given[text_column(list(given), column, trained_on)]
-        given = [given] if isinstance(given, str) else given
-    elif hasattr(given, "columns"):
-        given = given[text_column(list(given.columns), column, trained_on)]
+    if is_table(given := _as_pandas(given)):
+        given = _column_of(given, text_column(list(getattr(given, "columns", given)), column, trained_on))
     elif column is not None:
         raise SentlabError(f"`text={column!r}` names a column, but this is a {type(given).__name__}; give a DataFrame")
-    if hasattr(given, "isna"):
-        # pandas reads an empty cell as missing, and the text 42 as a number.
-        given = ("" if missing else _as_text(cell) for cell, missing in zip(given, given.isna(), strict=True))
     return as_flat(given)
 
 
@@ -110,5 +90,9 @@ def _named(names: list[Hashable], wanted: Iterable[str]) -> list[Hashable]:
     return [name for name in names if not plain.isdisjoint((plain_name(str(name)), f"column {name}"))]
 
 
-def _as_text(cell: object) -> object:
-    return str(cell) if isinstance(cell, int | float) else cell
+def _as_pandas(given: Any) -> Any:
+    return given.to_pandas() if hasattr(given, "to_pandas") else given  # Hugging Face's datasets, polars and pyarrow
+
+
+def _column_of(table: Any, name: Hashable) -> Any:
+    return [table[name]] if isinstance(table[name], str) else table[name]

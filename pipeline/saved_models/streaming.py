@@ -1,23 +1,13 @@
 """Give a causal model one word at a time. Each answer is the one that it gives for the whole text so far."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from ..messages import SentlabError
 from ..portable.answers import Answerer
 from ..portable.inputs import as_checked_text
 from ..training.machine import one_core
 from ..training.reading import Reader
-from ..vectors.written_words import END, PADDING
-
-
-class Token(NamedTuple):
-    """A word that a language model was given, and the natural log of its probability after those before it."""
-
-    token: str
-    log_probability: float
 
 
 def require_causal(classifier: Any, also: Sequence[str] = ()) -> None:
@@ -71,33 +61,3 @@ class AnswerStream(TextStream):
         """Read a word, and return what `predict` would for the text so far."""
         outputs, answerer = [self._read(token) for token in self._tokens(word)], self._answerer
         return answerer.decided(answerer.calibrated(answerer.combined([row[None] for row in outputs[-1]])))[0]
-
-
-class WordStream(TextStream):
-    """A language model's stream. `log_probability` is that of all the words so far."""
-
-    def __init__(self, reader: Reader) -> None:
-        super().__init__([reader])
-        self.log_probability = 0.0
-        (self._next,) = self._read("", END)
-
-    def push(self, word: str) -> Token:
-        """Read a word, and say how likely it was. One of several tokens, such as "end.", is read as them all."""
-        total = 0.0
-        for token in self._tokens(word):
-            total += float(self._next[self._readers[0].number(token)])
-            (self._next,) = self._read(token)
-        self.log_probability += total
-        return Token(word, total)
-
-    def next_words(self, top: int | None = None) -> dict[str, float]:
-        """Return each word's probability of coming next, the likeliest first. "</s>" is the end of the sentence."""
-        words, order = self._readers[0].model.task.words, np.argsort(-self._next, kind="stable")
-        order = order[order != PADDING][:top]
-        return dict(
-            zip((words[number] for number in order), np.exp(self._next[order], dtype=float).tolist(), strict=True)
-        )
-
-    def end(self) -> float:
-        """Return the log-probability of the whole sentence if it ends here, as `predict` gives it."""
-        return self.log_probability + float(self._next[END])

@@ -32,10 +32,8 @@ class Nearest(CountingModel):
         rarity = np.log((1 + known.shape[0]) / (1 + np.bincount(known.indices, minlength=_COLUMNS))) + 1
         known = known * rarity
         known = (known / np.sqrt((known * known).sum(axis=1)).clip(min=1)[:, None]).T.tocsr()
-        new, step = (
-            (self._terms(examples.flat(), examples.lengths) * rarity).tocsr(),
-            1 + _SIMILARITIES_AT_ONCE // known.shape[1],
-        )
+        new = (self._terms(examples.flat(), examples.lengths) * rarity).tocsr()
+        step = 1 + _SIMILARITIES_AT_ONCE // known.shape[1]
         nearest = [(new[at : at + step] @ known).toarray().argmax(axis=1) for at in range(0, len(examples), step)]
         return np.array(self.learnt["targets"].tobytes().decode().split("\n"), object)[np.concatenate(nearest)]
 

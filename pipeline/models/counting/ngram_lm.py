@@ -48,12 +48,10 @@ class NgramLanguageModel(CountingModel):
             self.learnt |= tables.weights(f"{label}.")
 
     def predict(self, examples: Examples) -> np.ndarray:
-        scores = [
-            np.add.reduceat(
-                self.log_probabilities(self.windows(chunk)), np.cumsum(chunk.lengths + 1) - chunk.lengths - 1
-            )
-            for chunk in examples.chunks(_WORDS_PER_PREDICTION)
-        ]
+        scores = []
+        for chunk in examples.chunks(_WORDS_PER_PREDICTION):
+            starts = np.cumsum(chunk.lengths + 1) - chunk.lengths - 1
+            scores.append(np.add.reduceat(self.log_probabilities(self.windows(chunk)), starts))
         with np.errstate(divide="ignore"):
             return softmax(np.concatenate(scores) + np.log(self.learnt["shares"]), axis=1)
 

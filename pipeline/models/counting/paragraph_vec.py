@@ -115,10 +115,8 @@ class ParagraphVec(CountingModel):
         for _ in range(_CLASSIFIER_STEPS * 128 // _CLASSIFIER_ROWS):
             rows = random.integers(len(labels), size=_CLASSIFIER_ROWS)
             fitted.partial_fit(_joined([table[rows] for table in tables]), labels[rows], classes=seen)
-        coefficients, intercepts = (
-            np.zeros((self.task.classes, 2 * self.settings.dim)),
-            np.full(self.task.classes, -np.inf),
-        )
+        coefficients = np.zeros((self.task.classes, 2 * self.settings.dim))
+        intercepts = np.full(self.task.classes, -np.inf)
         # Two classes share one logit, which `per_class` would count twice.
         share = 0.5 if len(seen) == 2 else 1
         coefficients[seen], intercepts[seen] = per_class(share * fitted.coefs_[0].T, share * fitted.intercepts_[0])

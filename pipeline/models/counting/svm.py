@@ -28,7 +28,6 @@ class Svm(NgramModel):
         classes, size = fitted.coef_.shape
         if is_large(classes, size):
             # Only the features of a class's support vectors have a weight.
-            return Compact.of(
-                np.ones((size, 1)), np.zeros((1, classes)), fitted.coef_.T, features.nnz
-            ), fitted.intercept_
+            compact = Compact.of(np.ones((size, 1)), np.zeros((1, classes)), fitted.coef_.T, features.nnz)
+            return compact, fitted.intercept_
         return per_class(fitted.coef_, fitted.intercept_)

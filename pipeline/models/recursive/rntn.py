@@ -107,13 +107,8 @@ class Rntn(TreeModel, CompiledModel):
     @cached_property
     def arrays(self) -> kernels.Parameters:
         network = self.network
-        parameters = (
-            network.embedding.weight,
-            *network.matrix.parameters(),
-            network.tensor,
-            *network.output.parameters(),
-        )
-        return kernels.Parameters(*map(shared, parameters))
+        layers = (*network.matrix.parameters(), network.tensor, *network.output.parameters())
+        return kernels.Parameters(shared(network.embedding.weight), *map(shared, layers))
 
 
 preset(

@@ -4,8 +4,8 @@ from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
-from functools import partial
 from hashlib import sha256
+from operator import methodcaller
 from pathlib import Path
 from threading import BoundedSemaphore
 from typing import Any
@@ -13,25 +13,15 @@ from typing import Any
 from flask import Flask, Response, render_template, request
 from werkzeug.exceptions import BadRequest, HTTPException, ServiceUnavailable
 
-from ..answers import Narrowing
+from ..answers import Json, Narrowing
 from ..errors import SentlabError
 from ..inputs import in_batches, is_number
 from ..predictor import Predictor
 from . import drawing
-from .asking import (
-    MOST_BYTES,
-    MOST_GENERATED,
-    MOST_TEXTS,
-    SAMPLING,
-    Json,
-    Question,
-    checked_rows,
-    question_in,
-    sampling_in,
-)
+from .asking import MOST_BYTES, MOST_GENERATED, MOST_TEXTS, SAMPLING, Question, checked_rows, question_in, sampling_in
 from .guards import Guard
 from .openapi import openapi
-from .queues import TURN, Queues, Row, work_of
+from .queues import TURN, Queues, work_of
 
 # Each request in progress holds a thread, and some must be left for the small ones.
 THREADS, _MOST_LARGE_REQUESTS = 48, 32
@@ -72,7 +62,7 @@ class Requests:
             if work > TURN and request.environ.get("waitress.client_disconnected", bool)():
                 raise BadRequest("the client has gone")
             if asked.explain:
-                yield lane.call(partial(_explain, rows[0], asked.narrowing))
+                yield lane.call(methodcaller("explain", rows[0][0], pair=rows[0][1], **asdict(asked.narrowing)))
             else:
                 yield from (self.answerer.narrowed(answer, asked.narrowing)._asdict() for answer in lane.predict(rows))
 
@@ -85,10 +75,6 @@ class Requests:
         work = len(str(asked.get("prompt"))) + _WORK_OF_A_GENERATED_TOKEN * tokens
         with self._place_for(work):
             return self.lanes.for_work(work).call(lambda model: model.generation(**asked))
-
-
-def _explain(row: Row, narrowing: Narrowing, model: Any) -> Json:
-    return model.explain(row[0], pair=row[1], **asdict(narrowing))
 
 
 def build_app(

@@ -8,13 +8,11 @@ from typing import Any
 
 from werkzeug.exceptions import RequestEntityTooLarge
 
-from ..answers import Answerer, Narrowing
+from ..answers import Answerer, Json, Narrowing
 from ..errors import SentlabError
 from ..inputs import as_checked_text, checked_words
 from ..predictor import Predictor
 from .queues import Row
-
-Json = dict[str, Any]
 
 MOST_BYTES, MOST_TEXTS, MOST_GENERATED = 1_000_000, 1000, 1000
 SAMPLING: dict[str, Any] = {"tokens": int, "temperature": float, "seed": int}

@@ -4,12 +4,12 @@ import math
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from unicodedata import east_asian_width, normalize
 
 import regex
 
-Json = dict[str, Any]
+from ..answers import Json
 
 ROOTS_ONLY = "The model learnt from whole sentences alone, so the labels below the root are untested."
 DECLINED = "No answer: the model is not sure enough."

@@ -1,8 +1,8 @@
 """The server's routes for one model, as an OpenAPI 3.1 document."""
 
-from ..answers import Answerer
+from ..answers import Answerer, Json
 from ..schema import schema_of
-from .asking import MOST_BYTES, MOST_GENERATED, MOST_TEXTS, Json
+from .asking import MOST_BYTES, MOST_GENERATED, MOST_TEXTS
 
 _TEXT, _NUMBER, _WHOLE = {"type": "string"}, {"type": "number"}, {"type": "integer"}
 
@@ -52,12 +52,8 @@ def openapi(about: Json, answerer: Answerer, needs_token: bool) -> Json:
     }
     paths["/health"]["get"]["security"] = []
     if answerer.generates:
-        asked = {
-            "prompt": _TEXT,
-            "tokens": _WHOLE | {"maximum": MOST_GENERATED},
-            "temperature": _NUMBER,
-            "seed": _WHOLE,
-        }
+        tokens = _WHOLE | {"maximum": MOST_GENERATED}
+        asked = {"prompt": _TEXT, "tokens": tokens, "temperature": _NUMBER, "seed": _WHOLE}
         written = {"text": _TEXT, "tokens": _list(_TEXT), "seed": _WHOLE, "ended": {"type": "boolean"}}
         paths["/generate"] = _route("Continue a sentence", _object(written), _object(asked, []))
     return {

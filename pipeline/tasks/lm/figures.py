@@ -1,5 +1,3 @@
-"""The figures of language models."""
-
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -12,9 +10,8 @@ from ...storage import Json
 
 @as_svg
 def by_frequency(rows: list[SummaryRow], arms: list[Json]) -> Axes:
-    axes = in_bins(
-        rows, {arm["arm"]: [bin for bin in arm["by_frequency"] if bin["from"]] for arm in arms}, "perplexity"
-    )
+    of_known_words = {arm["arm"]: [bin for bin in arm["by_frequency"] if bin["from"]] for arm in arms}
+    axes = in_bins(rows, of_known_words, "perplexity")
     axes.set(xlabel="Times that training had the word")
     log_scale(axes.xaxis)
     log_scale(axes.yaxis)

@@ -1,5 +1,3 @@
-"""The metrics of a language model."""
-
 import math
 
 from ...metrics.metric import Metric, TaskMetrics

@@ -1,5 +1,3 @@
-"""The report of a language model."""
-
 from collections.abc import Sequence
 from pathlib import Path
 

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from functools import cached_property
 from numbers import Integral, Real
 from reprlib import repr as briefly
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ...messages import SentlabError
 from ...portable.inputs import Query, as_checked_text, is_number
@@ -13,14 +15,52 @@ from ...portable.text.tokens import AS_SPACED, as_written
 from ...randomness import stream
 from ...saved_models.classifier import Classifier
 from ...saved_models.contents import WRITES
-from ...saved_models.streaming import WordStream
+from ...saved_models.streaming import TextStream
 from ...storage import Json, digest
 from ...training.continuation import continuation
 from ...training.machine import one_core
+from ...training.reading import Reader
+from ...vectors.written_words import END, PADDING
 from .answer import LanguageAnswerer, Likelihood
 
 MOST_TOKENS = 10_000
 _NEXT_WORDS_SHOWN, _HOTTEST = 8, 100
+
+
+class Token(NamedTuple):
+    """A word that a language model was given, and the natural log of its probability after those before it."""
+
+    token: str
+    log_probability: float
+
+
+class WordStream(TextStream):
+    """A language model's stream. `log_probability` is that of all the words so far."""
+
+    def __init__(self, reader: Reader) -> None:
+        super().__init__([reader])
+        self.log_probability = 0.0
+        (self._next,) = self._read("", END)
+
+    def push(self, word: str) -> Token:
+        """Read a word, and say how likely it was. One of several tokens, such as "end.", is read as them all."""
+        total = 0.0
+        for token in self._tokens(word):
+            total += float(self._next[self._readers[0].number(token)])
+            (self._next,) = self._read(token)
+        self.log_probability += total
+        return Token(word, total)
+
+    def next_words(self, top: int | None = None) -> dict[str, float]:
+        """Return each word's probability of coming next, the likeliest first. "</s>" is the end of the sentence."""
+        words, order = self._readers[0].model.task.words, np.argsort(-self._next, kind="stable")
+        order = order[order != PADDING][:top]
+        shares = np.exp(self._next[order], dtype=float).tolist()
+        return {words[number]: share for number, share in zip(order, shares, strict=True)}
+
+    def end(self) -> float:
+        """Return the log-probability of the whole sentence if it ends here, as `predict` gives it."""
+        return self.log_probability + float(self._next[END])
 
 
 class SavedLanguageModel(Classifier, task="lm"):

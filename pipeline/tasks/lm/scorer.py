@@ -1,5 +1,3 @@
-"""Score a saved language model."""
-
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any

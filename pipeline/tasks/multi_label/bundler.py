@@ -1,5 +1,3 @@
-"""Check and describe a bundle of several labels."""
-
 import numpy as np
 
 from ...bundling.base import LabelsBundler

@@ -1,5 +1,3 @@
-"""The metrics of several labels."""
-
 from ...metrics.metric import Metric, TaskMetrics
 
 

@@ -1,5 +1,3 @@
-"""The report of several labels for a text."""
-
 from pathlib import Path
 
 from ...analysis.rows import TrainedOn

@@ -1,5 +1,3 @@
-"""A saved model of several labels."""
-
 from ...saved_models.classifier import Classifier
 from ...storage import Json
 

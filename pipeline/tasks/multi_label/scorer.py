@@ -1,5 +1,3 @@
-"""Score a saved model of several labels."""
-
 from typing import Any
 
 import numpy as np

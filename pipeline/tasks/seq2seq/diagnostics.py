@@ -19,7 +19,8 @@ _QUANTILES = (0, 0.2, 0.45, 0.7, 0.9)
 
 class OutputDiagnostics(Diagnostics, task="seq2seq"):
     def of_arm(self, arm: ScoredArm, seeds: list[Predictions]) -> Json:
-        sources, targets = arm.results.test_rows(arm.corpus)["length"].to_numpy(), _words_in(seeds[0].labels)
+        sources = arm.results.test_rows(arm.corpus)["length"].to_numpy()
+        targets = np.array([len(text.split()) for text in seeds[0].labels])
         written = float(np.mean([_characters_in(seed.predicted) for seed in seeds]))
         return {
             "by_source_length": _by_length(arm, seeds, sources),
@@ -29,10 +30,6 @@ class OutputDiagnostics(Diagnostics, task="seq2seq"):
 
     def read_answer(self, cell: str, tokens: int, place: str) -> str:
         return plain_spaces(cell)
-
-
-def _words_in(texts: np.ndarray) -> np.ndarray:
-    return np.array([len(text.split()) for text in texts])
 
 
 def _characters_in(texts: np.ndarray) -> int:

@@ -1,5 +1,3 @@
-"""The metrics of generated texts."""
-
 from ...metrics.metric import Metric, TaskMetrics
 
 

@@ -1,5 +1,3 @@
-"""The report of a model that writes a text for a text."""
-
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -47,14 +45,11 @@ class OutputReport(GenerationReport, task="seq2seq"):
     def section_of(self, arms: Sequence[ScoredArm], rows: list[SummaryRow], diagnostics: list[Json]) -> Json:
         from ...report.figures import by_length  # imports matplotlib
 
-        keys = {side: f"by_{side}_length" for side in ("source", "target")}
-        charts = {
-            side: by_length(
-                rows, {arm["arm"]: arm[key] for arm in diagnostics}, arms[0].metric, f"Length of the {side}"
-            )
-            for side, key in keys.items()
-            if len(diagnostics[0][key]) > 1
-        }
+        charts = {}
+        for side in ("source", "target"):
+            bins = {arm["arm"]: arm[f"by_{side}_length"] for arm in diagnostics}
+            if len(bins[arms[0].name]) > 1:
+                charts[side] = by_length(rows, bins, arms[0].metric, f"Length of the {side}")
         return {"by_length": charts, "examples": examples(arms)}
 
     def explanation(self, saved: Assessment) -> list[str]:

@@ -1,5 +1,3 @@
-"""A saved sequence-to-sequence model."""
-
 from ...messages import SentlabError
 from ...portable.inputs import Query
 from ...portable.text.tokens import SPACE_MARK, marked_chunks

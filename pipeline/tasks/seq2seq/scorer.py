@@ -1,5 +1,3 @@
-"""Score a saved sequence-to-sequence model."""
-
 from collections.abc import Iterator, Sequence
 from typing import Any
 

@@ -1,5 +1,3 @@
-"""Check and describe a tagger's bundle."""
-
 from typing import Any
 
 import numpy as np

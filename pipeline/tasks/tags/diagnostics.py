@@ -69,9 +69,8 @@ def _wrong_sentences(arm: ScoredArm, form: Tags) -> Iterator[Json]:
     readable = wrong & np.isin(tested["length"].to_numpy(), _READABLE)
     rows = np.flatnonzero(readable if readable.any() else wrong)
     rows = rows[:: max(1, len(rows) // ERRORS_SHOWN)][:ERRORS_SHOWN]
-    for words, (true, said) in zip(
-        tested["tokens"].take(rows).to_pylist(), form.differing(first.take(rows)), strict=True
-    ):
+    sentences = tested["tokens"].take(rows).to_pylist()
+    for words, (true, said) in zip(sentences, form.differing(first.take(rows)), strict=True):
         yield {"true": _marked(words, true), "said": _marked(words, said)}
 
 

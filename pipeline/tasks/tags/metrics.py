@@ -1,5 +1,3 @@
-"""The metrics of tags."""
-
 from ...metrics.metric import Metric, TaskMetrics
 
 

@@ -1,5 +1,3 @@
-"""The report of a tagger."""
-
 from pathlib import Path
 
 from ...analysis.assessment import Mistake

@@ -1,6 +1,4 @@
-"""A saved tagger."""
-
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from ...portable.text.tokens import as_word
@@ -19,8 +17,8 @@ class SavedTagger(Classifier, task="tags"):
         require_causal(self, ["set `crf: false`"] if getattr(self.model.settings, "crf", False) else [])
         return TagStream(self.trained.reader, self.labels)
 
-    def _cells_in(self, texts: Any, column: Hashable) -> Iterable[object]:
-        return sentences_in(texts, column, self.columns)
+    def _sides(self, texts: Any, column: Hashable, pair: Any) -> tuple[Any, Any]:
+        return sentences_in(texts, column, self.columns), pair
 
 
 class TagStream(TextStream):

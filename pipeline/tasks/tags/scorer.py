@@ -1,5 +1,3 @@
-"""Score a saved tagger."""
-
 from pathlib import Path
 from typing import Any
 
