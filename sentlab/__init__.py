@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from sentlab.api.bundling import Bundle, bundle
     from sentlab.api.checking import CheckResult, check
     from sentlab.api.comparing import Comparison
-    from sentlab.api.estimator import TextClassifier
+    from sentlab.api.estimator import TextClassifier, TextRegressor
     from sentlab.api.fitting import FitResult, fit
     from sentlab.api.published import load_corpus
     from sentlab.api.study_result import StudyResult, results
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from sentlab.pipeline.saved_models.classifier import Classifier, load
     from sentlab.pipeline.tasks.lm.answer import Likelihood
     from sentlab.pipeline.tasks.multi_label.answer import Labelling
+    from sentlab.pipeline.tasks.number.answer import Measurement
     from sentlab.pipeline.tasks.seq2seq.answer import Translation
     from sentlab.pipeline.tasks.tags.answer import Tagging
 
@@ -42,7 +43,7 @@ _NAMES_BY_MODULE = {
     "api.bundling": ["Bundle", "bundle"],
     "api.checking": ["CheckResult", "check"],
     "api.comparing": ["Comparison"],
-    "api.estimator": ["TextClassifier"],
+    "api.estimator": ["TextClassifier", "TextRegressor"],
     "api.fitting": ["FitResult", "fit"],
     "api.published": ["load_corpus"],
     "api.study_result": ["StudyResult", "results"],
@@ -70,6 +71,7 @@ _NAMES_BY_MODULE = {
     "pipeline.saved_models.classifier": ["Classifier", "load"],
     "pipeline.tasks.lm.answer": ["Likelihood"],
     "pipeline.tasks.multi_label.answer": ["Labelling"],
+    "pipeline.tasks.number.answer": ["Measurement"],
     "pipeline.tasks.seq2seq.answer": ["Translation"],
     "pipeline.tasks.tags.answer": ["Tagging"],
 }
@@ -89,6 +91,7 @@ __all__ = [
     "FitResult",
     "Labelling",
     "Likelihood",
+    "Measurement",
     "Model",
     "NeuralModel",
     "NeuralSettings",
@@ -105,6 +108,7 @@ __all__ = [
     "Tagging",
     "Task",
     "TextClassifier",
+    "TextRegressor",
     "Traits",
     "Translation",
     "bundle",

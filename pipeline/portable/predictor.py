@@ -55,8 +55,9 @@ class Predictor:
     ) -> Any:
         """Return an answer for one text, or a list of them for several.
 
-        An answer is a `Prediction`, or a `Labelling` from a model of several labels, a `Tagging` from a tagger, a
-        `Likelihood` from a language model, or a `Translation` from sequence-to-sequence.
+        An answer is a `Prediction`, or a `Labelling` from a model of several labels, a `Measurement` from a regressor,
+        a `Tagging` from a tagger, a `Likelihood` from a language model, or a `Translation` from
+        sequence-to-sequence.
 
         Args:
             texts: A text, an iterable of them, a Series or a DataFrame. A missing cell is an empty text,

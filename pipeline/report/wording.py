@@ -141,8 +141,9 @@ def bin_start(bin: Json) -> str:
 def by_bin(arms: list[Json], key: str, name: Callable[[Json], str] = bin_name) -> tuple[list[Json], dict[str, str]]:
     """Return a row for each arm with its bins by key, and each key's heading, the lowest first."""
     bins = sorted((bin for arm in arms for bin in arm[key]), key=lambda bin: bin["from"])
-    rows = [{"arm": arm["arm"], **{f"bin {name(bin)}": bin for bin in arm[key]}} for arm in arms]
-    return rows, {f"bin {name(bin)}": name(bin) for bin in bins}
+    keys = {name(bin): f"bin {place}" for place, bin in enumerate(bins)}  # Jinja would split a name at its dots
+    rows = [{"arm": arm["arm"], **{keys[name(bin)]: bin for bin in arm[key]}} for arm in arms]
+    return rows, {place: heading for heading, place in keys.items()}
 
 
 def weakest_first(classes: list[Json]) -> list[Json]:

@@ -79,7 +79,7 @@ class Example(TypedResult):
 
     text: str
     tokens: list[str]
-    label: str | None = None
+    label: str | float | None = None
     labels: list[str] | None = None
     tags: list[str] | None = None
     pair: str | None = None

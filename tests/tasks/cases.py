@@ -47,6 +47,8 @@ class Case:
 
 
 SMALL = {"epochs": 3, "hidden": 16, "vectors": "random"}
+_SMALL_VECTORS = {"epochs": 3, "random_dim": 16, "vectors": "random"}
+_MIXED = {"ensemble": ["tfidf", "vecavg"]}
 _NO_GENERATION = {"generate": "only a language model"}
 _NO_PROBABILITIES = {"min-confidence": "no probabilities"}
 _NO_BUNDLE = {"bundle": "cannot be bundled"}
@@ -60,6 +62,19 @@ _ONE_LABEL: dict[str, Any] = {
     "scored": lambda answer: answer.label,
     "shown": lambda answer: answer.label,
     "lacks": _NO_GENERATION,
+}
+
+_NUMBER: dict[str, Any] = {
+    "task": "number",
+    "fitting": "--seeds 1 --folds 2",
+    "expects": "Expect a value to be off by about",
+    "metrics": ["mae", "rmse", "pearson", "spearman"],
+    "title": "MAE",
+    "scale": 1,
+    "answer": sentlab.Measurement,
+    "columns": {"prediction": "value", "low": "low", "high": "high"},
+    "scored": lambda answer: answer.value,
+    "lacks": _NO_GENERATION | _NO_PROBABILITIES,
 }
 
 CASES = [
@@ -105,6 +120,25 @@ CASES = [
         scored=lambda answer: sorted(answer.labels),
         shown=lambda answer: ", ".join(answer.labels) or "No label",
         lacks=_NO_GENERATION,
+    ),
+    Case(
+        **_NUMBER,
+        corpus="synthetic-numbers",
+        file="scores.csv",
+        short_list=["majority", "tfidf"],
+        arms=[{"model": "majority"}, {"model": "tfidf"}, {"model": "vecavg", "settings": _SMALL_VECTORS}, _MIXED],
+        new_score=(0.25, 0.5),
+        shown=lambda answer: f"{answer.value:.2f}",
+    ),
+    Case(
+        **_NUMBER,
+        paired=True,
+        corpus="synthetic-similarity",
+        file="similar.csv",
+        short_list=["majority", "second-text-only", "tfidf"],
+        arms=[{"model": "majority"}, {"model": "tfidf"}],
+        new_score=(0.04, 0.08),
+        shown=lambda answer: f"{answer.value:.2f}",
     ),
     Case(
         task="tags",

@@ -53,7 +53,7 @@ class NumberReader(Reader, task="number"):
     def completed(self, records: Iterator[Record], source: Records) -> Iterator[Record]:
         rows = [row._replace(label=_unwrapped(row.label)) for row in records]
         try:
-            numbers = numbers_in(dict.fromkeys(row.label for row in rows), "semicolon" in source.form)
+            numbers = numbers_in(dict.fromkeys(row.label for row in rows), "';'" in source.form)
         except UnclearComma as unclear:
             row = next(row for row in rows if row.label == str(unclear))
             raise SentlabError(
