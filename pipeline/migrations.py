@@ -11,8 +11,18 @@ from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
+from .storage import Json
+
 # The only task of 0.1.0. A file that names none is of this one.
 FIRST_TASK = "label"
+# The names of 0.1.0. No user's model or corpus has ever had one, so sentlab can rely on what they mean. Add none.
+RESERVED_MODELS = (
+    *("majority", "nb", "binb", "svm", "nbsvm", "ngram-lm", "paragraph-vec", "pretrained"),
+    *("cnn", "cnn-rand", "cnn-static", "cnn-non-static", "cnn-multichannel", "cnn-partial", "dcnn", "max-tdnn"),
+    *("vecavg", "flat-mlp", "rnn", "gru", "lstm", "tcn", "transformer", "ssm"),
+    *("tree-rnn", "mv-rnn", "rntn", "rae", "tree-lstm"),
+)
+RESERVED_CORPORA = ("sst1", "sst2", "mr", "subj", "cr", "mpqa", "trec", "synthetic")
 
 # Where a pattern leaves `sentlab.` optional, 0.1.0 wrote it without and 0.2.0 with.
 _STAGE = re.compile(
@@ -32,6 +42,43 @@ _RENAMED = {
     ("translator", "Translator"): "TextRole",
     ("tree_lstm_kernels", "Sweep"): "CellPass",
 }
+
+
+def current_trial(stored: Json) -> Json:
+    """Of trial.json. Up to 0.2.0, a trial of the first task named neither that nor its classes."""
+    return {"form": FIRST_TASK, "classes": []} | stored
+
+
+def current_model(stored: Json) -> Json:
+    """Of model.json."""
+    return {"form": FIRST_TASK, "paired": False, "target_words": []} | stored
+
+
+def current_classifier(stored: Json, written_as: int) -> Json:
+    """Of classifier.json. Format 1 had no calibration, and did not say whether its model was one of sentlab's."""
+    uncalibrated: Json = {"weights": []} if written_as == 1 else {}
+    return {"form": FIRST_TASK, "paired": False, "built_in": None} | uncalibrated | stored
+
+
+def current_study(stored: Json) -> Json:
+    """Of study.json. In 0.1.0, all rows had the study's metric."""
+    metric = stored.get("metric", "accuracy")
+    return stored | {"rows": [row | {"metric": row.get("metric") or metric} for row in stored["rows"]]}
+
+
+def current_winner(stored: Json) -> Json:
+    """Of winner.json. In 0.2.0, the first task had a name of its own when it read two texts."""
+    return stored | {"task": FIRST_TASK} if stored.get("task", "pairs") == "pairs" else stored
+
+
+def current_files(stored: Json) -> Json:
+    """Of the `files` in fit.json."""
+    return stored if "time" in stored else files_as_0_2_read_them(stored)
+
+
+def files_as_0_2_read_them(given: Json) -> Json:
+    """Keep the rows and groups of a study from before near-copies were known, so that its arms can still be saved."""
+    return {"merge_labels": False} | given | {"as_stored_by_0_2": True, "keep_na": True, "time": "none"}
 
 
 def with_stage_commands(text: bytes, workspace: Path) -> bytes:

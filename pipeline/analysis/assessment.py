@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from ..metrics.metric import METRICS
-from ..migrations import FIRST_TASK
+from ..migrations import current_winner
 from ..storage import Json, digest, read_json, write_json
 from ..studies.stored.results import Results
 from .typed import Interval, TypedResult
@@ -102,7 +102,7 @@ class Assessment(TypedResult):
 
     trials: str  # a hash, which tells whether the folder still holds the study that this describes
     corpus: str
-    task: str = FIRST_TASK
+    task: str
     arm: str
     members: dict[str, float]  # an ensemble's arms, with their shares; empty for any other winner
     trained_rows: int
@@ -149,7 +149,7 @@ class Assessment(TypedResult):
         """Return the folder's assessment, or None unless `fit` wrote the study that it now holds."""
         if not (results.folder / WINNER).exists():
             return None
-        found = Assessment(**read_json(results.folder / WINNER))
+        found = Assessment(**current_winner(read_json(results.folder / WINNER)))
         return found if found.trials == trials_hash(results) else None
 
 

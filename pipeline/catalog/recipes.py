@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..messages import SentlabError, unknown
+from ..migrations import RESERVED_CORPORA
 from ..portable.tasks import all_tasks
 from ..user_files.files import OwnFiles
 from .recipe import Corpora, Recipe
@@ -16,8 +17,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-# The names of version 0.1.0. No user's corpus has ever had one, so sentlab can rely on what they mean. Add none.
-_RESERVED = ("sst1", "sst2", "mr", "subj", "cr", "mpqa", "trec", "synthetic")
 _OWN_FILES: dict[str, OwnFiles] = {}
 _OWN_RECIPES: dict[str, Recipe] = {}
 
@@ -33,7 +32,7 @@ def add_corpus(name: str, files: OwnFiles) -> None:
 
     It wins over a built-in corpus of its name, so that a new release breaks no workspace.
     """
-    if name in _RESERVED or not re.fullmatch(r"\w[\w.-]*", name):
+    if name in RESERVED_CORPORA or not re.fullmatch(r"\w[\w.-]*", name):
         raise SentlabError(f"{name!r} cannot name your corpus; use letters, digits, . - and _, and no built-in name")
     _OWN_FILES[name], earlier = files, _OWN_RECIPES.pop(name, None)
     if earlier and earlier.own and (own := earlier.own.split_as(files)):

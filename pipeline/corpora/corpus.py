@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import BaseModel, ConfigDict, Field
 
-from ..forms.base import PAIRS, Form, Scoring
+from ..forms.base import Form, Scoring
 from ..forms.known import form_named
 from ..migrations import FIRST_TASK
 from ..portable.text.tokens import KIM
@@ -47,6 +47,7 @@ class CorpusInfo(BaseModel):
     node_classes: tuple[str, ...] = ()
     class_of_node_label: tuple[int, ...] = ()
     bare_trees: bool = False  # only their roots have labels
+    # The fields below are left out at their defaults, so that a corpus keeps the hash that stored studies have of it.
     # If set, the training rows are cut into so many parts, and the seeds take those in turn as their dev rows.
     dev_parts: int = Field(0, exclude_if=lambda parts: not parts)
     form: str = Field(FIRST_TASK, exclude_if=lambda form: form == FIRST_TASK)
@@ -58,11 +59,6 @@ class CorpusInfo(BaseModel):
     @property
     def task_form(self) -> Form:
         return form_named(self.form, self.classes, self.scoring)
-
-    @property
-    def task(self) -> str:
-        """What a model must serve to be trained on it."""
-        return PAIRS if self.paired else self.form
 
     @property
     def has_trees(self) -> bool:

@@ -146,7 +146,7 @@ def assess(reviewer: Reviewer, notes: list[str]) -> Assessment:
     assessment = Assessment(
         trials=trials_hash(winner.results),
         corpus=winner.corpus,
-        task=own.corpus.info.task,
+        task=own.corpus.info.form,
         arm=winner.name,
         members={} if isinstance(winner, TrainedArm) else winner.shares,
         trained_rows=expected.model.about["provenance"]["training"]["rows"],

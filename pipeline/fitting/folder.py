@@ -7,6 +7,7 @@ import numpy as np
 from ..catalog.recipes import add_corpus
 from ..corpora.corpus import DEV, TRAIN, Corpus
 from ..messages import SentlabError
+from ..migrations import current_files, files_as_0_2_read_them
 from ..seals import is_intact
 from ..storage import read_json, write_json
 from ..studies.stored.results import Results
@@ -14,7 +15,6 @@ from ..user_files.files import OwnFiles
 from ..user_files.labelled import LabelledFile
 from ..user_files.records import Record
 from ..user_files.together.grouping import repeats_any
-from ..user_files.together.spare import NONE
 from ..user_folders.manifest import MANIFEST, MODEL
 from ..user_folders.writing import EARLIER
 from ..workspace import Workspace
@@ -45,13 +45,8 @@ def add_its_corpus(results: Results) -> None:
     home = home_of(results)
     for name in home.params.corpora.keys() & results.study.corpora.keys():
         if results.counted_places(name) is None:
-            add_corpus(name, _as_read_then(home.params.corpora[name].under(home.root)))
-
-
-def _as_read_then(files: OwnFiles) -> OwnFiles:
-    """Keep the rows and groups of a study from before near-copies were known, so that its arms can still be saved."""
-    merged = files.merge_labels and "merge_labels" in files.model_fields_set
-    return files.model_copy(update={"as_stored_by_0_2": True, "merge_labels": merged, "keep_na": True, "time": NONE})
+            given = home.params.corpora[name].model_dump(exclude_unset=True)
+            add_corpus(name, OwnFiles(**files_as_0_2_read_them(given)).under(home.root))
 
 
 def home_of(results: Results) -> Workspace:
@@ -65,8 +60,8 @@ def files_read(results: Results) -> OwnFiles:
     """Return the files that `fit` read. An earlier copy's paths start from the folder that it was moved out of."""
     folder = results.folder.resolve()
     is_a_copy = folder.parent.name == EARLIER and (folder.parents[1] / MANIFEST).exists()
-    files = OwnFiles(**(stored := read_json(folder / FIT)["files"])).under(folder.parents[1] if is_a_copy else folder)
-    return files if "time" in stored else _as_read_then(files)
+    files = OwnFiles(**current_files(read_json(folder / FIT)["files"]))
+    return files.under(folder.parents[1] if is_a_copy else folder)
 
 
 def seen_in_training(classifier: "Classifier", file: LabelledFile) -> np.ndarray | None:

@@ -45,7 +45,8 @@ def job_of(arm: TrainedArm, datasets: Datasets) -> Job:
     spec, study = TrialSpec(**arm.choice.commonest[0].record["spec"]), arm.results.study
     if planned := datasets.jobs.get(spec.id):
         return replace(planned, arm=arm.name)
-    settings = entry_for(spec.model).model.Settings.completed(spec.settings, arm.results.info(arm.corpus).task)
+    info = arm.results.info(arm.corpus)
+    settings = entry_for(spec.model).model.Settings.completed(spec.settings, info.form, info.paired)
     grid = Grid(name=study.grid, corpora=[arm.corpus], seeds=1, arms=[ArmGroup(model=spec.model, settings=settings)])
     grid = grid.model_copy(update={"vectors": study.vector_sources or grid.vectors})
     job = first_job(design_study(grid, Overrides(), held_out=False), datasets.workspace)

@@ -146,7 +146,7 @@ class Shortlist(Planner):
     def default(self, model: str, setting: str) -> Any:
         """Return a model's usual value of a setting on this corpus, or None if it has no such setting."""
         entry = entry_for(model)
-        usual = entry.model.Settings.defaults_for(self.corpus.info.task) | entry.pinned
+        usual = entry.model.Settings.defaults_for(self.corpus.info.form, self.corpus.info.paired) | entry.pinned
         return getattr(entry.model.Settings(**usual), setting, None)
 
     @cached_property

@@ -15,8 +15,6 @@ from ..portable.tasks import TaskPart
 from ..storage import Json
 from .predictions import Predictions
 
-# One label for two texts. It is no form of its own, but a model must be able to read it.
-PAIRS = "pairs"
 _PARTS_FOR_RULES = 4
 
 

@@ -15,21 +15,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..messages import SentlabError, unknown
+from ..migrations import RESERVED_MODELS
 from .base import Model
 
 log = logging.getLogger(__name__)
 
 M = TypeVar("M", bound=type[Model])
-
-# The names of version 0.1.0. No user's model has ever had one, so sentlab can rely on what they mean. Add none.
-_RESERVED = frozenset(
-    {
-        *("majority", "nb", "binb", "svm", "nbsvm", "ngram-lm", "paragraph-vec", "pretrained"),
-        *("cnn", "cnn-rand", "cnn-static", "cnn-non-static", "cnn-multichannel", "cnn-partial", "dcnn", "max-tdnn"),
-        *("vecavg", "flat-mlp", "rnn", "gru", "lstm", "tcn", "transformer", "ssm"),
-        *("tree-rnn", "mv-rnn", "rntn", "rae", "tree-lstm"),
-    }
-)
 
 
 @dataclass(frozen=True)
@@ -109,7 +100,7 @@ def _add(entry: Entry) -> None:
 
 def _claim(name: str) -> None:
     """Check that a user's model may have this name, and say so if it hides a built-in one."""
-    if name in _RESERVED:
+    if name in RESERVED_MODELS:
         raise _name_is_taken(name)
     if not users_model(name) and _find_built_in(name):
         log.info("%s means your model here; rename yours to use the built-in one of that name", name)

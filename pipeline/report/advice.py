@@ -9,7 +9,6 @@ from ..analysis.comparison import usual_margin
 from ..analysis.typed import Interval
 from ..messages import counted, option
 from ..metrics.metric import METRICS
-from ..migrations import FIRST_TASK
 from ..user_files.together.grouping import DOCUMENTS
 from .per_task.base import TaskReport
 from .wording import listed, mixture, points_of, printable, share, shown
@@ -98,8 +97,7 @@ def more_labels(assessment: Assessment, growth: Growth) -> str:
 
 
 def _task(assessment: Assessment) -> TaskReport:
-    # The first task, when it read two texts, was stored under a name of its own.
-    return TaskReport.of(FIRST_TASK if assessment.task == "pairs" else assessment.task)()
+    return TaskReport.of(assessment.task)()
 
 
 def _likely(assessment: Assessment, score: Interval) -> str:

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from ..forms.base import Form, Scoring
 from ..forms.known import form_named
 from ..messages import SentlabError
-from ..migrations import FIRST_TASK
 from ..models.registry import users_model
 from ..portable.answers import Answerer
 from ..portable.predictor import Predictor
@@ -205,12 +204,12 @@ def load(folder: str | PathLike[str], trust_plugin: bool = False) -> Classifier:
 
 def _read(folder: Path, trust_plugin: bool) -> Classifier:
     about, weights = read_description(folder)
-    is_built_in = about.pop("built_in", None)  # 0.1.0 did not record it
+    is_built_in = about.pop("built_in")
     if "members" in about:
         members = tuple(_read(member_folder(folder, number), trust_plugin) for number in range(len(weights)))
         return type(members[0])(members[0].labels, about, None, None, ENSEMBLE, None, weights, members)
     trained = read_trained(folder, is_built_in, trust_plugin)  # first, since its plugin may define the task
-    return Classifier.of(about.get("form", FIRST_TASK))(about=about, weights=weights, **trained)
+    return Classifier.of(about["form"])(about=about, weights=weights, **trained)
 
 
 def _from_files(files: dict[str, bytes]) -> Classifier:

@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from ..messages import SentlabError
+from ..migrations import current_classifier
 from ..models.base import Model
 from ..storage import DamagedFile, Json, write_json
 from ..user_folders.manifest import MODEL, Layout
@@ -30,7 +31,7 @@ SAVED_MODEL = Layout(
     ),
 )
 # Format 2 added calibration, 3 tasks, and 4 offsets and hashed terms. A release that would ignore one must refuse it.
-_FORMAT, _UNCALIBRATED_FORMAT = 4, 1
+_FORMAT = 4
 
 
 def find_model(given: str | PathLike[str]) -> Path:
@@ -58,7 +59,8 @@ def read_description(folder: Path) -> tuple[Json, tuple[float, ...]]:
         written_as = about.pop("format")
         if written_as > _FORMAT:
             raise SentlabError(f"{path} was written by a newer sentlab; upgrade to open it")
-        return about, () if written_as == _UNCALIBRATED_FORMAT else tuple(map(float, about.pop("weights")))
+        about = current_classifier(about, written_as)
+        return about, tuple(map(float, about.pop("weights")))
     except (ValueError, KeyError, TypeError, AttributeError, FileNotFoundError):
         raise DamagedFile(path) from None
 

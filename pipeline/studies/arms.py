@@ -105,8 +105,8 @@ class Arm:
     @property
     def setting_names(self) -> set[str]:
         """The settings that its model has in the task of at least one of its corpora."""
-        tasks = {recipe_for(corpus).info.task for corpus in self.corpora}
-        return {name for task in tasks for name in self.entry.model.Settings.names_for(task)}
+        infos = [recipe_for(corpus).info for corpus in self.corpora]
+        return {name for info in infos for name in self.entry.model.Settings.names_for(info.form, info.paired)}
 
     def fixing(self, key: str, value: Any) -> "Arm":
         tune = {k: v for k, v in self.tune.items() if k != key}

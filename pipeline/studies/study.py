@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from statistics import fmean
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, Field
 
 from ..identity.spec import TrialSpec
 from ..metrics.metric import METRICS
@@ -116,12 +116,6 @@ class Study(BaseModel):
     failures: list[Failure] = []
     ensembles: list[Ensemble] = []
     dropped: list[Dropped] = []
-
-    @model_validator(mode="after")
-    def _give_older_rows_their_metric(self) -> Self:
-        for row in self.rows:
-            row.metric = row.metric or self.metric
-        return self
 
     def metric_on(self, corpus: str) -> str:
         return next((row.metric for row in self.rows if row.corpus == corpus), self.metric)

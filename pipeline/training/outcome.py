@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from ..forms.base import Form, Scoring
 from ..forms.known import form_named
 from ..forms.predictions import Predictions
-from ..migrations import FIRST_TASK
+from ..migrations import current_trial
 from ..storage import Json, read_json, read_table
 
 RECORD, MODEL = "trial.json", "model"
@@ -24,12 +24,12 @@ class Outcome:
 
     @cached_property
     def record(self) -> Json:
-        return read_json(self.folder / RECORD)
+        return current_trial(read_json(self.folder / RECORD))
 
     @cached_property
     def form(self) -> Form:
         scoring = Scoring(**self.record["scoring"]) if "scoring" in self.record else None
-        return form_named(self.record.get("form", FIRST_TASK), self.record.get("classes", ()), scoring)
+        return form_named(self.record["form"], self.record["classes"], scoring)
 
     @property
     def dev_score(self) -> float:

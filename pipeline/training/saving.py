@@ -9,7 +9,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save_file
 
 from ..messages import SentlabError
-from ..migrations import FIRST_TASK
+from ..migrations import current_model
 from ..models.base import Model
 from ..models.heads.base import head_of
 from ..models.registry import entry_for
@@ -48,24 +48,23 @@ def save_model(folder: Path, family: str, model: Model, classes: tuple[str, ...]
     description = {
         "model": family,
         "settings": model.settings.dump_for(task.form, task.paired),
+        "form": task.form,
+        "paired": task.paired,
         "seed": task.seed,
         "classes": classes,
         "class_of_node_label": task.class_of_node_label,
         "vector_dim": task.vectors.matrix.shape[1] if task.vectors else None,
         "words_hash": digest(words),
+        "target_words": task.target_words,
     }
     if hashed:
         description["salt"] = hashed.salt.hex()
-    if task.name != FIRST_TASK:
-        description |= {"form": task.form, "paired": task.paired}
-    if task.target_words:
-        description["target_words"] = task.target_words
     write_json(folder / "model.json", description, durable=False)  # it lies in a folder that is synced whole
 
 
 def load_model(folder: Path, device: str = "cpu", kind: type[Model] | None = None) -> Model:
     """Open a model's folder. `kind` is its class, if that is not to be found by its name."""
-    saved = read_json(folder / "model.json")
+    saved = current_model(read_json(folder / "model.json"))
     column = read_table(folder / "words.arrow").column(0)
     hashed = HashedTerms(np.array(column), bytes.fromhex(saved["salt"])) if column.type == pa.uint64() else None
     words = hashed.stand_ins() if hashed else column.to_pylist()
@@ -75,11 +74,11 @@ def load_model(folder: Path, device: str = "cpu", kind: type[Model] | None = Non
     if saved["vector_dim"]:
         # Only their shape matters: the saved weights replace them.
         vectors = WordVectors(np.zeros((len(words), saved["vector_dim"]), np.float32), np.zeros(len(words), bool))
-    form, paired, classes = saved.get("form", FIRST_TASK), saved.get("paired", False), tuple(saved["classes"])
+    form, paired, classes = saved["form"], saved["paired"], tuple(saved["classes"])
     outputs = head_of(form).output_count(classes)
     task = Task(words, outputs, saved["seed"], vectors, tuple(saved["class_of_node_label"]), device)
     task = replace(task, form=form, paired=paired, class_names=classes)
-    task = replace(task, target_words=tuple(saved.get("target_words", ())), hashed_words=hashed)
+    task = replace(task, target_words=tuple(saved["target_words"]), hashed_words=hashed)
     kind = kind or entry_for(saved["model"]).model
     model = kind(kind.Settings(**kind.Settings.completed(saved["settings"], form, paired)), task)
     try:

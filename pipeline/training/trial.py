@@ -8,8 +8,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ..identity.spec import TrialSpec
-from ..migrations import FIRST_TASK
-from ..models.needs import listed_name
 from ..models.registry import entry_for
 from ..storage import Json, read_files, write_files, write_json, write_table
 from ..vectors.matrix import WordVectors
@@ -96,7 +94,9 @@ def _write_outcome(fit: Fit, out: Path, keep_model: bool) -> None:
     record: Json = {
         "id": spec.id,
         "spec": spec.model_dump(),
-        "trained_on": {"unit": spec.settings["unit"], **fit.model.supervision(fit.train)},
+        "form": info.form,
+        "classes": info.classes,
+        "trained_on": {"unit": spec.settings["unit"], "task": fit.model.task.name, **fit.model.supervision(fit.train)},
         "parameters": fit.model.parameter_counts(),
         "curve": fit.curve,
         "best_epoch": fit.best_epoch,
@@ -106,9 +106,6 @@ def _write_outcome(fit: Fit, out: Path, keep_model: bool) -> None:
         "seconds": time.time() - fit.started_at,
         "machine": describe_machine(fit.model.task.device),
     }
-    if (task := listed_name(info.form, info.paired)) != FIRST_TASK:
-        record["trained_on"]["task"] = task
-        record |= {"form": info.form, "classes": info.classes}
     if reach := fit.model.reach(fit.model.settings):
         record["reach"] = reach
     if info.scoring:

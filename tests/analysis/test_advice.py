@@ -22,7 +22,7 @@ def assessment(**changes):
     thresholds = [(0, 1, 0.8), (0.5, 0.9, 0.84), (0.7, 0.7, 0.95), (0.9, 0.45, 0.98), (0.99, 0, None)]
     fields = {
         **{"trials": "", "task": "label", "corpus": "synthetic", "arm": "nbsvm", "members": {}, "metric": "accuracy"},
-        **{"trained_rows": 770, "tested_on": "cross-validation", "tested_rows": 770},
+        **{"task": "label", "trained_rows": 770, "tested_on": "cross-validation", "tested_rows": 770},
         **{"score": score, "accuracy": score, "baseline": 0.25, "calibration_error": 0.02},
         "thresholds": [{"confidence": at, "answered": answered, "right": right} for at, answered, right in thresholds],
         "classes": [weak | {"label": f"class {index}"} for index in range(77)],

@@ -117,7 +117,7 @@ def test_a_model_holds_its_encoder_and_says_when_it_is_missing(plain, tmp_path):
 
 
 def test_a_plugin_does_not_take_over_a_saved_built_in_model_of_its_name(plain, tmp_path, monkeypatch):
-    monkeypatch.setattr("sentlab.pipeline.models.registry._RESERVED", ())  # as for any model added since 0.1.0
+    monkeypatch.setattr("sentlab.pipeline.models.registry.RESERVED_MODELS", ())  # as for any model added since 0.1.0
     plain["nb"].save(tmp_path / "model")
     use_plugins({"mine.py": plugin_source("nb").encode()})
     try:

@@ -15,7 +15,7 @@ from .networks import Network, data_file
 Json = dict[str, Any]
 
 DESCRIPTION, WEIGHTS, FORMAT = "bundle.json", "weights", 2
-_OWN_CHECKSUM, _FORMAT_WITHOUT_IT = "checksum", 1
+_OWN_CHECKSUM = "checksum"
 _MOST_THREADS = 8
 
 
@@ -30,8 +30,7 @@ class Files:
             raise _damaged(folder / DESCRIPTION) from None
         if is_newer:
             raise SentlabError(f"{folder} was written by a newer sentlab; open it with its own predict.py")
-        has_checksum = _OWN_CHECKSUM in self.about or self.about["format"] != _FORMAT_WITHOUT_IT
-        if has_checksum and self.about != with_own_checksum(self.about):
+        if self.about != with_own_checksum(self.about):
             raise _damaged(folder / DESCRIPTION)
 
     def path(self, name: str) -> Path:

@@ -9,9 +9,9 @@ from ...analysis.assessment import ERRORS, SUSPECTS, Assessment, Mistake
 from ...analysis.rows import SummaryRow, TrainedOn
 from ...analysis.summary import Summary
 from ...analysis.typed import Interval
+from ...corpora.corpus import CorpusInfo
 from ...messages import counted
 from ...metrics.metric import METRICS
-from ...migrations import FIRST_TASK
 from ...portable.tasks import TaskPart
 from ...storage import Json
 from ..wording import ends, points, with_unit
@@ -52,7 +52,7 @@ class TaskReport(TaskPart):
     @staticmethod
     def on(corpus: Json) -> "TaskReport":
         """Return the part for one of a summary's `corpora`."""
-        return TaskReport.of(corpus["info"].get("form", FIRST_TASK))()
+        return TaskReport.of(CorpusInfo(**corpus["info"]).form)()
 
     def trained_on(self, data: TrainedOn, unit: str) -> str:
         """Say what an arm learnt from. `unit` is what its rows are, such as "sentences"."""

@@ -12,6 +12,7 @@ import pyarrow as pa
 from ...corpora.corpus import CorpusInfo
 from ...forms.base import Form
 from ...messages import SentlabError, option, unknown
+from ...migrations import current_study
 from ...storage import Json, digest, read_json, read_table
 from ...training.outcome import Outcome
 from ...user_folders.moving import settle
@@ -98,7 +99,7 @@ class Results:
     @cached_property
     def study(self) -> Study:
         self.require_trials()
-        return Study(**read_json(self.folder / "trials" / "study.json"))
+        return Study(**current_study(read_json(self.folder / "trials" / "study.json")))
 
     @cached_property
     def outcomes(self) -> dict[str, Outcome]:
