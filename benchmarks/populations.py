@@ -61,8 +61,8 @@ def sampled(pool: Population, size: int, samples: int) -> Measured:
         )
         intervals = (
             Estimate.of(first).as_score(pool.metric),
-            difference(first, second).as_gap(),
-            difference(*equal).as_gap(),
+            difference(first, second).by(pool.metric).as_gap(),
+            difference(*equal).by(pool.metric).as_gap(),
         )
         found.append([(interval["low"], interval["high"]) for interval in intervals])
     (low, high), truths = np.transpose(found, (2, 0, 1)), [truth, truth - other, 0]
@@ -134,6 +134,16 @@ def tags(metric: str, skill: tuple[float, float]) -> Population:
     return of_form(form, metric, ragged(true, lengths), answers)
 
 
+def numbers(metric: str, noise: float, is_skewed: bool = False) -> Population:
+    """Values are averaged ratings, which often tie. Skewed ones are like prices, whose errors grow with them."""
+    random = np.random.default_rng(0)
+    known = random.normal(size=_ROWS)
+    targets = known + noise * random.standard_t(8, _ROWS)
+    answers = known + noise * random.normal(0, [[[0.4]], [[0.6]]], (2, 1, _ROWS))
+    targets, answers = (np.exp(targets / 2), np.exp(answers / 2)) if is_skewed else ((3 * targets).round() / 3, answers)
+    return of_form(form_named("number", ()), metric, targets, answers)
+
+
 def language() -> Population:
     """Sentences' lengths and surprises are both skewed."""
     random = np.random.default_rng(0)
@@ -175,6 +185,12 @@ SIMULATED: dict[str, tuple[Callable[[], Population], tuple[int, ...]]] = {
         ("Micro-F1, 20 labels", partial(several_labels, "micro_f1"), SIZES),
         ("Span F1", partial(tags, "span_f1", (0.95, 0.2)), SIZES),
         ("Token accuracy", partial(tags, "token_accuracy", (0.95, 0.2)), SIZES),
+        ("MAE", partial(numbers, "mae", 1), SIZES),
+        ("The same, of prices", partial(numbers, "mae", 1, is_skewed=True), SIZES),
+        ("RMSE", partial(numbers, "rmse", 1), SIZES),
+        ("Pearson", partial(numbers, "pearson", 1), SIZES),
+        ("The same, near 1", partial(numbers, "pearson", 0.25), SIZES),
+        ("Spearman", partial(numbers, "spearman", 0.4), SIZES),
         ("Perplexity", partial(language), SIZES),
         ("BLEU", partial(translations, "bleu", 0.6), SIZES),
         ("chrF", partial(translations, "chrf", 0.6), SIZES),

@@ -49,7 +49,7 @@ def seeds_for_fine_tuning(
     if choices.minutes is None:
         planner.notes.append(
             f"With {option('minutes', 10)} or more, fit also tries fine-tuning the encoder, "
-            "which can add a point or two."
+            "which can do a little better."
         )
         return 0
     pace, cores = _seconds_per_character(encoder, corpus), usable_cores(planner.request)

@@ -58,6 +58,9 @@ class Shortlist(Planner):
     baseline: ClassVar[str] = "majority"  # a model that reads nothing, and so joins no ensemble
     # Whether each seed takes another part of the training rows as dev, where there is a test file and no dev file.
     takes_dev_in_turn: ClassVar[bool] = True
+    cost_of_no_encoder: ClassVar[str] = (
+        "With a thousand rows or fewer, that often costs 5 to 15 points; with ten thousand, about 3."
+    )
     passes_before_tuning: ClassVar[int] = 1  # of the encoder over the training rows, for a linear start
 
     @abstractmethod
@@ -119,8 +122,8 @@ class Shortlist(Planner):
             return seeds_for_fine_tuning(self, self.encoder, self.seeds, self.tuning_epochs, self.passes_before_tuning)
         why = "as you asked" if self.choices.encoder == NONE else "since none could be downloaded"
         self.notes.append(
-            f"No sentence encoder was used, {why}. With a thousand rows or fewer, that often costs 5 to 15 points; "
-            f"with ten thousand, about 3. {option('encoder')} takes a name or a folder."
+            f"No sentence encoder was used, {why}. {self.cost_of_no_encoder} "
+            f"{option('encoder')} takes a name or a folder."
         )
         return 0
 

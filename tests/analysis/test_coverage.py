@@ -21,6 +21,7 @@ from sentlab.pipeline.metrics.scores import Score, accuracy, macro_f1
 from sentlab.pipeline.saved_models.scoring import judge
 
 EARLIER_WIDTHS = json.loads(Path(__file__).with_name("widths_of_0_2.json").read_text())
+NEW_METRICS = {"mae", "rmse", "pearson", "spearman", "kappa"}
 CASES = [(name, size) for name, (_, sizes) in SIMULATED.items() for size in sizes]
 # These have kinds of a few cases or none. Such data also come from populations on which the narrower intervals fail.
 WIDER = {
@@ -55,7 +56,8 @@ def most_misses(count):
 def test_intervals_hold_and_are_no_wider_than_they_need_be(name, size):
     found = measured(name, size)
     assert max(1 - found.score, 1 - found.gap, found.false_winners) <= most_misses(samples(size)) + 1e-9
-    for width, earlier in zip((found.score_width, found.gap_width), EARLIER_WIDTHS[f"{name}/{size}"], strict=True):
+    earlier_widths = (None, None) if population(name).metric in NEW_METRICS else EARLIER_WIDTHS[f"{name}/{size}"]
+    for width, earlier in zip((found.score_width, found.gap_width), earlier_widths, strict=True):
         assert earlier is None or width <= WIDER.get((name, size), 1.1) * earlier
 
 

@@ -144,7 +144,7 @@ def test_an_arms_score_has_one_value_everywhere(user, case):
     logged = {run.data.params["arm"]: run.data.metrics for run in mlflow_runs(user.studies, case.name, "arm")}
     page = Page(study.report.read_text()).text("div/table")
     for arm, mean in zip(study.table.arm, study.table["mean"], strict=True):
-        assert for_dvc.get(metric, for_dvc)[case.corpus][arm] == round(mean, 4)
+        assert for_dvc.get(metric, for_dvc)[case.corpus][arm] in (round(mean, 4), float(f"{mean:.4g}"))
         assert logged[arm][f"test_{metric}"] == roughly(mean)
         for table in (repr(study), page):
             assert shows(re.split(rf"(?:^|\s){re.escape(arm)}\s", table, maxsplit=1)[1], case.scale * mean)

@@ -68,6 +68,7 @@ class NumberReviewer(Reviewer):
 
 class NumberShortlist(Shortlist, task="number"):
     reviewer = NumberReviewer
+    cost_of_no_encoder = "With few rows, word counts alone seldom follow a value closely."
 
     def encoder_race(self) -> EncoderRace:
         return EncoderRace("pearson", lambda targets: ridge_regression())

@@ -8,7 +8,7 @@ import numpy as np
 from ...metrics.scores import Score
 
 # A sample shows less skew than its population has. This was set by simulation.
-_ROOM_FOR_SKEW = 4.0
+_ROOM_FOR_SKEW = 3.0
 
 
 def mae(truth: np.ndarray, values: np.ndarray) -> Score:
