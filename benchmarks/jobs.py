@@ -10,8 +10,7 @@ from sentlab.pipeline.studies.grid import load_grid
 from sentlab.pipeline.studies.plan import Job, plan_study
 from sentlab.pipeline.studies.preparing.preparation import prepare
 from sentlab.pipeline.training.dataset import Dataset
-from sentlab.pipeline.vectors.matrix import WordVectors
-from sentlab.pipeline.vectors.vocabulary import Vocabulary
+from sentlab.pipeline.vectors.vocabulary import Vocabulary, WordVectors
 from sentlab.pipeline.workspace import Workspace
 
 

@@ -14,8 +14,7 @@ from sentlab.pipeline.models.task import Task
 from sentlab.pipeline.saved_models.packing import as_classifier
 from sentlab.pipeline.training.dataset import Dataset
 from sentlab.pipeline.training.fit import Fit
-from sentlab.pipeline.vectors.matrix import WordVectors
-from sentlab.pipeline.vectors.vocabulary import Vocabulary
+from sentlab.pipeline.vectors.vocabulary import Vocabulary, WordVectors
 
 POLARITY = (0, 0, -1, 1, 1)
 WORDS = 30

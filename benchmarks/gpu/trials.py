@@ -15,8 +15,7 @@ from sentlab.pipeline.models.registry import entry_for
 from sentlab.pipeline.randomness import stream
 from sentlab.pipeline.training.dataset import Dataset
 from sentlab.pipeline.training.fit import Fit
-from sentlab.pipeline.vectors.matrix import WordVectors
-from sentlab.pipeline.vectors.vocabulary import Vocabulary
+from sentlab.pipeline.vectors.vocabulary import Vocabulary, WordVectors
 
 
 @dataclass(frozen=True)

@@ -71,7 +71,7 @@ def _matches_pin(path: Path, source: Source) -> bool:
         return bool(pooch.file_hash(str(path)) == source.sha256)
     try:
         with zipfile.ZipFile(path) as archive, archive.open(source.member) as member:
-            return hashlib.file_digest(member, "sha256").hexdigest() == source.sha256  # type: ignore[arg-type]
+            return hashlib.file_digest(member, "sha256").hexdigest() == source.sha256  # type: ignore[call-overload]
     except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, KeyError):
         return False
 
@@ -117,36 +117,19 @@ def _worth_retrying(error: requests.RequestException) -> bool:
 
 
 def _fetch(url: str, path: Path) -> None:
-    downloader = pooch.HTTPDownloader(
-        progressbar=_Bar(path.name),
-        chunk_size=1 << 16,
-        timeout=(CONNECT_SECONDS, SILENCE_SECONDS),
-        # Otherwise Content-Length, the bar's total, counts compressed bytes.
-        headers={"Accept-Encoding": "identity"},
-    )
+    # Otherwise Content-Length, the bar's total, counts compressed bytes.
+    headers, timeout = {"Accept-Encoding": "identity"}, (CONNECT_SECONDS, SILENCE_SECONDS)
     try:
-        downloader(url, str(path), None)
+        with requests.get(url, headers=headers, timeout=timeout, stream=True) as reply, path.open("wb") as file:
+            reply.raise_for_status()
+            total = int(reply.headers.get("Content-Length", 0))
+            whole = f" of {total / 1e6:,.1f}" if total else ""
+            for block in reply.iter_content(1 << 16):
+                file.write(block)
+                report_progress(path.name, path.name, file.tell(), total or None, f"{file.tell() / 1e6:,.1f}{whole} MB")
     finally:
         report_end(path.name)
     log.info("downloaded %s from %s", path.name, without_credentials(url))
-
-
-class _Bar:
-    """Reports of progress, behind the tqdm methods that pooch calls."""
-
-    def __init__(self, name: str) -> None:
-        self.name, self.done, self.total = name, 0, 0
-
-    def update(self, size: int) -> None:
-        self.done += size
-        megabytes = f"{self.done / 1e6:,.1f} of {self.total / 1e6:,.1f}" if self.total else f"{self.done / 1e6:,.1f}"
-        report_progress(self.name, self.name, self.done, self.total or None, f"{megabytes} MB")
-
-    def reset(self) -> None:
-        self.done = 0
-
-    def close(self) -> None:
-        pass
 
 
 def _reason(error: requests.RequestException) -> str:

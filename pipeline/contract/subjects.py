@@ -19,7 +19,7 @@ from ..models.task import Task
 from ..portable.tasks import TaskPart, all_tasks
 from ..randomness import stream
 from ..storage import Json
-from ..vectors.matrix import WordVectors
+from ..vectors.vocabulary import WordVectors
 from ..vectors.written_words import MARKERS, UNKNOWN
 
 # Word 0 is the unknown word, the next seven mark class 0, the next seven class 1, and the last is never trained on.

@@ -190,7 +190,7 @@ def _with_room_to_grow(score: Interval, growth: Growth, reviewer: Reviewer) -> I
 def _reading(own: OwnCorpus) -> Reading:
     left_out = Counter[str]()
     for file in own.every_file:
-        left_out.update({reason: len(places) for reason, places in file.left_out.items()})
+        left_out.update({reason: len(places) for reason, places in file.source.account.left_out.items()})
     return Reading(
         roles=own.roles,
         columns_left_out=own.columns_left_out,

@@ -23,7 +23,7 @@ from ..studies.preparing.datasets import Datasets
 from ..studies.preparing.preparation import prepare
 from ..training.fit import Fit
 from ..training.machine import describe_machine, device_for, keeping_random_state, one_core
-from ..vectors.matrix import WordVectors
+from ..vectors.vocabulary import WordVectors
 from ..workspace import Workspace
 
 log = logging.getLogger(__name__)

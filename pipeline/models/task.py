@@ -8,7 +8,7 @@ from ..features.encoded import EncodedTexts
 from ..migrations import FIRST_TASK
 from ..portable.tasks import Emits, task_named
 from ..portable.text.hashing import HashedTerms
-from ..vectors.matrix import WordVectors
+from ..vectors.vocabulary import WordVectors
 from .needs import listed_name
 
 Weights = dict[str, np.ndarray]

@@ -13,7 +13,7 @@ from ..studies.listener import Listener
 from ..studies.plan import Job
 from ..training.machine import device_for, keeping_random_state
 from ..training.trial import Report, trial_reports
-from ..vectors.matrix import WordVectors
+from ..vectors.vocabulary import WordVectors
 from .runner import Runner, as_tune_result, tell, with_failure_reported
 
 # Ray starts, each worker imports torch and the model, and Ray stops.

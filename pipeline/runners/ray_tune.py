@@ -18,7 +18,7 @@ from ..models import plugins
 from ..storage import Json
 from ..studies.listener import Listener
 from ..studies.plan import Job
-from ..vectors.matrix import WordVectors
+from ..vectors.vocabulary import WordVectors
 from .cluster import Cluster
 from .request import LOCAL
 from .runner import Runner, tell

@@ -22,7 +22,7 @@ from ..models.heads.known_words import CorpusWords
 from ..models.registry import entry_for
 from ..models.task import Task, Weights
 from ..storage import Json
-from ..vectors.matrix import WordVectors
+from ..vectors.vocabulary import WordVectors
 from .dataset import Dataset
 from .learning import Chance, is_still_rising
 

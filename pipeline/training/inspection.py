@@ -11,7 +11,7 @@ from ..models.examples import Examples
 from ..portable.tasks import Emits, task_named
 from ..randomness import stream
 from ..storage import Json
-from ..vectors.matrix import WordVectors
+from ..vectors.vocabulary import WordVectors
 from .continuation import continuation
 
 _NEIGHBOURS, _FILTERS_PER_CLASS, _NGRAMS = 5, 3, 5

@@ -17,7 +17,7 @@ from ..models.task import Task
 from ..portable.text.hashing import HashedTerms
 from ..storage import DamagedFile, digest, read_json, read_table, write_json, write_table
 from ..user_folders.privacy import hide_from_git
-from ..vectors.matrix import WordVectors
+from ..vectors.vocabulary import WordVectors
 
 
 def can_hash_words(model: Model) -> bool:

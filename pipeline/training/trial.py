@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from ..identity.spec import TrialSpec
 from ..models.registry import entry_for
 from ..storage import Json, read_files, write_files, write_json, write_table
-from ..vectors.matrix import WordVectors
+from ..vectors.vocabulary import WordVectors
 from .dataset import Dataset
 from .fit import Fit
 from .machine import describe_machine, one_core

@@ -73,7 +73,7 @@ def line_counts(file: LabelledFile) -> Json:
         "unit": table.unit if table else "line",
         "total": total,
         "rows": len(file.rows),
-        "left_out": sum(map(len, file.left_out.values())),
+        "left_out": sum(map(len, file.source.account.left_out.values())),
         **{kind: lines[kind] for kind in (HEADER, EMPTY, CONTINUED)},
     }
 

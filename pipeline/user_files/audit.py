@@ -7,11 +7,13 @@ import pyarrow.compute as pc
 
 from ..corpora.corpus import POOL, TEST, TRAIN, Corpus
 from ..messages import option
+from ..portable.tasks import task_named
 from ..storage import Json
 from .accounting import Problem, file_problems, line_counts, some
 from .columns import SEPARATOR
+from .formats.header import pair_among, plain_name
+from .formats.tables import Sample
 from .labelled import LabelledFile
-from .problems import unread_pair
 from .readers.base import all_readers
 from .reading import OwnCorpus
 from .together.problems import repeats
@@ -20,9 +22,9 @@ _EXAMPLES = 3
 _IMBALANCE = 3  # times as many rows in the largest class as in the smallest
 
 
-def class_sizes(corpus: Corpus, *splits: str) -> np.ndarray:
-    """Return how many rows have each class or, for tags, how many words."""
-    return corpus.info.task_form.counts(corpus.targets[corpus.rows(*splits)] if splits else corpus.targets)
+def class_sizes(corpus: Corpus) -> np.ndarray:
+    """Return how many training rows have each class or, for tags, how many words."""
+    return corpus.info.task_form.counts(corpus.targets[corpus.rows(TRAIN, POOL)])
 
 
 def is_imbalanced(corpus: Corpus) -> bool:
@@ -30,25 +32,20 @@ def is_imbalanced(corpus: Corpus) -> bool:
 
     Only training rows count, since this decides the metric that dev chooses by.
     """
-    sizes = class_sizes(corpus, TRAIN, POOL)
+    sizes = class_sizes(corpus)
     return bool(sizes.max() >= _IMBALANCE * sizes[sizes > 0].min())
 
 
 def describe(own: OwnCorpus) -> Json:
     corpus = own.corpus
     lengths = pc.list_value_length(corpus.sentences["tokens"]).to_numpy()
+    least, median, p95, most = np.percentile(lengths, (0, 50, 95, 100), method="lower").tolist()
     return {
         "task": corpus.info.form,
         "paired": corpus.info.paired,
         "rows": len(corpus.sentences),
         "labels": own.reader.label_counts(corpus),
-        "tokens": dict(
-            zip(
-                ("min", "median", "p95", "max"),
-                np.percentile(lengths, (0, 50, 95, 100), method="lower").tolist(),
-                strict=True,
-            )
-        ),
+        "tokens": {"min": least, "median": median, "p95": p95, "max": most},
         "folds": corpus.info.folds,
         "files": {split: _describe_files(files) for split, files in own.shards.items()},
         "examples": list(_examples(own)),
@@ -96,7 +93,21 @@ def problems(own: OwnCorpus) -> Iterator[Problem]:
         what = f"The folder has other files, which are not read: {some(others)}."
         yield Problem("other files", 0, what, f"To use one, give it as {option('dev')} or {option('test')}.")
     yield from own.reader.problems(own)
-    yield from unread_pair(own)
+    yield from _unread_pair(own)
     for reader in all_readers():
         yield from reader.hints(own) if reader.task != own.reader.task else ()
     yield from repeats(own)
+
+
+def _unread_pair(own: OwnCorpus) -> Iterator[Problem]:
+    columns, table = own.source.columns, own.source.table
+    if not (columns and table) or own.corpus.info.paired or not task_named(own.reader.task).reads_pairs:
+        return
+    both = pair_among(list(map(plain_name, columns.names)))
+    if not both or columns.places.get("text") not in both:
+        return
+    values = Sample.of(table).values
+    if all(any(" " in cell or not cell.isascii() for cell in values[place]) for place in both):
+        read, other = (columns.names[place] for place in sorted(both, key=lambda at: at != columns.places["text"]))
+        what = f"Only the column {read!r} is read, though {other!r} looks like a second text."
+        yield Problem("unread pair", 0, what, f"If the label is about both, name the second with {option('pair')}.")

@@ -227,12 +227,8 @@ class ReadOptions:
         found = list(free) if is_judged else [place for place in free if _LOOKS_LIKE[role](free[place])]
         if len(found) != 1:
             flags = [place for place in found if set(map(canonical, free[place])) <= {"0", "1"}]
-            hint = (
-                f". If each column of 0 and 1 is a label, give {Sign.SEVERAL_LABELS.task_option}"
-                if len(flags) > 1
-                else ""
-            )
-            raise SentlabError(f"{undecided(role, table, body)}{hint}")
+            hint = f". If each column of 0 and 1 is a label, give {Sign.SEVERAL_LABELS.task_option}"
+            raise SentlabError(f"{undecided(role, table, body)}{hint if len(flags) > 1 else ''}")
         return found[0]
 
 

@@ -80,13 +80,10 @@ class OwnFiles(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _tell_a_file_from_a_column(cls, given: Any) -> Any:
-        if not (
-            isinstance(given, dict)
-            and isinstance(given.get("target"), str)
-            and isinstance(given.get("path"), str | Path)
-        ):
+        path, target = (given.get(key) if isinstance(given, dict) else None for key in ("path", "target"))
+        if not (isinstance(path, str | Path) and isinstance(target, str)):
             return given
-        file = target_as_file(Path(given["path"]), given.get("text"), given["target"])
+        file = target_as_file(Path(path), given.get("text"), target)
         return given | {"target": None, "target_file": file} if file else given
 
     def targets_of(self, path: Path) -> Path | None:
@@ -136,10 +133,6 @@ class OwnFiles(BaseModel):
         beside = sorted(read[0].parent.iterdir()) if self.path.is_dir() else []
         return [path for path in beside if _mentions(path, stems) and path not in read]
 
-    def by_split(self) -> dict[str, Path]:
-        """Return each split's first file."""
-        return {split: files[0] for split, files in self.shards().items()}
-
     def under(self, folder: Path) -> Self:
         """Return a copy whose paths start from `folder`, so that they hold wherever the command runs."""
         paths = {key: getattr(self, key) for key in _PATHS}
@@ -154,7 +147,8 @@ class OwnFiles(BaseModel):
     def fingerprint(self) -> str:
         files = {split: [[f.suffixes, file_sha256(f)] for f in files] for split, files in self.shards().items()}
         if self.target_file:
-            files["targets"] = [[file_sha256(twin)] for twin in map(self.targets_of, self.by_split().values()) if twin]
+            twins = (self.targets_of(paths[0]) for paths in self.shards().values())
+            files["targets"] = [[file_sha256(twin)] for twin in twins if twin]
         return digest([files, self.model_dump(exclude=set(_PATHS))])
 
 

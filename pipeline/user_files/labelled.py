@@ -1,6 +1,6 @@
 """One labelled file: its rows, and an account of every line that is not one."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -31,7 +31,6 @@ class LabelledFile:
     path: Path
     source: Records
     rows: list[Record]
-    left_out: dict[str, list[str]]  # places, by what is wrong there
 
     @property
     def reader(self) -> Reader:
@@ -56,10 +55,6 @@ class LabelledFile:
         if changed := {old: new for old, new in spellings.items() if old != new}:
             self.rows[:] = [_respelt(row, changed) for row in self.rows]
 
-    def cut_by(self, cut: Callable[[str], list[tuple[int, int]]]) -> "LabelledFile":
-        """Return the file for a model that finds words at these places."""
-        return self.reader.cut(self, cut)
-
 
 def _respelt(row: Record, changed: Mapping[str, str]) -> Record:
     if row.listed is None:
@@ -74,7 +69,7 @@ def read_labelled(path: Path, wanted: ReadOptions) -> LabelledFile:
     reader, records = reader_of(source.task), _filled(with_progress(source.rows, path, length), source)
     rows = reader.read_rows(records, source, wanted)
     reader.require_rows(rows, source)
-    return LabelledFile(path, source, rows, dict(source.account.left_out))
+    return LabelledFile(path, source, rows)
 
 
 def read_held_out(path: Path, wanted: ReadOptions) -> LabelledFile:

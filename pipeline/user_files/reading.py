@@ -17,7 +17,7 @@ from .files import OwnFiles, title_of
 from .labelled import LabelledFile, read_held_out, read_labelled
 from .labels import alike, canonical, unified
 from .readers.base import Reader, all_readers
-from .records import Record
+from .records import Record, Records
 from .together.dates import Dates, UnclearDates, dates_of
 from .together.grouping import Together, linked, together
 from .together.sources import numbered
@@ -54,6 +54,11 @@ class OwnCorpus:
         return {split: replace(firsts[split], rows=its) for split, its in rows.items() if its}
 
     @property
+    def source(self) -> Records:
+        """How the first training file was read."""
+        return self.shards[TRAIN][0].source
+
+    @property
     def reader(self) -> Reader:
         return self.shards[TRAIN][0].reader
 
@@ -69,7 +74,7 @@ class OwnCorpus:
     @cached_property
     def roles(self) -> dict[str, list[str]]:
         """Return the columns of the training file that are used, by what they give."""
-        found = self.shards[TRAIN][0].source.columns
+        found = self.source.columns
         roles = {role: [title_of_column(found, at)] for role, at in found.places.items()} if found else {}
         if found and found.flags:
             roles["label"] = [title_of_column(found, place) for place in found.flags]

@@ -12,11 +12,10 @@ import pyarrow.compute as pc
 from ..corpora.corpus import PHRASES_ONLY, POOL, TRAIN, Corpus
 from ..messages import SentlabError
 from ..storage import Json
-from .matrix import WordVectors
 from .sources import CORPUS, PUBLISHED, VectorSource
 from .spacy_model import read_spacy
 from .vector_file import read_vector_file
-from .vocabulary import UNKNOWN, Vocabulary
+from .vocabulary import UNKNOWN, Vocabulary, WordVectors
 from .word2vec import TextFile, Tokenise, train_word2vec
 
 log = logging.getLogger(__name__)

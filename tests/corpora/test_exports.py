@@ -25,7 +25,7 @@ def read(path, content=None, **columns):
     if content is not None:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
     file = read_labelled(path, ReadOptions(**columns))
-    return [(row.text, row.label) for row in file.rows], file.left_out
+    return [(row.text, row.label) for row in file.rows], file.source.account.left_out
 
 
 def hub_table(rows, names=("a", "b")):

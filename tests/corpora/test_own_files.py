@@ -135,7 +135,7 @@ def test_an_accent_far_down_a_windows_file(tmp_path):
 def test_rows_that_are_left_out_are_named(tmp_path):
     (tmp_path / "a.csv").write_text('text,label\n"a\nb",x\n ,x\nc,\ntext,label\nd,y\n')
     left_out = {"having no text": ["line 4"], "having no label": ["line 5"], "repeating the header": ["line 6"]}
-    assert read_labelled(tmp_path / "a.csv", ReadOptions()).left_out == left_out
+    assert read_labelled(tmp_path / "a.csv", ReadOptions()).source.account.left_out == left_out
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ def respelt(content, spellings):
 
 def rows_of(path, **wanted):
     file = read_labelled(path, ReadOptions(**wanted))
-    return [list(row.labels) for row in file.rows], file.left_out
+    return [list(row.labels) for row in file.rows], file.source.account.left_out
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)

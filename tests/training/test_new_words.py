@@ -14,8 +14,7 @@ from sentlab.pipeline.training.reading import Reader
 from sentlab.pipeline.training.saving import load_model, save_model
 from sentlab.pipeline.user_files.files import OwnFiles
 from sentlab.pipeline.user_files.reading import read_own
-from sentlab.pipeline.vectors.matrix import WordVectors
-from sentlab.pipeline.vectors.vocabulary import Vocabulary
+from sentlab.pipeline.vectors.vocabulary import Vocabulary, WordVectors
 from tests.builders import spec_for
 
 

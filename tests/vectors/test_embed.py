@@ -16,9 +16,8 @@ from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.storage import read_json
 from sentlab.pipeline.vectors import embed as embed_module
 from sentlab.pipeline.vectors.embed import EmbedJob, embed
-from sentlab.pipeline.vectors.matrix import WordVectors
 from sentlab.pipeline.vectors.sources import VectorSource
-from sentlab.pipeline.vectors.vocabulary import Vocabulary
+from sentlab.pipeline.vectors.vocabulary import Vocabulary, WordVectors
 from sentlab.pipeline.vectors.word2vec import TextFile
 
 QUICK = {"dim": 8, "epochs": 2, "min_count": 1}

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...vectors.matrix import WordVectors
-from ...vectors.vocabulary import UNKNOWN
+from ...vectors.vocabulary import UNKNOWN, WordVectors
 from ..examples import Examples
 from ..identifiers import FEWEST_TEXTS, IDENTIFIER, originals
 

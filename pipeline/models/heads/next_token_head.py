@@ -10,7 +10,7 @@ import pyarrow as pa
 from ...forms.base import as_lists
 from ...messages import SentlabError
 from ...storage import Json, digest
-from ...vectors.matrix import WordVectors
+from ...vectors.vocabulary import WordVectors
 from ...vectors.written_words import END, MARKERS, PADDING, UNKNOWN, language_words
 from ..counting.ngram_tables import NgramTables, windows
 from ..examples import Examples

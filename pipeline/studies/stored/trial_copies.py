@@ -19,7 +19,7 @@ from ...training.inspection import can_inspect, inspect
 from ...training.machine import keeping_random_state, one_core
 from ...training.outcome import MODEL, RECORD, TABLES
 from ...training.saving import load_model
-from ...vectors.matrix import WordVectors
+from ...vectors.vocabulary import WordVectors
 from ..plan import Job, Plan
 from ..study import winner
 from .results import INSPECTIONS, Results, overlap_file, tested_file

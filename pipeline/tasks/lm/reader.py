@@ -1,14 +1,15 @@
 """The texts of a language model: those of a table or, in any other file, its lines, whatever they hold."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from ...corpora.corpus import TRAIN
-from ...portable.text.tokens import AS_SPACED, WRITTEN, is_already_cut, written_tokens
+from ...corpora.corpus import TRAIN, Corpus, CorpusInfo
+from ...corpora.sentences import Sentence, build_corpus
+from ...portable.text.tokens import AS_SPACED, TOKENISERS, WRITTEN, is_already_cut, written_tokens
 from ...user_files.accounting import Problem
 from ...user_files.columns import ReadOptions
 from ...user_files.formats.header import ROWS_LOOKED_AT
@@ -48,8 +49,14 @@ class LanguageReader(GenerationReader, task="lm"):
     def tokeniser(self, own: OwnCorpus) -> str:
         return AS_SPACED if is_already_cut([row.text for row in own.files[TRAIN].rows]) else WRITTEN
 
-    def to_write(self, row: Record, tokens: list[str]) -> int:
-        return len(tokens) + 1
+    def build(self, info: CorpusInfo, splits: list[str], rows: list[Record], numbers: Mapping[str, int]) -> Corpus:
+        tokenise = TOKENISERS[info.tokeniser]
+
+        def sentence(split: str, row: Record) -> Sentence:
+            tokens = tokenise(row.text)
+            return Sentence(split, row.text.strip(), len(tokens) + 1, tokens=tokens)
+
+        return build_corpus(info, map(sentence, splits, rows), tokenise)
 
     def problems(self, own: OwnCorpus) -> Iterator[Problem]:
         if (usual := int(np.median(own.corpus.targets)) - 1) > _WORDS_IN_A_PARAGRAPH:

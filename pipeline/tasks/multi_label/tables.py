@@ -11,21 +11,9 @@ from ...messages import SentlabError, counted, option
 from ...user_files.columns import LABEL_COLUMNS, SEPARATOR, Columns, ReadOptions
 from ...user_files.formats.rows import Table
 from ...user_files.formats.tables import Sample, even_rows
-from ...user_files.labels import (
-    FASTTEXT_PREFIX,
-    is_chosen,
-    labels_in,
-    list_in,
-    may_be_missing,
-)
+from ...user_files.labels import FASTTEXT_PREFIX, is_chosen, labels_in, list_in, may_be_missing
 from ...user_files.readers.flag_columns import NO, YES, Flags
-from ...user_files.records import (
-    NO_LABEL,
-    Record,
-    Records,
-    no_class,
-    table_records,
-)
+from ...user_files.records import NO_LABEL, Record, Records, no_class, table_records
 
 OTHER_FLAGS, EMPTY_FLAG, SPLIT_AT_SPACES = "other flags", "empty flag", "split at spaces"
 _UNKNOWN_FLAG = "having neither 0 nor 1 in a label's column"

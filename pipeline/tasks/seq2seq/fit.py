@@ -8,7 +8,7 @@ from ...fitting.generation import GenerationPlanner, GenerationReviewer
 from ...metrics.translation import chrf_of_each
 from ...portable.text.tokens import is_spelt_out
 from ...storage import Json
-from ...user_files.problems import uneven_rows
+from .reader import uneven_rows
 
 _FEWEST_EPOCHS, _MOST_EPOCHS = 8, 30  # beyond which it gains little
 _TOKENS_FOR_TEN_EPOCHS = 300_000

@@ -1,6 +1,6 @@
 """Files of texts, each with the text that is to be written for it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,20 +10,12 @@ import regex
 from ...corpora.corpus import TRAIN, CorpusInfo
 from ...forms.base import Scoring
 from ...messages import SentlabError, counted, option
-from ...portable.text.tokens import (
-    CHARACTERS,
-    WRITTEN,
-    is_already_cut,
-    is_spelt_out,
-    lacks_spaces,
-    plain_spaces,
-)
+from ...portable.text.tokens import CHARACTERS, WRITTEN, is_already_cut, is_spelt_out, lacks_spaces, plain_spaces
 from ...storage import Json
 from ...user_files.accounting import Problem, some
 from ...user_files.columns import ReadOptions
 from ...user_files.formats.rows import Table
 from ...user_files.formats.tables import Sample
-from ...user_files.problems import uneven_rows
 from ...user_files.readers.generation import GenerationReader, with_languages_apart
 from ...user_files.reading import OwnCorpus
 from ...user_files.records import NO_TARGET, Record, Records
@@ -32,6 +24,7 @@ from .parallel import is_source_and_target, pair_records, parallel_records
 _WORDS_THAT_BLEU_NEEDS = 4
 _MOST_FOREIGN = 0.2  # of Chinese targets, those that may quote Japanese or Korean
 _CHARACTERS_SHOWN = 120
+_UNEVEN = 2.5
 
 
 class Seq2SeqReader(GenerationReader, task="seq2seq"):
@@ -83,7 +76,7 @@ class Seq2SeqReader(GenerationReader, task="seq2seq"):
         scoring = _scoring([row.target for row in own.files[TRAIN].rows], own.options.tokenised)
         return super().info(own).model_copy(update={"scoring": scoring})
 
-    def to_write(self, row: Record, tokens: list[str]) -> str:
+    def target(self, row: Record, numbers: Mapping[str, int]) -> str:
         return row.target
 
     def problems(self, own: OwnCorpus) -> Iterator[Problem]:
@@ -100,6 +93,15 @@ class Seq2SeqReader(GenerationReader, task="seq2seq"):
 
     def input_columns(self, info: CorpusInfo) -> dict[str, str]:
         return {"text": "source"}
+
+
+def uneven_rows(own: OwnCorpus) -> np.ndarray:
+    """Return the rows whose target is so long or short that it may belong to another source, the likeliest first."""
+    # The constant spares short texts, whose ratios vary most.
+    ratios = np.log([(len(row.target) + 10) / (len(row.text) + 10) for row in own.rows])
+    factors = np.exp(np.abs(ratios - np.median(ratios)))
+    order = np.argsort(-factors, kind="stable")
+    return order[factors[order] > max(_UNEVEN, np.median(factors) ** 8)]
 
 
 def _scoring(targets: list[str], tokenised: bool) -> Scoring:

@@ -65,24 +65,12 @@ class TagReader(ClassesReader, task="tags"):
         super().match_model(file, classes)
         require_prefixes([file], classes)
 
-    def cut(self, file: LabelledFile, cut: Callable[[str], Places]) -> LabelledFile:
-        """Return the file with its texts, if they came with spans, cut into the words that a model would read."""
-        rows, noted = list(file.rows), file.source.account.doubts
-        for number, row in enumerate(rows):
-            if row.word_places:
-                spans, whole = spans_marked(row.word_places, row.labels), cut(row.text)
-                if (places := split_at_edges(whole, spans)) != whole and row.place not in noted[SPLIT_WORD]:
-                    noted[SPLIT_WORD].append(row.place)
-                words, tags = [as_word(row.text[a:b]) for a, b in places], tuple(tags_of(row.text, places, spans))
-                rows[number] = row._replace(tokens=words, listed=tags, word_places=places)
-        return replace(file, rows=rows)
-
     def match_training(self, shards: dict[str, list[LabelledFile]], options: OwnFiles) -> None:
         """Cut held-out texts with spans as a saved model would, where the training file came cut into words."""
         if not (shards[TRAIN][0].source.is_raw_text or options.tokenised):
             known = {word for file in shards[TRAIN] for row in file.rows for word in row.tokens or ()}
             for files in shards.values():
-                files[:] = [self.cut(file, lambda text: word_places(text, LIKE_TRAINING, known)) for file in files]
+                files[:] = [cut_anew(file, lambda text: word_places(text, LIKE_TRAINING, known)) for file in files]
 
     def check_files(self, own: OwnCorpus) -> None:
         merged, taught = own.merged, own.shards[TRAIN]
@@ -90,7 +78,7 @@ class TagReader(ClassesReader, task="tags"):
         require_prefixes(own.every_file, {merged.get(tag, tag) for file in taught for tag in file.labels}, merged)
 
     def tokeniser(self, own: OwnCorpus) -> str:
-        return CASED if own.shards[TRAIN][0].source.is_raw_text else LIKE_TRAINING
+        return CASED if own.source.is_raw_text else LIKE_TRAINING
 
     def target(self, row: Record, numbers: Mapping[str, int]) -> list[int]:
         return [numbers[tag] for tag in row.labels]
@@ -121,3 +109,16 @@ class TagReader(ClassesReader, task="tags"):
 
     def input_columns(self, info: CorpusInfo) -> dict[str, str]:
         return {"tokens": "tokens"}
+
+
+def cut_anew(file: LabelledFile, cut: Callable[[str], Places]) -> LabelledFile:
+    """Return the file with its texts, if they came with spans, cut into the words that a model would read."""
+    rows, noted = list(file.rows), file.source.account.doubts
+    for number, row in enumerate(rows):
+        if row.word_places:
+            spans, whole = spans_marked(row.word_places, row.labels), cut(row.text)
+            if (places := split_at_edges(whole, spans)) != whole and row.place not in noted[SPLIT_WORD]:
+                noted[SPLIT_WORD].append(row.place)
+            words, tags = [as_word(row.text[a:b]) for a, b in places], tuple(tags_of(row.text, places, spans))
+            rows[number] = row._replace(tokens=words, listed=tags, word_places=places)
+    return replace(file, rows=rows)

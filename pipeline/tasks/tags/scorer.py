@@ -8,6 +8,7 @@ from ...forms.predictions import Predictions
 from ...portable.text.spans import OUTSIDE
 from ...saved_models.scorers import LabelsScorer
 from ...user_files.labelled import LabelledFile
+from .reader import cut_anew
 
 
 class TagScorer(LabelsScorer, task="tags"):
@@ -17,7 +18,7 @@ class TagScorer(LabelsScorer, task="tags"):
         return form.given(places, targets, self.numbered(form, [answer.tags for answer in answers]))
 
     def as_read(self, path: Path, file: LabelledFile) -> LabelledFile:
-        return file.cut_by(self.classifier.answerer.cut)
+        return cut_anew(file, self.classifier.answerer.cut)
 
     def refused(self, file: LabelledFile, known: set[str]) -> set[str]:
         """A rare tag may well be new, so it is scored as the CoNLL scorer would: as missed."""

@@ -1,6 +1,6 @@
 """What the core needs of a task in order to read a user's files."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -136,10 +136,6 @@ class Reader(CorpusRules):
     def match_model(self, file: "LabelledFile", classes: Collection[str]) -> None:
         """Bring a file that a saved model is scored on in line with that model's classes."""
 
-    def cut(self, file: "LabelledFile", cut: Callable[[str], list[tuple[int, int]]]) -> "LabelledFile":
-        """Return the file for a model that finds words by `cut`, if its answers depend on that."""
-        return file
-
     # Making a corpus of the files
 
     def match_training(self, shards: dict[str, list["LabelledFile"]], options: OwnFiles) -> None:
@@ -216,6 +212,7 @@ class Reader(CorpusRules):
         yield from ()
 
     def problems_in_scoring(self, file: "LabelledFile") -> Iterator["Problem"]:
+        """Yield the rows of a file to score on that nobody may have labelled yet."""
         yield from ()
 
     def task_line(self, paired: bool) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...corpora.corpus import POOL, TEST, TRAIN
+from ...corpora.corpus import TEST
 from ...messages import counted, option
 from ..accounting import Problem, some
 from ..audit import class_sizes
@@ -23,7 +23,7 @@ def _written(own: OwnCorpus) -> Counter[str]:
 
 
 def taught_sizes(own: OwnCorpus) -> dict[str, int]:
-    return dict(zip(own.corpus.info.classes, class_sizes(own.corpus, TRAIN, POOL).tolist(), strict=True))
+    return dict(zip(own.corpus.info.classes, class_sizes(own.corpus).tolist(), strict=True))
 
 
 def alike_labels(own: OwnCorpus) -> Iterator[Problem]:
@@ -58,7 +58,7 @@ def one_test_class(own: OwnCorpus) -> Iterator[Problem]:
 def untaught(own: OwnCorpus, by_word: bool = False) -> Iterator[Problem]:
     """Yield the labels or tags that only dev or test rows have."""
     corpus, form = own.corpus, own.corpus.info.task_form
-    is_untaught = form.counts(corpus.targets[corpus.rows(TRAIN, POOL)]) == 0
+    is_untaught = class_sizes(corpus) == 0
     rows, classes = form.mentions(corpus.targets)
     noun, listed = f"{own.reader.noun.title()}s", []
     for number in np.flatnonzero(is_untaught):

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...corpora.corpus import POOL, TEST, TRAIN, Corpus, CorpusInfo
 from ...messages import SentlabError, option
+from ..audit import class_sizes
 from ..columns import NoLabels, ReadOptions
 from ..labelled import LabelledFile
 from ..labels import canonical, loosely, may_be_missing, missing_among
@@ -79,7 +80,7 @@ class ClassesReader(Reader):
 
     def check_targets(self, corpus: Corpus) -> None:
         form, classes = corpus.info.task_form, corpus.info.classes
-        taught = np.flatnonzero(form.counts(corpus.targets[corpus.rows(TRAIN, POOL)]))
+        taught = np.flatnonzero(class_sizes(corpus))
         if len(taught) < 2:
             raise SentlabError(self.one_class(corpus.info, classes[taught[0]]))
         if len(tested := form.mentions(corpus.targets[corpus.rows(TEST)])[1]) and not np.isin(tested, taught).any():

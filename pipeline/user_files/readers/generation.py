@@ -4,7 +4,7 @@ Its corpus has one split for every seed and arm, since a model's vocabulary foll
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -13,11 +13,9 @@ from typing import ClassVar
 import numpy as np
 
 from ...corpora.corpus import DEV, TEST, TRAIN, Corpus, CorpusInfo
-from ...corpora.sentences import Sentence, build_corpus
 from ...corpora.splits import hold_out, with_drawn_splits
 from ...corpora.splittable import add_other_texts
 from ...messages import SentlabError, option
-from ...portable.text.tokens import TOKENISERS
 from ...randomness import stream
 from ...storage import Json
 from ..columns import NoLabels, ReadOptions
@@ -55,19 +53,6 @@ class GenerationReader(Reader):
 
     def info(self, own: OwnCorpus) -> CorpusInfo:
         return super().info(own).model_copy(update={"folds": 1, "dev_parts": 0})
-
-    def to_write(self, row: Record, tokens: list[str]) -> int | str:
-        """Return a row's target, which may follow from its tokens."""
-        raise NotImplementedError
-
-    def build(self, info: CorpusInfo, splits: list[str], rows: list[Record], numbers: Mapping[str, int]) -> Corpus:
-        tokenise = TOKENISERS[info.tokeniser]
-
-        def sentence(split: str, row: Record) -> Sentence:
-            tokens = tokenise(row.text)
-            return Sentence(split, row.text.strip(), self.to_write(row, tokens), tokens=tokens)
-
-        return build_corpus(info, map(sentence, splits, rows), tokenise)
 
     def with_splits(self, corpus: Corpus, options: OwnFiles) -> Corpus:
         """Draw whichever of dev and test the files lack from the training rows."""

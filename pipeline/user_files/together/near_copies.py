@@ -212,9 +212,8 @@ def _joined(words: _Words, pairs: list[tuple[int, int]]) -> np.ndarray:
 
     sets, spelt = DisjointSet(sorted({text for pair in pairs for text in pair})), words.spelt
     for first, second in pairs:
-        if (a := sets[first]) != (b := sets[second]) and LCSseq.similarity(spelt[a], spelt[b]) >= _OF_THE_FIRST * min(
-            len(spelt[a]), len(spelt[b])
-        ):
+        a, b = sets[first], sets[second]
+        if a != b and LCSseq.similarity(spelt[a], spelt[b]) >= _OF_THE_FIRST * min(len(spelt[a]), len(spelt[b])):
             sets.merge(a, b)
     numbers = np.arange(len(spelt))
     numbers[list(sets)] = [sets[text] for text in sets]

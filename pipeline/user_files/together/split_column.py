@@ -45,7 +45,7 @@ def marked_splits(files: list[LabelledFile], given: Collection[str]) -> Marked |
                 file.source.account.left_out[flaws[split]].append(row.place)
             else:
                 rows.append(row)
-        kept.append(replace(file, rows=rows, left_out=dict(file.source.account.left_out)))
+        kept.append(replace(file, rows=rows))
     return Marked(column.name, kept, [split for split in splits if split not in flaws])
 
 

@@ -34,7 +34,6 @@ from sentlab.pipeline.user_files.columns import ReadOptions
 from sentlab.pipeline.user_files.for_models import read_to_score
 from sentlab.pipeline.user_files.formats.header import plain_name
 from sentlab.pipeline.user_files.labelled import LabelledFile
-from sentlab.pipeline.user_files.problems import unmarked_rows
 from sentlab.pipeline.user_files.together.grouping import keys_of, together
 from sentlab.pipeline.user_files.together.spare import NONE, spare_places
 
@@ -128,7 +127,7 @@ def _labelled_files(path: Path, wanted: ReadOptions, models: Sequence[Named]) ->
         _require_one_text_column(file, models)
     if said := columns_read(file.source, trained_on, wanted):
         print(said, file=sys.stderr)
-    for problem in (*file_problems(file), *unmarked_rows(file)):
+    for problem in (*file_problems(file), *file.reader.problems_in_scoring(file)):
         print(f"warning: {problem.what} {problem.cure}", file=sys.stderr)
     refused = scorers[0].refused(file, known)
     for place, label in ((row.place, name) for row in file.rows for name in row.labels if name in refused):

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from ....corpora.corpus import TRAIN
 from ....forms.predictions import end_to_end
 from ....messages import SentlabError, counted
 from ....portable.text.spans import OUTSIDE, marks_spans
@@ -53,7 +52,7 @@ def tag_problems(own: OwnCorpus, form: Tags) -> Iterator[Problem]:
         what = f"{counted(len(words), 'span')} not begun or ended as the others are: {some(places)}."
         cure = "As in the CoNLL scorer, a tag that cannot continue a span starts a new one; correct any mistakes."
         yield Problem("ill-formed tags", len(np.unique(rows)), what, cure)
-    if own.shards[TRAIN][0].source.is_raw_text:
+    if own.source.is_raw_text:
         yield from rows_with_no_span(own.rows)
 
 

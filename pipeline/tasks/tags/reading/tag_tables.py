@@ -16,14 +16,7 @@ from ....user_files.formats.rows import Table
 from ....user_files.formats.tables import Sample, even_rows
 from ....user_files.formats.word_rows import WORD_NAMES
 from ....user_files.labels import list_in
-from ....user_files.records import (
-    NO_LABEL,
-    NO_TEXT,
-    Account,
-    Record,
-    Records,
-    table_records,
-)
+from ....user_files.records import NO_LABEL, NO_TEXT, Account, Record, Records, table_records
 from .doubts import EMPTY_TOKEN, UNKNOWN_UNIT, UTF_16_OFFSETS
 from .offsets import Marked, counts_utf_16
 from .spans import given_places, span_of
