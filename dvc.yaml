@@ -21,15 +21,15 @@ stages:
       outs:
         - data/raw/vectors/files/${item}.sha256
 
-  # Likewise for `plugins`.
+  # Likewise for `plugins`. One may add a task and its reader, so `parse` depends on them too.
   plugin:
     foreach: ${plugins}
     do:
-      cmd: sentlab stage fingerprint "${item}" "data/raw/plugins/${item}.sha256"
+      cmd: sentlab stage fingerprint "${item}" "data/raw/corpora/plugins/${item}.sha256"
       deps:
         - ${item}
       outs:
-        - data/raw/plugins/${item}.sha256
+        - data/raw/corpora/plugins/${item}.sha256
 
   # Likewise for `corpora`.
   corpus:

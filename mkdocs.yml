@@ -24,6 +24,7 @@ nav:
   - Studies:
       - guide/grids.md
       - guide/models.md
+      - guide/own-task.md
       - guide/statistics.md
       - guide/report.md
       - guide/data.md

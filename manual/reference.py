@@ -19,7 +19,7 @@ from sentlab.pipeline.tasks.lm.saved import WordStream
 
 # Each section's names, and after a colon the members of a class that are for users.
 PYTHON = {
-    "Functions": ["check", "fit", "tune", "results", "load", "bundle", "load_corpus"],
+    "Functions": ["check", "fit", "tune", "results", "load", "bundle", "load_corpus", "upgrade"],
     "What they return": [
         "CheckResult",
         "StudyResult: table report compare predictions export",
@@ -34,24 +34,47 @@ PYTHON = {
         "TextStream: push held_bytes",
         "WordStream: push next_words end",
     ],
-    "Answers": ["Prediction", "Labelling", "Tagging", "Likelihood", "Translation"],
-    "scikit-learn": ["TextClassifier: fit predict predict_proba set_params"],
+    "Answers": ["Prediction", "Labelling", "Tagging", "Measurement", "Likelihood", "Translation"],
+    "scikit-learn": [
+        "TextClassifier: fit predict predict_proba set_params",
+        "TextRegressor: fit predict predict_range",
+    ],
 }
 PLUGINS = {
-    "Registering": ["register", "Traits"],
+    "Registering": ["register", "Traits", "register_task", "Emits"],
     "Base classes": [
         "SequenceModel: encoder decoder",
         "Encoder: step last",
         "Decoder: prepare forward",
         "NeuralModel: build build_optimisers embedding above_embedding word_optimisers logits loss tensor",
         "CountingModel",
+        "NgramModel",
         "Model: train_epoch predict weights load_weights parameter_counts traits_with check_settings memory_needed "
         "optimiser_state load_optimiser_state",
     ],
     "What a model is given": ["Task", "Examples: lengths padded flat take"],
-    "Classes of settings": ["Settings", "EpochSettings", "NeuralSettings", "SequenceSettings", "OnlyFor", "DefaultFor"],
+    "Classes of settings": [
+        "Settings",
+        "EpochSettings",
+        "NeuralSettings",
+        "SequenceSettings",
+        "NgramSettings",
+        "OnlyFor",
+        "DefaultFor",
+    ],
+    "A task's parts": [
+        "Reader: of open_table read_rows target",
+        "Form: targets scores chance",
+        "TaskMetrics",
+        "Planner",
+        "Diagnostics",
+        "TaskReport",
+        "Answerer: decided unanswered columns cells",
+        "Scorer: truth",
+    ],
+    "What a form works with": ["Predictions", "Score", "Metric"],
 }
-_CALLED = ("TextClassifier", "Traits", "OnlyFor", "DefaultFor")
+_CALLED = ("TextClassifier", "TextRegressor", "Traits", "OnlyFor", "DefaultFor", "Metric")
 _ONLY_RETURNED = {"TextStream": TextStream, "WordStream": WordStream}
 _CHECKS = re.compile(r" *\[(required|[\d.<=]*x[\d.<>=]*)]")  # as the help shows them, such as [x>=0]
 _SETTING = ("Setting", "Default", "Meaning")

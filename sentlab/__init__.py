@@ -19,8 +19,15 @@ if TYPE_CHECKING:
     from sentlab.api.study_result import results as results
     from sentlab.api.tuning import tune as tune
     from sentlab.api.upgrading import upgrade as upgrade
+    from sentlab.pipeline.analysis.diagnostics import Diagnostics as Diagnostics
     from sentlab.pipeline.analysis.summary import Summary as Summary
+    from sentlab.pipeline.fitting.planning import Planner as Planner
+    from sentlab.pipeline.forms.base import Form as Form
+    from sentlab.pipeline.forms.predictions import Predictions as Predictions
     from sentlab.pipeline.messages import SentlabError as SentlabError
+    from sentlab.pipeline.metrics.metric import Metric as Metric
+    from sentlab.pipeline.metrics.metric import TaskMetrics as TaskMetrics
+    from sentlab.pipeline.metrics.scores import Score as Score
     from sentlab.pipeline.models.base import CountingModel as CountingModel
     from sentlab.pipeline.models.base import DefaultFor as DefaultFor
     from sentlab.pipeline.models.base import EpochSettings as EpochSettings
@@ -39,11 +46,14 @@ if TYPE_CHECKING:
     from sentlab.pipeline.models.sequence.base import Encoder as Encoder
     from sentlab.pipeline.models.sequence.base import SequenceModel as SequenceModel
     from sentlab.pipeline.models.sequence.base import SequenceSettings as SequenceSettings
+    from sentlab.pipeline.portable.answers import Answerer as Answerer
     from sentlab.pipeline.portable.classes import Prediction as Prediction
     from sentlab.pipeline.portable.tasks import Emits as Emits
     from sentlab.pipeline.portable.tasks import register_task as register_task
+    from sentlab.pipeline.report.per_task.base import TaskReport as TaskReport
     from sentlab.pipeline.saved_models.classifier import Classifier as Classifier
     from sentlab.pipeline.saved_models.classifier import load as load
+    from sentlab.pipeline.saved_models.scorers import Scorer as Scorer
     from sentlab.pipeline.tasks.label.estimator import TextClassifier as TextClassifier
     from sentlab.pipeline.tasks.lm.answer import Likelihood as Likelihood
     from sentlab.pipeline.tasks.multi_label.answer import Labelling as Labelling
@@ -51,6 +61,7 @@ if TYPE_CHECKING:
     from sentlab.pipeline.tasks.number.estimator import TextRegressor as TextRegressor
     from sentlab.pipeline.tasks.seq2seq.answer import Translation as Translation
     from sentlab.pipeline.tasks.tags.answer import Tagging as Tagging
+    from sentlab.pipeline.user_files.readers.base import Reader as Reader
 
 _MODULES = {
     name.name: str(line.module)

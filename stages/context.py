@@ -36,7 +36,6 @@ class Context:
 
 
 def checked_design(context: Context) -> Design:
-    load_plugins(context.workspace.plugins)
     design = design_study(context.grid, Overrides())
     for source in design.vectors():
         if source not in context.grid.vectors:
@@ -64,6 +63,7 @@ def run_stage(stage: Callable[[Context], None]) -> None:
     context = Context(Workspace.find())
     if not context.workspace.exists:
         raise SentlabError("a stage runs in a workspace; go to one, or make one with `sentlab init DIR`")
+    load_plugins(context.workspace.plugins)
     listed = {Path(file).resolve() for file in context.workspace.params.files}
     for source in context.grid.vectors:
         if source.file and source.file.resolve() not in listed:

@@ -11,6 +11,7 @@ from sentlab.pipeline.models import registry
 from sentlab.pipeline.models.plugins import use_plugins
 from sentlab.pipeline.parsing.learning import train_parser
 from sentlab.pipeline.parsing.parser import Sizes
+from sentlab.pipeline.portable import tasks
 from sentlab.pipeline.tracking.experiment import QUIET_ENVIRONMENT
 from sentlab.pipeline.training.dataset import Dataset
 from sentlab.pipeline.vectors.vocabulary import Vocabulary
@@ -52,8 +53,11 @@ def _isolated_from_the_users_setup(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def _without_other_tests_models_and_corpora():
+def _without_other_tests_models_tasks_and_corpora():
     yield
+    for task in tasks.all_tasks():
+        if not tasks.is_built_in(task.name):
+            del tasks._TASKS[task.name]
     use_plugins({})
     registry._FROM_PROGRAM.clear()
     forget_own_corpora()

@@ -1,4 +1,4 @@
-"""What every form of task provides. See "Add a task form" in docs/architecture.md."""
+"""What every form of task provides."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -128,7 +128,8 @@ class Form(TaskPart, ABC):
         return found.right
 
     @abstractmethod
-    def scores(self, found: Predictions) -> dict[str, Score]: ...
+    def scores(self, found: Predictions) -> dict[str, Score]:
+        """Return the score by each of its `metrics`."""
 
     def score(self, found: Predictions, metric: str) -> Score:
         return self.scores(found)[metric]

@@ -9,7 +9,13 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Predictions:
-    """Every array has an entry for each row. Its form says what an entry of `labels` and of `decided` is."""
+    """A model's answers to some rows. Every array has an entry for each row, and the form says what an entry is.
+
+    Attributes:
+        labels: The true targets.
+        probabilities: The model's outputs.
+        predicted: Its answers, shaped like the targets.
+    """
 
     rows: np.ndarray
     labels: np.ndarray

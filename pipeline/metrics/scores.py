@@ -16,9 +16,9 @@ _DOUBT_OF_EACH, _DOUBT_OF_ALL = 0.6, 0.25
 
 @dataclass(frozen=True)
 class Score:
-    """A score on the test set, with each unit's influence on it. A unit is a row, or a group of rows.
+    """A score on the test split, with each unit's influence on it. A unit is a row, or a group of rows.
 
-    To first order, the score on a resampled test set is `value` plus the mean `influence` of its units.
+    To first order, the score on resampled test rows is `value` plus the mean `influence` of its units.
     """
 
     value: float

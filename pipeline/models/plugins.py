@@ -1,4 +1,4 @@
-"""Users' own model files. Each is loaded from its text, so a worker needs no copy on its disk."""
+"""Users' own files of models and tasks. Each is loaded from its text, so a worker needs no copy on its disk."""
 
 import ast
 import hashlib
@@ -9,10 +9,11 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from types import ModuleType
+from typing import NamedTuple
 
 from ..messages import SentlabError
 from ..migrations import with_current_imports
-from ..portable.tasks import all_tasks
+from ..portable.tasks import TaskInfo, all_tasks, is_built_in, use_task
 from .base import Model
 from .registry import Entry, collecting, set_plugin_models, users_model
 
@@ -21,6 +22,11 @@ IN_USE: dict[str, bytes] = {}
 # The source of every plugin that has been run, by its module's name: as it ran, and as its file has it.
 SOURCES: dict[str, bytes] = {}
 _AS_WRITTEN: dict[str, bytes] = {}
+
+
+class Plugin(NamedTuple):
+    models: dict[str, Entry]
+    tasks: list[TaskInfo]
 
 
 def load_plugins(paths: Iterable[Path]) -> None:
@@ -36,14 +42,20 @@ def load_plugins(paths: Iterable[Path]) -> None:
 
 
 def use_plugins(sources: dict[str, bytes]) -> None:
-    set_plugin_models([entry for path, source in sources.items() for entry in run_plugin(path, source).values()])
+    """A task stays known when its plugin is no longer in use, since a model that has been loaded may need it."""
+    plugins = [run_plugin(path, source) for path, source in sources.items()]
+    set_plugin_models([entry for plugin in plugins for entry in plugin.models.values()])
+    for task in (tasks := [task for plugin in plugins for task in plugin.tasks]):
+        if sum(other.name == task.name for other in tasks) > 1:
+            raise SentlabError(f"two plugins register a task named {task.name!r}; rename one")
+        use_task(task)
     IN_USE.clear()
     IN_USE.update(sources)
 
 
 @cache
-def run_plugin(path: str, source: bytes) -> dict[str, Entry]:
-    """Run a plugin in a module of its own, and return the models that it registers."""
+def run_plugin(path: str, source: bytes) -> Plugin:
+    """Run a plugin in a module of its own, and return what it registers."""
     module = ModuleType(f"sentlab_plugin_{hashlib.sha256(path.encode() + source).hexdigest()[:16]}")
     module.__file__ = path
     sys.modules[module.__name__] = module
@@ -55,11 +67,12 @@ def run_plugin(path: str, source: bytes) -> dict[str, Entry]:
             exec(compile(current, path, "exec"), module.__dict__)
     except Exception as error:  # the user's own code, which may fail in any way
         raise SentlabError(f"plugin {path}{_line_of(error, path)}: {type(error).__name__}: {error}") from error
-    if not entries and set(map(id, all_tasks())) == set(map(id, tasks_before)):
+    tasks = [task for task in all_tasks() if task not in tasks_before]
+    if not entries and not tasks:
         raise SentlabError(f"plugin {path} registers no model; put @sentlab.register(name, summary) above its class")
     SOURCES[module.__name__], _AS_WRITTEN[module.__name__] = current, source
     # They are the plugin's, even if a package that it imports has registered them.
-    return {name: replace(entry, module=module.__name__) for name, entry in entries.items()}
+    return Plugin({name: replace(entry, module=module.__name__) for name, entry in entries.items()}, tasks)
 
 
 def saved_plugins_model(path: Path, name: str, trusted: bool) -> type[Model]:
@@ -67,14 +80,28 @@ def saved_plugins_model(path: Path, name: str, trusted: bool) -> type[Model]:
     source, known = path.read_bytes(), users_model(name)
     if known and source in (_source_of(known), _AS_WRITTEN.get(known.module)):
         return known.model
+    if name not in (entries := _run_if_trusted(path, source, trusted).models):
+        raise SentlabError(f"{path} registers no model named {name!r}; restore the file")
+    return entries[name].model
+
+
+def use_saved_task(path: Path, name: str, trusted: bool) -> None:
+    """Make a task's name mean what a saved model's copy of its plugin defines."""
+    source = path.read_bytes()
+    in_use = (run_plugin(*plugin) for plugin in IN_USE.items() if with_current_imports(plugin[1]) == source)
+    plugin = next(in_use, None) or _run_if_trusted(path, source, trusted)
+    if not (task := next((task for task in plugin.tasks if task.name == name), None)):
+        raise SentlabError(f"{path} registers no task named {name!r}; restore the file")
+    use_task(task)
+
+
+def _run_if_trusted(path: Path, source: bytes, trusted: bool) -> Plugin:
     if not trusted:
         raise SentlabError(
             f"this model runs the code in {path}; if you trust it, "
             "give --trust-plugin, or trust_plugin=True, or set SENTLAB_TRUST_PLUGIN=1 for MLflow"
         )
-    if name not in (entries := run_plugin(str(path), source)):
-        raise SentlabError(f"{path} registers no model named {name!r}; restore the file")
-    return entries[name].model
+    return run_plugin(str(path), source)
 
 
 def _source_of(entry: Entry) -> bytes | None:
@@ -86,6 +113,11 @@ def _source_of(entry: Entry) -> bytes | None:
 def lives_in_the_program(entry: Entry) -> bool:
     """Say whether a script or notebook defined the model, so that there is no file to hash, send or save."""
     return not entry.is_built_in and entry.module not in SOURCES
+
+
+def reaches_workers(task: TaskInfo) -> bool:
+    """Say whether a task is sentlab's own or that of a plugin in use. A worker is sent no other code."""
+    return is_built_in(task.name) or any(task in run_plugin(*plugin).tasks for plugin in IN_USE.items())
 
 
 def _line_of(error: Exception, path: str) -> str:

@@ -103,6 +103,7 @@ class Answerer(TaskPart):
         return outputs
 
     def decided(self, estimates: np.ndarray) -> list[Any]:
+        """Return an `answer` for each row of estimates."""
         raise NotImplementedError
 
     def unanswered(self, answer: Any) -> Any:

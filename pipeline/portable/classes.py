@@ -91,7 +91,8 @@ class OneClassAnswerer(LabelsAnswerer):
 
     def narrowed(self, answer: Prediction, narrowing: Narrowing) -> Prediction:
         is_sure = answer.label is not None and answer.probabilities[answer.label] >= (narrowing.min_confidence or 0)
-        return Prediction(answer.label if is_sure else None, self.likeliest(answer, narrowing.top, answer.label))
+        probabilities = self.likeliest(answer, narrowing.top, answer.label)
+        return answer._replace(label=answer.label if is_sure else None, probabilities=probabilities)
 
     def declined(self, fields: Json) -> bool:
         return fields["label"] is None

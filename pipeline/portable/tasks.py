@@ -4,7 +4,7 @@ A built-in task is a folder of `tasks/`, whose `__init__.py` registers it. Each 
 what it needs of a task, and the task's subclass lies in a file that is imported when it is first asked for.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cache
 from importlib import import_module
@@ -28,7 +28,7 @@ class Emits(Enum):
     TEXT = auto()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TaskInfo:
     """What is known of a task before any of its parts is loaded.
 
@@ -38,6 +38,7 @@ class TaskInfo:
         model: What they call one of its models, such as "a tagger".
         emits: What a model must give.
         reads_pairs: Whether a row may have two texts.
+        parts: Those that have been loaded, by their `file`.
     """
 
     name: str
@@ -45,15 +46,30 @@ class TaskInfo:
     model: str
     emits: Emits
     reads_pairs: bool = False
+    parts: dict[str, type] = field(default_factory=dict, repr=False)
 
 
 _TASKS: dict[str, TaskInfo] = {}
-_PARTS: dict[tuple[str, str], type] = {}  # by task and file
 
 
 def register_task(name: str, *, title: str, model: str, emits: Emits, reads_pairs: bool = False) -> None:
-    """Add a task. The arguments are those of `TaskInfo`."""
-    _TASKS[name] = TaskInfo(name, title, model, emits, reads_pairs)
+    """Add a task. Each of its parts is then a class, such as `class Mine(sentlab.Form, task=name)`.
+
+    Args:
+        name: As `--task` takes it.
+        title: What messages call the task, such as "several labels".
+        model: What they call one of its models, such as "a tagger".
+        emits: What a model must give. Every model that gives it serves the task.
+        reads_pairs: Whether a row may have two texts.
+    """
+    if name == "pairs" or (name in _TASKS and is_built_in(name)):
+        raise SentlabError(f"sentlab has a task named {name!r}; choose another name")
+    use_task(TaskInfo(name, title, model, emits, reads_pairs))
+
+
+def use_task(task: TaskInfo) -> None:
+    """Make a task the one that its name means. Saved models may each bring their own version of a plugin's."""
+    _TASKS[task.name] = task
 
 
 def all_tasks() -> list[TaskInfo]:
@@ -72,6 +88,10 @@ def task_named(name: str) -> TaskInfo:
     return _TASKS[name]
 
 
+def is_built_in(name: str) -> bool:
+    return name in _register_folders()
+
+
 @cache
 def _register_folders() -> set[str]:
     folders = [folder.name for folder in iter_modules(import_module(_FOLDERS).__path__)]
@@ -86,24 +106,30 @@ class TaskPart:
     file: ClassVar[str]  # of a task's folder, without ".py"
     lacking: ClassVar[str]  # what follows "a tagger" where the task has no such part: "cannot be bundled"
     task: ClassVar[str]
+    task_info: ClassVar[TaskInfo]
 
     def __init_subclass__(cls, task: str | None = None, **others: Any) -> None:
         super().__init_subclass__(**others)
         if task:
-            cls.task = task
-            _PARTS[task, cls.file] = cls
+            if is_built_in(task) and not cls.__module__.startswith(f"{_FOLDERS}."):
+                raise SentlabError(f"{cls.__name__} would change sentlab's task {task!r}; give it your own task's name")
+            cls.task, cls.task_info = task, task_named(task)
+            cls.task_info.parts[cls.file] = cls
 
     @classmethod
-    def find(cls, task: str) -> type[Self] | None:
+    def find(cls, task: str | TaskInfo) -> type[Self] | None:
         """Return the task's subclass of this base, or None if it has none."""
-        if (task, cls.file) not in _PARTS:
-            module = f"{_FOLDERS}.{task_named(task).name.replace('-', '_')}.{cls.file}"
-            if task in _register_folders() and find_spec(module):
+        info = task_named(task) if isinstance(task, str) else task
+        if cls.file not in info.parts and is_built_in(info.name):
+            module = f"{_FOLDERS}.{info.name.replace('-', '_')}.{cls.file}"
+            if find_spec(module):
                 import_module(module)
-        return _PARTS.get((task, cls.file))
+        return info.parts.get(cls.file)
 
     @classmethod
-    def of(cls, task: str) -> type[Self]:
-        if not (found := cls.find(task)):
-            raise SentlabError(f"{task_named(task).model} {cls.lacking}")
+    def of(cls, task: str | TaskInfo) -> type[Self]:
+        """Return a task's subclass of this base, which another task's part may start from."""
+        info = task_named(task) if isinstance(task, str) else task
+        if not (found := cls.find(info)):
+            raise SentlabError(f"{info.model} {cls.lacking}")
         return found

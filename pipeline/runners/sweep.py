@@ -8,9 +8,11 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
 
+from ..catalog.recipes import recipe_for
 from ..messages import SentlabError, counted
-from ..models.plugins import lives_in_the_program
+from ..models.plugins import lives_in_the_program, reaches_workers
 from ..models.registry import entry_for
+from ..portable.tasks import task_named
 from ..report.wording import points
 from ..studies import race
 from ..studies.design import Design
@@ -95,9 +97,11 @@ class Sweep(ExitStack):
 
     @cached_property
     def ray(self) -> Runner:
-        for entry in filter(lives_in_the_program, map(entry_for, sorted(self.models))):
+        tasks = (task_named(recipe_for(corpus).info.form) for corpus in self.design.corpora)
+        unsent = [entry.name for entry in map(entry_for, sorted(self.models)) if lives_in_the_program(entry)]
+        for name in unsent + [task.name for task in tasks if not reaches_workers(task)]:
             raise SentlabError(
-                f"{entry.name} is defined in your program, which Ray's workers cannot run; "
+                f"{name} is defined in your program, which Ray's workers cannot run; "
                 "leave out `workers` and `address`, or move it to a file and list that under `plugins`"
             )
         self.cluster.check(self.models)

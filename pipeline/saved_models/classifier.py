@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..forms.base import Form, Scoring
-from ..forms.known import form_named
 from ..messages import SentlabError
+from ..models.plugins import SOURCES, use_saved_task
 from ..models.registry import users_model
 from ..portable.answers import Answerer
 from ..portable.predictor import Predictor
@@ -27,6 +27,7 @@ from .folder import (
     PARSER,
     PLUGIN,
     SAVED_MODEL,
+    TASK_PLUGIN,
     encoder_folders,
     find_model,
     member_folder,
@@ -83,7 +84,7 @@ class Classifier(Predictor, TaskPart):
     @cached_property
     def form(self) -> Form:
         scoring = Scoring(**self.about["scoring"]) if "scoring" in self.about else None
-        return form_named(self.task, self.labels, scoring)
+        return Form.of(self.task_info)(tuple(self.labels), scoring)
 
     @cached_property
     def description(self) -> Json:  # type: ignore[override]
@@ -117,7 +118,7 @@ class Classifier(Predictor, TaskPart):
 
     @cached_property
     def answerer(self) -> Answerer:  # type: ignore[override]
-        return Answerer.of(self.task)([part.trained for part in self.parts], self.labels, self.weights, self.rule)
+        return Answerer.of(self.task_info)([part.trained for part in self.parts], self.labels, self.weights, self.rule)
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write a folder that `sentlab.load` and the commands open.
@@ -130,6 +131,8 @@ class Classifier(Predictor, TaskPart):
     def write_into(self, draft: Path) -> None:
         """Write its files into a new folder, for a caller that puts them in place itself."""
         self._write(draft)
+        if plugin := SOURCES.get(type(self).__module__):
+            (draft / TASK_PLUGIN).write_bytes(plugin)
         write_mlflow_files(draft, type(self.answerer), self.paired)
         for place, models in encoder_folders(draft, [part.model for part in self.parts]).items():
             models[0].save_encoder(place)
@@ -186,12 +189,14 @@ class Classifier(Predictor, TaskPart):
 def load(folder: str | PathLike[str], trust_plugin: bool = False) -> Classifier:
     """Open a folder that `sentlab fit` or `sentlab export` wrote.
 
-    A plugin's model holds the plugin's code, which is run only if `trust_plugin` says so.
+    A model from a plugin, or of a plugin's task, holds the plugin's code, which is run only if `trust_plugin` says so.
     """
     folder = find_model(folder)
     with holding(folder):
-        read_description(folder)  # first, since a newer format is no damage
+        about, _ = read_description(folder)  # first, since a newer format is no damage
         verify(folder, but=FOR_MLFLOW)  # only MLflow reads those, and its users edit them
+        if (folder / TASK_PLUGIN).exists():
+            use_saved_task(folder / TASK_PLUGIN, about["form"], trust_plugin)
         classifier = _read(folder, trust_plugin)
         for place, models in encoder_folders(folder, [part.model for part in classifier.parts]).items():
             if not place.is_dir():
@@ -208,8 +213,7 @@ def _read(folder: Path, trust_plugin: bool) -> Classifier:
     if "members" in about:
         members = tuple(_read(member_folder(folder, number), trust_plugin) for number in range(len(weights)))
         return type(members[0])(members[0].labels, about, None, None, ENSEMBLE, None, weights, members)
-    trained = read_trained(folder, is_built_in, trust_plugin)  # first, since its plugin may define the task
-    return Classifier.of(about["form"])(about=about, weights=weights, **trained)
+    return Classifier.of(about["form"])(about=about, weights=weights, **read_trained(folder, is_built_in, trust_plugin))
 
 
 def _from_files(files: dict[str, bytes]) -> Classifier:

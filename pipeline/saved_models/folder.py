@@ -13,6 +13,7 @@ from ..user_folders.manifest import MODEL, Layout
 from ..user_folders.moving import holding
 
 DESCRIPTION, PARSER, PLUGIN, MEMBERS, ENCODER = "classifier.json", "parser", "plugin.py", "members", "encoder"
+TASK_PLUGIN = "task_plugin.py"
 MLMODEL, PYTHON_ENV, CONDA_ENV, REQUIREMENTS = "MLmodel", "python_env.yaml", "conda.yaml", "requirements.txt"
 FOR_MLFLOW = (MLMODEL, PYTHON_ENV, CONDA_ENV, REQUIREMENTS)
 WHEELS = "wheels"
@@ -25,7 +26,7 @@ SAVED_MODEL = Layout(
     is_shipped=True,
     names=(*_ONE_MODEL, MLMODEL),
     newer_names=(
-        *(PYTHON_ENV, CONDA_ENV, REQUIREMENTS, f"{WHEELS}/sentlab-*.whl"),
+        *(TASK_PLUGIN, PYTHON_ENV, CONDA_ENV, REQUIREMENTS, f"{WHEELS}/sentlab-*.whl"),
         *(f"{MEMBERS}/[0-9]*/{name}" for name in _ONE_MODEL),
         *(f"{top}/{name}" for top in (ENCODER, f"{ENCODER}-[0-9]") for name in _OF_AN_ENCODER),
     ),

@@ -19,7 +19,7 @@ from sentlab.pipeline.messages import IN_PYTHON, SentlabError, counted, option, 
 from sentlab.pipeline.metrics.metric import METRICS
 from sentlab.pipeline.randomness import stream
 from sentlab.pipeline.saved_models.classifier import Classifier, load
-from sentlab.pipeline.saved_models.folder import PLUGIN, find_model
+from sentlab.pipeline.saved_models.folder import PLUGIN, TASK_PLUGIN, find_model
 from sentlab.pipeline.saved_models.scoring import scorer_of
 from sentlab.pipeline.user_files.columns import ReadOptions
 from sentlab.pipeline.user_files.for_models import read_to_score
@@ -89,7 +89,7 @@ def _opened(model: Classifier | FitResult | str | PathLike[str]) -> Classifier:
         return model.model
     if isinstance(model, Classifier):
         return model
-    if any(any(find_model(model).glob(pattern)) for pattern in (PLUGIN, f"members/*/{PLUGIN}")):
+    if any(any(find_model(model).glob(pattern)) for pattern in (PLUGIN, TASK_PLUGIN, f"members/*/{PLUGIN}")):
         raise SentlabError("a plugin's model cannot be bundled; serve it with `sentlab serve --trust-plugin`")
     return load(model)
 

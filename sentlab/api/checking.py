@@ -8,11 +8,12 @@ from typing import Any
 from pydantic import ConfigDict, Field
 from rich.console import Console
 
-from sentlab.api.calls import python_call
+from sentlab.api.calls import Plugins, plugin_paths, python_call
 from sentlab.api.frames import Column, in_memory
 from sentlab.pipeline.analysis.typed import TypedResult
 from sentlab.pipeline.corpora.splittable import check_splits, usual_seeds
 from sentlab.pipeline.messages import SentlabError, counted
+from sentlab.pipeline.models.plugins import load_plugins
 from sentlab.pipeline.report.text import as_string, new_table
 from sentlab.pipeline.report.wording import printable
 from sentlab.pipeline.storage import Json
@@ -21,6 +22,7 @@ from sentlab.pipeline.user_files.columns import SEPARATOR
 from sentlab.pipeline.user_files.files import FRAME, OwnFiles
 from sentlab.pipeline.user_files.readers.base import reader_of
 from sentlab.pipeline.user_files.reading import read_own
+from sentlab.pipeline.workspace import Workspace
 
 _LABELS_SHOWN = 30
 
@@ -193,6 +195,7 @@ def check(
     tokenised: bool = False,
     merge_labels: bool = True,
     keep_na: bool = False,
+    plugins: Plugins = None,
 ) -> CheckResult:
     """Read a file or a DataFrame as `fit` would, and say what is wrong with it. The keywords are those of `fit`."""
     tables = {"path": data, "dev": dev, "test": test}
@@ -200,8 +203,10 @@ def check(
     columns |= {"time": time}
     options: Json = {"header": header, "folds": folds, "tokenised": tokenised, "merge_labels": merge_labels}
     options |= {"task": task, "order": order, "encoding": encoding, "keep_na": keep_na}
-    with python_call(), in_memory(tables, columns, options) as files:
-        return check_files(files)
+    with python_call():
+        load_plugins(plugin_paths(Workspace.find(), plugins))
+        with in_memory(tables, columns, options) as files:
+            return check_files(files)
 
 
 def check_files(files: OwnFiles) -> CheckResult:

@@ -7,12 +7,13 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sentlab.api.calls import AnyPath, Plugins, as_list, check_numbers, python_call
+from sentlab.api.calls import AnyPath, Plugins, as_list, check_numbers, plugin_paths, python_call
 from sentlab.api.comparing import Comparison, compare
 from sentlab.pipeline.analysis.arms import find_arm
 from sentlab.pipeline.analysis.diagnostics import Diagnostics
 from sentlab.pipeline.analysis.summary import Summary, summarise
 from sentlab.pipeline.messages import SentlabError
+from sentlab.pipeline.models.plugins import load_plugins
 from sentlab.pipeline.report.findings import findings
 from sentlab.pipeline.report.main_table import TEXT_COLUMNS, corpus_title, main_table, notes
 from sentlab.pipeline.report.tables import table_record
@@ -144,9 +145,11 @@ class StudyResult:
 
 
 def results(folder: AnyPath, *, plugins: Plugins = None) -> StudyResult:
-    """Open a results folder that `tune`, `fit` or `dvc repro` wrote. Only `export` needs the `plugins`."""
+    """Open a results folder that `tune`, `fit` or `dvc repro` wrote. `plugins` are for `export`, or a task."""
     path = Path(folder).expanduser().absolute()
     with python_call(), holding(path):
+        if plugins:
+            load_plugins(plugin_paths(Workspace.find(), plugins))
         return StudyResult(path, summarise(Results(path)), _plugins=as_list(plugins))
 
 

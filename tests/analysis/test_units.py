@@ -107,7 +107,7 @@ def study_by(metric, monkeypatch):
     monkeypatch.setattr(OneLabel, "score", lambda self, found, metric: scores(self, found)[metric])
     monkeypatch.setattr(OneLabel, "chance", lambda self, targets, metric: 0.004 if metric == "error" else -0.4)
     for part in (Plain, Diagnostics):
-        monkeypatch.setitem(tasks._PARTS, ("label", part.file), part)
+        monkeypatch.setitem(tasks.task_named("label").parts, part.file, part)
     crossed = {"name": "nb", "model": "nb", "factors": {"alpha": [1, 30], "sees": ["first", "second"]}}
     return sentlab.tune({"corpora": ["synthetic-pairs"], "seeds": 2, "arms": ["majority", crossed]})
 

@@ -34,7 +34,6 @@ def new_tasks(monkeypatch):
     for name in (task.name for task in all_tasks()):
         Reader.find(name), Form.find(name), Corpora.find(name)
     monkeypatch.setattr(tasks, "_TASKS", dict(tasks._TASKS))
-    monkeypatch.setattr(tasks, "_PARTS", dict(tasks._PARTS))
     register_task("weight", title="weights", model="a scale", emits=Emits.VALUES, reads_pairs=True)
     register_task("size", title="sizes", model="a sizer", emits=Emits.CLASSES)
 

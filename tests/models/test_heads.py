@@ -72,10 +72,9 @@ class Standardising(WholeTextHead):
 @pytest.mark.parametrize("name", ["tfidf", "cnn-rand", "rnn", "majority", "pretrained"])
 def test_a_head_may_have_float_targets_and_keep_their_scale(name, monkeypatch):
     monkeypatch.setattr(classes_head, "ClassesHead", Standardising)
-    monkeypatch.setitem(tasks._PARTS, ("label", "subject"), Subject.of("label"))
 
-    class OfNumbers(Subject, task="label"):
-        epochs, long = 15, 30
+    class OfNumbers(Subject):
+        task, epochs, long = "label", 15, 30
 
         def with_targets(self, examples):
             return replace(examples, labels=2 + 0.5 * examples.labels)
@@ -87,5 +86,7 @@ def test_a_head_may_have_float_targets_and_keep_their_scale(name, monkeypatch):
         def require_proper_outputs(self, model, examples):
             require(np.isfinite(model.predict(examples)).all(), "an output is no number")
 
+    Subject.of("label")  # so that there is a part to put back
+    monkeypatch.setitem(tasks.task_named("label").parts, "subject", OfNumbers)
     entry = entry_for(name)
     serves_its_task(subject_for(entry, entry.pinned | ({"encoder": SMALL_ENCODER} if name == "pretrained" else {})))

@@ -8,7 +8,6 @@ import pytest
 import sentlab
 from sentlab.pipeline.migrations import with_current_imports
 from sentlab.pipeline.models.plugins import load_plugins
-from sentlab.pipeline.portable import tasks
 from tests.builders import plugin_source, reviews
 from tests.programs import ROOT, call, rows_by_arm, run, set_params
 from tests.test_format_1 import unpack
@@ -114,8 +113,7 @@ def test_a_saved_plugin_with_old_imports_is_read_only_when_trusted_and_stays_as_
     assert (model / "plugin.py").read_bytes() == before
 
 
-def test_a_plugin_may_hold_only_a_task_whose_name_the_commands_then_take(workspace, monkeypatch):
-    monkeypatch.setattr(tasks, "_TASKS", {task.name: task for task in tasks.all_tasks()})
+def test_a_plugin_may_hold_only_a_task_whose_name_the_commands_then_take(workspace):
     (workspace / "a.csv").write_text("text,label\nso good,a\nso bad,b\n")
     (workspace / "my model.py").write_text(
         "from sentlab.pipeline.portable.tasks import Emits, register_task\n"

@@ -43,7 +43,7 @@ def plain(sample, tmp_path_factory):
 
 def plugins_classifier(like, encoder):
     source = plugin_source(more=WITH_AN_ENCODER.strip()).encode()
-    kind = run_plugin("mine.py", source)["mine"].model
+    kind = run_plugin("mine.py", source).models["mine"].model
     model = kind(kind.Settings(longest=encoder), like.model.task)
     model.load_weights({"nothing": np.zeros(1)})
     model.encoder = f"encoder {encoder}"

@@ -21,6 +21,8 @@ _WORDS_PER_PREDICTION = 1_000_000
 
 
 class NgramSettings(Settings):
+    """The settings of a model that counts n-grams."""
+
     ngrams: int = Field(1, ge=1, le=3, description="longest n-gram used as a feature")
 
 

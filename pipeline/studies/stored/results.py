@@ -13,9 +13,11 @@ from ...corpora.corpus import CorpusInfo
 from ...forms.base import Form
 from ...messages import SentlabError, option, unknown
 from ...migrations import current_study
+from ...portable.tasks import all_tasks
 from ...storage import Json, digest, read_json, read_table
 from ...training.outcome import Outcome
 from ...user_folders.moving import settle
+from ...workspace import Workspace
 from ..study import Candidate, Study, StudyRow, winner
 
 INSPECTIONS, PAGE = "inspections.json", "report.html"
@@ -99,7 +101,13 @@ class Results:
     @cached_property
     def study(self) -> Study:
         self.require_trials()
-        return Study(**current_study(read_json(self.folder / "trials" / "study.json")))
+        study = Study(**current_study(read_json(self.folder / "trials" / "study.json")))
+        tasks = {CorpusInfo(**corpus["info"]).form for corpus in study.corpora.values()}
+        if tasks - {task.name for task in all_tasks()}:
+            from ...models.plugins import load_plugins  # only now, so that other folders need no plugin
+
+            load_plugins(Workspace.find().plugins)
+        return study
 
     @cached_property
     def outcomes(self) -> dict[str, Outcome]:
