@@ -9,21 +9,14 @@ from ..messages import counted, option
 from ..storage import Json
 from .columns import ReadOptions
 from .files import title_of
-from .formats.delimited import STRAY_QUOTE
-from .formats.header import GUESSED_HEADER, plain_name
+from .formats.header import plain_name
 from .formats.objects import LONGEST_JSON
 from .formats.text_files import UTF_8, file_lines
 from .labelled import LabelledFile
-from .readers.base import reader_of
 from .records import (
-    ABOVE_THE_HEADER,
-    BLANK_END,
-    BROKEN_CHARACTER,
     CONTINUED,
     EMPTY,
     HEADER,
-    NO_ENCODING,
-    UNNAMED_CELL,
     Records,
 )
 
@@ -40,26 +33,6 @@ class Problem(NamedTuple):
 def some(items: list[str], shown: int = _SHOWN) -> str:
     listed = "; ".join(items[:shown])
     return f"{listed}; and {len(items) - shown:,} more" if len(items) > shown else listed
-
-
-def _doubts() -> dict[str, tuple[str, str]]:
-    return {
-        GUESSED_HEADER: ("this was taken for the header", f"If it is a row, give {option('header', False)}."),
-        BLANK_END: ("the last rows have only empty cells, and get no answer", "If they are rows, add a column of ids."),
-        STRAY_QUOTE: (
-            "quotes join what look like several rows into one",
-            'If a " there is part of a text, put that cell in quotes and write the " as "".',
-        ),
-        UNNAMED_CELL: (
-            "a cell stands in a column with no name, so a text may have been cut",
-            "Put quotes around text that holds the separator.",
-        ),
-        NO_ENCODING: (
-            f"it is no text file, so {option('encoding')} does not apply to it",
-            "Its letters are read as they were saved.",
-        ),
-        BROKEN_CHARACTER: ("a character is broken, and was read as \ufffd", "The rest of the row is used."),
-    }
 
 
 def line_counts(file: LabelledFile) -> Json:
@@ -81,16 +54,12 @@ def line_counts(file: LabelledFile) -> Json:
 def reading_problems(path: Path, source: Records) -> Iterator[Problem]:
     """Yield what was left out of a file that has been read to its end, and what may be misread."""
     name, table = title_of(path), source.table
-    cures, doubts = {ABOVE_THE_HEADER: "A title does no harm; move a row below the header."}, _doubts()
-    if source.task:
-        cures, doubts = cures | reader_of(source.task).cures(), doubts | reader_of(source.task).doubts()
     for flaw, places in source.account.left_out.items():
         what = f"{name}: {counted(len(places), 'row')} left out for {flaw}: {some(places)}."
         cure = "Split them into sentences." if flaw.startswith("having over") else "Mend or delete them."
-        yield Problem(flaw, len(places), what, cures.get(flaw, cure))
+        yield Problem(flaw, len(places), what, source.account.cures.get(flaw, cure))
     for doubt, places in source.account.doubts.items():
-        what, cure = doubts[doubt]
-        yield Problem(doubt, len(places), f"{name}, {some(places)}: {what}.", cure)
+        yield Problem(doubt.kind, len(places), f"{name}, {some(places)}: {doubt.what}.", doubt.cure)
     if table and table.unread_sheets:
         what = f"{name} has other sheets, which were not read: {some(list(table.unread_sheets))}."
         yield Problem("other sheets", 0, what, "To read one, save it as its own file.")

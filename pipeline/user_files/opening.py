@@ -6,10 +6,11 @@ from pathlib import Path
 from ..messages import SentlabError, option
 from .columns import ReadOptions
 from .files import require_file
+from .formats.rows import Doubt
 from .formats.tables import NOT_DELIMITED, Sample, is_text
 from .formats.text_files import encoding_of, suffix_of
 from .readers.base import Reader, all_readers, reader_of
-from .records import NO_ENCODING, Records
+from .records import Records
 
 
 def open_records(path: Path, wanted: ReadOptions) -> Records:
@@ -34,7 +35,10 @@ def open_records(path: Path, wanted: ReadOptions) -> Records:
     if wanted.labelled or wanted.pair or wanted.paired:
         reader.check_columns(source, wanted)
     if wanted.encoding and not encodings:
-        source.account.doubts[NO_ENCODING].append(source.form)
+        what = f"it is no text file, so {option('encoding')} does not apply to it"
+        source.account.doubts[Doubt("no encoding", what, "Its letters are read as they were saved.")].append(
+            source.form
+        )
     return replace(source, task=reader.task, encodings=encodings)
 
 

@@ -12,14 +12,22 @@ from ..messages import SentlabError, option
 from ..portable.inputs import checked_text
 from .columns import TARGET, Columns
 from .formats.delimited import STRAY_QUOTE
-from .formats.rows import Table, TableRow
+from .formats.rows import Doubt, Table, TableRow
 from .formats.tables import even_rows
 from .readers.signs import Sign
 
 HEADER, EMPTY, CONTINUED = "header", "empty", "continued"
-ABOVE_THE_HEADER, UNNAMED_CELL, BROKEN_CHARACTER = "standing above the header", "unnamed cell", "broken character"
-BLANK_END, NO_ENCODING = "blank end", "no encoding"
 NO_LABEL, NO_TEXT, NO_TARGET = "having no label", "having no text", "having no target"
+_ABOVE_THE_HEADER = "standing above the header"
+_BLANK_END = Doubt(
+    "blank end", "the last rows have only empty cells, and get no answer", "If they are rows, add a column of ids."
+)
+_UNNAMED_CELL = Doubt(
+    "unnamed cell",
+    "a cell stands in a column with no name, so a text may have been cut",
+    "Put quotes around text that holds the separator.",
+)
+_BROKEN = Doubt("broken character", "a character is broken, and was read as \ufffd", "The rest of the row is used.")
 
 
 class CellListsSeveral(SentlabError):
@@ -66,7 +74,8 @@ class Account:
 
     lines: Counter[str] = field(default_factory=Counter)  # HEADER, EMPTY or CONTINUED
     left_out: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # places, by the reason
-    doubts: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    cures: dict[str, str] = field(default_factory=dict)  # by the reason, where mending the rows will not do
+    doubts: defaultdict[Doubt, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     @property
     def reasons(self) -> str:
@@ -170,19 +179,19 @@ def _table_records(table: Table, columns: Columns, account: Account) -> Iterator
             pair="" if pair is None else checked_text(cells[pair], f"{table.path}, {place}"),
             target="" if target is None else checked_text(cells[target], f"{table.path}, {place}"),
         )
-        if row.note:
-            account.doubts[row.note].append(f"lines {record.number} to {record.number + row.lines - 1}")
+        if row.doubt:
+            account.doubts[row.doubt].append(f"lines {record.number} to {record.number + row.lines - 1}")
         if unnamed and any(cells[column].strip() for column in unnamed):
-            account.doubts[UNNAMED_CELL].append(place)
+            account.doubts[_UNNAMED_CELL].append(place)
         if any("\ufffd" in cell for cell in (record.text, record.label, record.pair, record.target)):
-            account.doubts[BROKEN_CHARACTER].append(place)
+            account.doubts[_BROKEN].append(place)
         if tree is not None and cells[tree].strip():
             record = with_tree(record, cells[tree], table.path, labels=False)
         yield record
     account.lines[EMPTY] += len(waiting)
     is_labelled = label is not None or columns.flags
     if not is_labelled and table.unit == "line" and (padding := [row.place for row in waiting if row.cells]):
-        account.doubts[BLANK_END] = padding
+        account.doubts[_BLANK_END] = padding
     if table.width == 1 and len(account.doubts.get(STRAY_QUOTE, ())) > 2:
         del account.doubts[STRAY_QUOTE]  # in one column, only its rarity makes a text of several lines suspect
 
@@ -193,11 +202,12 @@ def account_for_the_top(table: Table, account: Account) -> None:
         if row.is_blank:
             account.lines[EMPTY] += 1
         else:
-            account.left_out[ABOVE_THE_HEADER].append(row.place)
+            account.left_out[_ABOVE_THE_HEADER].append(row.place)
+            account.cures[_ABOVE_THE_HEADER] = "A title does no harm; move a row below the header."
     if table.header:
         account.lines[HEADER] += table.header.lines
-        if table.header.note:
-            account.doubts[table.header.note].append(table.header.place)
+        if table.header.doubt:
+            account.doubts[table.header.doubt].append(table.header.place)
 
 
 def _unnamed_columns(table: Table, columns: Columns) -> list[int]:

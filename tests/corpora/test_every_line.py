@@ -87,7 +87,7 @@ def test_a_random_table_comes_back_whole_or_the_user_is_told(tmp_path):
         if [(row.text, row.label) for row in file.rows] == saved.rows:
             whole += 1
         else:
-            assert GUESSED_HEADER in file.source.account.doubts, seed
+            assert GUESSED_HEADER in [doubt.kind for doubt in file.source.account.doubts], seed
     assert whole > 270
 
 
@@ -186,7 +186,7 @@ def test_rows_that_get_no_answer_are_reported(tmp_path, content, doubt):
     (tmp_path / "a.csv").write_text(content)
     source = read_to_predict(tmp_path / "a.csv", ReadOptions(), "label", False, {})
     list(source.rows)
-    assert list(source.account.doubts) == [doubt]
+    assert [found.kind for found in source.account.doubts] == [doubt]
 
 
 def test_ids_are_no_labels(tmp_path):

@@ -26,7 +26,7 @@ from ...user_files.readers.signs import Sign
 from ...user_files.reading import OwnCorpus
 from ...user_files.records import CellListsSeveral, Record, Records
 from ...user_files.together.sources import numbered
-from .tables import EMPTY_FLAG, OTHER_FLAGS, SPLIT_AT_SPACES, flag_records, listed_records
+from .tables import flag_records, listed_records
 
 _SELDOM = 50  # one row in so many
 
@@ -68,22 +68,6 @@ class MultiLabelReader(ClassesReader, task="multi-label"):
             f"{info.name} has only one label, {name!r}; to ask whether it fits, give every other row a second label "
             f"and leave out {option('task')}"
         )
-
-    def doubts(self) -> dict[str, tuple[str, str]]:
-        return super().doubts() | {
-            OTHER_FLAGS: (
-                "it has few values, but not just 0 and 1, so it is not read as a label",
-                "If it is one, write 0 or 1 in it.",
-            ),
-            SPLIT_AT_SPACES: (
-                "its cells were split into labels at spaces",
-                'If a name has a space, write ["like this"].',
-            ),
-            EMPTY_FLAG: (
-                "an empty cell in a label's column is read as 0",
-                "If nobody has judged it yet, delete the row.",
-            ),
-        }
 
     def problems(self, own: OwnCorpus) -> Iterator[Problem]:
         if_joined = "If they are several, use one separator throughout the file." if own.options.task else None

@@ -9,13 +9,23 @@ from functools import cache, partial
 
 from ...messages import SentlabError, counted, option
 from ...user_files.columns import LABEL_COLUMNS, SEPARATOR, Columns, ReadOptions
-from ...user_files.formats.rows import Table
+from ...user_files.formats.rows import Doubt, Table
 from ...user_files.formats.tables import Sample, even_rows
 from ...user_files.labels import FASTTEXT_PREFIX, is_chosen, labels_in, list_in, may_be_missing
 from ...user_files.readers.flag_columns import NO, YES, Flags
 from ...user_files.records import NO_LABEL, Record, Records, no_class, table_records
 
-OTHER_FLAGS, EMPTY_FLAG, SPLIT_AT_SPACES = "other flags", "empty flag", "split at spaces"
+_OTHER_FLAGS = Doubt(
+    "other flags",
+    "it has few values, but not just 0 and 1, so it is not read as a label",
+    "If it is one, write 0 or 1 in it.",
+)
+_EMPTY_FLAG = Doubt(
+    "empty flag", "an empty cell in a label's column is read as 0", "If nobody has judged it yet, delete the row."
+)
+_SPLIT_AT_SPACES = Doubt(
+    "split at spaces", "its cells were split into labels at spaces", 'If a name has a space, write ["like this"].'
+)
 _UNKNOWN_FLAG = "having neither 0 nor 1 in a label's column"
 _WITHHELD = {"-1", "-1.0"}
 # A # joins labels only between letters, since it may also begin a hashtag or end "C#".
@@ -51,7 +61,7 @@ def listed_records(table: Table, wanted: ReadOptions) -> Records:
 
     source, layout = table_records(table, columns), {SEPARATOR: separator} if separator else {}
     if separator == " " and not wanted.trained_on:
-        source.account.doubts[SPLIT_AT_SPACES].append(f"column {columns.by_role['label']!r}")
+        source.account.doubts[_SPLIT_AT_SPACES].append(f"column {columns.by_role['label']!r}")
     return replace(source, complete=complete, layout=layout)
 
 
@@ -116,7 +126,7 @@ def flag_records(table: Table, sample: Sample, wanted: ReadOptions, flagged: Fla
         ):
             return record._replace(flaw=_UNKNOWN_FLAG)
         if "" in cells.values():
-            source.account.doubts[EMPTY_FLAG].append(record.place)
+            source.account.doubts[_EMPTY_FLAG].append(record.place)
         for place, cell in cells.items():
             if cell not in YES and cell not in NO:
                 raise SentlabError(
@@ -131,5 +141,5 @@ def flag_records(table: Table, sample: Sample, wanted: ReadOptions, flagged: Fla
         is_free = place not in (*flags, *columns.places.values()) and not sample.is_bookkeeping(place)
         values = set(map(str.lower, cells))
         if is_free and len(values) <= _MOST_VALUES_OF_A_FLAG and not values.isdisjoint(YES | NO | _WITHHELD):
-            source.account.doubts[OTHER_FLAGS].append(f"column {columns.names[place]!r}")
+            source.account.doubts[_OTHER_FLAGS].append(f"column {columns.names[place]!r}")
     return replace(source, complete=complete, layout=layout)

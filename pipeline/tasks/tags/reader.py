@@ -15,7 +15,7 @@ from ...storage import Json
 from ...user_files.accounting import Problem
 from ...user_files.columns import ReadOptions
 from ...user_files.files import OwnFiles
-from ...user_files.formats.rows import Table
+from ...user_files.formats.rows import Doubt, Table
 from ...user_files.formats.tables import Sample
 from ...user_files.labelled import LabelledFile
 from ...user_files.readers.base import shortened
@@ -26,12 +26,17 @@ from ...user_files.reading import OwnCorpus
 from ...user_files.records import Record, Records
 from .form import Tags
 from .reading.conll_files import conll_records
-from .reading.doubts import CURES, SPLIT_WORD, doubts
 from .reading.problems import require_prefixes, rows_with_no_span, tag_problems
 from .reading.spans import Places, spans_marked, split_at_edges, tags_of
 from .reading.tag_columns import in_bio
 from .reading.tag_tables import tag_records
 from .reading.word_tables import word_records
+
+_SPLIT_WORD = Doubt(
+    "split word",
+    "a span starts or ends inside what the model reads as one word",
+    "That word was split for scoring, so the score may be a little higher than `predict` would earn.",
+)
 
 
 class TagReader(ClassesReader, task="tags"):
@@ -91,12 +96,6 @@ class TagReader(ClassesReader, task="tags"):
             "only_in_test": [form.classes[tag] for tag in np.flatnonzero((tested > 0) & (taught == 0))],
         }
 
-    def cures(self) -> dict[str, str]:
-        return CURES
-
-    def doubts(self) -> dict[str, tuple[str, str]]:
-        return doubts()
-
     def problems(self, own: OwnCorpus) -> Iterator[Problem]:
         yield from (*alike_labels(own), *rare_classes(own, "Tags"), *one_test_class(own), *untaught(own, by_word=True))
         yield from tag_problems(own, Tags(own.corpus.info.classes))
@@ -117,8 +116,8 @@ def cut_anew(file: LabelledFile, cut: Callable[[str], Places]) -> LabelledFile:
     for number, row in enumerate(rows):
         if row.word_places:
             spans, whole = spans_marked(row.word_places, row.labels), cut(row.text)
-            if (places := split_at_edges(whole, spans)) != whole and row.place not in noted[SPLIT_WORD]:
-                noted[SPLIT_WORD].append(row.place)
+            if (places := split_at_edges(whole, spans)) != whole and row.place not in noted[_SPLIT_WORD]:
+                noted[_SPLIT_WORD].append(row.place)
             words, tags = [as_word(row.text[a:b]) for a, b in places], tuple(tags_of(row.text, places, spans))
             rows[number] = row._replace(tokens=words, listed=tags, word_places=places)
     return replace(file, rows=rows)

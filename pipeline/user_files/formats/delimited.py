@@ -13,11 +13,15 @@ from typing import Any
 from ...messages import SentlabError
 from ...portable.inputs import LONGEST_LINE
 from .header import Hints, with_header_found
-from .rows import WIDE, Table, TableRow, without_padding
+from .rows import WIDE, Doubt, Table, TableRow, without_padding
 from .text_files import file_lines, suffix_of
 
 DELIMITERS = "\t,;|"
-STRAY_QUOTE = "stray quote"
+STRAY_QUOTE = Doubt(
+    "stray quote",
+    "quotes join what look like several rows into one",
+    'If a " there is part of a text, put that cell in quotes and write the " as "".',
+)
 _LINES_LOOKED_AT = 200
 
 
@@ -97,7 +101,7 @@ def _rows(path: Path, encoding: str, title: int, dialect: dict[str, Any]) -> Ite
             count = forgiving.line_num + reader.line_num - done
             cells = without_padding(cells, "") if len(cells) > WIDE else cells
             is_stray = count > 1 and _swallows_rows(cells, dialect)
-            yield TableRow(f"line {done + 1}", cells, count, STRAY_QUOTE if is_stray else "")
+            yield TableRow(f"line {done + 1}", cells, count, STRAY_QUOTE if is_stray else None)
             done += count
     except csv.Error:
         raise _BadQuotes(

@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import fmean
 
 from ...messages import SentlabError, option
-from .rows import Table, TableRow
+from .rows import Doubt, Table, TableRow
 
 # The first of each wins over the others. Two of the others make the choice the user's.
 NAMES = {
@@ -113,7 +113,8 @@ def with_header_found(path: Path, form: str, rows: Callable[[], Iterator[TableRo
         either = f"{option('header', True)} or {option('header', False)}"
         raise SentlabError(f"{path}: is {header.place} a header or a row? Give {either}. It has {shown}")
     if kind == _Kind.GUESSED and not hints.has_header:
-        header = header._replace(note=GUESSED_HEADER)
+        cure = f"If it is a row, give {option('header', False)}."
+        header = header._replace(doubt=Doubt(GUESSED_HEADER, "this was taken for the header", cure))
     return Table(path, form, header, len(header.cells), lambda: islice(rows(), number + 1, None), top[:number], unit)
 
 

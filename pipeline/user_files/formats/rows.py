@@ -9,11 +9,19 @@ from typing import Any, NamedTuple
 WIDE = 100  # cells; a longer row may be mostly padding
 
 
+class Doubt(NamedTuple):
+    """A way in which a file may be misread."""
+
+    kind: str
+    what: str
+    cure: str
+
+
 class TableRow(NamedTuple):
     place: str
     cells: list[str]  # none, for an empty line
     lines: int = 1  # that it takes in the file
-    note: str = ""  # on what may be wrong with it
+    doubt: Doubt | None = None
     unusable: Mapping[str, str] | None = None  # why a column's cell is no label, by the column's name
 
     @property

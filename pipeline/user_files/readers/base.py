@@ -196,14 +196,6 @@ class Reader(CorpusRules):
 
     # Telling the user
 
-    def cures(self) -> dict[str, str]:
-        """Return what to do about each of its own reasons to leave a row out, where mending it will not do."""
-        return {}
-
-    def doubts(self) -> dict[str, tuple[str, str]]:
-        """Return what each of its own doubts means, and what to do about it."""
-        return {}
-
     def problems(self, own: "OwnCorpus") -> Iterator["Problem"]:
         yield from ()
 

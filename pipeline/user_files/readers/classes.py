@@ -8,6 +8,7 @@ from ...corpora.corpus import POOL, TEST, TRAIN, Corpus, CorpusInfo
 from ...messages import SentlabError, option
 from ..audit import class_sizes
 from ..columns import NoLabels, ReadOptions
+from ..formats.rows import Doubt
 from ..labelled import LabelledFile
 from ..labels import canonical, loosely, may_be_missing, missing_among
 from ..reading import OwnCorpus
@@ -16,7 +17,7 @@ from .base import Reader
 
 MOST_CLASSES = 1000
 _PLENTY = 500  # of groups outside the largest class
-_MISSING_LABEL, _AMONG_LABELS = "having a label such as NA", "NA among labels"
+_MISSING_LABEL = "having a label such as NA"
 # Competitions put these in place of the labels that they withhold.
 _PLACEHOLDERS = {"-1", "?", "-", "na", "n/a", "nan", "none", "null", "unknown"}
 
@@ -103,17 +104,6 @@ class ClassesReader(Reader):
         by_class = corpus.info.task_form.counts(corpus.targets[one_of_each])
         return bool(min(len(one_of_each), by_class.sum() - by_class.max()) > _PLENTY)
 
-    def cures(self) -> dict[str, str]:
-        return {_MISSING_LABEL: f"If that is a class, train with {option('keep_na', True)}."}
-
-    def doubts(self) -> dict[str, tuple[str, str]]:
-        return {
-            _AMONG_LABELS: (
-                "a label such as NA stands among others, and is dropped",
-                f"If it is a class, give {option('keep_na', True)}.",
-            )
-        }
-
     def label_counts(self, corpus: Corpus) -> dict[str, int]:
         return dict(zip(corpus.info.classes, corpus.info.task_form.counts(corpus.targets).tolist(), strict=True))
 
@@ -128,13 +118,16 @@ def _missing(labels: set[str], source: Records, wanted: ReadOptions) -> set[str]
 
 
 def _without(missing: set[str], rows: list[Record], source: Records) -> Iterator[Record]:
+    source.account.cures[_MISSING_LABEL] = f"If that is a class, train with {option('keep_na', True)}."
+    cure = f"If it is a class, give {option('keep_na', True)}."
+    among_others = Doubt("NA among labels", "a label such as NA stands among others, and is dropped", cure)
     for row in rows:
         if missing.isdisjoint(row.labels):
             yield row
         elif missing.issuperset(row.labels):
             source.account.left_out[_MISSING_LABEL].append(row.place)
         else:
-            source.account.doubts[_AMONG_LABELS].append(row.place)
+            source.account.doubts[among_others].append(row.place)
             yield row._replace(listed=tuple(label for label in row.labels if label not in missing))
 
 

@@ -12,13 +12,13 @@ from ....portable.text.tokens import any_script_tokens
 from ....user_files.columns import Columns, ReadOptions
 from ....user_files.files import CONLL
 from ....user_files.formats.header import NAMES, plain_name
+from ....user_files.formats.rows import Doubt
 from ....user_files.formats.text_files import file_lines, suffix_of
 from ....user_files.formats.word_rows import WORD_NAMES, are_words
 from ....user_files.labels import FASTTEXT_PREFIX
 from ....user_files.records import CONTINUED, EMPTY, HEADER, Account, Record, Records
 from . import conll
-from .doubts import NO_WORD, OTHER_TAGS, TAGS_IN_MISC
-from .tag_columns import TAG_NAMES, look_like_bio, look_like_spans, require_sentence_ends, sentence
+from .tag_columns import NO_WORD, TAG_NAMES, look_like_bio, look_like_spans, require_sentence_ends, sentence
 
 Cells = list[list[str]]  # of some lines
 
@@ -51,14 +51,18 @@ def conll_records(path: Path, wanted: ReadOptions) -> Records | None:
     rows, account = [cells for cells in chain(*blocks) if len(cells) == layout.width], Account()
     key = _key_of_spans([cells[-1] for cells in rows], wanted) if layout.is_conllu and wanted.labelled else None
     if key and not (wanted.label or wanted.trained_on):
-        account.doubts[TAGS_IN_MISC].append(f"{key!r} in the column {_MISC!r}")
+        cure = f"For parts of speech, give {option('label', 'upos')}."
+        doubt = Doubt("tags in misc", "the spans there are read as the tags", cure)
+        account.doubts[doubt].append(f"{key!r} in the column {_MISC!r}")
     columns = _columns(path, layout, header, rows, replace(wanted, label=_MISC) if key else wanted)
     if len(blocks) == 1:
         require_sentence_ends(path, len(rows))
     if wanted.labelled and not wanted.label and not layout.is_conllu:
         marking = [place for place in range(layout.width) if look_like_bio([cells[place] for cells in rows])]
         if marking and columns.places["label"] not in marking:
-            account.doubts[OTHER_TAGS].append(f"column {marking[-1] + 1}")
+            cure = f"To read it, give its number as {option('label')}."
+            doubt = Doubt("other tags", "it has tags that mark spans, but another column is read", cure)
+            account.doubts[doubt].append(f"column {marking[-1] + 1}")
     records = _records(path, wanted, layout, columns, header, key, account)
     form = "CoNLL-U" if layout.is_conllu else "CoNLL columns"
     return Records(str(path), form, records, columns, account, has_word_lines=True)

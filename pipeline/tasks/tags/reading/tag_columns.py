@@ -10,12 +10,14 @@ from ....portable.inputs import checked_text
 from ....portable.text.spans import OUTSIDE, has_prefix, marks_spans
 from ....portable.text.tokens import as_word
 from ....user_files.formats.labelling_tools import UNTAGGED, UNTAGGED_WORD
+from ....user_files.formats.rows import Doubt
 from ....user_files.records import Account, Record
-from .doubts import RESPELT_TAGS
 from .schemes import affixed, are_bare, outside_among, respelling
 
 # The first of these that a file has is read.
 TAG_NAMES = ("tags", "tag", "ner tags", "ner tag", "labels", "label", "ner", "bio", "iob", "upos", "pos")
+NO_WORD = "having no word"
+_RESPELT = Doubt("respelt tags", "its tags are read as spans", "A model's answers have the second spelling.")
 _OPENS_OR_CONTINUES = re.compile(r"[BI][-_].")
 # A file with one run of more words than this has lost the ends of its sentences.
 _LONGEST_ONLY_SENTENCE = 200
@@ -58,7 +60,7 @@ def in_bio(rows: list[Record], known: frozenset[str], account: Account) -> list[
     changed = [row._replace(listed=respelt(row.labels)) for row in rows]
     both = zip(*((tag for row in of for tag in row.labels) for of in (rows, changed)), strict=True)
     if examples := [f"{old[:40]!r} as {new[:40]!r}" for old, new in dict.fromkeys(both) if old != new]:
-        account.doubts[RESPELT_TAGS] += examples
+        account.doubts[_RESPELT] += examples
     return changed
 
 

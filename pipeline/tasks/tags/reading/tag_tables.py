@@ -12,12 +12,12 @@ from ....messages import SentlabError, counted
 from ....portable.text.tokens import AS_SPACED, CASED, as_word
 from ....user_files.columns import Columns, ReadOptions, undecided
 from ....user_files.formats.header import NAMES, plain_name
-from ....user_files.formats.rows import Table
+from ....user_files.formats.labelling_tools import ONE_SPAN_JUDGED
+from ....user_files.formats.rows import Doubt, Table
 from ....user_files.formats.tables import Sample, even_rows
 from ....user_files.formats.word_rows import WORD_NAMES
 from ....user_files.labels import list_in
 from ....user_files.records import NO_LABEL, NO_TEXT, Account, Record, Records, table_records
-from .doubts import EMPTY_TOKEN, UNKNOWN_UNIT, UTF_16_OFFSETS
 from .offsets import Marked, counts_utf_16
 from .spans import given_places, span_of
 from .tag_columns import TAG_NAMES, look_like_bio
@@ -27,6 +27,15 @@ Lists = dict[int, list[list[Any]]]  # the cells of each column that holds lists
 _SPAN_NAMES = ("spans", "entities", "ents")
 _CELLS_LOOKED_AT = 100
 _WRAPPED = re.compile(r"""\{["']entities["']: *(\[.*\])\}""", re.DOTALL)
+_EMPTY_TOKEN = Doubt("empty token", "an empty token is dropped, with its tag", "The rest of the sentence is used.")
+_UTF_16 = Doubt(
+    "UTF-16", "spans are read in UTF-16 units, in which an emoji counts twice", "A model's answers count it once."
+)
+_UNKNOWN_UNIT = "having spans that may count UTF-16 units or characters"
+_CURES = {
+    ONE_SPAN_JUDGED: "They say nothing of their other words; label whole texts with ner.correct or ner.manual.",
+    _UNKNOWN_UNIT: "The two differ after an emoji; give some of these spans their `text`, which settles it.",
+}
 
 
 def tag_records(table: Table, sample: Sample, wanted: ReadOptions) -> Records | None:
@@ -161,7 +170,7 @@ def _with_words(path: Path, record: Record, given: list[Any]) -> Record:
 def _with_tags(path: Path, account: Account, record: Record) -> Record:
     given, listed = _items(record.text), _items(record.label)
     if "" in given and len(given) == len(listed):
-        account.doubts[EMPTY_TOKEN].append(record.place)
+        account.doubts[_EMPTY_TOKEN].append(record.place)
         kept = [word != "" for word in given]
         given, listed = list(compress(given, kept)), list(compress(listed, kept))
     record, tags = _with_words(path, record, given), _strings(path, record, listed, "tag")
@@ -208,14 +217,15 @@ def _with_spans(table: Table, sample: Sample, lists: Lists, wanted: ReadOptions,
             note = f". The text has an emoji or the like, and was taken to count {unit}" if is_moved else ""
             raise SentlabError(f"{table.path}, {record.place}: {error}{note}") from None
         if is_moved and is_utf_16 is None:
-            return record._replace(flaw=UNKNOWN_UNIT)
+            return record._replace(flaw=_UNKNOWN_UNIT)
         if is_moved and is_utf_16:
-            source.account.doubts[UTF_16_OFFSETS].append(record.place)
+            source.account.doubts[_UTF_16].append(record.place)
         words, is_settled = [as_word(row.text[start:end]) for start, end in places], given_places(row.tokens, row.text)
         record = record._replace(tokens=words, listed=tuple(tags), word_places=() if is_settled else places)
         return record._replace(flaw=None if words else NO_TEXT)
 
     in_utf_16 = cache(lambda: counts_utf_16(lambda: (marked(r.cells) for r in even_rows(table) if r.cells), tokeniser))
     source = table_records(table, columns)
+    source.account.cures |= _CURES
     is_cut = tokens is not None and any('"start"' in cell for cell in sample.values[tokens])
     return replace(source, complete=complete, is_raw_text=not is_cut)

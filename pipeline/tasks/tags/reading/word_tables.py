@@ -10,8 +10,7 @@ from ....user_files.formats.rows import Table, TableRow
 from ....user_files.formats.tables import Sample, even_rows
 from ....user_files.formats.word_rows import SENTENCE_NAMES, WORD_NAMES, are_words, sentences_among
 from ....user_files.records import CONTINUED, EMPTY, Account, Record, Records, account_for_the_top
-from .doubts import NO_WORD
-from .tag_columns import TAG_NAMES, look_like_spans, require_sentence_ends, sentence
+from .tag_columns import NO_WORD, TAG_NAMES, look_like_spans, require_sentence_ends, sentence
 
 
 def word_records(table: Table, sample: Sample, wanted: ReadOptions) -> Records | None:
