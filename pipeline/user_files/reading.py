@@ -22,7 +22,7 @@ from .together.dates import Dates, UnclearDates, dates_of
 from .together.grouping import Together, linked, together
 from .together.sources import numbered
 from .together.spare import NONE, spare_places, title_of_column
-from .together.split_column import Marked, marked_splits
+from .together.split_column import SplitColumn, marked_splits
 
 _READ_OPTIONS = (
     *("text", "label", "pair", "tree", "target", "target_file", "order"),
@@ -36,7 +36,7 @@ class OwnCorpus:
     shards: dict[str, list[LabelledFile]]  # the files of each split; most have one
     fingerprint: str  # of the files as they were when read
     unlabelled: dict[str, list[Path]]  # the files that were found in a folder, but are of no use
-    marked: Marked | None = None  # the splits that a column of the training file gives
+    marked: SplitColumn | None = None  # the splits that a column of the training file gives
 
     @cached_property
     def splits(self) -> list[str]:

@@ -16,7 +16,8 @@ from sentlab.pipeline.borrowing import restoring_variables
 from sentlab.pipeline.checking import checked
 from sentlab.pipeline.messages import IN_PYTHON, SET_KEYWORD, SentlabError
 from sentlab.pipeline.runners.request import Request, requested
-from sentlab.pipeline.studies.arms import Change
+from sentlab.pipeline.storage import Json
+from sentlab.pipeline.studies.arms import Change, Overrides
 from sentlab.pipeline.studies.grid import AUTO, seed_range
 from sentlab.pipeline.tracking.experiment import QUIETENED_LOGGERS
 from sentlab.pipeline.workspace import Workspace
@@ -92,10 +93,18 @@ def as_list(given: Any) -> list[str]:
     return list(map(fspath, items))
 
 
-def as_changes(given: Changes) -> list[Change]:
+def _as_changes(given: Changes) -> list[Change]:
     if isinstance(given, Mapping):
         return [Change.of(str(target), value) for target, value in given.items()]
     return list(map(Change.read, as_list(given)))
+
+
+def overrides_of(keywords: Json) -> Overrides:
+    """Check those keywords of `tune` or `fit` that change a grid. Any may be missing."""
+    corpora, arms, model, models = (as_list(keywords.get(key)) for key in ("corpora", "arms", "model", "models"))
+    vectors = fspath(keywords["vectors"]) if keywords.get("vectors") else None
+    seeds = seeds_asked(keywords.get("seeds"), keywords.get("most_seeds"))
+    return Overrides(corpora, arms, model + models, vectors, changes=_as_changes(keywords.get("set")), **seeds)
 
 
 def place_to_work(out: AnyPath | None) -> tuple[Workspace, Path]:

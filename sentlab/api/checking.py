@@ -9,7 +9,6 @@ from pydantic import ConfigDict, Field
 from rich.console import Console
 
 from sentlab.api.calls import Plugins, plugin_paths, python_call
-from sentlab.api.frames import Column, in_memory
 from sentlab.pipeline.analysis.typed import TypedResult
 from sentlab.pipeline.corpora.splittable import check_splits, usual_seeds
 from sentlab.pipeline.messages import SentlabError, counted
@@ -20,6 +19,7 @@ from sentlab.pipeline.storage import Json
 from sentlab.pipeline.user_files.audit import describe
 from sentlab.pipeline.user_files.columns import SEPARATOR
 from sentlab.pipeline.user_files.files import FRAME, OwnFiles
+from sentlab.pipeline.user_files.frames import Column, in_memory
 from sentlab.pipeline.user_files.readers.base import reader_of
 from sentlab.pipeline.user_files.reading import read_own
 from sentlab.pipeline.workspace import Workspace
@@ -55,10 +55,7 @@ class LineCounts(TypedResult):
         read = {"in the header": self.header, "read": self.rows, "continuing a row": self.continued}
         if by_words:
             read = {"in comments or the header": self.header, "with a word": self.rows + self.continued}
-        parts = read | {
-            "empty": self.empty,
-            "left out": self.left_out,
-        }
+        parts = read | {"empty": self.empty, "left out": self.left_out}
         terms = " + ".join(f"{count:,} {what}" for what, count in parts.items() if count)
         return f"{counted(self.total, self.unit)} = {terms}"
 
@@ -198,14 +195,10 @@ def check(
     plugins: Plugins = None,
 ) -> CheckResult:
     """Read a file or a DataFrame as `fit` would, and say what is wrong with it. The keywords are those of `fit`."""
-    tables = {"path": data, "dev": dev, "test": test}
-    columns: Json = {"text": text, "label": label, "group": group, "tree": tree, "pair": pair, "target": target}
-    columns |= {"time": time}
-    options: Json = {"header": header, "folds": folds, "tokenised": tokenised, "merge_labels": merge_labels}
-    options |= {"task": task, "order": order, "encoding": encoding, "keep_na": keep_na}
+    keywords = dict(locals())
     with python_call():
         load_plugins(plugin_paths(Workspace.find(), plugins))
-        with in_memory(tables, columns, options) as files:
+        with in_memory(keywords) as files:
             return check_files(files)
 
 

@@ -11,7 +11,6 @@ from typing import Any
 
 from sentlab.api import calls
 from sentlab.api.calls import AnyPath, Changes, Names, Plugins
-from sentlab.api.frames import Column, as_files, index_of_tested_rows
 from sentlab.api.study_result import StudyResult
 from sentlab.api.tuning import check_out
 from sentlab.pipeline.analysis.assessment import Assessment
@@ -26,16 +25,14 @@ from sentlab.pipeline.runners.request import Request
 from sentlab.pipeline.runners.sweep import require_every_trial
 from sentlab.pipeline.saved_models.classifier import Classifier
 from sentlab.pipeline.storage import Json
-from sentlab.pipeline.studies.arms import Overrides
 from sentlab.pipeline.user_files.files import OwnFiles
+from sentlab.pipeline.user_files.frames import Column, as_files, index_of_tested_rows
 from sentlab.pipeline.user_files.records import Record
 from sentlab.pipeline.user_folders.manifest import MODEL
 from sentlab.pipeline.workspace import Workspace
 
-# `fit`'s keywords, by where they go. Those of `choices_of` go there, and any that is not listed goes to `OwnFiles`.
-_TABLES = {"data": "path", "dev": "dev", "test": "test"}
-_COLUMNS = ("text", "label", "group", "time", "tree", "pair", "target")
-_OF_THE_RUN = ("plugins", "out", "workers", "address", "gpus")
+_TABLES = ("data", "dev", "test")
+_OF_THE_RUN = ("plugins", "out", "workers", "address", "gpus")  # these keywords change no result
 _ROWS_TIMED, _FIRST_BATCH, _SECONDS_TIMED = 1000, 32, 0.5
 
 
@@ -165,55 +162,37 @@ def fit(
         gpus: Require this share of a GPU for each neural trial. 0 keeps to the CPUs.
     """
     keywords = dict(locals())
-    given = {key: value for key, value in keywords.items() if value is not None and key not in _OF_THE_RUN}
-    tables = {name: keywords[key] for key, name in _TABLES.items()}
-    columns = {key: keywords[key] for key in _COLUMNS}
-    chosen = {key: value for key, value in given.items() if key in signature(choices_of).parameters}
-    options = {key: value for key, value in given.items() if key not in {*_TABLES, *_COLUMNS, *chosen}}
     with calls.python_call():
-        choices = replace(choices_of(**chosen), keep_folds=folds is not None)
+        choices = replace(choices_of(keywords), keep_folds=folds is not None)
         request = calls.request_for(workers, address, gpus)
         workspace, folder = place_to_fit(out, plugins)
-        with as_files(tables, columns, options, workspace.state / "frames") as files:
-            result = fit_files(files, choices, workspace, request, folder, _as_call(given))
+        with as_files(keywords, workspace.state / "frames") as files:
+            result = fit_files(files, choices, workspace, request, folder, _as_call(keywords))
         require_every_trial(result.summary.failures)
         own = recipe_for(result.winner.corpus).own
-        index = index_of_tested_rows(own, tables) if own else None
+        index = index_of_tested_rows(own, data, test) if own else None
         return replace(result, _plugins=calls.plugin_paths(workspace, plugins), _index=index)
 
 
-def choices_of(
-    *,
-    model: Names = None,
-    models: Names = None,
-    vectors: AnyPath | None = None,
-    encoder: AnyPath | None = None,
-    minutes: float | None = None,
-    seeds: int | str | None = None,
-    most_seeds: int | None = None,
-    metric: Any = None,
-    class_weights: bool | None = None,
-    set: Changes = None,
-) -> Choices:
-    """Check the keywords that `fit` and the estimator share."""
+def choices_of(keywords: Json) -> Choices:
+    """Check those of `fit`'s keywords that choose the models. Any may be missing."""
+    minutes, metric, class_weights = map(keywords.get, ("minutes", "metric", "class_weights"))
     calls.check_numbers(minutes=minutes)
     if metric is not None and metric not in METRICS:
         raise unknown("metric", str(metric), METRICS)
     if class_weights not in (None, True, False):
         raise SentlabError(f"class_weights is {class_weights!r}; give True, False, or None to let dev decide")
-    named, source = [*calls.as_list(model), *calls.as_list(models)], fspath(vectors) if vectors else None
-    seed_range = calls.seeds_asked(seeds, most_seeds)
-    overrides = Overrides(models=named, vectors=source, changes=calls.as_changes(set), **seed_range)
-    return Choices(overrides, metric, class_weights, next(iter(calls.as_list(encoder)), None), minutes)
+    overrides = calls.overrides_of(keywords)
+    return Choices(overrides, metric, class_weights, next(iter(calls.as_list(keywords.get("encoder"))), None), minutes)
 
 
-def _as_call(given: Json) -> str:
+def _as_call(keywords: Json) -> str:
     """Return the call as Python, for the report to say how to repeat it."""
     defaults = signature(fit).parameters
     shown = {
         key: repr(fspath(value)) if isinstance(value, str | PathLike) else "frame" if key in _TABLES else repr(value)
-        for key, value in given.items()
-        if value is not defaults[key].default
+        for key, value in keywords.items()
+        if value is not None and value is not defaults[key].default and key not in _OF_THE_RUN
     }
     return f"sentlab.fit({', '.join([shown.pop('data'), *map('='.join, shown.items())])})"
 

@@ -14,12 +14,12 @@ from sklearn.utils.validation import check_consistent_length, column_or_1d
 from sentlab.api import calls
 from sentlab.api.calls import AnyPath, Names, Plugins
 from sentlab.api.fitting import choices_of
-from sentlab.api.frames import as_files
 from sentlab.pipeline.fitting.running import train_one, train_the_best
 from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.models.plugins import load_plugins
 from sentlab.pipeline.saved_models.classifier import Classifier, load
 from sentlab.pipeline.storage import Json
+from sentlab.pipeline.user_files.frames import as_files
 from sentlab.pipeline.workspace import Workspace
 
 _SETTING = "settings__"
@@ -56,19 +56,19 @@ class TextEstimator(BaseEstimator):
     def _train(self, texts: list[str], cells: np.ndarray, groups: Any, reading: Json, **chosen: Any) -> Classifier:
         """Return a model of these texts, whose targets are given as a file's cells, and set `model_name_`.
 
-        `reading` holds fields of `OwnFiles`, the task among them, and `chosen` other keywords of `choices_of`.
+        `reading` holds fields of `OwnFiles`, the task among them, and `chosen` other keywords of `fit`.
         """
         check_consistent_length(texts, cells, groups)
         frame = pd.DataFrame({"text": texts, "label": cells}, dtype=object)
         frame["group"] = "" if groups is None else column_or_1d(groups)
-        columns: Json = {name: name for name in frame.columns}
-        options = {"folds": self.folds, "tokenised": self.tokenised} | reading
-        chosen |= {name: getattr(self, name) for name in ("model", "vectors", "encoder", "metric", "seeds")}
+        shared = ("model", "vectors", "encoder", "metric", "seeds", "folds", "tokenised")
+        keywords = {name: getattr(self, name) for name in shared} | {name: name for name in frame.columns}
+        keywords |= {"data": frame, "set": self.settings} | reading | chosen
         with calls.python_call(set_keyword="settings"), TemporaryDirectory() as scratch:
             workspace = Workspace(Workspace.find().root, Path(scratch), calls.scratch())
             load_plugins(calls.plugin_paths(workspace, self.plugins))
-            choices = choices_of(set=self.settings, **chosen)
-            with as_files({"path": frame}, columns, options, Path(scratch)) as files:
+            choices = choices_of(keywords)
+            with as_files(keywords, Path(scratch)) as files:
                 if len(set(choices.overrides.models)) == 1:
                     trained = train_one(files, choices, workspace, self.random_state or 0)
                 else:

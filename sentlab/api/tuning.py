@@ -3,7 +3,6 @@
 import shlex
 from collections.abc import Mapping
 from dataclasses import replace
-from os import fspath
 from pathlib import Path
 from typing import Any
 
@@ -68,17 +67,10 @@ def tune(
         gpus: Require this share of a GPU for each neural trial.
         wait: Wait for an autoscaler if the cluster lacks resources.
     """
+    keywords = dict(locals())
     with calls.python_call():
         request = calls.request_for(workers, address, gpus, wait)
-        overrides = Overrides(
-            calls.as_list(corpora),
-            calls.as_list(arms),
-            calls.as_list(models),
-            fspath(vectors) if vectors else None,
-            changes=calls.as_changes(set),
-            **calls.seeds_asked(seeds, most_seeds),
-        )
-        design, command = design_for(grid, overrides, Workspace.find(), plugins)
+        design, command = design_for(grid, calls.overrides_of(keywords), Workspace.find(), plugins)
         workspace, folder = calls.place_to_work(out)
         check_out(folder, workspace)
         with one_sweep_at_a_time(workspace):

@@ -8,7 +8,6 @@ import pyarrow.parquet
 import pytest
 
 import sentlab
-from sentlab.api.frames import as_files
 from sentlab.pipeline.catalog.recipe import Corpora
 from sentlab.pipeline.catalog.recipes import add_corpus, recipe_for
 from sentlab.pipeline.forms.base import Form
@@ -18,6 +17,7 @@ from sentlab.pipeline.portable.tasks import Emits, all_tasks, register_task
 from sentlab.pipeline.studies.preparing import reading_code
 from sentlab.pipeline.user_files.accounting import Problem
 from sentlab.pipeline.user_files.files import OwnFiles
+from sentlab.pipeline.user_files.frames import as_files
 from sentlab.pipeline.user_files.labels import is_number
 from sentlab.pipeline.user_files.readers.base import Reader
 from sentlab.pipeline.user_files.readers.one_class import OneClassReader
@@ -128,7 +128,7 @@ def test_a_cached_corpus_is_named_by_the_code_that_read_it(tmp_path, monkeypatch
 def test_a_dataframe_is_written_only_to_train_on_and_without_its_unused_columns(tmp_path):
     frame = ROWS.assign(secret=[f"s{n}" for n in range(60)])
     assert sentlab.check(frame).rows == 60
-    with as_files({"path": frame}, {"text": None}, {}, tmp_path) as files:
+    with as_files({"data": frame}, tmp_path) as files:
         assert list(tmp_path.rglob("*.parquet")) == [files.path]
         assert pyarrow.parquet.read_schema(files.path).names == ["text", "label"]
         assert read_own(files).columns_left_out == ["secret"]

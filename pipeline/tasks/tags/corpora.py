@@ -9,12 +9,12 @@ from ...catalog.recipe import Corpora
 from ...catalog.shorthand import on_github, synthetic
 from ...corpora.sentences import Sentence
 from ...portable.text.tokens import LIKE_TRAINING, as_word
-from .reading.conll import CONLLU_COLUMNS, Columns
+from .reading.conll import CONLLU_COLUMNS, Dialect
 
 
 def _read_tags(file: Path, split: str, classes: tuple[str, ...]) -> Iterator[Sentence]:
     lines = file.read_text("utf-8").split("\n")
-    columns, number = Columns.of(lines[:1000]), {tag: n for n, tag in enumerate(classes)}
+    columns, number = Dialect.of(lines[:1000]), {tag: n for n, tag in enumerate(classes)}
     word, tag = map(CONLLU_COLUMNS.index, ("form", "upos")) if columns.is_conllu else (0, -1)
     for block in columns.blocks(lines, file.name):
         words = [as_word(cells[word]) for cells in block.cells]

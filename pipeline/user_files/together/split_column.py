@@ -19,13 +19,13 @@ _NAMES = {"split", "splits", "set", "subset", "partition", "fold"}
 _IS_SO = {**dict.fromkeys(("true", "yes", "1"), True), **dict.fromkeys(("false", "no", "0"), False)}
 
 
-class Marked(NamedTuple):
+class SplitColumn(NamedTuple):
     column: str
     files: list[LabelledFile]  # without the rows that are left out
     splits: list[str]
 
 
-def marked_splits(files: list[LabelledFile], given: Collection[str]) -> Marked | None:
+def marked_splits(files: list[LabelledFile], given: Collection[str]) -> SplitColumn | None:
     """Return each row's split, if a column has them. The splits that are `given` as files take none of these rows."""
     column = next(filter(_holds_splits, map(_in_words, spare_columns(files))), None)
     if not column:
@@ -46,7 +46,7 @@ def marked_splits(files: list[LabelledFile], given: Collection[str]) -> Marked |
             else:
                 rows.append(row)
         kept.append(replace(file, rows=rows))
-    return Marked(column.name, kept, [split for split in splits if split not in flaws])
+    return SplitColumn(column.name, kept, [split for split in splits if split not in flaws])
 
 
 def _in_words(column: Spare) -> Spare:

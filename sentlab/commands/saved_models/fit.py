@@ -16,7 +16,7 @@ from sentlab.pipeline.runners.sweep import require_every_trial
 from sentlab.pipeline.user_files.files import OwnFiles
 
 
-def fit(files: OwnFiles, out: Path, choices: Choices, request: Request, as_json: bool = False) -> None:
+def fit(files: OwnFiles, out: Path, choices: Choices, request: Request, as_json: bool) -> None:
     workspace, out = place_to_fit(out)
     command = shlex.join(["sentlab", *sys.argv[1:]])
     result = fit_files(files.under(Path.cwd()), choices, workspace, request, out, command)

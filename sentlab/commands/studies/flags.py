@@ -1,5 +1,6 @@
 """The flags and help of the commands that run studies and read their results."""
 
+import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -62,11 +63,7 @@ def tune(
     tune(grid, overrides, out, requested(Workspace.find().params, address, gpus, wait, workers), dry_run)
 
 
-def demo(
-    out: Out = None,
-    workers: Workers = None,
-    gpus: Gpus = None,
-) -> None:
+def demo(out: Out = None, workers: Workers = None, gpus: Gpus = None) -> None:
     """Run the whole pipeline on a built-in synthetic corpus, with no network.
 
     Example: sentlab demo
@@ -122,9 +119,9 @@ def compare(
     Example: sentlab compare results/sst2 cnn-static cnn-rand
     """
     from sentlab.api.comparing import compare
-    from sentlab.commands.studies.results import print_comparison
 
-    print_comparison(compare(results, a, b, against, corpus, metric, margin=margin), as_json)
+    found = compare(results, a, b, against, corpus, metric, margin=margin)
+    print(json.dumps(found.as_json()) if as_json else found)
 
 
 def report(results: Folder) -> None:

@@ -5,7 +5,6 @@ import json
 import sys
 from pathlib import Path
 
-from sentlab.api.comparing import Comparison
 from sentlab.api.study_result import inputs_of, predictions_by_seed
 from sentlab.commands.terminal import print_summary
 from sentlab.pipeline.analysis.imported import import_arm
@@ -14,10 +13,6 @@ from sentlab.pipeline.portable.tasks import task_named
 from sentlab.pipeline.report.files import write_report
 from sentlab.pipeline.studies.stored.results import PAGE, Results
 from sentlab.pipeline.user_files.spreadsheet import as_plain_cell
-
-
-def print_comparison(comparison: Comparison, as_json: bool) -> None:
-    print(json.dumps(comparison.as_json()) if as_json else comparison)
 
 
 def report(folder: Path) -> None:

@@ -18,7 +18,7 @@ from sentlab.pipeline.studies.stored.journal import one_sweep_at_a_time
 from sentlab.pipeline.workspace import Workspace
 
 
-def tune(grid: str | None, overrides: Overrides, out: Path | None, request: Request, dry_run: bool = False) -> None:
+def tune(grid: str | None, overrides: Overrides, out: Path | None, request: Request, dry_run: bool) -> None:
     if dry_run:
         workspace, design, _ = _designed(grid, overrides, out)
         with Sweep(design, prepare(design, workspace), workspace, request) as sweep:

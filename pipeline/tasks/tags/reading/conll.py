@@ -28,7 +28,7 @@ class Block(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Columns:
+class Dialect:
     """How a file's lines are cut into cells."""
 
     by_tabs: bool
@@ -40,7 +40,7 @@ class Columns:
     blank_words: list[int] = field(default_factory=list)  # the lines that have every cell but the word
 
     @staticmethod
-    def of(top: Sequence[str]) -> "Columns":
+    def of(top: Sequence[str]) -> "Dialect":
         """Return the columns that most of a file's first lines have."""
         starts = [line.split()[0] for line in top if line.strip() and not line.startswith(("#", DOCUMENT_START))]
         is_numbered = bool(starts) and starts[0].partition("-")[0] == "1" and all(s[0].isdecimal() for s in starts)
@@ -52,7 +52,7 @@ class Columns:
         comments = [line for line in firsts if line.startswith("# ")]
         # The word # would have the same tag each time.
         is_commented = 2 * len(comments) > len(firsts) and 2 * len(set(comments)) > max(2, len(comments))
-        return Columns(by_tabs, width, is_numbered and width == len(CONLLU_COLUMNS), is_numbered, is_commented)
+        return Dialect(by_tabs, width, is_numbered and width == len(CONLLU_COLUMNS), is_numbered, is_commented)
 
     def cells(self, line: str) -> list[str]:
         return _cells(line, self.by_tabs)

@@ -34,7 +34,7 @@ _INNER_DELIMITER = re.compile(r"[,;|]\s*\w")
 def conll_records(path: Path, wanted: ReadOptions) -> Records | None:
     """Return the sentences of a CoNLL file, or None if it is some other kind of file."""
     top = list(islice(file_lines(path, wanted.encoding), _LINES_LOOKED_AT))
-    layout = conll.Columns.of(top)
+    layout = conll.Dialect.of(top)
     lines = [layout.cells(line) for line in top if not conll.is_aside(line, layout.is_numbered)]
     header = next(filter(None, lines), [])
     if _is_a_header(header, layout.width):
@@ -91,7 +91,7 @@ def _is_a_header(cells: list[str], width: int) -> bool:
     return len(cells) == width and bool(names & {*WORD_NAMES, *NAMES["text"]}) and bool(names & {*TAG_NAMES})
 
 
-def _is_conll(path: Path, layout: conll.Columns, header: list[str], blocks: list[Cells], wanted: ReadOptions) -> bool:
+def _is_conll(path: Path, layout: conll.Dialect, header: list[str], blocks: list[Cells], wanted: ReadOptions) -> bool:
     lines = list(chain(*blocks))
     rows = [cells for cells in lines if len(cells) == layout.width]
     if not rows or (len(blocks) == 1 and any(plain_name(name).startswith("sent") for name in header)):
@@ -129,7 +129,7 @@ def _is_conll(path: Path, layout: conll.Columns, header: list[str], blocks: list
     return has_sentences and repeat and is_mixed and not is_a_list
 
 
-def _is_another_format(rows: Cells, layout: conll.Columns) -> bool:
+def _is_another_format(rows: Cells, layout: conll.Dialect) -> bool:
     """Say whether these are fastText's lines, trees, or a CSV that was cut at the wrong marks."""
 
     def is_other(cells: list[str]) -> bool:
@@ -146,7 +146,7 @@ def _word_place(rows: Cells) -> int:
     return next((place for place in places if not all(_NUMBER.fullmatch(cells[place]) for cells in rows)), 0)
 
 
-def _columns(path: Path, layout: conll.Columns, header: list[str], rows: Cells, wanted: ReadOptions) -> Columns:
+def _columns(path: Path, layout: conll.Dialect, header: list[str], rows: Cells, wanted: ReadOptions) -> Columns:
     is_named = bool(header) or layout.is_conllu
     numbers = [str(place + 1) for place in range(layout.width)]
     names = header or (list(conll.CONLLU_COLUMNS) if layout.is_conllu else numbers)
@@ -185,7 +185,7 @@ def _columns(path: Path, layout: conll.Columns, header: list[str], rows: Cells, 
 def _records(
     path: Path,
     wanted: ReadOptions,
-    layout: conll.Columns,
+    layout: conll.Dialect,
     columns: Columns,
     header: list[str],
     key: str | None,

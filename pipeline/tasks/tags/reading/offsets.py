@@ -7,7 +7,7 @@ from ....portable.text.tokens import word_places
 from .spans import Places, check_quote, given_places, recounted, span_of, tags_of
 
 
-class Marked(NamedTuple):
+class SpannedText(NamedTuple):
     """A text with its spans and its tokens, if any, as the file has them."""
 
     text: str
@@ -22,10 +22,10 @@ class Marked(NamedTuple):
     def is_moved_by_unit(self) -> bool:
         return self.has_wide_letters and [*map(span_of, self.spans)] != [*map(span_of, self.from_utf_16().spans)]
 
-    def from_utf_16(self) -> "Marked":
+    def from_utf_16(self) -> "SpannedText":
         if not self.has_wide_letters:
             return self
-        return Marked(self.text, recounted(self.spans, self.text), recounted(self.tokens, self.text))
+        return SpannedText(self.text, recounted(self.spans, self.text), recounted(self.tokens, self.text))
 
     def phrases(self) -> list[str]:
         return [self.text[span.start : span.end] for span in map(span_of, self.spans) if span]
@@ -40,7 +40,7 @@ class Marked(NamedTuple):
         return places, tags
 
 
-def counts_utf_16(rows: Callable[[], Iterator[Marked]], tokeniser: str) -> bool | None:
+def counts_utf_16(rows: Callable[[], Iterator[SpannedText]], tokeniser: str) -> bool | None:
     """Say whether a file's offsets count UTF-16 units, or return None if it does not show."""
     as_written = [row for row in rows() if row.is_moved_by_unit]
     if not as_written:
@@ -57,7 +57,7 @@ def counts_utf_16(rows: Callable[[], Iterator[Marked]], tokeniser: str) -> bool 
     return None if plain == wide else wide > plain
 
 
-def _fits(row: Marked, tokeniser: str) -> bool:
+def _fits(row: SpannedText, tokeniser: str) -> bool:
     try:
         row.tagged(tokeniser)
     except ValueError:

@@ -18,7 +18,7 @@ from ....user_files.formats.tables import Sample, even_rows
 from ....user_files.formats.word_rows import WORD_NAMES
 from ....user_files.labels import list_in
 from ....user_files.records import NO_LABEL, NO_TEXT, Account, Record, Records, table_records
-from .offsets import Marked, counts_utf_16
+from .offsets import SpannedText, counts_utf_16
 from .spans import given_places, span_of
 from .tag_columns import TAG_NAMES, look_like_bio
 
@@ -195,9 +195,9 @@ def _with_spans(table: Table, sample: Sample, lists: Lists, wanted: ReadOptions,
     tokens = sample.named(("tokens",), None)
     tokeniser = AS_SPACED if wanted.tokenised else CASED
 
-    def marked(cells: list[str]) -> Marked:
+    def marked(cells: list[str]) -> SpannedText:
         given = None if tokens is None else list_in(cells[tokens])
-        return Marked(cells[columns.places["text"]], _list_in(cells[spans]) or [], given or [])
+        return SpannedText(cells[columns.places["text"]], _list_in(cells[spans]) or [], given or [])
 
     def complete(record: Record) -> Record:
         items = _list_in(record.label) if record.label.strip() else []

@@ -13,17 +13,18 @@ import numpy as np
 import pyarrow as pa
 from pydantic import PrivateAttr
 
-from sentlab.pipeline.checking import checked
-from sentlab.pipeline.corpora.corpus import POOL, TEST
-from sentlab.pipeline.messages import SentlabError
-from sentlab.pipeline.storage import Json, atomic_file, digest
-from sentlab.pipeline.user_files.files import FRAME, OwnFiles, title_of
-from sentlab.pipeline.user_files.reading import OwnCorpus, read_own
-from sentlab.pipeline.user_files.together.dates import UnclearDates, date_columns
-from sentlab.pipeline.user_files.together.spare import spare_columns, spare_places
+from ..checking import checked
+from ..corpora.corpus import POOL, TEST
+from ..messages import SentlabError
+from ..storage import Json, atomic_file, digest
+from .files import FRAME, OwnFiles, title_of
+from .reading import OwnCorpus, read_own
+from .together.dates import UnclearDates, date_columns
+from .together.spare import spare_columns, spare_places
 
 Column = str | int | None
 
+_COLUMNS = ("text", "label", "group", "time", "tree", "pair", "target")
 _LISTS = (list, tuple, set, frozenset, np.ndarray)
 _FILE_NAMES = {"path": FRAME, "dev": f"dev-{FRAME}", "test": f"test-{FRAME}"}
 _NOWHERE = Path(os.devnull, "memory")  # no real file can lie here
@@ -43,23 +44,26 @@ class _WithFrames(OwnFiles):
 
 
 @contextmanager
-def in_memory(tables: Json, columns: dict[str, Column], options: Json) -> Iterator[OwnFiles]:
-    """Yield a description of the user's data that writes nothing. `tables` holds paths or DataFrames."""
+def in_memory(keywords: Json) -> Iterator[OwnFiles]:
+    """Yield a description of the user's data that writes nothing. Of `fit`'s keywords, it takes those about that."""
+    given = {key: value for key, value in keywords.items() if key in OwnFiles.model_fields and value is not None}
+    given["path"] = keywords["data"]
+    columns = {role: given[role] for role in _COLUMNS if role in given}
     for role, column in columns.items():
         if not isinstance(column, Hashable):
             raise SentlabError(f"`{role}` is a {type(column).__name__}; give the name of a column")
-    frames, names = {}, dict(columns)
-    if isinstance(target := columns.get("target"), PathLike):
-        names |= {"target": None, "target_file": target}
-    for key, table in tables.items():
-        if not (isinstance(table, str | PathLike) or (table is None and key != "path")):
-            frame = _checked_frame(table, "the data" if key == "path" else f"`{key}`")
-            names |= {role: _name_of(column) for role, column in columns.items() if column in list(frame.columns)}
-            frames[key] = _as_text(frame, columns)
-    paths = {key: _NOWHERE / _FILE_NAMES[key] for key in frames}
+    if isinstance(given.get("target"), PathLike):
+        given["target_file"] = given.pop("target")
+    frames = {}
+    for key, name in _FILE_NAMES.items():
+        if key in given and not isinstance(given[key], str | PathLike):
+            frame = _checked_frame(given[key], "the data" if key == "path" else f"`{key}`")
+            given |= {role: _name_of(column) for role, column in columns.items() if column in list(frame.columns)}
+            given[key] = _NOWHERE / name
+            frames[given[key]] = _as_text(frame, columns.get("text") or "text")
     try:
-        files = checked(_WithFrames, tables | paths | names | options, "the keywords").under(Path.cwd())
-        files._tables = {paths[key]: frame for key, frame in frames.items()}
+        files = checked(_WithFrames, given, "the keywords").under(Path.cwd())
+        files._tables = frames
         yield files
     except SentlabError as error:
         _call_frames_by_title(error, _NOWHERE.parent)
@@ -67,12 +71,12 @@ def in_memory(tables: Json, columns: dict[str, Column], options: Json) -> Iterat
 
 
 @contextmanager
-def as_files(tables: Json, columns: dict[str, Column], options: Json, folder: Path) -> Iterator[OwnFiles]:
+def as_files(keywords: Json, folder: Path) -> Iterator[OwnFiles]:
     """Yield a description of the user's data, with each DataFrame saved under `folder`, less its unused columns."""
-    with in_memory(tables, columns, options) as files:
+    with in_memory(keywords) as files:
         given, unread = dict(files), list[str]()
         frames = {key: files.in_memory[given[key]] for key in _FILE_NAMES if given[key] in files.in_memory}
-        named = {role: given[role] for role in columns if given[role]}
+        named = {role: given[role] for role in _COLUMNS if given[role]}
         # Only reading the columns that were not named tells whether they hold groups, dates or splits.
         if any({*frame.column_names} - {*named.values(), "text", "label"} for frame in frames.values()):
             own = read_own(files)
@@ -130,9 +134,9 @@ def _name_of(column: Any) -> str:
     return f"column {column}" if str(column).isdecimal() else str(column)
 
 
-def _as_text(frame: Any, columns: dict[str, Column]) -> pa.Table:
+def _as_text(frame: Any, text: Column) -> pa.Table:
     with_lists = [column for column, values in frame.items() if any(isinstance(value, _LISTS) for value in values)]
-    if with_lists == [columns["text"] or "text"]:
+    if with_lists == [text]:
         raise SentlabError(
             f"the column {with_lists[0]!r} holds lists; give one text in each row, or a list of tags beside the words"
         )
@@ -172,9 +176,9 @@ def _plain(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
 
 
-def index_of_tested_rows(own: OwnCorpus, tables: Json) -> Any:
+def index_of_tested_rows(own: OwnCorpus, data: Any, test: Any) -> Any:
     """Return the DataFrame's own index for the rows that are tested on, or None if they came from no DataFrame."""
-    key = "test" if TEST in own.shards else "path"
-    if not hasattr(tables[key], "iloc"):
+    tested = test if TEST in own.shards else data
+    if not hasattr(tested, "iloc"):
         return None
-    return tables[key].index[[own.rows[row].number - 1 for row in own.corpus.rows(TEST, POOL)]]
+    return tested.index[[own.rows[row].number - 1 for row in own.corpus.rows(TEST, POOL)]]
