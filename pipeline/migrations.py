@@ -31,6 +31,7 @@ _STAGE = re.compile(
 _LOADER = re.compile(rb"(loader_module: +['\"]?)(?:sentlab\.)?pipeline\.serving\.pyfunc\b")
 _INNER_MODULE = re.compile(r"(?:sentlab\.)?pipeline((?:\.\w+)*)")
 _PACKAGE = "sentlab.pipeline"
+_RENAMED_FILES = {"catalog": "recipes", "errors": "messages"}
 # What plugins could import from models/ and now goes by another name, by its old file and name.
 _RENAMED = {
     ("encoder", "Encoder"): "OnEncoder",
@@ -150,7 +151,8 @@ def _module_now(old: str) -> str:
     """Return the nearest module whose file has the old one's name. One that became a folder is its base.py."""
     if not (found := _INNER_MODULE.fullmatch(old)) or not found[1]:
         return old
-    same, ending = _PACKAGE + found[1], "." + old.rpartition(".")[2]
+    same, file = _PACKAGE + found[1], old.rpartition(".")[2]
+    ending = "." + _RENAMED_FILES.get(file, file)
     if old != same and f"{same}.base" in _files() and found[1].startswith(".models."):
         return f"{same}.base"
     return same if same in _files() else _nearest(same, [name for name in _files() if name.endswith(ending)]) or old
