@@ -119,10 +119,9 @@ def test_other_marks_of_a_missing_label_are_pointed_out(tmp_path, labels, is_sai
 
 
 @pytest.mark.parametrize("point", ".,")
-def test_decimal_ratings_are_refused_unless_they_are_said_to_be_classes(tmp_path, point):
+def test_decimal_ratings_are_a_number_unless_they_are_said_to_be_classes(tmp_path, point):
     path = table(tmp_path, rating=["NA", *(f"{1 + n / 7:.2f}".replace(".", point) for n in range(28))])
-    with pytest.raises(SentlabError, match="'rating' are decimal numbers"):
-        read(path)
+    assert (read(path)[0].info.form, len(set(read(path)[0].targets))) == ("number", 28)
     assert len(read(path, task="label")[0].info.classes) == 28
 
 

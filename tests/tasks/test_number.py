@@ -40,7 +40,7 @@ def saved(folder, cells, texts=TEXTS, delimiter=",", name="score"):
 
 
 def values_in(path, **options):
-    return read_own(OwnFiles(name="values", path=path, **options)).corpus.targets.tolist()
+    return read_own(OwnFiles(path=path, **options)).corpus.targets.tolist()
 
 
 @pytest.mark.parametrize("name", ["score", "label"])
@@ -67,7 +67,7 @@ def test_whole_numbers_stay_classes_and_those_that_measure_get_a_pointer(tmp_pat
         return [problem.cure for problem in found.problems if problem.kind == "numbers as classes"]
 
     assert pointers(list(range(16))) == []
-    assert pointers(list(range(20, 100, 5))) == ["If they measure something, give task='number'."]
+    assert pointers(list(range(20, 100, 5))) == ['If they measure something, give `task="number"`.']
 
 
 @pytest.mark.parametrize("delimiter", [",", ";", "\t"])
@@ -227,7 +227,8 @@ def test_fit_finds_a_wrong_value_and_plots_its_answers(reviews, here):
     table = reviews[:300].copy()
     table.loc[40, "label"] += 5
     result = sentlab.fit(table, test=reviews[300:], model="tfidf", seeds=2, folds=2, out="out")
-    assert [mistake.text for mistake in result.assessment.first_suspects] == [table.text[40]]
+    assert result.assessment.first_suspects[0].text == table.text[40]
+    assert result.assessment.suspects < 10
     errors = pd.read_csv("out/errors.csv")
     assert errors.error.is_monotonic_decreasing
     assert errors.error.tolist() == pytest.approx((errors.label - errors.prediction).abs(), abs=0.01)

@@ -14,8 +14,8 @@ from .answer import in_digits, ranges, share_in_range
 from .diagnostics import points
 from .form import best_constant
 
-# A label is worth a look if it is so many times as far from the value as the end of the range is.
-_REACH_OF_A_SUSPECT = 2
+# A label is worth a look if it lies outside its range by this share of the range's width.
+_ROOM_FOR_A_SUSPECT = 0.5
 
 
 class NumberReviewer(Reviewer):
@@ -48,19 +48,18 @@ class NumberReviewer(Reviewer):
         held = self.form.answers(held.rows, held.labels, held.probabilities, {})
         tested = self.expected.own_answers or self.winner.predictions[0]
         return Review(
-            self._outside(self.counted(tested) if self.tests_own_rows else tested, 1),
-            suspects := self._outside(held, _REACH_OF_A_SUSPECT),
+            self._outside(self.counted(tested) if self.tests_own_rows else tested, 0),
+            suspects := self._outside(held, _ROOM_FOR_A_SUSPECT),
             len(suspects),
             notes,
             growth=self.refits.growth(self.winner.metric) if self.refits else None,
         )
 
-    def _outside(self, found: Predictions, reach: float) -> list[Mistake]:
-        """Return the rows whose labels lie outside their ranges, widened so many times, the largest error first."""
+    def _outside(self, found: Predictions, room: float) -> list[Mistake]:
+        """Return the rows whose labels are outside their ranges by `room` times the width, the largest error first."""
         low, high = ranges(found.predicted, self.expected.model.rule)
-        errors = found.labels - found.predicted
-        is_outside = (errors < reach * (low - found.predicted)) | (errors > reach * (high - found.predicted))
-        order = np.argsort(-np.abs(errors), kind="stable")
+        is_outside = np.abs(found.labels - found.labels.clip(low, high)) > room * (high - low)
+        order = np.argsort(-np.abs(found.labels - found.predicted), kind="stable")
         far = found.take(order[is_outside[order]])
         labels, values = [in_digits(label, 15) for label in far.labels], [in_digits(v, 3) for v in far.predicted]
         return self.mistakes(far.rows, labels, values, np.abs(far.labels - far.predicted))
@@ -75,3 +74,7 @@ class NumberShortlist(Shortlist, task="number"):
 
     def usual_models(self) -> list[str]:
         return [self.baseline, "tfidf", *self.encoder_models]
+
+    @staticmethod
+    def record_fields(target: float) -> Json:
+        return {"value": target}

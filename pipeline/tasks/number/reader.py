@@ -78,6 +78,9 @@ class NumberReader(Reader, task="number"):
     def target(self, row: Record, numbers: Mapping[str, int]) -> float | None:
         return row.value
 
+    def same_answers(self, rows: list[Record], merged: Mapping[str, str]) -> np.ndarray:
+        return np.unique(np.array([row.value for row in rows], float), return_inverse=True)[1]
+
     def check_targets(self, corpus: Corpus) -> None:
         if not np.ptp(values := corpus.targets[corpus.rows(TRAIN, POOL)]):
             raise SentlabError(
