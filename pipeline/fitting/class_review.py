@@ -68,15 +68,27 @@ class OneClassReviewer(ClassReviewer):
     """For a task that gives each row one class, and a probability for each."""
 
     def baseline(self) -> float:
-        first, commonest = self.expected.leading.seeds[0], self._class_sizes().argmax()
-        guesses = self.form.given(first.rows, first.labels, np.full(len(first.rows), commonest))
+        first = self.expected.leading.seeds[0]
+        guesses = self.form.given(first.rows, first.labels, np.full(len(first.rows), self.same_answer()))
         return self.form.score(guesses, self.winner.metric).value
+
+    def same_answer(self) -> int:
+        """Return the class that is best to give to every text."""
+        return int(self.class_sizes().argmax())
+
+    def severity(self, found: Predictions) -> np.ndarray:
+        """Return what wrong answers are listed by, the highest first."""
+        return found.confidence
+
+    def suspicion(self, found: Predictions) -> tuple[np.ndarray, int]:
+        """Return what doubtful labels are listed by, the highest first, and how many are worth a look."""
+        return -_of_own_label(found), count_suspects(found)
 
     def given_instead(self, said: Cases, missed: np.ndarray) -> np.ndarray:
         return said.kinds[missed]
 
     def log_of_more_rows(self, tested_with: int) -> float:
-        saved = (sizes := self._class_sizes())[sizes > 0]
+        saved = (sizes := self.class_sizes())[sizes > 0]
         # A class of a few texts loses more than its share when one is held out.
         tested = np.minimum(saved * tested_with / len(self.corpus.final_rows()), saved - 1).clip(min=_IF_NONE_IS_LEFT)
         return float(np.average(np.log(saved / tested), weights=None if self.winner.metric == "macro_f1" else saved))
@@ -89,17 +101,18 @@ class OneClassReviewer(ClassReviewer):
             held, notes = self._calibrated_on_themselves(self.refits.every_row()), []
         counted = list(map(self.counted, answers))
         tested, everything = counted[0] if self.tests_own_rows else answers[0], Predictions.joined(counted)
+        suspicion, suspects = self.suspicion(held)
         return Review(
-            self._wrong(tested, order_by=-tested.confidence),
-            self._wrong(held, order_by=_of_own_label(held)),
-            count_suspects(held),
+            self._wrong(tested, order_by=-self.severity(tested)),
+            self._wrong(held, order_by=-suspicion),
+            suspects,
             notes,
             fmean(calibration_error(seed.probabilities, seed.labels, given=seed.predicted) for seed in counted),
             [_threshold(everything, confidence) for confidence in _CONFIDENCES],
             self.refits.growth(self.winner.metric) if self.refits else None,
         )
 
-    def _class_sizes(self) -> np.ndarray:
+    def class_sizes(self) -> np.ndarray:
         return self.form.counts(self.corpus.targets[one_of_each_set(self.corpus, self.corpus.final_rows())])
 
     def _wrong(self, found: Predictions, order_by: np.ndarray) -> list[Mistake]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -55,7 +56,10 @@ class OneClassDiagnostics(ClassDiagnostics):
         found |= confusion([(seed.labels, seed.predicted) for seed in seeds], len(self.form.classes))
         if not isinstance(arm, OwnArm):  # an imported one has no probabilities
             return found
-        return found | {"calibration": _calibration(arm, seeds), "errors": _confident_errors(arm)}
+        return found | {"calibration": _calibration(arm, seeds), "errors": _worst_errors(arm, self.sizes_of_errors)}
+
+    def sizes_of_errors(self, labels: np.ndarray, given: np.ndarray) -> np.ndarray:
+        return np.ones(len(labels))
 
     def columns(self, arm: ScoredArm, found: Predictions) -> dict[str, list]:
         columns = super().columns(arm, found)
@@ -76,8 +80,8 @@ def _calibration(arm: ScoredArm, seeds: list[Predictions]) -> Json:
     }
 
 
-def _confident_errors(arm: ScoredArm) -> list[Json]:
-    """Return the wrong answers that the arm is surest of.
+def _worst_errors(arm: ScoredArm, sizes: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> list[Json]:
+    """Return the largest errors and, among equal ones, those that the arm is surest of.
 
     Probabilities are averaged over seeds, so that one seed's accident is not shown as the model's habit.
     """
@@ -96,7 +100,7 @@ def _confident_errors(arm: ScoredArm) -> list[Json]:
             "predicted": classes[given[row]],
             "probability": float(confidence[row]),
         }
-        for row in wrong[np.argsort(-confidence[wrong], kind="stable")[:ERRORS_SHOWN]]
+        for row in wrong[np.lexsort((-confidence[wrong], -sizes(labels, given)[wrong]))[:ERRORS_SHOWN]]
     ]
 
 
