@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from ..identity.code_hash import module_file, modules_under
 from ..portable.running.bundled import Bundled
 from ..portable.running.files import DESCRIPTION, FORMAT, WEIGHTS, checksum, with_own_checksum
 from ..saved_models.mlflow_files import pinned
@@ -100,7 +101,9 @@ def _try_eight_bits(
 def _copy_code(folder: Path, task: Path, libraries: list[str]) -> str:
     """Return the name of the package. It has the task's, so that one program can use bundles of several tasks."""
     package, python = f"sentlab_{task.name}", f"{sys.version_info.major}.{sys.version_info.minor}"
-    own = [task.with_name("__init__.py"), task / "__init__.py", task / "answer.py", *task.rglob("page*.html")]
+    imported = map(module_file, modules_under(f"sentlab.pipeline.tasks.{task.name}.answer"))
+    own = [task.with_name("__init__.py"), task / "__init__.py", *task.rglob("page*.html")]
+    own += [task / path.name for path in imported if path.parent.name == task.name]
     # File by file, since `copytree` would also copy the modes of an installation that is read-only.
     for path in [*(PIPELINE / "portable").rglob("*.*"), *own]:
         if path.is_file() and "__pycache__" not in path.parts:
