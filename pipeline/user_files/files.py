@@ -1,11 +1,12 @@
 """Where a user's own corpus is, and how to read it: an entry of `corpora` in params.yaml, or `fit`'s flags."""
 
+import csv
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from ..messages import SentlabError, option
 from ..storage import digest, file_sha256
@@ -76,6 +77,17 @@ class OwnFiles(BaseModel):
     # For sequence-to-sequence: the column of what is to be written, or a file with a line for each of `path`'s.
     target: str | None = Field(None, exclude_if=lambda target: target is None)
     target_file: Path | None = Field(None, exclude_if=lambda file: file is None)
+
+    @field_validator("order", mode="before")
+    @classmethod
+    def _list_the_order(cls, given: Any) -> Any:
+        """Take names between commas, quoted as in a CSV file, or any sequence, such as a column's categories."""
+        if isinstance(given, str):
+            return [name.strip() for row in csv.reader(given.splitlines(), skipinitialspace=True) for name in row]
+        is_ordered = isinstance(given, Iterable) and not isinstance(given, set | frozenset)
+        if given is not None and not is_ordered:
+            raise ValueError("give a list of the classes, from the lowest")
+        return [] if given is None else list(map(str, given))
 
     @model_validator(mode="before")
     @classmethod

@@ -63,6 +63,14 @@ _ONE_LABEL: dict[str, Any] = {
     "shown": lambda answer: answer.label,
     "lacks": _NO_GENERATION,
 }
+_ORDINAL: dict[str, Any] = _ONE_LABEL | {
+    "task": "ordinal",
+    "expects": "Expect a kappa of about",
+    "metrics": ["kappa", "mae", "accuracy"],
+    "title": "kappa",
+    "scale": 1,
+    "new_score": (0.8, 1),
+}
 
 _NUMBER: dict[str, Any] = {
     "task": "number",
@@ -103,6 +111,26 @@ CASES = [
             {"name": "second", "model": "nb", "settings": {"sees": "second"}},
         ],
         new_score=(0.85, 1),
+    ),
+    Case(
+        **_ORDINAL,
+        corpus="synthetic-ratings",
+        file="stars.csv",
+        reading={"task": "ordinal"},
+        fitting="--seeds 1 --folds 2 --set epochs=1 --set maps=4",
+        short_list=["majority", "nbsvm", "tfidf", "cnn-rand", "ensemble"],
+        arms=[{"model": "majority"}, {"model": "nb"}, {"model": "tfidf"}, {"ensemble": ["tfidf", "nb"]}],
+    ),
+    Case(
+        **_ORDINAL,
+        paired=True,
+        corpus="synthetic-grades",
+        file="offers.csv",
+        table=lambda frame: frame.set_axis(["wish", "offer", "grade"], axis=1),
+        reading={"task": "ordinal", "text": "wish", "pair": "offer"},
+        fitting="--seeds 2 --folds 2",
+        short_list=["majority", "second-text-only", "tfidf"],
+        arms=[{"model": "majority"}, {"model": "tfidf"}],
     ),
     Case(
         task="multi-label",

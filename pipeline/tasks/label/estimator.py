@@ -1,5 +1,6 @@
 """A model of one label as a scikit-learn estimator."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -10,7 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from sentlab.api.text_estimator import BadInput, TextEstimator, as_targets, as_texts
 
-from ...portable.pooling import standings
+from ...portable.classes import OneClassAnswerer
+from ...storage import Json
 from ...user_files.labelled import are_read_as_written
 
 
@@ -26,6 +28,7 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         encoder: A sentence encoder's name or folder, or "none". Default: one that suits the texts.
         metric: What chooses the model, the epoch and the offsets. Default: macro-F1 if the classes are imbalanced.
         class_weights: Make every class count alike. Default: off with one model; otherwise dev decides.
+        order: The classes from the lowest, such as `[1, 2, 3, 4, 5]`, if they are ordered. The metric is then kappa.
         folds: Folds of the cross-validation that chooses among models.
         seeds: How often that is repeated.
         tokenised: Split the text at spaces, and change nothing else.
@@ -39,12 +42,15 @@ class TextClassifier(ClassifierMixin, TextEstimator):
     """
 
     class_weights: bool | None = None
+    order: Sequence[Any] | None = None
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Learn from texts and their labels. Rows with equal `groups` stay together wherever rows are held out."""
-        texts, (classes, labels) = as_texts(X), _classes(y)
+        texts, (classes, labels) = as_texts(X), _classes(y, are_ordered=self.order is not None)
         cells = np.array(_names(classes), object)[labels]
-        reading = {"task": "label", "merge_labels": False, "keep_na": True}
+        reading: Json = {"task": "label", "merge_labels": False, "keep_na": True}
+        if self.order is not None:
+            reading |= {"task": None, "order": _order_of(self.order, classes)}
         self.classifier_ = self._train(texts, cells, groups, reading, class_weights=self.class_weights)
         self.classes_ = classes
         return self
@@ -58,25 +64,34 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         return np.array(rows).reshape(len(answers), len(names))
 
     def predict(self, X: Any) -> np.ndarray:
-        """Return each text's label: the likeliest or, under macro-F1, the best once rare classes have their offsets.
+        """Return each text's label: the likeliest, unless another is better by the metric, as it may be by macro-F1.
 
         scikit-learn needs a class for every row, so an empty text gets one too.
         """
         check_is_fitted(self)
         model, places = self.classifier_, {name: place for place, name in enumerate(_names(self.classes_))}
         rows = [list(answer.probabilities.values()) for answer in model.predict(as_texts(X))]
-        best = standings(np.reshape(rows, (-1, len(model.labels))), model.rule).argmax(axis=1)
+        assert isinstance(model.answerer, OneClassAnswerer)
+        best = model.answerer.chosen(np.reshape(rows, (-1, len(model.labels))))
         return self.classes_[[places[model.labels[number]] for number in best]]
 
 
-def _classes(given: Any) -> tuple[np.ndarray, np.ndarray]:
+def _classes(given: Any, are_ordered: bool) -> tuple[np.ndarray, np.ndarray]:
     """Return the distinct labels, and each row's place among them."""
     labels = as_targets(given)
-    check_classification_targets(labels)
+    if not are_ordered:  # or it would refuse half stars
+        check_classification_targets(labels)
     classes, places = np.unique(labels, return_inverse=True)
     if len(classes) < 2:
         raise BadInput("y has fewer than two classes; add rows of another class")
     return classes, places
+
+
+def _order_of(order: Sequence[Any], classes: np.ndarray) -> list[str]:
+    if isinstance(order, str | set) or not hasattr(order, "__len__") or not len(order):
+        raise BadInput(f"order is {order!r}; give a list of the classes, from the lowest")
+    names = dict(zip(classes.tolist(), _names(classes), strict=True))
+    return [names.get(label, str(label)) for label in order]
 
 
 def _names(classes: np.ndarray) -> list[str]:

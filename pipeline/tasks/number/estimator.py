@@ -14,7 +14,7 @@ from ...portable.inputs import Query, in_batches
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class TextRegressor(RegressorMixin, TextEstimator):
-    """A scikit-learn regressor of raw texts. Its parameters are `TextClassifier`'s, without `class_weights`.
+    """A scikit-learn regressor of raw texts. Its parameters are `TextClassifier`'s, less `class_weights` and `order`.
 
     Its `metric` is "mae" by default, or "rmse", "pearson" or "spearman". `score` gives R², as for any regressor.
 

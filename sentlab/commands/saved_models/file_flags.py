@@ -38,6 +38,7 @@ Encoding = Annotated[str | None, flag("A text file's encoding. Default: by its b
 _NAMES, _TITLES = "|".join(task.name for task in all_tasks()), "; ".join(task.title for task in all_tasks())
 # It takes any name, since a plugin may add a task.
 Task = Annotated[str | None, flag(f"What to learn: {_TITLES}. Default: by the file.", f"<{_NAMES}>")]
+Order = Annotated[str | None, flag("Ordered classes, from the lowest, such as low,medium,high.", "A,B,C", "--order")]
 Group = Annotated[
     str | None,
     flag(
@@ -68,6 +69,7 @@ class FileFlags:
     pair: Pair = None
     target: Target = None
     task: Task = None
+    order: Order = None
     group: Group = None
     time: Time = None
     tree: Tree = None

@@ -1,0 +1,57 @@
+"""Where each class lies on the scale, and which one a rule gives. Bundles copy this file."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+# A number, and then a unit, as in "4 stars" and "4/5", or a gloss, as in "4 - agree".
+_RATING = re.compile(
+    r"(?P<number>[-+]?(?:\d{1,9}(?:[.,]\d+)?|\.\d+))\s*"
+    r"(?:[-–=:(]\s*[^\W\d].*|(?P<unit>(?:/|out of|of)\s*\d+\D*|\D*))"
+)
+_STARS = re.compile(r"([★⭐]*)☆*")
+
+
+def _read(label: str) -> tuple[float, str] | None:
+    plain = label.strip().casefold().replace("−", "-").replace("\ufe0f", "")
+    if found := _RATING.fullmatch(plain):
+        return float(found["number"].replace(",", ".")), (found["unit"] or "").replace(" ", "")
+    return (float(len(found[1])), "") if plain and (found := _STARS.fullmatch(plain)) else None
+
+
+def is_rating(label: str) -> bool:
+    return _read(label) is not None
+
+
+def values_of(labels: Collection[str]) -> dict[str, float] | None:
+    """Return each label's number, or None unless all have one in the same unit: "2 weeks" is less than "1 month"."""
+    read = {label: found for label in labels if (found := _read(label))}
+    units = sorted({unit for _, unit in read.values() if unit}, key=len)
+    # The plural is the same unit.
+    if len(read) < len(set(labels)) or not all(unit.startswith(units[0]) for unit in units):
+        return None
+    return {label: value for label, (value, _) in read.items()}
+
+
+def rising_values(classes: Sequence[str]) -> np.ndarray | None:
+    values = np.array(list((values_of(classes) or {}).values()))
+    return values if len(values) and (np.diff(values) > 0).all() else None
+
+
+def positions_of(classes: Sequence[str]) -> np.ndarray:
+    """Return the classes' own numbers if those rise, so that 2 and 4 are two apart without a 3, or else 1, 2, 3..."""
+    values = rising_values(classes)
+    return np.arange(1.0, len(classes) + 1) if values is None else values
+
+
+def median_class(probabilities: np.ndarray) -> np.ndarray:
+    return (probabilities.cumsum(axis=1)[:, :-1] < 0.5).sum(axis=1)
+
+
+def given_class(calibrated: np.ndarray, positions: np.ndarray, rule: Mapping[str, Any]) -> np.ndarray:
+    """Return each row's class: by the rule's cut points if it has any, else the median; with no rule, the likeliest."""
+    if "cuts" in rule:
+        return np.searchsorted(rule["cuts"], calibrated @ positions)
+    return median_class(calibrated) if rule else calibrated.argmax(axis=1)
