@@ -31,11 +31,11 @@ def quadratic_kappa(labels: np.ndarray, given: np.ndarray, positions: np.ndarray
     terms = _terms(labels - centre, given - centre)
     sums = terms.sum(axis=0)
     value, without = float(_kappa_of(sums)), _kappa_of(sums - terms)
-    ends = positions[[0, -1]] - centre
-    far_end = ends[[np.abs(ends).argmax()]]
-    # Its worst row again or, if that is worse, a row from the far end that gets the usual rating.
-    with_misses = _kappa_of(sums + _MORE_MISSES * np.vstack([terms[without.argmax()], _terms(far_end, np.zeros(1))]))
-    with_hits = _kappa_of(sums + _MORE_HITS * _terms(far_end, far_end))
+    far_end = max(positions[[0, -1]] - centre, key=abs)
+    # Its worst row again, a row from the far end that gets the usual rating, or one that misses by its whole range.
+    unseen = _terms(np.array([far_end, labels.min() - centre]), np.array([0, labels.max() - centre]))
+    with_misses = _kappa_of(sums + _MORE_MISSES * np.vstack([terms[without.argmax()], unseen[0], unseen[1] / 2]))
+    with_hits = _kappa_of(sums + _MORE_HITS * _terms(*np.full((2, 1), far_end)))
     doubt = max(0.0, value - float(with_misses.min())), max(0.0, float(with_hits[0]) - value)
     return Score(value, (len(labels) - 1) * (without.mean() - without), doubt=doubt)
 
