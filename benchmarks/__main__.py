@@ -21,6 +21,7 @@ class Part(StrEnum):
     SCALING = "scaling"
     VECTORS = "vectors"
     PEERS = "peers"
+    REGRESSION = "regression"
     BUNDLE = "bundle"
     SERVER = "server"
     COVERAGE = "coverage"
@@ -45,6 +46,7 @@ def main(
     options: dict[Part, list[object]] = {
         Part.STEPS: [only, compile],
         Part.PEERS: [only],
+        Part.REGRESSION: [only],
         Part.HONESTY: [only],
         Part.BUNDLE: [fitted],
         Part.GPU: [only, encoder, on_cpu],
