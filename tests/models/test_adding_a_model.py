@@ -43,8 +43,9 @@ def test_adding_a_model_takes_one_file(source):
 @pytest.mark.integration
 def test_adding_a_corpus_takes_one_recipe(source):
     recipe, making_the_file, study = blocks_under("Add a corpus")
-    catalog, start = source / "pipeline/catalog/recipes.py", "\n_RECIPES = (\n"
-    catalog.write_text(catalog.read_text().replace(start, f"\n{recipe}{start}    _TINY_REVIEWS,\n"))
+    catalog, start = source / "pipeline/tasks/label/corpora.py", "\nclass LabelCorpora("
+    with_recipe = catalog.read_text().replace(start, f"\n{recipe}{start}")
+    catalog.write_text(with_recipe.replace("    recipes = (\n", "    recipes = (\n        _TINY_REVIEWS,\n"))
     subprocess.run(["sh", "-ec", making_the_file], cwd=source, check=True)
     variable, _, *arguments = shlex.split(study)
     name, mirror = variable.split("=")
