@@ -144,6 +144,15 @@ def numbers(metric: str, noise: float, is_skewed: bool = False) -> Population:
     return of_form(form_named("number", ()), metric, targets, answers)
 
 
+def ratings(metric: str, shares: list[float], noise: float) -> Population:
+    """Labels and answers are cut from correlated numbers, so that each rating has its share of the rows."""
+    random = np.random.default_rng(0)
+    known = random.normal(size=_ROWS)
+    noisy = known + noise * random.standard_t(8, (3, _ROWS)) * np.array([[1], [0.4], [0.6]])
+    targets, *answers = (np.searchsorted(np.quantile(side, np.cumsum(shares)[:-1]), side) for side in noisy)
+    return of_form(form_named("ordinal", list("12345")), metric, targets, np.array(answers)[:, None])
+
+
 def language() -> Population:
     """Sentences' lengths and surprises are both skewed."""
     random = np.random.default_rng(0)
@@ -191,6 +200,10 @@ SIMULATED: dict[str, tuple[Callable[[], Population], tuple[int, ...]]] = {
         ("Pearson", partial(numbers, "pearson", 1), SIZES),
         ("The same, near 1", partial(numbers, "pearson", 0.25), SIZES),
         ("Spearman", partial(numbers, "spearman", 0.4), SIZES),
+        ("Kappa", partial(ratings, "kappa", [0.1, 0.25, 0.2, 0.3, 0.15], 1), SIZES),
+        ("The same, 80% in the middle", partial(ratings, "kappa", [0.005, 0.11, 0.8, 0.08, 0.005], 1), SIZES),
+        ("The same, 70% at the top", partial(ratings, "kappa", [0.06, 0.04, 0.06, 0.14, 0.7], 0.5), SIZES),
+        ("MAE of ratings, 70% at the top", partial(ratings, "mae", [0.06, 0.04, 0.06, 0.14, 0.7], 0.5), SIZES),
         ("Perplexity", partial(language), SIZES),
         ("BLEU", partial(translations, "bleu", 0.6), SIZES),
         ("chrF", partial(translations, "chrf", 0.6), SIZES),

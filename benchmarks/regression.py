@@ -36,7 +36,8 @@ def measure(only: str) -> Iterator[str]:
         given = found.value.round().clip(truth.min(), truth.max()).astype(int)
         kappa = cohen_kappa_score(truth, given, weights="quadratic", labels=range(truth.min(), truth.max() + 1))
         misses = (truth - given).abs()
-        yield f"| {name} | {title} | {kappa:.3f} | {misses.mean():.3f} | {100 * (misses == 0).mean():.1f} | {seconds:.0f} |"
+        scores = f"{kappa:.3f} | {misses.mean():.3f} | {100 * (misses == 0).mean():.1f}"
+        yield f"| {name} | {title} | {scores} | {seconds:.0f} |"
 
 
 def _cases() -> tuple[Cases, Cases]:
