@@ -10,8 +10,7 @@ from sacrebleu.metrics import BLEU, CHRF
 
 from sentlab.pipeline.analysis.comparison import difference
 from sentlab.pipeline.analysis.intervals import Estimate
-from sentlab.pipeline.forms.base import Form
-from sentlab.pipeline.forms.known import form_named
+from sentlab.pipeline.forms.base import Form, form_named
 from sentlab.pipeline.forms.predictions import ragged
 from sentlab.pipeline.metrics.scores import Score, perplexity
 from sentlab.pipeline.metrics.translation import score_of_counts

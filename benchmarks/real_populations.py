@@ -11,8 +11,7 @@ from sklearn.svm import LinearSVC
 from benchmarks.populations import SIZES, Population, of_form, zipf
 from sentlab.pipeline.catalog.download import locate
 from sentlab.pipeline.catalog.recipes import recipe_for
-from sentlab.pipeline.forms.base import Form
-from sentlab.pipeline.forms.known import form_named
+from sentlab.pipeline.forms.base import Form, form_named
 from sentlab.pipeline.forms.predictions import end_to_end, ragged
 
 _TRAINING_ROWS, _POOLED_ROWS = 2000, 20_000

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..corpora.corpus import UNLABELLED
 from ..corpora.trees import balanced_tree
-from ..forms.known import form_named
+from ..forms.base import form_named
 from ..models.base import Model, Settings, Traits
 from ..models.embedding import RANDOM
 from ..models.examples import Examples, Trees

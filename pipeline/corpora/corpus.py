@@ -16,8 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import BaseModel, ConfigDict, Field
 
-from ..forms.base import Form, Scoring
-from ..forms.known import form_named
+from ..forms.base import Form, Scoring, form_named
 from ..migrations import FIRST_TASK
 from ..portable.text.tokens import KIM
 from ..storage import atomic_folder, digest, file_sha256, read_json, read_table, write_json, write_table

@@ -14,7 +14,7 @@ from ..catalog.download import at_hand
 from ..corpora.corpus import POOL, TRAIN
 from ..corpora.splittable import check_splits, usual_seeds
 from ..features.sources import ENGLISH
-from ..forms.known import checked_metric
+from ..forms.base import checked_metric
 from ..messages import SentlabError, option
 from ..models.embedding import PRETRAINED, RANDOM
 from ..models.linear.encoder import logistic_regression

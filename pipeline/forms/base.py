@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import BaseModel, ConfigDict
 
+from ..messages import SentlabError
 from ..metrics.scores import Cases, Score
 from ..portable.tasks import TaskPart
 from ..storage import Json
@@ -68,9 +69,9 @@ class Form(TaskPart, ABC):
     def targets(self, column: pa.ChunkedArray) -> np.ndarray:
         """Return the targets that a corpus's column `label` holds."""
 
-    @abstractmethod
     def column(self, targets: np.ndarray) -> pa.Array:
-        """Undo `targets`."""
+        """Undo `targets`. This serves targets that are each one number or text."""
+        return pa.array(targets, self.column_type)
 
     def mentions(self, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the row and the class of each label that the targets hold."""
@@ -180,6 +181,17 @@ class ClassLists(Form):
 
     def named(self, targets: np.ndarray) -> list[Any]:
         return [[self.classes[number] for number in row] for row in self.column(targets).to_pylist()]
+
+
+def form_named(name: str, classes: Sequence[str], scoring: Scoring | None = None) -> Form:
+    return Form.of(name)(tuple(classes), scoring)
+
+
+def checked_metric(form: Form, metric: str | None, corpus: str) -> str:
+    """Return the metric that was asked for, if it suits the form, or else the form's default."""
+    if metric is not None and metric not in form.metrics:
+        raise SentlabError(f"{corpus} cannot be scored by the metric {metric!r}; choose {' or '.join(form.metrics)}")
+    return metric or form.metrics[0]
 
 
 def flat_lists(column: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:

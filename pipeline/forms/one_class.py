@@ -23,9 +23,6 @@ class OneClass(Form):
         # A writable int64 copy: numba would compile its kernels again for any other kind of array.
         return column.to_numpy().astype(np.int64)
 
-    def column(self, targets: np.ndarray) -> pa.Array:
-        return pa.array(targets.astype(np.int32))
-
     def mentions(self, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return np.arange(len(targets)), targets
 

@@ -8,8 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pyarrow as pa
 
-from ..forms.base import Form
-from ..forms.known import form_named
+from ..forms.base import Form, form_named
 from ..forms.predictions import Predictions
 from ..metrics.calibration import calibration_error
 from ..portable.tasks import TaskPart

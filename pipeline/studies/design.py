@@ -10,7 +10,7 @@ from ..catalog.recipes import recipe_for
 from ..checking import checked
 from ..corpora.corpus import CorpusInfo
 from ..corpora.splittable import check_splits
-from ..forms.known import checked_metric
+from ..forms.base import checked_metric
 from ..identity.code_hash import source_hash, task_code_hash, training_code_hash
 from ..messages import SentlabError, option
 from ..migrations import FIRST_TASK

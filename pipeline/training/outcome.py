@@ -7,8 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..forms.base import Form, Scoring
-from ..forms.known import form_named
+from ..forms.base import Form, Scoring, form_named
 from ..forms.predictions import Predictions
 from ..migrations import current_trial
 from ..storage import Json, read_json, read_table

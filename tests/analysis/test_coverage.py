@@ -16,7 +16,7 @@ from benchmarks.populations import SIMULATED, one_label, sampled, zipf
 from sentlab.pipeline.analysis.comparison import Matchup, corrected, difference
 from sentlab.pipeline.analysis.diagnosing.rates import per_class
 from sentlab.pipeline.analysis.intervals import Estimate
-from sentlab.pipeline.forms.known import form_named
+from sentlab.pipeline.forms.base import form_named
 from sentlab.pipeline.metrics.scores import Score, accuracy, macro_f1
 from sentlab.pipeline.saved_models.scoring import judge
 

@@ -14,7 +14,7 @@ from sklearn.model_selection import cross_val_score
 
 import sentlab
 from sentlab import SentlabError
-from sentlab.pipeline.forms.known import form_named
+from sentlab.pipeline.forms.base import form_named
 from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.models.registry import entry_for
 from sentlab.pipeline.models.task import Task

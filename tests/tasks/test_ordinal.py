@@ -11,7 +11,7 @@ from sklearn.metrics import accuracy_score, cohen_kappa_score, mean_absolute_err
 
 import sentlab
 from sentlab.pipeline.analysis.intervals import Estimate
-from sentlab.pipeline.forms.known import form_named
+from sentlab.pipeline.forms.base import form_named
 from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.metrics.metric import METRICS, TaskMetrics
 from sentlab.pipeline.portable.pooling import softmax

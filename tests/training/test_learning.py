@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import sentlab
-from sentlab.pipeline.forms.known import form_named
+from sentlab.pipeline.forms.base import form_named
 from sentlab.pipeline.metrics import metric as every_metric
 from sentlab.pipeline.metrics.metric import Metric
 from sentlab.pipeline.training.fit import Fit

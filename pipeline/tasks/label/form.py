@@ -12,10 +12,7 @@ from ...storage import Json
 
 class OneLabel(OneClass, task="label"):
     rule_takes_every_row = True
-
-    @property
-    def metrics(self) -> tuple[str, ...]:
-        return tuple(LABEL_METRICS)
+    metrics = tuple(LABEL_METRICS)
 
     def fit_rule(self, outputs: np.ndarray, targets: np.ndarray, metric: str) -> Json:
         # A model that says the same of every text, as the baseline does, gains nothing from offsets.

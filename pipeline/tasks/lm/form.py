@@ -17,16 +17,10 @@ from ...metrics.scores import Score, perplexity
 
 class Language(Form, task="lm"):
     column_type = pa.int32()
-
-    @property
-    def metrics(self) -> tuple[str, ...]:
-        return ("perplexity",)
+    metrics = ("perplexity",)
 
     def targets(self, column: pa.ChunkedArray) -> np.ndarray:
         return column.to_numpy().astype(np.int64)
-
-    def column(self, targets: np.ndarray) -> pa.Array:
-        return pa.array(targets.astype(np.int32))
 
     def scores(self, found: Predictions) -> dict[str, Score]:
         totals = np.array([tokens.sum(dtype=np.float64) for tokens in found.predicted])

@@ -19,10 +19,7 @@ from ...storage import Json
 class SeveralLabels(ClassLists, task="multi-label"):
     pools = True
     rows_to_fit_on = 12_000
-
-    @property
-    def metrics(self) -> tuple[str, ...]:
-        return "macro_f1", "micro_f1"
+    metrics = ("macro_f1", "micro_f1")
 
     def targets(self, column: pa.ChunkedArray) -> np.ndarray:
         labels, lengths = flat_lists(column)

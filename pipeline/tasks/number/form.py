@@ -24,16 +24,10 @@ class Number(Form, task="number"):
     column_type = pa.float64()
     pools = True
     rule_takes_every_row = True
-
-    @property
-    def metrics(self) -> tuple[str, ...]:
-        return tuple(SCORES)
+    metrics = tuple(SCORES)
 
     def targets(self, column: pa.ChunkedArray) -> np.ndarray:
         return column.to_numpy().astype(float)
-
-    def column(self, targets: np.ndarray) -> pa.Array:
-        return pa.array(targets.astype(float))
 
     def strata(self, targets: np.ndarray) -> np.ndarray:
         return bands(targets, _STRATA)

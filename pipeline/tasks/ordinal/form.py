@@ -16,10 +16,7 @@ from .scores import mean_absolute_error, quadratic_kappa
 
 class Ordinal(OneClass, task="ordinal"):
     rule_takes_every_row = True
-
-    @property
-    def metrics(self) -> tuple[str, ...]:
-        return "kappa", "mae", "accuracy"
+    metrics = ("kappa", "mae", "accuracy")
 
     @cached_property
     def positions(self) -> np.ndarray:

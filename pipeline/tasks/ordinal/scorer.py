@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...forms.base import Form
-from ...forms.known import form_named
+from ...forms.base import Form, form_named
 from ...messages import SentlabError
 from ...saved_models.scorers import OneClassScorer
 from ...user_files.labelled import LabelledFile

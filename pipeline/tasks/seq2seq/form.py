@@ -29,9 +29,6 @@ class SequenceToSequence(Form, task="seq2seq"):
     def targets(self, column: pa.ChunkedArray) -> np.ndarray:
         return np.array(column.to_pylist(), object)
 
-    def column(self, targets: np.ndarray) -> pa.Array:
-        return pa.array(targets.tolist(), pa.string())
-
     def scores(self, found: Predictions) -> dict[str, Score]:
         return {metric: self.score(found, metric) for metric in self.metrics}
 

@@ -11,7 +11,7 @@ import numpy as np
 from sentlab.commands.terminal import plain_console
 from sentlab.pipeline.analysis.comparison import Judgement
 from sentlab.pipeline.fitting.folder import seen_in_training
-from sentlab.pipeline.forms.known import checked_metric
+from sentlab.pipeline.forms.base import checked_metric
 from sentlab.pipeline.messages import SentlabError, counted, unknown
 from sentlab.pipeline.metrics.metric import METRICS
 from sentlab.pipeline.portable.tasks import task_named
