@@ -85,6 +85,10 @@ class Corpus:
     def targets(self) -> np.ndarray:
         return self.info.task_form.targets(self.sentences["label"])
 
+    @cached_property
+    def groups(self) -> np.ndarray:
+        return self.sentences["group"].to_numpy()
+
     def keys(self) -> pa.ChunkedArray:
         """Return a text for each row, which is equal for rows whose tokens are."""
         first = pc.binary_join(self.sentences["tokens"], " ")

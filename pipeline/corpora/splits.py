@@ -95,7 +95,7 @@ def hold_out(
     shuffled = random.permutation(rows)
     labels = corpus.info.task_form.strata(corpus.targets[shuffled])
     if corpus.info.own and len(rows):
-        dealt = _deal_groups(corpus.sentences["group"].to_numpy()[shuffled], labels, parts)
+        dealt = _deal_groups(corpus.groups[shuffled], labels, parts)
         held = np.sort(shuffled[dealt == (_most_typical(dealt, labels) if part is None else part)])
     else:
         held = np.sort(shuffled[np.argsort(labels, kind="stable")][part or 0 :: parts])

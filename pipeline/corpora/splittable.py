@@ -41,7 +41,7 @@ class CorpusRules(TaskPart):
         self.check_targets(corpus)
         if self.is_plenty(corpus) or self._can_be_split(corpus, seeds):
             return
-        groups = len(np.unique(corpus.sentences["group"].to_numpy()))
+        groups = len(np.unique(corpus.groups))
         cure = add_other_texts() if groups < len(corpus.sentences) else "add rows"
         enough = (folds for folds in _fewer_folds(corpus) if self._can_be_split(_with_folds(corpus, folds), seeds))
         if folds := next(enough, None):

@@ -73,7 +73,7 @@ def _better_english(race: EncoderRace, corpus: Corpus, workspace: Workspace) -> 
     within = np.count_nonzero(np.cumsum([sum(map(len, texts)) for texts in zip(*sides, strict=True)]) <= _CHARACTERS)
     rows = rows[: max(within, _FEWEST_ROWS)]
     texts, targets = np.concatenate([side[: len(rows)] for side in sides]), corpus.targets[rows]
-    folds = np.unique(corpus.sentences["group"].to_numpy()[rows], return_inverse=True)[1] % _FOLDS
+    folds = np.unique(corpus.groups[rows], return_inverse=True)[1] % _FOLDS
     if not all(can_learn_from(targets[folds != fold], form) for fold in range(_FOLDS)):
         return ENGLISH
 

@@ -100,7 +100,7 @@ class Expectation:
             return None
         # A copy of a training row is answered from memory, so only its own label can make it wrong.
         copies = self.own.together.copies
-        units = np.where(np.isin(copies[rows], copies[self._corpus.final_rows()]), -1 - rows, self._groups[rows])
+        units = np.where(np.isin(copies[rows], copies[self._corpus.final_rows()]), -1 - rows, self._corpus.groups[rows])
         return self._score(Tested("test file", [self.own_answers], units))
 
     @property
@@ -131,10 +131,6 @@ class Expectation:
     def _corpus(self) -> Corpus:
         return self.own.corpus
 
-    @cached_property
-    def _groups(self) -> np.ndarray:
-        return self._corpus.sentences["group"].to_numpy()
-
     def _score(self, tested: Tested) -> Interval:
         metric = self.winner.metric
         return tested.interval([self.winner.form.score(seed, metric) for seed in tested.seeds], metric)
@@ -151,16 +147,16 @@ class Expectation:
         corpus = self._corpus
         if (rows := new_test_rows(corpus)) is not None:
             on: TestedOn = "held-out rows" if corpus.info.test_is_drawn else "test file"
-            seeds = [_at(seed, rows) for seed in self._on_test]
-            return Tested("cross-validation" if corpus.info.folds > 1 else on, seeds, self._groups[rows])
+            seeds = [seed.at(rows) for seed in self._on_test]
+            return Tested("cross-validation" if corpus.info.folds > 1 else on, seeds, self._corpus.groups[rows])
         dev = Predictions.joined(self.winner.held_out.dev)
         rows = new_rows(corpus, np.unique(dev.rows), corpus.rows(TRAIN) if len(corpus.rows(DEV)) else NO_ROWS)
         if rows is None:
             log.info("cross-validating too, since the dev and test rows share their texts or groups with training rows")
             if found := self._cross_validated(corpus):
-                return Tested("training rows", [found], self._groups[found.rows])
+                return Tested("training rows", [found], self._corpus.groups[found.rows])
             rows = np.unique(dev.rows)
-        return Tested("dev rows", [_at(dev.in_order(), rows)], self._groups[rows])
+        return Tested("dev rows", [dev.in_order().at(rows)], self._corpus.groups[rows])
 
     def _cross_validated(self, corpus: Corpus) -> Predictions | None:
         """Answer the saved model's own rows, each by the winner trained without that row's group."""
@@ -184,8 +180,8 @@ class Expectation:
         if len(held := np.unique(stand_ins)):
             log.info("scoring with repeats too, since %.0f%% of the rows repeat another", 100 * self.repeats)
         answers = self._answers(np.setdiff1d(self._corpus.final_rows(), held), held)
-        parts = [[_at(seed, single), *([_at(answers, stand_ins)] if answers else [])] for seed in self._on_test]
-        units = np.concatenate([self._groups[single], -1 - stand_ins if answers else NO_ROWS])
+        parts = [[seed.at(single), *([answers.at(stand_ins)] if answers else [])] for seed in self._on_test]
+        units = np.concatenate([self._corpus.groups[single], -1 - stand_ins if answers else NO_ROWS])
         return Tested(self._on_new_rows.on, list(map(Predictions.joined, parts)), units)
 
     @cached_property
@@ -203,14 +199,14 @@ class Expectation:
         train, late = rows[~is_late], rows[is_late]
         if (held := new_rows(self._corpus, late, train)) is None:
             # The same authors go on writing, so the rows of the latest groups are not learnt from.
-            train = train[~np.isin(self._groups[train], self._groups[late])]
+            train = train[~np.isin(self._corpus.groups[train], self._corpus.groups[late])]
             held = new_rows(self._corpus, late, train)
         if held is None or len(held) < _FEWEST_LATEST_ROWS or 2 * len(train) < len(rows):
             log.warning("the column %r leaves too few later rows, or earlier ones, to test on", dates.column.name)
             return None
         log.info("testing on the latest %s rows too, by the column %r", f"{len(held):,}", dates.column.name)
         found = self._answers(train, held)
-        return Tested("latest rows", [found], self._groups[held]) if found else None
+        return Tested("latest rows", [found], self._corpus.groups[held]) if found else None
 
     @cached_property
     def _latest_is_lower(self) -> bool:
@@ -235,10 +231,6 @@ class Expectation:
             for epoch in range(1, arm.choice.usual_epoch + 1):
                 fit.model.train_epoch(fit.weighted, epoch)
             return fit.model.predict(fit.sentences.take(held))
-
-
-def _at(found: Predictions, rows: np.ndarray) -> Predictions:
-    return found.take(np.searchsorted(found.rows, rows))
 
 
 def _held_out_copies(copies: np.ndarray, rows: np.ndarray) -> np.ndarray:

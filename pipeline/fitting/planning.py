@@ -7,19 +7,38 @@ from typing import Any, ClassVar
 
 from ..catalog.recipes import add_corpus, built_in_corpora, recipe_for
 from ..corpora.corpus import Corpus
-from ..messages import SentlabError
+from ..messages import SentlabError, option
 from ..portable.tasks import TaskPart, task_named
 from ..runners.request import Request
 from ..storage import Json
+from ..studies.arms import Overrides
 from ..studies.design import Design, design_study
 from ..studies.grid import ArmGroup, Grid
 from ..studies.preparing.preparation import warn_of_problems
 from ..user_files.files import FRAME, OwnFiles
 from ..workspace import Workspace
 from .assessing import Reviewer
-from .choices import Choices
 
 _IN_PROCESS = Request(use_ray="never")
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user has decided for `fit`. The data decides whatever is None, or empty in `overrides`."""
+
+    overrides: Overrides
+    metric: str | None = None
+    class_weights: bool | None = None
+    encoder: str | None = None  # a name, a folder or "none"
+    minutes: float | None = None
+    keep_folds: bool = False  # cross-validate even a file that is large enough for one split
+
+    def __post_init__(self) -> None:
+        if self.minutes and self.overrides.most_seeds:
+            raise SentlabError(
+                "automatic seeds cannot keep to a time; "
+                f"give a number of {option('seeds')}, or leave out {option('minutes')}"
+            )
 
 
 @dataclass

@@ -38,7 +38,7 @@ class Refits:
             spec = outcome.record["spec"]
             train = split_rows(self._corpus, spec["seed"], spec["fold"]).train
             whole = held.test[trial] if held.folds > 1 else held.dev[trial]
-            whole = whole.take(np.searchsorted(whole.rows, one_of_each_set(self._corpus, whole.rows)))
+            whole = whole.at(one_of_each_set(self._corpus, whole.rows))
             answers[1].append(whole)
             sizes[1].append(len(train))
             order = self._in_stratified_order(train, trial)
@@ -78,9 +78,7 @@ class Refits:
 
     def _in_stratified_order(self, rows: np.ndarray, seed: int) -> np.ndarray:
         """Shuffle the groups so that each start of the list has about its share of every stratum."""
-        _, first, group = np.unique(
-            self._corpus.sentences["group"].to_numpy()[rows], return_index=True, return_inverse=True
-        )
+        _, first, group = np.unique(self._corpus.groups[rows], return_index=True, return_inverse=True)
         random, places = stream(seed, "fewer rows"), np.empty(len(first))
         strata = self.arm.form.strata(self._corpus.targets[rows[first]])
         for stratum in np.unique(strata):
@@ -91,7 +89,7 @@ class Refits:
     def _as_a_trial_would(self, train: np.ndarray, dev: np.ndarray, held: np.ndarray, metric: str) -> Predictions:
         """Answer the `held` rows, which may be the dev rows, by rules that are fitted on other dev rows."""
         form, found = self.arm.form, self._answers(train, np.union1d(dev, held))
-        on_dev, on_held = (found.take(np.searchsorted(found.rows, rows)) for rows in (dev, held))
+        on_dev, on_held = found.at(dev), found.at(held)
         if np.array_equal(dev, held):
             return form.held_out_answers(held, on_held.labels, on_held.probabilities, metric)
         rule = form.fit_rule(on_dev.probabilities, on_dev.labels, metric)

@@ -29,10 +29,9 @@ from ..user_folders.privacy import as_private_as
 from ..user_folders.writing import rewriting
 from ..workspace import Workspace
 from .assessing import assess
-from .choices import Choices
 from .expecting import Expectation
 from .folder import note_files
-from .planning import FitDesign, design_fit
+from .planning import Choices, FitDesign, design_fit
 from .retraining import first_job
 from .saving import classifier_of, classifier_of_job, log_saved, write_and_load
 

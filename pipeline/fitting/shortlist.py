@@ -57,6 +57,7 @@ class Shortlist(Planner):
 
     baseline: ClassVar[str] = "majority"  # a model that reads nothing, and so joins no ensemble
     # Whether each seed takes another part of the training rows as dev, where there is a test file and no dev file.
+    # If not, there are three seeds.
     takes_dev_in_turn: ClassVar[bool] = True
     cost_of_no_encoder: ClassVar[str] = (
         "With a thousand rows or fewer, that often costs 5 to 15 points; with ten thousand, about 3."
@@ -66,9 +67,6 @@ class Shortlist(Planner):
     @abstractmethod
     def usual_models(self) -> list[str]:
         """Return the models to try unless the user names some. It may set `may_drop`, and add to `notes`."""
-
-    def usual_seeds(self) -> int:
-        return usual_seeds(self.corpus)
 
     def usual_metric(self) -> str | None:
         """Return a metric that suits this corpus better than its task's default, if any does."""
@@ -154,7 +152,7 @@ class Shortlist(Planner):
 
     @cached_property
     def seeds(self) -> int:
-        return self.choices.overrides.seeds or self.usual_seeds()
+        return self.choices.overrides.seeds or (usual_seeds(self.corpus) if self.takes_dev_in_turn else 3)
 
     @cached_property
     def metric(self) -> str | None:

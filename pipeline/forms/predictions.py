@@ -42,6 +42,10 @@ class Predictions:
         decided = None if self.decided is None else self.decided[places]
         return Predictions(self.rows[places], self.labels[places], self.probabilities[places], decided)
 
+    def at(self, rows: np.ndarray) -> "Predictions":
+        """Return the answers to these rows. Its own must be in order."""
+        return self.take(np.searchsorted(self.rows, rows))
+
     def in_order(self) -> "Predictions":
         return self.take(np.argsort(self.rows))
 

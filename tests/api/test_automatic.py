@@ -11,9 +11,8 @@ from sklearn.linear_model import RidgeClassifier
 
 import sentlab
 from sentlab.pipeline.fitting import encoders
-from sentlab.pipeline.fitting.choices import Choices
 from sentlab.pipeline.fitting.class_review import count_suspects
-from sentlab.pipeline.fitting.planning import design_fit
+from sentlab.pipeline.fitting.planning import Choices, design_fit
 from sentlab.pipeline.fitting.refitting import gain_from_doubling
 from sentlab.pipeline.forms.predictions import Predictions
 from sentlab.pipeline.studies.arms import Overrides

@@ -8,8 +8,7 @@ import pandas as pd
 import pytest
 
 import sentlab
-from sentlab.pipeline.fitting.choices import Choices
-from sentlab.pipeline.fitting.planning import Planner
+from sentlab.pipeline.fitting.planning import Choices, Planner
 from sentlab.pipeline.portable.text.tokens import as_written, written_tokens
 from sentlab.pipeline.studies.arms import Overrides
 from sentlab.pipeline.tasks.seq2seq.corpora import translated

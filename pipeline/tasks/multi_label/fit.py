@@ -41,9 +41,6 @@ class MultiLabelShortlist(Shortlist, task="multi-label"):
     reviewer = MultiLabelReviewer
     takes_dev_in_turn = False  # which needs a seed for each part, and these models are slow
 
-    def usual_seeds(self) -> int:
-        return 3
-
     def usual_models(self) -> list[str]:
         is_small = self.rows * len(self.corpus.info.classes) <= _QUICK_FOR_THE_HYBRID
         models = [self.baseline, "tfidf", *self.encoder_models[: 2 if is_small else 1]]

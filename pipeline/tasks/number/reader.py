@@ -90,7 +90,7 @@ class NumberReader(Reader, task="number"):
 
     def is_plenty(self, corpus: Corpus) -> bool:
         rows = corpus.rows(TRAIN, POOL)
-        one_of_each = rows[np.unique(corpus.sentences["group"].to_numpy()[rows], return_index=True)[1]]
+        one_of_each = rows[np.unique(corpus.groups[rows], return_index=True)[1]]
         return len(one_of_each) - np.unique(corpus.targets[one_of_each], return_counts=True)[1].max() > _PLENTY
 
     def problems(self, own: OwnCorpus) -> Iterator[Problem]:

@@ -86,9 +86,6 @@ class TagShortlist(Shortlist, task="tags"):
     def is_too_large_for_folds(self) -> bool:
         return self.words > _MOST_TAGGED_WORDS_FOR_FOLDS
 
-    def usual_seeds(self) -> int:
-        return 3
-
     def usual_models(self) -> list[str]:
         if self.words * len(self.corpus.info.classes) > _MOST_WORK_FOR_THE_CRF and "crf" not in self.arms_with_changes:
             self.notes.append("The model crf was left out, since it is slow on so many words and tags.")

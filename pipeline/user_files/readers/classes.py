@@ -100,7 +100,7 @@ class ClassesReader(Reader):
 
     def is_plenty(self, corpus: Corpus) -> bool:
         rows = corpus.rows(TRAIN, POOL)
-        one_of_each = rows[np.unique(corpus.sentences["group"].to_numpy()[rows], return_index=True)[1]]
+        one_of_each = rows[np.unique(corpus.groups[rows], return_index=True)[1]]
         by_class = corpus.info.task_form.counts(corpus.targets[one_of_each])
         return bool(min(len(one_of_each), by_class.sum() - by_class.max()) > _PLENTY)
 

@@ -61,7 +61,7 @@ class GenerationReader(Reader):
         lacking = [split for split in (TEST, DEV) if split not in splits]
         for split in lacking:
             parts = (split == TEST and test_parts) or max(_FEWEST_PARTS, len(rows) // _ROWS_HELD_OUT)
-            groups = len(np.unique(corpus.sentences["group"].to_numpy()[rows]))
+            groups = len(np.unique(corpus.groups[rows]))
             parts = min(parts, groups // _FEWEST_GROUPS_HELD_OUT)
             if parts > 1:
                 # The last part, since the first takes the largest group.
@@ -70,7 +70,7 @@ class GenerationReader(Reader):
         return with_drawn_splits(corpus, splits, test_is_drawn=TEST in lacking)
 
     def check_splits(self, corpus: Corpus, seeds: int) -> None:
-        tested = np.unique(corpus.sentences["group"].to_numpy()[corpus.rows(TEST)])
+        tested = np.unique(corpus.groups[corpus.rows(TEST)])
         if not (len(corpus.rows(TRAIN)) and len(corpus.rows(DEV)) and len(tested) > 1):
             raise SentlabError(
                 f"{corpus.info.name} is too small to split: it needs different texts to train on, to choose on and to "
