@@ -6,6 +6,7 @@ from typing import Any
 
 from ..corpora.corpus import DEV, TEST, TRAIN, Corpus, CorpusInfo
 from ..corpora.sentences import Sentence, build_corpus
+from .drawing import Draws, distinct_rows
 from .recipe import Recipe, Source
 
 FileReader = Callable[[Path, str, tuple[str, ...]], Iterator[Sentence]]  # of a file, its split and the classes
@@ -46,3 +47,7 @@ def on_github(read_file: FileReader, place: str, pins: dict[str, str], prefix: s
 
 def synthetic(make: Callable[[], Iterator[Sentence]], **info: Any) -> Recipe:
     return recipe_of(lambda *_: make(), (), **GENERATED, **info)
+
+
+def drawn(draw: Callable[[Draws], Sentence], **info: Any) -> Recipe:
+    return synthetic(lambda: distinct_rows(draw), **info)

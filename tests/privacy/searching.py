@@ -9,6 +9,7 @@ from contextlib import closing
 import pandas as pd
 import pyarrow as pa
 
+from sentlab.pipeline.catalog.drawing import distinct_rows
 from sentlab.pipeline.tasks.label.corpora import RELATIONS, paired
 from sentlab.pipeline.tasks.multi_label.corpora import TOPICS, with_topics
 from sentlab.pipeline.tasks.tags.corpora import TAGS, tagged
@@ -22,15 +23,15 @@ TRACES = ["quorvath", "uorva", "orvat", "xyzq.", "diabetes", "4929738105562047",
 def table(task, copies=1):
     """Return a task's rows, in which the secret is the last so many."""
     if task == "tags":
-        rows = [(row.tokens, [TAGS[tag] for tag in row.label]) for row in tagged()][:60]
+        rows = [(row.tokens, [TAGS[tag] for tag in row.label]) for row in distinct_rows(tagged)][:60]
         tags = ["O", "B-PER", "B-PER", "O", "O", "O"]
         return pd.DataFrame(rows + [(SECRET.split(), tags)] * copies, columns=["tokens", "tags"])
     if task == "pairs":
-        rows = [(row.text, row.pair, RELATIONS[row.label]) for row in paired()][:60]
+        rows = [(row.text, row.pair, RELATIONS[row.label]) for row in distinct_rows(paired)][:60]
         return pd.DataFrame(rows + [(SECRET, SECRET, rows[0][2])] * copies, columns=["text", "pair", "label"])
     if task == "multi-label":
         topics = list(TOPICS)
-        rows = [(row.text, [topics[label] for label in row.label]) for row in with_topics()][:60]
+        rows = [(row.text, [topics[label] for label in row.label]) for row in distinct_rows(with_topics)][:60]
         return pd.DataFrame(rows + [(SECRET, topics[:2])] * copies, columns=["text", "labels"])
     rows = list(reviews())
     return pd.DataFrame(rows + [(SECRET, rows[0][1])] * copies, columns=["text", "label"])

@@ -12,6 +12,7 @@ import requests
 from mlflow import MlflowClient
 
 import sentlab
+from sentlab.pipeline.catalog.drawing import distinct_rows
 from sentlab.pipeline.models.identifiers import originals
 from sentlab.pipeline.models.linear.terms import learn_terms
 from sentlab.pipeline.portable.text.crf import Crf
@@ -99,7 +100,7 @@ def test_no_piece_of_a_rare_number_or_address_can_be_guessed_but_a_common_one_is
 
 
 def test_a_crf_tags_as_crfsuite_does_and_keeps_no_order_of_appearance(tmp_path):
-    rows, trainer, tagger = list(tagged()), pycrfsuite.Trainer(verbose=False), pycrfsuite.Tagger()
+    rows, trainer, tagger = list(distinct_rows(tagged)), pycrfsuite.Trainer(verbose=False), pycrfsuite.Tagger()
     for row in rows[:15]:
         trainer.append(list(word_features(row.tokens)), list(map(str, row.label)))
     trainer.train(str(tmp_path / "crf"))

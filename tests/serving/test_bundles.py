@@ -15,6 +15,7 @@ import requests
 import sentlab
 from sentlab.pipeline.bundling import checking, graphs
 from sentlab.pipeline.bundling.checking import Cost
+from sentlab.pipeline.catalog.drawing import distinct_rows
 from sentlab.pipeline.portable.running import parts
 from sentlab.pipeline.portable.running.bundled import Bundled
 from sentlab.pipeline.saved_models.packing import ensemble_of
@@ -32,15 +33,15 @@ DATA = {
         columns=["text", "label"],
     ),
     "multi-label": pd.DataFrame(
-        [(row.text, [list(TOPICS)[label] for label in row.label]) for row in with_topics()][:100],
+        [(row.text, [list(TOPICS)[label] for label in row.label]) for row in distinct_rows(with_topics)][:100],
         columns=["text", "labels"],
     ),
     "pairs": pd.DataFrame(
-        [(row.text, row.pair, RELATIONS[row.label]) for row in paired()][:100],
+        [(row.text, row.pair, RELATIONS[row.label]) for row in distinct_rows(paired)][:100],
         columns=["text", "second", "label"],
     ),
     "tags": pd.DataFrame(
-        [(row.tokens, [TAGS[tag] for tag in row.label]) for row in tagged()][:100],
+        [(row.tokens, [TAGS[tag] for tag in row.label]) for row in distinct_rows(tagged)][:100],
         columns=["tokens", "tags"],
     ),
 }

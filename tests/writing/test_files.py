@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import sentlab
+from sentlab.pipeline.catalog.drawing import distinct_rows
 from sentlab.pipeline.fitting.planning import Choices, Planner
 from sentlab.pipeline.portable.text.tokens import as_written, written_tokens
 from sentlab.pipeline.studies.arms import Overrides
@@ -16,7 +17,7 @@ from sentlab.pipeline.user_files.files import OwnFiles
 from sentlab.pipeline.user_files.reading import read_own
 from sentlab.pipeline.workspace import Workspace
 
-PAIRS = [(row.text, row.label) for row in translated()][:60]
+PAIRS = [(row.text, row.label) for row in distinct_rows(translated)][:60]
 
 
 def lines(name, texts, **options):

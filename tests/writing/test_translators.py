@@ -12,6 +12,7 @@ from hypothesis import given, strategies
 
 from benchmarks.twins.decoding import Recomputing
 from sentlab.pipeline.catalog import memory
+from sentlab.pipeline.catalog.drawing import distinct_rows
 from sentlab.pipeline.catalog.recipes import recipe_for
 from sentlab.pipeline.identity.spec import TrialSpec
 from sentlab.pipeline.metrics.translation import bleu, chrf
@@ -27,7 +28,7 @@ from sentlab.pipeline.training.fit import Fit
 from sentlab.pipeline.vectors.vocabulary import Vocabulary
 from sentlab.pipeline.vectors.written_words import END, PADDING, UNKNOWN, Pieces
 
-SENTENCES = [row.text for row in with_topics()][:200]
+SENTENCES = [row.text for row in distinct_rows(with_topics)][:200]
 
 
 @given(strategies.text(min_size=1))

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from ...catalog import memory
-from ...catalog.drawing import Draws, distinct_rows
+from ...catalog.drawing import Draws
 from ...catalog.recipe import Corpora, Recipe, Source
-from ...catalog.shorthand import file_per_split, github_sources, on_github, recipe_of, synthetic
+from ...catalog.shorthand import drawn, file_per_split, github_sources, on_github, recipe_of, synthetic
 from ...catalog.treebanks import SENTIMENTS, sample_treebank, sst
 from ...corpora.corpus import DEV, POOL, TEST, TRAIN, UNLABELLED
 from ...corpora.sentences import Sentence
@@ -79,21 +79,17 @@ _MEMORY: dict[str, Any] = {"classes": memory.KEYS, "tokeniser": AS_SPACED}
 RELATIONS = ("contradicts", "follows", "open")
 
 
-def paired() -> Iterator[Sentence]:
-    """Yield pairs in which order counts: a sentence follows from one with more detail, but not the other way round."""
-
-    def draw(draws: Draws) -> Sentence:
-        animal, detail = draws.pick(("dog", "cat", "horse", "goat", "fox")), draws.pick(("black", "small", "wet"))
-        doing = f"{draws.pick(('running', 'sleeping', 'eating', 'playing'))} {draws.pick(('in', 'near', 'behind'))}"
-        place = f"the {draws.pick(('barn', 'park', 'yard', 'wood'))}"
-        plain, detailed = f"a {animal} is {doing} {place}", f"a {detail} {animal} is {doing} {place}"
-        denied, unrelated = f"no {animal} is {doing} {place}", f"a {draws.pick(('bird', 'cow'))} is {doing} {place}"
-        label = draws.pick(range(len(RELATIONS)))
-        cases = ([(detailed, denied), (denied, plain)], [(detailed, plain)], [(plain, detailed), (unrelated, plain)])
-        first, second = draws.pick(cases[label])
-        return Sentence("", first, label, second)
-
-    return distinct_rows(draw)
+def paired(draws: Draws) -> Sentence:
+    """Draw a pair in which order counts: a sentence follows from one with more detail, but not the other way round."""
+    animal, detail = draws.pick(("dog", "cat", "horse", "goat", "fox")), draws.pick(("black", "small", "wet"))
+    doing = f"{draws.pick(('running', 'sleeping', 'eating', 'playing'))} {draws.pick(('in', 'near', 'behind'))}"
+    place = f"the {draws.pick(('barn', 'park', 'yard', 'wood'))}"
+    plain, detailed = f"a {animal} is {doing} {place}", f"a {detail} {animal} is {doing} {place}"
+    denied, unrelated = f"no {animal} is {doing} {place}", f"a {draws.pick(('bird', 'cow'))} is {doing} {place}"
+    label = draws.pick(range(len(RELATIONS)))
+    cases = ([(detailed, denied), (denied, plain)], [(detailed, plain)], [(plain, detailed), (unrelated, plain)])
+    first, second = draws.pick(cases[label])
+    return Sentence("", first, label, second)
 
 
 class LabelCorpora(Corpora, task="label"):
@@ -181,7 +177,7 @@ class LabelCorpora(Corpora, task="label"):
             tokeniser=ANY_SCRIPT,
         ),
         sample_treebank(name="synthetic", **_BINARY),
-        synthetic(paired, name="synthetic-pairs", classes=RELATIONS, paired=True, tokeniser=ANY_SCRIPT),
+        drawn(paired, name="synthetic-pairs", classes=RELATIONS, paired=True, tokeniser=ANY_SCRIPT),
         synthetic(memory.mixed, name=memory.MIXED, **_MEMORY),
         *(
             synthetic(partial(memory.single, distance), name=name, **_MEMORY)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ...catalog.drawing import Draws, distinct_rows
+from ...catalog.drawing import Draws
 from ...catalog.recipe import Corpora
-from ...catalog.shorthand import on_github, spaced_lines, synthetic
+from ...catalog.shorthand import drawn, on_github, spaced_lines
 from ...corpora.sentences import Sentence
 from ...portable.text.tokens import AS_SPACED
 
@@ -22,19 +22,16 @@ _LOOKS = ("black", "small", "wet", "old")
 _DOINGS = ("see", "follow", "like", "hear")
 
 
-def agreeing() -> Iterator[Sentence]:
-    """Yield sentences whose verb agrees with a subject that is further back than a 5-gram reaches."""
+def agreeing(draws: Draws) -> Sentence:
+    """Draw a sentence whose verb agrees with a subject that is further back than a 5-gram reaches."""
 
-    def draw(draws: Draws) -> Sentence:
-        def animal() -> str:
-            return f"the {draws.pick(_LOOKS)} {draws.pick(_ANIMALS)}"
+    def animal() -> str:
+        return f"the {draws.pick(_LOOKS)} {draws.pick(_ANIMALS)}"
 
-        plural, verb = draws.pick((False, True)), draws.pick(_DOINGS)
-        subject, verb = (f"{animal()}s", verb) if plural else (animal(), f"{verb}s")
-        text = f"{subject} {draws.pick(('near', 'behind'))} {animal()} {verb} {draws.pick(('us', 'you', 'them'))} ."
-        return Sentence("", text, len(text.split()) + 1)
-
-    return distinct_rows(draw)
+    plural, verb = draws.pick((False, True)), draws.pick(_DOINGS)
+    subject, verb = (f"{animal()}s", verb) if plural else (animal(), f"{verb}s")
+    text = f"{subject} {draws.pick(('near', 'behind'))} {animal()} {verb} {draws.pick(('us', 'you', 'them'))} ."
+    return Sentence("", text, len(text.split()) + 1)
 
 
 class LanguageCorpora(Corpora, task="lm"):
@@ -52,5 +49,5 @@ class LanguageCorpora(Corpora, task="lm"):
             credit="Marcus et al. 1993, as prepared by Mikolov et al. 2010, for research use",
             **_LANGUAGE,
         ),
-        synthetic(agreeing, name="synthetic-lm", **_LANGUAGE),
+        drawn(agreeing, name="synthetic-lm", **_LANGUAGE),
     )

@@ -4,9 +4,9 @@ import csv
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...catalog.drawing import Draws, distinct_rows
+from ...catalog.drawing import Draws
 from ...catalog.recipe import Corpora
-from ...catalog.shorthand import on_github, synthetic
+from ...catalog.shorthand import drawn, on_github
 from ...corpora.sentences import Sentence
 from ...portable.text.tokens import ANY_SCRIPT
 
@@ -32,17 +32,13 @@ TOPICS = {
 _FILLERS = ("hello", "as I said", "thanks anyway", "this is my second order", "please call me", "to be honest")
 
 
-def with_topics() -> Iterator[Sentence]:
-    """Yield complaints on any number of topics. The last topic is rare, and a few labels are missing."""
-
-    def draw(draws: Draws) -> Sentence:
-        topics = [topic for topic, share in enumerate((0.4, 0.35, 0.3, 0.06)) if draws.random() < share]
-        clauses = [draws.pick(list(TOPICS.values())[topic]) for topic in topics]
-        clauses += [draws.pick(_FILLERS) for _ in range(3)]
-        text = ", ".join(sorted(clauses, key=lambda _: draws.random()))
-        return Sentence("", text, [topic for topic in topics if draws.random() > 0.04])
-
-    return distinct_rows(draw)
+def with_topics(draws: Draws) -> Sentence:
+    """Draw a complaint on any number of topics. The last topic is rare, and a few labels are missing."""
+    topics = [topic for topic, share in enumerate((0.4, 0.35, 0.3, 0.06)) if draws.random() < share]
+    clauses = [draws.pick(list(TOPICS.values())[topic]) for topic in topics]
+    clauses += [draws.pick(_FILLERS) for _ in range(3)]
+    text = ", ".join(sorted(clauses, key=lambda _: draws.random()))
+    return Sentence("", text, [topic for topic in topics if draws.random() > 0.04])
 
 
 class MultiLabelCorpora(Corpora, task="multi-label"):
@@ -63,7 +59,5 @@ class MultiLabelCorpora(Corpora, task="multi-label"):
             form="multi-label",
             tokeniser=ANY_SCRIPT,
         ),
-        synthetic(
-            with_topics, name="synthetic-labels", classes=tuple(TOPICS), form="multi-label", tokeniser=ANY_SCRIPT
-        ),
+        drawn(with_topics, name="synthetic-labels", classes=tuple(TOPICS), form="multi-label", tokeniser=ANY_SCRIPT),
     )

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ...catalog.drawing import Draws, distinct_rows
+from ...catalog.drawing import Draws
 from ...catalog.recipe import Corpora, Recipe
-from ...catalog.shorthand import github_sources, on_github, synthetic
+from ...catalog.shorthand import drawn, github_sources, on_github
 from ...corpora.corpus import Corpus, CorpusInfo
 from ...corpora.sentences import Sentence, build_corpus
 from ...portable.text.tokens import ANY_SCRIPT
@@ -30,26 +30,18 @@ def _read_stsb(file: Path, split: str, classes: tuple[str, ...]) -> Iterator[Sen
             yield Sentence(split, first.strip(), float(score), second.strip())
 
 
-def _reviews() -> Iterator[Sentence]:
-    """Yield reviews whose score is the sum of what their adjectives are worth, and some noise."""
-
-    def draw(draws: Draws) -> Sentence:
-        words = [draws.pick(list(_WORTH)) for _ in range(3)]
-        text = ", ".join(f"the {draws.pick(_PARTS)} was {word}" for word in words)
-        return Sentence("", text, round(5 + sum(map(_WORTH.__getitem__, words)) + draws.random() - draws.random(), 2))
-
-    return distinct_rows(draw)
+def _reviews(draws: Draws) -> Sentence:
+    """Draw a review whose score is the sum of what its adjectives are worth, and some noise."""
+    words = [draws.pick(list(_WORTH)) for _ in range(3)]
+    text = ", ".join(f"the {draws.pick(_PARTS)} was {word}" for word in words)
+    return Sentence("", text, round(5 + sum(map(_WORTH.__getitem__, words)) + draws.random() - draws.random(), 2))
 
 
-def _lists() -> Iterator[Sentence]:
-    """Yield pairs of lists, whose score is the share of things that are in both, and some noise."""
-
-    def draw(draws: Draws) -> Sentence:
-        first, second = (sorted(_PARTS, key=lambda _: draws.random())[:4] for _ in range(2))
-        score = round(len({*first} & {*second}) / 4 + draws.random() / 5, 2)
-        return Sentence("", f"we liked the {', '.join(first)}", score, f"we liked the {', '.join(second)}")
-
-    return distinct_rows(draw)
+def _lists(draws: Draws) -> Sentence:
+    """Draw a pair of lists, whose score is the share of things that are in both, and some noise."""
+    first, second = (sorted(_PARTS, key=lambda _: draws.random())[:4] for _ in range(2))
+    score = round(len({*first} & {*second}) / 4 + draws.random() / 5, 2)
+    return Sentence("", f"we liked the {', '.join(first)}", score, f"we liked the {', '.join(second)}")
 
 
 class NumberCorpora(Corpora, task="number"):
@@ -76,6 +68,6 @@ class NumberCorpora(Corpora, task="number"):
             paired=True,
             **_OF_NUMBERS,
         ),
-        synthetic(_reviews, name=synthetic_name, **_OF_NUMBERS),
-        synthetic(_lists, name="synthetic-similarity", paired=True, **_OF_NUMBERS),
+        drawn(_reviews, name=synthetic_name, **_OF_NUMBERS),
+        drawn(_lists, name="synthetic-similarity", paired=True, **_OF_NUMBERS),
     )

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ...catalog.drawing import Draws, distinct_rows
+from ...catalog.drawing import Draws
 from ...catalog.recipe import Corpora
-from ...catalog.shorthand import github_sources, on_github, recipe_of, spaced_lines, synthetic
+from ...catalog.shorthand import drawn, github_sources, on_github, recipe_of, spaced_lines
 from ...corpora.corpus import DEV, TEST, TRAIN
 from ...corpora.sentences import Sentence
 from ...forms.base import Scoring
@@ -49,20 +49,17 @@ _LOOKS = {"black": "nuk", "small": "tin", "wet": "mol", "old": "sen"}
 _DOINGS = {"see": "vidat", "follow": "sekat", "like": "amat", "hear": "odat"}
 
 
-def translated() -> Iterator[Sentence]:
-    """Yield sentences, and their translation into a made-up language with the verb last and adjectives after nouns."""
+def translated(draws: Draws) -> Sentence:
+    """Draw a sentence, and its translation into a made-up language with the verb last and adjectives after nouns."""
 
-    def draw(draws: Draws) -> Sentence:
-        def animal() -> tuple[str, str]:
-            noun, look = draws.pick(list(_ANIMALS)), draws.pick([None, *_LOOKS])
-            if look is None:
-                return f"the {noun}", _ANIMALS[noun]
-            return f"the {look} {noun}", f"{_ANIMALS[noun]} {_LOOKS[look]}"
+    def animal() -> tuple[str, str]:
+        noun, look = draws.pick(list(_ANIMALS)), draws.pick([None, *_LOOKS])
+        if look is None:
+            return f"the {noun}", _ANIMALS[noun]
+        return f"the {look} {noun}", f"{_ANIMALS[noun]} {_LOOKS[look]}"
 
-        subject, verb, other = animal(), draws.pick(list(_DOINGS)), animal()
-        return Sentence("", f"{subject[0]} {verb}s {other[0]}", f"{subject[1]} ta {other[1]} {_DOINGS[verb]}")
-
-    return distinct_rows(draw)
+    subject, verb, other = animal(), draws.pick(list(_DOINGS)), animal()
+    return Sentence("", f"{subject[0]} {verb}s {other[0]}", f"{subject[1]} ta {other[1]} {_DOINGS[verb]}")
 
 
 class Seq2SeqCorpora(Corpora, task="seq2seq"):
@@ -91,5 +88,5 @@ class Seq2SeqCorpora(Corpora, task="seq2seq"):
             **_EXACT,
         ),
         recipe_of(_read_multi30k, _MULTI30K, name="multi30k", credit="Elliott et al. 2016, non-commercial", **_CUT),
-        synthetic(translated, name="synthetic-seq2seq", **_CUT),
+        drawn(translated, name="synthetic-seq2seq", **_CUT),
     )

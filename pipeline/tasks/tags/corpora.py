@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ...catalog.drawing import Draws, distinct_rows
+from ...catalog.drawing import Draws
 from ...catalog.recipe import Corpora
-from ...catalog.shorthand import on_github, synthetic
+from ...catalog.shorthand import drawn, on_github
 from ...corpora.sentences import Sentence
 from ...portable.text.tokens import LIKE_TRAINING, as_word
 from .reading.conll import CONLLU_COLUMNS, Dialect
@@ -32,25 +32,21 @@ TAGS = ("B-FIRM", "B-PLACE", "I-FIRM", "I-PLACE", "O")
 _SYLLABLES = ("ba", "den", "ko", "lim", "mar", "no", "ril", "sa", "tor", "vu", "wen", "zi")
 
 
-def tagged() -> Iterator[Sentence]:
-    """Yield sentences with made-up names. Only the words after a name tell its kind, so a causal model must guess."""
-
-    def draw(draws: Draws) -> Sentence:
-        words, tags = [], []
-        for clause in range(draws.pick((1, 1, 2))):
-            kind = draws.pick(("FIRM", "PLACE"))
-            before = ["and"] * clause + draws.pick(("we hear that", "now", "they say", "last year")).split()
-            name = [
-                "".join(draws.pick(_SYLLABLES) for _ in range(draws.pick((2, 3)))).title()
-                for _ in range(draws.pick((1, 1, 2)))
-            ]
-            news = ("hired staff", "sold shares", "made a loss") if kind == "FIRM" else ("was flooded", "had snow")
-            after = draws.pick(news).split()
-            words += [*before, *name, *after]
-            tags += ["O"] * len(before) + [f"B-{kind}"] + [f"I-{kind}"] * (len(name) - 1) + ["O"] * len(after)
-        return Sentence("", " ".join([*words, "."]), [TAGS.index(tag) for tag in (*tags, "O")], tokens=[*words, "."])
-
-    return distinct_rows(draw)
+def tagged(draws: Draws) -> Sentence:
+    """Draw a sentence with made-up names. Only the words after a name tell its kind, so a causal model must guess."""
+    words, tags = [], []
+    for clause in range(draws.pick((1, 1, 2))):
+        kind = draws.pick(("FIRM", "PLACE"))
+        before = ["and"] * clause + draws.pick(("we hear that", "now", "they say", "last year")).split()
+        name = [
+            "".join(draws.pick(_SYLLABLES) for _ in range(draws.pick((2, 3)))).title()
+            for _ in range(draws.pick((1, 1, 2)))
+        ]
+        news = ("hired staff", "sold shares", "made a loss") if kind == "FIRM" else ("was flooded", "had snow")
+        after = draws.pick(news).split()
+        words += [*before, *name, *after]
+        tags += ["O"] * len(before) + [f"B-{kind}"] + [f"I-{kind}"] * (len(name) - 1) + ["O"] * len(after)
+    return Sentence("", " ".join([*words, "."]), [TAGS.index(tag) for tag in (*tags, "O")], tokens=[*words, "."])
 
 
 class TagCorpora(Corpora, task="tags"):
@@ -95,5 +91,5 @@ class TagCorpora(Corpora, task="tags"):
             credit="Derczynski et al. 2017, CC BY 4.0",
             **_TAGGED,
         ),
-        synthetic(tagged, name="synthetic-tags", classes=TAGS, **_TAGGED),
+        drawn(tagged, name="synthetic-tags", classes=TAGS, **_TAGGED),
     )
