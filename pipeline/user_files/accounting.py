@@ -13,12 +13,7 @@ from .formats.header import plain_name
 from .formats.objects import LONGEST_JSON
 from .formats.text_files import UTF_8, file_lines
 from .labelled import LabelledFile
-from .records import (
-    CONTINUED,
-    EMPTY,
-    HEADER,
-    Records,
-)
+from .records import CONTINUED, EMPTY, HEADER, Records
 
 _SHOWN = 5
 
