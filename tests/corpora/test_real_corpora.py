@@ -119,3 +119,16 @@ def test_the_corpora_of_other_forms_have_every_row_and_class(name, sizes, classe
     form = corpus.info.task_form
     assert Counter(corpus.sentences["split"].to_pylist()) == sizes
     assert ((form.counts(corpus.targets) > 0).sum(), len(form.classes), form.metrics[0]) == (classes, classes, metric)
+
+
+@pytest.mark.parametrize(
+    ("name", "sizes", "span"),
+    [
+        ("emobank", {"train": 8062, "dev": 1000, "test": 1000}, (1.2, 4.6)),
+        ("stsb", {"train": 5749, "dev": 1500, "test": 1379}, (0, 5)),
+    ],
+)
+def test_the_corpora_of_numbers_have_every_row(name, sizes, span, mirror):
+    corpus = read(name, mirror).corpus
+    assert Counter(corpus.sentences["split"].to_pylist()) == sizes
+    assert (corpus.targets.min(), corpus.targets.max()) == span
