@@ -30,6 +30,9 @@ class Part(StrEnum):
     GPU = "gpu"
 
 
+_OF_MODELS = (Part.STEPS, Part.TAGGING, Part.LANGUAGE, Part.DECODING, Part.STREAMING)
+
+
 def main(
     parts: Annotated[list[Part] | None, typer.Argument(help="Default: all but gpu.")] = None,
     only: Annotated[str, typer.Option(help="Run only the cases whose names hold this text.")] = "",
@@ -53,7 +56,8 @@ def main(
     }
     for part in parts or [part for part in Part if part != Part.GPU]:
         print()
-        for line in import_module(f"benchmarks.{part}").measure(*options.get(part, [])):
+        package = "benchmarks.models" if part in _OF_MODELS else "benchmarks"
+        for line in import_module(f"{package}.{part}").measure(*options.get(part, [])):
             print(line, flush=True)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from benchmarks.populations import SIMULATED, one_label, sampled, zipf
+from benchmarks.coverage.populations import SIMULATED, one_label, sampled, zipf
 from sentlab.pipeline.analysis.comparison import Matchup, corrected, difference
 from sentlab.pipeline.analysis.diagnosing.rates import per_class
 from sentlab.pipeline.analysis.intervals import Estimate

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from benchmarks.race import ROUNDS, race
-from benchmarks.steps import new_fit
+from benchmarks.models.steps import new_fit
 from benchmarks.twins.tagger import PlainTagger
 from sentlab.pipeline.models.batching import batches
 from sentlab.pipeline.models.examples import Examples

@@ -7,8 +7,8 @@ import time
 from collections.abc import Iterator
 from statistics import median
 
-from benchmarks.language import ENCODERS
-from benchmarks.steps import new_fit
+from benchmarks.models.language import ENCODERS
+from benchmarks.models.steps import new_fit
 from sentlab.pipeline.training.machine import one_core
 from sentlab.pipeline.vectors.written_words import END
 

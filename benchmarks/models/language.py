@@ -10,7 +10,7 @@ from unittest import mock
 
 import torch
 
-from benchmarks.steps import new_fit
+from benchmarks.models.steps import new_fit
 from benchmarks.twins.language import PlainLanguageModel, running_text
 from sentlab.pipeline.models.kernels import linear
 from sentlab.pipeline.models.sequence import ssm

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from benchmarks.steps import new_fit
+from benchmarks.models.steps import new_fit
 from benchmarks.twins.decoding import Recomputing
 from sentlab.pipeline.training.machine import one_core
 

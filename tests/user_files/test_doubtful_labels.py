@@ -8,7 +8,7 @@ from sentlab.pipeline.user_files.columns import ReadOptions
 from sentlab.pipeline.user_files.for_models import read_to_score
 from sentlab.pipeline.user_files.labelled import read_labelled
 from sentlab.pipeline.user_files.labels import alike
-from tests.corpora.own_samples import problems, read, written
+from tests.user_files.own_samples import problems, read, written
 
 ROWS = 60
 TOPICS, SIDES = ["Climate", "Atheism", "Feminism"], ["for", "against"]

@@ -1,4 +1,4 @@
-"""Damage sample files at random, and read them: `python -m tests.corpora.fuzz SECONDS [SEED]`.
+"""Damage sample files at random, and read them: `python -m tests.user_files.fuzz SECONDS [SEED]`.
 
 A reader may refuse a file. It may not raise another error, or lose a line.
 """

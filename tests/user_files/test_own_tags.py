@@ -14,7 +14,7 @@ from sentlab.pipeline.user_files.columns import ReadOptions
 from sentlab.pipeline.user_files.files import OwnFiles
 from sentlab.pipeline.user_files.for_models import read_to_predict, read_to_score
 from sentlab.pipeline.user_files.reading import read_own
-from tests.corpora.own_samples import problems, read, written
+from tests.user_files.own_samples import problems, read, written
 
 WORDS = [["Ada", "Lovelace", "wrote", "."], ["#", "Zoë", "left", "Paris"], ["It", "rains", "."]]
 TAGS = [["B-PER", "I-PER", "O", "O"], ["O", "B-PER", "O", "B-LOC"], ["O", "O", "O"]]

@@ -8,8 +8,8 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
 
-from benchmarks.populations import SIMULATED, sampled
-from benchmarks.real_populations import REAL
+from benchmarks.coverage.populations import SIMULATED, sampled
+from benchmarks.coverage.real_populations import REAL
 from sentlab.pipeline.analysis.comparison import difference
 from sentlab.pipeline.analysis.intervals import Estimate
 from sentlab.pipeline.catalog.download import locate

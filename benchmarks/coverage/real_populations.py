@@ -8,7 +8,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import LinearSVC
 
-from benchmarks.populations import SIZES, Population, of_form, zipf
+from benchmarks.coverage.populations import SIZES, Population, of_form, zipf
 from sentlab.pipeline.catalog.download import locate
 from sentlab.pipeline.catalog.recipes import recipe_for
 from sentlab.pipeline.forms.base import Form, form_named

@@ -12,8 +12,8 @@ from sentlab.pipeline.user_files.columns import ReadOptions
 from sentlab.pipeline.user_files.for_models import read_to_predict
 from sentlab.pipeline.user_files.formats.header import GUESSED_HEADER
 from sentlab.pipeline.user_files.labelled import read_labelled
-from tests.corpora.fuzz import check_one, mutated, samples
-from tests.corpora.random_tables import random_table
+from tests.user_files.fuzz import check_one, mutated, samples
+from tests.user_files.random_tables import random_table
 
 FILES = Path(__file__).with_name("files")
 HALF_AND_HALF, SIX_EACH = {"negative": 30, "positive": 30}, {"neg": 6, "pos": 6}

@@ -16,7 +16,7 @@ from sentlab.pipeline.user_files.columns import ReadOptions
 from sentlab.pipeline.user_files.for_models import read_to_predict
 from sentlab.pipeline.user_files.formats.sizes import MOST_LINES
 from sentlab.pipeline.user_files.labelled import read_labelled
-from tests.corpora.own_samples import written
+from tests.user_files.own_samples import written
 
 TEXTS = {
     "cp1251": "отличный фильм и мне очень понравилось",

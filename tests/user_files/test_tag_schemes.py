@@ -8,8 +8,8 @@ from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.user_files.columns import ReadOptions
 from sentlab.pipeline.user_files.for_models import read_to_score
 from sentlab.pipeline.user_files.labelled import read_labelled
-from tests.corpora.own_samples import problems, written
-from tests.corpora.test_own_tags import CONLLU, FILES, TAGS, WORDS, columns, studio, tagged
+from tests.user_files.own_samples import problems, written
+from tests.user_files.test_own_tags import CONLLU, FILES, TAGS, WORDS, columns, studio, tagged
 
 CLASSES = {tag for tags in TAGS for tag in tags}
 SPELLINGS = {

@@ -9,7 +9,7 @@ from sentlab.pipeline.user_files.columns import ReadOptions
 from sentlab.pipeline.user_files.files import OwnFiles
 from sentlab.pipeline.user_files.for_models import read_to_predict, read_to_score, typed_pairs
 from sentlab.pipeline.user_files.reading import read_own
-from tests.corpora.own_samples import problems, read, written
+from tests.user_files.own_samples import problems, read, written
 
 LABELS = [["bill"], ["late"], ["bill", "late"], []] * 3
 TEXTS = [f"this is ticket {letter}" for letter in "abcdefghijkl"]

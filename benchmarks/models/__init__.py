@@ -1,0 +1,1 @@
+"""The speed of single models, beside their plain twins."""
