@@ -17,6 +17,7 @@ import pandas as pd
 # Tables have one or two columns of text, and then `label`. A model returns `value` and, if it can, `low` and `high`.
 Model = Callable[[pd.DataFrame], pd.DataFrame]
 Cases = dict[str, tuple[pd.DataFrame, pd.DataFrame]]
+Recipes = Mapping[str, Callable[[pd.DataFrame], Model]]
 _ROWS = 1000
 
 
@@ -31,13 +32,13 @@ def measure(only: str) -> Iterator[str]:
         held = f"{100 * truth.between(found.low, found.high).mean():.1f}" if "low" in found else ""
         yield f"| {name} | {title} | {' | '.join(f'{score:.3f}' for score in scores)} | {held} | {seconds:.0f} |"
     yield "\n| Ratings | | Kappa | MAE | Accuracy, % | Seconds |\n|---|---|--:|--:|--:|--:|"
-    recipes = {"`fit --task ordinal`": partial(_fit, task="ordinal"), "`fit`": _fit, "script, rounded": _ridge}
+    recipes: Recipes = {"`fit --task ordinal`": partial(_fit, task="ordinal"), "`fit`": _fit, "script": _ridge}
     for name, title, truth, found, seconds in _runs(ratings, recipes):
         given = found.value.round().clip(truth.min(), truth.max()).astype(int)
         kappa = cohen_kappa_score(truth, given, weights="quadratic", labels=range(truth.min(), truth.max() + 1))
         misses = (truth - given).abs()
-        scores = f"{kappa:.3f} | {misses.mean():.3f} | {100 * (misses == 0).mean():.1f}"
-        yield f"| {name} | {title} | {scores} | {seconds:.0f} |"
+        cells = f"{kappa:.3f} | {misses.mean():.3f} | {100 * (misses == 0).mean():.1f}"
+        yield f"| {name} | {title} | {cells} | {seconds:.0f} |"
 
 
 def _cases() -> tuple[Cases, Cases]:
@@ -73,9 +74,7 @@ def _rounded(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(label=table.label.round().astype(int))
 
 
-def _runs(
-    cases: Cases, recipes: Mapping[str, Callable[..., Model]]
-) -> Iterator[tuple[str, str, pd.Series, pd.DataFrame, float]]:
+def _runs(cases: Cases, recipes: Recipes) -> Iterator[tuple[str, str, pd.Series, pd.DataFrame, float]]:
     for (name, (train, test)), (title, recipe) in product(cases.items(), recipes.items()):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
             found, seconds = pool.submit(_run, recipe, train, test).result()

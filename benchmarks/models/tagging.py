@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from benchmarks.race import ROUNDS, race
 from benchmarks.models.steps import new_fit
+from benchmarks.race import ROUNDS, race
 from benchmarks.twins.tagger import PlainTagger
 from sentlab.pipeline.models.batching import batches
 from sentlab.pipeline.models.examples import Examples

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -69,7 +70,7 @@ class OneClassAnswerer(LabelsAnswerer):
     """Chooses one class: the likeliest, unless a task writes `standings` or `chosen`."""
 
     answer = Prediction
-    page = '{% extends "one_class.html" %}'
+    page: ClassVar[str | Path] = '{% extends "one_class.html" %}'
 
     def standings(self, estimates: np.ndarray) -> np.ndarray:
         """Return what the classes are ranked by."""

@@ -18,7 +18,8 @@ from sentlab.pipeline.forms.base import form_named
 from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.models.registry import entry_for
 from sentlab.pipeline.models.task import Task
-from sentlab.pipeline.tasks.number.answer import in_digits, ranges, share_in_range
+from sentlab.pipeline.tasks.number.answer import in_digits
+from sentlab.pipeline.tasks.number.ranges import ranges, share_in_range
 from sentlab.pipeline.tasks.number.scores import SCORES
 from sentlab.pipeline.user_files.files import OwnFiles
 from sentlab.pipeline.user_files.reading import read_own

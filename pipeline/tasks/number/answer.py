@@ -1,8 +1,8 @@
 """A value, and a range around it that holds nine true values in ten."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,8 +10,7 @@ from ...portable.answers import Answerer, Json, Narrowing
 from ...portable.explanations import explain_by_omission
 from ...portable.inputs import Query
 from ...portable.server import drawing
-
-HELD = 0.9
+from .ranges import ranges
 
 
 class Measurement(NamedTuple):
@@ -20,17 +19,6 @@ class Measurement(NamedTuple):
     value: float | None
     low: float | None
     high: float | None
-
-
-def ranges(values: np.ndarray, rule: Mapping[str, Any]) -> list[np.ndarray]:
-    """Return the low and the high end of each value's range. `form.py` says how a rule is fitted."""
-    low, high = (values + np.interp(values, rule["values"], rule[side]) for side in ("below", "above"))
-    return [np.minimum(values, low.clip(min=rule["least"])), np.maximum(values, high.clip(max=rule["most"]))]
-
-
-def share_in_range(values: np.ndarray, truth: np.ndarray, rule: Mapping[str, Any]) -> float:
-    low, high = ranges(values, rule)
-    return float(np.mean((low <= truth) & (truth <= high)))
 
 
 def in_digits(value: float, digits: int = 6) -> str:

@@ -12,9 +12,10 @@ from ...forms.predictions import Predictions
 from ...messages import SentlabError
 from ...randomness import stream
 from ...storage import Json
-from .answer import in_digits, ranges
+from .answer import in_digits
 from .cells import LARGEST, number_in
 from .form import bands
+from .ranges import ranges
 from .scores import mae
 
 _BANDS, _MOST_POINTS = 5, 1000

@@ -10,9 +10,10 @@ from ...fitting.shortlist import Shortlist
 from ...forms.predictions import Predictions
 from ...models.heads.values_head import ridge_regression
 from ...storage import Json
-from .answer import in_digits, ranges, share_in_range
+from .answer import in_digits
 from .diagnostics import points
 from .form import best_constant
+from .ranges import ranges, share_in_range
 
 # A label is worth a look if it lies outside its range by this share of the range's width.
 _ROOM_FOR_A_SUSPECT = 0.5

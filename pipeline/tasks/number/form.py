@@ -13,7 +13,7 @@ from ...forms.base import Form
 from ...forms.predictions import Predictions
 from ...metrics.scores import Score
 from ...storage import Json
-from .answer import HELD
+from .ranges import usual_errors
 from .scores import SCORES
 
 _STRATA = 10
@@ -40,7 +40,7 @@ class Number(Form, task="number"):
         # Many equal values can leave a band too few rows.
         band *= np.bincount(band).min() >= _ROWS_PER_BAND / 2
         inside = [band == number for number in np.unique(band)]
-        below, above = zip(*(_ends(np.sort((targets - values)[rows])) for rows in inside), strict=True)
+        below, above = zip(*(usual_errors(np.sort((targets - values)[rows])) for rows in inside), strict=True)
         ends = {"below": list(below), "above": list(above), "least": float(targets.min()), "most": float(targets.max())}
         return {"values": [float(np.median(values[rows])) for rows in inside], **ends}
 
@@ -81,9 +81,3 @@ def bands(numbers: np.ndarray, most: int) -> np.ndarray:
     """Sort numbers into bands of about equal size, counted from 0. Equal numbers share one."""
     edges = np.quantile(numbers, np.arange(1, most) / most) if len(numbers) else []
     return np.unique(np.searchsorted(edges, numbers), return_inverse=True)[1]
-
-
-def _ends(errors: np.ndarray) -> tuple[float, float]:
-    """Return the two of these sorted errors between which a new one falls, as nearly as can be, nine times in ten."""
-    outside = max(2, round((len(errors) + 1) * (1 - HELD)))
-    return float(errors[outside // 2 - 1]), float(errors[outside // 2 - outside])

@@ -97,7 +97,7 @@ class NumberReader(Reader, task="number"):
         values = own.corpus.targets
         low, high = np.quantile(values, [0.05, 0.95])
         if high > low and len(far := np.flatnonzero(np.abs(values - values.clip(low, high)) > _FAR_OUT * (high - low))):
-            places = some([f"{own.place(row)} has {in_digits(values[row])}" for row in far])
+            places = some([f"{own.place(row)} has {in_digits(values[row])}" for row in far.tolist()])
             what = f"{counted(len(far), 'value')} far from the rest: {places}."
             cure = "They pull the model their way. Empty any that stand for no value, or train on the logarithm."
             yield Problem("far values", len(far), what, cure)

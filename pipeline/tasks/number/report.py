@@ -10,8 +10,9 @@ from ...messages import counted
 from ...report.per_task.base import TaskReport
 from ...report.wording import by_bin, share, shown
 from ...storage import Json
-from .answer import HELD, in_digits
+from .answer import in_digits
 from .diagnostics import points
+from .ranges import HELD
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _FEWEST_HELD = 0.8

@@ -10,7 +10,7 @@ from ...forms.predictions import Predictions
 from ...saved_models.scorers import Scorer
 from ...storage import Json
 from ...user_files.records import Record
-from .answer import HELD, share_in_range
+from .ranges import HELD, share_in_range
 
 
 class NumberScorer(Scorer, task="number"):

@@ -17,7 +17,7 @@ from .scale import given_class, positions_of
 
 
 class OrdinalAnswerer(OneClassAnswerer, task="ordinal"):
-    page = Path(__file__).with_name("templates") / "page.html"
+    page = Path(__file__).parent / "templates/page.html"
 
     @cached_property
     def positions(self) -> np.ndarray:
