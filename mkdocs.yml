@@ -37,6 +37,7 @@ nav:
       - results/choosing.md
       - results/one-label.md
       - results/several-labels.md
+      - results/numbers.md
       - results/tags.md
       - results/language-models.md
       - results/sequence-to-sequence.md

@@ -13,7 +13,7 @@ from sentlab.pipeline.saved_models.pyfunc import _load_pyfunc
 from tests.builders import reviews
 from tests.programs import call
 
-FILES = Path(__file__).parents[1] / "corpora" / "files"
+FILES = Path(__file__).parents[1] / "user_files" / "files"
 QUICK = ("--model", "nb", "--seeds", 1, "--workers", 0)
 NOTES = ["positive", "negative", "positive", "negative", "positive", "negative"]
 
