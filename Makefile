@@ -17,10 +17,11 @@ test: $(INSTALLED)
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/pytest -n 2 --dist loadfile -m 'not (integration or mirror or install)'
+	$(BIN)/pytest -n 2 --dist loadfile -m 'not (integration or mirror or slow)'
 
+# Three processes on two cores, since these tests often wait.
 test-all: test
-	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder -m 'integration or mirror'
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder -m 'integration or mirror or slow'
 
 test-wheel test-git: test-%: $(INSTALLED)
 	$(BIN)/pytest -m install -k from_$* tests/test_install.py

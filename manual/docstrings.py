@@ -9,7 +9,7 @@ from typing import Any
 _SECTION = re.compile(r"\n\n(Args|Attributes):\n")
 _ENTRY = re.compile(r"^    (\w+): (.*(?:\n {8}.*)*)", re.MULTILINE)
 _HEADINGS = {"Args": "Argument", "Attributes": "Attribute"}
-_WIDTH = 88
+_WIDTH, _RUFFS_WIDTH = 88, 120
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -37,10 +37,11 @@ def _call(function: Any, name: str) -> str:
         for parameter in inspect.signature(function).parameters.values()
         if parameter.name != "self"
     ]
-    # Ruff also formats the code in Markdown, and wants double quotes.
+    # Ruff also formats the code in Markdown, wants double quotes, and joins lines that fit its width.
     parts, lines = f"{name}{inspect.Signature(kept)}".replace("'", '"').split(", "), [""]
+    is_long = len(", ".join(parts)) > _RUFFS_WIDTH
     for part in parts:
-        if lines[-1] and len(lines[-1]) + len(part) > _WIDTH:
+        if is_long and lines[-1] and len(lines[-1]) + len(part) > _WIDTH:
             lines.append("    ")
         lines[-1] += f"{part}, "
     return "\n".join(["```python", *map(str.rstrip, lines)]).removesuffix(",") + "\n```"

@@ -86,6 +86,7 @@ def workspace(tmp_path):
     return unpack("workspace", tmp_path / "old")
 
 
+@pytest.mark.slow
 def test_every_model_trains_to_the_predictions_that_it_gave(workspace, monkeypatch):
     """On the processor that wrote them they are equal. Another rounds differently, so this leaves some room."""
     monkeypatch.chdir(workspace)

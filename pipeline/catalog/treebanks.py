@@ -2,6 +2,7 @@
 
 import zipfile
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,9 @@ def sst(**info: Any) -> Recipe:
 
 
 def sample_treebank(**info: Any) -> Recipe:
-    return Recipe(CorpusInfo(**GENERATED | _TREES | info), (), lambda of, _: build_treebank(of.info, sample_trees()))
+    about = CorpusInfo(**GENERATED | _TREES | info)
+    built = cache(lambda: build_treebank(about, sample_trees()))
+    return Recipe(about, (), lambda *_: built())
 
 
 def _read_sst(recipe: Recipe, files: Sequence[Path]) -> Corpus:

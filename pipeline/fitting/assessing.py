@@ -10,18 +10,18 @@ from io import StringIO
 
 import numpy as np
 
-from ..analysis.arms import OwnArm, TrainedArm
+from ..analysis.arms import TrainedArm
 from ..analysis.assessment import ERRORS, SUSPECTS, Assessment, Growth, Mistake, Reading, Threshold, trials_hash
 from ..analysis.typed import Interval
 from ..forms.predictions import Predictions
 from ..metrics.metric import METRICS
-from ..models.registry import entry_for
 from ..storage import Json, write_text
 from ..user_files.files import title_of
 from ..user_files.reading import OwnCorpus
 from ..user_files.spreadsheet import as_plain_cell
 from .expecting import Expectation
 from .refitting import Refits
+from .retraining import is_quick
 
 _SHOWN = 10
 
@@ -84,7 +84,7 @@ class Reviewer(ABC):
     @cached_property
     def refits(self) -> Refits | None:
         """Of the winner or, if it trains in epochs or is an ensemble, of the best arm that trains in one pass."""
-        quick, merit = filter(_is_quick, self.expected.arms), METRICS[self.winner.metric].merit
+        quick, merit = filter(is_quick, self.expected.arms), METRICS[self.winner.metric].merit
         best = max(quick, key=lambda arm: (arm is self.winner, merit(arm.dev_score)), default=None)
         return Refits(best, self.expected.datasets) if isinstance(best, TrainedArm) else None
 
@@ -112,14 +112,6 @@ class Reviewer(ABC):
         writer.writerow([self.ranked_by if field == "confidence" else field for field in fields])
         writer.writerows([as_plain_cell(getattr(mistake, field)) for field in fields] for mistake in mistakes)
         write_text(self.winner.results.folder / name, content.getvalue())
-
-
-def _is_quick(arm: OwnArm) -> bool:
-    if not isinstance(arm, TrainedArm):
-        return False
-    kind = entry_for(arm.row.model).model
-    settings = kind.Settings(**arm.choice.commonest_settings)
-    return not hasattr(settings, "epochs") and not settings.longest and kind.traits_with(settings).reads_input
 
 
 def mean_by_row(found: Predictions) -> Predictions:

@@ -22,10 +22,11 @@ from ..metrics.scores import Score
 from ..randomness import stream
 from ..saved_models.classifier import Classifier
 from ..saved_models.scoring import predictions_of
+from ..storage import Json
 from ..studies.preparing.datasets import Datasets
 from ..user_files.reading import OwnCorpus
 from ..user_files.together.dates import UnclearDates
-from .retraining import can_learn_from, fitting, job_of
+from .retraining import can_learn_from, fitting, is_quick, job_of
 
 log = logging.getLogger(__name__)
 
@@ -128,6 +129,20 @@ class Expectation:
         return OtherGrouping(column=doubted.column, groups_rows=not doubted.groups_rows, score=score)
 
     @property
+    def rule_of_more_rows(self) -> Json:
+        """A rule from cross-validation, if the study held out only dev rows and those are too few. Otherwise none."""
+        dev_rows = np.unique(Predictions.joined(self.winner.held_out.dev).rows)
+        if self._corpus.info.folds > 1 or len(dev_rows) >= self.winner.form.rows_for_a_rule:
+            return {}
+        found = self.is_retrained and all(map(is_quick, self._weights)) and self._cross_validated(self._corpus)
+        return self.winner.blend.rule_of(found) if found else {}
+
+    @property
+    def _weights(self) -> dict[TrainedArm, float]:
+        members = [self.winner] if isinstance(self.winner, TrainedArm) else self.winner.members
+        return {arm: weight for arm, weight in zip(members, self.winner.blend.weights, strict=True) if weight}
+
+    @property
     def _corpus(self) -> Corpus:
         return self.own.corpus
 
@@ -218,13 +233,11 @@ class Expectation:
 
     def _answers(self, train: np.ndarray, held: np.ndarray | None) -> Predictions | None:
         """Train the winner again on some rows, and return its answers to others. Return None if either are too few."""
-        form, winner, targets = self.winner.form, self.winner, self._corpus.targets
+        form, weights, targets = self.winner.form, self._weights, self._corpus.targets
         if held is None or not len(held) or not can_learn_from(targets[train], form):
             return None
-        members = [winner] if isinstance(winner, TrainedArm) else winner.members
-        weights = {arm: weight for arm, weight in zip(members, winner.blend.weights, strict=True) if weight}
         outputs = form.pool([self._outputs(arm, train, held) for arm in weights], list(weights.values()))
-        return form.answers(held, targets[held], outputs, winner.blend.rule)
+        return form.answers(held, targets[held], outputs, self.winner.blend.rule)
 
     def _outputs(self, arm: TrainedArm, train: np.ndarray, held: np.ndarray) -> np.ndarray:
         with fitting(job_of(arm, self.datasets), self.datasets, Split(train, NO_ROWS, NO_ROWS)) as fit:

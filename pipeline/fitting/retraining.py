@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..analysis.arms import TrainedArm
+from ..analysis.arms import OwnArm, TrainedArm
 from ..corpora.splits import NO_ROWS, Split, split_rows
 from ..forms.base import Form
 from ..identity.spec import TrialSpec
@@ -34,6 +34,15 @@ _ROWS_TO_CALIBRATE, _MOST_FOLDS_TO_CALIBRATE = 300, 5
 def can_learn_from(targets: np.ndarray, form: Form) -> bool:
     """Say whether there are rows and, if the corpus has classes, two of those among them."""
     return len(targets) > 0 and (not form.classes or len(np.flatnonzero(form.counts(targets))) > 1)
+
+
+def is_quick(arm: OwnArm) -> bool:
+    """Say whether an arm learns from its texts in one pass, and so costs little to train again."""
+    if not isinstance(arm, TrainedArm):
+        return False
+    kind = entry_for(arm.row.model).model
+    settings = kind.Settings(**arm.choice.commonest_settings)
+    return not hasattr(settings, "epochs") and not settings.longest and kind.traits_with(settings).reads_input
 
 
 def first_job(design: Design, workspace: Workspace) -> Job:

@@ -15,6 +15,7 @@ from ..runners.request import Request
 from ..runners.sweep import require_every_trial, train, train_into
 from ..saved_models.classifier import Classifier
 from ..saved_models.folder import SAVED_MODEL
+from ..saved_models.packing import with_rule
 from ..studies.plan import plan_study
 from ..studies.preparing.datasets import Datasets
 from ..studies.preparing.preparation import prepare
@@ -70,6 +71,8 @@ def _draft_the_winner(drafted: Results, planned: FitDesign, datasets: Datasets) 
     notes = [*(_why_dropped(arm, winner.metric) for arm in drafted.study.dropped), *planner.notes]
     # Unlike its saved copy, `trained` still has the test rows' vectors.
     expected = Expectation(arms, winner, trained, own, datasets, planner.retrains_on_all_rows)
+    trained = with_rule(trained, expected.rule_of_more_rows)
+    expected = replace(expected, model=trained)
     assessment = assess(planner.reviewer(expected), notes)
     scores = {
         metric: score.as_json() for metric, score in (expected.scores | {winner.metric: assessment.score}).items()

@@ -50,6 +50,8 @@ class Form(TaskPart, ABC):
     rows_to_fit_on: ClassVar[int] = 3000
     # Whether a saved model's rule is fitted on every held-out row that the model trains on, and not on dev alone.
     rule_takes_every_row: ClassVar[bool] = False
+    # With fewer held-out rows than this, `fit` cross-validates its winner to fit the rule.
+    rows_for_a_rule: ClassVar[int] = 0
 
     @property
     def name(self) -> str:

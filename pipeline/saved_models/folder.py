@@ -49,7 +49,8 @@ def find_model(given: str | PathLike[str]) -> Path:
 
 
 def write_description(folder: Path, about: Json, weights: Sequence[float]) -> None:
-    write_json(folder / DESCRIPTION, about | {"format": _FORMAT, "weights": list(weights)})
+    # In one order, so that a model which is loaded and saved again has the same bytes.
+    write_json(folder / DESCRIPTION, dict(sorted(about.items())) | {"format": _FORMAT, "weights": list(weights)})
 
 
 def read_description(folder: Path) -> tuple[Json, tuple[float, ...]]:

@@ -7,6 +7,8 @@ from sentlab.pipeline.analysis.comparison import difference
 from sentlab.pipeline.analysis.intervals import ALPHA
 from sentlab.pipeline.metrics.scores import accuracy, macro_f1
 
+pytestmark = pytest.mark.slow
+
 STUDIES, EXAMPLES = 600, 2000
 # Three standard errors of a 5% rate in so many studies.
 SLACK = 3 * np.sqrt(0.05 * 0.95 / STUDIES)

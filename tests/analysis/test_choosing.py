@@ -97,6 +97,7 @@ def simulate(skills, whole, studies):
     return own_bias, bias, covered
 
 
+@pytest.mark.slow
 def test_among_equal_arms_the_winners_own_score_is_too_high_and_the_procedures_is_not():
     own_bias, bias, covered = simulate((0.7,) * 6, False, 150)
     assert own_bias > 0.01
@@ -104,6 +105,7 @@ def test_among_equal_arms_the_winners_own_score_is_too_high_and_the_procedures_i
     assert covered >= 0.93
 
 
+@pytest.mark.slow
 def test_the_score_holds_with_a_choice_of_encoder_a_dropped_arm_and_an_ensemble():
     _, bias, covered = simulate((0.8, 0.7, 0.4), True, 100)
     assert -0.015 < bias < 0.006

@@ -20,6 +20,8 @@ from sentlab.pipeline.forms.base import form_named
 from sentlab.pipeline.metrics.scores import Score, accuracy, macro_f1
 from sentlab.pipeline.saved_models.scoring import judge
 
+pytestmark = pytest.mark.slow
+
 EARLIER_WIDTHS = json.loads(Path(__file__).with_name("widths_of_0_2.json").read_text())
 NEW_METRICS = {"mae", "rmse", "pearson", "spearman", "kappa"}
 CASES = [(name, size) for name, (_, sizes) in SIMULATED.items() for size in sizes]

@@ -45,7 +45,7 @@ def row(arm, behind):
 
 def summary_of(rows):
     empty = {"attribution": [], "pairs": [], "failures": [], "machines": [], "vectors": {}, "trees": {}}
-    corpora = {"mr": {"info": {"name": "mr", "synthetic": False}}}
+    corpora = {"mr": {"info": {"name": "mr", "classes": ["negative", "positive"], "credit": "", "synthetic": False}}}
     return Summary.model_construct(metric="accuracy", corpora=corpora, rows=rows, **empty)
 
 

@@ -20,6 +20,8 @@ from sentlab.pipeline.analysis.seeds import SEEDS_A_ROUND, imprecise
 from sentlab.pipeline.metrics import scores
 from sentlab.pipeline.metrics.translation import score_of_counts
 
+pytestmark = pytest.mark.slow
+
 SKILL, SHARED = 0.7, 0.6
 BLEU_SCORER = BLEU()
 

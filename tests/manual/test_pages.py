@@ -7,6 +7,9 @@ import pytest
 
 import sentlab
 from manual import DOCS, ROOT, reference
+from sentlab.pipeline.metrics.metric import METRICS
+from sentlab.pipeline.portable.tasks import all_tasks
+from sentlab.pipeline.report.per_task.base import TaskReport
 
 GLOSSARY = (DOCS / "glossary.md").read_text("utf-8")
 SYNONYMS = [word for words in re.findall(r"Elsewhere:\s([^.]+)\.", GLOSSARY) for word in re.split(r",\s", words)]
@@ -65,6 +68,8 @@ def test_no_synonym_of_a_glossary_word_is_used(patterns):
 
 
 def test_the_glossary_has_each_term_that_the_report_explains():
-    terms = re.findall("<dt>(.*?)</dt>", (ROOT / "pipeline/report/templates/terms.html").read_text("utf-8"))
-    assert "arm" in terms
+    terms = re.findall("<dt>([^{]*?)</dt>", (ROOT / "pipeline/report/templates/terms.html").read_text("utf-8"))
+    for report in (TaskReport.of(task.name) for task in all_tasks()):
+        terms += [*report.baselines, *(METRICS[metric].title for metric in report.terms)]
+    assert {"arm", "majority", "kappa"} <= set(terms)
     assert [term for term in terms if not re.search(f"^### {term}$|`{term}`", GLOSSARY, re.I | re.M)] == []

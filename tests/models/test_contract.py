@@ -19,7 +19,7 @@ from tests.builders import SMALL_ENCODER
 QUICKER = {
     "pretrained": {"encoder": SMALL_ENCODER, "batch_size": 64},
     "paragraph-vec": {"dim": 16},
-    "transformer": {"hidden": 64, "word_dim": 48},
+    "transformer": {},  # a smaller one learns too slowly at its rate
 }
 SMALL_SEQUENCE = {"hidden": 48, "word_dim": 48, "random_dim": 64}
 VARIANTS = [
@@ -73,7 +73,11 @@ def subject(name, *settings):
     return subject_for(entry, entry.pinned | sizes | dict(settings))
 
 
-@pytest.mark.parametrize("check", CHECKS)
+def slow_if(is_slow, *values):
+    return pytest.param(*values, marks=[pytest.mark.slow] if is_slow else [])
+
+
+@pytest.mark.parametrize("check", [slow_if(of is contract.serves_each_task_that_it_declares, of) for of in CHECKS])
 @pytest.mark.parametrize(("name", "settings"), [*((name, {}) for name in models()), *VARIANTS], ids=str)
 def test_keeps_the_contract(name, settings, check):
     tasks = entry_for(name).model.tasks()

@@ -45,7 +45,7 @@ def test_a_plugin_trains_on_workers_and_editing_it_retrains_only_its_trials(work
 
 
 def test_verify_passes_the_example_and_catches_padding_that_leaks(workspace):
-    assert call(workspace, "verify", "attention-pool").stdout.count("ok  ") == 9
+    assert call(workspace, "verify", "attention-pool").stdout.count("ok  ") == 10
     edit(workspace / "my model.py", ".masked_fill(padding[..., None], -torch.inf)", "")
     assert "FAILED  scores a sentence the same alone" in call(workspace, "verify", "attention-pool", ok=False).stdout
 

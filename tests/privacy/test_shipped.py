@@ -49,6 +49,7 @@ def fit(task, copies=1, **options):
         *(("tags", model) for model in ("commonest-tag", "crf", "lstm", "pretrained")),
     ],
 )
+@pytest.mark.slow
 def test_no_file_of_a_model_or_its_bundle_spells_a_row_however_often_it_is_repeated(task, model, encoder, here):
     settings = {"epochs": 1} if model in ("cnn-rand", "lstm", "pretrained") else {}
     result = fit(task, copies=4, model=model.split(), encoder=encoder, set=settings)
@@ -112,6 +113,7 @@ def test_a_crf_tags_as_crfsuite_does_and_keeps_no_order_of_appearance(tmp_path):
 
 
 @pytest.mark.parametrize("task", TASKS)
+@pytest.mark.slow
 def test_an_older_model_is_bundled_and_saved_again_without_its_words(task, tmp_path):
     unpack("work", tmp_path)
     (folder,) = tmp_path.glob(f"**/fits/{task}/model")

@@ -93,7 +93,7 @@ def test_killing_the_driver_in_every_way_and_then_a_worker_loses_nothing(workspa
         before, dvc = stored(workspace), start(workspace, "dvc", "repro")
         wait_for(lambda: stored(workspace) > before)  # noqa: B023
         family = dvc.children(recursive=True)
-        (driver,) = running(family, r"^\S+ -m sentlab\.stages\.train$")
+        (driver,) = running(family, r"python\S* \S+/sentlab stage train$")
         # A terminal sends Ctrl-C to the whole group.
         os.killpg(dvc.pid, way) if way == signal.SIGINT else driver.send_signal(way)
         said = dvc.communicate(timeout=120)[1]

@@ -12,6 +12,8 @@ from sentlab.pipeline.workspace import Workspace
 from tests.builders import plugin_source
 from tests.programs import call, set_params
 
+pytestmark = pytest.mark.slow
+
 WAYS = """
 import signal
 import numba

@@ -12,6 +12,8 @@ from sentlab.pipeline.portable.running.bundled import Bundled
 from tests.builders import tiny_sentence_encoder
 from tests.serving.test_bundles import NEW, assert_answers_alike, fitted
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def encoder(tmp_path):

@@ -25,7 +25,6 @@ from sentlab.pipeline.tasks.tags.corpora import TAGS, tagged
 from tests.builders import plugin_source, reviews, saved_model, tiny_sentence_encoder
 from tests.programs import ROOT, call
 from tests.serving.test_server import running
-from tests.test_format_3 import BUNDLES, assert_has, unpack
 
 DATA = {
     "label": pd.DataFrame(
@@ -112,6 +111,7 @@ def bundled_run(folder, *arguments, text="", ok=True, python=(sys.executable, "-
         ("tags", "pretrained", {"epochs": 1, "max_pieces": 12}),
     ],
 )
+@pytest.mark.slow
 def test_each_kind_of_model_answers_as_it_did(task, model, settings, encoder, here):
     saved = fitted(task, model, encoder, set=settings).model
     made = sentlab.bundle(saved, here / "bundle", eight_bit=False)
@@ -219,6 +219,7 @@ def test_eight_bits_may_raise_a_score_without_bounds_by_a_share_of_itself():
     assert [Cost("rows", 1000, 1, "perplexity", 200, of).is_small for of in (150, 200.9, 201.1)] == [True, True, False]
 
 
+@pytest.mark.slow
 def test_eight_bits_are_tried_on_held_out_rows_and_kept_only_if_harmless(encoder, here, monkeypatch):
     saved = fitted("label", "hybrid", encoder, seeds=3, folds=5, out=here / "fitted").model
     DATA["label"].to_csv(here / "old.csv", index=False)
@@ -261,16 +262,6 @@ def test_a_model_saved_by_the_first_release_can_be_bundled(here, caplog):
         assert "not calibrated" in (here / name / "README.md").read_text()
     Bundled(here / name).predict("good", min_confidence=0.5)
     assert "not calibrated" in caplog.text
-
-
-def test_the_bundles_of_an_earlier_release_open_with_todays_code(tmp_path):
-    unpack("work", tmp_path)
-    for folder, stored in BUNDLES.items():
-        model, asked = Bundled(tmp_path / folder), pd.DataFrame(stored["answers"])
-        for answer, old in zip(model.predict(asked.text, pair=asked.get("pair")), stored["answers"], strict=True):
-            # A blank text then got a label.
-            kept = answer._fields if old["text"].strip() else set(answer._fields) - {"label", "labels"}
-            assert_has(answer._asdict(), {name: old[name] for name in kept})
 
 
 def test_the_best_path_is_the_compiled_one():

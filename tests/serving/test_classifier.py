@@ -16,6 +16,7 @@ TEXTS = ["The plot is not very good.", "", "<b>新</b> 👍", "dull " * 300]
 
 
 @pytest.mark.parametrize("name", [name for name, entry in models().items() if "label" in entry.model.tasks()])
+@pytest.mark.slow
 def test_every_model_answers_raw_text_as_it_did_in_its_trial(name, sample, small_parser, tmp_path):
     settings = {"pretrained": {"encoder": SMALL_ENCODER}, "paragraph-vec": {"dim": 16}}.get(name, {})
     fit = saved_model(tmp_path / "model", name, sample, small_parser, **settings)

@@ -58,6 +58,7 @@ def seeds_of(result):
     return {row.arm: (row.seeds, row.seeds_stopped) for row in result.summary.rows}
 
 
+@pytest.mark.slow
 def test_only_noisy_arms_get_more_seeds_whatever_the_store_holds_and_the_table_says_why_they_stopped(study):
     found = seeds_of(result := study(store="first"))
     assert (found["nb"], found["wild"], found["held"]) == ((3, "precise"), (12, "limit"), (2, None))

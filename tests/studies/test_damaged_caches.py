@@ -22,6 +22,8 @@ from sentlab.pipeline.workspace import Workspace
 from tests.builders import reviews, spec_for, tiny_sentence_encoder
 from tests.programs import call, predictions_by_trial
 
+pytestmark = pytest.mark.slow
+
 
 def flip_a_bit(path):
     content = bytearray(path.read_bytes())

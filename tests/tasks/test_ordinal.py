@@ -73,6 +73,7 @@ def test_an_order_implies_the_task_in_python_on_the_command_line_and_in_a_grid(r
     assert (found.task, list(found.labels)) == ("ordinal", order)
     named.to_csv(tmp_path / "named.csv", index=False)
     assert " < ".join(order) in call(tmp_path, "check", "named.csv", "--order", ", ".join(order)).stdout
+    (tmp_path / "grids").mkdir()
     (tmp_path / "params.yaml").write_text(json.dumps({"corpora": {"mine": {"path": "named.csv", "order": order}}}))
     study = tune(tmp_path, {"name": "grid", "corpora": ["mine"], "seeds": 1, "arms": [{"model": "nb"}]})
     assert (study.table.metric[0], study.summary.corpora["mine"]["info"]["classes"]) == ("kappa", order)
@@ -151,6 +152,7 @@ def test_mae_is_one_metric_for_ratings_and_numbers():
 
 @pytest.mark.parametrize("shares", [(0.07, 0.04, 0.08, 0.2, 0.61), (0.002, 0.11, 0.82, 0.066, 0.002)])
 @pytest.mark.parametrize("rows", [30, 300, 3000])
+@pytest.mark.slow
 def test_intervals_hold_the_true_score_of_skewed_ratings(shares, rows):
     random, many = np.random.default_rng(0), 100_000
     labels = random.choice(5, many, p=shares)

@@ -50,7 +50,7 @@ def new_tasks(monkeypatch):
             return targets.tolist()
 
     class WeightReader(Reader, task="weight"):
-        certainty, summary, answer_key = 10, "a weight for each text", "value"
+        certainty, summary, answer_key = 20, "a weight for each text", "value"
 
         def claim_table(self, table, sample, wanted):
             return self.open_table(table, sample, wanted) if "kilos" in sample.names else None
@@ -93,7 +93,7 @@ def test_a_reader_of_classes_orders_them_and_hints_at_itself(new_tasks):
     found = sentlab.check(ROWS)
     assert (found.task, found.problems[0].kind) == ("label", "sizes")
     with pytest.raises(sentlab.SentlabError, match=r"`order=` is for .*sizes, and the task is one label a text"):
-        sentlab.check(ROWS, order=SIZES)
+        sentlab.check(ROWS, task="label", order=SIZES)
 
 
 def test_an_unknown_task_is_refused_and_an_empty_order_is_not_stored():

@@ -42,7 +42,7 @@ def _without_the_slow_parts():
         patch.setenv("SENTLAB_MIRROR", "")
         patch.setattr("sentlab.pipeline.report.page.write_page", write_page)
         patch.setattr("sentlab.pipeline.tracking.trial_runs.TrialRuns.follow", lambda *_: nullcontext(Listener()))
-        for module in ("api.fitting", "api.tuning", "stages.evaluate"):
+        for module in ("pipeline.fitting.running", "api.tuning", "stages.evaluate"):
             patch.setattr(f"sentlab.{module}.log_study", lambda *_: None)
         yield
 
@@ -90,6 +90,7 @@ def arms_in(folder):
     ("name", "out", "fault"),
     [("R", "R", kill), ("S", "S", fill_the_disk), ("M", ".", kill)],
 )
+@pytest.mark.slow
 def test_a_command_that_is_killed_or_fails_leaves_all_old_or_all_new(original, tmp_path, name, out, fault):
     home, seen = tmp_path / "home", set()
     if name == "M":
@@ -126,6 +127,7 @@ def test_a_command_that_is_killed_or_fails_leaves_all_old_or_all_new(original, t
     assert seen == {"nb", "majority"}
 
 
+@pytest.mark.slow
 def test_a_report_that_is_killed_leaves_all_old_or_all_new(tmp_path):
     out, seen = tmp_path / "out", set()
     old = dict.fromkeys(["report.html", "table.md", "summary.json", "plots/curves.json"], b"old")

@@ -39,6 +39,7 @@ def out(tmp_path):
 
 @pytest.mark.parametrize("fault", [kill, fill_the_disk])
 @pytest.mark.parametrize("inside", [False, True])
+@pytest.mark.slow
 def test_a_fault_at_any_step_leaves_all_old_or_all_new(tmp_path, fault, inside):
     out, seen = tmp_path / "out", []
     whole = [OLD | MINE, NEW | MINE | {f"earlier/1/{name}": content for name, content in OLD.items()}]

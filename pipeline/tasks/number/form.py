@@ -24,6 +24,7 @@ class Number(Form, task="number"):
     column_type = pa.float64()
     pools = True
     rule_takes_every_row = True
+    rows_for_a_rule = 1000  # then the share that a range holds is within two points of its aim
     metrics = tuple(SCORES)
 
     def targets(self, column: pa.ChunkedArray) -> np.ndarray:

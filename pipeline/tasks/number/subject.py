@@ -16,10 +16,10 @@ class NumberSubject(Subject, task="number"):
         return replace(examples, labels=_VALUES[examples.labels])
 
     def train(self, epochs: int, examples: Examples | None = None) -> Model:
-        model = super().train(epochs, examples)
-        if unit := model.output_head.learnt:
-            unit["unit"][2:] = -np.inf, np.inf  # outputs that are cut at the targets' range would hide differences
-        return model
+        return _uncut(super().train(epochs, examples))
+
+    def outputs(self, model: Model, examples: Examples) -> np.ndarray:
+        return _uncut(model).predict(examples)
 
     def require_learning(self) -> None:
         values, targets = self.outputs(self.model, self.tiny_set)[:, 0], self.tiny_set.labels
@@ -34,3 +34,10 @@ class NumberSubject(Subject, task="number"):
 
     def leanings(self, outputs: np.ndarray) -> np.ndarray:
         return (outputs[:, 0] - _VALUES.mean()) / _VALUES.std()
+
+
+def _uncut(model: Model) -> Model:
+    """Outputs that are cut at the targets' range would hide differences."""
+    if learnt := model.output_head.learnt:
+        learnt["unit"] = np.append(learnt["unit"][:2], [-np.inf, np.inf])
+    return model
