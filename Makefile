@@ -17,7 +17,7 @@ test: $(INSTALLED)
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/pytest -n 2 --dist loadfile -m 'not (integration or mirror or slow)'
+	$(BIN)/pytest -n 2 --dist loadfile -m 'not (integration or mirror or install or slow)'
 
 # Three processes on two cores, since these tests often wait.
 test-all: test

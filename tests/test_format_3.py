@@ -157,6 +157,7 @@ def test_a_new_bundle_replaces_an_old_one_and_keeps_it(home, tmp_path):
 
 
 @pytest.mark.parametrize("folder", RESULTS)
+@pytest.mark.slow
 def test_a_results_folder_reports_and_compares_as_it_did(home, folder):
     stored, metric = RESULTS[folder], Results(home / folder).study.metric
     call(home, "report", folder)

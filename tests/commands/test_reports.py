@@ -67,6 +67,7 @@ def rewrite_rows(results, column, change):
     write_table(path, pa.table(table | {column: list(map(change, table[column]))}))
 
 
+@pytest.mark.slow
 def test_compare_names_a_winner_from_the_results_folder_alone(results):
     found = json.loads(call(results.parent, "compare", "results", "nb", "binb", "--json").stdout)
     rows = rows_by_arm(results)

@@ -27,6 +27,7 @@ def make_workspace(here):
 
 
 @pytest.mark.parametrize("in_a_workspace", [False, True])
+@pytest.mark.slow
 def test_git_is_offered_no_row_and_a_removed_one_is_gone_after_fit_and_prune(here, tmp_path, in_a_workspace):
     if in_a_workspace:
         make_workspace(here)
@@ -69,6 +70,7 @@ def test_a_users_own_gitignore_is_added_to(here):
 
 @pytest.mark.parametrize("command", [FIT, ("tune", "--out", "out")])
 @pytest.mark.parametrize(("mode", "barred"), [(0o600, 0o077), (0o640, 0o007)])
+@pytest.mark.slow
 def test_no_copy_is_wider_than_the_file(here, command, mode, barred):
     make_workspace(here)
     write_rows(here, mode=mode)

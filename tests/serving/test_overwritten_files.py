@@ -3,6 +3,8 @@
 import shutil
 from pathlib import Path
 
+import pytest
+
 import sentlab
 from sentlab.pipeline.portable.running.bundled import Bundled
 from sentlab.pipeline.portable.server.app import build_app
@@ -22,6 +24,7 @@ def answers(client):
     return [of.json for of in found]
 
 
+@pytest.mark.slow
 def test_a_server_goes_on_with_what_it_loaded(sample, small_parser, here):
     encoder, intact = tiny_sentence_encoder(here / "tiny"), here / "intact"
     for task, name, settings in [("label", "hybrid", {}), ("label", "pretrained", {"epochs": 1}), ("tags", "crf", {})]:

@@ -110,6 +110,7 @@ def test_a_model_that_learnt_nothing_says_so_first_and_is_not_to_be_shipped(here
     assert "sentlab serve" not in printed + (here / "out/report.html").read_text()
 
 
+@pytest.mark.slow
 def test_one_figure_everywhere_and_an_account_of_what_was_read(here):
     frame = pd.concat([learnable(150), noise(60, seed=1)], ignore_index=True).assign(notes="n")
     frame.loc[frame.index[frame["label"] == "b"][20:], "label"] = "a"
