@@ -12,6 +12,7 @@ _RATING = re.compile(
     r"(?:[-–=:(]\s*[^\W\d].*|(?P<unit>(?:/|out of|of)\s*\d+\D*|\D*))"
 )
 _STARS = re.compile(r"([★⭐]*)☆*")
+_TAIL = 0.05
 
 
 def _read(label: str) -> tuple[float, str] | None:
@@ -47,11 +48,17 @@ def positions_of(classes: Sequence[str]) -> np.ndarray:
 
 
 def median_class(probabilities: np.ndarray) -> np.ndarray:
-    return (probabilities.cumsum(axis=1)[:, :-1] < 0.5).sum(axis=1)
+    return _quantile_class(probabilities, 0.5)
+
+
+def _quantile_class(probabilities: np.ndarray, share: float) -> np.ndarray:
+    return (probabilities.cumsum(axis=1)[:, :-1] < share).sum(axis=1)
 
 
 def given_class(calibrated: np.ndarray, positions: np.ndarray, rule: Mapping[str, Any]) -> np.ndarray:
     """Return each row's class: by the rule's cut points if it has any, else the median; with no rule, the likeliest."""
     if "cuts" in rule:
-        return np.searchsorted(rule["cuts"], calibrated @ positions)
+        # Cut points alone would push a text that is surely a 2 out to 1.
+        lowest, highest = (_quantile_class(calibrated, share) for share in (_TAIL, 1 - _TAIL))
+        return np.searchsorted(rule["cuts"], calibrated @ positions).clip(lowest, highest)
     return median_class(calibrated) if rule else calibrated.argmax(axis=1)
