@@ -5,6 +5,7 @@ from typing import Self
 
 from ..metrics.metric import METRICS
 from ..progress import report_end, report_progress
+from ..report.wording import with_unit
 from ..storage import Json
 from ..studies.listener import Listener
 from ..studies.plan import Job
@@ -34,7 +35,7 @@ class ProgressLog(Listener):
 
     def progressed(self, job: Job, curve: list[Json]) -> None:
         epochs = job.spec.settings.get("epochs", 1)
-        dev = f", dev {METRICS[job.spec.metric].with_unit(curve[-1]['dev_score'])}" if curve else ""
+        dev = f", dev {with_unit(curve[-1]['dev_score'], job.spec.metric)}" if curve else ""
         report_progress(job.spec.id, job.title, len(curve), epochs, f"{len(curve)}/{epochs} epochs{dev}")
 
     def finished(self, job: Job, curve: list[Json]) -> None:
@@ -62,6 +63,5 @@ class ProgressLog(Listener):
 
 
 def _best_of(job: Job, curve: list[Json]) -> str:
-    metric = METRICS[job.spec.metric]
-    best = metric.best(epoch["dev_score"] for epoch in curve)
-    return f"dev {metric.with_unit(best)} in {sum(epoch['seconds'] for epoch in curve):.1f} s"
+    best = METRICS[job.spec.metric].best(epoch["dev_score"] for epoch in curve)
+    return f"dev {with_unit(best, job.spec.metric)} in {sum(epoch['seconds'] for epoch in curve):.1f} s"

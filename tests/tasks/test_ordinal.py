@@ -15,7 +15,7 @@ from sentlab.pipeline.forms.base import form_named
 from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.metrics.metric import METRICS, TaskMetrics
 from sentlab.pipeline.portable.pooling import softmax
-from sentlab.pipeline.tasks.ordinal.scale import given_class, positions_of
+from sentlab.pipeline.tasks.ordinal.scale import given_class, positions_of, values_of
 from tests.programs import call
 from tests.tasks.pages import Page
 from tests.tasks.user import tune
@@ -218,3 +218,7 @@ def test_cut_points_give_no_rating_that_the_model_all_but_rules_out():
     sure_of_2, torn = [0.0, 0.94, 0.06, 0.0], [0.2, 0.55, 0.25, 0.0]
     given = given_class(np.array([sure_of_2, torn]), np.arange(1.0, 5), {"cuts": [2.14, 2.7, 3.27]})
     assert given.tolist() == [1, 0]
+
+
+def test_a_rating_may_have_a_spreadsheets_exponent():
+    assert values_of(["2E+00", "1.0E+01"]) == {"2E+00": 2, "1.0E+01": 10}

@@ -8,7 +8,7 @@ import numpy as np
 
 # A number, and then a unit, as in "4 stars" and "4/5", or a gloss, as in "4 - agree".
 _RATING = re.compile(
-    r"(?P<number>[-+]?(?:\d{1,9}(?:[.,]\d+)?|\.\d+))\s*"
+    r"(?P<number>[-+]?(?:\d{1,9}(?:[.,]\d+)?|\.\d+)(?:e[-+]?\d\d?)?)\s*"
     r"(?:[-–=:(]\s*[^\W\d].*|(?P<unit>(?:/|out of|of)\s*\d+\D*|\D*))"
 )
 _STARS = re.compile(r"([★⭐]*)☆*")

@@ -85,7 +85,8 @@ class OneClassReader(ClassesReader):
         yield from (*alike_labels(own), *odd_labels(own), *placeholders(own))
         yield from (*rare_classes(own, least=0), *one_test_class(own))
         if len(own.corpus.info.classes) < 2:
-            yield Problem("one class", len(own.rows), "Every row has the same label.", "Add rows of another class.")
+            cure = f"Add rows of another class, or name another column with {option('label')}."
+            yield Problem("one class", len(own.rows), "Every row has the same label.", cure)
 
 
 def _only_label(record: Record, path: Path) -> str:
