@@ -100,7 +100,7 @@ class Reviewer(ABC):
                 text=own.rows[row].text,
                 label=label,
                 prediction=answer,
-                confidence=round(confidence, 4),
+                confidence=round(confidence, 4) if confidence > 0.01 else float(f"{confidence:.3g}"),
                 **({"pair": own.rows[row].pair} if own.corpus.info.paired else {}),
             )
             for row, label, answer, confidence in zip(rows, labels, answers, confidences.tolist(), strict=True)

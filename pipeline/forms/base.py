@@ -46,6 +46,7 @@ class Form(TaskPart, ABC):
     kept_columns: ClassVar[tuple[str, ...]] = ()
     # Whether an output is a row of numbers, which a trial stores and several models can pool.
     pools: ClassVar[bool] = False
+    output_type: ClassVar[type] = np.float32  # in which outputs are stored
     # The most held-out rows that are worth the time when weights and a rule are fitted.
     rows_to_fit_on: ClassVar[int] = 3000
     # Whether a saved model's rule is fitted on every held-out row that the model trains on, and not on dev alone.
@@ -145,7 +146,7 @@ class Form(TaskPart, ABC):
         """Return the columns of a trial's file of predictions."""
         columns = {"label": self.column(found.labels)}
         if self.pools:
-            probabilities = found.probabilities.astype(np.float32)
+            probabilities: np.ndarray = found.probabilities.astype(self.output_type)
             # Only torch flushes denormals, and the file should not depend on whether it was in use.
             probabilities[np.abs(probabilities) < np.finfo(np.float32).tiny] = 0
             columns["probabilities"] = pa.FixedSizeListArray.from_arrays(probabilities.ravel(), probabilities.shape[1])

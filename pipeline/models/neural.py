@@ -60,7 +60,7 @@ class TorchModel(Model):
     @torch.no_grad()
     def predict(self, examples: Examples) -> np.ndarray:
         self.network.eval()
-        outputs = np.empty((len(examples), self.task.classes), np.float32)
+        outputs = np.empty((len(examples), self.task.classes), self.output_head.output_type)
         for rows in chunks_by_length(examples):
             outputs[rows] = self.output_head.torch_outputs(self.logits(examples.take(rows)))
         return outputs

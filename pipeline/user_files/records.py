@@ -101,7 +101,7 @@ class Records:
     task: str = ""  # whose reader opened the file
     # Reads a record's tokens and answer from its cells. It waits until the row is known to be worth reading.
     complete: Callable[[Record], Record] | None = None
-    layout: Mapping[str, str] = field(default_factory=dict)  # what a like file is read by, beside the columns
+    layout: dict[str, str] = field(default_factory=dict)  # what a like file is read by, beside the columns
     is_raw_text: bool = False  # whether sentlab, and not the file, cut the tagged texts into words
     has_word_lines: bool = False  # whether each line or row holds one word of a sentence
     encodings: Mapping[Path, str] = field(default_factory=dict)  # of the text files that are read

@@ -14,6 +14,7 @@ from sklearn.model_selection import cross_val_score
 
 import sentlab
 from sentlab import SentlabError
+from sentlab.pipeline.analysis.diagnostics import Diagnostics
 from sentlab.pipeline.forms.base import form_named
 from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.models.registry import entry_for
@@ -103,6 +104,56 @@ def test_a_column_reads_alike_however_its_numbers_are_written(tmp_path, written,
 )
 def test_a_mark_before_three_digits_follows_the_other_rows(tmp_path, cells, delimiter, values):
     assert values_in(saved(tmp_path, cells, delimiter=delimiter), task="number") == values
+
+
+@pytest.mark.parametrize(("cells", "delimiter"), [(["198", "1.220", "992"], ","), (["2", "1.220", "3.100"], ";")])
+def test_a_point_that_may_part_thousands_is_refused(tmp_path, cells, delimiter):
+    with pytest.raises(SentlabError, match=r"line 3: the point in 1\.220 may come before decimals or part thousands"):
+        values_in(saved(tmp_path, cells, delimiter=delimiter), task="number")
+
+
+@pytest.mark.parametrize(("taught", "tested"), [("2.300,5", "3.100"), ("2,300.5", "3,100")])
+def test_a_test_file_follows_the_training_files_decimal_mark(tmp_path, taught, tested):
+    test = saved(tmp_path, [tested], ["another text"]).rename(tmp_path / "test.csv")
+    assert values_in(saved(tmp_path, [taught, "7"]), test=test, task="number") == [2300.5, 7, 3100]
+
+
+def test_imported_predictions_are_read_as_cells_are():
+    read = Diagnostics.of("number")(FORM).read_answer
+    assert [read(cell, 0, "line 2") for cell in ("2.300,00", "2,5", "2.300")] == [2300, 2.5, 2.3]
+    with pytest.raises(SentlabError, match="line 2: the comma in 2,300"):
+        read("2,300", 0, "line 2")
+
+
+def test_a_column_that_goes_with_the_values_groups_the_rows(reviews):
+    random = np.random.default_rng(0)
+    hotels = random.integers(30, size=300)
+    table = reviews[:300].assign(hotel=[f"inn {number}" for number in hotels])
+    alike = table.assign(label=(random.normal(3, 1, 30)[hotels] + random.normal(0, 0.3, 300)).round(2))
+    assert ["grouped by the column 'hotel'" in str(sentlab.check(of)) for of in (alike, table)] == [True, False]
+
+
+@pytest.mark.parametrize("rows", [3, 8, 18])
+def test_ranges_from_a_few_rows_still_hold_nine_in_ten(rows):
+    random, held = np.random.default_rng(rows), []
+    for _ in range(300):
+        values = random.normal(size=rows + 50)
+        truth = values + random.normal(size=rows + 50)
+        held.append(
+            share_in_range(values[rows:], truth[rows:], FORM.fit_rule(values[:rows, None], truth[:rows], "mae"))
+        )
+    assert 0.86 < np.mean(held) < 0.95
+
+
+@pytest.mark.parametrize("model", ["tfidf", "vecavg"])
+def test_large_values_that_lie_close_together_are_learnt_as_well(reviews, here, model):
+    rules = [
+        sentlab.fit(reviews[:100].assign(label=reviews.label[:100] + start), model=model, seeds=1, folds=2).model.rule
+        for start in (0, 1.7e9)
+    ]
+    assert [rules[1][side] for side in ("below", "above")] == [
+        pytest.approx(rules[0][side], abs=0.01) for side in ("below", "above")
+    ]
 
 
 def test_a_comma_that_could_mean_two_things_is_refused(tmp_path):

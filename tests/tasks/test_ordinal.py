@@ -51,6 +51,7 @@ def scores(classes, labels, given):
         (["1 star", "2 stars", "4 Stars"], [1, 2, 4]),
         (["3", "3.5", "4"], [3, 3.5, 4]),
         (["3", "3,5", "4,5"], [3, 3.5, 4.5]),
+        (["2", "2½", "3"], [2, 2.5, 3]),
         (["2/10", "9/10", "10/10"], [2, 9, 10]),
         (["1 - disagree", "2", "5 - agree"], [1, 2, 5]),
         (["★☆☆☆", "★★☆☆", "★★★★"], [1, 2, 4]),
@@ -89,6 +90,10 @@ def test_a_class_of_the_order_is_no_missing_label(reviews):
     [
         (["low", "high"], {"task": "ordinal"}, r"order of the classes is not known.*'high', 'low'.*`order="),
         (["2 weeks", "1 month"], {"task": "ordinal"}, "not numbers in one unit"),
+        (["2 m", "1 month"], {"task": "ordinal"}, "not numbers in one unit"),
+        (["2", "3", "3+"], {"task": "ordinal"}, "not numbers in one unit"),
+        (["100", "500", "1k"], {"task": "ordinal"}, "not numbers in one unit"),
+        (["100", "500", "1,000"], {"task": "ordinal"}, "not numbers in one unit"),
         (["1", "2", "3", "inf"], {"task": "ordinal"}, r"'inf' \(row 4\) is not a number"),
         (["low", "mid", "high"], {"order": ["low", "high"]}, r"'mid' \(row 2\) is not in `order=`; mend"),
         (["low", "high"], {"order": ["low", "hihg"]}, r"'high' \(row 2\) is not in .* names 'hihg', which no row has"),
@@ -222,3 +227,8 @@ def test_cut_points_give_no_rating_that_the_model_all_but_rules_out():
 
 def test_a_rating_may_have_a_spreadsheets_exponent():
     assert values_of(["2E+00", "1.0E+01"]) == {"2E+00": 2, "1.0E+01": 10}
+
+
+def test_an_order_keeps_a_last_class_of_so_many_or_more(reviews):
+    order = ["2", "3", "3+"]
+    assert list(sentlab.check(labelled(reviews, order), order=order).labels) == order

@@ -84,7 +84,8 @@ class Blend:
         for number, trials in enumerate(zip(*(member.test for member in self.members), strict=True)):
             # Under cross-validation, a fold's test rows are other folds' dev rows.
             weights = self._weights(trials[0].rows) if first.folds > 1 else self.weights
-            probabilities = self.form.pool([trial.probabilities for trial in trials], weights).astype(np.float32)
+            pooled = self.form.pool([trial.probabilities for trial in trials], weights)
+            probabilities = pooled.astype(self.form.output_type)
             rule = self._rule([member.dev[number] for member in self.members], weights)
             test.append(self.form.answers(trials[0].rows, trials[0].labels, probabilities, rule))
         return HeldOut(dev, test, first.folds, self.form, flattery, first.voters)

@@ -33,6 +33,7 @@ class Head(ABC):
     reads_spellings: ClassVar[bool] = False  # its examples hold their words as written
     reads_pieces: ClassVar[bool] = False  # it cuts texts into pieces of words itself
     writes_words: ClassVar[bool] = False  # so a saved model must spell them
+    output_type: ClassVar[type] = np.float32
     unknown_word: ClassVar[int] = 0
     first_word: ClassVar[int] = 0  # those before it are markers, which no text may spell
 

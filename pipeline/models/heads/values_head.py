@@ -21,6 +21,8 @@ _PENALTIES = np.logspace(-2, 3, 11)
 
 
 class ValuesHead(WholeTextHead):
+    output_type = np.float64  # values may be large and still close together
+
     @staticmethod
     def output_count(classes: tuple[str, ...]) -> int:
         return 1

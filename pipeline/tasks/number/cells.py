@@ -11,8 +11,15 @@ _WRITTEN = {".": re.compile(_NUMBER.format(mark=".", other=",")), ",": re.compil
 LARGEST = 1e15
 
 
-class UnclearComma(Exception):
-    """No cell shows whether a comma, as in this cell, comes before decimals or parts thousands."""
+class UnclearMark(Exception):
+    """Nothing shows whether the mark in a cell, such as 1,250, comes before decimals or parts thousands."""
+
+    def __init__(self, cell: str) -> None:
+        self.cell, mark = cell, "comma" if "," in cell else "point"
+        super().__init__(
+            f"the {mark} in {cell} may come before decimals or part thousands, and nothing shows which; save the "
+            "column with no mark between thousands, and with other than three decimals"
+        )
 
 
 def number_in(cell: str, mark: str) -> float | None:
@@ -26,22 +33,34 @@ def is_a_number(cell: str) -> bool:
     return any(number_in(cell, mark) is not None for mark in _WRITTEN)
 
 
-def numbers_in(cells: Collection[str], has_semicolons: bool) -> dict[str, float]:
+def decimal_mark(cells: Collection[str]) -> str | None:
+    """Return the mark of the cells that can be read in only one way, if they agree on one."""
+    shown = {mark for found in map(_readings, cells) if len(found) == 1 for mark in found}
+    return shown.pop() if len(shown) == 1 else None
+
+
+def numbers_in(cells: Collection[str], mark: str | None = None, has_semicolons: bool = False) -> dict[str, float]:
     """Return what each of a column's distinct cells says, or NaN if it is no number.
 
-    A cell such as 1,250 can be read in two ways, and follows the cells that can be read in only one. Semicolons between
-    a file's columns are a sign too, since they are used where the comma is taken.
+    A cell such as 1,250 can be read in two ways, and follows `mark`. Without one, semicolons between a file's columns
+    are a sign, since they are used where the comma is taken. A point is doubted beside them, and beside whole numbers
+    that would dwarf its cell, as 992 does 1.220.
     """
-    readings = {cell: {mark: n for mark in _WRITTEN if (n := number_in(cell, mark)) is not None} for cell in cells}
-    shown = {mark for found in readings.values() if len(found) == 1 for mark in found}
+    readings = {cell: _readings(cell) for cell in cells}
+    has_both_marks = not mark and any(len(found) == 1 for found in readings.values())
+    largest = max((abs(found["."]) for cell, found in readings.items() if "." in found and "." not in cell), default=0)
 
     def settled(cell: str, found: dict[str, float]) -> float:
         if len(set(found.values())) < 2:
             return next(iter(found.values()), math.nan)
-        if len(shown) == 1:
-            return found[min(shown)]
-        if "," in cell and not (shown or has_semicolons):
-            raise UnclearComma(cell)
-        return found["," if "," in cell else "."]
+        own = "," if "," in cell else "."
+        is_doubted = not has_semicolons if own == "," else has_semicolons or largest > max(99, 10 * abs(found["."]))
+        if is_doubted and not (mark or has_both_marks):
+            raise UnclearMark(cell)
+        return found[mark or own]
 
     return {cell: settled(cell, found) for cell, found in readings.items()}
+
+
+def _readings(cell: str) -> dict[str, float]:
+    return {mark: number for mark in _WRITTEN if (number := number_in(cell, mark)) is not None}

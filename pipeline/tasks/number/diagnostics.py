@@ -13,7 +13,7 @@ from ...messages import SentlabError
 from ...randomness import stream
 from ...storage import Json
 from .answer import in_digits
-from .cells import LARGEST, number_in
+from .cells import LARGEST, UnclearMark, numbers_in
 from .form import bands
 from .ranges import ranges
 from .scores import mae
@@ -30,8 +30,11 @@ class NumberDiagnostics(Diagnostics, task="number"):
         return {"label": found.labels.tolist(), "prediction": found.predicted.tolist()}
 
     def read_answer(self, cell: str, tokens: int, place: str) -> Any:
-        value = number_in(cell, "," if "," in cell and "." not in cell else ".")
-        if value is None or abs(value) >= LARGEST:
+        try:
+            value = numbers_in([cell])[cell]
+        except UnclearMark as unclear:
+            raise SentlabError(f"{place}: {unclear}") from None
+        if not abs(value) < LARGEST:
             raise SentlabError(f"{place}: the prediction {cell[:40]!r} is not a finite number; give one for every row")
         return value
 

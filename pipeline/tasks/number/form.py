@@ -4,6 +4,7 @@ The rule gives a value its range. It holds the 5% and 95% points of the held-out
 prediction), found apart for low and for high values where there are rows enough, since errors often grow with a value.
 """
 
+import sys
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,7 +14,7 @@ from ...forms.base import Form
 from ...forms.predictions import Predictions
 from ...metrics.scores import Score
 from ...storage import Json
-from .ranges import usual_errors
+from .ranges import FEWEST_ERRORS, usual_errors
 from .scores import SCORES
 
 _STRATA = 10
@@ -22,7 +23,7 @@ _ROWS_PER_BAND, _MOST_BANDS = 200, 5
 
 class Number(Form, task="number"):
     column_type = pa.float64()
-    pools = True
+    pools, output_type = True, np.float64
     rule_takes_every_row = True
     rows_for_a_rule = 1000  # then the share that a range holds is within two points of its aim
     metrics = tuple(SCORES)
@@ -42,7 +43,10 @@ class Number(Form, task="number"):
         band *= np.bincount(band).min() >= _ROWS_PER_BAND / 2
         inside = [band == number for number in np.unique(band)]
         below, above = zip(*(usual_errors(np.sort((targets - values)[rows])) for rows in inside), strict=True)
-        ends = {"below": list(below), "above": list(above), "least": float(targets.min()), "most": float(targets.max())}
+        least, most = float(targets.min()), float(targets.max())
+        if len(targets) < FEWEST_ERRORS:  # a new value is then too often beyond those seen
+            least, most = -sys.float_info.max, sys.float_info.max
+        ends = {"below": list(below), "above": list(above), "least": least, "most": most}
         return {"values": [float(np.median(values[rows])) for rows in inside], **ends}
 
     def answers(self, rows: np.ndarray, targets: np.ndarray, outputs: np.ndarray, rule: Json) -> Predictions:

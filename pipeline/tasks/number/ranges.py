@@ -6,10 +6,16 @@ from typing import Any
 import numpy as np
 
 HELD = 0.9
+FEWEST_ERRORS = 19  # the span of fewer holds a new one less often than that
 
 
 def usual_errors(errors: np.ndarray) -> tuple[float, float]:
     """Return the two of these sorted errors between which a new one falls, as nearly as can be, nine times in ten."""
+    if (count := len(errors)) < FEWEST_ERRORS:
+        from scipy.special import stdtrit  # which a bundle lacks, and never needs
+
+        half = float(stdtrit(count, (1 + HELD) / 2) * np.sqrt(np.mean(errors**2)))
+        return min(-half, float(errors[0])), max(half, float(errors[-1]))
     outside = max(2, round((len(errors) + 1) * (1 - HELD)))
     return float(errors[outside // 2 - 1]), float(errors[outside // 2 - outside])
 

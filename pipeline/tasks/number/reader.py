@@ -19,11 +19,14 @@ from ...user_files.readers.signs import Sign
 from ...user_files.reading import OwnCorpus
 from ...user_files.records import NO_LABEL, Record, Records, table_records
 from .answer import in_digits
-from .cells import LARGEST, UnclearComma, is_a_number, numbers_in
+from .cells import LARGEST, UnclearMark, decimal_mark, is_a_number, numbers_in
+from .form import bands
 
 # A value is far out if it lies so many times the span of the middle 90% beyond that span.
 _FAR_OUT = 10
 _MOST_POINTS_OF_A_SCALE = 11
+_STRATA = 3  # few, so that a group whose values are alike lies in one
+_DECIMAL_MARK = "decimal_mark"  # what a saved model remembers of its file
 _PLENTY = 500  # of distinct values
 
 
@@ -50,16 +53,22 @@ class NumberReader(Reader, task="number"):
     def open_table(self, table: Table, sample: Sample, wanted: ReadOptions) -> Records:
         return super().open_table(table, sample, replace(wanted, fits_label=_are_mostly_numbers))
 
-    def completed(self, records: Iterator[Record], source: Records) -> Iterator[Record]:
+    def read_rows(self, records: Iterator[Record], source: Records, wanted: ReadOptions) -> list[Record]:
         rows = [row._replace(label=_unwrapped(row.label)) for row in records]
+        cells = dict.fromkeys(row.label for row in rows)
+        has_semicolons, usual = "';'" in source.form, wanted.trained_on.get(_DECIMAL_MARK)
+        if has_semicolons and any("," in cell for cell in cells):
+            usual = None  # the file's own sign comes first
+        if mark := decimal_mark(cells) or usual:
+            source.layout[_DECIMAL_MARK] = mark
         try:
-            numbers = numbers_in(dict.fromkeys(row.label for row in rows), "';'" in source.form)
-        except UnclearComma as unclear:
-            row = next(row for row in rows if row.label == str(unclear))
-            raise SentlabError(
-                f"{source.name}, {row.place}: the comma in {row.label} may come before decimals or part thousands, and "
-                "no other row shows which; save the column with a decimal point, and no mark between thousands"
-            ) from None
+            numbers = numbers_in(cells, mark, has_semicolons)
+        except UnclearMark as unclear:
+            row = next(row for row in rows if row.label == unclear.cell)
+            raise SentlabError(f"{source.name}, {row.place}: {unclear}") from None
+        return list(source.account.usable(self._with_values(rows, numbers, source)))
+
+    def _with_values(self, rows: list[Record], numbers: Mapping[str, float], source: Records) -> Iterator[Record]:
         for row in rows:
             if not row.label or may_be_missing(row.label):
                 yield row._replace(flaw=NO_LABEL)
@@ -80,6 +89,9 @@ class NumberReader(Reader, task="number"):
 
     def same_answers(self, rows: list[Record], merged: Mapping[str, str]) -> np.ndarray:
         return np.unique(np.array([row.value for row in rows], float), return_inverse=True)[1]
+
+    def strata(self, rows: list[Record], merged: Mapping[str, str]) -> np.ndarray:
+        return bands(np.array([row.value for row in rows], float), _STRATA)
 
     def check_targets(self, corpus: Corpus) -> None:
         if not np.ptp(values := corpus.targets[corpus.rows(TRAIN, POOL)]):

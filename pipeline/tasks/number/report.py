@@ -29,7 +29,7 @@ class NumberReport(TaskReport, task="number"):
     baselines = {"majority": "Gives every text the median of the training values. A useful model must beat it."}
     beside = ("pearson", "spearman")
     pooled = "values"
-    guess, guess_label = "always giving the middle value", "middle value"
+    guess, guess_label = "always giving the same value", "one value for all"
     expectations = {"mae": "a value to be off by about {} on average"}
 
     def section_of(self, arms: Sequence[ScoredArm], rows: list[SummaryRow], diagnostics: list[Json]) -> Json:

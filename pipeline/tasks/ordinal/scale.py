@@ -12,11 +12,13 @@ _RATING = re.compile(
     r"(?:[-–=:(]\s*[^\W\d].*|(?P<unit>(?:/|out of|of)\s*\d+\D*|\D*))"
 )
 _STARS = re.compile(r"([★⭐]*)☆*")
+_OF_A_SCALE = re.compile(r"stars?|points?|[★⭐*%]|(?:/|outof|of)\d+\D*")
+_THOUSANDS, _PLURALS = re.compile(r"[1-9]\d*[.,]\d{3}(?!\d)"), ("s", "es", "e", "n", "en")
 _TAIL = 0.05
 
 
 def _read(label: str) -> tuple[float, str] | None:
-    plain = label.strip().casefold().replace("−", "-").replace("\ufe0f", "")
+    plain = re.sub(" ?½", ".5", label.strip().casefold()).replace("−", "-").replace("\ufe0f", "")
     if found := _RATING.fullmatch(plain):
         return float(found["number"].replace(",", ".")), (found["unit"] or "").replace(" ", "")
     return (float(len(found[1])), "") if plain and (found := _STARS.fullmatch(plain)) else None
@@ -29,9 +31,13 @@ def is_rating(label: str) -> bool:
 def values_of(labels: Collection[str]) -> dict[str, float] | None:
     """Return each label's number, or None unless all have one in the same unit: "2 weeks" is less than "1 month"."""
     read = {label: found for label in labels if (found := _read(label))}
-    units = sorted({unit for _, unit in read.values() if unit}, key=len)
-    # The plural is the same unit.
-    if len(read) < len(set(labels)) or not all(unit.startswith(units[0]) for unit in units):
+    units = {unit for _, unit in read.values()}
+    named = sorted(units - {""}, key=len)
+    # The plural is the same unit. Beside a bare number, "3+" or "1k" is no other way to write 3 or 1.
+    is_one_unit = all(unit in (named[0], *(named[0] + end for end in _PLURALS)) for unit in named)
+    is_one_unit &= "" not in units or all(map(_OF_A_SCALE.fullmatch, named))
+    has_thousands = any(map(_THOUSANDS.search, read)) and any(abs(value) >= 100 for value, _ in read.values())
+    if len(read) < len(set(labels)) or not is_one_unit or has_thousands:
         return None
     return {label: value for label, (value, _) in read.items()}
 

@@ -72,11 +72,12 @@ def together(
 ) -> Together:
     """Group the rows of these files. Equal `keys` are equal tokens, and `group` is the user's column, or "none"."""
     rows, reader = [row for file in files for row in file.rows], files[0].reader
-    answers, labels = reader.same_answers(rows, merged), reader.strata(rows, merged)
+    answers = reader.same_answers(rows, merged)
+    labels = reader.strata([rows[row] for row in np.arange(len(rows))[taught]], merged)
     same = numbered([f"={key}" for key in keys])
     copies, sources = linked(same, _near_copies(rows, answers, taught)), _sources(files, rows, labels, taught, group)
     sets = len(np.unique(copies[taught]))
-    is_too_few = sets < _FEWEST_SETS or (labels is not None and leaves_classes_untaught(copies[taught], labels[taught]))
+    is_too_few = sets < _FEWEST_SETS or (labels is not None and leaves_classes_untaught(copies[taught], labels))
     if is_too_few and 2 * sets <= len(np.unique(same[taught])):
         return Together(same, same, sources, templates=sets)
     return Together(same, same if sets < _FEWEST_SETS else copies, sources)

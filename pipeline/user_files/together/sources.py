@@ -50,7 +50,7 @@ def numbered(cells: Sequence[str]) -> np.ndarray:
 
 
 def sources_among(columns: Sequence[Spare], labels: np.ndarray | None, taught: np.ndarray) -> Iterator[SourceColumn]:
-    """Judge each column by its name, and by its cells in the rows that are `taught`, so that no test label counts."""
+    """Judge each column by its name, and by its cells in the rows that are `taught`. `labels` are of those alone."""
     for column in columns:
         words = {word.removesuffix("s") for word in column.words} | set(column.words)
         if "id" in words and not words.isdisjoint(_OF_EITHER):
@@ -62,15 +62,15 @@ def sources_among(columns: Sequence[Spare], labels: np.ndarray | None, taught: n
         if "id" in words and not _has_company(numbers[taught]):
             # A sentence's id is often its document's with a number after it.
             numbers, is_named = numbered([_NUMBERED_PART.sub("", cell) for cell in cells]), False
-        values, its_labels = numbers[taught], None if labels is None else labels[taught]
+        values = numbers[taught]
         sizes = np.unique(values, return_counts=True)[1]
         if not _has_company(values) or sizes.max() > _SHARE_OF_THE_LARGEST * len(values):
             continue
-        if its_labels is not None and leaves_classes_untaught(values, its_labels):
+        if labels is not None and leaves_classes_untaught(values, labels):
             continue
         if is_named and len(sizes) >= _FEWEST_SOURCES:
             yield SourceColumn(column.name, numbers)
-        elif len(sizes) >= (_FEWEST_TO_TRY if is_named else _FEWEST_SOURCES) and _go_together(values, its_labels):
+        elif len(sizes) >= (_FEWEST_TO_TRY if is_named else _FEWEST_SOURCES) and _go_together(values, labels):
             yield SourceColumn(column.name, numbers, groups_rows=len(sizes) >= _FEWEST_IF_UNNAMED, is_in_doubt=True)
 
 
