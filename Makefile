@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+# Many tests start Python, which would otherwise compile sentlab each time.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo docs test test-all test-wheel test-git install
 

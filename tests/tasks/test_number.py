@@ -112,10 +112,13 @@ def test_a_point_that_may_part_thousands_is_refused(tmp_path, cells, delimiter):
         values_in(saved(tmp_path, cells, delimiter=delimiter), task="number")
 
 
-@pytest.mark.parametrize(("taught", "tested"), [("2.300,5", "3.100"), ("2,300.5", "3,100")])
-def test_a_test_file_follows_the_training_files_decimal_mark(tmp_path, taught, tested):
-    test = saved(tmp_path, [tested], ["another text"]).rename(tmp_path / "test.csv")
-    assert values_in(saved(tmp_path, [taught, "7"]), test=test, task="number") == [2300.5, 7, 3100]
+@pytest.mark.parametrize(
+    ("taught", "tested", "delimiter", "value"),
+    [("2.300,5", "3.100", ",", 3100), ("2,300.5", "3,100", ",", 3100), ("2300.5", "3,100", ";", 3.1)],
+)
+def test_a_test_file_without_a_sign_of_its_own_follows_the_training_file(tmp_path, taught, tested, delimiter, value):
+    test = saved(tmp_path, [tested], ["another text"], delimiter).rename(tmp_path / "test.csv")
+    assert values_in(saved(tmp_path, [taught, "7"]), test=test, task="number") == [2300.5, 7, value]
 
 
 def test_imported_predictions_are_read_as_cells_are():
