@@ -52,7 +52,7 @@ def current_trial(stored: Json) -> Json:
 
 def current_model(stored: Json) -> Json:
     """Of model.json."""
-    return {"form": FIRST_TASK, "paired": False, "target_words": []} | stored
+    return {"form": FIRST_TASK, "paired": False, "target_words": [], "inputs": [], "other": None} | stored
 
 
 def current_classifier(stored: Json, written_as: int) -> Json:

@@ -4,12 +4,14 @@
 task's `Form` describes, such as an index into the classes.
 Pairs add `pair` and `pair_tokens`, of the second text.
 A treebank adds `leaves`, `left`, `right`, `node_labels`, `node_starts` and `node_ends`: see `treebank.py`.
+A corpus with `inputs` adds `cells`, a list with one for each. Its `text` joins those that are texts.
 A user's own corpus adds `group`: rows that share one are never split between training and testing.
 """
 
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +20,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from ..forms.base import Form, Scoring, form_named
 from ..migrations import FIRST_TASK
+from ..portable.columns import Input
 from ..portable.text.tokens import KIM
 from ..storage import atomic_folder, digest, file_sha256, read_json, read_table, write_json, write_table
 
@@ -54,6 +57,15 @@ class CorpusInfo(BaseModel):
     # Its test rows were drawn from the user's one file, so a final model may learn from them too.
     test_is_drawn: bool = Field(False, exclude_if=lambda drawn: not drawn)
     scoring: Scoring | None = Field(None, exclude_if=lambda scoring: scoring is None)
+    inputs: tuple[Input, ...] = Field((), exclude_if=lambda inputs: not inputs)  # if it has more than a text or pair
+    other: str | None = Field(None, exclude_if=lambda other: other is None)  # the class that means "none of these"
+    # If set, a model trains on every row but a test file's, and answers each as it would without that row's group.
+    # Those answers stand for the dev rows or, with no test file, for the test rows too.
+    leave_one_out: Literal["dev", "test"] | None = Field(None, exclude_if=lambda which: which is None)
+
+    @property
+    def is_cross_validated(self) -> bool:
+        return self.folds > 1 or self.leave_one_out == TEST
 
     @property
     def task_form(self) -> Form:

@@ -25,6 +25,9 @@ class Split(NamedTuple):
 
 def split_rows(corpus: Corpus, seed: int, fold: int) -> Split:
     train, dev, test = corpus.rows(TRAIN), corpus.rows(DEV), corpus.rows(TEST)
+    if corpus.info.leave_one_out:
+        dev = dev if len(dev) else corpus.rows(TRAIN, POOL)
+        return Split(corpus.final_rows(), one_of_each_set(corpus, dev), corpus.rows(TEST, POOL))
     if corpus.info.folds > 1:
         train, test = hold_out(corpus, corpus.rows(POOL), corpus.info.folds, fold, stream(seed, "folds"))
     if parts := corpus.info.dev_parts:
@@ -61,7 +64,8 @@ def new_rows(corpus: Corpus, rows: np.ndarray, taught: np.ndarray) -> np.ndarray
 
 
 def new_test_rows(corpus: Corpus) -> np.ndarray | None:
-    return new_rows(corpus, corpus.rows(TEST, POOL), corpus.rows(TRAIN, DEV) if corpus.info.folds == 1 else NO_ROWS)
+    taught = NO_ROWS if corpus.info.is_cross_validated else corpus.rows(TRAIN, DEV)
+    return new_rows(corpus, corpus.rows(TEST, POOL), taught)
 
 
 def counted_rows(corpus: Corpus) -> np.ndarray:
@@ -81,6 +85,12 @@ def with_one_split(corpus: Corpus) -> Corpus:
     splits = corpus.sentences["split"].to_numpy().copy()
     splits[splits == POOL], splits[test] = TRAIN, TEST
     return with_drawn_splits(corpus, splits, test_is_drawn=True)
+
+
+def leaving_one_out(corpus: Corpus) -> Corpus:
+    """Return a corpus that is cut into no folds and no dev parts, for models that can leave each group out in turn."""
+    changes = {"folds": 1, "dev_parts": 0, "leave_one_out": TEST if corpus.info.folds > 1 else DEV}
+    return replace(corpus, info=corpus.info.model_copy(update=changes))
 
 
 def with_drawn_splits(corpus: Corpus, splits: np.ndarray, test_is_drawn: bool) -> Corpus:

@@ -63,7 +63,7 @@ class Reviewer(ABC):
 
     @property
     def tests_own_rows(self) -> bool:
-        return self.corpus.info.folds > 1 or self.corpus.info.test_is_drawn
+        return self.corpus.info.is_cross_validated or self.corpus.info.test_is_drawn
 
     @cached_property
     def held_out(self) -> Predictions:

@@ -132,7 +132,7 @@ class Expectation:
     def rule_of_more_rows(self) -> Json:
         """A rule from cross-validation, if the study held out only dev rows and those are too few. Otherwise none."""
         dev_rows = np.unique(Predictions.joined(self.winner.held_out.dev).rows)
-        if self._corpus.info.folds > 1 or len(dev_rows) >= self.winner.form.rows_for_a_rule:
+        if self._corpus.info.is_cross_validated or len(dev_rows) >= self.winner.form.rows_for_a_rule:
             return {}
         found = self.is_retrained and all(map(is_quick, self._weights)) and self._cross_validated(self._corpus)
         return self.winner.blend.rule_of(found) if found else {}
@@ -153,7 +153,7 @@ class Expectation:
     @cached_property
     def _on_test(self) -> list[Predictions]:
         """Each seed's answers to every tested row. Under cross-validation they are the whole procedure's."""
-        if self._corpus.info.folds > 1:
+        if self._corpus.info.is_cross_validated:
             return chosen_without_its_rows([arm.held_out for arm in self.arms], self.winner.metric)
         return [self.own_answers] if self.own_answers else self.winner.predictions
 
@@ -163,7 +163,9 @@ class Expectation:
         if (rows := new_test_rows(corpus)) is not None:
             on: TestedOn = "held-out rows" if corpus.info.test_is_drawn else "test file"
             seeds = [seed.at(rows) for seed in self._on_test]
-            return Tested("cross-validation" if corpus.info.folds > 1 else on, seeds, self._corpus.groups[rows])
+            return Tested(
+                "cross-validation" if corpus.info.is_cross_validated else on, seeds, self._corpus.groups[rows]
+            )
         dev = Predictions.joined(self.winner.held_out.dev)
         rows = new_rows(corpus, np.unique(dev.rows), corpus.rows(TRAIN) if len(corpus.rows(DEV)) else NO_ROWS)
         if rows is None:

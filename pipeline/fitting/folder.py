@@ -88,7 +88,7 @@ def training_rows(classifier: "Classifier") -> dict[int, Record]:
 
     described, form = results.study.corpora[name := classifier.about["provenance"]["corpus"]], classifier.form
     planner = Planner.of(form.name)
-    if described["info"]["folds"] > 1:
+    if results.info(name).is_cross_validated:
         table = results.test_rows(name)
         numbers = table["row"].to_numpy()
     elif corpus := _prepared(results, described["hash"]):

@@ -32,6 +32,7 @@ class Choices:
     encoder: str | None = None  # a name, a folder or "none"
     minutes: float | None = None
     keep_folds: bool = False  # cross-validate even a file that is large enough for one split
+    precision: float | None = None  # the share of its answers that must be right, for which it declines the rest
 
     def __post_init__(self) -> None:
         if self.minutes and self.overrides.most_seeds:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -63,6 +64,8 @@ class Examples:
         texts: The texts as they were written, if the model `reads` "text".
         trees: The examples' trees, if the model `reads` "trees".
         second: For pairs, the `Examples` of the second texts.
+        cells: If the model `reads` "text" and its task has `inputs`, a row of strings for each example.
+        groups: For training rows that belong together, a number that they share.
     """
 
     words: np.ndarray
@@ -73,6 +76,9 @@ class Examples:
     texts: np.ndarray | None = None
     second: "Examples | None" = None
     spellings: Spellings | None = None  # for tags
+    cells: np.ndarray | None = None
+    groups: np.ndarray | None = None
+    copies: np.ndarray | None = None  # likewise for copies of one text, which may be in several groups
 
     @staticmethod
     def of(sentences: list[list[int]], labels: list[int] | None = None) -> "Examples":
@@ -91,16 +97,18 @@ class Examples:
     def take(self, rows: np.ndarray | slice) -> "Examples":
         """Return only the examples at these places."""
         trees = self.trees and replace(self.trees, first_node=self.trees.first_node[rows])
-        texts = None if self.texts is None else self.texts[rows]
         second = None if self.second is None else self.second.take(rows)
         starts, ends, labels = self.starts[rows], self.ends[rows], self.labels[rows]
-        return Examples(self.words, starts, ends, labels, trees, texts, second, self.spellings)
+        optional = self.texts, self.cells, self.groups, self.copies
+        texts, *others = (None if column is None else column[rows] for column in optional)
+        return Examples(self.words, starts, ends, labels, trees, texts, second, self.spellings, *others)
 
     def seeing(self, side: str) -> "Examples":
         """Return pairs with "both" their texts, or with only the "first" or the "second"."""
         if self.second is None or side == "both":
             return self
-        return replace(self if side == "first" else self.second, labels=self.labels, second=None)
+        shared: Any = {"labels": self.labels, "cells": self.cells, "groups": self.groups, "copies": self.copies}
+        return replace(self if side == "first" else self.second, second=None, **shared)
 
     def knowing(self, known: np.ndarray) -> "Examples":
         """Return the examples with word 0 for each word that is not `known`."""

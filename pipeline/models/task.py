@@ -6,6 +6,7 @@ import numpy as np
 
 from ..features.encoded import EncodedTexts
 from ..migrations import FIRST_TASK
+from ..portable.columns import Input
 from ..portable.tasks import Emits, task_named
 from ..portable.text.hashing import HashedTerms
 from ..vectors.vocabulary import WordVectors
@@ -27,6 +28,8 @@ class Task:
         device: Where a network's tensors belong: "cpu" or "cuda".
         form: The name of the task, as a corpus or a saved model gives it.
         paired: Whether each example has a second text.
+        inputs: The columns of `Examples.cells`, each with its `name` and `kind`, if there are any.
+        other: The number of the class that means "none of these", if there is one.
         target_words: The pieces of words that a sequence-to-sequence model writes.
     """
 
@@ -46,6 +49,8 @@ class Task:
     target_words: tuple[str, ...] = ()
     # Of a saved model that spells no words. Its `words` are then their stand-ins.
     hashed_words: HashedTerms | None = None
+    inputs: tuple[Input, ...] = ()
+    other: int | None = None
 
     @property
     def name(self) -> str:

@@ -25,6 +25,7 @@ class Query(NamedTuple):
     tokens: Sequence[str] | None = None  # if it came cut into words; `text` then has a space between each two
     tree: Any = None  # which spares parsing it
     place: str = ""  # in a file
+    cells: tuple[str, ...] | None = None  # for a model with `Input`s; `text` then joins those that are texts
 
     @property
     def texts(self) -> list[str]:

@@ -31,8 +31,9 @@ SAVED_MODEL = Layout(
         *(f"{top}/{name}" for top in (ENCODER, f"{ENCODER}-[0-9]") for name in _OF_AN_ENCODER),
     ),
 )
-# Format 2 added calibration, 3 tasks, and 4 offsets and hashed terms. A release that would ignore one must refuse it.
-_FORMAT = 4
+# Format 2 added calibration, 3 tasks, 4 offsets and hashed terms, and 5 several columns and declining by default.
+# A release that would ignore one must refuse it.
+_FORMAT = 5
 
 
 def find_model(given: str | PathLike[str]) -> Path:

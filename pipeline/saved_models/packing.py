@@ -33,6 +33,10 @@ def as_classifier(
         "form": corpus.form,
         "paired": corpus.paired,
     }
+    if corpus.inputs:
+        about["inputs"] = [list(column) for column in corpus.inputs]
+    if corpus.other is not None:
+        about["other"] = corpus.other
     if corpus.scoring:
         about["scoring"] = corpus.scoring.model_dump()
     plugin = SOURCES.get(entry_for(family).module)
@@ -65,6 +69,7 @@ def ensemble_of(members: Sequence[Classifier], weights: Sequence[float], provena
         "provenance": provenance,
         "form": kept[0].task,
         "paired": kept[0].paired,
+        **{key: kept[0].about[key] for key in ("inputs", "other") if key in kept[0].about},
     }
     return type(kept[0])(
         kept[0].labels, about, None, None, ENSEMBLE, None, tuple(map(float, filter(None, weights))), kept

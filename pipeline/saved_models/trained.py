@@ -51,6 +51,14 @@ class TrainedPart:
             return self.model.predict(self.reader.from_tokens(sentences))
 
     def _examples(self, queries: Sequence[Query]) -> Examples:
+        examples = self._of_texts(queries)
+        return (
+            replace(examples, cells=np.array([q.cells for q in queries], object))
+            if self.model.task.inputs
+            else examples
+        )
+
+    def _of_texts(self, queries: Sequence[Query]) -> Examples:
         texts, seconds = [query.text for query in queries], [query.pair for query in queries if query.pair is not None]
         if seconds:
             return self.reader.from_pairs(texts, seconds)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -55,7 +56,7 @@ class Dataset:
             second = self._tokens.second
             if second is not None:
                 second = replace(second, texts=self.corpus.sentences["pair"].to_numpy())
-            return replace(self._tokens, texts=self.corpus.sentences["text"].to_numpy(), second=second)
+            return replace(self._tokens, second=second, **self._as_written)
         return self._trees if reads == "trees" else self._tokens
 
     def training_examples(self, reads: str, unit: Unit, rows: np.ndarray) -> Examples:
@@ -104,6 +105,14 @@ class Dataset:
         labels = np.full_like(self._structure.labels, UNLABELLED)
         labels[roots] = self._structure.labels[roots]
         return replace(self._trees, trees=replace(self._structure, labels=labels)).take(rows)
+
+    @cached_property
+    def _as_written(self) -> dict[str, Any]:
+        sentences, names = self.corpus.sentences, {"text": "texts", "group": "groups", "copies": "copies"}
+        found = {field: sentences[name].to_numpy() for name, field in names.items() if name in sentences.column_names}
+        if self.corpus.info.inputs:
+            found["cells"] = pc.list_flatten(sentences["cells"]).to_numpy().reshape(len(sentences), -1)
+        return found
 
     @cached_property
     def _words(self) -> list[str]:

@@ -1,6 +1,7 @@
 """A trained model as a folder: model.json, words.arrow and weights.safetensors. Nothing in it is a pickle."""
 
 from dataclasses import replace
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from ..models.base import Model
 from ..models.heads.base import head_of
 from ..models.registry import entry_for
 from ..models.task import Task
+from ..portable.columns import Input
 from ..portable.text.hashing import HashedTerms
 from ..storage import DamagedFile, digest, read_json, read_table, write_json, write_table
 from ..user_folders.privacy import hide_from_git
@@ -56,6 +58,8 @@ def save_model(folder: Path, family: str, model: Model, classes: tuple[str, ...]
         "vector_dim": task.vectors.matrix.shape[1] if task.vectors else None,
         "words_hash": digest(words),
         "target_words": task.target_words,
+        "inputs": task.inputs,
+        "other": task.other,
     }
     if hashed:
         description["salt"] = hashed.salt.hex()
@@ -79,6 +83,7 @@ def load_model(folder: Path, device: str = "cpu", kind: type[Model] | None = Non
     task = Task(words, outputs, saved["seed"], vectors, tuple(saved["class_of_node_label"]), device)
     task = replace(task, form=form, paired=paired, class_names=classes)
     task = replace(task, target_words=tuple(saved["target_words"]), hashed_words=hashed)
+    task = replace(task, inputs=tuple(starmap(Input, saved["inputs"])), other=saved["other"])
     kind = kind or entry_for(saved["model"]).model
     model = kind(kind.Settings(**kind.Settings.completed(saved["settings"], form, paired)), task)
     try:

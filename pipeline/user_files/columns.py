@@ -85,6 +85,7 @@ class ReadOptions:
     encodings: Mapping[Path, str] = field(default_factory=dict)  # of that and of `target_file`, once settled
     keep_na: bool = False  # whether labels such as NA are classes; by default the other labels decide
     order: tuple[str, ...] = ()  # of the classes, from the lowest
+    other: str | None = None  # the label that means "none of these"
     is_held_out: bool = False  # whether the file is to be scored on
     # A reader's own test of whether a column's cells could be its labels. By default they must look like classes.
     fits_label: Callable[[list[str]], bool] | None = None

@@ -69,10 +69,13 @@ class OwnFiles(BaseModel):
     dev_in_turn: bool = False
     # With no test file, test on one of `folds` parts of the rows, and not on each in turn.
     one_split: bool = Field(False, exclude_if=lambda one: not one)
+    # In place of folds and dev parts, leave each group out in turn. Only models that can do so at once may be trained.
+    leave_one_out: bool = Field(False, exclude_if=lambda each: not each)
     # These are left out of dumps unless they are set, so that fingerprints from before them still hold.
     # Its name is checked when the files are read, since a plugin that adds it may not be loaded yet.
     task: str | None = Field(None, exclude_if=lambda task: task is None)
     order: tuple[str, ...] = Field((), exclude_if=lambda order: not order)  # of the classes, from the lowest
+    other: str | None = Field(None, exclude_if=lambda other: other is None)  # the label that means "none of these"
     pair: str | None = Field(None, exclude_if=lambda pair: pair is None)  # the column of second texts
     # For sequence-to-sequence: the column of what is to be written, or a file with a line for each of `path`'s.
     target: str | None = Field(None, exclude_if=lambda target: target is None)

@@ -26,7 +26,7 @@ from .together.split_column import SplitColumn, marked_splits
 
 _READ_OPTIONS = (
     *("text", "label", "pair", "tree", "target", "target_file", "order"),
-    *("header", "encoding", "tokenised", "keep_na", "in_memory"),
+    *("header", "encoding", "tokenised", "keep_na", "other", "in_memory"),
 )
 
 
@@ -142,7 +142,7 @@ class OwnCorpus:
 
     def split_as(self, options: OwnFiles) -> "OwnCorpus | None":
         """Return these rows under options that differ only in how they are split, unless the files have changed."""
-        splitting = {"dev_in_turn": options.dev_in_turn, "one_split": options.one_split}
+        splitting = {name: getattr(options, name) for name in ("dev_in_turn", "one_split", "leave_one_out")}
         is_only_split_anew = options != self.options and options == self.options.model_copy(update=splitting)
         if not is_only_split_anew or self.options.fingerprint() != self.fingerprint:
             return None

@@ -85,7 +85,8 @@ class FitResult(StudyResult):
 def fit(
     data: Any,
     *,
-    text: Column = None,
+    text: Column | Sequence[Column] = None,
+    feature: Column | Sequence[Column] = None,
     label: Column = None,
     group: Column = None,
     time: Column = None,
@@ -94,6 +95,7 @@ def fit(
     target: Column | PathLike[str] = None,
     task: str | None = None,
     order: Sequence[str] | None = None,
+    other: str | None = None,
     header: bool | None = None,
     encoding: str | None = None,
     dev: Any = None,
@@ -111,6 +113,7 @@ def fit(
     most_seeds: int | None = None,
     metric: str | None = None,
     class_weights: bool | None = None,
+    precision: float | None = None,
     set: Changes = None,
     plugins: Plugins = None,
     out: AnyPath | None = None,
@@ -122,7 +125,8 @@ def fit(
 
     Args:
         data: A DataFrame, a file, or a folder of files named train, dev and test.
-        text: The column of texts. Default: found by its name or its cells.
+        text: The column of texts, or several, such as a title and a body. Default: found by its name or its cells.
+        feature: One or more columns of categories, numbers or dates, which the model reads beside the texts.
         label: The column of labels, likewise.
         group: A column whose equal values, such as one author's, keep rows in one fold, or "none". Default: one that
             looks like an author, a document or a thread.
@@ -132,6 +136,7 @@ def fit(
         target: For sequence-to-sequence, the column of what is to be written, or a file with a line for each of `data`.
         task: "label", "multi-label", "tags", "lm" or "seq2seq". Default: by the data.
         order: The names of ordered classes, the lowest first.
+        other: The label that means "none of these". The model declines such texts.
         header: Whether a file's first row names its columns. Default: judged by its cells.
         encoding: A text file's encoding, such as "cp1251". Default: judged by its bytes.
         dev: Rows to choose on. Default: a tenth of the training rows.
@@ -153,6 +158,7 @@ def fit(
             "macro_f1" or "micro_f1" for several; "span_f1" or "token_accuracy" for tags; "bleu", "chrf" or
             "exact_match" for sequence-to-sequence.
         class_weights: Make every class count alike. Default: dev decides, if they are imbalanced.
+        precision: The share of its answers that must be right, such as 0.95. The saved model declines what it must.
         set: Change settings, such as `{"nbsvm.c": 0.3}`.
         plugins: Files that register models, beside those in params.yaml.
         out: A folder for the report, and for the winner in `out/model`. Without it, all is temporary.
@@ -183,7 +189,8 @@ def choices_of(keywords: Json) -> Choices:
     if class_weights not in (None, True, False):
         raise SentlabError(f"class_weights is {class_weights!r}; give True, False, or None to let dev decide")
     overrides = calls.overrides_of(keywords)
-    return Choices(overrides, metric, class_weights, next(iter(calls.as_list(keywords.get("encoder"))), None), minutes)
+    encoder = next(iter(calls.as_list(keywords.get("encoder"))), None)
+    return Choices(overrides, metric, class_weights, encoder, minutes, precision=keywords.get("precision"))
 
 
 def _as_call(keywords: Json) -> str:

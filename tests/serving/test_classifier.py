@@ -83,6 +83,6 @@ def test_a_file_that_is_cut_short_is_named(saved, tmp_path, file):
 
 def test_a_later_format_is_refused(saved, tmp_path):
     description = shutil.copytree(saved, tmp_path / "model") / "classifier.json"
-    description.write_text(json.dumps(json.loads(description.read_text()) | {"format": 5}))
+    description.write_text(json.dumps(json.loads(description.read_text()) | {"format": 6}))
     with pytest.raises(sentlab.SentlabError, match="newer sentlab; upgrade"):
         sentlab.load(description.parent)

@@ -89,7 +89,7 @@ def test_fit_compares_models_that_suit_the_file(user, case):
     dropped = [found["arm"] for found in json.loads((user.out / "trials/study.json").read_text())["dropped"]]
     assert {*case.short_list} - {"ensemble"} <= {*tried, *dropped} <= {*case.short_list}
     assert tried == [arm for arm in case.short_list if arm in tried]
-    assert json.loads((user.out / "model/classifier.json").read_text())["format"] == 4
+    assert json.loads((user.out / "model/classifier.json").read_text())["format"] == 5
 
 
 def test_the_fitted_model_beats_its_baseline_on_new_rows(user, case):

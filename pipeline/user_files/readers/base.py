@@ -8,7 +8,7 @@ import numpy as np
 
 from ...corpora.corpus import DEV, POOL, TEST, TRAIN, Corpus, CorpusInfo
 from ...corpora.sentences import Sentence, build_corpus
-from ...corpora.splits import with_one_split
+from ...corpora.splits import leaving_one_out, with_one_split
 from ...corpora.splittable import CorpusRules
 from ...messages import SentlabError, option
 from ...portable.tasks import all_tasks, task_named
@@ -40,7 +40,7 @@ class Reader(CorpusRules):
 
     # Where no task is given, the readers are asked to claim a file, the surest first. 0 is for one that takes any.
     certainty: ClassVar[int] = 0
-    own_options: ClassVar[tuple[str, ...]] = ()  # those of `target` and `order` that it uses
+    own_options: ClassVar[tuple[str, ...]] = ()  # those of `target`, `order` and `other` that it uses
     suits: ClassVar[tuple[Sign, ...]] = ()  # other readers' messages point to it when they see these
     reads_trees: ClassVar[bool] = False
 
@@ -75,7 +75,8 @@ class Reader(CorpusRules):
     # Opening a file that is known to be of this task. Unless `wanted.labelled`, only its texts are read.
 
     def check_options(self, wanted: ReadOptions) -> None:
-        for name, value in {"target": wanted.target or wanted.target_file, "order": wanted.order}.items():
+        given = {"target": wanted.target or wanted.target_file, "order": wanted.order, "other": wanted.other}
+        for name, value in given.items():
             if value and name not in self.own_options:
                 users = " or ".join(reader.title for reader in all_readers() if name in reader.own_options)
                 why = f"is for {users}, and the task is" if users else "does not apply to"
@@ -192,6 +193,8 @@ class Reader(CorpusRules):
 
     def with_splits(self, corpus: Corpus, options: OwnFiles) -> Corpus:
         """Return the corpus, whose rows now have their groups, with any splits that all trials share."""
+        if options.leave_one_out:
+            return leaving_one_out(corpus)
         return with_one_split(corpus) if options.one_split and corpus.info.folds > 1 else corpus
 
     # Telling the user

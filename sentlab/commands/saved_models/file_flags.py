@@ -39,6 +39,7 @@ _NAMES, _TITLES = "|".join(task.name for task in all_tasks()), "; ".join(task.ti
 # It takes any name, since a plugin may add a task.
 Task = Annotated[str | None, flag(f"What to learn: {_TITLES}. Default: by the file.", f"<{_NAMES}>")]
 Order = Annotated[str | None, flag("Ordered classes, from the lowest, such as low,medium,high.", "A,B,C", "--order")]
+Other = Annotated[str | None, flag("The label that means 'none of these'. The model declines such texts.", "LABEL")]
 Group = Annotated[
     str | None,
     flag(
@@ -70,6 +71,7 @@ class FileFlags:
     target: Target = None
     task: Task = None
     order: Order = None
+    other: Other = None
     group: Group = None
     time: Time = None
     tree: Tree = None

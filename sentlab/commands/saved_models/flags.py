@@ -86,6 +86,9 @@ def fit(
     class_weights: Annotated[
         bool | None, typer.Option(help="Make every class count alike. Default: dev decides, if they are imbalanced.")
     ] = None,
+    precision: Annotated[
+        float | None, typer.Option(metavar="P", help="Decline enough texts for this share of the answers to be right.")
+    ] = None,
     set_: Changes = None,
     workers: Workers = None,
     address: Address = None,
@@ -104,7 +107,7 @@ def fit(
 
     overrides = Overrides(models=model or (), vectors=vectors, assignments=set_ or (), **seeds_asked(seeds, most_seeds))
     request = requested(Workspace.find().params, address, gpus, workers=workers, default="if it pays")
-    choices = Choices(overrides, metric, class_weights, encoder, minutes, keep_folds=bool(reading.folds))
+    choices = Choices(overrides, metric, class_weights, encoder, minutes, bool(reading.folds), precision)
     fit(reading.files_at(file), out, choices, request, as_json)
 
 
