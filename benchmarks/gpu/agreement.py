@@ -121,5 +121,5 @@ def of_frozen_encoder(trials: Trials) -> float:
     """Return the largest gap between two entries of the texts' vectors."""
     texts = trials.dataset.corpus.sentences["text"][:_ROWS].to_pylist()
     files = locate(trials.encoder)
-    cpu, gpu = (FrozenEncoder(files.folder, files.prompt).encode(texts, device) for device in ("cpu", trials.device))
+    cpu, gpu = (FrozenEncoder(files.folder, files.prompt, device).encode(texts) for device in ("cpu", trials.device))
     return float(np.abs(cpu - gpu).max())

@@ -7,12 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
+from ..gpus import has_gpu
 from ..messages import counted
 from ..progress import report_end, report_progress
 from ..seals import discard, must_be_made, sealed_file
 from ..storage import digest
 from .encoded import EncodedTexts, keys_of
-from .frozen import RECIPE, open_encoder
+from .frozen import RECIPE
+from .opening import open_encoder
 from .sources import EncoderFiles
 
 log = logging.getLogger(__name__)
@@ -43,15 +45,12 @@ def _stored(folder: Path, keys: np.ndarray) -> Iterator[EncodedTexts]:
 
 
 def _encode(texts: np.ndarray, encoder: EncoderFiles, folder: Path, may_use_gpu: bool) -> Iterator[EncodedTexts]:
-    import torch
-
-    device = "cuda" if may_use_gpu and torch.cuda.is_available() else "cpu"
-    opened = open_encoder(encoder.folder, encoder.prompt)
+    opened = open_encoder(encoder.folder, encoder.prompt, "cuda" if may_use_gpu and has_gpu() else "cpu")
     characters, done = np.cumsum([len(text) for text in texts]), 0
     try:
         for part in np.split(texts, np.flatnonzero(np.diff(characters // _CHARACTERS_AT_ONCE)) + 1):
             report_progress("encoding", "encoding", done, len(texts), f"{done:,} of {len(texts):,} texts")
-            found = EncodedTexts.of(keys_of(part), opened.encode(part.tolist(), device), opened.parameters)
+            found = EncodedTexts.of(keys_of(part), opened.encode(part.tolist()), opened.parameters)
             with sealed_file(folder / f"{uuid.uuid4().hex}.arrow") as scratch:
                 found.save(scratch)
             done += len(part)

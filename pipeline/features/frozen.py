@@ -1,10 +1,9 @@
-"""A frozen sentence encoder, which gives a text of any length one vector of length 1."""
+"""Any frozen sentence encoder, run by sentence-transformers. It gives a text of any length one vector of length 1."""
 
 import json
 import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -19,14 +18,14 @@ from .weights import copy_into_memory, require_whole
 # Raise this when a change here gives texts other vectors, so that cached ones are not used.
 RECIPE = 1
 # Attention's cost grows with the square of a window, so encoders that allow more get this many pieces.
-_LONGEST_WINDOW = 512
+LONGEST_WINDOW = 512
 _PIECES_PER_BATCH = {"cpu": 600, "cuda": 16_000}
 
 
 class FrozenEncoder:
     """An encoder in memory, with its own pooling and default prompt. No code that comes with it is run."""
 
-    def __init__(self, folder: Path, prompt: str = "") -> None:
+    def __init__(self, folder: Path, prompt: str = "", device: str = "cpu") -> None:
         if not (folder / MODULES).is_file() and ((folder / WINDOW).is_file() or any(folder.glob("[0-9]*_Pooling"))):
             raise SentlabError(f"{folder} lacks {MODULES}, so it would be pooled in another way; copy the whole folder")
         quieten()
@@ -45,7 +44,7 @@ class FrozenEncoder:
                 self.network: Any = SentenceTransformer(str(folder), device="cpu", local_files_only=True, **options)
                 _require_whole(self.network, folder)
             copy_into_memory(self.network)
-            self.network.max_seq_length = min(self.network.max_seq_length or _LONGEST_WINDOW, _LONGEST_WINDOW)
+            self.network.max_seq_length = min(self.network.max_seq_length or LONGEST_WINDOW, LONGEST_WINDOW)
             self.size = self._encode_whole(["a", "a b"]).shape[1]
         except SentlabError:
             raise
@@ -54,14 +53,16 @@ class FrozenEncoder:
             raise SentlabError(
                 f"{folder} cannot be used as a sentence encoder; choose one made for sentence-transformers. {cause}"
             ) from None
+        self.device, self.longest = device, self.network.max_seq_length
+        self.prompt = self.network.prompts.get(self.network.default_prompt_name, "")
         self.parameters = sum(weights.numel() for weights in self.network.parameters())
         self._last: tuple[list[str], np.ndarray] = [], np.zeros((0, self.size), np.float32)
 
-    def encode(self, texts: Sequence[str], device: str = "cpu") -> np.ndarray:
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
         """Return a row per text. The last answer is kept, since an ensemble's members ask in turn."""
         asked, vectors = self._last
         if asked != list(texts):
-            vectors = self._encode_whole(texts, device)
+            vectors = self._encode_whole(texts, self.device)
             self._last = list(texts), vectors
         return vectors
 
@@ -120,14 +121,3 @@ def _start_on_one_thread() -> None:
 
     torch.get_num_threads()  # torch sets a thread up at its first use, with the number that any thread set last
     torch.set_num_threads(1)
-
-
-def open_encoder(folder: Path, prompt: str = "") -> FrozenEncoder:
-    """Return the encoder in a folder. Models that ask for the same files share it."""
-    stamps = tuple((path.stat().st_ino, path.stat().st_mtime_ns) for path in sorted(folder.glob("*.*")))
-    return _opened(folder.absolute(), prompt, stamps)
-
-
-@lru_cache(maxsize=1)
-def _opened(folder: Path, prompt: str, _stamps: object) -> FrozenEncoder:
-    return FrozenEncoder(folder, prompt)

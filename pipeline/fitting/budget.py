@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 
 from ..corpora.corpus import POOL, TEST, TRAIN, Corpus
 from ..corpora.splits import split_rows
-from ..features.frozen import open_encoder
+from ..features.frozen import FrozenEncoder
 from ..features.sources import locate
+from ..gpus import has_gpu
 from ..messages import option
 from ..randomness import stream
 from ..runners.cluster import usable_cores
@@ -30,10 +31,8 @@ _CHARACTERS_TIMED = 10_000
 
 def must_fine_tune(planner: Planner) -> bool:
     """Say whether it fine-tunes however long that takes: if the user sets that model, or there is a GPU."""
-    import torch
-
     is_set = any(change.arm == FINE_TUNED for change in planner.choices.overrides.changes)
-    return is_set or bool(planner.request.gpu_share and torch.cuda.is_available())
+    return is_set or bool(planner.request.gpu_share and has_gpu())
 
 
 def seeds_for_fine_tuning(
@@ -69,7 +68,7 @@ def _seconds_per_character(encoder: str, corpus: Corpus) -> float:
     texts = corpus.sentences["text"].take(stream(0, "timed rows").permutation(corpus.rows(TRAIN, POOL))[:500])
     lengths = np.cumsum([len(text) for text in texts.to_pylist()])
     count, files = 1 + np.count_nonzero(lengths[:-1] < _CHARACTERS_TIMED), locate(encoder)
-    opened = open_encoder(files.folder, files.prompt)
+    opened = FrozenEncoder(files.folder, files.prompt)  # fine-tuning is done by torch
     with one_core():
         started = monotonic()
         opened.encode(texts[:count].to_pylist())

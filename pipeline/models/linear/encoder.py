@@ -12,7 +12,7 @@ from pydantic import Field
 from scipy import sparse
 
 from ...features.encoded import keys_of
-from ...features.frozen import FrozenEncoder, open_encoder
+from ...features.opening import AnyEncoder, open_encoder
 from ...features.sources import ENGLISH, is_a_folder_of_e5, locate, usual_revision
 from ...portable.text import pairs
 from ...storage import Json
@@ -54,7 +54,7 @@ class HybridSettings(FrozenSettings):
 class OnFrozenEncoder(LinearModel):
     """A model that takes its texts' vectors from the task, and loads the encoder only for texts that are not there."""
 
-    _own_encoder: FrozenEncoder | None = None
+    _own_encoder: AnyEncoder | None = None
 
     @classmethod
     def fingerprint(cls, settings: FrozenSettings) -> str:
@@ -66,7 +66,7 @@ class OnFrozenEncoder(LinearModel):
         return source if settings.prompt is None else (*source, settings.prompt)
 
     @property
-    def encoder(self) -> FrozenEncoder:
+    def encoder(self) -> AnyEncoder:
         if self._own_encoder is None:
             files = locate(self.settings.encoder, self.settings.revision, self.settings.prompt)
             self._own_encoder = open_encoder(files.folder, files.prompt)

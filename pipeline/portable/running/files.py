@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,18 +9,17 @@ from typing import Any
 import numpy as np
 
 from ..errors import SentlabError
-from .networks import Network, data_file
+from .networks import Network, data_file, usual_threads
 
 Json = dict[str, Any]
 
 DESCRIPTION, WEIGHTS, FORMAT = "bundle.json", "weights", 2
 _OWN_CHECKSUM = "checksum"
-_MOST_THREADS = 8
 
 
 class Files:
     def __init__(self, folder: Path, threads: int | None) -> None:
-        self.folder, self.threads = folder, _usual_threads() if threads is None else max(1, threads)
+        self.folder, self.threads = folder, usual_threads() if threads is None else max(1, threads)
         self._shared: dict[str, Any] = {}
         try:
             self.about: Json = json.loads((folder / DESCRIPTION).read_bytes())
@@ -74,8 +72,3 @@ def with_own_checksum(about: Json) -> Json:
 
 def _damaged(path: Path) -> SentlabError:
     return SentlabError(f"{path} is missing or damaged; copy the whole bundle again")
-
-
-def _usual_threads() -> int:
-    asked = os.environ.get("OMP_NUM_THREADS", "")
-    return max(1, int(asked)) if asked.isdecimal() else min(os.cpu_count() or 1, _MOST_THREADS)

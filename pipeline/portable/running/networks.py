@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-_PIECES_AT_ONCE = 512
+_PIECES_AT_ONCE, _MOST_THREADS = 512, 8
 
 
 def import_onnxruntime() -> Any:
@@ -24,24 +24,32 @@ def data_file(graph: Path) -> Path:
     return graph.with_name(f"{graph.name}.data")
 
 
+def usual_threads() -> int:
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, int(asked)) if asked.isdecimal() else min(os.cpu_count() or 1, _MOST_THREADS)
+
+
 class Network:
-    def __init__(self, path: Path, threads: int, is_eight_bit: bool) -> None:
+    """`graph` is a file or its content. `constants` are inputs that never change, and so are not copied into it."""
+
+    def __init__(self, graph: Path | bytes, threads: int, is_eight_bit: bool = False, **constants: np.ndarray) -> None:
         runtime = import_onnxruntime()
         options = runtime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 3
         options.enable_mem_pattern = False  # which would remember a plan for every shape of input
-        if (data := data_file(path)).exists():  # it would be mapped, so writing over it would change the answers
+        if isinstance(graph, Path) and (data := data_file(graph)).exists():
+            # It would be mapped, so writing over it would change the answers.
             content = np.fromfile(data, np.uint8)
             options.add_external_initializers_from_files_in_memory([data.name], [content], [len(content)])
-        self._session = runtime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
-        self._inputs = {found.name for found in self._session.get_inputs()}
-        self._threads = threads
+        self._session = runtime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        self._inputs = {found.name for found in self._session.get_inputs()} - constants.keys()
+        self._threads, self._constants = threads, constants
         # 8-bit arithmetic is scaled to the whole batch, so a text's answer would depend on the others in it.
         self._pieces_at_once = 1 if is_eight_bit else _PIECES_AT_ONCE
 
     def run(self, **inputs: np.ndarray) -> np.ndarray:
         """Return the output. An input that the network has no use for is left out."""
-        return self._session.run(None, {name: inputs[name] for name in self._inputs})[0]
+        return self._session.run(None, {name: inputs[name] for name in self._inputs} | self._constants)[0]
 
     def of_rows(self, **inputs: Sequence[Sequence[int]]) -> np.ndarray:
         """Return an output for each row of the inputs. Batches run side by side, each on one thread."""

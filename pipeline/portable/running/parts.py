@@ -16,7 +16,8 @@ from ..text.ngrams import occurrences, presence
 from ..text.sparse import Sparse
 from ..text.terms import Terms
 from ..text.tokens import TOKENISERS
-from ..text.windows import Windows, stretches, unit_means
+from ..text.windows import Windows, unit_means
+from .encoder import Encoder
 from .files import Files, Json
 
 Texts = list[str]
@@ -86,31 +87,11 @@ class Ngrams(TextPart):
         return features.times(arrays["by_feature"]) @ arrays["by_class"] + features.times(rest) + arrays["intercepts"]
 
 
-class Encoder:
-    """A frozen sentence encoder, which gives a text of any length one vector of length 1."""
-
-    def __init__(self, about: Json, files: Files) -> None:
-        self.about, self.network = about, files.network(about["name"])
-        self.tokeniser = files.tokeniser(about["name"])
-        self._last: tuple[Texts, np.ndarray] = [], np.zeros(0)
-
-    def encode(self, texts: Texts) -> np.ndarray:
-        """Return a row per text. The last answer is kept, since an ensemble's members ask in turn."""
-        asked, vectors = self._last
-        if asked != texts:
-            windows = [stretches(text, self.about["longest"], self._offsets) for text in texts]
-            pieces = [self._pieces(window) for of_text in windows for window in of_text]
-            vectors = unit_means(self.network.of_rows(pieces=pieces), list(map(len, windows)))
-            self._last = list(texts), vectors
-        return vectors
-
-    def _offsets(self, text: str) -> list[tuple[int, int]]:
-        return self.tokeniser.encode(text, add_special_tokens=False).offsets
-
-    def _pieces(self, window: str) -> list[int]:
-        found = self.tokeniser.encode(self.about["prompt"] + window, add_special_tokens=False)
-        found.truncate(self.about["longest"] - self.tokeniser.num_special_tokens_to_add(False))
-        return self.tokeniser.post_process(found).ids or [0]
+def _encoder(about: Json, files: Files) -> Encoder:
+    name = about["name"]
+    return files.shared(
+        name, lambda: Encoder(files.network(name), files.tokeniser(name), about["longest"], about["prompt"])
+    )
 
 
 class Linear(TextPart):
@@ -119,7 +100,7 @@ class Linear(TextPart):
     def load(self, files: Files) -> None:
         self.terms = Terms.from_weights(self.arrays) if "idf" in self.arrays else None
         encoder = self.about.get("encoder")
-        self.encoder = encoder and files.shared(encoder["name"], lambda: Encoder(encoder, files))
+        self.encoder = encoder and _encoder(encoder, files)
 
     def scores(self, texts: Texts, seconds: Texts | None) -> np.ndarray:
         coefficients, scores = self.arrays["coefficients"], self.arrays["intercepts"]
