@@ -29,8 +29,10 @@ class ScoredArm:
     corpus: str
     results: Results
 
-    # An arm with no randomness has no seed noise, even if it was run once.
-    fixed = False
+    @property
+    def has_no_randomness(self) -> bool:
+        """If so, it has no seed noise, even if it was run once."""
+        return bool(self.results.info(self.corpus).leave_one_out)
 
     @property
     def predictions(self) -> list[Predictions]:
@@ -146,6 +148,10 @@ OwnArm = TrainedArm | EnsembleArm
 class ImportedArm(ScoredArm):
     answers: list[Predictions]
     fixed: bool = False
+
+    @property
+    def has_no_randomness(self) -> bool:
+        return self.fixed
 
     @property
     def predictions(self) -> list[Predictions]:

@@ -113,7 +113,7 @@ class Matchup:
     def of(a: ScoredArm, b: ScoredArm, metric: str) -> "Matchup":
         if len(a.vocabularies | b.vocabularies) > 1:
             raise other_vocabularies(a.name, b.name)
-        known = all(arm.fixed or len(arm.scores) > 1 for arm in (a, b))
+        known = all(arm.has_no_randomness or len(arm.scores) > 1 for arm in (a, b))
         estimate = difference(a.by_seed(metric), b.by_seed(metric))
         return Matchup(a.name, b.name, metric, estimate, known, len(a.predictions[0].rows))
 

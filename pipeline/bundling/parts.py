@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer
 
+from ..features.bert import BertEncoder
 from ..messages import SentlabError, option
 from ..models.convolutional.textcnn import TextCnn
 from ..models.counting.commonest_tag import CommonestTag
@@ -18,6 +19,7 @@ from ..models.heads.tags import PACE_OF_MOVES, CrfHead
 from ..models.linear.encoder import TFIDF_SCALE, Hybrid, OnEncoder
 from ..models.linear.tfidf import Tfidf
 from ..models.pretrained.fine_tuned import Pretrained
+from ..models.ridge.kernel_ridge import KernelRidge
 from ..models.sequence.recurrent import Lstm
 from ..portable.tasks import Emits, task_named
 from ..saved_models.classifier import Classifier
@@ -101,24 +103,31 @@ def _ngrams(model: Any, name: str, weights: Weights) -> tuple[Json, Arrays]:
 def _linear(model: Any, name: str, weights: Weights) -> tuple[Json, Arrays]:
     scales = (TFIDF_SCALE, model.settings.encoder_scale) if isinstance(model, Hybrid) else (1.0, 1.0)
     about = {"kind": "linear", "term_scale": scales[0], "vector_scale": scales[1]}
-    return about | ({"encoder": _frozen(model, weights)} if hasattr(model, "encoder") else {}), model.learnt
+    encoders = [_frozen(model, source, weights) for source in model.frozen_encoders(model.settings)]
+    return about | ({"encoder": encoders[0]} if encoders else {}), model.learnt
 
 
-def _frozen(model: Any, weights: Weights) -> Json:
+def _ridge(model: Any, name: str, weights: Weights) -> tuple[Json, Arrays]:
+    encoders = [_frozen(model, source, weights) for source in model.frozen_encoders(model.settings)]
+    reading = {"inputs": model.inputs, "passages": model.settings.passages, "other": model.task.other}
+    return {"kind": "ridge", "encoders": encoders, **reading}, model.learnt
+
+
+def _frozen(model: Any, source: tuple[str, ...], weights: Weights) -> Json:
     """Write a frozen encoder, unless another member of the ensemble has."""
-    network, source = model.encoder.network, "@".join(model.frozen_encoder(model.settings)).removesuffix("@main")
-    written = (name for name, known in weights.encoders.items() if known == source and name.startswith("encoder"))
+    encoder, title = model.encoder(source), "@".join(source).removesuffix("@main")
+    written = (name for name, known in weights.encoders.items() if known == title and name.startswith("encoder"))
     if not (name := next(written, "")):
         name = f"encoder-{len(weights.encoders) + 1}"
-        if not hasattr(network[0], "auto_model"):
-            raise SentlabError(f"{source} is no Transformer, and cannot be bundled; use `sentlab serve`")
-        weights.add_encoder(name, source, network.tokenizer.backend_tokenizer.to_str())
-        graphs.write_sentence_encoder(weights.network(name), network)
-    return {
-        "name": name,
-        "longest": network.max_seq_length,
-        "prompt": network.prompts.get(network.default_prompt_name, ""),
-    }
+        if isinstance(encoder, BertEncoder):
+            weights.add_encoder(name, title, encoder.tokeniser.to_str())
+            encoder.write_graph(weights.network(name))
+        elif hasattr(encoder.network[0], "auto_model"):
+            weights.add_encoder(name, title, encoder.network.tokenizer.backend_tokenizer.to_str())
+            graphs.write_sentence_encoder(weights.network(name), encoder.network)
+        else:
+            raise SentlabError(f"{title} is no Transformer, and cannot be bundled; use `sentlab serve`")
+    return {"name": name, "longest": encoder.longest, "prompt": encoder.prompt}
 
 
 def _convolutions(model: Any, name: str, weights: Weights) -> tuple[Json, Arrays]:
@@ -159,6 +168,7 @@ _WRITERS: dict[type, Callable[[Any, str, Weights], tuple[Json, Arrays]]] = {
     Tfidf: _linear,
     OnEncoder: _linear,
     Hybrid: _linear,
+    KernelRidge: _ridge,
     TextCnn: _convolutions,
     FeatureCrf: _feature_crf,
     Lstm: _network_tagger,

@@ -57,10 +57,15 @@ def one_of_each_set(corpus: Corpus, rows: np.ndarray) -> np.ndarray:
 def new_rows(corpus: Corpus, rows: np.ndarray, taught: np.ndarray) -> np.ndarray | None:
     """Return those of `rows` that are new texts from new groups, once each, or None if they are too few to score."""
     distinct = one_of_each_set(corpus, rows)
-    if "copies" not in corpus.sentences.column_names:
-        return distinct
-    found = _apart(corpus, "group", _apart(corpus, "copies", distinct, taught), taught)
+    found = unrelated(corpus, distinct, taught)
     return found if len(found) >= min(_FEWEST_NEW_ROWS, len(distinct) / 2) else None
+
+
+def unrelated(corpus: Corpus, rows: np.ndarray, taught: np.ndarray) -> np.ndarray:
+    """Return those of `rows` that share neither a text nor a group with any of `taught`."""
+    if "copies" not in corpus.sentences.column_names:
+        return rows
+    return _apart(corpus, "group", _apart(corpus, "copies", rows, taught), taught)
 
 
 def new_test_rows(corpus: Corpus) -> np.ndarray | None:

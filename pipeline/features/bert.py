@@ -6,6 +6,7 @@ plain twin, and takes every other encoder, and any folder that has something wro
 
 import json
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -41,10 +42,14 @@ class BertEncoder(Encoder):
         longest = _read(files, WINDOW).get("max_seq_length") or _read(files, _ITS_SETTINGS).get("model_max_length")
         longest = min(longest or LONGEST_WINDOW, LONGEST_WINDOW, self.config["max_position_embeddings"])
         own_prompt = (prompts.get("prompts") or {}).get(prompts.get("default_prompt_name"), "")
-        network = Network(bert_graph(self.config, weights, False), usual_threads(), words=weights[WORD_TABLE])
-        super().__init__(network, tokeniser, longest, prompt or own_prompt)
+        super().__init__(tokeniser, longest, prompt or own_prompt)
         self.size = self.config["hidden_size"]
         self.parameters = sum(array.size for array in weights.values() if array.dtype == np.float32)
+
+    @cached_property
+    def network(self) -> Network:  # type: ignore[override]
+        """It is made when first needed, since a model is often opened only to be saved."""
+        return Network(bert_graph(self.config, self.weights, False), usual_threads(), words=self.weights[WORD_TABLE])
 
     def save(self, folder: Path) -> None:
         prompts = {"prompts": {"features": self.prompt}, "default_prompt_name": "features"} if self.prompt else {}
@@ -98,5 +103,9 @@ def _is_its_whole_tokeniser(files: dict[str, bytes]) -> bool:
     normaliser = _read(files, _TOKENISER)["normalizer"]
     return settings.get("tokenizer_class") in ("BertTokenizer", "BertTokenizerFast") and (
         (normaliser["lowercase"], normaliser["strip_accents"], normaliser["handle_chinese_chars"])
-        == (settings.get("do_lower_case", True), settings.get("strip_accents"), settings.get("tokenize_chinese_chars", True))
+        == (
+            settings.get("do_lower_case", True),
+            settings.get("strip_accents"),
+            settings.get("tokenize_chinese_chars", True),
+        )
     )

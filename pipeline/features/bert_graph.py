@@ -81,7 +81,7 @@ class _Builder:
 
 
 def bert_graph(config: Json, weights: Mapping[str, np.ndarray], holds_words: bool) -> bytes:
-    """Return a graph from `pieces` to vectors of length 1. Unless it `holds_words`, their table is its input `words`."""
+    """Return a graph from `pieces` to vectors of length 1. Unless it `holds_words`, they are its input `words`."""
     from onnx import TensorProto, helper
 
     builder = _Builder(config, weights)

@@ -1,50 +1,54 @@
-"""Pick the sentence encoder for a user's texts."""
+"""Find on a sample which sentence encoders suit a user's texts, and how much of each text they should read."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ..corpora.corpus import POOL, TRAIN, Corpus
-from ..features.cache import encoded_texts
-from ..features.encoded import keys_of
 from ..features.hub import EncoderUnavailable
 from ..features.sources import ENGLISH, MULTILINGUAL, OTHER_ENGLISH, locate
-from ..metrics.metric import METRICS
-from ..metrics.scores import Score
-from ..models.linear.base import fit_quietly
-from ..models.linear.encoder import standardising
-from ..portable.text import pairs
+from ..messages import counted, option
+from ..models.examples import Examples
+from ..models.heads.base import head_of
+from ..models.ridge.blend import Blend
+from ..models.ridge.kernel_ridge import KernelRidge, RidgeSettings
+from ..models.task import Task
+from ..portable.ridge.blocks import JOINT, MEANING, WORDS
+from ..portable.ridge.features import PASSAGE, passages
 from ..randomness import stream
-from ..studies.race import as_merit, is_clearly_ahead
+from ..studies.preparing.datasets import encoded_in
+from ..training.dataset import Dataset
 from ..training.machine import one_core
 from ..user_files.language import is_english
+from ..vectors.vocabulary import Vocabulary
 from ..workspace import Workspace
-from .retraining import can_learn_from
 
 log = logging.getLogger(__name__)
 
 NONE = "none"
-# The sample on which the two English encoders are tried: as many rows as the characters allow, within bounds.
-_FEWEST_ROWS, _MOST_ROWS, _CHARACTERS = 200, 600, 80_000
-_FOLDS = 5
-# The slower encoder must lead by this many standard errors.
-LEAD_NEEDED = 1.5
+# The sample has as many rows as the characters allow, within bounds. A large file can afford a larger one.
+_FEWEST_ROWS, _USUAL_ROWS, _MOST_ROWS, _CHARACTERS_PER_ROW, _SHARE_OF_A_LARGE_FILE = 250, 600, 2500, 200, 0.2
+# What is slower to serve must cut the held-out squared error by this share, and by so many standard errors.
+_LEAST_GAIN, _ERRORS_FOR_AN_ENCODER, _ERRORS_FOR_MORE_TEXT = 0.015, 1.0, 0.7
+_PASSAGES = (1, 3, 9, None)
+_NEARLY_ALL = 0.8  # of the passages; the rest then cost less to read than to test
+_TIMES_AS_SLOW = {ENGLISH: 1, OTHER_ENGLISH: 2}  # it has twice the layers
 
 
 @dataclass(frozen=True)
-class EncoderRace:
-    """How an encoder is judged: by a linear model on its vectors of a sample, which is cross-validated."""
+class Reading:
+    encoders: tuple[str, ...]  # the better first
+    passages: int | None = None
+    words_lead: bool = False  # whether tf-idf alone was level with the encoders, or better
+    notes: tuple[str, ...] = ()
 
-    metric: str
-    solver: Callable[[np.ndarray], Any]  # given the sample's targets, returns a scikit-learn estimator of them
 
-
-def pick_encoder(given: str | None, corpus: Corpus, workspace: Workspace, race: EncoderRace | None) -> str | None:
+def first_encoder(given: str | None, corpus: Corpus) -> str | None:
     """Return the encoder's name or folder, or None if the user wants none or none can be had."""
     if given == NONE:
         return None
@@ -59,45 +63,105 @@ def pick_encoder(given: str | None, corpus: Corpus, workspace: Workspace, race: 
         return None
     if not english:
         log.info("the texts are not all English, so the encoder is %s", name)
-    elif race:
-        with suppress(EncoderUnavailable):
-            name = _better_english(race, corpus, workspace)
     return name
 
 
-def _better_english(race: EncoderRace, corpus: Corpus, workspace: Workspace) -> str:
-    rows, form = corpus.rows(TRAIN, POOL), corpus.info.task_form
-    rows = rows[stream(0, "rows for the encoders").permutation(len(rows))[:_MOST_ROWS]]
-    columns = ["text", "pair"] if corpus.info.paired else ["text"]
-    sides = [corpus.sentences[name].take(rows).to_numpy() for name in columns]
-    within = np.count_nonzero(np.cumsum([sum(map(len, texts)) for texts in zip(*sides, strict=True)]) <= _CHARACTERS)
-    rows = rows[: max(within, _FEWEST_ROWS)]
-    texts, targets = np.concatenate([side[: len(rows)] for side in sides]), corpus.targets[rows]
-    folds = np.unique(corpus.groups[rows], return_inverse=True)[1] % _FOLDS
-    if not all(can_learn_from(targets[folds != fold], form) for fold in range(_FOLDS)):
-        return ENGLISH
+def best_reading(encoder: str, is_given: bool, corpus: Corpus, workspace: Workspace) -> Reading:
+    """Return the cheapest way to read the texts that no slower one clearly beats."""
+    sample, encoders, notes = _Sample(corpus, workspace), [encoder], list[str]()
+    if encoder == ENGLISH and not is_given:
+        with suppress(EncoderUnavailable):
+            locate(OTHER_ENGLISH)
+            encoders.append(OTHER_ENGLISH)
+    blend = sample.blend(encoders, 1)
+    kept, errors = [0], sample.errors(blend, [0])
+    if len(encoders) > 1:
+        alone, of_the_quickest = sample.errors(blend, [1]), errors
+        if _clearly_less(alone, errors, _ERRORS_FOR_AN_ENCODER):
+            kept, errors = [1], alone
+        if _clearly_less(both := sample.errors(blend, [0, 1]), errors, _ERRORS_FOR_AN_ENCODER):
+            kept, errors = [1, 0] if alone.mean() < of_the_quickest.mean() else [0, 1], both
+        notes += _cost_of([encoders[number] for number in kept], errors, of_the_quickest)
+    words_lead = not _clearly_less(sample.errors(blend, kept, with_words=False), sample.errors(blend, []), 0)
+    encoders, most = [encoders[number] for number in kept], _PASSAGES[0]
+    for more in _PASSAGES[1:]:
+        if sample.count_passages(most) >= _NEARLY_ALL * sample.count_passages(None):
+            most = None
+            break
+        longer = sample.errors(sample.blend(encoders, more), range(len(encoders)))
+        if not _clearly_less(longer, errors, _ERRORS_FOR_MORE_TEXT):
+            break
+        most, errors = more, longer
+    if most:
+        notes.append(
+            f"Only a text's first {most * PASSAGE:,} characters at most are encoded, since more did not clearly help; "
+            f"its words count wherever they are. {option('set', 'passages=null')} encodes all of it."
+        )
+    return Reading(tuple(encoders), most, words_lead, tuple(notes))
 
-    def score(name: str) -> Score:
-        vectors = _standard_vectors(texts, name, workspace)
-        features = pairs.of_vectors(*np.split(vectors, 2)) if corpus.info.paired else vectors
-        solver, answers = race.solver(targets), np.empty_like(targets)
-        with one_core():
-            for held in (folds == fold for fold in np.unique(folds)):
-                answers[held] = fit_quietly(solver, features[~held], targets[~held]).predict(features[held])
-        return form.score(form.given(rows, targets, answers), race.metric)
 
-    # The likelier one comes last, and so stays in memory.
-    other, quick = score(OTHER_ENGLISH), score(ENGLISH)
-    is_ahead = is_clearly_ahead(as_merit(other, race.metric), as_merit(quick, race.metric), LEAD_NEEDED)
-    chosen, metric = OTHER_ENGLISH if is_ahead else ENGLISH, METRICS[race.metric]
-    first, second = metric.with_unit(quick.value), metric.with_unit(other.value)
-    scores = f"{ENGLISH} gets {first} by {metric.title}, and the slower {OTHER_ENGLISH} {second}"
-    log.info("of %d training rows, %s; the encoder is %s", len(rows), scores, chosen)
-    return chosen
+def _clearly_less(errors: np.ndarray, others: np.ndarray, standard_errors: float) -> bool:
+    gains = others - errors
+    return gains.mean() > max(_LEAST_GAIN * others.mean(), standard_errors * gains.std() / len(gains) ** 0.5)
 
 
-def _standard_vectors(texts: np.ndarray, encoder: str, workspace: Workspace) -> np.ndarray:
-    encoded = encoded_texts(texts, locate(encoder), workspace.encoded, workspace.params.gpu_share > 0)
-    vectors = encoded.vectors[encoded.places(keys_of(texts))[0]]
-    standard = standardising(vectors)
-    return (vectors - standard["centre"]) * standard["scale"]
+def _cost_of(encoders: Sequence[str], errors: np.ndarray, of_the_quickest: np.ndarray) -> list[str]:
+    if (times := sum(_TIMES_AS_SLOW[name] for name in encoders)) == 1:
+        return []
+    names, gain = " and ".join(Path(name).name for name in encoders), 1 - errors.mean() / of_the_quickest.mean()
+    return [
+        f"It reads texts through {names}, which cut the squared error on {counted(len(errors), 'held-out row')} by "
+        f"{gain:.0%}. With {option('encoder', ENGLISH)} it would answer about {times} times as fast."
+    ]
+
+
+@dataclass(frozen=True)
+class _Sample:
+    """Some training rows, on which kernel ridge regression is tried. Their vectors are kept for the study."""
+
+    corpus: Corpus
+    workspace: Workspace
+
+    @cached_property
+    def examples(self) -> Examples:
+        rows = stream(0, "rows for the encoders").permutation(self.corpus.rows(TRAIN, POOL))
+        most = int(np.clip(_SHARE_OF_A_LARGE_FILE * len(rows), _USUAL_ROWS, _MOST_ROWS))
+        some = replace(self.corpus, sentences=self.corpus.sentences.take(rows[:most]))
+        examples = Dataset(some, Vocabulary.of(some)).sentences("text")
+        columns = self._model([], None).rows(examples).texts
+        lengths = [np.reshape([len(passages(text, 1)[0]) for text in of], (-1, len(examples))) for of in columns]
+        within = np.count_nonzero(np.vstack(lengths).sum(axis=0).cumsum() <= _CHARACTERS_PER_ROW * most)
+        return examples.take(slice(max(within, _FEWEST_ROWS)))
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        return [text for column in self._model([], None).rows(self.examples).texts for text in column]
+
+    def count_passages(self, most: int | None) -> int:
+        return sum(len(passages(text, most)) for text in self._texts)
+
+    def blend(self, encoders: Sequence[str], most: int | None) -> Blend:
+        model = self._model(encoders, most)
+        read = [passage for text in self._texts for passage in passages(text, most)]
+        encoded = {source: encoded_in(self.workspace, read, source) for source in model.frozen_encoders(model.settings)}
+        model.task = replace(model.task, encoded=encoded)
+        with one_core(KernelRidge):
+            model.train_epoch(self.examples, 1)
+        return model.blend
+
+    def errors(self, blend: Blend, encoders: Sequence[int], with_words: bool = True) -> np.ndarray:
+        """Return each row's held-out squared error, with only some of a blend's encoders."""
+        others = [f"{MEANING}.{number}." for number in (0, 1) if number not in encoders]
+        unwanted = (JOINT, *others, *([] if with_words else [WORDS]))
+        blend = replace(
+            blend, by_block={name: of for name, of in blend.by_block.items() if not name.startswith(unwanted)}
+        )
+        with one_core(KernelRidge):
+            outputs = blend.head.outputs(blend.scores)
+        return np.square(outputs - blend.head.ridge_targets(self.examples.labels)).sum(axis=1)
+
+    def _model(self, encoders: Sequence[str], most: int | None) -> KernelRidge:
+        info, (first, second, *_) = self.corpus.info, (*encoders, None, None)
+        task = Task([""], head_of(info.form).output_count(info.classes), form=info.form, paired=info.paired)
+        settings = RidgeSettings(encoder=first or NONE, second_encoder=second, passages=most)
+        return KernelRidge(settings, replace(task, class_names=info.classes, inputs=info.inputs))

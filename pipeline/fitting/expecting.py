@@ -132,7 +132,8 @@ class Expectation:
     def rule_of_more_rows(self) -> Json:
         """A rule from cross-validation, if the study held out only dev rows and those are too few. Otherwise none."""
         dev_rows = np.unique(Predictions.joined(self.winner.held_out.dev).rows)
-        if self._corpus.info.is_cross_validated or len(dev_rows) >= self.winner.form.rows_for_a_rule:
+        holds_all_out = self._corpus.info.folds > 1 or (self._corpus.info.leave_one_out and DEV not in self.own.files)
+        if holds_all_out or len(dev_rows) >= self.winner.form.rows_for_a_rule:
             return {}
         found = self.is_retrained and all(map(is_quick, self._weights)) and self._cross_validated(self._corpus)
         return self.winner.blend.rule_of(found) if found else {}
@@ -153,7 +154,7 @@ class Expectation:
     @cached_property
     def _on_test(self) -> list[Predictions]:
         """Each seed's answers to every tested row. Under cross-validation they are the whole procedure's."""
-        if self._corpus.info.is_cross_validated:
+        if self._corpus.info.folds > 1:
             return chosen_without_its_rows([arm.held_out for arm in self.arms], self.winner.metric)
         return [self.own_answers] if self.own_answers else self.winner.predictions
 

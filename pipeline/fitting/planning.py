@@ -52,6 +52,7 @@ class Planner(TaskPart, ABC):
     workspace: Workspace
     request: Request = _IN_PROCESS
     started: float = field(default_factory=monotonic)
+    holds_rows_out: bool = True  # if not, one model is trained, with no study
     notes: list[str] = field(default_factory=list)  # on what was left out
 
     file = "fit"
@@ -99,14 +100,15 @@ def design_fit(
     """Read the data, and return a study that suits it. With `held_out`, it must be large enough for every fold."""
     started, (name, title) = monotonic(), _name_and_title(files)
 
-    def read(changes: Json) -> tuple[OwnFiles, Planner]:
+    def read(changes: Json) -> tuple[OwnFiles, Corpus]:
         add_corpus(name, changed := files.model_copy(update=changes))
-        corpus = recipe_for(name).read([])
-        return changed, Planner.of(corpus.info.form)(corpus, title, choices, workspace, request, started)
+        return changed, recipe_for(name).read([])
 
-    as_read, planner = read({"dev_in_turn": files.dev_in_turn or choices.overrides.seeds is None})
+    as_read, corpus = read({"dev_in_turn": files.dev_in_turn or choices.overrides.seeds is None})
+    planner = Planner.of(corpus.info.form)(corpus, title, choices, workspace, request, started, held_out)
     if (changes := planner.other_split()) is not None:
-        as_read, planner = read(changes)
+        as_read, corpus = read(changes)
+        planner = replace(planner, corpus=corpus)
     warn_of_problems([name], only_rows_left_out=not held_out)  # the other problems are about folds and scores
     planner.check_choices()
     return FitDesign(planner.design(held_out), as_read, planner)

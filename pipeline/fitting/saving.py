@@ -1,6 +1,7 @@
 """Turn an arm of a study, or one job, into a model that stands alone."""
 
 import logging
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -60,15 +61,19 @@ def _uncalibrated(arm: TrainedArm, datasets: Datasets, all_data: bool) -> Classi
     if not is_same_code(entry, spec["hashes"]["code"]):
         log.warning("the code of %s changed after this study, so its scores may not hold for this model", arm.name)
     settings = entry.model.Settings.model_construct(**spec["settings"])
-    if entry.model.frozen_encoder(settings) and entry.model.fingerprint(settings) != spec["hashes"].get("outside"):
+    if entry.model.frozen_encoders(settings) and entry.model.fingerprint(settings) != spec["hashes"].get("outside"):
         raise SentlabError(
             f"the encoder of {arm.name} changed after this study, so it would answer wrongly; run it again"
         )
-    kept = [trial for trial in trials if not all_data and store.has_weights(trial.record["id"])]
+    info = arm.results.info(arm.corpus)
+    will_do = not all_data or info.leave_one_out  # whose trials train on all the data
+    kept = [trial for trial in trials if will_do and store.has_weights(trial.record["id"])]
     if kept:
         record = max(kept, key=lambda trial: METRICS[arm.metric].merit(trial.dev_score)).record
         with one_core(entry.model), keeping_random_state(entry.model):
             model = load_model(store.root / record["id"] / MODEL)
+        if (job := datasets.jobs.get(record["id"])) and model.frozen_encoders(settings):
+            model.task = replace(model.task, encoded=datasets.of(job).encoded)
         training = {"trial": record["id"], "epochs": record["best_epoch"], **record["trained_on"], **record["machine"]}
         training["code"] = record["spec"]["hashes"]["code"]
     else:
@@ -78,7 +83,6 @@ def _uncalibrated(arm: TrainedArm, datasets: Datasets, all_data: bool) -> Classi
         model, training = train_for(epochs, job_of(arm, datasets), datasets, all_data)
     needs_parser = spec["settings"].get("trees") in (GOLD, PARSED)
     parser = parser_for(arm.corpus, workspace.sources) if needs_parser else None
-    info = arm.results.info(arm.corpus)
     return as_classifier(spec["model"], model, info, parser, _provenance(arm, record["spec"]["hashes"], training))
 
 

@@ -17,7 +17,6 @@ from ..features.sources import ENGLISH
 from ..forms.base import checked_metric
 from ..messages import SentlabError, option
 from ..models.embedding import PRETRAINED, RANDOM
-from ..models.linear.encoder import logistic_regression
 from ..models.registry import entry_for, users_model
 from ..parsing.shapes import BALANCED
 from ..storage import Json, read_json
@@ -25,28 +24,22 @@ from ..studies.design import Design
 from ..studies.grid import ENSEMBLE, ArmGroup, Grid
 from ..studies.preparing.parsers import parser_is_at_hand
 from ..studies.preparing.preparation import prepare_data
-from ..user_files.audit import is_imbalanced
 from ..vectors.embed import NoWordsFound
 from ..vectors.sources import CORPUS, PUBLISHED, VectorSource
 from .budget import FINE_TUNED, seeds_for_fine_tuning
-from .class_review import OneClassReviewer
-from .encoders import NONE, EncoderRace, pick_encoder
+from .encoders import NONE, first_encoder
 from .planning import Planner
 
 log = logging.getLogger(__name__)
 
 CNNS = CNN_RANDOM, CNN_ON_VECTORS = "cnn-rand", "cnn-non-static"
 SECOND_TEXT_ONLY = "second-text-only"
-# On fewer rows a CNN is far behind an encoder, and takes longer than all the other arms.
-ROWS_FOR_A_CNN = 2000
 _BEST_VECTORS_FIRST = ("glove-840b", "word2vec", "glove-6b-300d", "word2vec-44k")
 # Under this share of running tokens, English vectors or an English parser are of no use.
 _ENOUGH_KNOWN = 0.5
 _FEWEST_STEPS_PER_EPOCH = 20
 # Beyond this, a fifth of the file is enough to test on, and folds would take five times as long.
 _MOST_ROWS_FOR_FOLDS = 10_000
-# Under this many rows times classes, nbsvm is so quick that dropping it would save nothing.
-_QUICK_FOR_NBSVM = 200_000
 
 
 @dataclass
@@ -72,10 +65,6 @@ class Shortlist(Planner):
         """Return a metric that suits this corpus better than its task's default, if any does."""
         return None
 
-    def encoder_race(self) -> EncoderRace | None:
-        """Return how the two English encoders are tried on a sample, or None to take the quicker one."""
-        return None
-
     def is_too_large_for_folds(self) -> bool:
         return len(self.corpus.sentences) > _MOST_ROWS_FOR_FOLDS
 
@@ -99,12 +88,12 @@ class Shortlist(Planner):
     def grid(self) -> Grid:
         """Return the grid of the models that the user named or, if none, of the usual ones and their ensemble."""
         named = list(dict.fromkeys(self.choices.overrides.models))
-        tuning_seeds = 0 if named else self.seeds_for_fine_tuning()
+        tuning_seeds = 0 if named or self.corpus.info.leave_one_out else self.seeds_for_fine_tuning()
         models = named or [*self.usual_models(), *([FINE_TUNED] if tuning_seeds else [])]
         arms = [self.arm(model) for model in models if model != ENSEMBLE or users_model(model)]
         members = [str(arm.model) for arm in arms if arm.model != self.baseline]
         if self.corpus.info.paired and not named:
-            arms.insert(1, ArmGroup(name=SECOND_TEXT_ONLY, model="tfidf", settings={"sees": "second"}))
+            arms.insert(1, self.on_the_second_text())
         if len(arms) < len(named) or (not named and self.corpus.info.task_form.pools and len(members) > 1):
             if len(members) < 2:
                 raise SentlabError("an ensemble needs two other models; name those too")
@@ -113,6 +102,9 @@ class Shortlist(Planner):
         source = VectorSource(source=(takes_vectors and self.vectors) or CORPUS)
         self.notes += self._options_without_effect(arms)
         return self.grid_of(arms, tuning_seeds or self.seeds, self.metric).model_copy(update={"vectors": [source]})
+
+    def on_the_second_text(self) -> ArmGroup:
+        return ArmGroup(name=SECOND_TEXT_ONLY, model="tfidf", settings={"sees": "second"})
 
     def seeds_for_fine_tuning(self) -> int:
         """Return the seeds that the study has time for if it fine-tunes, or 0 if it should not."""
@@ -152,6 +144,8 @@ class Shortlist(Planner):
 
     @cached_property
     def seeds(self) -> int:
+        if self.corpus.info.leave_one_out:
+            return 1
         return self.choices.overrides.seeds or (usual_seeds(self.corpus) if self.takes_dev_in_turn else 3)
 
     @cached_property
@@ -160,11 +154,7 @@ class Shortlist(Planner):
 
     @cached_property
     def encoder(self) -> str | None:
-        return pick_encoder(self.choices.encoder, self.corpus, self.workspace, self.encoder_race())
-
-    @property
-    def encoder_models(self) -> list[str]:
-        return ["encoder", "hybrid"] if self.encoder else []
+        return first_encoder(self.choices.encoder, self.corpus)
 
     @cached_property
     def vectors(self) -> str | None:
@@ -179,6 +169,9 @@ class Shortlist(Planner):
         """The arms whose settings the user changed by name, and so wants to see."""
         return {change.arm for change in self.choices.overrides.changes}
 
+    def is_set(self, key: str, arm: str) -> bool:
+        return any(change.key == key and change.arm in ("", arm) for change in self.choices.overrides.changes)
+
     def _options_without_effect(self, arms: list[ArmGroup]) -> Iterator[str]:
         choices, info = self.choices, self.corpus.info
         settings = {name for arm in arms if arm.model for name in entry_for(arm.model).model.Settings.model_fields}
@@ -188,11 +181,14 @@ class Shortlist(Planner):
             yield f"{option('vectors')} had no effect, since none of these models uses word vectors."
         if choices.minutes and choices.overrides.models:
             yield f"{option('minutes')} had no effect, since it only decides which models to try, and you named them."
+        features = [column.name for column in info.inputs if column.kind != "text"]
+        if features and not any(arm.model and entry_for(arm.model).model.reads_columns for arm in arms):
+            yield f"{option('feature')} had no effect, since only kernel-ridge reads more than text."
         if choices.keep_folds and info.folds == 1 and not info.dev_parts:
             yield f"{option('folds')} had no effect, since your test rows take the place of cross-validation."
 
     def _encoder_for(self, model: str) -> str:
-        if any(change.key == "encoder" and change.arm in ("", model) for change in self.choices.overrides.changes):
+        if self.is_set("encoder", model):
             return ENGLISH  # the user's own takes its place
         if self.encoder:
             return self.encoder
@@ -220,47 +216,3 @@ class Shortlist(Planner):
         if not parser_is_at_hand(self.corpus.info.name, self.workspace.sources):
             return "SST, which the parser learns from, is not at hand"
         return None
-
-
-class OneClassShortlist(Shortlist):
-    """For a task that gives each text, or each pair, one of its classes."""
-
-    reviewer = OneClassReviewer
-
-    def check_choices(self) -> None:
-        """Allow class weights."""
-
-    def is_too_large_for_folds(self) -> bool:
-        return self.corpus.info.paired and super().is_too_large_for_folds()
-
-    def encoder_race(self) -> EncoderRace | None:
-        if self.corpus.info.paired:
-            return None
-        return EncoderRace("accuracy", lambda labels: logistic_regression(len(set(labels))))
-
-    def usual_models(self) -> list[str]:
-        if self.corpus.info.paired:
-            return [self.baseline, "tfidf", *self.encoder_models]
-        models = [self.baseline, "nbsvm", "tfidf", *(self.encoder_models or [CNN_RANDOM])]
-        has_own_vectors = self.choices.overrides.vectors
-        if (has_own_vectors or not self.encoder or self.rows >= ROWS_FOR_A_CNN) and self.vectors:
-            models.append(CNN_ON_VECTORS)
-        self.may_drop = {*models} & ({CNN_RANDOM} if has_own_vectors else {*CNNS})
-        if self.rows * len(self.corpus.info.classes) > _QUICK_FOR_NBSVM:
-            self.may_drop.add("nbsvm")
-        return models
-
-    def arm(self, model: str) -> ArmGroup:
-        settings, tried = self.settings(model), ["balanced" if self.choices.class_weights else "none"]
-        if self.choices.class_weights is None and is_imbalanced(self.corpus):
-            tried.append("balanced")
-        # Fine-tuning is too slow to try both. Weights seldom help accuracy, but single labels have always had them.
-        untried = tried[:1] if self.corpus.info.paired and self.metric == "accuracy" else tried[-1:]
-        weights = {self.baseline: ["none"], FINE_TUNED: untried}.get(model, tried)
-        if len(weights) > 1:
-            return ArmGroup(model=model, settings=settings, tune={"class_weights": weights})
-        return ArmGroup(model=model, settings=settings | {"class_weights": weights[0]})
-
-    @staticmethod
-    def record_fields(target: str) -> Json:
-        return {"label": target}

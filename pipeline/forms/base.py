@@ -157,7 +157,11 @@ class Form(TaskPart, ABC):
     def from_table(self, table: pa.Table) -> Predictions:
         probabilities = np.zeros((len(table), 0), np.float32)
         if self.pools:
-            probabilities = pc.list_flatten(table["probabilities"]).to_numpy().reshape(len(table), -1)
+            probabilities = (
+                pc.list_flatten(table["probabilities"])
+                .to_numpy()
+                .reshape(len(table), table["probabilities"].type.list_size)
+            )
         decided = self.targets(table["predicted"]) if "predicted" in table.column_names else None
         return Predictions(table["row"].to_numpy(), self.targets(table["label"]), probabilities, decided)
 

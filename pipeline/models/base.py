@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
@@ -117,6 +116,9 @@ class Model(ABC):
     emits: ClassVar[tuple[Emits, ...]] = (Emits.CLASSES,)
     reads_pairs: ClassVar[bool] = False
     serves: ClassVar[tuple[str, ...]] = ()
+    reads_columns: ClassVar[bool] = False  # whether it reads `Examples.cells`, if there are any, in place of `texts`
+    # Whether it has `held_out`, so that a study needs no folds for it. It must then have no randomness and no epochs.
+    leaves_one_out: ClassVar[bool] = False
     uses_gpu: ClassVar[bool] = False
     # False spares a model that has no use for torch the seconds that importing it takes.
     uses_torch: ClassVar[bool] = True
@@ -127,6 +129,7 @@ class Model(ABC):
     def __init__(self, settings: Any, task: Task) -> None:
         self.settings = settings
         self.task = task
+        self.opened: dict[tuple[str, ...], Any] = {}  # its frozen encoders, which a saved model holds
 
     @property
     def keeps_rows(self) -> bool:
@@ -181,9 +184,14 @@ class Model(ABC):
         return None
 
     @classmethod
-    def frozen_encoder(cls, settings: Any) -> tuple[str, ...] | None:
-        """Name the encoder, revision and any prompt whose vectors it wants in `task.encoded`, if any."""
-        return None
+    def frozen_encoders(cls, settings: Any) -> list[tuple[str, ...]]:
+        """Name each encoder whose vectors it wants in `task.encoded`, with its revision and any prompt."""
+        return []
+
+    @classmethod
+    def encoded_of(cls, settings: Any, text: str) -> list[str]:
+        """Return the parts of a text that it has those encoders read."""
+        return [text]
 
     @classmethod
     def memory_needed(cls, settings: Any, data: DataSize) -> int:
@@ -210,11 +218,9 @@ class Model(ABC):
     def load_weights(self, weights: Weights) -> None:
         """Take back what `weights` returned."""
 
-    def save_encoder(self, folder: Path) -> None:  # noqa: B027  (few models have one)
-        """Write its frozen encoder, which a saved model holds and a stored trial does not."""
-
-    def load_encoder(self, folder: Path) -> None:  # noqa: B027
-        """Read what `save_encoder` wrote, and use that from now on."""
+    def held_out(self, examples: Examples) -> np.ndarray:
+        """If it `leaves_one_out`: answer the rows that it was just trained on, each as if without its group."""
+        raise NotImplementedError
 
     @abstractmethod
     def parameter_counts(self) -> dict[str, int]:
@@ -257,7 +263,11 @@ class CountingModel(Model):
         self.learnt = self.output_head.take_own(weights)
 
     def parameter_counts(self) -> dict[str, int]:
-        return {"trainable": self.fitted_numbers(), "frozen": 0, "embedding": 0, "pretrained": 0}
+        frozen = self.frozen_parameters()
+        return {"trainable": self.fitted_numbers(), "frozen": frozen, "embedding": 0, "pretrained": frozen}
+
+    def frozen_parameters(self) -> int:
+        return 0
 
     def fitted_numbers(self) -> int:
         return sum(array.size for array in self.learnt.values())

@@ -1,6 +1,7 @@
 """What a model is told of its trial and its data."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -41,8 +42,8 @@ class Task:
     device: str = "cpu"
     # False runs on the CPU what a GPU would run.
     compiled: bool = True
-    # The vectors that its frozen encoder has given the corpus's texts, if it has one.
-    encoded: EncodedTexts | None = None
+    # The vectors that each of its frozen encoders has given the corpus's texts.
+    encoded: Mapping[tuple[str, ...], EncodedTexts] = field(default_factory=dict)
     form: str = FIRST_TASK
     paired: bool = False
     class_names: tuple[str, ...] = ()

@@ -9,6 +9,7 @@ import numpy as np
 _SMALLEST = float(np.finfo(np.float32).tiny)
 # Nor can float32 tell larger odds apart.
 MOST_LOG_ODDS = 16
+_ROUNDING = 1e-5  # of the sum of a row of them
 
 
 def softmax(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -35,9 +36,17 @@ def safe_logs(probabilities: np.ndarray) -> np.ndarray:
 
 
 def pooled(probabilities: Sequence[np.ndarray], weights: Sequence[float]) -> np.ndarray:
-    """Return softmax(sum of weight * log p) over the models. One model's weight is the inverse of a temperature."""
+    """Return softmax(sum of weight * log p) over the models. One model's weight is the inverse of a temperature.
+
+    What a model keeps back for a text that may fit no class stays kept back.
+    """
     scores = [weight * safe_logs(rows) for rows, weight in zip(probabilities, weights, strict=True)]
-    return softmax(np.sum(scores, axis=0))[0]
+    return softmax(np.sum(scores, axis=0))[0] * np.min(list(map(_in_scope, probabilities)), axis=0)
+
+
+def _in_scope(probabilities: np.ndarray) -> np.ndarray:
+    totals = np.sum(probabilities, axis=-1, keepdims=True, dtype=float)
+    return np.where(totals > 1 - _ROUNDING, 1, totals)
 
 
 def log_odds(probabilities: np.ndarray) -> np.ndarray:
@@ -57,8 +66,14 @@ def by_rule(probabilities: np.ndarray, rule: Mapping[str, Any]) -> np.ndarray:
 
 
 def by_slope_and_shifts(probabilities: np.ndarray, rule: Mapping[str, Any]) -> np.ndarray:
-    """Calibrate the classes of one label, if there is a rule."""
-    return softmax(rule["slope"] * safe_logs(probabilities) + rule["shifts"])[0] if rule else probabilities
+    """Calibrate the classes of one label, if there is a rule, and share out among them whatever was kept back.
+
+    Each gets the inverse of its offset, so that their order stays the same.
+    """
+    kept, offsets = _in_scope(probabilities), np.asarray(rule.get("offsets", np.zeros(probabilities.shape[1])))
+    if "slope" in rule:
+        probabilities = kept * softmax(rule["slope"] * safe_logs(probabilities) + rule["shifts"])[0]
+    return probabilities + (1 - kept) * softmax(-offsets)[0] if (kept < 1).any() else probabilities
 
 
 def standings(calibrated: np.ndarray, rule: Mapping[str, Any]) -> np.ndarray:

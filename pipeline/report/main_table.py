@@ -28,7 +28,8 @@ TEXT_COLUMNS = {"arm", "trained on", "settings"}
 def corpus_title(corpus: Json) -> str:
     info, rows = corpus["info"], corpus["rows"]
     unit = "pairs" if info.get("paired") else TaskReport.on(corpus).rows_are
-    tested = f"{info['folds']}-fold, {rows['pool']:,} rows" if info["folds"] > 1 else f"{rows['test']:,} test {unit}"
+    how = f"{info['folds']}-fold" if info["folds"] > 1 else "leave-one-out"
+    tested = f"{how}, {rows['pool']:,} rows" if "pool" in rows else f"{rows['test']:,} test {unit}"
     return f"{info['name']} ({info['credit']}; {tested})"
 
 
@@ -148,6 +149,8 @@ def notes(summary: Summary, corpus: str) -> list[str]:
 def what_is_shown(summary: Summary, corpus: str) -> str:
     title = in_its_unit(summary.metric_on(corpus), " in ")
     seeds = sorted({summary.best(corpus).seeds, *(row.seeds for row in summary.rows_on(corpus) if row.trained_on)})
+    if summary.corpora[corpus]["info"].get("leave_one_out"):
+        return f"Test {title}. These models have no randomness, so the interval counts only the test rows' luck."
     if seeds == [1]:
         return f"Test {title}, one seed: seed variance is unknown, so the interval counts only the test rows' luck."
     counts = f"{seeds[0]} to {seeds[-1]}" if len(seeds) > 1 else seeds[0]

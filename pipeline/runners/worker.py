@@ -67,7 +67,7 @@ def _reports(config: Json) -> Iterator[Report]:
 def _check_outside_files(spec: TrialSpec, drivers_folder: Path) -> None:
     """Make sure that a model which reads files of its own, such as an encoder, finds those that the driver found."""
     kind = entry_for(spec.model).model
-    if "outside" not in spec.hashes or kind.frozen_encoder(settings := kind.Settings(**spec.settings)):
+    if "outside" not in spec.hashes or kind.frozen_encoders(settings := kind.Settings(**spec.settings)):
         return
     if drivers_folder.is_dir():
         os.chdir(drivers_folder)  # relative paths start there

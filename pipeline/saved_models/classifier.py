@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from ..features.opening import open_encoder
 from ..forms.base import Form, Scoring
 from ..messages import SentlabError
 from ..models.plugins import SOURCES, use_saved_task
@@ -16,7 +17,6 @@ from ..portable.answers import Answerer
 from ..portable.predictor import Predictor
 from ..portable.tasks import TaskPart, task_named
 from ..storage import Json, read_files, write_files
-from ..training.machine import keeping_random_state
 from ..training.saving import save_model
 from ..user_folders.manifest import verify
 from ..user_folders.moving import holding
@@ -134,8 +134,8 @@ class Classifier(Predictor, TaskPart):
         if plugin := SOURCES.get(type(self).__module__):
             (draft / TASK_PLUGIN).write_bytes(plugin)
         write_mlflow_files(draft, type(self.answerer), self.paired)
-        for place, models in encoder_folders(draft, [part.model for part in self.parts]).items():
-            models[0].save_encoder(place)
+        for place, (source, models) in encoder_folders(draft, [part.model for part in self.parts]).items():
+            models[0].encoder(source).save(place)
 
     def _write(self, folder: Path) -> None:
         for number, member in enumerate(self.members):
@@ -198,12 +198,11 @@ def load(folder: str | PathLike[str], trust_plugin: bool = False) -> Classifier:
         if (folder / TASK_PLUGIN).exists():
             use_saved_task(folder / TASK_PLUGIN, about["form"], trust_plugin)
         classifier = _read(folder, trust_plugin)
-        for place, models in encoder_folders(folder, [part.model for part in classifier.parts]).items():
+        for place, (source, models) in encoder_folders(folder, [part.model for part in classifier.parts]).items():
             if not place.is_dir():
                 raise SentlabError(f"{place} is missing, and the model needs it to read text; copy the whole folder")
             for model in models:
-                with keeping_random_state(type(model)):
-                    model.load_encoder(place)
+                model.opened[source] = open_encoder(place)
     return replace(classifier, folder=folder.absolute())
 
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from ..messages import SentlabError
 from ..migrations import current_classifier
@@ -72,10 +73,10 @@ def member_folder(folder: Path, number: int) -> Path:
     return folder / MEMBERS / str(number + 1)
 
 
-def encoder_folders(folder: Path, models: Sequence[Model]) -> dict[Path, list[Model]]:
-    """Return a folder for each distinct frozen encoder, with the models that share it."""
+def encoder_folders(folder: Path, models: Sequence[Model]) -> dict[Path, tuple[tuple[str, ...], list[Any]]]:
+    """Return a folder for each distinct frozen encoder, with its source and the models that share it."""
     users: dict[tuple[str, ...], list[Model]] = {}
     for model in models:
-        if encoder := type(model).frozen_encoder(model.settings):
-            users.setdefault(encoder, []).append(model)
-    return {folder / (f"{ENCODER}-{n}" if n > 1 else ENCODER): shared for n, shared in enumerate(users.values(), 1)}
+        for source in model.frozen_encoders(model.settings):
+            users.setdefault(source, []).append(model)
+    return {folder / (f"{ENCODER}-{n}" if n > 1 else ENCODER): shared for n, shared in enumerate(users.items(), 1)}

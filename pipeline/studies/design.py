@@ -132,6 +132,8 @@ def _ensembles(grid: Grid, rows: list[StudyRow], overrides: Overrides) -> list[E
                 f"ensemble {ensemble.arm!r}: models of {_title(info)}, as in {info.name}, give no "
                 "probabilities to combine; remove it"
             )
+        if info.leave_one_out:
+            raise SentlabError(f"ensemble {ensemble.arm!r} needs folds; remove `leave_one_out` of {info.name}")
     return ensembles
 
 
@@ -183,7 +185,7 @@ def _check_search(arm: Arm, corpus: CorpusInfo, grid: Grid) -> None:
     where = f"arm {arm.name!r}"
     if arm.tune:
         raise SentlabError(f"{where} has both `tune` and `search`; move the lists into the search's `space`")
-    if corpus.folds > 1:
+    if corpus.is_cross_validated:
         raise SentlabError(
             f"{where}: a search on {corpus.name} would choose on other folds' test rows; use `tune` lists"
         )
@@ -205,6 +207,10 @@ def _resolve(arm: Arm, given: Json, corpus: CorpusInfo, grid: Grid) -> Json:
     values = {key: value for key, value in (arm.entry.pinned | given).items() if key not in of_other_tasks}
     resolved = checked(kind, kind.defaults_for(*task) | values, f"arm {arm.name!r}", "setting")
     require_serving(arm.entry, corpus, resolved.sees)
+    if corpus.leave_one_out and (resolved.longest or not arm.entry.model.leaves_one_out):
+        raise SentlabError(
+            f"arm {arm.name!r} cannot leave each row out in turn; remove `leave_one_out` of {corpus.name}"
+        )
     try:
         arm.entry.model.check_settings(resolved, listed_name(*task))
     except SentlabError as error:

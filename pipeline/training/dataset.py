@@ -1,7 +1,7 @@
 """A corpus as numbered words, cut into the examples that a trial needs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -33,7 +33,7 @@ class Dataset:
     corpus: Corpus
     vocabulary: Vocabulary
     shapes: pa.Table | None = None
-    encoded: EncodedTexts | None = None
+    encoded: dict[tuple[str, ...], EncodedTexts] = field(default_factory=dict)  # by the encoder
 
     @staticmethod
     def load(corpus: Path, vocabulary: Path, trees: Path | None = None) -> "Dataset":
@@ -109,7 +109,7 @@ class Dataset:
     @cached_property
     def _as_written(self) -> dict[str, Any]:
         sentences, names = self.corpus.sentences, {"text": "texts", "group": "groups", "copies": "copies"}
-        found = {field: sentences[name].to_numpy() for name, field in names.items() if name in sentences.column_names}
+        found = {key: sentences[name].to_numpy() for name, key in names.items() if name in sentences.column_names}
         if self.corpus.info.inputs:
             found["cells"] = pc.list_flatten(sentences["cells"]).to_numpy().reshape(len(sentences), -1)
         return found

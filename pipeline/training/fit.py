@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from ..corpora.corpus import DEV, TEST, UNLABELLED
+from ..corpora.corpus import DEV, TEST, TRAIN, UNLABELLED
 from ..corpora.splits import Split, counted_rows, split_rows
 from ..forms.predictions import Predictions
 from ..identity.spec import TrialSpec
@@ -114,12 +114,19 @@ class Fit:
         """Return the training rows, with rare classes repeated if they are to be weighted. That works in any model."""
         if self.model.settings.class_weights == "none":
             return self.train
+        train = self.train if self.train.groups is not None else replace(self.train, groups=np.arange(len(self.train)))
+        return train.take(np.repeat(np.arange(len(train)), self._repeats))
+
+    @cached_property
+    def _repeats(self) -> np.ndarray:
         repeats, labels = np.ones(len(self.train), np.int64), self.train.labels
+        if self.model.settings.class_weights == "none":
+            return repeats
         counts = np.bincount(labels[labels != UNLABELLED])
         for label in np.flatnonzero(counts):
             total = min(counts.max(), _MOST_REPEATS * counts[label])
             repeats[labels == label] = np.diff(np.arange(counts[label] + 1) * total // counts[label])
-        return self.train.take(np.repeat(np.arange(len(repeats)), repeats))
+        return repeats
 
     def epochs(self) -> Iterator[Json]:
         """Yield a record per epoch, for the caller to log."""
@@ -127,7 +134,7 @@ class Fit:
         while not self.is_over:
             epoch, started = len(self.curve) + 1, time.perf_counter()
             loss = self.model.train_epoch(self.weighted, epoch)
-            outputs, weights = self.model.predict(dev), self.model.weights()
+            outputs, weights = self.outputs(self.split.dev), self.model.weights()
             # The weights too: a max or a ReLU can hide a NaN, and leave a model that only looks weak.
             numbers = (array for array in (outputs, *weights.values()) if array.dtype != object)
             if not math.isfinite(loss or 0) or any(np.isnan(array).any() for array in numbers):
@@ -143,7 +150,17 @@ class Fit:
 
     @cached_property
     def _on_dev(self) -> np.ndarray:
-        return self.model.predict(self.sentences.take(self.split.dev))
+        return self.outputs(self.split.dev)
+
+    def outputs(self, rows: np.ndarray) -> np.ndarray:
+        """Return the model's outputs for some rows. If it was trained on them, they are its held-out ones."""
+        is_own = np.isin(rows, self.split.train) & bool(self.dataset.corpus.info.leave_one_out)
+        if not is_own.any():
+            return self.model.predict(self.sentences.take(rows))
+        first_copies = np.cumsum(self._repeats) - self._repeats
+        outputs = self.model.held_out(self.weighted)[first_copies[np.searchsorted(self.split.train, rows * is_own)]]
+        outputs[~is_own] = self.model.predict(self.sentences.take(rows[~is_own]))
+        return outputs
 
     @cached_property
     def rule(self) -> Json:
@@ -151,15 +168,19 @@ class Fit:
         return self.form.fit_rule(self._on_dev, self.sentences.labels[self.split.dev], self.spec.metric)
 
     def predictions(self) -> pa.Table:
-        """Return the answers to each dev and test sentence. `row` is its place in the corpus."""
+        """Return the answers to each row that was held out. `row` is its place in the corpus."""
         form, metric, (_, dev_rows, test_rows) = self.form, self.spec.metric, self.split
-        dev, test = self.sentences.take(dev_rows), self.sentences.take(test_rows)
-        on_dev, on_test = self._on_dev, self.model.predict(test)
         as_read = self.dataset.sentences("tokens") if self.model.output_head.reads_pieces else self.sentences
-        on_test_rows = form.answers(test_rows, test.labels, on_test, self.rule)
-        found = Predictions.joined([form.held_out_answers(dev_rows, dev.labels, on_dev, metric), on_test_rows])
+        on_dev_rows = form.held_out_answers(dev_rows, self.sentences.labels[dev_rows], self._on_dev, metric)
+        parts = {DEV: on_dev_rows, TEST: self._test_answers(self.outputs(test_rows), on_dev_rows)}
+        if (
+            len(rest := np.setdiff1d(self.split.train, [*dev_rows, *test_rows]))
+            and self.dataset.corpus.info.leave_one_out
+        ):
+            parts[TRAIN] = form.answers(rest, self.sentences.labels[rest], self.outputs(rest), self.rule)
+        found = Predictions.joined(list(parts.values()))
         columns = {
-            "split": pa.array([DEV] * len(dev) + [TEST] * len(test)).dictionary_encode(),
+            "split": pa.array([split for split, part in parts.items() for _ in part.rows]).dictionary_encode(),
             "row": found.rows.astype(np.int32),
             **form.to_table(found),
             "length": as_read.lengths[found.rows].astype(np.int32),
@@ -169,8 +190,19 @@ class Fit:
             columns["counted"] = np.isin(found.rows, counted_rows(corpus))
         return pa.table(columns | self.model.output_head.word_facts(self.train, self.sentences.take(found.rows)))
 
+    def _test_answers(self, outputs: np.ndarray, on_dev: Predictions) -> Predictions:
+        rows = self.split.test
+        found = self.form.answers(rows, self.sentences.labels[rows], outputs, self.rule)
+        if not np.isin(rows, on_dev.rows).any():
+            return found
+        # Rows that are left out in turn are the dev rows too, and none may be answered by a rule that it helped to fit.
+        others = found.take(np.flatnonzero(~np.isin(rows, on_dev.rows)))
+        return Predictions.joined([on_dev, others]).in_order()
+
     def _seen_in_training(self, rows: np.ndarray) -> list[bool]:
         """Say which rows were trained on. Tokens decide, whatever the model reads, so that arms agree."""
+        if self.dataset.corpus.info.leave_one_out == TEST:
+            return [False] * len(rows)
         keys = list(self.dataset.sentences("tokens").take(rows).keys())
         trained = self.dataset.training_examples("tokens", self.model.settings.unit, self.split.train)
         seen = set(keys).intersection(trained.take(trained.lengths <= (self.model.settings.longest or np.inf)).keys())

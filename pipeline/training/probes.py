@@ -31,8 +31,10 @@ def run_probes(fit: Fit) -> pa.Table:
     """
     # An encoder would have to read every test text again, which only a published corpus's fine-tuning is worth.
     info = fit.dataset.corpus.info
-    too_slow = fit.dataset.encoded is not None or (info.own and fit.model.slowness >= _SLOW)
-    is_spared = too_slow or info.paired or fit.model.task.emits is not Emits.CLASSES
+    too_slow = fit.dataset.encoded or (info.own and fit.model.slowness >= _SLOW)
+    is_spared = (
+        too_slow or info.paired or info.inputs or info.leave_one_out or fit.model.task.emits is not Emits.CLASSES
+    )
     answers = [(SHUFFLED, _NO_ROWS, _NO_ROWS.astype(bool))] if is_spared else list(_shuffled(fit))
     if fit.dataset.has_phrases and not info.own:  # then its labels are known to be sentiments
         trees = list(zip(fit.split.test.tolist(), fit.dataset.trees(fit.split.test), strict=True))

@@ -1,7 +1,7 @@
 """What sentlab's scikit-learn estimators share, whatever they predict."""
 
 from collections.abc import Iterator
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -67,7 +67,7 @@ class TextEstimator(BaseEstimator):
         with calls.python_call(set_keyword="settings"), TemporaryDirectory() as scratch:
             workspace = Workspace(Workspace.find().root, Path(scratch), calls.scratch())
             load_plugins(calls.plugin_paths(workspace, self.plugins))
-            choices = choices_of(keywords)
+            choices = replace(choices_of(keywords), keep_folds=self.folds != TextEstimator.folds)
             with as_files(keywords, Path(scratch)) as files:
                 if len(set(choices.overrides.models)) == 1:
                     trained = train_one(files, choices, workspace, self.random_state or 0)

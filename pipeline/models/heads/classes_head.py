@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ...metrics.calibration import fit_weights
 from ...portable.pooling import softmax
 from .whole_text import LinearProblem, WholeTextHead
 
@@ -27,6 +28,13 @@ class ClassesHead(WholeTextHead):
 
     def fit_linear(self, problem: LinearProblem) -> tuple[Any, np.ndarray]:
         return problem.fit_classes(problem.targets)
+
+    def ridge_targets(self, targets: np.ndarray) -> np.ndarray:
+        return targets[:, None] == np.arange(self.task.classes)
+
+    def fit_blend(self, scores: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The weights have the least log loss, so they calibrate too."""
+        return np.array(fit_weights(list(softmax(scores)[0]), targets)), np.zeros(self.task.classes)
 
     def fit_baseline(self, targets: np.ndarray) -> np.ndarray:
         return np.bincount(targets, minlength=self.task.classes) / len(targets)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 _MOST_WEIGHTS = 100_000_000
+_SLOPE = 8  # from a fit of 0 and 1 to rough log-odds, which a rule then calibrates
 
 
 class FlagsHead(WholeTextHead):
@@ -48,6 +49,10 @@ class FlagsHead(WholeTextHead):
         for label in np.flatnonzero((counts > 0) & (counts < len(targets))):
             coefficients[label], intercepts[label] = problem.fit_log_odds(targets[:, label].astype(np.int64))
         return coefficients, intercepts
+
+    def fit_blend(self, scores: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        weights, intercepts = super().fit_blend(scores, targets)
+        return _SLOPE * weights, _SLOPE * (intercepts - 0.5)
 
     def fit_baseline(self, targets: np.ndarray) -> np.ndarray:
         return targets.sum(axis=0) / len(targets)

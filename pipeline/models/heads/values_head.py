@@ -41,15 +41,13 @@ class ValuesHead(WholeTextHead):
 
     def fit_linear(self, problem: LinearProblem) -> tuple[Any, np.ndarray]:
         features = problem.features if sparse.issparse(problem.features) else problem.features.astype(float)
-        fitted = ridge_regression(problem.c).fit(features, problem.targets)
+        from sklearn.linear_model import Ridge, RidgeCV  # slow to import
+
+        # Without `c`, the penalty is the one that does best when each training row is left out in turn.
+        fitted = (Ridge(alpha=1 / problem.c) if problem.c else RidgeCV(alphas=_PENALTIES)).fit(
+            features, problem.targets
+        )
         return fitted.coef_[None], np.array([fitted.intercept_], float)
 
     def fit_baseline(self, targets: np.ndarray) -> np.ndarray:
         return np.array([np.median(targets)])
-
-
-def ridge_regression(c: float | None = None) -> Any:
-    """Without `c`, the penalty is the one that does best when each training row is left out in turn."""
-    from sklearn.linear_model import Ridge, RidgeCV  # slow to import
-
-    return Ridge(alpha=1 / c) if c else RidgeCV(alphas=_PENALTIES)

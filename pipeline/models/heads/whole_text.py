@@ -12,6 +12,8 @@ from .base import Head
 if TYPE_CHECKING:
     from torch import Tensor
 
+_LEAST_WEIGHT = 0.01
+
 
 class LinearProblem(NamedTuple):
     """A linear model's training rows, with its own ways to fit a classifier on them."""
@@ -43,6 +45,23 @@ class WholeTextHead(Head):
     @abstractmethod
     def fit_linear(self, problem: LinearProblem) -> tuple[Any, np.ndarray]:
         """Return coefficients (output, feature), and an intercept for each output."""
+
+    def ridge_targets(self, targets: np.ndarray) -> np.ndarray:
+        """Return what least squares is to fit, as (example, output)."""
+        return targets.reshape(len(targets), -1)
+
+    def fit_blend(self, scores: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Weigh several held-out fits of `ridge_targets`, as (fit, example, output), to make a last layer's scores.
+
+        Return a weight for each fit, none negative, and an intercept for each output.
+        """
+        from scipy.optimize import nnls  # slow to import
+
+        means = (wanted := self.ridge_targets(targets)).mean(axis=0)
+        weights = nnls((scores - means).reshape(len(scores), -1).T, (wanted - means).ravel())[0]
+        # If none does better than the mean, the answers must still keep their order.
+        weights = weights if weights.any() else np.full(len(scores), _LEAST_WEIGHT)
+        return weights, means * (1 - weights.sum())
 
     @abstractmethod
     def fit_baseline(self, targets: np.ndarray) -> np.ndarray:

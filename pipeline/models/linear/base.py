@@ -18,9 +18,9 @@ from ..heads.whole_text import LinearProblem
 from ..task import DataSize, Weights
 
 # With many classes the rarest terms are left out, which keeps a saved model under about 40 MB.
-_MOST_WEIGHTS = 18_000_000
+MOST_WEIGHTS = 18_000_000
 _TERMS_PER_TOKEN = 8
-_WORDS_PER_PREDICTION = 200_000
+WORDS_PER_PREDICTION = 200_000
 
 
 class LinearModel(CountingModel):
@@ -34,7 +34,7 @@ class LinearModel(CountingModel):
 
     @classmethod
     def memory_needed(cls, settings: Any, data: DataSize) -> int:
-        return 24 * min(_MOST_WEIGHTS, _TERMS_PER_TOKEN * data.tokens * data.classes) + 500 * data.tokens
+        return 24 * min(MOST_WEIGHTS, _TERMS_PER_TOKEN * data.tokens * data.classes) + 500 * data.tokens
 
     @abstractmethod
     def learn_features(self, texts: list[str]) -> Any:
@@ -53,12 +53,12 @@ class LinearModel(CountingModel):
 
     @property
     def most_terms(self) -> int:
-        return _MOST_WEIGHTS // self.task.classes // (BLOCKS_PER_TERM if self.task.paired else 1)
+        return MOST_WEIGHTS // self.task.classes // (BLOCKS_PER_TERM if self.task.paired else 1)
 
     def _features_of(self, examples: Examples, of_texts: Callable[[list[str]], Any]) -> Any:
         if examples.second is None:
-            return of_texts(_texts(examples))
-        both = of_texts(_texts(examples) + _texts(examples.second))
+            return of_texts(texts_of(examples))
+        both = of_texts(texts_of(examples) + texts_of(examples.second))
         return self.pair_features(both[: len(examples)], both[len(examples) :])
 
     def train_epoch(self, examples: Examples, epoch: int) -> None:
@@ -90,7 +90,7 @@ class LinearModel(CountingModel):
             return np.zeros((0, self.task.classes))
         if not self._matrix.size:
             self._matrix = self.learnt["coefficients"].astype(np.float32)
-        chunks = examples.chunks(_WORDS_PER_PREDICTION)
+        chunks = examples.chunks(WORDS_PER_PREDICTION)
         scores = np.concatenate([self._features_of(chunk, self.features) @ self._matrix for chunk in chunks])
         return self.output_head.outputs(scores + self.learnt["intercepts"])
 
@@ -116,6 +116,6 @@ def side_by_side(terms: sparse.csr_array, vectors: np.ndarray) -> sparse.csr_arr
     return sparse.hstack([terms, sparse.csr_array(vectors)], format="csr")
 
 
-def _texts(examples: Examples) -> list[str]:
+def texts_of(examples: Examples) -> list[str]:
     assert examples.texts is not None
     return examples.texts.tolist()

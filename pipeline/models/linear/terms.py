@@ -11,8 +11,8 @@ from ..counting.coefficients import from_scipy, to_scipy
 from ..identifiers import FEWEST_TEXTS, IDENTIFIER, originals
 
 
-def learn_terms(texts: Sequence[str], most: int) -> tuple[Terms, sparse.csr_array]:
-    """Return the `most` terms that are in most texts, and the texts' features."""
+def learn_terms(texts: Sequence[str], most: int, unknown_idf: float = 0) -> tuple[Terms, sparse.csr_array]:
+    """Return the `most` terms that are in most texts, and the texts' features, as `Terms.features` would."""
     found = [Numbering(), Numbering()]
     counts = _counts(texts, found)
     spelt = [np.array(list(numbers), object) for numbers in found]
@@ -28,8 +28,11 @@ def learn_terms(texts: Sequence[str], most: int) -> tuple[Terms, sparse.csr_arra
             for frequency, columns in zip(frequencies, kept, strict=True)
         ],
     )
-    blocks = (from_scipy(block[:, columns]) for block, columns in zip(counts, kept, strict=True))
-    features = sparse.hstack(list(map(to_scipy, map(weighted, blocks, terms.idf))), format="csr")
+    blocks = []
+    for block, columns, idf in zip(counts, kept, terms.idf, strict=True):
+        unknown = np.setdiff1d(np.arange(block.shape[1]), columns) if unknown_idf else columns[:0]
+        blocks.append(to_scipy(weighted(from_scipy(block[:, np.append(columns, unknown)]), idf, unknown_idf)))
+    features = sparse.hstack(blocks, format="csr")
     terms, order = terms.sorted()
     return terms, features[:, order]
 

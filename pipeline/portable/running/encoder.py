@@ -12,8 +12,10 @@ from .networks import Network
 class Encoder:
     """`longest` is the most pieces that it reads at once, and `prompt` goes before each such window."""
 
-    def __init__(self, network: Network, tokeniser: Any, longest: int, prompt: str) -> None:
-        self.network, self.tokeniser, self.longest, self.prompt = network, tokeniser, longest, prompt
+    network: Network
+
+    def __init__(self, tokeniser: Any, longest: int, prompt: str) -> None:
+        self.tokeniser, self.longest, self.prompt = tokeniser, longest, prompt
         self._last: tuple[list[str], np.ndarray] = [], np.zeros(0)
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from ..columns import Input
 from ..inputs import Query
 from ..pooling import as_values, sigmoid, softmax
+from ..ridge.blocks import Blocks, Rows
 from ..tasks import Emits, task_named
 from ..text import pairs
 from ..text.hashing import UNKNOWN, HashedTerms
@@ -54,10 +56,13 @@ class BundledPart:
 
 class TextPart(BundledPart):
     def predict(self, queries: Sequence[Query]) -> np.ndarray:
+        return self.outputs(*self.seen(queries))
+
+    def seen(self, queries: Sequence[Query]) -> tuple[Texts, Texts | None]:
         texts, *seconds = map(list, zip(*(query.texts for query in queries), strict=True))
         if seconds and self.about["sees"] != "both":
-            return self.outputs(texts if self.about["sees"] == "first" else seconds[0], None)
-        return self.outputs(texts, seconds[0] if seconds else None)
+            return texts if self.about["sees"] == "first" else seconds[0], None
+        return texts, seconds[0] if seconds else None
 
     def outputs(self, texts: Texts, seconds: Texts | None) -> np.ndarray:
         return _HEADS[self.emits](self.scores(texts, seconds), self.arrays)
@@ -87,11 +92,14 @@ class Ngrams(TextPart):
         return features.times(arrays["by_feature"]) @ arrays["by_class"] + features.times(rest) + arrays["intercepts"]
 
 
+class _BundledEncoder(Encoder):
+    def __init__(self, about: Json, files: Files) -> None:
+        super().__init__(files.tokeniser(about["name"]), about["longest"], about["prompt"])
+        self.network = files.network(about["name"])
+
+
 def _encoder(about: Json, files: Files) -> Encoder:
-    name = about["name"]
-    return files.shared(
-        name, lambda: Encoder(files.network(name), files.tokeniser(name), about["longest"], about["prompt"])
-    )
+    return files.shared(about["name"], lambda: _BundledEncoder(about, files))
 
 
 class Linear(TextPart):
@@ -117,6 +125,17 @@ class Linear(TextPart):
         assert self.terms
         found = self.terms.features(texts)
         return found._replace(values=self.about["term_scale"] * found.values)
+
+
+class Ridge(TextPart):
+    def load(self, files: Files) -> None:
+        encodes = [_encoder(about, files).encode for about in self.about["encoders"]]
+        self.blocks = Blocks(self.arrays, encodes, self.about["passages"])
+        self.inputs = [column and Input(*column) for column in self.about["inputs"]]
+
+    def predict(self, queries: Sequence[Query]) -> np.ndarray:
+        rows = Rows.of(*self.seen(queries), [query.cells or () for query in queries], self.inputs)
+        return self.blocks.outputs(rows, lambda scores: _HEADS[self.emits](scores, self.arrays), self.about["other"])
 
 
 class Convolutions(TextPart):
@@ -152,6 +171,7 @@ TEXT_PARTS: dict[str, Callable[[Json, Files], Any]] = {
     "shares": Shares,
     "ngrams": Ngrams,
     "linear": Linear,
+    "ridge": Ridge,
     "convolutions": Convolutions,
     "fine-tuned": FineTuned,
 }

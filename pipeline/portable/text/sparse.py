@@ -49,6 +49,12 @@ class Sparse(NamedTuple):
     def rows(self) -> np.ndarray:
         return np.repeat(np.arange(self.height, dtype=np.int32), np.diff(self.bounds))
 
+    def halves(self) -> tuple["Sparse", "Sparse"]:
+        """Return the first half of the rows, and the second."""
+        cut = self.bounds[middle := self.height // 2]
+        first = Sparse(self.values[:cut], self.columns[:cut], self.bounds[: middle + 1], self.width)
+        return first, Sparse(self.values[cut:], self.columns[cut:], self.bounds[middle:] - cut, self.width)
+
     def only(self, kept: np.ndarray) -> "Sparse":
         return Sparse.of(self.values[kept], self.rows[kept], self.columns[kept], self.height, self.width)
 

@@ -46,7 +46,21 @@ class Numbering(dict[str, int]):
         return number
 
 
-def listed(items: Iterable[Iterable[str]], terms: Numbering | HashedTerms) -> Sparse:
+class _WithUnknown:
+    """Gives each unknown term a number beyond those of the known ones."""
+
+    def __init__(self, known: HashedTerms) -> None:
+        self._known, self._size, self._others = known.number, len(known), Numbering()
+
+    def number(self, term: str) -> int:
+        number = self._known(term)
+        return self._size + self._others[term] if number == UNKNOWN else number
+
+    def __len__(self) -> int:
+        return self._size + len(self._others)
+
+
+def listed(items: Iterable[Iterable[str]], terms: Numbering | HashedTerms | _WithUnknown) -> Sparse:
     """Return a 1 for each time that an item has a term. Unknown terms are left out."""
     rows = [list(map(terms.number, item)) for item in items]
     columns, ends = np.fromiter(chain.from_iterable(rows), np.int32), np.cumsum([0, *map(len, rows)])
@@ -56,9 +70,14 @@ def listed(items: Iterable[Iterable[str]], terms: Numbering | HashedTerms) -> Sp
     )
 
 
-def weighted(counts: Sparse, idf: np.ndarray) -> Sparse:
-    block = counts._replace(values=(1 + np.log(counts.values)) * idf[counts.columns])
-    return block._replace(values=block.values / np.repeat(block.lengths(), np.diff(block.bounds)))
+def weighted(counts: Sparse, idf: np.ndarray, unknown_idf: float = 0) -> Sparse:
+    """Columns beyond those of `idf` are unknown terms. They count towards a row's length, and are then left out."""
+    is_known = counts.columns < len(idf)
+    idfs = np.full(len(is_known), unknown_idf, np.float32)
+    idfs[is_known] = idf[counts.columns[is_known]]
+    block = counts._replace(values=(1 + np.log(counts.values)) * idfs)
+    block = block._replace(values=block.values / np.repeat(block.lengths(), np.diff(block.bounds)))
+    return block if counts.width == len(idf) else block.only(is_known)._replace(width=len(idf))
 
 
 @dataclass(frozen=True)
@@ -68,8 +87,9 @@ class Terms:
     terms: list[HashedTerms]
     idf: list[np.ndarray]
 
-    def features(self, texts: Sequence[str]) -> Sparse:
-        of_words, of_characters = self.terms
+    def features(self, texts: Sequence[str], unknown_idf: float = 0) -> Sparse:
+        """With `unknown_idf`, terms that it does not know count towards a block's length, and so weaken the rest."""
+        of_words, of_characters = (_WithUnknown(block) if unknown_idf else block for block in self.terms)
         ngrams, distinct = listed(map(word_ngrams, texts), of_words), Numbering()
         # Each distinct word is cut up only once, which is many times quicker than going through every text.
         words = listed(map(spaced_words, texts), distinct)
@@ -80,7 +100,7 @@ class Terms:
             Sparse.counting(ngrams.rows, ngrams.columns, len(texts), ngrams.width),
             Sparse.counting(np.repeat(words.rows, sizes), columns, len(texts), pieces.width),
         )
-        return Sparse.beside(list(map(weighted, counts, self.idf)))
+        return Sparse.beside([weighted(block, idf, unknown_idf) for block, idf in zip(counts, self.idf, strict=True)])
 
     def sorted(self) -> tuple["Terms", np.ndarray]:
         """Return the terms with each block in the order of its hashes, and the former place of each feature."""

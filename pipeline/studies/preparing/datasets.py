@@ -1,20 +1,22 @@
 """Load the data that a job trains on, with the vectors of its frozen encoder."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from ...corpora.constructions import negation_pairs
 from ...corpora.corpus import DEV, POOL, TEST, TRAIN, UNLABELLED
 from ...features.cache import encoded_texts
+from ...features.encoded import EncodedTexts
 from ...features.sources import locate
-from ...models.base import Unit
+from ...models.base import Model, Unit
 from ...models.registry import entry_for
 from ...training.dataset import Dataset
 from ...workspace import Workspace
 from ..plan import Job
 
-Key = tuple[Path, Path | None, tuple[tuple[str, ...], Unit] | None]
+Key = tuple[Path, Path | None, tuple[Any, ...] | None]
 
 
 @dataclass
@@ -27,29 +29,37 @@ class Datasets:
 
     def key(self, job: Job) -> Key:
         """Return what is equal for jobs that share their data."""
-        kind = entry_for(job.spec.model).model
-        encoder = kind.frozen_encoder(kind.Settings.model_construct(**job.spec.settings))
-        return job.corpus, job.trees, (encoder, job.spec.settings["unit"]) if encoder else None
+        kind, settings = _model_of(job)
+        if not (sources := kind.frozen_encoders(settings)):
+            return job.corpus, job.trees, None
+        return job.corpus, job.trees, (*sources, settings.unit, kind.reads_columns, getattr(settings, "passages", None))
 
     def of(self, job: Job) -> Dataset:
         if (key := self.key(job)) not in self.loaded:
-            dataset = Dataset.load(job.corpus, job.vocabulary, job.trees)
-            if wanted := key[2]:
-                encoder, unit = wanted
-                encoded = encoded_texts(
-                    _texts_read(dataset, unit),
-                    locate(*encoder),
-                    self.workspace.encoded,
-                    may_use_gpu=self.workspace.params.gpu_share > 0,
-                )
-                dataset = replace(dataset, encoded=encoded)
+            dataset, (kind, settings) = Dataset.load(job.corpus, job.vocabulary, job.trees), _model_of(job)
+            for source in kind.frozen_encoders(settings):
+                texts = _texts_read(dataset, settings.unit, by_column=kind.reads_columns)
+                parts = (part for text in texts for part in kind.encoded_of(settings, text))
+                dataset.encoded[source] = encoded_in(self.workspace, parts, source)
             self.loaded[key] = dataset
         return self.loaded[key]
 
 
-def _texts_read(dataset: Dataset, unit: Unit) -> Iterator[str]:
+def encoded_in(workspace: Workspace, texts: Iterable[str], source: tuple[str, ...]) -> EncodedTexts:
+    return encoded_texts(texts, locate(*source), workspace.encoded, may_use_gpu=workspace.params.gpu_share > 0)
+
+
+def _model_of(job: Job) -> tuple[type[Model], Any]:
+    kind = entry_for(job.spec.model).model
+    return kind, kind.Settings.model_construct(**job.spec.settings)
+
+
+def _texts_read(dataset: Dataset, unit: Unit, by_column: bool) -> Iterator[str]:
     """Yield every text that a trial trains on, is tested on or is probed with."""
     corpus = dataset.corpus
+    if by_column and (cells := dataset.sentences("text").cells) is not None:
+        yield from cells[:, [column.kind == "text" for column in corpus.info.inputs]].ravel()
+        return
     yield from corpus.sentences["text"].take(corpus.rows(TRAIN, POOL, DEV, TEST)).to_pylist()
     if corpus.info.paired:
         yield from corpus.sentences["pair"].to_pylist()

@@ -20,7 +20,9 @@ class OneLabel(OneClass, task="label"):
             return {}
         slope, shifts = fit_slope_and_shifts(outputs, targets)
         rule = {"slope": slope, "shifts": shifts.tolist()}
-        return rule | {"offsets": best_offsets(self.calibrated(outputs, rule), targets).tolist()}
+        return rule | {
+            "offsets": best_offsets(self.calibrated(outputs / outputs.sum(axis=1)[:, None], rule), targets).tolist()
+        }
 
     def calibrated(self, outputs: np.ndarray, rule: Json) -> np.ndarray:
         return by_slope_and_shifts(outputs, rule)

@@ -7,12 +7,11 @@ import numpy as np
 from ...analysis.assessment import Mistake
 from ...fitting.assessing import Review, mean_by_row
 from ...fitting.class_review import ClassReviewer
-from ...fitting.shortlist import CNN_ON_VECTORS, CNN_RANDOM, ROWS_FOR_A_CNN, Shortlist
+from ...fitting.shortlist import CNN_ON_VECTORS, CNN_RANDOM
+from ...fitting.whole_texts import WholeTextShortlist
 from ...forms.predictions import Predictions
 from ...storage import Json
 
-# Over this many rows times labels, the hybrid takes longer than all the other arms, and their ensemble does as well.
-_QUICK_FOR_THE_HYBRID = 200_000
 _CONFIDENCE_OF_A_SUSPECT = 0.9
 
 
@@ -37,19 +36,18 @@ class MultiLabelReviewer(ClassReviewer):
         return self.mistakes(wrong.rows, labels, answers, sureness[order])
 
 
-class MultiLabelShortlist(Shortlist, task="multi-label"):
+class MultiLabelShortlist(WholeTextShortlist, task="multi-label"):
     reviewer = MultiLabelReviewer
     takes_dev_in_turn = False  # which needs a seed for each part, and these models are slow
 
-    def usual_models(self) -> list[str]:
-        is_small = self.rows * len(self.corpus.info.classes) <= _QUICK_FOR_THE_HYBRID
-        models = [self.baseline, "tfidf", *self.encoder_models[: 2 if is_small else 1]]
-        if self.rows >= ROWS_FOR_A_CNN or not self.encoder:
-            models.append(CNN_ON_VECTORS if self.vectors else CNN_RANDOM)
-            # A CNN that is behind on its own still adds to the ensemble, and on one split it costs few trials.
-            if self.corpus.info.folds > 1:
-                self.may_drop = {models[-1]}
-        return models
+    def without_an_encoder(self) -> list[str]:
+        cnn = CNN_ON_VECTORS if self.vectors else CNN_RANDOM
+        # A CNN that is behind on its own still adds to the ensemble, and on one split it costs few trials.
+        self.may_drop = {cnn} if self.corpus.info.folds > 1 else set()
+        return ["tfidf", cnn]
+
+    def beside_ridge(self) -> list[str]:
+        return [CNN_ON_VECTORS] if self.choices.overrides.vectors else []
 
     @staticmethod
     def record_fields(target: list[str]) -> Json:

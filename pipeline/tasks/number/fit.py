@@ -5,10 +5,8 @@ import numpy as np
 from ...analysis.assessment import Mistake
 from ...corpora.splits import one_of_each_set
 from ...fitting.assessing import Review, Reviewer, mean_by_row
-from ...fitting.encoders import EncoderRace
-from ...fitting.shortlist import Shortlist
+from ...fitting.whole_texts import WholeTextShortlist
 from ...forms.predictions import Predictions
-from ...models.heads.values_head import ridge_regression
 from ...storage import Json
 from .answer import in_digits
 from .diagnostics import points
@@ -66,15 +64,12 @@ class NumberReviewer(Reviewer):
         return self.mistakes(far.rows, labels, values, np.abs(far.labels - far.predicted))
 
 
-class NumberShortlist(Shortlist, task="number"):
+class NumberShortlist(WholeTextShortlist, task="number"):
     reviewer = NumberReviewer
     cost_of_no_encoder = "With few rows, word counts alone seldom follow a value closely."
 
-    def encoder_race(self) -> EncoderRace:
-        return EncoderRace("pearson", lambda targets: ridge_regression())
-
-    def usual_models(self) -> list[str]:
-        return [self.baseline, "tfidf", *self.encoder_models]
+    def without_an_encoder(self) -> list[str]:
+        return ["tfidf"]
 
     @staticmethod
     def record_fields(target: float) -> Json:

@@ -1,23 +1,19 @@
 """What `fit` tries for ordered classes, and which rows it lists."""
 
-from typing import Any, Self
-
 import numpy as np
 
 from ...analysis.diagnosing.rates import confusion
 from ...fitting.class_review import OneClassReviewer
-from ...fitting.encoders import EncoderRace
-from ...fitting.shortlist import OneClassShortlist
+from ...fitting.whole_texts import OneClassShortlist
 from ...forms.predictions import Predictions
 from ...models.registry import entry_for
 from ...storage import Json
 from ...studies.grid import ArmGroup
 from .form import Ordinal
-from .scale import median_class, positions_of
+from .scale import median_class
 
 # Neighbouring classes overlap, and the rule needs only the trend of the probabilities, so these are held back more.
 _C = {"tfidf": 0.15, "encoder": 1.0, "hybrid": 0.05}
-_RIDGE_PENALTY = 3.0
 # A label is worth a look if it is so many classes from the model's median, and one so far out is this unlikely.
 _STEPS_OF_A_SUSPECT, _CHANCE_OF_A_SUSPECT = 2, 0.02
 
@@ -55,33 +51,8 @@ class OrdinalReviewer(OneClassReviewer):
         return is_suspect - as_far, int(is_suspect.sum())
 
 
-class _RankedRidge:
-    """Ridge regression on the classes' positions, cut so that it gives each class as often as it occurs.
-
-    On a few hundred rows it tells two encoders apart better than a classifier does.
-    """
-
-    def __init__(self, positions: np.ndarray) -> None:
-        self.positions = positions
-
-    def fit(self, features: np.ndarray, targets: np.ndarray) -> Self:
-        from sklearn.linear_model import Ridge  # slow to import
-
-        self.ridge: Any = Ridge(_RIDGE_PENALTY).fit(features, self.positions[targets])
-        self.targets = np.sort(targets)
-        return self
-
-    def predict(self, features: np.ndarray) -> np.ndarray:
-        ranks = self.ridge.predict(features).argsort().argsort()
-        return self.targets[((ranks + 0.5) / len(ranks) * len(self.targets)).astype(int)]
-
-
 class OrdinalShortlist(OneClassShortlist, task="ordinal"):
     reviewer = OrdinalReviewer
-
-    def encoder_race(self) -> EncoderRace | None:
-        positions = positions_of(self.corpus.info.classes)
-        return None if self.corpus.info.paired else EncoderRace("kappa", lambda _: _RankedRidge(positions))
 
     def settings(self, model: str) -> Json:
         is_held_back = model in _C and entry_for(model).is_built_in and self.metric != "accuracy"

@@ -1,0 +1,1 @@
+"""Kernel ridge regression, whose held-out answers have a closed form."""

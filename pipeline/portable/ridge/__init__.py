@@ -1,0 +1,1 @@
+"""A trained `kernel-ridge` model, as both a saved model and a bundle run it."""
