@@ -16,6 +16,8 @@ from sentlab.pipeline.tracking.experiment import QUIET_ENVIRONMENT
 from sentlab.pipeline.training.dataset import Dataset
 from sentlab.pipeline.vectors.vocabulary import Vocabulary
 
+WITH_AN_ENCODER = ("pretrained", "encoder", "hybrid", "kernel-ridge")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
@@ -24,7 +26,7 @@ settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     for item in items:
         # Tests that run over the registry download an encoder for these models.
-        if hasattr(item, "callspec") and item.callspec.params.get("name") in ("pretrained", "encoder", "hybrid"):
+        if hasattr(item, "callspec") and item.callspec.params.get("name") in WITH_AN_ENCODER:
             item.add_marker(pytest.mark.integration)
     # The longest test starts first, so that the other test process has the rest to do meanwhile.
     items.sort(key=lambda item: not item.get_closest_marker("install"))

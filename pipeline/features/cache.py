@@ -49,7 +49,8 @@ def _encode(texts: np.ndarray, encoder: EncoderFiles, folder: Path, may_use_gpu:
     characters, done = np.cumsum([len(text) for text in texts]), 0
     try:
         for part in np.split(texts, np.flatnonzero(np.diff(characters // _CHARACTERS_AT_ONCE)) + 1):
-            report_progress("encoding", "encoding", done, len(texts), f"{done:,} of {len(texts):,} texts")
+            read = int(characters[done - 1]) if done else 0  # the texts get longer, so their count would mislead
+            report_progress("encoding", "encoding", read, int(characters[-1]), f"{done:,} of {len(texts):,} texts")
             found = EncodedTexts.of(keys_of(part), opened.encode(part.tolist()), opened.parameters)
             with sealed_file(folder / f"{uuid.uuid4().hex}.arrow") as scratch:
                 found.save(scratch)

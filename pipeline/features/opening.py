@@ -5,13 +5,14 @@ from pathlib import Path
 
 from .bert import BertEncoder, open_bert
 from .frozen import FrozenEncoder
+from .sources import files_of
 
 AnyEncoder = BertEncoder | FrozenEncoder
 
 
 def open_encoder(folder: Path, prompt: str = "", device: str = "cpu") -> AnyEncoder:
     """Return the encoder in a folder. Models that ask for the same files share it."""
-    stamps = tuple((path.stat().st_ino, path.stat().st_mtime_ns) for path in sorted(folder.glob("*.*")))
+    stamps = tuple((path.stat().st_ino, path.stat().st_mtime_ns) for path in files_of(folder))
     return _opened(folder.absolute(), prompt, device, stamps)
 
 

@@ -54,11 +54,11 @@ def locate(encoder: str, revision: str | None = None, prompt: str | None = None)
         return EncoderFiles(folder, folder.name, prompt)
     _check(folder, encoder)
     # A folder may be saved again while this process runs.
-    files = tuple((path, path.stat().st_mtime_ns) for path in _files_of(folder.absolute()))
+    files = tuple((path, path.stat().st_mtime_ns) for path in files_of(folder.absolute()))
     return EncoderFiles(folder.absolute(), _hash_of(files), prompt)
 
 
-def _files_of(folder: Path) -> list[Path]:
+def files_of(folder: Path) -> list[Path]:
     # sentence-transformers keeps its pooling in a numbered folder. Others, such as checkpoints, are not read.
     found = (*folder.glob("[!.]*"), *folder.glob("[0-9]*_*/[!.]*"))
     return sorted(path for path in found if path.is_file())

@@ -10,7 +10,6 @@ from sentlab.pipeline.analysis.choosing.blending import Blend
 from sentlab.pipeline.analysis.choosing.held_out import HeldOut
 from sentlab.pipeline.analysis.choosing.procedure import chosen_without_its_rows
 from sentlab.pipeline.analysis.intervals import Estimate
-from sentlab.pipeline.fitting.encoders import LEAD_NEEDED
 from sentlab.pipeline.forms.predictions import Predictions
 from sentlab.pipeline.metrics.calibration import calibration_error
 from sentlab.pipeline.metrics.scores import accuracy
@@ -73,7 +72,7 @@ def fit(skills, random, whole):
     arms = arms_with([*skills, *skills] if whole else skills, random)
     if whole:
         quick, other = arms[: len(skills)], arms[len(skills) :]
-        arms = other if is_clearly_ahead(*(score(of[0].by_seed()[0]) for of in (other, quick)), LEAD_NEEDED) else quick
+        arms = other if is_clearly_ahead(*(score(of[0].by_seed()[0]) for of in (other, quick)), 1) else quick
         first_seed = [score(Predictions.joined(arm.dev[:FOLDS])) for arm in arms]
         if is_clearly_ahead(max(first_seed, key=lambda found: found.value), first_seed[-1]):
             arms, skills = arms[:-1], skills[:-1]

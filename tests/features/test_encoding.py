@@ -1,12 +1,16 @@
+import json
 import logging
+import shutil
 
 import numpy as np
 import pytest
 
 from sentlab.pipeline.features.cache import encoded_texts
 from sentlab.pipeline.features.encoded import keys_of
-from sentlab.pipeline.features.frozen import open_encoder
-from sentlab.pipeline.features.sources import locate
+from sentlab.pipeline.features.bert import BertEncoder
+from sentlab.pipeline.features.frozen import FrozenEncoder
+from sentlab.pipeline.features.opening import open_encoder
+from sentlab.pipeline.features.sources import ENGLISH, MULTILINGUAL, OTHER_ENGLISH, locate
 from tests.builders import reviews, tiny_sentence_encoder
 
 TEXTS = [text for text, _ in reviews()]
@@ -19,8 +23,49 @@ def folder(tmp_path_factory):
 
 def test_vectors_are_those_of_sentence_transformers_in_the_order_asked(folder):
     texts = ["the plot is lovely the cast is awful", "", *TEXTS * 3, "superb"]
-    expected = open_encoder(folder).network.encode(texts, normalize_embeddings=True)
-    assert open_encoder(folder).encode(texts) == pytest.approx(expected, abs=1e-6)
+    expected = FrozenEncoder(folder).network.encode(texts, normalize_embeddings=True)
+    assert isinstance(open_encoder(folder), BertEncoder)
+    for encoder in (open_encoder(folder), FrozenEncoder(folder)):
+        assert encoder.encode(texts) == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize("source", [ENGLISH, OTHER_ENGLISH, MULTILINGUAL])
+def test_the_usual_encoders_run_without_torch_and_give_its_vectors_even_once_saved(source, tmp_path):
+    files = locate(source)
+    texts = ["", " ", "Café NAÏVE, isn't it? ", "这部电影很好看", "👍🏽 a\tb\nc", "x" * 300, "[CLS] <s>", " ".join(TEXTS * 2)]
+    (quick := open_encoder(files.folder, files.prompt)).save(tmp_path / "ours")
+    (plain := FrozenEncoder(files.folder, files.prompt)).save(tmp_path / "theirs")
+    expected, reopened = plain.encode(texts), open_encoder(tmp_path / "theirs")
+    assert isinstance(quick, BertEncoder) and isinstance(reopened, BertEncoder)
+    for encoder in (quick, reopened, FrozenEncoder(tmp_path / "ours")):
+        assert encoder.encode(texts) == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("file", "change"),
+    [
+        ("config.json", {"hidden_act": "relu"}),
+        ("1_Pooling/config.json", {"pooling_mode": "cls"}),
+        ("1_Pooling/config.json", {"include_prompt": False}),
+        ("tokenizer_config.json", {"do_lower_case": False}),
+        ("sentence_bert_config.json", {"max_seq_length": 20}),
+    ],
+)
+def test_an_unusual_encoder_gives_the_vectors_of_sentence_transformers_too(folder, tmp_path, file, change):
+    FrozenEncoder(folder).save(tmp_path)
+    (tmp_path / file).write_text(json.dumps(json.loads((tmp_path / file).read_text()) | change))
+    texts = ["The plot is AWFUL", " ".join(TEXTS)]
+    expected = FrozenEncoder(tmp_path, "the ").encode(texts)
+    assert open_encoder(tmp_path, "the ").encode(texts) == pytest.approx(expected, abs=1e-6)
+
+
+def test_an_encoder_needs_its_files_no_more_once_it_is_open(folder, tmp_path):
+    opened = open_encoder(shutil.copytree(folder, tmp_path / "copy"))
+    shutil.copyfile(tiny_sentence_encoder(tmp_path / "other", 1) / "model.safetensors", tmp_path / "copy/model.safetensors")
+    opened.save(tmp_path / "saved")
+    for encoder in (opened, open_encoder(tmp_path / "saved")):
+        assert np.array_equal(encoder.encode(TEXTS), open_encoder(folder).encode(TEXTS))
 
 
 @pytest.mark.parametrize("place", [0, 19, 20, 31, 100, 199])

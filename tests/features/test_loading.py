@@ -11,6 +11,7 @@ from safetensors.numpy import load_file, save_file
 
 from sentlab.pipeline.features.cache import encoded_texts
 from sentlab.pipeline.features.frozen import FrozenEncoder
+from sentlab.pipeline.features.opening import open_encoder
 from sentlab.pipeline.features.sources import is_a_folder_of_e5, locate
 from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.models.linear.encoder import EncoderSettings
@@ -21,8 +22,8 @@ TEXTS = [text for text, _ in reviews()]
 
 
 def frozen(folder):
-    encoder = FrozenEncoder(folder)
-    return lambda: encoder.network.encode(TEXTS[:4])
+    encoder = open_encoder(folder)
+    return lambda: (encoder.encode(TEXTS[:1]), encoder.encode(TEXTS[:4]))[1]  # it remembers its last answer
 
 
 def tuned(folder, head="fitted"):

@@ -117,14 +117,17 @@ def _by_features(block: Dense, targets: np.ndarray, leaving: LeavingOut, strengt
         factor = linalg.cholesky(penalised, overwrite_a=True, check_finite=False)
         return factor, linalg.cho_solve((factor, False), products, check_finite=False)
 
+    def refitted(left_out: np.ndarray, strength: float) -> np.ndarray:
+        its_gram, its_products = moments(left_out)
+        weights = fitted(gram - its_gram, products - its_products, strength)[1]
+        return np.vstack([features(some) @ weights for some in _in_chunks(left_out)])
+
     def errors_at(strength: float) -> tuple[Errors, np.ndarray]:
         factor, weights = fitted(gram, products, strength)
 
         def errors(rows: np.ndarray) -> np.ndarray:
-            if rows.shape[1] > max(size, _ROWS_AT_ONCE):  # one set, so large that refitting is less work
-                its_gram, its_products = moments(rows[0])
-                without = fitted(gram - its_gram, products - its_products, strength)[1]
-                return targets[rows] - np.vstack([features(of) @ without for of in _in_chunks(rows[0])])
+            if rows.shape[1] > max(size, _ROWS_AT_ONCE):  # so large that refitting is less work
+                return targets[rows] - np.array([refitted(left_out, strength) for left_out in rows])
             found = features(rows.ravel())
             residuals = targets[rows] - (found @ weights).reshape(*rows.shape, -1)
             whitened = linalg.solve_triangular(factor, found.T, "T", overwrite_b=True, check_finite=False)
