@@ -124,12 +124,11 @@ class Study(BaseModel):
         return list(dict.fromkeys(trial for row in self.rows for trial in row.trials))
 
     def title(self, row: StudyRow, settings: Json | None = None) -> str:
-        """Name the arm, with what sets it apart from other runs of that name: corpus, changes and tuned values."""
+        """Name the arm, with what sets it apart from other runs of that name: corpus, tuned values and changes."""
         words = [row.arm, *([f"on {row.corpus}"] if len({row.corpus for row in self.rows}) > 1 else [])]
-        shown = {} if row.levels else dict(row.changed)
-        if settings:
-            shown |= {key: settings[key] for key in row.tuned}
-        return " ".join([*words, *assignments(shown)])
+        tuned = {key: settings[key] for key in row.tuned} if settings else {}
+        fixed = {} if row.levels else {key: value for key, value in row.changed.items() if key not in tuned}
+        return " ".join([*words, *assignments(tuned | fixed)])
 
     def trial_title(self, row: StudyRow, spec: TrialSpec) -> str:
         title = f"{self.title(row, spec.settings)} seed {spec.seed}"

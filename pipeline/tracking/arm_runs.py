@@ -1,8 +1,10 @@
 """One MLflow run per arm, with the arm's trials folded under it, and one that holds the report."""
 
 import logging
+import re
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from ..analysis.rows import SummaryRow
 from ..analysis.summary import Summary
@@ -12,13 +14,15 @@ from ..report.main_table import trained_on
 from ..report.tables import markdown_text
 from ..report.wording import interval, mixture, rounded, with_unit
 from ..storage import digest
-from ..studies.study import Study, assignments
-from .experiment import LACKS_FILE, NOTE, Experiment, source_tags, with_corpus
+from ..studies.study import Study
+from .experiment import LACKS_FILE, NOTE, Experiment, source_tags, training_counts
+from .names import point_name, with_corpus
 
 log = logging.getLogger(__name__)
 
 _PARENT = "mlflow.parentRunId"
 _LONGEST_NAME = 250  # that MLflow's tables hold
+_LINK = re.compile(rb'<a href="[^"]*">(.*?)</a>', re.DOTALL)
 
 
 def log_arms(experiment: Experiment, study: Study, summary: Summary) -> None:
@@ -57,7 +61,7 @@ def _log_arm(experiment: Experiment, key: str, name: str, study: Study, scores: 
         tags[NOTE] = f"{scored}, trained on {trained_on(scores, corpus)}."
         metrics |= {
             "seconds": round(scores.seconds, 4),
-            "training_rows": scores.trained_on.rows,
+            **training_counts(scores.trained_on),
             "parameters_trainable": scores.parameters.trainable,
             "parameters_frozen": scores.parameters.frozen,
         }
@@ -91,7 +95,7 @@ def log_points(experiment: Experiment, study: Study) -> None:
             if earlier[point.trial].info.status != "RUNNING":
                 continue
             experiment.client.delete_run(earlier[point.trial].info.run_id)
-        name = " ".join([f"{row.arm} on {row.corpus}", *assignments(point.values)])
+        name = point_name(point.values, row.arm, row.corpus)
         tags = {NOTE: experiment.reason(point.reason or "") if point.state == "failed" else point.reason}
         run = experiment.create("point", point.trial, name, tags, time.time())
         params = point.values | {"corpus": row.corpus, "arm": row.arm, "model": row.model}
@@ -116,5 +120,8 @@ def log_report(experiment: Experiment, study: Study, summary: Summary, page: Pat
         run = experiment.create("report", key, title, tags, time.time())
     if not experiment.may_quote:
         log.info("MLflow gets the scores, but not the report, which quotes your rows; SENTLAB_UPLOAD_TEXTS=1 sends it")
-    experiment.upload(run, page, again=key in earlier and LACKS_FILE in earlier[key].data.tags)
+    with TemporaryDirectory() as folder:
+        # MLflow shows the page in a frame of its own, from which no link leads anywhere.
+        (copy := Path(folder, page.name)).write_bytes(_LINK.sub(rb"\1", page.read_bytes()))
+        experiment.upload(run, copy, again=key in earlier and LACKS_FILE in earlier[key].data.tags)
     experiment.client.set_terminated(run)

@@ -11,6 +11,7 @@ from typing import Any
 
 from filelock import FileLock
 
+from ..analysis.rows import TrainedOn
 from ..messages import SentlabError, without_credentials
 from ..storage import Json
 from ..studies.study import Study, as_exact_text
@@ -193,13 +194,10 @@ def _view_of(metrics: Sequence[str]) -> Json:
     return {"selectedColumns": [f"metrics.`{name}`" for name in dict.fromkeys([*own, *_COLUMNS])]}
 
 
-def with_corpus(title: str, arm: str, corpus: str) -> str:
-    """Return a run's name: a title that begins with its arm, with the corpus after the arm.
-
-    A title names its corpus only if its study has several, but one experiment holds every study of a grid.
-    """
-    details = title.removeprefix(arm).removeprefix(f" on {corpus}")
-    return f"{arm} on {corpus}{details}"
+def training_counts(data: TrainedOn) -> dict[str, float]:
+    """Count what a model learnt from. Phrases that were cut out of rows are labels, and are not counted as rows."""
+    are_phrases = data.unit != "sentences" and data.rows == data.labels  # a whole tree has many labels
+    return {"training_labels": data.labels} | ({} if are_phrases else {"training_rows": data.rows})
 
 
 def source_tags(commit: str | None) -> Json:

@@ -7,6 +7,7 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import Self
 
+from ..analysis.rows import TrainedOn
 from ..storage import Json
 from ..studies.listener import Listener
 from ..studies.plan import Job
@@ -15,7 +16,8 @@ from ..studies.study import Study
 from ..training.outcome import PREDICTIONS
 from ..training.scores import scores_on_test
 from ..workspace import Workspace
-from .experiment import LACKS_FILE, NOTE, Experiment, source_tags, warn_if_tracking_fails, with_corpus
+from .experiment import LACKS_FILE, NOTE, Experiment, source_tags, training_counts, warn_if_tracking_fails
+from .names import trial_name, with_corpus
 
 
 class TrialRuns(Listener):
@@ -67,6 +69,10 @@ class TrialRuns(Listener):
         for trial, run in self.experiment.runs("trial").items():
             if run.info.status == "FINISHED":
                 self.complete.add(trial)
+                if job := self.jobs.get(trial):
+                    named = job.title, job.arm, job.spec.corpus
+                    for former in {job.title, with_corpus(*named)}:
+                        self.experiment.rename(run, former, trial_name(*named))
                 if LACKS_FILE in run.data.tags and trial in self.stored:
                     self.experiment.upload(run.info.run_id, self.store.outcome(trial).folder / PREDICTIONS, again=True)
             elif run.info.status == "RUNNING" and run.data.tags.get("sentlab.store") != self.owner:
@@ -84,7 +90,7 @@ class TrialRuns(Listener):
         if spec.id not in self.open:
             hashes = {f"hash.{name}": value for name, value in spec.hashes.items()}
             tags = source_tags(commit) | {"sentlab.store": self.owner} | hashes
-            name = with_corpus(job.title, job.arm, spec.corpus)
+            name = trial_name(job.title, job.arm, spec.corpus)
             self.open[spec.id] = self.experiment.create("trial", spec.id, name, tags, started_at)
             identity = {"corpus": spec.corpus, "arm": job.arm, "model": job.model, "seed": spec.seed, "fold": spec.fold}
             params = spec.settings | identity
@@ -105,7 +111,7 @@ class TrialRuns(Listener):
             f"dev_{job.spec.metric}": outcome.dev_score,
             "best_epoch": record["best_epoch"],
             "seconds": record["seconds"],
-            "training_rows": record["trained_on"]["rows"],
+            **training_counts(TrainedOn(**record["trained_on"])),
             **{f"parameters_{part}": record["parameters"][part] for part in ("trainable", "frozen")},
         }
         run = self._log(job, scores, record["curve"], record["started_at"], record["git_commit"])

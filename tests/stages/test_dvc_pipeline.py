@@ -82,7 +82,7 @@ def test_mlflow_has_a_run_per_trial_under_a_run_per_arm(workspace):
         "rntn on synthetic epochs=4 (2 seeds)",
     ]
     assert [trial.info.status for trial in trials] == ["FINISHED"] * 8
-    trial = next(trial for trial in trials if trial.info.run_name == "rntn on synthetic epochs=4 seed 1")
+    trial = next(trial for trial in trials if trial.info.run_name == "seed 1 epochs=4 (rntn on synthetic)")
     row, client = rows_by_arm(workspace / "results" / "small")["rntn"], mlflow_client(workspace)
     assert trial.data.tags["mlflow.parentRunId"] == arms["rntn on synthetic epochs=4 (2 seeds)"].info.run_id
     assert trial.data.metrics["test_accuracy"] == row["metrics"]["accuracy"]["by_seed"][1]

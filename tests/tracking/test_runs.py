@@ -7,7 +7,8 @@ from contextlib import closing
 import pytest
 from mlflow import MlflowClient
 
-from sentlab.pipeline.tracking.experiment import LACKS_FILE, with_corpus
+from sentlab.pipeline.tracking.experiment import LACKS_FILE
+from sentlab.pipeline.tracking.names import trial_name, with_corpus
 from sentlab.pipeline.workspace import Workspace
 from tests.programs import ROOT, call, mlflow_client, mlflow_runs, set_params
 
@@ -42,7 +43,7 @@ def test_studies_of_two_corpora_that_share_a_grid_name_the_corpus_in_every_run(t
     make_workspace(tmp_path)
     for corpus in ("films", "books"):
         tune(tmp_path, "--corpus", corpus)
-    forms = ("nb on {} seed 0 fold 0", "nb on {} seed 0 fold 1", "nb on {} (1 seed)", "report on {}")
+    forms = ("seed 0 fold 0 (nb on {})", "seed 0 fold 1 (nb on {})", "nb on {} (1 seed)", "report on {}")
     expected = [form.format(corpus) for form in forms for corpus in ("films", "books")]
     assert sorted(run.info.run_name for run in all_runs(tmp_path)) == sorted(expected)
 
@@ -63,6 +64,40 @@ def test_a_trial_and_its_arm_have_one_score_though_test_rows_repeat_training_row
 
 def test_a_title_that_names_its_corpus_does_not_get_it_twice():
     assert with_corpus("nb on mr alpha=2 seed 0", "nb", "mr") == "nb on mr alpha=2 seed 0"
+    assert trial_name("nb on mr alpha=2 seed 0", "nb", "mr") == "seed 0 alpha=2 (nb on mr)"
+
+
+def test_a_trials_name_begins_with_what_tells_it_from_the_others_of_its_arm(tmp_path):
+    make_workspace(tmp_path)
+    arm = "{model: nb, settings: {longest: 50}, tune: {alpha: [1.0, 2.0]}}"
+    (tmp_path / "grids/small.yaml").write_text(f"corpora: [films]\nseeds: 1\narms: [{arm}]\n")
+    tune(tmp_path)
+    assert {run.info.run_name for run in mlflow_runs(tmp_path, "small", "trial")} == {
+        f"seed 0 fold {fold} alpha={alpha} longest=50 (nb on films)" for fold in (0, 1) for alpha in (1.0, 2.0)
+    }
+
+
+def test_training_rows_never_counts_phrases(tmp_path):
+    make_workspace(tmp_path)
+    whole = "{name: whole, model: nb, settings: {unit: sentences}}"
+    trees = "{model: tree-rnn, settings: {epochs: 1, dim: 4}}"
+    (tmp_path / "grids/small.yaml").write_text(f"corpora: [synthetic]\nseeds: 1\narms: [nb, {whole}, {trees}]\n")
+    tune(tmp_path)
+    for kind in ("trial", "arm"):
+        logged = {run.data.params["arm"]: run.data.metrics for run in mlflow_runs(tmp_path, "small", kind)}
+        sentences = logged["whole"]["training_rows"]
+        assert logged["whole"]["training_labels"] == sentences
+        assert logged["tree-rnn"]["training_rows"] == 2000  # with the neutral sentences, whose phrases have labels
+        assert "training_rows" not in logged["nb"]
+        assert logged["tree-rnn"]["training_labels"] > logged["nb"]["training_labels"] > sentences
+
+
+def test_the_logged_report_has_the_words_of_its_links_and_no_links(tmp_path):
+    tune(make_workspace(tmp_path), "--corpus", "films", "--corpus", "books")
+    (logged,) = tmp_path.glob(".sentlab/artifacts/small/*/artifacts/report.html")
+    assert '<li><a href="#corpus-1">films</a>: ' in (tmp_path / "out/report.html").read_text()
+    assert "<li>films: " in logged.read_text()
+    assert "<a " not in logged.read_text()
 
 
 def test_the_first_versions_runs_are_renamed_and_not_repeated(tmp_path):
@@ -77,6 +112,7 @@ def test_the_first_versions_runs_are_renamed_and_not_repeated(tmp_path):
     assert names[mine.info.run_id] == "my favourite"
     assert others and all(" on reviews " in names[run.info.run_id] for run in others)
     assert "report on reviews" in names.values()
+    assert all(run.info.run_name.startswith("seed ") for run in mlflow_runs(tmp_path, "small", "trial"))
 
 
 def test_failed_uploads_cost_one_warning_and_no_scores_and_are_tried_again(tmp_path):
