@@ -60,6 +60,7 @@ class Workspace:
     scratch: Path | None = None
     shared_scratch: Path | None = None  # that outlasts `scratch`
     gpu_share: float | None = None  # in place of params.yaml's
+    logs_on_request: bool = False  # MLflow gets a study's runs only from `sentlab ui` or `sentlab log`
 
     @staticmethod
     def find(start: Path | None = None) -> "Workspace":
@@ -79,6 +80,10 @@ class Workspace:
     def using_gpus(self, share: float) -> "Workspace":
         """Return the workspace as a command with `--gpus` sees it."""
         return self if share == self.params.gpu_share else replace(self, gpu_share=share)
+
+    def without_unasked_logging(self) -> "Workspace":
+        """Return the workspace as `fit` sees it. Making a workspace, or setting a tracking URI, asks for MLflow."""
+        return replace(self, logs_on_request=not self.exists and self.tracking_uri == self.own_tracking_uri)
 
     @property
     def plugins(self) -> list[Path]:

@@ -14,6 +14,7 @@ from ..identity.spec import TrialSpec
 from ..messages import SentlabError
 from ..models.base import Model
 from ..models.registry import entry_for
+from ..progress import long_step
 from ..storage import Json
 from ..studies.arms import Overrides
 from ..studies.design import Design, design_study
@@ -70,9 +71,11 @@ def train_for(epochs: int, job: Job, datasets: Datasets, all_data: bool) -> tupl
     """Train on the job's own training rows, or on all but a test split. Return the model, and how it was trained."""
     split = Split(datasets.of(job).corpus.final_rows(), NO_ROWS, NO_ROWS) if all_data else None
     log.info("training %s %s", job.arm, f"on all {len(split.train):,} rows that it may use" if split else "again")
-    with fitting(job, datasets, split) as fit:
+    datasets.of(job)  # encoding has a bar of its own
+    with long_step(f"training {job.arm}", job.seconds) as report, fitting(job, datasets, split) as fit:
         for epoch in range(1, epochs + 1):
             fit.model.train_epoch(fit.weighted, epoch)
+            report(epoch / epochs)
     if any(np.isnan(array).any() for array in fit.model.weights().values()):
         raise SentlabError(f"training {job.arm} diverged; lower its learning rate")
     facts = {"trial": None, "epochs": epochs, "unit": job.spec.settings["unit"], **fit.model.supervision(fit.train)}
@@ -90,7 +93,8 @@ def epoch_weight_and_rule(job: Job, datasets: Datasets) -> tuple[int, float, Jso
         train, dev, rows = split_rows(corpus, job.spec.seed, fold)
         train = np.union1d(train, dev)
         if len(rows) and can_learn_from(targets[train], form) and len(held) < _ROWS_TO_CALIBRATE:
-            with fitting(job, datasets, Split(train, rows, NO_ROWS)) as fit:
+            split = Split(train, rows, NO_ROWS)
+            with long_step(f"calibrating {job.arm}", job.seconds), fitting(job, datasets, split) as fit:
                 list(fit.epochs())
                 answers.append(fit.model.predict(fit.sentences.take(rows)))
             epoch, held = fit.best_epoch, [*held, *rows]

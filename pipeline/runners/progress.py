@@ -1,4 +1,4 @@
-"""Log a sweep: a line for each trial that ends, and the progress of those that are running."""
+"""Log a sweep: one bar for all its trials and, if asked, a bar and then a line for each."""
 
 import logging
 from typing import Self
@@ -13,30 +13,28 @@ from ..studies.plan import Job
 log = logging.getLogger(__name__)
 
 _ALL = "all"
+_LEAST_SECONDS = 0.1  # of a trial, however little its model has to do
 
 
-class ProgressLog(Listener):
-    def __init__(self, total: int) -> None:
+class TrialsBar(Listener):
+    """One bar, and a line only for a trial that fails. Each trial counts by its estimated `seconds`, if it has any."""
+
+    def __init__(self, total: int, seconds: dict[str, float]) -> None:
         self.total, self.ended = total, 0
+        self.seconds = {trial: max(estimate, _LEAST_SECONDS) for trial, estimate in seconds.items()}
+        self.whole = sum(self.seconds.values())
+        self.done: dict[str, float] = {}
         self.failures: dict[str, str] = {}
-        self.running: set[str] = set()
 
     def __enter__(self) -> Self:
         self._report_all()
         return self
 
     def __exit__(self, *_: object) -> None:
-        for task in (*self.running, _ALL):
-            report_end(task)
-
-    def started(self, job: Job) -> None:
-        self.running.add(job.spec.id)
-        self.progressed(job, [])
+        report_end(_ALL)
 
     def progressed(self, job: Job, curve: list[Json]) -> None:
-        epochs = job.spec.settings.get("epochs", 1)
-        dev = f", dev {with_unit(curve[-1]['dev_score'], job.spec.metric)}" if curve else ""
-        report_progress(job.spec.id, job.title, len(curve), epochs, f"{len(curve)}/{epochs} epochs{dev}")
+        self._advance(job, len(curve) / _epochs_of(job))
 
     def finished(self, job: Job, curve: list[Json]) -> None:
         self._end(job, _best_of(job, curve))
@@ -51,15 +49,49 @@ class ProgressLog(Listener):
         self.failures[job.spec.id] = reason
         self._end(job, f"FAILED: {reason}\n{details}".rstrip(), logging.ERROR)
 
-    def _end(self, job: Job, outcome: str, level: int = logging.INFO) -> None:
+    def _end(self, job: Job, outcome: str, level: int = logging.DEBUG) -> None:
         self.ended += 1
-        self.running.discard(job.spec.id)
-        report_end(job.spec.id)
-        self._report_all()
+        self._advance(job, 1)
         log.log(level, "[%d/%d] %s: %s", self.ended, self.total, job.title, outcome)
 
+    def _advance(self, job: Job, share: float) -> None:
+        self.done[job.spec.id] = share * self.seconds.get(job.spec.id, 1)
+        self._report_all()
+
     def _report_all(self) -> None:
-        report_progress(_ALL, _ALL, self.ended, self.total, f"{self.ended}/{self.total} trials")
+        note = f"{self.ended}/{self.total} trials"
+        report_progress(_ALL, "training", sum(self.done.values()), self.whole or self.total, note, self.whole or None)
+
+
+class ProgressLog(TrialsBar):
+    """Adds a bar for each trial that is running, and a line for each that ends."""
+
+    def __init__(self, total: int, seconds: dict[str, float]) -> None:
+        super().__init__(total, seconds)
+        self.running: set[str] = set()
+
+    def __exit__(self, *_: object) -> None:
+        for task in (*self.running, _ALL):
+            report_end(task)
+
+    def started(self, job: Job) -> None:
+        self.running.add(job.spec.id)
+        self.progressed(job, [])
+
+    def progressed(self, job: Job, curve: list[Json]) -> None:
+        super().progressed(job, curve)
+        epochs = _epochs_of(job)
+        dev = f", dev {with_unit(curve[-1]['dev_score'], job.spec.metric)}" if curve else ""
+        report_progress(job.spec.id, job.title, len(curve), epochs, f"{len(curve)}/{epochs} epochs{dev}")
+
+    def _end(self, job: Job, outcome: str, level: int = logging.INFO) -> None:
+        self.running.discard(job.spec.id)
+        report_end(job.spec.id)
+        super()._end(job, outcome, level)
+
+
+def _epochs_of(job: Job) -> int:
+    return job.spec.settings.get("epochs", 1)
 
 
 def _best_of(job: Job, curve: list[Json]) -> str:

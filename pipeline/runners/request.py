@@ -20,6 +20,7 @@ class Request:
     wait_for_nodes: bool = False
     use_ray: UseRay = "always"
     most_workers: int | None = None  # of Ray's
+    lists_trials: bool = True  # with a line and a bar for each, beside the bar for them all
 
 
 def requested(

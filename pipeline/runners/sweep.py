@@ -25,14 +25,15 @@ from ..studies.stored.results import Results
 from ..studies.stored.store import TrialStore
 from ..studies.stored.trial_copies import write_results
 from ..studies.study import Candidate, Failure, Study
+from ..tracking.arm_runs import report_key
+from ..tracking.experiment import is_put_off
 from ..tracking.trial_runs import TrialRuns
 from ..user_folders.manifest import MANIFEST, MODEL
 from ..workspace import Workspace
 from .automatic_seeds import train_in_rounds
 from .cluster import Cluster, this_machine, usable_cores
-from .connection import connect
 from .in_process import InProcessRunner, Pace
-from .progress import ProgressLog
+from .progress import ProgressLog, TrialsBar
 from .request import LOCAL, Request
 from .retention import WeightPruner
 from .runner import Runner
@@ -51,6 +52,7 @@ def train(
         plan.study.command = command
         if plan.study.rows:
             write_results(results, plan, sweep.store, design.grid.neighbours)
+            journal.entry.report = report_key(plan.study)
     return plan.study
 
 
@@ -93,6 +95,8 @@ class Sweep(ExitStack):
 
     @cached_property
     def cluster(self) -> Cluster:
+        from .connection import connect  # slow to import, and only Ray needs it
+
         return self.enter_context(connect(self.request))
 
     @cached_property
@@ -120,16 +124,17 @@ class Sweep(ExitStack):
 
     def run(self, journal: Journal) -> Plan:
         """Run the study. The plan that is returned lacks any arm with a failed trial, and its `failures` say why."""
+        journal.entry.put_off = is_put_off(self.workspace, self.draft.study)
         journal.note_searches({search.folder.name: search.search.budget for search in self.searches})
         for search in filter(lambda search: search.left, self.searches):
             log.info("%s: searching; %d points done before, %d to try", search.row.arm, len(search.points), search.left)
             self.datasets.of(search.base)
             runner = self.ray if self.request.use_ray == "always" else self.in_process
-            with ProgressLog(search.left) as progress:
+            with self._progress(search.left, {}) as progress:
                 runner.run(search.jobs(), [search, progress], search.scheduler())
             search.close()
         plan = self._plan()
-        _note_trials(journal, plan)
+        self._note_trials(journal, plan)
         for failure in plan.study.failures:
             journal.note_failure(failure.trial, f"{failure.trial}: {failure.reason}")
         plan = self._race(plan, journal) if self.design.may_drop else plan
@@ -137,7 +142,7 @@ class Sweep(ExitStack):
             return plan.without(self._train(plan, journal))
 
         def train_a_round(plan: Plan) -> Plan:
-            _note_trials(journal, plan)
+            self._note_trials(journal, plan)
             return plan.without(self._train(plan, journal))
 
         return train_in_rounds(plan, most, self.design.seeds_in_step, self.store, train_a_round)
@@ -183,13 +188,22 @@ class Sweep(ExitStack):
             self.datasets.of(job)  # encoding is no part of any trial's time
         with ExitStack() as stack:
             listeners = [_Failures(journal), WeightPruner(plan.study, self.store, stored)]
-            if not self.workspace.scratch:
+            if not (self.workspace.scratch or journal.entry.put_off):
                 runs = TrialRuns(self.workspace, plan.jobs, self.store, stored)
                 listeners.append(stack.enter_context(runs.follow(plan.study)))
-            progress = stack.enter_context(ProgressLog(len(jobs)))
+            progress = stack.enter_context(self._progress(len(jobs), {job.spec.id: job.seconds for job in jobs}))
             self._run_jobs(deque(jobs), [progress, *listeners])
         missing = [job.spec.id for job in jobs if not self.store.has(job.spec.id)]
         return {trial: progress.failures.get(trial, "it never ended") for trial in missing}
+
+    def _progress(self, total: int, seconds: dict[str, float]) -> TrialsBar:
+        return (ProgressLog if self.request.lists_trials else TrialsBar)(total, seconds)
+
+    def _note_trials(self, journal: Journal, plan: Plan) -> None:
+        """Note the plan's trials, beside those that were trained for arms which it no longer has."""
+        earlier = journal.entry.trials.items()
+        ended = {trial: named for trial, named in earlier if self.store.has(trial) or trial in journal.entry.failures}
+        journal.note_trials(ended | {trial: (job.title, job.arm, job.model) for trial, job in plan.jobs.items()})
 
     def _run_jobs(self, jobs: deque[Job], listeners: list[Listener]) -> None:
         """Train in this process for as long as the request allows, and hand Ray whatever is left."""
@@ -247,13 +261,9 @@ class Sweep(ExitStack):
         cluster.check(self.models)
 
 
-def _note_trials(journal: Journal, plan: Plan) -> None:
-    journal.note_trials({trial: (job.title, job.arm, job.model) for trial, job in plan.jobs.items()})
-
-
 class _Failures(Listener):
     def __init__(self, journal: Journal) -> None:
         self.journal = journal
 
     def failed(self, job: Job, reason: str, details: str) -> None:
-        self.journal.note_failure(job.spec.id, f"{job.title}: {reason}")
+        self.journal.note_failure(job.spec.id, f"{job.title}: {reason}", job.spec.model_dump())

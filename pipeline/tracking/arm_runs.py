@@ -15,8 +15,9 @@ from ..report.tables import markdown_text
 from ..report.wording import interval, mixture, rounded, with_unit
 from ..storage import digest
 from ..studies.study import Study
-from .experiment import LACKS_FILE, NOTE, Experiment, source_tags, training_counts
+from .experiment import LACKS_FILE, NOTE, Experiment, source_tags
 from .names import point_name, with_corpus
+from .trial_runs import training_counts
 
 log = logging.getLogger(__name__)
 

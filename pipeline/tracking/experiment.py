@@ -11,8 +11,9 @@ from typing import Any
 
 from filelock import FileLock
 
-from ..analysis.rows import TrainedOn
+from ..corpora.corpus import CorpusInfo
 from ..messages import SentlabError, without_credentials
+from ..portable.tasks import is_built_in
 from ..storage import Json
 from ..studies.study import Study, as_exact_text
 from ..workspace import Workspace
@@ -42,6 +43,12 @@ _COLUMNS = ("test_accuracy", "test_low", "test_high", "published", "dev_accuracy
 
 class UnusableSetting(SentlabError):
     """A setting with which logging fails however often it is tried."""
+
+
+def is_put_off(workspace: Workspace, study: Study) -> bool:
+    """Say whether a study's runs wait until they are asked for. Those of a user's task cannot: they need its code."""
+    tasks = (CorpusInfo(**corpus["info"]).form for corpus in study.corpora.values())
+    return workspace.logs_on_request and all(map(is_built_in, tasks))
 
 
 def open_client(workspace: Workspace) -> Any:
@@ -192,12 +199,6 @@ def _view_of(metrics: Sequence[str]) -> Json:
     others = [metric for metric in dict.fromkeys(metrics) if metric != "accuracy"]
     own = [name for metric in others for name in (f"test_{metric}", f"{metric}_low", f"{metric}_high", f"dev_{metric}")]
     return {"selectedColumns": [f"metrics.`{name}`" for name in dict.fromkeys([*own, *_COLUMNS])]}
-
-
-def training_counts(data: TrainedOn) -> dict[str, float]:
-    """Count what a model learnt from. Phrases that were cut out of rows are labels, and are not counted as rows."""
-    are_phrases = data.unit != "sentences" and data.rows == data.labels  # a whole tree has many labels
-    return {"training_labels": data.labels} | ({} if are_phrases else {"training_rows": data.rows})
 
 
 def source_tags(commit: str | None) -> Json:

@@ -16,8 +16,14 @@ from ..studies.study import Study
 from ..training.outcome import PREDICTIONS
 from ..training.scores import scores_on_test
 from ..workspace import Workspace
-from .experiment import LACKS_FILE, NOTE, Experiment, source_tags, training_counts, warn_if_tracking_fails
+from .experiment import LACKS_FILE, NOTE, Experiment, source_tags, warn_if_tracking_fails
 from .names import trial_name, with_corpus
+
+
+def training_counts(data: TrainedOn) -> dict[str, float]:
+    """Count what a model learnt from. Phrases that were cut out of rows are labels, and are not counted as rows."""
+    are_phrases = data.unit != "sentences" and data.rows == data.labels  # a whole tree has many labels
+    return {"training_labels": data.labels} | ({} if are_phrases else {"training_rows": data.rows})
 
 
 class TrialRuns(Listener):
@@ -84,6 +90,13 @@ class TrialRuns(Listener):
         for trial, job in self.jobs.items():
             if trial in self.stored and trial not in self.complete:
                 self._log_outcome(job)
+
+    def add_failures(self, failures: list[tuple[Job, str]]) -> None:
+        """After `catch_up`, log each of these failed jobs, with its reason, unless it has a run."""
+        logged = self.experiment.runs("trial")
+        for job, reason in failures:
+            if job.spec.id not in logged:
+                self._log_failure(job, reason)
 
     def _log(self, job: Job, scores: dict[str, float], curve: list[Json], started_at: float, commit: str | None) -> str:
         spec, params = job.spec, {}

@@ -1,4 +1,6 @@
-"""Bring MLflow up to date with results folders: after a study, after an outage, or on a colleague's machine."""
+"""Bring MLflow up to date with results folders: after a study or an outage, on request, or on a colleague's machine."""
+
+from pathlib import Path
 
 from ..analysis.summary import Summary, summarise
 from ..identity.spec import TrialSpec
@@ -7,15 +9,16 @@ from ..studies.plan import Job
 from ..studies.stored.journal import JournalEntry, entries
 from ..studies.stored.results import PAGE, Results
 from ..studies.stored.store import TrialStore
+from ..user_folders.earlier import EARLIER, copies_in
 from ..workspace import Workspace
-from .arm_runs import log_arms, log_points, log_report
-from .experiment import Experiment, warn_if_tracking_fails
+from .arm_runs import log_arms, log_points, log_report, report_key
+from .experiment import Experiment, is_put_off, warn_if_tracking_fails
 from .trial_runs import TrialRuns
 
 
 def log_study(results: Results, workspace: Workspace, summary: Summary) -> None:
     """Log a study that has just ended, and whatever MLflow missed before. If MLflow is out of reach, only warn."""
-    if workspace.scratch:
+    if workspace.scratch or is_put_off(workspace, results.study):
         return
     receipt = workspace.state / "mlflow.receipt"
     with warn_if_tracking_fails(workspace):
@@ -56,20 +59,30 @@ def log_backlog(workspace: Workspace, just_logged: Results | None = None) -> Non
     """Log every study that MLflow has only in part. The caller holds the sweep's lock, so none is running."""
     done = {just_logged.folder.resolve()} if just_logged else set()
     for path, entry in entries(workspace).items():
-        folder = (workspace.state.parent / entry.results).resolve()
         if entry.logged:
             continue
-        if folder not in done and entry.ended and (folder / "trials" / "study.json").exists():
+        if entry.ended and (folder := _results_of(entry, workspace)) and folder not in done:
             log_results(Results(folder), workspace)
             done.add(folder)
-        if entry.failures or not entry.ended:
+        if entry.failures or entry.put_off or not entry.ended:
             _log_remains(entry, workspace)
         write_json(path, entry.model_dump() | {"logged": True})
 
 
+def _results_of(entry: JournalEntry, workspace: Workspace) -> Path | None:
+    """Return the folder that has a study's results now, or else the one that it wrote, if that has any."""
+    written = (workspace.state.parent / entry.results).resolve()
+    newest_first = [folder for folder in (written, *copies_in(written / EARLIER)[::-1]) if Results(folder).has_trials]
+    its_own = (folder for folder in newest_first if entry.report and report_key(Results(folder).study) == entry.report)
+    return next(its_own, written if written in newest_first else None)
+
+
 def _log_remains(entry: JournalEntry, workspace: Workspace) -> None:
-    """End the open runs of a study that did not finish, and log the trials that it did store."""
+    """End a study's open runs, and log the trials that its results lack: failed, left unused, or of a dropped arm."""
     store = TrialStore(workspace.trial_store)
     stored = {trial: TrialSpec(**store.outcome(trial).record["spec"]) for trial in filter(store.has, entry.trials)}
     jobs = {trial: Job(spec, *entry.trials[trial]) for trial, spec in stored.items()}
-    TrialRuns(workspace, jobs, store, set(jobs)).catch_up(Experiment(workspace, entry.grid))
+    runs = TrialRuns(workspace, jobs, store, set(jobs))
+    runs.catch_up(Experiment(workspace, entry.grid))
+    failed = [Job(TrialSpec(**spec), *entry.trials[trial]) for trial, spec in entry.failed_specs.items()]
+    runs.add_failures([(job, entry.failures[job.spec.id].removeprefix(f"{job.title}: ")) for job in failed])

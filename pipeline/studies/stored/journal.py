@@ -11,7 +11,7 @@ from typing import Self
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
-from ...storage import DamagedFile, read_json, write_json
+from ...storage import DamagedFile, Json, read_json, write_json
 from ...user_folders.privacy import hide_from_git
 from ...workspace import Workspace
 
@@ -26,6 +26,9 @@ class JournalEntry(BaseModel):
     budgets: dict[str, int] = {}  # by the search's folder
     trials: dict[str, tuple[str, str, str]] = {}  # title, arm and model, by id
     failures: dict[str, str] = {}
+    failed_specs: dict[str, Json] = {}  # which the store lacks
+    report: str | None = None  # the key of its results, which a later study may move among the earlier copies
+    put_off: bool = False  # whether MLflow was told nothing while it ran
     logged: bool = False  # whether MLflow has all of it
 
 
@@ -91,7 +94,7 @@ class Journal:
     def __exit__(self, error: object, *_: object) -> None:
         if error is None:
             self.entry.ended = True
-            self._write()
+            self._write(durable=True)
 
     def note_searches(self, budgets: dict[str, int]) -> None:
         self.entry.budgets = budgets
@@ -101,9 +104,11 @@ class Journal:
         self.entry.trials = trials
         self._write()
 
-    def note_failure(self, trial: str, reason: str) -> None:
+    def note_failure(self, trial: str, reason: str, spec: Json | None = None) -> None:
         self.entry.failures[trial] = reason
+        if spec:
+            self.entry.failed_specs[trial] = spec
         self._write()
 
-    def _write(self) -> None:
-        write_json(self.path, self.entry.model_dump())
+    def _write(self, durable: bool = False) -> None:
+        write_json(self.path, self.entry.model_dump(), durable)

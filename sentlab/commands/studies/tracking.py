@@ -6,9 +6,16 @@ import sys
 
 from sentlab.pipeline.messages import SentlabError, without_credentials
 from sentlab.pipeline.portable.server.ports import first_free_port, listen
-from sentlab.pipeline.studies.stored.journal import one_sweep_at_a_time
+from sentlab.pipeline.progress import long_step
+from sentlab.pipeline.studies.stored.journal import a_sweep_is_running, entries, one_sweep_at_a_time
 from sentlab.pipeline.studies.stored.results import Results
-from sentlab.pipeline.tracking.experiment import QUIET_ENVIRONMENT, VIEW, an_upload_failed, open_client
+from sentlab.pipeline.tracking.experiment import (
+    QUIET_ENVIRONMENT,
+    VIEW,
+    an_upload_failed,
+    open_client,
+    warn_if_tracking_fails,
+)
 from sentlab.pipeline.tracking.ui_server import LOG_CONFIG
 from sentlab.pipeline.tracking.view import log_backlog, log_results
 from sentlab.pipeline.workspace import Workspace
@@ -20,7 +27,7 @@ _USUAL_PORT = 5000  # MLflow's own default, which AirPlay holds on macOS
 def log(workspace: Workspace, results: Results | None) -> None:
     """Bring MLflow up to date. Unlike after a study, its being out of reach is an error here."""
     try:
-        with one_sweep_at_a_time(workspace):
+        with one_sweep_at_a_time(workspace), long_step("logging runs"):
             if results:
                 log_results(results, workspace)
             log_backlog(workspace, results)
@@ -30,6 +37,16 @@ def log(workspace: Workspace, results: Results | None) -> None:
         raise SentlabError(f"cannot log to MLflow at {workspace.tracking_uri}; is it running? {error}"[:500]) from None
     but = " but for some files" if an_upload_failed(workspace) else ""
     print(f"MLflow is up to date{but}; `sentlab ui` shows it.")
+
+
+def _log_what_waits(workspace: Workspace) -> None:
+    if all(entry.logged for entry in entries(workspace).values()):
+        return
+    if not a_sweep_is_running(workspace):
+        with warn_if_tracking_fails(workspace), one_sweep_at_a_time(workspace), long_step("logging runs"):
+            log_backlog(workspace)
+    elif any(entry.put_off and not entry.logged for entry in entries(workspace).values()):
+        print("A study is running here. When it has ended, `sentlab log` adds the missing runs.", file=sys.stderr)
 
 
 def serve_ui(workspace: Workspace, port: int | None) -> None:
@@ -42,6 +59,7 @@ def serve_ui(workspace: Workspace, port: int | None) -> None:
         port = first_free_port(_HOST, _USUAL_PORT, "--port")
     else:
         listen(_HOST, port, "--port").close()
+    _log_what_waits(workspace)
     experiments = [found for found in open_client(workspace).search_experiments() if found.name != "Default"]
     for experiment in experiments:
         page = f"#/experiments/{experiment.experiment_id}/runs?workflowType=machine_learning&viewStateShareKey={VIEW}"
