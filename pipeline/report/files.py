@@ -38,7 +38,7 @@ def draft_report(results: Results, out: Path, cache: Path | None = None) -> Summ
     if kept and kept.exists() and is_intact(kept.parent):
         shutil.copyfile(kept, out / PAGE)
         return summary
-    from .page import write_page  # imports matplotlib
+    from .page import write_page  # imports Jinja
 
     write_page(results, summary, out)
     if kept:

@@ -87,7 +87,7 @@ def test_outside_a_terminal_a_silent_step_gets_a_plain_line(seconds, ending, cap
 def test_in_a_terminal_a_step_gets_a_bar_with_the_time_left(caplog, monkeypatch):
     ours, theirs = pty.openpty()
     monkeypatch.setenv("TERM", "xterm")
-    with open(theirs, "w", encoding="utf-8") as terminal, monkeypatch.context() as patch:
+    with os.fdopen(theirs, "w", encoding="utf-8") as terminal, monkeypatch.context() as patch:
         patch.setattr(sys, "stderr", terminal)
         with displayed(caplog), long_step("thinking", 36_000):
             shown = b""
