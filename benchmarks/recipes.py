@@ -18,11 +18,11 @@ def _tfidf() -> Any:
     return make_union(words, TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True))
 
 
-def _encoder() -> Any:
+def _encoder(name: str = _ENCODER) -> Any:
     from sentence_transformers import SentenceTransformer
     from sklearn.preprocessing import FunctionTransformer
 
-    encoder = SentenceTransformer(_ENCODER, device="cpu")
+    encoder = SentenceTransformer(name, device="cpu")
     return FunctionTransformer(lambda texts: encoder.encode(texts, normalize_embeddings=True, show_progress_bar=False))
 
 
@@ -33,11 +33,11 @@ def tfidf_svm(texts: list[str], labels: list[str]) -> Predict:
     return make_pipeline(_tfidf(), LinearSVC()).fit(texts, labels).predict
 
 
-def frozen_encoder(texts: list[str], labels: list[str]) -> Predict:
+def frozen_encoder(texts: list[str], labels: list[str], encoder: str = _ENCODER) -> Predict:
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline
 
-    return make_pipeline(_encoder(), LogisticRegression(C=20, max_iter=1000)).fit(texts, labels).predict
+    return make_pipeline(_encoder(encoder), LogisticRegression(C=20, max_iter=1000)).fit(texts, labels).predict
 
 
 def both_joined(texts: list[str], labels: list[str]) -> Predict:
@@ -76,7 +76,7 @@ def set_fit(texts: list[str], labels: list[str]) -> Predict:
 
 
 def sentlab_fit(texts: list[str], labels: list[str]) -> Predict:
-    """The command itself, with its report and its MLflow runs."""
+    """The command itself, with its report."""
     import csv
 
     import sentlab

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import chdir
 from functools import partial
-from itertools import product
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
@@ -23,34 +22,41 @@ class _Way(NamedTuple):
     keywords: dict[str, Any]
     files: int  # of each kind, from each corpus
     most_other_rows: int | None = None
+    sizes: tuple[int, ...] = (150, 400)  # different texts
+    kinds: tuple[str, ...] = tuple(KINDS)
 
 
 # An encoder takes a minute for a corpus's other rows, so the usual models get fewer files and a sample of those.
 _WAYS = {
     "word counts": _Way({"model": ["nbsvm", "tfidf", "ensemble"]}, files=8),
     "no flags": _Way({}, files=2, most_other_rows=1000),
+    "no flags, from 300 rows": _Way({}, files=3, most_other_rows=1000, sizes=(300, 600, 1000), kinds=("plain",)),
 }
-_SIZES = (150, 400)  # different texts
 _METRICS = {"accuracy": accuracy_score, "macro_f1": partial(f1_score, average="macro")}
 
 
-def measure(only: str) -> Iterator[str]:
+def measure(only: str, only_kind: str | None = None, files: int | None = None) -> Iterator[str]:
+    """`only_kind` replaces each way's kinds of file, and `files` the number that it draws of each from all corpora."""
     yield "Bias is the expected score minus the true one, and half-width that of the 95% interval, both in points.\n"
-    yield "| `fit` with | Kind of file | Files | Bias | Mean error | Half-width | Coverage, % |"
-    yield "|---|---|--:|--:|--:|--:|--:|"
+    yield "| `fit` with | Kind of file | Files | Bias | Its standard error | Mean error | Half-width | Coverage, % |"
+    yield "|---|---|--:|--:|--:|--:|--:|--:|"
     with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
-        for way, kind in (case for case in product(_WAYS, KINDS) if only in " ".join(case)):
-            cases = product(CORPORA, range(_WAYS[way].files))
-            found = pd.DataFrame(pool.map(partial(_one_file, way, kind), *zip(*cases, strict=True)))
+        cases = ((way, kind) for way in _WAYS for kind in ([only_kind] if only_kind else _WAYS[way].kinds))
+        for way, kind in (case for case in cases if only in " ".join(case)):
+            count = files or _WAYS[way].files * len(CORPORA)
+            drawn = ((CORPORA[file % len(CORPORA)], file // len(CORPORA)) for file in range(count))
+            found = pd.DataFrame(pool.map(partial(_one_file, way, kind), *zip(*drawn, strict=True)))
             errors, covered = found["mean"] - found["truth"], found["truth"].between(found["low"], found["high"])
             half_width = (found["high"] - found["low"]).mean() / 2
-            figures = f"{100 * errors.mean():+.1f} | {100 * errors.abs().mean():.1f} | {100 * half_width:.1f}"
+            spreads = (f"{100 * spread:.1f}" for spread in (errors.sem(), errors.abs().mean(), half_width))
+            figures = " | ".join([f"{100 * errors.mean():+.1f}", *spreads])
             yield f"| {way} | {kind} | {len(found)} | {figures} | {100 * covered.mean():.0f} |"
 
 
 def _one_file(way: str, kind: str, name: str, number: int) -> dict[str, float]:
     random: np.random.Generator = stream(number, f"{kind} file of {name}")
-    train, others = KINDS[kind](corpus(name), _SIZES[number % len(_SIZES)], random)
+    sizes = _WAYS[way].sizes
+    train, others = KINDS[kind](corpus(name), sizes[number % len(sizes)], random)
     others = others[: _WAYS[way].most_other_rows]
     with TemporaryDirectory() as folder, chdir(folder), warnings.catch_warnings(action="ignore"):
         fitted = sentlab.fit(train, **_WAYS[way].keywords)
