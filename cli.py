@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from collections.abc import Callable
 
@@ -57,6 +58,8 @@ def main() -> None:
     # Importing torch and MLflow makes millions of objects, and by default the collector walks them again and again.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # By default each idle BLAS thread spins for 2 ** 28 cycles, a tenth of a second, before it sleeps.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "22")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     with as_a_command():
         app()

@@ -9,6 +9,7 @@ from ..analysis.assessment import Assessment
 from ..analysis.summary import Summary
 from ..catalog.recipes import recipe_for
 from ..identity.spec import TrialSpec
+from ..progress import long_step
 from ..report.files import draft_report
 from ..report.wording import points
 from ..runners.request import Request
@@ -73,7 +74,8 @@ def _draft_the_winner(drafted: Results, planned: FitDesign, datasets: Datasets) 
     expected = Expectation(arms, winner, trained, own, datasets, planner.retrains_on_all_rows)
     trained = with_rule(trained, expected.rule_of_more_rows)
     expected = replace(expected, model=trained)
-    assessment = assess(planner.reviewer(expected), notes)
+    with long_step(f"assessing {winner.name}"):
+        assessment = assess(planner.reviewer(expected), notes)
     scores = {
         metric: score.as_json() for metric, score in (expected.scores | {winner.metric: assessment.score}).items()
     }

@@ -10,7 +10,6 @@ from typing import Any, ClassVar
 
 import pyarrow.compute as pc
 
-from ..catalog.download import at_hand
 from ..corpora.corpus import POOL, TRAIN
 from ..corpora.splittable import check_splits, usual_seeds
 from ..features.sources import ENGLISH
@@ -201,6 +200,8 @@ class Shortlist(Planner):
         raise SentlabError(f"{model} needs an encoder, and none could be downloaded; give {option('encoder')} a folder")
 
     def _vectors_at_hand(self) -> str | None:
+        from ..catalog.download import at_hand  # slow to import
+
         sources = self.workspace.sources
         found = next((name for name in _BEST_VECTORS_FIRST if at_hand(PUBLISHED[name].download, sources)), None)
         if not found:

@@ -7,7 +7,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
-from ..analysis.assessment import Assessment, Growth
 from ..analysis.attribution import Attribution
 from ..analysis.intervals import goes_by_ratios
 from ..analysis.rows import SummaryRow
@@ -140,22 +139,6 @@ def budget(search: SearchSummary, metric: str) -> Axes:
     axes.set(xlabel="Points tried", ylabel=f"Best dev {in_its_unit(metric)}")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.legend(loc="lower right" if METRICS[metric].higher_is_better else "upper right")
-    axes.grid()
-    return axes
-
-
-@as_svg
-def more_labels(assessment: Assessment, growth: Growth) -> Axes:
-    axes, twice, metric = new_axes(2.6), 2 * assessment.trained_rows, METRICS[assessment.metric]
-    rows, scores = [point.rows for point in growth.points], [metric.scale * point.score for point in growth.points]
-    axes.plot(rows, scores, "o-", color=BLUE, label="measured")
-    gains = metric.scale * np.array([metric.merit(growth.low), metric.merit(growth.high)])
-    ends = np.clip(scores[-1] + gains, *np.multiply(metric.scale, metric.bounds))
-    axes.plot([twice, twice], ends, "_-", color=ORANGE, linewidth=2, markersize=9, label="estimate")
-    axes.set(xlim=(0, 1.08 * twice), xlabel="Labelled rows", ylabel=f"Held-out {in_its_unit(assessment.metric)}")
-    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
-    axes.legend(loc="lower right" if metric.higher_is_better else "upper right")
     axes.grid()
     return axes
 

@@ -1,8 +1,10 @@
 """Write report.html, one file that needs no network and runs no script."""
 
 from contextvars import Context
+from importlib import import_module
 from operator import itemgetter
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
@@ -16,11 +18,25 @@ from ..metrics.metric import METRICS
 from ..storage import Json, write_text
 from ..studies.stored.results import PAGE, Results
 from ..studies.study import assignments
-from . import advice, canvas, figures, wording
+from . import advice, wording
 from .findings import findings
+from .growth_chart import growth_chart
 from .main_table import TEXT_COLUMNS, corpus_title, main_table, notes
 from .per_task.base import TEMPLATES, TaskReport, text_of
 from .verdict import change
+
+
+class _Figures:
+    """The module `figures`, which a page with no figure does without, since it imports matplotlib."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(import_module(".figures", __package__), name)
+
+
+def _themed(svg: str) -> Markup:
+    from .canvas import themed
+
+    return Markup(themed(svg))  # matplotlib escapes the text that it writes into an SVG
 
 
 def write_page(results: Results, summary: Summary, out: Path) -> None:
@@ -31,10 +47,10 @@ def write_page(results: Results, summary: Summary, out: Path) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    # matplotlib escapes the text that it writes into an SVG.
-    environment.filters["themed"] = lambda svg: Markup(canvas.themed(svg))
+    environment.filters["themed"] = _themed
     environment.filters["compiled"] = lambda template: environment.from_string(text_of(template))
-    environment.globals.update(words=wording, advice=advice, figures=figures, change=change, assignments=assignments)
+    environment.globals.update(words=wording, advice=advice, change=change, assignments=assignments)
+    environment.globals.update(figures=_Figures(), growth_chart=growth_chart)
     environment.globals.update(main_table=main_table, notes=notes, METRICS=METRICS, TEXT_COLUMNS=TEXT_COLUMNS)
     environment.globals.update(ERRORS=ERRORS, SUSPECTS=SUSPECTS, WINNER=WINNER)
     sections, saved = [_section(results, summary, corpus) for corpus in summary.corpora], Assessment.of(results)
@@ -79,6 +95,6 @@ def _of_memory(sections: list[Json]) -> dict[str, Json]:
                 earlier = arms.get(row.arm, {}).get("by_distance", [])
                 arms[row.arm] = arm | {"by_distance": sorted(earlier + arm["by_distance"], key=itemgetter("from"))}
         if arms:
-            chart = figures.by_distance(list(rows.values()), list(arms.values()), is_mixed)
+            chart = _Figures().by_distance(list(rows.values()), list(arms.values()), is_mixed)
             found[name] = {"arms": list(arms.values()), "chart": chart}
     return found

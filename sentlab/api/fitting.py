@@ -216,7 +216,8 @@ def fit_files(
     files: OwnFiles, choices: Choices, workspace: Workspace, request: Request, folder: Path, command: str
 ) -> FitResult:
     """Run the study and save its winner. The caller checks the summary's `failures`."""
-    workspace = workspace.using_gpus(request.gpu_share)
+    workspace = workspace.using_gpus(request.gpu_share).without_unasked_logging()
+    request = replace(request, lists_trials=False)
     summary, model, assessment = run_fit(files, choices, workspace, request, folder, command)
     own = recipe_for(assessment.corpus).own
     assert own

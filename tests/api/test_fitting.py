@@ -45,6 +45,7 @@ def test_a_dataframe_a_path_and_the_command_give_the_same_trials(here, frame):
 def test_out_keeps_what_the_commands_need_and_no_other_column(here, frame):
     sentlab.fit(frame.assign(email="a-private-address"), text="text", label="label", out="out", **QUICK)
     assert [path.name for path in here.iterdir()] == ["out"]
+    call(here / "out", "log")
     assert len(mlflow_runs(here / "out", "fit-DataFrame", "trial")) == 8
     (here / "out").rename("moved")
     call(here, "export", "moved", "majority", "--out", "other", "--all-data")

@@ -74,6 +74,7 @@ def test_fit_judges_imbalanced_data_by_macro_f1_and_trains_the_winner_on_all_of_
     assert classifier.about["provenance"]["training"]["rows"] == 150
     assert classifier.predict("这个很棒").label == GOOD
     assert "<i>" not in (folder / "out" / "report.html").read_text()
+    call(folder / "out", "log")
     assert len(mlflow_runs(folder / "out", "fit-评论.csv", "arm")) == 5
     assert sorted(path.name for path in folder.iterdir()) == ["out", "评论.csv"]
 

@@ -36,6 +36,7 @@ def test_git_is_offered_no_row_and_a_removed_one_is_gone_after_fit_and_prune(her
     call(here, *fit)
     write_rows(here, copies=0)
     assert "Earlier copies take" in call(here, *fit).stderr
+    call(here / "out", "log")
     subprocess.run(["git", "init", "-q"], cwd=here, check=True)
     offered = subprocess.check_output(["git", "ls-files", "-o", "--exclude-standard"], cwd=here, text=True).split()
     assert {"out/summary.json", "out/model/classifier.json"} <= set(offered)
