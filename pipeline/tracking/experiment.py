@@ -11,7 +11,9 @@ from typing import Any
 
 from filelock import FileLock
 
+from ..corpora.corpus import CorpusInfo
 from ..messages import SentlabError, without_credentials
+from ..portable.tasks import is_built_in
 from ..storage import Json
 from ..studies.study import Study, as_exact_text
 from ..workspace import Workspace
@@ -41,6 +43,12 @@ _COLUMNS = ("test_accuracy", "test_low", "test_high", "published", "dev_accuracy
 
 class UnusableSetting(SentlabError):
     """A setting with which logging fails however often it is tried."""
+
+
+def is_put_off(workspace: Workspace, study: Study) -> bool:
+    """Say whether a study's runs wait until they are asked for. Those of a user's task cannot: they need its code."""
+    tasks = (CorpusInfo(**corpus["info"]).form for corpus in study.corpora.values())
+    return workspace.logs_on_request and all(map(is_built_in, tasks))
 
 
 def open_client(workspace: Workspace) -> Any:
@@ -191,15 +199,6 @@ def _view_of(metrics: Sequence[str]) -> Json:
     others = [metric for metric in dict.fromkeys(metrics) if metric != "accuracy"]
     own = [name for metric in others for name in (f"test_{metric}", f"{metric}_low", f"{metric}_high", f"dev_{metric}")]
     return {"selectedColumns": [f"metrics.`{name}`" for name in dict.fromkeys([*own, *_COLUMNS])]}
-
-
-def with_corpus(title: str, arm: str, corpus: str) -> str:
-    """Return a run's name: a title that begins with its arm, with the corpus after the arm.
-
-    A title names its corpus only if its study has several, but one experiment holds every study of a grid.
-    """
-    details = title.removeprefix(arm).removeprefix(f" on {corpus}")
-    return f"{arm} on {corpus}{details}"
 
 
 def source_tags(commit: str | None) -> Json:
