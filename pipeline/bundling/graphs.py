@@ -68,10 +68,10 @@ def move_network(path: Path, folder: Path) -> Path:
     return moved
 
 
-def _states(encoder: Any, pieces: Tensor, **others: Tensor) -> Tensor:
-    """Return an encoder's states for rows without padding. Given no mask, some cannot be traced, as ModernBERT."""
+def _run(encoder: Any, pieces: Tensor, **others: Any) -> Any:
+    """Run an encoder on rows without padding. Given no mask, some cannot be traced, as ModernBERT."""
     mask = None if encoder.config.model_type == "bert" else torch.ones_like(pieces)  # it costs 8-bit BERT a tenth
-    return encoder(input_ids=pieces, attention_mask=mask, **others).last_hidden_state
+    return encoder(input_ids=pieces, attention_mask=mask, **others)
 
 
 def _numbers(*shape: int) -> Tensor:
@@ -86,11 +86,12 @@ def write_sentence_encoder(path: Path, encoder: Any) -> None:
     first, *others = encoder
 
     def vectors(pieces: Tensor) -> Tensor:
-        states = _states(first.auto_model, pieces)
-        features = {"token_embeddings": states, "attention_mask": torch.ones_like(pieces)}
+        found = _run(first.auto_model, pieces, output_hidden_states=True)
+        features = {"token_embeddings": found.last_hidden_state, "all_layer_embeddings": found.hidden_states}
+        features["attention_mask"] = torch.ones_like(pieces)
         for module in others:
             features = module(features)
-        return nn.functional.normalize(features["sentence_embedding"])
+        return features["sentence_embedding"]  # `FrozenEncoder` has the last module give both vectors
 
     _export(path, encoder, vectors, pieces=(_numbers(2, 7), _ROWS))
 
@@ -110,15 +111,15 @@ def write_tagger(path: Path, network: Any) -> None:
 
 def write_fine_tuned(path: Path, classifier: Any, reads_types: bool) -> None:
     def pooled(pieces: Tensor, types: Tensor) -> Tensor:
-        states = _states(classifier.encoder, pieces, **({"token_type_ids": types} if reads_types else {}))
-        return classifier.pool(states, torch.ones_like(pieces))
+        states = _run(classifier.encoder, pieces, **({"token_type_ids": types} if reads_types else {}))
+        return classifier.pool(states.last_hidden_state, torch.ones_like(pieces))
 
     _export(path, classifier.network, pooled, pieces=(_numbers(2, 7), _ROWS), types=(0 * _numbers(2, 7), _ROWS))
 
 
 def write_fine_tuned_tagger(path: Path, tagger: Any) -> None:
     def scores(pieces: Tensor, starts: Tensor, codes: Tensor, shapes: Tensor) -> Tensor:
-        states = _states(tagger.classifier.encoder, pieces[None])[0][starts]
+        states = _run(tagger.classifier.encoder, pieces[None]).last_hidden_state[0][starts]
         return tagger.head.output(_with_characters(states, tagger.characters, codes, shapes)) - tagger.head.penalties
 
     window = {"pieces": (_numbers(7), {0: "length"}), "starts": (_numbers(3), _WORDS)}

@@ -109,7 +109,9 @@ def _linear(model: Any, name: str, weights: Weights) -> tuple[Json, Arrays]:
 
 def _ridge(model: Any, name: str, weights: Weights) -> tuple[Json, Arrays]:
     encoders = [_frozen(model, source, weights) for source in model.frozen_encoders(model.settings)]
-    reading = {"inputs": model.inputs, "passages": model.settings.passages, "other": model.task.other}
+    reading = {"inputs": model.inputs, "other": model.task.other} | model.settings.model_dump(
+        include={"passages", "inner"}
+    )
     return {"kind": "ridge", "encoders": encoders, **reading}, model.learnt
 
 

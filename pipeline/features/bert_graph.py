@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..storage import Json
+from .frozen import inner_states
 
 WORD_TABLE = "embeddings.word_embeddings.weight"
 _RUNTIME = "com.microsoft"  # the domain of ONNX Runtime's fused operations
@@ -81,18 +82,19 @@ class _Builder:
 
 
 def bert_graph(config: Json, weights: Mapping[str, np.ndarray], holds_words: bool) -> bytes:
-    """Return a graph from `pieces` to vectors of length 1. Unless it `holds_words`, they are its input `words`."""
+    """Return a graph from `pieces` to both vectors. Unless it `holds_words`, their table is its input `words`."""
     from onnx import TensorProto, helper
 
     builder = _Builder(config, weights)
-    states = builder.embeddings(weights[WORD_TABLE] if holds_words else "words")
+    states = [builder.embeddings(weights[WORD_TABLE] if holds_words else "words")]
     for number in range(config["num_hidden_layers"]):
-        states = builder.layer(states, f"encoder.layer.{number}")
-    vectors = builder.node("LpNormalization", builder.node("ReduceMean", states, axes=[1], keepdims=0), p=2)
+        states.append(builder.layer(states[-1], f"encoder.layer.{number}"))
+    means = (builder.node("ReduceMean", of, axes=[1]) for of in (states[-1], inner_states(states)))
+    vectors = builder.node("LpNormalization", builder.node("Concat", *means, axis=1), p=2)
     inputs = [helper.make_tensor_value_info("pieces", TensorProto.INT64, ["rows", "length"])]
     if not holds_words:
         inputs.append(helper.make_tensor_value_info("words", TensorProto.FLOAT, weights[WORD_TABLE].shape))
-    output = helper.make_tensor_value_info(vectors, TensorProto.FLOAT, ["rows", config["hidden_size"]])
+    output = helper.make_tensor_value_info(vectors, TensorProto.FLOAT, ["rows", 2, config["hidden_size"]])
     graph = helper.make_graph(builder.nodes, "bert", inputs, [output], builder.constants)
     versions = [helper.make_opsetid("", _OPSET), helper.make_opsetid(_RUNTIME, 1)]
     return helper.make_model(graph, opset_imports=versions, ir_version=_IR_VERSION).SerializeToString()

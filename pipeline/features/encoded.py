@@ -23,7 +23,7 @@ class EncodedTexts:
     """Vectors by their texts' keys, which are sorted. Both are plain arrays, so Ray's workers share one copy."""
 
     keys: np.ndarray
-    vectors: np.ndarray
+    vectors: np.ndarray  # (text, depth, size)
     parameters: int  # of the encoder
 
     @staticmethod
@@ -46,12 +46,14 @@ class EncodedTexts:
         return EncodedTexts(self.keys[kept], self.vectors[kept], self.parameters)
 
     def save(self, path: Path) -> None:
-        columns = {"key": self.keys.view(np.uint8).reshape(len(self.keys), -1), "vector": self.vectors}
-        lists = {name: pa.FixedSizeListArray.from_arrays(rows.ravel(), rows.shape[1]) for name, rows in columns.items()}
-        write_table(path, pa.table(lists | {"parameters": np.full(len(self.keys), self.parameters)}))
+        columns = {"key": self.keys.view(np.uint8), "vector": self.vectors.ravel()}
+        lists = {name: pa.FixedSizeListArray.from_arrays(of, len(of) // len(self.keys)) for name, of in columns.items()}
+        facts = {"parameters": self.parameters, "depths": self.vectors.shape[1]}
+        write_table(path, pa.table(lists | {name: np.full(len(self.keys), fact) for name, fact in facts.items()}))
 
     @staticmethod
     def load(path: Path) -> "EncodedTexts":
         table = read_table(path, mapped=True)
         keys, vectors = (table[name].chunk(0).flatten().to_numpy() for name in ("key", "vector"))
-        return EncodedTexts(keys.view(KEY), vectors.reshape(len(table), -1), table["parameters"][0].as_py())
+        parameters, depths = (table[name][0].as_py() for name in ("parameters", "depths"))
+        return EncodedTexts(keys.view(KEY), vectors.reshape(len(table), depths, -1), parameters)

@@ -1,4 +1,7 @@
-"""Any frozen sentence encoder, run by sentence-transformers. It gives a text of any length one vector of length 1."""
+"""Any frozen sentence encoder, run by sentence-transformers. It gives a text of any length vectors of length 1.
+
+The first is the encoder's own. The second is the mean of an inner layer, which keeps more of how a text is worded.
+"""
 
 import json
 import logging
@@ -16,7 +19,7 @@ from .hub import MODULES, WINDOW, quieten
 from .weights import copy_into_memory, require_whole
 
 # Raise this when a change here gives texts other vectors, so that cached ones are not used.
-RECIPE = 1
+RECIPE = 2
 # Attention's cost grows with the square of a window, so encoders that allow more get this many pieces.
 LONGEST_WINDOW = 512
 _PIECES_PER_BATCH = {"cpu": 600, "cuda": 16_000}
@@ -45,7 +48,10 @@ class FrozenEncoder:
                 _require_whole(self.network, folder)
             copy_into_memory(self.network)
             self.network.max_seq_length = min(self.network.max_seq_length or LONGEST_WINDOW, LONGEST_WINDOW)
-            self.size = self._encode_whole(["a", "a b"]).shape[1]
+            if hasattr(self.network[0], "auto_model"):
+                self.network[0].auto_model.config.output_hidden_states = True
+            self.network[-1].register_forward_hook(_with_inner_vectors)
+            self.size = self._encode_whole(["a", "a b"]).shape[-1]
         except SentlabError:
             raise
         except Exception as error:  # each architecture has its own ways to fail
@@ -56,10 +62,10 @@ class FrozenEncoder:
         self.device, self.longest = device, self.network.max_seq_length
         self.prompt = self.network.prompts.get(self.network.default_prompt_name, "")
         self.parameters = sum(weights.numel() for weights in self.network.parameters())
-        self._last: tuple[list[str], np.ndarray] = [], np.zeros((0, self.size), np.float32)
+        self._last: tuple[list[str], np.ndarray] = [], np.zeros(0)
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
-        """Return a row per text. The last answer is kept, since an ensemble's members ask in turn."""
+        """Return (text, depth, size). The last answer is kept, since an ensemble's members ask in turn."""
         asked, vectors = self._last
         if asked != list(texts):
             vectors = self._encode_whole(texts, self.device)
@@ -84,7 +90,7 @@ class FrozenEncoder:
         batches = np.split(order, np.flatnonzero(np.diff(np.cumsum(lengths[order]) // _PIECES_PER_BATCH[device])) + 1)
 
         def encode(batch: np.ndarray) -> np.ndarray:
-            options = {"batch_size": len(batch), "normalize_embeddings": True, "show_progress_bar": False}
+            options = {"batch_size": len(batch), "show_progress_bar": False}
             with torch.autocast("cpu", enabled=False):  # a notebook may have switched it on
                 return self.network.encode([windows[row] for row in batch], device=device, **options)
 
@@ -103,6 +109,22 @@ class FrozenEncoder:
 
     def save(self, folder: Path) -> None:
         self.network.save(str(folder), create_model_card=False)
+
+
+def inner_states(by_layer: Sequence[Any]) -> Any:
+    """Return the states two thirds of the way up, given those of the embeddings and of every layer."""
+    return by_layer[round((len(by_layer) - 1) * 2 / 3)]
+
+
+def _with_inner_vectors(_module: Any, _inputs: Any, features: dict[str, Any]) -> None:
+    """Make the last module give (text, depth, size). Not every encoder has an inner vector of its own one's size."""
+    import torch
+
+    vectors = [features["sentence_embedding"]]
+    if "all_layer_embeddings" in features:
+        inner = (inner_states(features["all_layer_embeddings"]) * features["attention_mask"][..., None]).sum(1)
+        vectors += [inner] if inner.shape[1] == vectors[0].shape[1] else []
+    features["sentence_embedding"] = torch.nn.functional.normalize(torch.stack(vectors, 1), dim=2)
 
 
 def _require_whole(network: Any, folder: Path) -> None:

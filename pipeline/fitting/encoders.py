@@ -18,7 +18,7 @@ from ..models.heads.base import head_of
 from ..models.ridge.blend import Blend
 from ..models.ridge.kernel_ridge import KernelRidge, RidgeSettings
 from ..models.task import Task
-from ..portable.ridge.blocks import JOINT, MEANING, WORDS
+from ..portable.ridge.blocks import INNER, JOINT, MEANING, WORDS
 from ..portable.ridge.features import PASSAGE, passages
 from ..randomness import stream
 from ..studies.preparing.datasets import encoded_in
@@ -44,6 +44,7 @@ _TIMES_AS_SLOW = {ENGLISH: 1, OTHER_ENGLISH: 2}  # it has twice the layers
 class Reading:
     encoders: tuple[str, ...]  # the better first
     passages: int | None = None
+    inner_helps: bool = True
     words_lead: bool = False  # whether tf-idf alone was level with the encoders, or better
     notes: tuple[str, ...] = ()
 
@@ -82,7 +83,8 @@ def best_reading(encoder: str, is_given: bool, corpus: Corpus, workspace: Worksp
         if _clearly_less(both := sample.errors(blend, [0, 1]), errors, _ERRORS_FOR_AN_ENCODER):
             kept, errors = [1, 0] if alone.mean() < of_the_quickest.mean() else [0, 1], both
         notes += _cost_of([encoders[number] for number in kept], errors, of_the_quickest)
-    words_lead = not _clearly_less(sample.errors(blend, kept, with_words=False), sample.errors(blend, []), 0)
+    words_lead = not _clearly_less(sample.errors(blend, kept, without=WORDS), sample.errors(blend, []), 0)
+    inner_helps = _clearly_less(errors, sample.errors(blend, kept, without=INNER), 0)
     encoders, most = [encoders[number] for number in kept], _PASSAGES[0]
     for more in _PASSAGES[1:]:
         if sample.count_passages(most) >= _NEARLY_ALL * sample.count_passages(None):
@@ -97,7 +99,7 @@ def best_reading(encoder: str, is_given: bool, corpus: Corpus, workspace: Worksp
             f"Only a text's first {most * PASSAGE:,} characters at most are encoded, since more did not clearly help; "
             f"its words count wherever they are. {option('set', 'passages=null')} encodes all of it."
         )
-    return Reading(tuple(encoders), most, words_lead, tuple(notes))
+    return Reading(tuple(encoders), most, inner_helps, words_lead, tuple(notes))
 
 
 def _clearly_less(errors: np.ndarray, others: np.ndarray, standard_errors: float) -> bool:
@@ -149,10 +151,10 @@ class _Sample:
             model.train_epoch(self.examples, 1)
         return model.blend
 
-    def errors(self, blend: Blend, encoders: Sequence[int], with_words: bool = True) -> np.ndarray:
+    def errors(self, blend: Blend, encoders: Sequence[int], without: str = JOINT) -> np.ndarray:
         """Return each row's held-out squared error, with only some of a blend's encoders."""
-        others = [f"{MEANING}.{number}." for number in (0, 1) if number not in encoders]
-        unwanted = (JOINT, *others, *([] if with_words else [WORDS]))
+        others = (f"{depth}.{number}." for depth in (MEANING, INNER) for number in (0, 1) if number not in encoders)
+        unwanted = (JOINT, without, *others)
         blend = replace(
             blend, by_block={name: of for name, of in blend.by_block.items() if not name.startswith(unwanted)}
         )

@@ -93,6 +93,8 @@ class WholeTextShortlist(Shortlist):
             settings["frequencies"] = _MANY_FREQUENCIES
         if self.is_set("encoder", RIDGE):
             return settings
+        if self.rows > MOST_ROWS_FOR_A_KERNEL:  # below that, a block costs next to nothing
+            settings["inner"] = self.reading.inner_helps
         first, second, *_ = *self.reading.encoders, None, None
         if not self.is_set("passages", RIDGE):
             self.notes += self.reading.notes

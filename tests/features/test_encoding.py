@@ -4,10 +4,11 @@ import shutil
 
 import numpy as np
 import pytest
+from sentence_transformers import SentenceTransformer
 
+from sentlab.pipeline.features.bert import BertEncoder
 from sentlab.pipeline.features.cache import encoded_texts
 from sentlab.pipeline.features.encoded import keys_of
-from sentlab.pipeline.features.bert import BertEncoder
 from sentlab.pipeline.features.frozen import FrozenEncoder
 from sentlab.pipeline.features.opening import open_encoder
 from sentlab.pipeline.features.sources import ENGLISH, MULTILINGUAL, OTHER_ENGLISH, locate
@@ -23,17 +24,26 @@ def folder(tmp_path_factory):
 
 def test_vectors_are_those_of_sentence_transformers_in_the_order_asked(folder):
     texts = ["the plot is lovely the cast is awful", "", *TEXTS * 3, "superb"]
-    expected = FrozenEncoder(folder).network.encode(texts, normalize_embeddings=True)
+    plain = SentenceTransformer(str(folder)).encode(texts, normalize_embeddings=True)
+    assert (expected := FrozenEncoder(folder).encode(texts))[:, 0] == pytest.approx(plain, abs=1e-6)
     assert isinstance(open_encoder(folder), BertEncoder)
-    for encoder in (open_encoder(folder), FrozenEncoder(folder)):
-        assert encoder.encode(texts) == pytest.approx(expected, abs=1e-6)
+    assert open_encoder(folder).encode(texts) == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.integration
 @pytest.mark.parametrize("source", [ENGLISH, OTHER_ENGLISH, MULTILINGUAL])
 def test_the_usual_encoders_run_without_torch_and_give_its_vectors_even_once_saved(source, tmp_path):
     files = locate(source)
-    texts = ["", " ", "Café NAÏVE, isn't it? ", "这部电影很好看", "👍🏽 a\tb\nc", "x" * 300, "[CLS] <s>", " ".join(TEXTS * 2)]
+    texts = [
+        "",
+        " ",
+        "Café NAÏVE, isn't it? ",
+        "这部电影很好看",
+        "👍🏽 a\tb\nc",
+        "x" * 300,
+        "[CLS] <s>",
+        " ".join(TEXTS * 2),
+    ]
     (quick := open_encoder(files.folder, files.prompt)).save(tmp_path / "ours")
     (plain := FrozenEncoder(files.folder, files.prompt)).save(tmp_path / "theirs")
     expected, reopened = plain.encode(texts), open_encoder(tmp_path / "theirs")
@@ -62,7 +72,9 @@ def test_an_unusual_encoder_gives_the_vectors_of_sentence_transformers_too(folde
 
 def test_an_encoder_needs_its_files_no_more_once_it_is_open(folder, tmp_path):
     opened = open_encoder(shutil.copytree(folder, tmp_path / "copy"))
-    shutil.copyfile(tiny_sentence_encoder(tmp_path / "other", 1) / "model.safetensors", tmp_path / "copy/model.safetensors")
+    shutil.copyfile(
+        tiny_sentence_encoder(tmp_path / "other", 1) / "model.safetensors", tmp_path / "copy/model.safetensors"
+    )
     opened.save(tmp_path / "saved")
     for encoder in (opened, open_encoder(tmp_path / "saved")):
         assert np.array_equal(encoder.encode(TEXTS), open_encoder(folder).encode(TEXTS))
@@ -73,7 +85,7 @@ def test_every_word_of_a_long_text_counts(folder, place):
     words = ["plot"] * 200
     changed = [*words[:place], "awful", *words[place + 1 :]]
     first, second = open_encoder(folder).encode([" ".join(words), " ".join(changed)])
-    assert np.linalg.norm(first) == pytest.approx(1)
+    assert np.linalg.norm(first, axis=1) == pytest.approx(1)
     assert np.abs(first - second).max() > 1e-4
 
 

@@ -32,13 +32,13 @@ class HybridSettings(FrozenSettings):
 
 class OnFrozenEncoder(OnFrozenEncoders, LinearModel):
     def learn_vectors(self, texts: list[str]) -> np.ndarray:
-        vectors = self.encodes[0](texts)
+        vectors = self.encodes[0](texts)[:, 0]
         spread = np.sqrt(vectors.var(axis=0).sum(keepdims=True))
         self.learnt |= {"centre": vectors.mean(axis=0), "scale": 1 / spread.clip(min=1e-3)}
         return (vectors - self.learnt["centre"]) * self.learnt["scale"]
 
     def vectors(self, texts: list[str]) -> np.ndarray:
-        return (self.encodes[0](texts) - self.learnt["centre"]) * self.learnt["scale"]
+        return (self.encodes[0](texts)[:, 0] - self.learnt["centre"]) * self.learnt["scale"]
 
 
 @register("encoder", "logistic or ridge regression on a frozen sentence encoder")

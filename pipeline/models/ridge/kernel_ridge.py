@@ -43,6 +43,7 @@ class RidgeSettings(FrozenSettings):
     passages: int | None = Field(
         None, ge=1, description="encode only a text's first passages, of about 1,000 characters; words count anywhere"
     )
+    inner: bool = Field(True, description="also read each encoder two thirds of the way up, at no cost in encoding")
     strength: float | None = Field(
         None, ge=0.001, description="of the penalty; by default each block's best on held-out rows"
     )
@@ -88,7 +89,10 @@ class KernelRidge(OnFrozenEncoders, CountingModel):
     def train_epoch(self, examples: Examples, epoch: int) -> None:
         self.load_weights({})
         labels, rows = self.output_head.for_training(examples).labels, self.rows(examples)
-        blocks = LearningBlocks(self.learnt, self.encodes, self.settings.passages, waves=self.settings.frequencies)
+        settings = self.settings
+        blocks = LearningBlocks(
+            self.learnt, self.encodes, settings.passages, settings.inner, waves=settings.frequencies
+        )
         blocks.learn_columns(rows, [column.kind for column in self.inputs if column and column.kind != "text"])
         (dense, placed), leaving = blocks.dense(rows), LeavingOut.of(len(labels), examples.groups, examples.copies)
         solutions = dict(self._solved(blocks, rows, dense, labels, leaving))
@@ -126,7 +130,7 @@ class KernelRidge(OnFrozenEncoders, CountingModel):
 
     def load_weights(self, weights: Weights) -> None:
         super().load_weights(weights)
-        self.blocks = Blocks(self.learnt, self.encodes, self.settings.passages)
+        self.blocks = Blocks(self.learnt, self.encodes, self.settings.passages, self.settings.inner)
 
     def predict(self, examples: Examples) -> np.ndarray:
         if not len(examples):

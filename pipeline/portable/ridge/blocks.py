@@ -4,6 +4,7 @@
 |---|---|---|
 | words | text column | tf-idf |
 | meaning | encoder and text column | waves of the text's direction |
+| inner | likewise | the same, from an inner layer |
 | columns | | the categories, numbers and dates |
 | joint | | waves of all directions and those columns, through which one can change what another means |
 
@@ -13,6 +14,7 @@ A pair counts as one text column.
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +27,7 @@ from ..text.terms import Terms
 from .familiarity import cosines, in_scope, signs
 from .features import Encode, directions, of_category, of_number, text_vectors, waves
 
-WORDS, MEANING, COLUMNS, JOINT = "words", "meaning", "columns", "joint"
+WORDS, MEANING, INNER, COLUMNS, JOINT = "words", "meaning", "inner", "columns", "joint"
 _ROWS_AT_ONCE = 1000
 _SCALE_OF_COLUMNS = 0.6  # in the joint block, where a direction has length 1
 
@@ -76,6 +78,7 @@ class Blocks:
     arrays: dict[str, np.ndarray]
     encoders: Sequence[Encode]
     passages: int | None
+    inner: bool
     _kept: dict[str, np.ndarray] = field(default_factory=dict)
 
     def array(self, name: str, learnt_from: np.ndarray) -> np.ndarray:
@@ -91,19 +94,16 @@ class Blocks:
         return self._kept[name]
 
     def dense(self, rows: Rows) -> tuple[dict[str, Dense], Placed | None]:
-        points, distances = dict[str, np.ndarray](), []
-        for number, encode in enumerate(self.encoders):
-            for column, texts in enumerate(rows.texts):
-                name, vectors = f"{MEANING}.{number}.{column}", text_vectors(encode, texts, self.passages)
-                if rows.paired:
-                    sides = directions(vectors, self.array(f"{name}.sides.centre", vectors))[0]
-                    vectors = pairs.of_vectors(*np.split(sides, 2))
-                points[name], away = directions(vectors, self.array(f"{name}.centre", vectors))
-                distances.append(np.where(away > 0, away / self.array(f"{name}.radius", away[:, None]), 1))
-        blocks = {name: Dense(found, self.frequencies(found.shape[1])) for name, found in points.items()}
-        placed = None
-        if points:
-            placed = Placed(np.hstack(list(points.values())) * len(points) ** -0.5, np.mean(distances, axis=0))
+        blocks, own, distances = dict[str, Dense](), [], []
+        for (number, encode), (column, texts) in product(enumerate(self.encoders), enumerate(rows.texts)):
+            by_depth = text_vectors(encode, texts, self.passages).swapaxes(0, 1)
+            for depth, vectors in zip((MEANING, INNER)[: 1 + self.inner], by_depth, strict=False):
+                points, away = self._directions(name := f"{depth}.{number}.{column}", vectors, rows.paired)
+                blocks[name] = Dense(points, self.frequencies(points.shape[1]))
+                if depth == MEANING:
+                    own.append(points)
+                    distances.append(np.where(away > 0, away / self.array(f"{name}.radius", away[:, None]), 1))
+        placed = Placed(np.hstack(own) * len(own) ** -0.5, np.mean(distances, axis=0)) if own else None
         if rows.features:
             blocks[COLUMNS] = Dense(np.hstack(list(self._of_features(rows))) * len(rows.features) ** -0.5)
         if placed and (rows.features or len(rows.texts) > 1):
@@ -111,6 +111,12 @@ class Blocks:
             joint = np.hstack([placed.directions, *others])
             blocks[JOINT] = Dense(joint, self.frequencies(joint.shape[1]))
         return blocks, placed
+
+    def _directions(self, name: str, vectors: np.ndarray, paired: bool) -> tuple[np.ndarray, np.ndarray]:
+        if paired:
+            sides = directions(vectors, self.array(f"{name}.sides.centre", vectors))[0]
+            vectors = pairs.of_vectors(*np.split(sides, 2))
+        return directions(vectors, self.array(f"{name}.centre", vectors))
 
     def _of_features(self, rows: Rows) -> Iterator[np.ndarray]:
         for number, cells in enumerate(rows.features):

@@ -24,10 +24,10 @@ def passages(text: str, most: int | None) -> list[str]:
 
 
 def text_vectors(encode: Encode, texts: Sequence[str], most: int | None) -> np.ndarray:
-    """Return the mean of each text's first passages. An empty text gets zeros."""
+    """Return the mean of each text's first passages, as (text, depth, size). An empty text gets zeros."""
     by_text = [passages(text, most) for text in texts]
     vectors = unit_means(encode([passage for found in by_text for passage in found]), list(map(len, by_text)))
-    return vectors * np.array([bool(text.strip()) for text in texts])[:, None]
+    return vectors * np.array([bool(text.strip()) for text in texts])[:, None, None]
 
 
 def directions(vectors: np.ndarray, centre: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,4 +1,4 @@
-"""A frozen sentence encoder as an ONNX network, which gives a text of any length one vector of length 1."""
+"""A frozen sentence encoder as an ONNX network, which gives a text of any length vectors of length 1."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -19,7 +19,10 @@ class Encoder:
         self._last: tuple[list[str], np.ndarray] = [], np.zeros(0)
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
-        """Return a row per text. The last answer is kept, since an ensemble's members ask in turn."""
+        """Return (text, depth, size): its own vector, and then any from inside it.
+
+        The last answer is kept, since an ensemble's members ask in turn.
+        """
         asked, vectors = self._last
         if asked != list(texts):
             windows = [stretches(text, self.longest, self._offsets) for text in texts]

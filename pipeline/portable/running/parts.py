@@ -116,7 +116,9 @@ class Linear(TextPart):
             terms = self._terms(texts) if seconds is None else pairs.of_terms(self._terms(texts), self._terms(seconds))
             scores = scores + terms.times(coefficients)
         if self.encoder:
-            vectors = (self.encoder.encode(texts + (seconds or [])) - self.arrays["centre"]) * self.arrays["scale"]
+            vectors = (self.encoder.encode(texts + (seconds or []))[:, 0] - self.arrays["centre"]) * self.arrays[
+                "scale"
+            ]
             vectors = vectors if seconds is None else pairs.of_vectors(*np.split(vectors, 2))
             scores = scores + self.about["vector_scale"] * vectors @ coefficients[-vectors.shape[1] :]
         return scores
@@ -130,7 +132,7 @@ class Linear(TextPart):
 class Ridge(TextPart):
     def load(self, files: Files) -> None:
         encodes = [_encoder(about, files).encode for about in self.about["encoders"]]
-        self.blocks = Blocks(self.arrays, encodes, self.about["passages"])
+        self.blocks = Blocks(self.arrays, encodes, self.about["passages"], self.about["inner"])
         self.inputs = [column and Input(*column) for column in self.about["inputs"]]
 
     def predict(self, queries: Sequence[Query]) -> np.ndarray:

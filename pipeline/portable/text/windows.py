@@ -28,7 +28,7 @@ def stretches(text: str, longest: int, offsets_of: Callable[[str], Sequence[tupl
 def unit_means(vectors: np.ndarray, counts: Sequence[int]) -> np.ndarray:
     """Return each text's vector of length 1, from those of its windows, which lie one after another."""
     sums = np.add.reduceat(vectors, np.cumsum([0, *counts[:-1]]))
-    return sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(min=1e-12)
+    return sums / np.linalg.norm(sums, axis=-1, keepdims=True).clip(min=1e-12)
 
 
 class Windows:

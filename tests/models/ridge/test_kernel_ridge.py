@@ -30,7 +30,7 @@ def examples(texts, labels=None, cells=None):
 def trained(rows, vectors=None, task=(), **settings):
     """A model of three classes. `vectors` stand for an encoder's, by their texts."""
     settings = RidgeSettings(**{"encoder": "mine" if vectors else "none", "frequencies": 256} | settings)
-    known = vectors and EncodedTexts.of(keys_of(vectors), np.array([*vectors.values()], np.float32), 0)
+    known = vectors and EncodedTexts.of(keys_of(vectors), np.array([*vectors.values()], np.float32)[:, None], 0)
     encoded = dict.fromkeys(KernelRidge.frozen_encoders(settings), known)
     model = KernelRidge(settings, Task([""], 3, encoded=encoded, class_names=("a", "b", "c"), **dict(task)))
     model.train_epoch(rows, 1)

@@ -47,8 +47,12 @@ def test_the_strength_has_the_least_held_out_error(most_rows, monkeypatch):
     monkeypatch.setattr(solving, "MOST_ROWS_FOR_A_KERNEL", most_rows)
     for noise in (0.01, 0.2, 3):
         targets = POINTS[:, :1] + noise * np.random.default_rng(1).standard_normal((ROWS, 1), np.float32)
-        errors = {of: np.square(twin.held_out(POINTS, targets, of, EACH, EACH) - targets).sum() for of in solving.STRENGTHS}
-        assert solving.solve(Dense(POINTS), targets, LeavingOut.of(ROWS, None, None)).strength == min(errors, key=errors.get)
+        errors = {
+            of: np.square(twin.held_out(POINTS, targets, of, EACH, EACH) - targets).sum() for of in solving.STRENGTHS
+        }
+        assert solving.solve(Dense(POINTS), targets, LeavingOut.of(ROWS, None, None)).strength == min(
+            errors, key=errors.get
+        )
 
 
 def test_waves_give_the_gaussian_kernel():
