@@ -1,6 +1,8 @@
 """A bundle's model card: its data, scores, limits and licences."""
 
+import json
 import re
+import shlex
 from importlib.metadata import version
 from pathlib import Path
 
@@ -15,6 +17,8 @@ from ..storage import write_text
 from .base import Bundler, plain
 from .checking import Cost, Match
 
+_CELLS = {"text": "a text", "category": "a category", "number": 12.5, "date": "2024-12-31"}
+
 
 def write_card(
     path: Path, classifier: Classifier, code: str, encoders: list[str], match: Match, cost: Cost | None
@@ -28,8 +32,13 @@ def write_card(
     templates.filters["plain"] = plain
     cut_at = [part.model.settings.max_pieces for part in classifier.parts if hasattr(part.model.settings, "max_pieces")]
     about = classifier.description
+    row = json.dumps({column.name: _CELLS[column.kind] for column in classifier.inputs}, ensure_ascii=False)
     card = templates.get_template("card.md").render(
         about=about,
+        inputs=classifier.inputs,
+        row=row,
+        quoted_row=shlex.quote(row),
+        cuts_texts=classifier.cuts_texts,
         bundler=Bundler.of(classifier.task)(classifier),
         code=code,
         facts=METRICS,

@@ -9,6 +9,7 @@ from ..forms.base import Form
 from ..forms.predictions import Predictions
 from ..messages import SentlabError
 from ..metrics.metric import METRICS
+from ..portable.inputs import Query
 from ..portable.running.bundled import Bundled
 from ..randomness import stream
 from ..report.wording import decimals
@@ -113,15 +114,35 @@ def on_held_out_rows(bundler: Bundler, rows: Sequence[Record], held_out: Predict
 def require_match(bundler: Bundler, bundled: Bundled, real: Sequence[Record]) -> Match:
     classifier = bundler.classifier
     texts = [*(row.text[:_MOST_CHARACTERS] for row in real[:_REAL_TEXTS]), *_made_up_texts(classifier), *_AWKWARD]
-    pairs = None
-    if classifier.paired:
-        pairs = [row.pair[:_MOST_CHARACTERS] for row in real[:_REAL_TEXTS]]
-        pairs += reversed(texts[len(pairs) :])
-    difference = bundler.difference(bundled.predict(texts, pair=pairs), classifier.predict(texts, pair=pairs))
+    if classifier.inputs:
+        queries = _with_cells(classifier, real[:_REAL_TEXTS], texts)
+        both = [model.answerer.answers(queries) for model in (bundled, classifier)]
+    else:
+        pairs = None
+        if classifier.paired:
+            pairs = [row.pair[:_MOST_CHARACTERS] for row in real[:_REAL_TEXTS]]
+            pairs += reversed(texts[len(pairs) :])
+        both = [model.predict(texts, pair=pairs) for model in (bundled, classifier)]
+    difference = bundler.difference(*both)
     if not difference <= bundler.tolerance:
         problem = bundler.mismatch(difference)
         raise SentlabError(f"no bundle was written, since {problem}; use `sentlab serve`, or another encoder")
     return Match(len(texts), difference)
+
+
+def _with_cells(classifier: Classifier, real: Sequence[Record], texts: list[str]) -> list[Query]:
+    """Return the real rows, and for each of the later texts a row that starts with it. Some cells are empty."""
+    inputs, random = classifier.inputs, stream(0, "cells to check a bundle on")
+    rows = [[cell[:_MOST_CHARACTERS] for cell in row.inputs or ()] for row in real]
+    made_up = {
+        "text": texts,
+        "category": ["a new category"],
+        "number": ["0.0", "1.0", "-3.5", "42.0", "2500.0"],
+        "date": ["0.0", "15000.25", "19000.0", "21000.5"],
+    }
+    choices = [[*made_up[column.kind], "", *(row[place] for row in rows)] for place, column in enumerate(inputs)]
+    rows += [[text, *(its[random.integers(len(its))] for its in choices[1:])] for text in texts[len(real) :]]
+    return [Query.of_cells(inputs, row) for row in rows]
 
 
 def _made_up_texts(classifier: Classifier) -> list[str]:

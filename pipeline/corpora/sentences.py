@@ -21,6 +21,7 @@ class Sentence(NamedTuple):
     label: float | Sequence[int] | str
     pair: str = ""  # the second text
     tokens: Sequence[str] | None = None  # if they come with the text, as they must for tags
+    cells: Sequence[str] | None = None  # one for each of the corpus's `inputs`
 
 
 def build_corpus(info: CorpusInfo, sentences: Iterable[Sentence], tokenise: Callable[[str], list[str]]) -> Corpus:
@@ -31,6 +32,8 @@ def build_corpus(info: CorpusInfo, sentences: Iterable[Sentence], tokenise: Call
     schema = SCHEMA.set(SCHEMA.get_field_index("label"), pa.field("label", info.task_form.column_type))
     if info.paired:
         schema = schema.append(pa.field("pair", pa.string())).append(pa.field("pair_tokens", _WORDS))
+    if info.inputs:
+        schema = schema.append(pa.field("cells", _WORDS))
     return Corpus(info, table_of(map(as_row, sentences), schema))
 
 

@@ -88,7 +88,8 @@ def training_rows(classifier: "Classifier") -> dict[int, Record]:
 
     described, form = results.study.corpora[name := classifier.about["provenance"]["corpus"]], classifier.form
     planner = Planner.of(form.name)
-    if results.info(name).is_cross_validated:
+    # The results folder keeps no cells of several columns.
+    if results.info(name).is_cross_validated and not classifier.inputs:
         table = results.test_rows(name)
         numbers = table["row"].to_numpy()
     elif corpus := _prepared(results, described["hash"]):
@@ -97,6 +98,8 @@ def training_rows(classifier: "Classifier") -> dict[int, Record]:
     else:
         return {}
     texts = table.select([column for column in ("text", "pair") if column in table.column_names]).to_pylist()
+    if classifier.inputs:
+        texts = [row | {"inputs": tuple(cells)} for row, cells in zip(texts, table["cells"].to_pylist(), strict=True)]
     rows = zip(numbers.tolist(), texts, form.named(form.targets(table["label"])), strict=True)
     return {number: Record("", **row, **planner.record_fields(target)) for number, row, target in rows}
 

@@ -45,9 +45,9 @@ class Rivals(NamedTuple):
 def explain_by_omission(lead: Callable[[list[Query]], np.ndarray], query: Query, named: Json | None = None) -> Json:
     """Explain any model's answer, by how far its `lead` moves when each word is left out.
 
-    The explanation also has the fields of `named`. For a pair, its `tokens` are those of both texts.
+    The explanation also has the fields of `named`. Its `tokens` are those of all the row's texts, in turn.
     """
-    texts = query.texts
+    texts = query.texts_apart
     sides = list(map(spaced_pieces, texts))
     pieces = [piece for side in sides for piece in side]
     bounds = np.cumsum([0, *map(len, sides)]).tolist()
@@ -57,12 +57,14 @@ def explain_by_omission(lead: Callable[[list[Query]], np.ndarray], query: Query,
         def left(side: range, span: slice) -> str:
             return "".join(pieces[place] for place in side if not span.start <= place < span.stop).strip()
 
-        shortened = ([left(side, span) for side in stretches] for span in spans)
-        return lead([Query(first, *second) for first, *second in shortened])
+        return lead([query.with_texts([left(side, span) for side in stretches]) for span in spans])
 
     most = min(MOST_OMISSIONS, max(1, MOST_CHARACTERS_READ // (len(texts) * query.size or 1)))
     why = by_phrase(pieces, "omission", named or {}, omissions(without, stretches, most), joint="")
-    if len(texts) > 1:
+    if query.inputs:
+        names = [column.name for column, side in zip(query.inputs, sides, strict=False) for _ in side]
+        why["phrases"] = [phrase | {"column": names[phrase["start"]]} for phrase in why["phrases"]]
+    elif len(texts) > 1:
         why["phrases"] = [phrase | {"in_pair": phrase["start"] >= bounds[1]} for phrase in why["phrases"]]
     return why
 

@@ -8,6 +8,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
+from .columns import InputColumn, joined_text
 from .errors import SentlabError
 
 LONGEST_TEXT = 50_000
@@ -26,10 +27,28 @@ class Query(NamedTuple):
     tree: Any = None  # which spares parsing it
     place: str = ""  # in a file
     cells: tuple[str, ...] | None = None  # for a model with `Input`s; `text` then joins those that are texts
+    inputs: Sequence[InputColumn] = ()  # whose cells those are
+
+    @staticmethod
+    def of_cells(inputs: Sequence[InputColumn], cells: Sequence[str]) -> "Query":
+        return Query(joined_text(inputs, cells), cells=tuple(cells), inputs=inputs)
 
     @property
     def texts(self) -> list[str]:
         return [self.text] if self.pair is None else [self.text, self.pair]
+
+    @property
+    def texts_apart(self) -> list[str]:
+        """Its texts as they were given: a pair's two, or one for each column of texts."""
+        if self.cells is None:
+            return self.texts
+        return [cell for column, cell in zip(self.inputs, self.cells, strict=True) if column.kind == "text"]
+
+    def with_texts(self, texts: Sequence[str]) -> "Query":
+        """Return the query with others in place of its `texts_apart`, and with the rest of its cells."""
+        if self.cells is None:
+            return Query(texts[0], *texts[1:2])
+        return Query.of_cells(self.inputs, [*texts, *self.cells[len(texts) :]])
 
     @property
     def size(self) -> int:
@@ -39,6 +58,17 @@ class Query(NamedTuple):
     def is_blank(self) -> bool:
         """Whether there is nothing to answer. No model is trained on a pair that lacks a text, either."""
         return any(map(_BLANK.fullmatch, self.texts))
+
+
+def cut_to_the_limit(query: Query) -> Query | None:
+    """Return the query with only the start of any text that is too long, or None if it has no such text."""
+    if query.size <= LONGEST_TEXT or max(map(len, query.texts_apart)) <= LONGEST_TEXT:
+        return None
+    return query.with_texts([text[:LONGEST_TEXT] for text in query.texts_apart])._replace(place=query.place)
+
+
+def were_cut(rows: int) -> str:
+    return f"{rows:,} {'row has' if rows == 1 else 'rows have'} a text that was cut to {LONGEST_TEXT:,} characters"
 
 
 def is_number(value: object, kind: type) -> bool:
@@ -70,10 +100,14 @@ def checked_text(text: str, where: str) -> str:
     return text
 
 
-def as_checked_text(text: object, number: int) -> str:
+def as_text(text: object, number: int) -> str:
     if not isinstance(text, str):
         raise SentlabError(f"text {number} is of type {type(text).__name__}; give strings")
-    return checked_text(text, f"text {number}").encode(errors="replace").decode()
+    return text.encode(errors="replace").decode()
+
+
+def as_checked_text(text: object, number: int) -> str:
+    return checked_text(as_text(text, number), f"text {number}")
 
 
 def checked_words(given: Any, number: int) -> str | list[str]:

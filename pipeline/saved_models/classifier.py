@@ -1,6 +1,6 @@
 """A saved model, ready for new text. It needs neither Ray, DVC, MLflow nor the data."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
@@ -13,11 +13,13 @@ from ..messages import SentlabError
 from ..models.plugins import SOURCES, use_saved_task
 from ..models.registry import users_model
 from ..portable.answers import Answerer
+from ..portable.columns import InputColumn
 from ..portable.predictor import Predictor
 from ..portable.tasks import TaskPart, task_named
 from ..storage import Json, read_files, write_files
 from ..training.machine import keeping_random_state
 from ..training.saving import save_model
+from ..user_files.columns import inputs_among
 from ..user_folders.manifest import verify
 from ..user_folders.moving import holding
 from ..user_folders.writing import rewriting
@@ -82,6 +84,11 @@ class Classifier(Predictor, TaskPart):
         return dict(self.about["provenance"].get("columns", {}))
 
     @cached_property
+    def inputs(self) -> Sequence[InputColumn]:  # type: ignore[override]
+        """The `name` and `kind` of each column that it reads, if it reads more than one text or pair."""
+        return inputs_among(self.columns) or [InputColumn(*column) for column in self.about.get("inputs", ())]
+
+    @cached_property
     def form(self) -> Form:
         scoring = Scoring(**self.about["scoring"]) if "scoring" in self.about else None
         return Form.of(self.task_info)(tuple(self.labels), scoring)
@@ -133,7 +140,7 @@ class Classifier(Predictor, TaskPart):
         self._write(draft)
         if plugin := SOURCES.get(type(self).__module__):
             (draft / TASK_PLUGIN).write_bytes(plugin)
-        write_mlflow_files(draft, type(self.answerer), self.paired)
+        write_mlflow_files(draft, type(self.answerer), self.paired, self.inputs)
         for place, models in encoder_folders(draft, [part.model for part in self.parts]).items():
             models[0].save_encoder(place)
 

@@ -18,6 +18,7 @@ def describe(model: Any) -> Json:
         "title": model.title,
         "task": model.task,
         "paired": model.paired,
+        "inputs": [column._asdict() for column in model.inputs],
         "labels": list(model.labels),
         "models": [part.family for part in model.parts],
         "calibrated": model.is_calibrated,

@@ -8,6 +8,7 @@ import json
 import platform
 import zipfile
 from base64 import urlsafe_b64encode
+from collections.abc import Sequence
 from functools import cache
 from hashlib import sha256
 from importlib.metadata import requires, version
@@ -17,6 +18,7 @@ from packaging.requirements import Requirement
 
 from ..identity.code_hash import PACKAGE
 from ..portable.answers import Answerer
+from ..portable.columns import InputColumn
 from ..portable.schema import schema_of
 from ..storage import Json, write_files
 from .folder import CONDA_ENV, MLMODEL, PYTHON_ENV, REQUIREMENTS, WHEELS
@@ -30,12 +32,16 @@ _PARAMS = [
 ]
 
 
-def write_mlflow_files(folder: Path, answerer: type[Answerer], paired: bool) -> None:
+def write_mlflow_files(
+    folder: Path, answerer: type[Answerer], paired: bool, columns: Sequence[InputColumn] = ()
+) -> None:
     from ruamel.yaml import YAML  # only here, so that a trial can run without it
 
     wheel, python = f"{WHEELS}/sentlab-{version('sentlab')}-py3-none-any.whl", platform.python_version()
     packages = [*map(pinned, _libraries()), wheel]
-    inputs = [{"name": name, "type": "string", "required": True} for name in ("text", "pair")[: 1 + paired]]
+    names = [column.name for column in columns] or ["text", "pair"][: 1 + paired]
+    # Even a number is listed as a string, so that the model, and not pandas, reads how a CSV writes it.
+    inputs = [{"name": name, "type": "string", "required": True} for name in names]
     outputs = [{"name": name} | kind for name, kind in _as_mlflow(schema_of(answerer.answer, ()))["properties"].items()]
     flavor = {"loader_module": "sentlab.pyfunc", "python_version": python}
     described = {

@@ -12,6 +12,7 @@ import pandas as pd
 
 from ..messages import SentlabError
 from ..portable.inputs import as_flat
+from ..portable.rows import is_one_row
 from .classifier import Classifier, load
 
 
@@ -23,21 +24,13 @@ class _Pyfunc:
         """Return a row for each text, with the fields of its answer.
 
         The input is texts, or a table with one column, or with the training file's column or one named `text`.
-        For pairs, the second column is likewise the training file's, or `pair`.
+        For pairs, the second column is likewise the training file's, or `pair`. A model of several columns takes
+        a table or dicts with those.
         `params` may hold `min_confidence` and `top`.
         """
         fields = list(self.classifier.answerer.answer._fields)
         options = {name: value for name in ("min_confidence", "top") if (value := (params or {}).get(name))}
-        given = _as_plain(model_input)
-        if isinstance(given, dict):
-            given = {name: [column] if isinstance(column, str) else column for name, column in given.items()}
-        elif isinstance(given, str):
-            given = [given]
-        elif isinstance(given, list) and given and all(isinstance(row, dict) for row in given):
-            given = pd.DataFrame(given)
-        if not self.classifier.answerer.takes_words:
-            given = pd.DataFrame(given)
-            given = given if self.classifier.paired else self._texts_in(given)
+        given = self._rows_in(_as_plain(model_input))
         found = self.classifier.predict(given, **options)
         # A tagger's table may have a word in each row, and so fewer sentences than rows.
         has_index = isinstance(given, pd.DataFrame | pd.Series) and len(found) == len(given)
@@ -46,6 +39,19 @@ class _Pyfunc:
             # pandas turns None into NaN, which the server sends though it is not JSON.
             table[name] = pd.Series([getattr(answer, name) for answer in found], table.index, object)
         return table
+
+    def _rows_in(self, given: Any) -> Any:
+        if self.classifier.inputs:
+            return [given] if is_one_row(given) else given
+        if isinstance(given, dict):
+            given = {name: [column] if isinstance(column, str) else column for name, column in given.items()}
+        elif isinstance(given, str):
+            given = [given]
+        elif isinstance(given, list) and given and all(isinstance(row, dict) for row in given):
+            given = pd.DataFrame(given)
+        if self.classifier.answerer.takes_words:
+            return given
+        return pd.DataFrame(given) if self.classifier.paired else self._texts_in(pd.DataFrame(given))
 
     def _texts_in(self, table: pd.DataFrame) -> pd.Series:
         column = next((name for name in (self.classifier.columns.get("text"), "text") if name and name in table), None)

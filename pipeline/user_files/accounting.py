@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..messages import counted, option
+from ..portable.inputs import were_cut
+from ..portable.rows import were_unread
 from ..storage import Json
 from .columns import ReadOptions
 from .files import title_of
@@ -55,6 +57,12 @@ def reading_problems(path: Path, source: Records) -> Iterator[Problem]:
         yield Problem(flaw, len(places), what, source.account.cures.get(flaw, cure))
     for doubt, places in source.account.doubts.items():
         yield Problem(doubt.kind, len(places), f"{name}, {some(places)}: {doubt.what}.", doubt.cure)
+    if places := source.account.cut:
+        what = f"{name}: {were_cut(len(places))}: {some(places)}."
+        yield Problem("long texts", len(places), what, "Only the start of such a text is read.")
+    for column, places in source.account.unread.items():
+        what = f"{name}: {were_unread(column, len(places))}: {some(places)}."
+        yield Problem("unread cells", len(places), what, f"Write a {column.kind} there, or empty the cell.")
     if table and table.unread_sheets:
         what = f"{name} has other sheets, which were not read: {some(list(table.unread_sheets))}."
         yield Problem("other sheets", 0, what, "To read one, save it as its own file.")
@@ -80,7 +88,8 @@ def columns_read(source: Records, trained_on: Mapping[str, str], asked: ReadOpti
     if not source.columns:
         return ""
     columns = source.columns
-    names = {role: repr(name) if columns.has_header else f"column {name}" for role, name in columns.by_role.items()}
+    shown = [repr(name) if columns.has_header else f"column {name}" for name in columns.names]
+    names = {role: " and ".join(shown[place] for place in places) for role, places in columns.every_place.items()}
     said = f"{source.name}: {', '.join(f'{role} from {name}' for role, name in names.items())}."
     if source.has_word_lines and not source.table and not asked.labelled:
         return f"{said} It is read as a word on each line; if each line is a text, pipe the file in instead."

@@ -7,12 +7,10 @@ import pyarrow.compute as pc
 
 from ..corpora.corpus import POOL, TEST, TRAIN, Corpus
 from ..messages import option
-from ..portable.tasks import task_named
 from ..storage import Json
 from .accounting import Problem, file_problems, line_counts, some
+from .column_problems import feature_problems, unread_texts
 from .columns import SEPARATOR
-from .formats.header import pair_among, plain_name
-from .formats.tables import Sample
 from .labelled import LabelledFile
 from .readers.base import all_readers
 from .reading import OwnCorpus
@@ -43,6 +41,7 @@ def describe(own: OwnCorpus) -> Json:
     return {
         "task": corpus.info.form,
         "paired": corpus.info.paired,
+        "inputs": {column.name: column.kind for column in own.inputs},
         "rows": len(corpus.sentences),
         "labels": own.reader.label_counts(corpus),
         "tokens": {"min": least, "median": median, "p95": p95, "max": most},
@@ -63,7 +62,11 @@ def _examples(own: OwnCorpus) -> Iterator[Json]:
 
 def _columns_of(file: LabelledFile) -> dict[str, str]:
     columns, layout = file.source.columns, file.source.layout
-    found = dict(columns.by_role) if columns else {}
+    found = (
+        {role: ", ".join(columns.names[at] for at in its) for role, its in columns.every_place.items()}
+        if columns
+        else {}
+    )
     if columns and columns.flags:
         found["labels"] = ", ".join(columns.names[place] for place in columns.flags)
     return found | ({SEPARATOR: layout[SEPARATOR]} if SEPARATOR in layout else {})
@@ -93,21 +96,7 @@ def problems(own: OwnCorpus) -> Iterator[Problem]:
         what = f"The folder has other files, which are not read: {some(others)}."
         yield Problem("other files", 0, what, f"To use one, give it as {option('dev')} or {option('test')}.")
     yield from own.reader.problems(own)
-    yield from _unread_pair(own)
+    yield from (*unread_texts(own), *feature_problems(own))
     for reader in all_readers():
         yield from reader.hints(own) if reader.task != own.reader.task else ()
     yield from repeats(own)
-
-
-def _unread_pair(own: OwnCorpus) -> Iterator[Problem]:
-    columns, table = own.source.columns, own.source.table
-    if not (columns and table) or own.corpus.info.paired or not task_named(own.reader.task).reads_pairs:
-        return
-    both = pair_among(list(map(plain_name, columns.names)))
-    if not both or columns.places.get("text") not in both:
-        return
-    values = Sample.of(table).values
-    if all(any(" " in cell or not cell.isascii() for cell in values[place]) for place in both):
-        read, other = (columns.names[place] for place in sorted(both, key=lambda at: at != columns.places["text"]))
-        what = f"Only the column {read!r} is read, though {other!r} looks like a second text."
-        yield Problem("unread pair", 0, what, f"If the label is about both, name the second with {option('pair')}.")

@@ -1,12 +1,17 @@
-"""Which of a table's columns hold the text, the second text of a pair, the label, the group and the tree."""
+"""Which of a table's columns hold the texts, the features, the label, the group and the tree."""
 
-from collections.abc import Callable, Collection, Mapping
+import json
+import shlex
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import pyarrow as pa
 
-from ..messages import SentlabError, option
+from ..messages import IN_PYTHON, SentlabError, option
+from ..portable.columns import InputColumn
+from ..portable.rows import places_among, with_text_from
+from ..portable.tasks import task_named
 from .formats.header import NAMES, Hints, looks_like_labels, looks_like_text, named_as_texts, pair_among, plain_name
 from .formats.objects import arrow_table
 from .formats.rows import Table
@@ -15,8 +20,8 @@ from .label_column import named_as_labels
 from .labels import canonical
 from .readers.signs import Sign
 
-# Beside its columns' roles, a saved model remembers how several labels were written.
-SEPARATOR, LABEL_COLUMNS = "separator", "label_columns"
+# Beside its columns' roles, a saved model remembers how several labels were written, and its several columns.
+SEPARATOR, LABEL_COLUMNS, _INPUTS = "separator", "label_columns", "inputs"
 _TREE, _PAIR, TARGET = "tree", "pair", "target"
 _ROLES = ("text", _PAIR, "label", TARGET, "group", _TREE)
 _PAIR_LABELS = ("gold label", "is duplicate", "entailment judgment")  # as in SNLI, Quora's questions and SICK
@@ -39,10 +44,34 @@ class Columns:
     places: dict[str, int]
     has_header: bool
     flags: tuple[int, ...] = ()  # the columns that each say with 0 or 1 whether a label fits
+    more_texts: tuple[int, ...] = ()  # that are read after the one in `places`
+    features: tuple[int, ...] = ()
+
+    @property
+    def texts(self) -> tuple[int, ...]:
+        return (self.places["text"], *self.more_texts)
+
+    @property
+    def inputs(self) -> tuple[int, ...]:
+        """The texts and then the features, if a model reads more than one text or pair."""
+        return (*self.texts, *self.features) if self.more_texts or self.features else ()
+
+    @property
+    def used(self) -> set[int]:
+        return {*self.places.values(), *self.flags, *self.inputs}
+
+    def input_name(self, place: int) -> str:
+        return _input_names(self.names, self.has_header)[place]
 
     @property
     def by_role(self) -> dict[str, str]:
         return {role: self.names[place] for role, place in self.places.items()}
+
+    @property
+    def every_place(self) -> dict[str, tuple[int, ...]]:
+        """Like `places`, but with all the texts, and the features."""
+        found = {role: self.texts if role == "text" else (place,) for role, place in self.places.items()}
+        return found | ({"feature": self.features} if self.features else {})
 
     @property
     def unused(self) -> frozenset[str]:
@@ -59,6 +88,20 @@ class Columns:
 
 def _keys(names: list[str], has_header: bool) -> list[str]:
     return [name.strip() if has_header else f"{name} of {len(names)}" for name in names]
+
+
+def _input_names(names: list[str], has_header: bool) -> list[str]:
+    keys = enumerate(_keys(names, has_header), 1)
+    return [(key or f"column {number}") if has_header else f"column {key}" for number, key in keys]
+
+
+def remembered_inputs(inputs: Sequence[InputColumn]) -> dict[str, str]:
+    return {_INPUTS: json.dumps(inputs, ensure_ascii=False)}
+
+
+def inputs_among(remembered: Mapping[str, str]) -> list[InputColumn]:
+    """Return the training file's several columns, or none if it had only one text or pair."""
+    return [InputColumn(*column) for column in json.loads(remembered.get(_INPUTS, "[]"))]
 
 
 @dataclass(frozen=True)
@@ -86,6 +129,8 @@ class ReadOptions:
     keep_na: bool = False  # whether labels such as NA are classes; by default the other labels decide
     order: tuple[str, ...] = ()  # of the classes, from the lowest
     other: str | None = None  # the label that means "none of these"
+    more_texts: tuple[str, ...] = ()  # that are read after `text`
+    features: tuple[str, ...] = ()
     is_held_out: bool = False  # whether the file is to be scored on
     # A reader's own test of whether a column's cells could be its labels. By default they must look like classes.
     fits_label: Callable[[list[str]], bool] | None = None
@@ -97,11 +142,19 @@ class ReadOptions:
         return open_table(path, self.hints, self.encoding)
 
     @property
+    def has_inputs(self) -> bool:
+        """Whether more is read than one text or pair."""
+        return bool(self.more_texts or self.features or _INPUTS in self.trained_on)
+
+    @property
     def hints(self) -> Hints:
         # A label with commas may list several columns.
         named = (self.text, self.pair, self.target, None if "," in (self.label or "") else self.label)
-        given = {plain_name(name) for name in named if name and not name.isdecimal()}
-        known = (name for role, name in self.trained_on.items() if role in _ROLES)
+        given = {
+            plain_name(name) for name in (*named, *self.more_texts, *self.features) if name and not name.isdecimal()
+        }
+        known = [name for role, name in self.trained_on.items() if role in _ROLES]
+        known += [column.name for column in inputs_among(self.trained_on)]
         expected = {plain_name(name) for name in known if not name.isdecimal()} - {""}
         return Hints(frozenset(given), frozenset(expected), self.header)
 
@@ -117,6 +170,26 @@ class ReadOptions:
             return self._as_in_training(table, self._asked_for(table, sample))
         return self._as_in_training(table, {role: place for role, place in asked.items() if place is not None})
 
+    def input_places(self, table: Table, sample: Sample) -> tuple[list[int], list[int]]:
+        """Return the columns of the texts that are known, and of the features, if there are several columns."""
+        if inputs := inputs_among(self.trained_on):
+            names = _input_names(table.names, bool(table.header))
+            asked = names[self._place("text", self.text, table, sample)] if self.text else None
+            places = places_among(names, with_text_from(inputs, asked, option("text")), str(table.path))
+            texts = sum(column.kind == "text" for column in inputs)
+            return places[:texts], places[texts:]
+        if not self.has_inputs:
+            return [], []
+        named = {"text": [*filter(None, [self.text]), *self.more_texts], "feature": self.features}
+        found = [[self._place(role, name, table, sample) for name in names] for role, names in named.items()]
+        places = [*found[0], *found[1], *([sample.place_of(self.label)] if self.label else [])]
+        if twice := [place for place in (*found[0], *found[1]) if places.count(place) > 1]:
+            raise SentlabError(
+                f"{table.path}: the column {table.names[twice[0]].strip()!r} is named twice; "
+                f"give it once, as {option('text')}, {option('feature')} or {option('label')}"
+            )
+        return found[0], found[1]
+
     def _as_in_training(self, table: Table, places: dict[str, int]) -> dict[str, int]:
         keys = list(map(plain_name, _keys(table.names, bool(table.header))))
         for role in ("text", _PAIR, "label", TARGET, _TREE) if self.labelled else ("text", _PAIR, _TREE):
@@ -129,11 +202,14 @@ class ReadOptions:
         """Return each role's column. Those of `settled` are known already, and `ignored` ones have no role."""
         sample = Sample.of(table)
         names, body, values = sample.names, sample.body, sample.values
+        texts, features = self.input_places(table, sample)
+        others = [place for place in range(table.width) if place not in (*texts, *features)]
         may_be = {
-            "text": [place for place in range(table.width) if place not in ignored],
-            "label": [place for place, name in enumerate(names) if name not in self.not_labels],
+            "text": [place for place in others if place not in ignored],
+            "label": [place for place in others if names[place] not in self.not_labels],
         }
-        places = self._as_in_training(table, self._asked_for(table, sample) | dict(settled or {}))
+        known = self._asked_for(table, sample) | dict(settled or {}) | ({"text": texts[0]} if texts else {})
+        places = self._as_in_training(table, known)
         places |= self._pair(table, sample, places)
         needed = ("text", "label") if self.labelled else ("text",)
         if _TREE in names and all(value.startswith("(") for value in values[names.index(_TREE)]):
@@ -147,7 +223,7 @@ class ReadOptions:
             if role == "label" and _PAIR in places and not found:
                 found = [place for place in unused if names[place] in _PAIR_LABELS]
             if len(found) > 1:
-                raise undecided(role, table, body)
+                raise SentlabError(f"{undecided(role, table, body)}{self._or_together(role, table, found)}")
             places |= {role: found[0]} if found else {}
         for role in (role for role in needed if role not in places and (role, _TREE in places) != ("text", True)):
             # A stray delimiter puts a few cells into a column that has no name.
@@ -158,7 +234,14 @@ class ReadOptions:
                 if names[place] or 10 * len(cells) > len(body)
             }
             places[role] = self._by_cells(role, free, table, body)
-        return Columns(table.names, places, bool(table.header))
+        return Columns(table.names, places, bool(table.header), more_texts=tuple(texts[1:]), features=tuple(features))
+
+    def _or_together(self, role: str, table: Table, found: list[int]) -> str:
+        """Return the other cure, where several columns could be the text."""
+        may_join = not self.trained_on and (not self.task or task_named(self.task).emits.is_for_whole_texts)
+        if role != "text" or len(found) < 2 or not may_join:
+            return ""
+        return f". To read several together, give {as_texts(table, found)}"
 
     def _pair(self, table: Table, sample: Sample, places: dict[str, int]) -> dict[str, int]:
         """Return the columns of a pair's texts that are not yet in `places`."""
@@ -180,19 +263,8 @@ class ReadOptions:
         return dict(zip(missing, free, strict=True)) if len(free) == len(missing) else {}
 
     def _asked_for(self, table: Table, sample: Sample) -> dict[str, int]:
-        places, names, body = {}, sample.names, sample.body
-        for role in _ROLES:
-            if not (name := getattr(self, role)):
-                continue
-            if (place := sample.place_of(name)) is not None:
-                places[role] = place
-            else:
-                free = (cells for at, cells in enumerate(sample.values) if names[at] not in self.not_labels)
-                is_unlabelled = self.is_held_out and not any(map(self._are_labels, free))
-                problem = "several columns" if plain_name(name) in names else "no column"
-                raise (NoLabels if role == "label" and is_unlabelled else SentlabError)(
-                    f"{table.path} has {problem} named {name!r}; give {option(role)} one of: {_listed(table, body)}"
-                )
+        body = sample.body
+        places = {role: self._place(role, name, table, sample) for role in _ROLES if (name := getattr(self, role))}
         if "label" in places and places["label"] in (places.get("text"), places.get(_PAIR), places.get(_TREE)):
             raise SentlabError(
                 f"{table.path}: the text and the label are one column; choose from {_listed(table, body)}"
@@ -203,6 +275,16 @@ class ReadOptions:
                 f"choose from {_listed(table, body)}"
             )
         return places
+
+    def _place(self, role: str, name: str, table: Table, sample: Sample) -> int:
+        if (place := sample.place_of(name)) is not None:
+            return place
+        free = (cells for at, cells in enumerate(sample.values) if sample.names[at] not in self.not_labels)
+        is_unlabelled = self.is_held_out and not any(map(self._are_labels, free))
+        problem = "several columns" if plain_name(name) in sample.names else "no column"
+        raise (NoLabels if role == "label" and is_unlabelled else SentlabError)(
+            f"{table.path} has {problem} named {name!r}; give {option(role)} one of: {_listed(table, sample.body)}"
+        )
 
     def _are_labels(self, cells: list[str]) -> bool:
         if self.fits_label:
@@ -229,13 +311,20 @@ class ReadOptions:
         if len(found) != 1:
             flags = [place for place in found if set(map(canonical, free[place])) <= {"0", "1"}]
             hint = f". If each column of 0 and 1 is a label, give {Sign.SEVERAL_LABELS.task_option}"
-            raise SentlabError(f"{undecided(role, table, body)}{hint if len(flags) > 1 else ''}")
+            hint = hint if len(flags) > 1 else self._or_together(role, table, found)
+            raise SentlabError(f"{undecided(role, table, body)}{hint}")
         return found[0]
 
 
 def undecided(role: str, table: Table, body: list[list[str]]) -> SentlabError:
     listed = _listed(table, body)
     return SentlabError(f"{table.path}: which column holds the {role}? Give {option(role)} one of: {listed}")
+
+
+def as_texts(table: Table, places: Sequence[int]) -> str:
+    """Return the options that read these columns together."""
+    names = [(table.names[place].strip() if table.header else "") or str(place + 1) for place in places]
+    return option("text", names) if IN_PYTHON.get() else " ".join(option("text", shlex.quote(name)) for name in names)
 
 
 def _listed(table: Table, body: list[list[str]]) -> str:

@@ -51,7 +51,7 @@ class OwnFiles(BaseModel):
     path: Path  # a file, or a folder of files named train, dev and test
     dev: Path | None = None
     test: Path | None = None
-    text: str | None = None
+    text: str | tuple[str, ...] | None = None  # one column, or several that are read together
     label: str | None = None
     group: str | None = None  # a column, or "none"; by default one that looks like an author or a document
     time: str | None = None  # the column of dates, or "none"; by default one that looks like it
@@ -76,10 +76,22 @@ class OwnFiles(BaseModel):
     task: str | None = Field(None, exclude_if=lambda task: task is None)
     order: tuple[str, ...] = Field((), exclude_if=lambda order: not order)  # of the classes, from the lowest
     other: str | None = Field(None, exclude_if=lambda other: other is None)  # the label that means "none of these"
+    feature: tuple[str, ...] = Field((), exclude_if=lambda names: not names)  # of categories, numbers or dates
     pair: str | None = Field(None, exclude_if=lambda pair: pair is None)  # the column of second texts
     # For sequence-to-sequence: the column of what is to be written, or a file with a line for each of `path`'s.
     target: str | None = Field(None, exclude_if=lambda target: target is None)
     target_file: Path | None = Field(None, exclude_if=lambda file: file is None)
+
+    @field_validator("text", mode="before")
+    @classmethod
+    def _unlist_one_text(cls, given: Any) -> Any:
+        """One column has one fingerprint, however it is given."""
+        return next(iter(given), None) if isinstance(given, list | tuple) and len(given) < 2 else given
+
+    @field_validator("feature", mode="before")
+    @classmethod
+    def _list_the_features(cls, given: Any) -> Any:
+        return [] if given is None else [given] if isinstance(given, str | int) else given
 
     @field_validator("order", mode="before")
     @classmethod
@@ -100,6 +112,10 @@ class OwnFiles(BaseModel):
             return given
         file = target_as_file(Path(path), given.get("text"), target)
         return given | {"target": None, "target_file": file} if file else given
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return (self.text,) if isinstance(self.text, str) else self.text or ()
 
     def targets_of(self, path: Path) -> Path | None:
         """Return a file's parallel file, if there are such files: dev.de has dev.en, as train.de has train.en."""

@@ -1,10 +1,12 @@
 """A DataFrame as a corpus. It gets the same reading and checks as a Parquet file, and is saved as one to train on."""
 
 import json
+import logging
 import os
 import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -17,14 +19,18 @@ from ..checking import checked
 from ..corpora.corpus import POOL, TEST
 from ..messages import SentlabError
 from ..storage import Json, atomic_file, digest
+from .column_problems import unread_texts
 from .files import FRAME, OwnFiles, title_of
 from .reading import OwnCorpus, read_own
 from .together.dates import UnclearDates, date_columns
 from .together.spare import spare_columns, spare_places
 
+log = logging.getLogger(__name__)
+
 Column = str | int | None
 
-_COLUMNS = ("text", "label", "group", "time", "tree", "pair", "target")
+_COLUMNS = ("text", "feature", "label", "group", "time", "tree", "pair", "target")
+_REPEATABLE = ("text", "feature")
 _LISTS = (list, tuple, set, frozenset, np.ndarray)
 _FILE_NAMES = {"path": FRAME, "dev": f"dev-{FRAME}", "test": f"test-{FRAME}"}
 _NOWHERE = Path(os.devnull, "memory")  # no real file can lie here
@@ -48,19 +54,19 @@ def in_memory(keywords: Json) -> Iterator[OwnFiles]:
     """Yield a description of the user's data that writes nothing. Of `fit`'s keywords, it takes those about that."""
     given = {key: value for key, value in keywords.items() if key in OwnFiles.model_fields and value is not None}
     given["path"] = keywords["data"]
-    columns = {role: given[role] for role in _COLUMNS if role in given}
-    for role, column in columns.items():
-        if not isinstance(column, Hashable):
-            raise SentlabError(f"`{role}` is a {type(column).__name__}; give the name of a column")
+    columns = {role: _listed(role, given[role]) for role in _COLUMNS if role in given}
+    given |= {role: names for role, names in columns.items() if role in _REPEATABLE}
     if isinstance(given.get("target"), PathLike):
         given["target_file"] = given.pop("target")
     frames = {}
     for key, name in _FILE_NAMES.items():
         if key in given and not isinstance(given[key], str | PathLike):
             frame = _checked_frame(given[key], "the data" if key == "path" else f"`{key}`")
-            given |= {role: _name_of(column) for role, column in columns.items() if column in list(frame.columns)}
+            for role, names in columns.items():
+                if any(name in list(frame.columns) for name in names):
+                    given[role] = _as_option(role, [_name_of(n) if n in list(frame.columns) else n for n in names])
             given[key] = _NOWHERE / name
-            frames[given[key]] = _as_text(frame, columns.get("text") or "text")
+            frames[given[key]] = _as_text(frame, (columns.get("text") or ["text"])[0])
     try:
         files = checked(_WithFrames, given, "the keywords").under(Path.cwd())
         files._tables = frames
@@ -70,19 +76,36 @@ def in_memory(keywords: Json) -> Iterator[OwnFiles]:
         raise
 
 
+def _listed(role: str, given: Any) -> list[Any]:
+    """Return the names of the columns that a keyword gives."""
+    is_several = role in _REPEATABLE and (isinstance(given, list | tuple) or hasattr(given, "get_loc"))  # or an Index
+    names = list(given) if is_several else [given]
+    for name in names:
+        if not isinstance(name, Hashable):
+            raise SentlabError(f"`{role}` is a {type(name).__name__}; give the name of a column")
+    return names
+
+
+def _as_option(role: str, names: list[Any]) -> Any:
+    return names if role in _REPEATABLE else names[0]
+
+
 @contextmanager
 def as_files(keywords: Json, folder: Path) -> Iterator[OwnFiles]:
     """Yield a description of the user's data, with each DataFrame saved under `folder`, less its unused columns."""
     with in_memory(keywords) as files:
         given, unread = dict(files), list[str]()
         frames = {key: files.in_memory[given[key]] for key in _FILE_NAMES if given[key] in files.in_memory}
-        named = {role: given[role] for role in _COLUMNS if given[role]}
+        named = {role: _listed(role, given[role]) for role in _COLUMNS if given[role]}
         # Only reading the columns that were not named tells whether they hold groups, dates or splits.
-        if any({*frame.column_names} - {*named.values(), "text", "label"} for frame in frames.values()):
+        if any({*frame.column_names} - {*chain(*named.values()), "text", "label"} for frame in frames.values()):
             own = read_own(files)
             unread = _unread_columns(own)
             # A column that was given by its place moves when others go.
-            given |= {role: own.roles[role][0] for role in named.keys() & own.roles if named[role].isdecimal()}
+            by_place = (role for role in named.keys() & own.roles if any(map(str.isdecimal, named[role])))
+            given |= {role: _as_option(role, own.roles[role]) for role in by_place}
+            for problem in unread_texts(own):  # which the saved copy will no longer show
+                log.warning("%s %s", problem.what, problem.cure)
     given |= {key: _save(frame, unread, folder, _FILE_NAMES[key]) for key, frame in frames.items()}
     try:
         yield OwnFiles(**given | {"columns_not_saved": unread if "path" in frames else ()}).under(Path.cwd())

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from ..messages import SentlabError
+from ..portable.columns import may_be_missing as may_be_missing
 from ..portable.text.spans import OUTSIDE, marks_spans
 
 FASTTEXT_PREFIX = "__label__"
@@ -25,8 +26,6 @@ _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # as Chinese 
 _UNSEEN = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))  # marks of no width, which pasting brings
 _MOST_STEPS, _MOST_HALF_STEPS = 10, 21  # of a scale whose points are classes
 
-# As R, pandas, databases and people write that there is no value.
-_MISSING = {"na", "n/a", "n.a.", "<na>", "nan", "null", "none", "\\n"}
 _REGIONS = {"eu", "as", "af", "sa", "oc", "emea", "apac", "latam"}
 _DEGREES = {"low", "mild", "minor", "moderate", "medium", "high", "major", "severe", "some", "partial"}
 
@@ -136,10 +135,6 @@ def are_measurements(labels: Collection[str]) -> bool:
 
 def names_a_total(text: str) -> bool:
     return text.strip(" :").casefold() in ("total", "totals", "grand total", "sum", "average")
-
-
-def may_be_missing(label: str) -> bool:
-    return label.strip().lower() in _MISSING
 
 
 def missing_among(labels: Collection[str]) -> set[str]:

@@ -9,6 +9,7 @@ from .files import require_file
 from .formats.rows import Doubt
 from .formats.tables import NOT_DELIMITED, Sample, is_text
 from .formats.text_files import encoding_of, suffix_of
+from .input_cells import for_a_model
 from .readers.base import Reader, all_readers, reader_of
 from .records import Records
 
@@ -39,7 +40,7 @@ def open_records(path: Path, wanted: ReadOptions) -> Records:
         source.account.doubts[Doubt("no encoding", what, "Its letters are read as they were saved.")].append(
             source.form
         )
-    return replace(source, task=reader.task, encodings=encodings)
+    return for_a_model(replace(source, task=reader.task, encodings=encodings), wanted)
 
 
 def _claimed(path: Path, wanted: ReadOptions) -> tuple[Reader, Records]:

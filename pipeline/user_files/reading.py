@@ -12,7 +12,8 @@ import pyarrow as pa
 from ..corpora.corpus import DEV, TEST, TRAIN, Corpus
 from ..corpora.splits import with_groups
 from ..messages import SentlabError
-from .columns import NoLabels, ReadOptions
+from ..portable.columns import InputColumn
+from .columns import NoLabels, ReadOptions, inputs_among
 from .files import OwnFiles, title_of
 from .labelled import LabelledFile, read_held_out, read_labelled
 from .labels import alike, canonical, unified
@@ -25,7 +26,7 @@ from .together.spare import NONE, spare_places, title_of_column
 from .together.split_column import SplitColumn, marked_splits
 
 _READ_OPTIONS = (
-    *("text", "label", "pair", "tree", "target", "target_file", "order"),
+    *("label", "pair", "tree", "target", "target_file", "order"),
     *("header", "encoding", "tokenised", "keep_na", "other", "in_memory"),
 )
 
@@ -71,11 +72,20 @@ class OwnCorpus:
         """Return what a saved model remembers of the training file's columns."""
         return self.shards[TRAIN][0].remembered
 
+    @property
+    def inputs(self) -> list[InputColumn]:
+        """The columns that a model reads, if they are more than one text or pair."""
+        return inputs_among(self.columns)
+
     @cached_property
     def roles(self) -> dict[str, list[str]]:
         """Return the columns of the training file that are used, by what they give."""
         found = self.source.columns
-        roles = {role: [title_of_column(found, at)] for role, at in found.places.items()} if found else {}
+        roles = (
+            {role: [title_of_column(found, at) for at in its] for role, its in found.every_place.items()}
+            if found
+            else {}
+        )
         if found and found.flags:
             roles["label"] = [title_of_column(found, place) for place in found.flags]
         if not self.options.group:
@@ -186,7 +196,11 @@ def _read(options: OwnFiles, task: str | None) -> OwnCorpus:
     shared = {name: getattr(options, name) for name in _READ_OPTIONS}
     group = None if options.group == NONE else options.group
     wanted = ReadOptions(**shared, group=group, task=task, split_cells=bool(options.task))
-    first = read_labelled(paths[TRAIN][0], wanted)
+    text = next(iter(options.texts), None)
+    named = replace(wanted, text=text, more_texts=options.texts[1:], features=options.feature)
+    first = read_labelled(paths[TRAIN][0], named)
+    # The other files have several columns under the same names, wherever they stand.
+    wanted = wanted if named.has_inputs else named
     wanted = replace(wanted, trained_on=first.remembered, task=first.source.task, paired="pair" in first.remembered)
     shards = {TRAIN: [first, *(read_labelled(path, wanted) for path in paths.pop(TRAIN)[1:])]}
     classes = {label for file in shards[TRAIN] for label in file.labels} | set(first.names_by_number)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ..corpora.trees import Tree, read_named_tree, unescaped
 from ..messages import SentlabError, option
+from ..portable.columns import InputColumn
 from ..portable.inputs import checked_text
 from .columns import TARGET, Columns
 from .formats.delimited import STRAY_QUOTE
@@ -50,6 +51,7 @@ class Record(NamedTuple):
     word_places: Sequence[tuple[int, int]] = ()  # in the text, if it came with spans and sentlab cut it into words
     target: str = ""  # what a sequence-to-sequence model is to write
     value: float | None = None  # in place of `label`: a number
+    inputs: tuple[str, ...] | None = None  # the cells of a model of several columns; `text` joins those that are texts
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -76,6 +78,8 @@ class Account:
     left_out: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # places, by the reason
     cures: dict[str, str] = field(default_factory=dict)  # by the reason, where mending the rows will not do
     doubts: defaultdict[Doubt, list[str]] = field(default_factory=lambda: defaultdict(list))
+    cut: list[str] = field(default_factory=list)  # the places of texts that were over the limit
+    unread: defaultdict[InputColumn, list[str]] = field(default_factory=lambda: defaultdict(list))  # of features' cells
 
     @property
     def reasons(self) -> str:
@@ -113,8 +117,8 @@ def table_records(table: Table, columns: Columns) -> Records:
 
 
 def plain_records(name: str, lines: Iterable[str]) -> Records:
-    places = ((f"line {number}", line.removesuffix("\n")) for number, line in enumerate(lines, 1))
-    return Records(name, "plain lines", (Record(at, checked_text(line, f"{name}, {at}")) for at, line in places))
+    rows = (Record(f"line {number}", line.removesuffix("\n")) for number, line in enumerate(lines, 1))
+    return Records(name, "plain lines", rows)
 
 
 def several_labels(path: Path, place: str, count: int) -> SentlabError:
@@ -171,19 +175,20 @@ def _table_records(table: Table, columns: Columns, account: Account) -> Iterator
         place, cells = row.place, row.cells
         record = Record(
             place,
-            "" if text is None else checked_text(cells[text], f"{table.path}, {place}"),
+            "" if text is None else cells[text],
             "" if label is None else cells[label],
             "" if group is None else cells[group].strip(),
             cells=cells,
             flaw=row.unusable.get(columns.names[label]) if row.unusable and label is not None else None,
-            pair="" if pair is None else checked_text(cells[pair], f"{table.path}, {place}"),
-            target="" if target is None else checked_text(cells[target], f"{table.path}, {place}"),
+            pair="" if pair is None else cells[pair],
+            target="" if target is None else cells[target],
         )
         if row.doubt:
             account.doubts[row.doubt].append(f"lines {record.number} to {record.number + row.lines - 1}")
         if unnamed and any(cells[column].strip() for column in unnamed):
             account.doubts[_UNNAMED_CELL].append(place)
-        if any("\ufffd" in cell for cell in (record.text, record.label, record.pair, record.target)):
+        read = (record.text, record.label, record.pair, record.target, *(cells[column] for column in columns.inputs))
+        if any("\ufffd" in cell for cell in read):
             account.doubts[_BROKEN].append(place)
         if tree is not None and cells[tree].strip():
             record = with_tree(record, cells[tree], table.path, labels=False)
@@ -214,7 +219,7 @@ def _unnamed_columns(table: Table, columns: Columns) -> list[int]:
     """Return the last columns, if they have no name and are mostly empty. A stray delimiter pushes text into them."""
     rows = [row.cells for row in islice(even_rows(table), 100) if not row.is_blank]
     unnamed = []
-    for place in range(table.width - 1, max(*columns.places.values(), *columns.flags, -1), -1):
+    for place in range(table.width - 1, max(columns.used, default=-1), -1):
         if (table.header and table.names[place].strip()) or 2 * sum(bool(row[place]) for row in rows) > len(rows):
             break
         unnamed.append(place)

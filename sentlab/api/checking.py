@@ -61,7 +61,7 @@ class LineCounts(TypedResult):
 
 
 class FileRead(TypedResult):
-    """One split's file, and the column that each role (text, pair, label, group, tree) was read from."""
+    """One split's file, and the column that each role (text, feature, label and so on) was read from."""
 
     path: str
     form: str
@@ -105,6 +105,7 @@ class CheckResult(TypedResult):
     Attributes:
         task: The task, such as "label" or "tags".
         paired: Whether each row has two texts.
+        inputs: With several texts or a feature, each column's kind: "text", "category", "number" or "date".
         rows: The number of rows that were read. For tags, a row is a sentence.
         labels: How many rows have each label, or how many words have each tag.
         tokens: The `min`, `median`, `p95` and `max` of the tokens in a row.
@@ -116,6 +117,7 @@ class CheckResult(TypedResult):
 
     task: str
     paired: bool = False
+    inputs: dict[str, str] = Field(default_factory=dict)
     rows: int
     labels: dict[str, int]
     tokens: TokenCounts
@@ -175,7 +177,8 @@ class CheckResult(TypedResult):
 def check(
     data: Any,
     *,
-    text: Column = None,
+    text: Column | Sequence[Column] = None,
+    feature: Column | Sequence[Column] = None,
     label: Column = None,
     group: Column = None,
     time: Column = None,

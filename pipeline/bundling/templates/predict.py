@@ -19,7 +19,10 @@ def load(threads: int | None = None) -> Bundled:
 
 
 def predict(texts: Any, **options: Any) -> Any:
-    """Return an answer for one text, or a list of them for several. Options: `pair`, `min_confidence` and `top`."""
+    """Return an answer for one text, or a list of them for several. Options: `pair`, `min_confidence` and `top`.
+
+    A model of several columns takes a dict in place of each text, or a DataFrame.
+    """
     return load().predict(texts, **options)
 
 

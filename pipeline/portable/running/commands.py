@@ -4,46 +4,77 @@ import json
 import signal
 import sys
 from argparse import ArgumentParser
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import starmap
 from pathlib import Path
-from typing import Any
 
+from ..answers import Json
+from ..columns import InputColumn
 from ..errors import SentlabError
-from ..inputs import checked_text, in_batches, stream_lines, two_texts
+from ..inputs import Query, checked_text, cut_to_the_limit, in_batches, stream_lines, two_texts, were_cut
+from ..rows import read_leniently, values_on_a_line, were_unread
 from .bundled import Bundled
 
 _TABLES = (".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet", ".conll", ".conllu")
 
 
 def predict(folder: Path) -> None:
-    parser = _parser("Answer a text on each line, as JSON Lines. A pair has a tab between its two texts.")
+    parser = _parser(
+        "Answer a text on each line, as JSON Lines. A pair has a tab between its two texts, "
+        "and a row of several columns is a JSON object."
+    )
     parser.add_argument("file", nargs="?", default="-", help="Default: stdin.")
     parser.add_argument("--explain", action="store_true", help="Add the phrases behind each answer.")
     asked = parser.parse_args()
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # so that `| head` ends it quietly
     with _plain_errors():
-        model, options = Bundled(folder, asked.threads), {"min_confidence": asked.min_confidence, "top": asked.top}
-        model.narrowing(**options)
+        model = Bundled(folder, asked.threads)
+        narrowing, answerer = model.narrowing(asked.min_confidence, asked.top), model.answerer
         batching = {"most": 1} if asked.file == "-" and sys.stdin.isatty() else {}
-        for rows in in_batches(_rows(asked.file, model.paired), lambda row: len(row["text"]), **batching):
+        for queries in in_batches(_queries(asked.file, model), lambda query: query.size, **batching):
             if asked.explain:
-                answers = [model.explain(**row, **options) for row in rows]
+                answers = [model.explanation_of(query, narrowing) for query in queries]
             else:
-                pairs = [row["pair"] for row in rows] if model.paired else None
-                answers = [found._asdict() for found in model.predict([r["text"] for r in rows], pair=pairs, **options)]
-            print(*(json.dumps(row | found) for row, found in zip(rows, answers, strict=True)), sep="\n", flush=True)
+                answers = [answerer.narrowed(answer, narrowing)._asdict() for answer in answerer.answers(queries)]
+            print(*map(_as_json, queries, answers), sep="\n", flush=True)
 
 
-def _rows(file: str, paired: bool) -> Iterator[dict[str, Any]]:
-    if file.lower().endswith(_TABLES) and not (paired and file.lower().endswith(".tsv")):
+def _as_json(query: Query, fields: Json) -> str:
+    return json.dumps(dict(zip(("text", "pair"), query.texts, strict=False)) | fields)
+
+
+def _queries(file: str, model: Bundled) -> Iterator[Query]:
+    """Yield what each line asks, and at the end warn of what could not be read as it was written."""
+    inputs, cut, unread = model.inputs, 0, Counter[InputColumn]()
+    for where, line in _lines(file, model):
+        if inputs:
+            cells, columns = read_leniently(values_on_a_line(line, inputs, where), inputs)
+            query = Query.of_cells(inputs, cells)
+            unread.update(columns)
+        else:
+            line = line if model.cuts_texts else checked_text(line, where)
+            query = Query(*two_texts(line, where)) if model.paired else Query(line)
+        shorter = cut_to_the_limit(query)
+        cut += shorter is not None
+        yield shorter or query
+    for warning in (*[were_cut(cut)] * bool(cut), *starmap(were_unread, unread.items())):
+        print(f"warning: {warning}.", file=sys.stderr)
+
+
+def _lines(file: str, model: Bundled) -> Iterator[tuple[str, str]]:
+    """Yield each line with its place."""
+    own_suffixes = (".jsonl", ".json") if model.inputs else (".tsv",) if model.paired else ()
+    if file.lower().endswith(_TABLES) and not file.lower().endswith(own_suffixes):
+        if model.inputs:
+            raise SentlabError(f"{file} is a table, and this reads a JSON object on each line; save it as JSON Lines")
         raise SentlabError(f"{file} is a table, and this reads a text on each line; give it the texts alone")
     name = "the input" if file == "-" else file
     with sys.stdin.buffer if file == "-" else Path(file).open("rb") as stream:
         for number, line in enumerate(stream_lines(stream, name), 1):
-            text = checked_text(line.removesuffix("\n"), where := f"{name}, line {number}")
-            yield dict(zip(("text", "pair"), two_texts(text, where), strict=True)) if paired else {"text": text}
+            yield f"{name}, line {number}", line.removesuffix("\n")
 
 
 def serve(folder: Path) -> None:

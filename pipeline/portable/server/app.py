@@ -14,6 +14,7 @@ from flask import Flask, Response, render_template, request
 from werkzeug.exceptions import BadRequest, HTTPException, ServiceUnavailable
 
 from ..answers import Json, Narrowing
+from ..columns import joined_text
 from ..errors import SentlabError
 from ..inputs import in_batches, is_number
 from ..predictor import Predictor
@@ -93,18 +94,20 @@ def build_app(
     app.jinja_env.globals["drawing"] = drawing
     source = predictor.answerer.page
     template = app.jinja_env.from_string(source.read_text("utf-8") if isinstance(source, Path) else source)
-    shown = {"about": about, "answerer": predictor.answerer, "script": _SCRIPT}
+    shown = {"about": about, "answerer": predictor.answerer, "script": _SCRIPT, "cuts_texts": predictor.cuts_texts}
 
     @app.route("/", methods=["GET", "POST"])
     def page() -> str:
-        # A form sends each line's end as two characters.
-        text, pair = (request.values.get(name, "").replace("\r\n", "\n") for name in ("text", "pair"))
+        inputs = predictor.inputs
+        # The fields go by their places, since a column may have any name.
+        cells = {column.name: _typed(f"column-{number}") for number, column in enumerate(inputs, 1)}
+        text, pair = joined_text(inputs, cells.values()) if inputs else _typed("text"), _typed("pair")
         found: Json = {}
         try:
-            found = _for_the_page(requests, text, pair, usual)
+            found = _for_the_page(requests, text, pair, cells, usual)
         except SentlabError as refusal:
             found["error"] = str(refusal)
-        return render_template(template, text=text, pair=pair, **shown, **found)
+        return render_template(template, text=text, pair=pair, cells=cells, **shown, **found)
 
     @app.post("/predict")
     def predict() -> Json:
@@ -127,7 +130,7 @@ def build_app(
 
     @app.get("/openapi.json")
     def specification() -> Json:
-        return openapi(about, predictor.answerer, needs_token=bool(token))
+        return openapi(predictor, needs_token=bool(token))
 
     @app.errorhandler(SentlabError)
     def refused(error: SentlabError) -> Any:
@@ -149,16 +152,23 @@ def build_app(
     return app
 
 
-def _for_the_page(requests: Requests, text: str, pair: str, narrowing: Narrowing) -> Json:
+def _typed(field: str) -> str:
+    return request.values.get(field, "").replace("\r\n", "\n")  # a form sends each line's end as two characters
+
+
+def _for_the_page(requests: Requests, text: str, pair: str, cells: Json, narrowing: Narrowing) -> Json:
     if "generate" in request.values:
         # What is no number stays text, for the model to refuse.
         typed = {name: given for name in SAMPLING if (given := request.values.get(name, "").strip())}
         numbers = {name: request.values.get(name, given, SAMPLING[name]) for name, given in typed.items()}
         return {"written": requests.generation({"prompt": text, **numbers})}
-    if "text" not in request.values:
+    if ("column-1" if cells else "text") not in request.values:
         return {}
     paired = requests.predictor.paired
     if not text.strip() or (paired and not pair.strip()):
         raise SentlabError("type a text in each box first" if paired else "type a text first")
-    rows = checked_rows([text], [pair] if paired else None, requests.answerer)
-    return {"why": requests.answers(Question(rows, True, True, narrowing, []))[0]}
+    try:
+        rows, cut = checked_rows([cells or text], [pair] if paired else None, requests.predictor)
+    except SentlabError as refusal:
+        raise SentlabError(str(refusal).removeprefix("row 1: ")) from None
+    return {"why": requests.answers(Question(rows, True, True, narrowing, []))[0], "was_cut": bool(cut)}

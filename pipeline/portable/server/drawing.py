@@ -172,7 +172,8 @@ def head_start(why: Json) -> str:
 
 
 def phrase_text(phrase: Json) -> str:
-    return f"{phrase['text']} (second text)" if phrase.get("in_pair") else phrase["text"]
+    where = "second text" if phrase.get("in_pair") else phrase.get("column")
+    return f"{phrase['text']} ({where})" if where else phrase["text"]
 
 
 def printable(text: str) -> str:

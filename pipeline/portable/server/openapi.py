@@ -1,6 +1,8 @@
 """The server's routes for one model, as an OpenAPI 3.1 document."""
 
-from ..answers import Answerer, Json
+from ..answers import Json
+from ..columns import InputColumn
+from ..predictor import Predictor
 from ..schema import schema_of
 from .asking import MOST_BYTES, MOST_GENERATED, MOST_TEXTS
 
@@ -19,17 +21,31 @@ def _json(schema: Json, **more: object) -> Json:
     return {"content": {"application/json": {"schema": schema}}, **more}
 
 
-def _question(about: Json, answerer: Answerer) -> Json:
-    text: Json = _TEXT | {"maxLength": about["longest_text"]}
+def _cell(column: InputColumn, text: Json) -> Json:
+    others: dict[str, Json] = {
+        "category": {"type": ["string", "number", "boolean", "null"], "description": "A category, which may be new."},
+        "number": {"type": ["number", "string", "null"], "description": "A number."},
+        "date": {"type": ["string", "null"], "description": "A date, such as 2024-12-31, with any time of day."},
+    }
+    return others.get(column.kind, text | {"type": ["string", "null"]})
+
+
+def _question(model: Predictor) -> Json:
+    about, answerer, longest = model.description, model.answerer, model.description["longest_text"]
+    limit = {"description": f"Only the first {longest:,} characters are read."}
+    text: Json = _TEXT | (limit if model.cuts_texts else {"maxLength": longest})
     text = {"oneOf": [text, _list(_TEXT)]} if answerer.takes_words else text
     options: Json = {"explain": {"type": "boolean", "description": "Add what the answer rests on."}}
     if answerer.narrows:
         least = {"type": ["number", "null"], "minimum": 0, "maximum": 1}
         options["min_confidence"] = least | {"description": "Decline an answer that is less likely."}
         options["top"] = {"type": ["integer", "null"], "minimum": 1, "description": "Keep so many probabilities."}
-    one = dict.fromkeys(["text", "pair"][: 1 + about["paired"]], text)
-    several = {f"{name}s": _list(text, maxItems=MOST_TEXTS) for name in one}
-    return {"oneOf": [_object(texts | options, list(texts)) for texts in (one, several)]}
+    if one := {column.name: _cell(column, text) for column in model.inputs}:
+        several = {"rows": _list(_object(one), maxItems=MOST_TEXTS)}
+    else:
+        one = dict.fromkeys(["text", "pair"][: 1 + about["paired"]], text)
+        several = {f"{name}s": _list(text, maxItems=MOST_TEXTS) for name in one}
+    return {"oneOf": [_object(options | texts, list(texts)) for texts in (one, several)]}
 
 
 def _route(summary: str, answer: Json, question: Json | None = None) -> Json:
@@ -41,12 +57,13 @@ def _route(summary: str, answer: Json, question: Json | None = None) -> Json:
     return {"post": route | {"requestBody": body}}
 
 
-def openapi(about: Json, answerer: Answerer, needs_token: bool) -> Json:
+def openapi(model: Predictor, needs_token: bool) -> Json:
+    about, answerer = model.description, model.answerer
     answer = schema_of(answerer.answer, answerer.labels)
-    warnings = {"warnings": _list(_TEXT, description="Fields of the request that were ignored.")}
+    warnings = {"warnings": _list(_TEXT, description="Texts that were cut, and fields that were ignored.")}
     answers = {"oneOf": [answer, _object({"predictions": _list(answer)})], "properties": warnings}
     paths = {
-        "/predict": _route("Answer a text, or several", answers, _question(about, answerer)),
+        "/predict": _route("Answer a text, or several", answers, _question(model)),
         "/model": _route("What the model does, how well, and its limits", {"type": "object"}),
         "/health": _route("Whether the server is up", _object({"status": {"const": "ok"}})),
     }

@@ -23,11 +23,13 @@ TURN = 4000
 _MEDIUM = MOST_CHARACTERS_READ + 100_100
 _WORK_OF_A_ROW, _CHARACTERS_OF_A_WORD = 20, 5
 
-Row = tuple[Any, str | None]  # a text, or its words, and its pair if it has one
+Row = tuple[Any, str | None]  # a text, its words or a dict of its columns, and its pair if it has one
 
 
 def work_of(row: Row, explained: bool = False) -> int:
     text, pair = row
+    if isinstance(text, dict):
+        text = "".join(map(str, text.values()))
     size = (len(text) if isinstance(text, str) else _CHARACTERS_OF_A_WORD * len(text)) + len(pair or "")
     again = size * min(MOST_OMISSIONS, 1 + size // _CHARACTERS_OF_A_WORD) if explained else 0
     return _WORK_OF_A_ROW + size + min(again, MOST_CHARACTERS_READ)

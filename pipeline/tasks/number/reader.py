@@ -8,6 +8,7 @@ import numpy as np
 
 from ...corpora.corpus import POOL, TRAIN, Corpus
 from ...messages import SentlabError, counted, option
+from ...portable.written_numbers import LARGEST, UnclearMark, decimal_mark, is_a_number, numbers_in
 from ...user_files.accounting import Problem, some
 from ...user_files.columns import NoLabels, ReadOptions
 from ...user_files.formats.rows import Table
@@ -19,7 +20,6 @@ from ...user_files.readers.signs import Sign
 from ...user_files.reading import OwnCorpus
 from ...user_files.records import NO_LABEL, Record, Records, table_records
 from .answer import in_digits
-from .cells import LARGEST, UnclearMark, decimal_mark, is_a_number, numbers_in
 from .form import bands
 
 # A value is far out if it lies so many times the span of the middle 90% beyond that span.

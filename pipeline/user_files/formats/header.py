@@ -1,5 +1,6 @@
 """Find a table's header. The search ends at the first row with a cell that comes again in its column."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,6 +11,7 @@ from pathlib import Path
 from statistics import fmean
 
 from ...messages import SentlabError, option
+from ...portable.columns import plain_name as plain_name
 from .rows import Doubt, Table, TableRow
 
 # The first of each wins over the others. Two of the others make the choice the user's.
@@ -40,7 +42,7 @@ _TOP_ROWS = 30  # that may hold the header
 _KNOWN = frozenset(name for names in NAMES.values() for name in names)
 # These head a column, though they do not say what it is for.
 _OTHER_NAMES = ("description", "type", "notes", "subject", "title", "summary", "sms", "email", "input", "v1", "v2")
-_WORDS_IN_A_SENTENCE = 4
+_WORDS_IN_A_SENTENCE, _WORDS_OF_PROSE = 4, 3
 
 
 class _Kind(Enum):
@@ -52,8 +54,9 @@ class _Kind(Enum):
     DATA = auto()
 
 
-def plain_name(name: str) -> str:
-    return " ".join(name.casefold().replace("_", " ").split())
+def words_of_name(name: str) -> list[str]:
+    """Return a name's words, however they are joined: userId, user_id and "User ID" have the same."""
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
 def named_as_texts(names: Sequence[str], free: Iterable[int]) -> list[int]:
@@ -71,6 +74,11 @@ def pair_among(names: Sequence[str]) -> tuple[int, int] | None:
 
 def looks_like_text(cells: Sequence[str]) -> bool:
     return fmean(map(_is_wordy, cells)) > 0.5 and not looks_like_labels(cells)
+
+
+def looks_like_prose(cells: Sequence[str]) -> bool:
+    """Unlike names of people or places, which look like text too, these cells have several words each."""
+    return bool(cells) and looks_like_text(cells) and fmean(map(_words, cells)) >= _WORDS_OF_PROSE
 
 
 def looks_like_labels(cells: Sequence[str]) -> bool:

@@ -11,6 +11,7 @@ from ...corpora.sentences import Sentence, build_corpus
 from ...corpora.splits import leaving_one_out, with_one_split
 from ...corpora.splittable import CorpusRules
 from ...messages import SentlabError, option
+from ...portable.columns import Input
 from ...portable.tasks import all_tasks, task_named
 from ...portable.text.tokens import ANY_SCRIPT, AS_SPACED, TOKENISERS
 from ...storage import Json
@@ -81,6 +82,11 @@ class Reader(CorpusRules):
                 users = " or ".join(reader.title for reader in all_readers() if name in reader.own_options)
                 why = f"is for {users}, and the task is" if users else "does not apply to"
                 raise SentlabError(f"{option(name)} {why} {self.title}; leave it out")
+        if wanted.has_inputs and not task_named(self.task).emits.is_for_whole_texts:
+            raise SentlabError(
+                f"the task is {self.title}, whose models read only one column; "
+                f"give {option('text')} once, and leave out {option('feature')}"
+            )
 
     def open(self, path: Path, wanted: ReadOptions) -> Records:
         if suffix_of(path) not in NOT_DELIMITED and (found := self.open_lines(path, wanted)):
@@ -104,6 +110,12 @@ class Reader(CorpusRules):
     def check_columns(self, source: Records, wanted: ReadOptions) -> None:
         roles, reads_pairs = source.columns.places if source.columns else {}, task_named(self.task).reads_pairs
         has_pair, has_tree = wanted.pair or "pair" in roles, wanted.tree or "tree" in roles
+        if wanted.has_inputs and (has_pair or has_tree):
+            cure = f"give each text as {option('text')}, and leave out {option('pair')}"
+            raise SentlabError(
+                f"{source.name} would be read as {'pairs of texts' if has_pair else 'trees'}, which can have no other "
+                f"text and no feature; {cure if has_pair else 'take out the column of trees'}"
+            )
         if has_pair and (has_tree or not reads_pairs):
             raise SentlabError(
                 f"{source.name} would be read as pairs of texts with {'trees' if reads_pairs else self.title}, but a "
@@ -167,6 +179,7 @@ class Reader(CorpusRules):
             dev_parts=options.folds if options.dev_in_turn and is_fixed and DEV not in own.files else 0,
             form=self.task,
             paired="pair" in own.columns,
+            inputs=tuple(Input(column.name, column.kind) for column in own.inputs),
         )
 
     def corpus(self, own: "OwnCorpus") -> Corpus:
@@ -178,7 +191,7 @@ class Reader(CorpusRules):
 
     def build(self, info: CorpusInfo, splits: list[str], rows: list[Record], numbers: Mapping[str, int]) -> Corpus:
         sentences = (
-            Sentence(split, row.text.strip(), self.target(row, numbers), row.pair.strip(), row.tokens)
+            Sentence(split, row.text.strip(), self.target(row, numbers), row.pair.strip(), row.tokens, row.inputs)
             for split, row in zip(splits, rows, strict=True)
         )
         return build_corpus(info, sentences, TOKENISERS[info.tokeniser])
@@ -205,6 +218,10 @@ class Reader(CorpusRules):
     def hints(self, own: "OwnCorpus") -> Iterator["Problem"]:
         """Yield what this task has to say of files that another task's reader has read."""
         yield from ()
+
+    def answer_columns(self, corpus: Corpus, rows: np.ndarray) -> np.ndarray:
+        """Return these rows' answers as numbers that a feature might give away, with a column for each label."""
+        return corpus.targets[rows].reshape(len(rows), -1).astype(float)
 
     def problems_in_scoring(self, file: "LabelledFile") -> Iterator["Problem"]:
         """Yield the rows of a file to score on that nobody may have labelled yet."""

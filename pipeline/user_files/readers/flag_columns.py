@@ -50,13 +50,14 @@ def _likely_flags(table: Table, sample: Sample, wanted: ReadOptions, are_expecte
     """Return the columns of 0 and 1, unless another could be the label."""
     if not table.header or (wanted.is_held_out and not are_expected):
         return []
-    taken = wanted.known_places(table, sample).values()
+    inputs = [place for places in wanted.input_places(table, sample) for place in places]
+    taken = [*wanted.known_places(table, sample).values(), *inputs]
     free = [at for at, name in enumerate(sample.names) if name and not sample.is_bookkeeping(at) and at not in taken]
     flags = [place for place in free if _are_flags(sample.values[place])]
     others = [place for place in free if place not in flags and sample.values[place]]
     if are_expected:
         return [] if any(sample.names[place] in NAMES["label"] for place in others) else flags
-    is_named = any(name in NAMES["label"] for name in sample.names)
+    is_named = any(name in NAMES["label"] for place, name in enumerate(sample.names) if place not in inputs)
     rivals = (place for place in others if sample.names[place] not in NAMES["text"])
     return [] if is_named or any(looks_like_labels(sample.values[place]) for place in rivals) else flags
 

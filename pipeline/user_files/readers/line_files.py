@@ -24,7 +24,8 @@ _LINES_LOOKED_AT = 20
 def line_records(path: Path, wanted: ReadOptions, several: bool = False) -> Records | None:
     """Return a file's records, or None if it is a table. With `several`, a line lists labels."""
     found = _lines(path, wanted, several)
-    if not found or not (wanted.text or wanted.label or wanted.group or wanted.tree or wanted.pair or wanted.paired):
+    named = wanted.text or wanted.label or wanted.group or wanted.tree or wanted.pair
+    if not found or not (named or wanted.paired or wanted.has_inputs):
         return found
     if suffix_of(path) not in DELIMITED:
         raise SentlabError(f"{path} holds {found.form}, which have no columns to name; save it as a table")
@@ -54,7 +55,7 @@ def _lines(path: Path, wanted: ReadOptions, several: bool) -> Records | None:
         return Records(str(path), "bracketed trees", _tree_records(path, wanted, account), None, account)
     # Lines that are all cut by tabs as the training file's were have its labels in them.
     is_as_in_training = all(wanted.trained_on.get("text", "").endswith(f" of {line.count(chr(9)) + 1}") for line in top)
-    if wanted.labelled or wanted.text or wanted.pair or wanted.paired or is_as_in_training:
+    if wanted.labelled or wanted.text or wanted.pair or wanted.paired or wanted.has_inputs or is_as_in_training:
         return None
     return plain_records(str(path), lines())
 

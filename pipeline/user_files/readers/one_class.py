@@ -81,6 +81,9 @@ class OneClassReader(ClassesReader):
 
     strata = same_answers
 
+    def answer_columns(self, corpus: Corpus, rows: np.ndarray) -> np.ndarray:
+        return np.eye(len(corpus.info.classes))[corpus.targets[rows]]
+
     def problems(self, own: OwnCorpus) -> Iterator[Problem]:
         yield from (*alike_labels(own), *odd_labels(own), *placeholders(own))
         yield from (*rare_classes(own, least=0), *one_test_class(own))

@@ -1,13 +1,13 @@
 """Find the column that says when each row was written."""
 
 import re
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ...messages import SentlabError, option
+from ..formats.times import SHARE_READ, times_by_order, unclear_order
 from ..labelled import LabelledFile
 from .spare import NONE, Spare, named, spare_columns
 
@@ -18,10 +18,9 @@ _DATE = re.compile(
     r"\d{4}[-/.]\d\d?[-/.]\d|\d\d?[-/.]\d\d?[-/.]\d\d|^\d{4}-\d\d$"
     r"|(?i:\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b.*\d\d)"
 )
-_DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]")
 _NUMBER = re.compile(r"\d+(?:\.\d*)?")
 _EARLIEST_NUMBER = 10**7  # below 20010101, and so below any Unix time too
-_CELLS_LOOKED_AT, _SHARE_READ = 200, 0.9
+_CELLS_LOOKED_AT = 200
 
 
 class UnclearDates(SentlabError):
@@ -38,7 +37,7 @@ def dates_of(files: Sequence[LabelledFile], time: str | None) -> Dates | None:
     """Return the dates of the column `time` or, if that is None, of the column that looks most like them."""
     if time == NONE:
         return None
-    columns = spare_columns(files)
+    columns = spare_columns(files, with_features=True)
     if time is None:
         likely = (column for column in date_columns(columns) if _OF_OTHER_EVENTS.isdisjoint(column.words))
         return next(filter(None, map(_read, likely)), None)
@@ -63,7 +62,7 @@ def date_columns(columns: Sequence[Spare]) -> list[Spare]:
             for cell in cells
             if len(cell) < 40
         )
-        return dates > _SHARE_READ * len(cells)
+        return dates > SHARE_READ * len(cells)
 
     return sorted(filter(looks_like_dates, columns), key=rank)
 
@@ -73,36 +72,8 @@ def _read(column: Spare) -> Dates | None:
     filled = list(filter(None, column.cells))
     if filled and all(map(_NUMBER.fullmatch, filled)):
         return Dates(column, np.array([float(cell or "nan") for cell in column.cells]))
-    leading = np.array([found.groups() for found in map(_DAY_AND_MONTH.match, filled) if found], int).reshape(-1, 2)
-    # A day over 12 settles which comes first, and so does a file that is sorted by date.
-    ways = [day_first for day_first in (False, True) if (leading[:, int(day_first)] <= 12).all()]
-    readings = [_times(column.cells, day_first) for day_first in (ways if len(leading) else [False])]
-    readings = list(filter(_is_sorted, readings)) or readings
-    if not readings or np.count_nonzero(~np.isnan(readings[0])) <= _SHARE_READ * len(filled):
+    if not (readings := list(times_by_order(column.cells).values())):
         return None
     if len({np.argsort(times, kind="stable").tobytes() for times in readings}) > 1:
-        raise UnclearDates(
-            f"dates such as {filled[0]!r} in the column {column.name!r} may have the day first, or the month; "
-            "write them like 2024-12-31"
-        )
+        raise UnclearDates(unclear_order(filled[0], column.name))
     return Dates(column, readings[0])
-
-
-def _times(cells: list[str], day_first: bool) -> np.ndarray:
-    import pandas as pd  # slow to import
-
-    first = next(filter(None, cells), "")
-    with warnings.catch_warnings(action="ignore"):  # that it found no one format, or another order than was asked
-        form = "ISO8601" if re.match(r"\d{4}-\d\d", first) else None
-        written = pd.Series(cells)
-        times = pd.to_datetime(written, format=form, dayfirst=day_first, utc=True, errors="coerce")
-        # pandas holds every cell to the first one's format, so after "May" it would want "June", and not "Jun".
-        if (unread := times.isna() & written.map(_DATE.search).notna()).any():
-            again = pd.to_datetime(written[unread], format="mixed", dayfirst=day_first, utc=True, errors="coerce")
-            times = times.combine_first(again)
-    return (times - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
-
-
-def _is_sorted(times: np.ndarray) -> bool:
-    steps = np.diff(times[~np.isnan(times)])
-    return bool((steps >= 0).all() or (steps <= 0).all())

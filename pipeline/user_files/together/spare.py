@@ -1,12 +1,11 @@
 """The columns of a user's table that neither the texts nor the answers come from."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...messages import SentlabError
 from ..columns import Columns
-from ..formats.header import plain_name
+from ..formats.header import plain_name, words_of_name
 from ..labelled import LabelledFile
 
 NONE = "none"
@@ -19,16 +18,15 @@ class Spare:
 
     @property
     def words(self) -> list[str]:
-        """The words of its name, however they are joined: userId, user_id and "User ID" have the same."""
-        return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.name).lower())
+        return words_of_name(self.name)
 
 
-def spare_places(file: LabelledFile) -> dict[str, int]:
+def spare_places(file: LabelledFile, with_features: bool = False) -> dict[str, int]:
     """Return the place of each spare column, by its name."""
     columns = file.source.columns
     if not (columns and file.source.table):
         return {}
-    used = {*columns.places.values(), *columns.flags}
+    used = columns.used.difference(columns.features if with_features else ())
     return {title_of_column(columns, place): place for place in range(len(columns.names)) if place not in used}
 
 
@@ -36,20 +34,21 @@ def title_of_column(columns: Columns, place: int) -> str:
     return (columns.names[place].strip() if columns.has_header else "") or f"column {place + 1}"
 
 
-def spare_columns(files: Sequence[LabelledFile]) -> list[Spare]:
+def spare_columns(files: Sequence[LabelledFile], with_features: bool = False) -> list[Spare]:
     """Return the first file's spare columns, with the cells of all the files."""
 
     def cells(file: LabelledFile, name: str) -> list[str]:
-        place = {plain_name(other): at for other, at in spare_places(file).items()}.get(plain_name(name))
+        place = {plain_name(other): at for other, at in spare_places(file, with_features).items()}.get(plain_name(name))
         return [row.cells[place].strip() if row.cells and place is not None else "" for row in file.rows]
 
-    return [Spare(name, [cell for file in files for cell in cells(file, name)]) for name in spare_places(files[0])]
+    names = spare_places(files[0], with_features)
+    return [Spare(name, [cell for file in files for cell in cells(file, name)]) for name in names]
 
 
 def named(spares: Sequence[Spare], file: LabelledFile, name: str, flag: str) -> Spare:
     """Return the column that a user means by a name, or by a number from 1."""
     for spare in spares:
-        if plain_name(name) in (plain_name(spare.name), str(spare_places(file)[spare.name] + 1)):
+        if plain_name(name) in (plain_name(spare.name), str(spare_places(file, with_features=True)[spare.name] + 1)):
             return spare
     others = ", ".join(repr(spare.name) for spare in spares)
     cure = f"give {flag} one of: {others}" if spares else f"leave out {flag}"

@@ -24,6 +24,13 @@ Data = Annotated[
     ),
 ]
 Text = Annotated[str | None, flag("The column of sentences, by name or number.", "COL", "--text")]
+Texts = Annotated[
+    list[str] | None,
+    flag("The column of texts, by name or number. Repeat it for several, such as a title and a body.", "COL", "--text"),
+]
+Features = Annotated[
+    list[str] | None, flag("Also read this column of categories, numbers or dates. Repeatable.", "COL", "--feature")
+]
 Label = Annotated[str | None, flag("The column of labels.", "COL", "--label")]
 Pair = Annotated[str | None, flag("The column of second texts, if a label is about two.", "COL", "--pair")]
 Target = Annotated[
@@ -65,7 +72,8 @@ Merge = Annotated[
 class FileFlags:
     """What `check` and `fit` share. Each is a flag of both, and a field of `OwnFiles`."""
 
-    text: Text = None
+    text: Texts = None
+    feature: Features = None
     label: Label = None
     pair: Pair = None
     target: Target = None

@@ -5,7 +5,7 @@ import json
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -18,8 +18,9 @@ from sentlab.pipeline.saved_models.classifier import Classifier
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.user_files.accounting import columns_read, reading_problems
 from sentlab.pipeline.user_files.columns import ReadOptions
-from sentlab.pipeline.user_files.for_models import read_to_predict, typed_pairs
+from sentlab.pipeline.user_files.for_models import read_to_predict, typed_objects, typed_pairs
 from sentlab.pipeline.user_files.formats.text_files import checked_encoding
+from sentlab.pipeline.user_files.input_cells import within_the_limit
 from sentlab.pipeline.user_files.records import Record, Records, plain_records
 from sentlab.pipeline.user_files.spreadsheet import as_plain_cell
 
@@ -69,12 +70,12 @@ def _as_json(query: Query, fields: Json) -> str:
 
 def _print_explanations(classifier: Classifier, source: Records, narrowing: Narrowing, as_json: bool) -> Printed:
     for query in map(classifier.query_of, source.rows):
-        text = query.text if query.tokens is None else query.tokens
-        why = classifier.explain(text, query.tree, pair=query.pair, **asdict(narrowing))
+        why = classifier.explanation_of(query, narrowing)
         if as_json:
             print(_as_json(query, why), flush=True)
         else:
-            lines = [BLANK] if query.is_blank else [printable(" | ".join(query.texts)), *classifier.answerer.lines(why)]
+            asked = printable(" | ".join(query.texts_apart))
+            lines = [BLANK] if query.is_blank else [asked, *classifier.answerer.lines(why)]
             print("\n  ".join(lines), end="\n\n", flush=True)
         yield query, why
 
@@ -90,13 +91,15 @@ def _print_csv(answers: Answers, source: Records, classifier: Classifier, narrow
     first = list(islice(answers, 1 if source.table else 0))
     # Where a table gives words, its rows need not be those of the answers.
     columns = source.columns if source.table and all(query.tokens is None for _, query, _ in first) else None
-    names = columns.names if columns else ["text", "pair"][: 1 + classifier.paired]
+    asked = [column.name for column in classifier.inputs] or ["text", "pair"][: 1 + classifier.paired]
+    names = columns.names if columns else asked
     writer.writerow([*map(as_plain_cell, names), *answerer.columns(narrowing)])
     for record, query, answer in chain(first, answers):
         found = answerer.cells(answer, narrowing)
         if query.is_blank:  # an empty list stays one, for programs that parse the column
             found = [[] if isinstance(cell, list) else "" for cell in found]
-        writer.writerow(map(as_plain_cell, [*(record.cells if columns else query.texts), *found]))  # type: ignore[misc]
+        cells = record.cells if columns or classifier.inputs else query.texts
+        writer.writerow(map(as_plain_cell, [*(cells or ()), *found]))
         yield query, answerer.narrowed(answer, narrowing)._asdict()
 
 
@@ -109,11 +112,17 @@ def _open(file: Path | None, wanted: ReadOptions, classifier: Classifier) -> Rec
     lines = stream_lines(
         file.open("rb") if file else sys.stdin.buffer, name, checked_encoding(wanted.encoding or "utf-8")
     )
-    return typed_pairs(name, lines) if classifier.paired else plain_records(name, lines)
+    if classifier.inputs:
+        source = typed_objects(name, lines, classifier.inputs)
+    else:
+        source = typed_pairs(name, lines) if classifier.paired else plain_records(name, lines)
+    return within_the_limit(replace(source, task=classifier.task))
 
 
 def _answers_to(classifier: Classifier, records: Iterator[Record], typed: bool) -> Answers:
     batching = {"most": 1} if typed else {}
-    for batch in in_batches(records, lambda record: sum(map(len, record.cells or [record.text])), **batching):
+    for batch in in_batches(
+        records, lambda record: sum(len(str(cell)) for cell in record.cells or [record.text]), **batching
+    ):
         yield from zip(batch, map(classifier.query_of, batch), classifier.answers_to(batch), strict=True)
         sys.stdout.flush()

@@ -13,11 +13,13 @@ form.addEventListener("submit", async (event) => {
   event.preventDefault();
   latest?.abort();
   answer.removeAttribute("aria-busy");
-  if (boxes.some((box) => [...box.value].length > longest)) {
+  if (!("cuts" in form.dataset) && boxes.some((box) => [...box.value].length > longest)) {
     return warn(`The limit is ${longest.toLocaleString("en")} characters; shorten the text.`);
   }
   const { signal } = (latest = new AbortController());
   const body = new URLSearchParams(new FormData(form, event.submitter));
+  // One character over the limit tells the server that the text was cut.
+  for (const box of boxes) body.set(box.name, [...box.value].slice(0, longest + 1).join(""));
   answer.setAttribute("aria-busy", "true");
   try {
     const response = await fetch(location.origin + location.pathname, { method: "POST", body, signal });
@@ -25,7 +27,7 @@ form.addEventListener("submit", async (event) => {
       const page = new DOMParser().parseFromString(await response.text(), "text/html");
       answer.replaceChildren(...page.getElementById("answer").childNodes);
       // So that the next text takes this one's place, unless the user has typed on.
-      const isAsSent = boxes[0].value === body.get("text").replaceAll("\r\n", "\n");
+      const isAsSent = boxes[0].value === body.get(boxes[0].name);
       if (isAsSent && !answer.querySelector("[role=alert]") && !body.has("generate")) boxes[0].select();
     } else {
       warn((await response.json()).error);
