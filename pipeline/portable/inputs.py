@@ -47,7 +47,7 @@ class Query(NamedTuple):
     def with_texts(self, texts: Sequence[str]) -> "Query":
         """Return the query with others in place of its `texts_apart`, and with the rest of its cells."""
         if self.cells is None:
-            return Query(texts[0], *texts[1:2])
+            return Query(texts[0], None if self.pair is None else texts[1])
         return Query.of_cells(self.inputs, [*texts, *self.cells[len(texts) :]])
 
     @property

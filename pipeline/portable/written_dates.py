@@ -11,7 +11,7 @@ _TIME = re.compile(
     r" ?(?:z|utc|gmt|[ecmp][sd]t|[cew]es?t|[bij]st)? ?(?:(?P<sign>[-+])(?P<hours>\d\d):?(?P<minutes>\d\d)?\b)?"
 )
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_SAYS_NOTHING = re.compile(r"\b(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|of|at)\b|,")
+_SAYS_NOTHING = re.compile(r"\b(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|of|at|utc)\b|,")
 _WORD_OR_NUMBER = re.compile(r"([a-z]+)|(\d+)(?:st|nd|rd|th)?")
 _LONGEST, _FIRST_SHORT_YEAR = 60, 1969  # as in POSIX, 68 is 2068 and 69 is 1969
 
@@ -23,10 +23,10 @@ def seconds_in(cell: str, day_first: bool) -> float | None:
     written = " ".join(cell.lower().split())
     time = _TIME.search(written)
     day = _day_in(_SAYS_NOTHING.sub(" ", _TIME.sub(" ", written, count=1)).strip(), day_first)
+    if not day:
+        return None
     try:
-        return (
-            (datetime(*day, tzinfo=UTC) + (_since_midnight(time) if time else timedelta())).timestamp() if day else None
-        )
+        return (datetime(*day, tzinfo=UTC) + (_since_midnight(time) if time else timedelta())).timestamp()
     except (ValueError, OverflowError):
         return None
 

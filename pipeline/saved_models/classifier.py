@@ -84,7 +84,7 @@ class Classifier(Predictor, TaskPart):
         return dict(self.about["provenance"].get("columns", {}))
 
     @cached_property
-    def inputs(self) -> Sequence[InputColumn]:  # type: ignore[override]
+    def inputs(self) -> Sequence[InputColumn]:
         """The `name` and `kind` of each column that it reads, if it reads more than one text or pair."""
         return inputs_among(self.columns) or [InputColumn(*column) for column in self.about.get("inputs", ())]
 

@@ -176,19 +176,19 @@ class ReadOptions:
             names = _input_names(table.names, bool(table.header))
             asked = names[self._place("text", self.text, table, sample)] if self.text else None
             places = places_among(names, with_text_from(inputs, asked, option("text")), str(table.path))
-            texts = sum(column.kind == "text" for column in inputs)
-            return places[:texts], places[texts:]
+            count = sum(column.kind == "text" for column in inputs)
+            return places[:count], places[count:]
         if not self.has_inputs:
             return [], []
         named = {"text": [*filter(None, [self.text]), *self.more_texts], "feature": self.features}
-        found = [[self._place(role, name, table, sample) for name in names] for role, names in named.items()]
-        places = [*found[0], *found[1], *([sample.place_of(self.label)] if self.label else [])]
-        if twice := [place for place in (*found[0], *found[1]) if places.count(place) > 1]:
+        texts, features = ([self._place(role, name, table, sample) for name in its] for role, its in named.items())
+        label = sample.place_of(self.label) if self.label else None
+        if twice := [place for place in (*texts, *features) if [*texts, *features, label].count(place) > 1]:
             raise SentlabError(
                 f"{table.path}: the column {table.names[twice[0]].strip()!r} is named twice; "
                 f"give it once, as {option('text')}, {option('feature')} or {option('label')}"
             )
-        return found[0], found[1]
+        return texts, features
 
     def _as_in_training(self, table: Table, places: dict[str, int]) -> dict[str, int]:
         keys = list(map(plain_name, _keys(table.names, bool(table.header))))

@@ -176,7 +176,7 @@ def test_the_card_has_the_scores_and_the_encoders_licence_and_no_path(ensemble, 
 
 
 def test_bad_input_and_damaged_weights_are_named(ensemble, tmp_path):
-    assert "line 2 has 50,001 characters" in bundled_run(ensemble / "bundle", text="a\n" + "b" * 50_001, ok=False)
+    assert json.loads(bundled_run(ensemble / "bundle", text="b" * 50_001))["text"] == "b" * 50_000
     with pytest.raises(sentlab.SentlabError, match="not a DataFrame"):
         Bundled(ensemble / "bundle").predict(DATA["label"])
     weights = sentlab.bundle(ensemble / "model", tmp_path / "copy").folder / "weights/encoder-1.onnx"

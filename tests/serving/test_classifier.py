@@ -67,10 +67,15 @@ def saved(sample, tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize(("texts", "message"), [(["a", None], "text 2 is of type NoneType"), ("a" * 50_001, "50,001")])
-def test_bad_texts_are_refused(saved, texts, message):
-    with pytest.raises(sentlab.SentlabError, match=message):
-        sentlab.load(saved).predict(texts)
+def test_what_is_no_text_is_refused(saved):
+    with pytest.raises(sentlab.SentlabError, match="text 2 is of type NoneType"):
+        sentlab.load(saved).predict(["a", None])
+
+
+def test_a_long_text_is_cut_and_counted(saved, caplog):
+    cut, start = sentlab.load(saved).predict(["a" * 50_000 + " awful", "a" * 50_000])
+    assert cut == start
+    assert "1 row has a text that was cut to 50,000 characters" in caplog.text
 
 
 @pytest.mark.parametrize("file", ["classifier.json", "model.json", "words.arrow", "weights.safetensors"])

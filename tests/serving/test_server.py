@@ -69,16 +69,21 @@ def test_the_endpoint_answers_as_the_model_does(linear):
         ('{"text": "a", "min_confidence": "0.8"}', 400, "min_confidence is '0.8'; give a probability"),
         ('{"text": "a", "top": 0, "explain": true}', 400, "top is 0"),
         ('{"texts": ["a", 5]}', 400, "text 2 is of type int"),
-        ('{"text": "' + "a" * 50_001 + '"}', 400, "the limit is 50,000"),
         ('{"texts": [' + '"a",' * 1000 + '"a"]}', 413, "1,000 texts"),
         (" " * 1_000_001, 413, "1,000,000 bytes"),
     ],
-    ids=range(13),
+    ids=range(12),
 )
 def test_a_bad_request_is_told_why(linear, body, status, message):
     response = requests.post(linear[0] + "predict", data=body)
     assert response.status_code == status
     assert message in response.json()["error"]
+
+
+def test_a_long_text_is_cut_with_a_warning(linear):
+    found = requests.post(linear[0] + "predict", json={"texts": ["a" * 50_000 + " awful", "a" * 50_000]}).json()
+    assert found["predictions"][0] == found["predictions"][1]
+    assert found["warnings"] == ["1 row has a text that was cut to 50,000 characters"]
 
 
 def test_a_request_may_change_the_servers_own_threshold_and_top(linear, tmp_path):
@@ -225,15 +230,14 @@ def test_the_page_shades_the_words_and_keeps_markup_as_text(linear):
 
 
 @pytest.mark.integration
-def test_the_page_keeps_the_text_when_it_is_too_long_or_the_server_is_gone(linear):
+def test_the_page_keeps_the_text_when_the_server_is_gone(linear):
     with browser_page() as page:
         with running(command("sentlab", "serve", linear[1].folder, "--port", 0)) as (url, _):
             page.goto(url)
-        for text, says in (("a" * 1_100_000, "The limit is 50,000"), ("good", "The server does not answer")):
-            page.fill("textarea", text)
-            page.press("textarea", "Enter")
-            page.wait_for_selector(f"[role=alert]:has-text('{says}')")
-            assert page.input_value("textarea") == text
+        page.fill("textarea", "good")
+        page.press("textarea", "Enter")
+        page.wait_for_selector("[role=alert]:has-text('The server does not answer')")
+        assert page.input_value("textarea") == "good"
 
 
 @pytest.mark.integration

@@ -147,7 +147,6 @@ def test_rows_that_are_left_out_are_named(tmp_path):
         ("a.csv", 'text,label\nfine,a\n"never closed,b\nfine,a\n', 'line 3: a cell opens with "'),
         ("a.csv", "review,comment,label\na b,c d,x\n", r"--text one of: 'review' \(1\), 'comment' \(2\), 'label'"),
         ("a.csv", "text,stars,topic\na b,1,x\n", "which column holds the label"),
-        ("a.csv", f"text,label\n{'a' * 50_001},x\n", "line 2 has 50,001 characters"),
         ("a.csv", "a" * 1_000_001, "line 1 has over 1,000,000"),
         ("a.csv", delimited([HEADER, *(("a", n) for n in range(1001))]), "over 1,000 labels"),
         ("a.csv", bytes(range(256)) * 9, "not a text file"),

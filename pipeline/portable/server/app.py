@@ -87,7 +87,7 @@ def build_app(
 ) -> Flask:
     """Return the WSGI app. `defaults` hold for the page, and for each field that a request leaves out."""
     app, requests, about = Flask(__name__, static_folder=None), Requests(predictor), predictor.description
-    usual = defaults or Narrowing()
+    usual, inputs = defaults or Narrowing(), predictor.inputs
     app.config.update(MAX_CONTENT_LENGTH=MOST_BYTES, MAX_FORM_MEMORY_SIZE=MOST_BYTES)
     app.json.sort_keys = False  # type: ignore[attr-defined]
     app.before_request(Guard(host, allowed_hosts, token).check)
@@ -98,7 +98,6 @@ def build_app(
 
     @app.route("/", methods=["GET", "POST"])
     def page() -> str:
-        inputs = predictor.inputs
         # The fields go by their places, since a column may have any name.
         cells = {column.name: _typed(f"column-{number}") for number, column in enumerate(inputs, 1)}
         text, pair = joined_text(inputs, cells.values()) if inputs else _typed("text"), _typed("pair")
@@ -107,7 +106,7 @@ def build_app(
             found = _for_the_page(requests, text, pair, cells, usual)
         except SentlabError as refusal:
             found["error"] = str(refusal)
-        return render_template(template, text=text, pair=pair, cells=cells, **shown, **found)
+        return render_template(template, text=text, pair=pair, inputs=inputs, cells=cells, **shown, **found)
 
     @app.post("/predict")
     def predict() -> Json:

@@ -64,7 +64,8 @@ def serve(
     host, port = listener.getsockname()[:2]
     app = _Counted(build_app(model, host, defaults, allowed_hosts, token))
     # Kernels compile now, and not during the first request.
-    model.explain("ready", pair="ready" if model.paired else None)
+    row = {column.name: "ready" if column.kind == "text" else "" for column in model.inputs}
+    model.explain(row or "ready", pair="ready" if model.paired else None)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     server: Any = create_server(
         app,
