@@ -3,6 +3,7 @@
 import logging
 import uuid
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from ..gpus import has_gpu
 from ..messages import counted
 from ..progress import report_end, report_progress
-from ..seals import discard, must_be_made, sealed_file
+from ..seals import discard, is_intact, must_be_made, sealed_file
 from ..storage import digest
 from .encoded import EncodedTexts, keys_of
 from .frozen import RECIPE
@@ -34,6 +35,19 @@ def encoded_texts(texts: Iterable[str], encoder: EncoderFiles, cache: Path, may_
         log.info("encoding %s", counted(len(missing), "text"))
         parts += _encode(missing, encoder, folder, may_use_gpu)
     return EncodedTexts.joined(parts)
+
+
+def borrow(texts: Iterable[str], lender: Path, cache: Path) -> None:
+    """Copy from another cache what it has of these texts, and nothing of any other text. It is left as it is."""
+    if lender.resolve() == cache.resolve():
+        return
+    keys = keys_of(set(texts))
+    for path in (path for path in lender.glob("*/*.arrow") if is_intact(path)):
+        # An earlier release's files have fewer columns, and no encoder of today's would look for them.
+        with suppress(KeyError):
+            if len((found := EncodedTexts.load(path).only(keys)).keys):
+                with sealed_file(cache / path.relative_to(lender)) as scratch:
+                    found.save(scratch)
 
 
 def _stored(folder: Path, keys: np.ndarray) -> Iterator[EncodedTexts]:

@@ -1,13 +1,19 @@
 """Design the study that `fit` runs on a user's files."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from time import monotonic
 from typing import Any, ClassVar
 
+import pyarrow.compute as pc
+
 from ..catalog.recipes import add_corpus, built_in_corpora, recipe_for
 from ..corpora.corpus import Corpus
+from ..features.cache import borrow
 from ..messages import SentlabError, option
+from ..portable.ridge.features import passages
 from ..portable.tasks import TaskPart, task_named
 from ..runners.request import Request
 from ..storage import Json
@@ -33,6 +39,8 @@ class Choices:
     minutes: float | None = None
     keep_folds: bool = False  # cross-validate even a file that is large enough for one split
     precision: float | None = None  # the share of its answers that must be right, for which it declines the rest
+    repeats_a_recipe: bool = False  # so that nothing is trained but what is saved and its estimate needs
+    encoded_before: Path | None = None  # the cache of the fit whose recipe that is
 
     def __post_init__(self) -> None:
         if self.minutes and self.overrides.most_seeds:
@@ -111,7 +119,17 @@ def design_fit(
         planner = replace(planner, corpus=corpus)
     warn_of_problems([name], only_rows_left_out=not held_out)  # the other problems are about folds and scores
     planner.check_choices()
-    return FitDesign(planner.design(held_out), as_read, planner)
+    design = planner.design(held_out)
+    if choices.encoded_before:
+        borrow(_all_that_is_encoded(corpus), choices.encoded_before, workspace.encoded)
+    return FitDesign(design, as_read, planner)
+
+
+def _all_that_is_encoded(corpus: Corpus) -> Iterator[str]:
+    columns = [corpus.sentences[name] for name in ("text", "pair") if name in corpus.sentences.column_names]
+    columns += [pc.list_flatten(corpus.sentences["cells"])] if corpus.info.inputs else []
+    for text in (text for column in columns for text in column.to_pylist()):
+        yield from (text, *passages(text, None))
 
 
 def _name_and_title(files: OwnFiles) -> tuple[str, str]:

@@ -27,6 +27,11 @@ class Emits(Enum):
     NEXT_TOKEN = auto()  # the log-probability of each token, given those before it
     TEXT = auto()
 
+    @property
+    def is_for_whole_texts(self) -> bool:
+        """Whether one output stands for all of a row, so that it may have more columns, and its text may be cut."""
+        return self in (self.CLASSES, self.FLAGS, self.VALUES)
+
 
 @dataclass(frozen=True, eq=False)
 class TaskInfo:

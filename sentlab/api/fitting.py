@@ -16,6 +16,7 @@ from sentlab.api.tuning import check_out
 from sentlab.pipeline.analysis.assessment import Assessment
 from sentlab.pipeline.analysis.rows import SummaryRow
 from sentlab.pipeline.catalog.recipes import recipe_for
+from sentlab.pipeline.fitting.like import Recipe
 from sentlab.pipeline.fitting.planning import Choices
 from sentlab.pipeline.fitting.running import FITTED, run_fit
 from sentlab.pipeline.messages import SentlabError, unknown
@@ -106,6 +107,7 @@ def fit(
     keep_na: bool = False,
     model: Names = None,
     models: Names = None,
+    like: AnyPath | None = None,
     vectors: AnyPath | None = None,
     encoder: AnyPath | None = None,
     minutes: float | None = None,
@@ -134,30 +136,31 @@ def fit(
         tree: A column of another parser's bracketed trees.
         pair: The column of second texts, if a label is about two.
         target: For sequence-to-sequence, the column of what is to be written, or a file with a line for each of `data`.
-        task: "label", "multi-label", "tags", "lm" or "seq2seq". Default: by the data.
+        task: "label", "multi-label", "number", "ordinal", "tags", "lm" or "seq2seq". Default: by the data.
         order: The names of ordered classes, the lowest first.
         other: The label that means "none of these". The model declines such texts.
         header: Whether a file's first row names its columns. Default: judged by its cells.
         encoding: A text file's encoding, such as "cp1251". Default: judged by its bytes.
-        dev: Rows to choose on. Default: a tenth of the training rows.
+        dev: Rows to choose on. Default: training rows that are held out.
         test: Rows to test on. Default: cross-validation.
-        folds: Folds of cross-validation. Default: 5, or one split of a large file of tags, labels or pairs.
+        folds: Folds of cross-validation. Default: leave-one-out where the models allow it, or else 5.
         tokenised: Split the text at spaces, and change nothing else.
         merge_labels: Merge labels that differ only in case or spaces.
         keep_na: Read labels such as NA and null as classes, not as missing.
         model: One or more models, in place of the short list.
         models: The same, under the name that `tune` has for it.
+        like: A saved model's folder. Its columns, models and settings are used again, with no search.
         vectors: Word vectors. Default: any that are downloaded.
         encoder: A sentence encoder's name on the Hugging Face Hub, its folder, or "none". Default: one that suits
             the texts, which is downloaded once.
         minutes: Also try fine-tuning the encoder, if all should then end within this time. A model that writes
             is sized to end within it.
-        seeds: Repeat it all this many times or, with "auto", until the scores are precise. Default: 2 to 5.
+        seeds: Repeat it all this many times or, with "auto", until the scores are precise. Default: 1 to 5.
         most_seeds: The limit of automatic seeds. Default: 20.
         metric: "accuracy" or "macro_f1" for one label, by default the latter if the classes are imbalanced;
             "macro_f1" or "micro_f1" for several; "span_f1" or "token_accuracy" for tags; "bleu", "chrf" or
             "exact_match" for sequence-to-sequence.
-        class_weights: Make every class count alike. Default: dev decides, if they are imbalanced.
+        class_weights: Make every class count alike. Default: offsets do instead or, for other models, dev decides.
         precision: The share of its answers that must be right, such as 0.95. The saved model declines what it must.
         set: Change settings, such as `{"nbsvm.c": 0.3}`.
         plugins: Files that register models, beside those in params.yaml.
@@ -172,7 +175,10 @@ def fit(
         choices = replace(choices_of(keywords), keep_folds=folds is not None)
         request = calls.request_for(workers, address, gpus)
         workspace, folder = place_to_fit(out, plugins)
-        with as_files(keywords, workspace.state / "frames") as files:
+        reading = {}
+        if like is not None:
+            reading, choices = (recipe := Recipe.of(like)).reading(keywords), recipe.choices(choices)
+        with as_files(keywords | reading, workspace.state / "frames") as files:
             result = fit_files(files, choices, workspace, request, folder, _as_call(keywords))
         require_every_trial(result.summary.failures)
         own = recipe_for(result.winner.corpus).own

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cache, partial
 
 from ...messages import SentlabError, counted, option
-from ...user_files.columns import LABEL_COLUMNS, SEPARATOR, Columns, ReadOptions
+from ...user_files.columns import LABEL_COLUMNS, SEPARATOR, ReadOptions
 from ...user_files.formats.rows import Doubt, Table
 from ...user_files.formats.tables import Sample, even_rows
 from ...user_files.labels import FASTTEXT_PREFIX, is_chosen, labels_in, list_in, may_be_missing
@@ -111,7 +111,7 @@ def flag_records(table: Table, sample: Sample, wanted: ReadOptions, flagged: Fla
     """Return the rows of a table with a column for each label."""
     flags, is_guessed, _ = flagged
     found = replace(wanted, label=None, labelled=False).find(table, ignored=flags)
-    columns = Columns(found.names, found.places, found.has_header, tuple(flags))
+    columns = replace(found, flags=tuple(flags))
     names = {place: columns.names[place].strip() for place in flags}
     # In a column of ticks, or where few bother to write 0, an empty cell means no.
     zeros = {place: sum(cell.lower() in NO for cell in sample.values[place]) for place in flags}
@@ -138,7 +138,7 @@ def flag_records(table: Table, sample: Sample, wanted: ReadOptions, flagged: Fla
     layout = {LABEL_COLUMNS: json.dumps(list(names.values()), ensure_ascii=False)}
     source = table_records(table, columns)
     for place, cells in enumerate(sample.values if is_guessed else ()):
-        is_free = place not in (*flags, *columns.places.values()) and not sample.is_bookkeeping(place)
+        is_free = place not in columns.used and not sample.is_bookkeeping(place)
         values = set(map(str.lower, cells))
         if is_free and len(values) <= _MOST_VALUES_OF_A_FLAG and not values.isdisjoint(YES | NO | _WITHHELD):
             source.account.doubts[_OTHER_FLAGS].append(f"column {columns.names[place]!r}")

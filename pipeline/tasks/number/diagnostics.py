@@ -10,10 +10,10 @@ from ...analysis.diagnostics import Diagnostics
 from ...analysis.intervals import Estimate
 from ...forms.predictions import Predictions
 from ...messages import SentlabError
+from ...portable.written_numbers import LARGEST, UnclearMark, numbers_in
 from ...randomness import stream
 from ...storage import Json
 from .answer import in_digits
-from .cells import LARGEST, UnclearMark, numbers_in
 from .form import bands
 from .ranges import ranges
 from .scores import mae

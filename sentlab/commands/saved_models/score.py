@@ -31,7 +31,7 @@ from sentlab.pipeline.saved_models.scoring import Marked, judge, scorer_of
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.user_files.accounting import columns_read, file_problems
 from sentlab.pipeline.user_files.columns import ReadOptions
-from sentlab.pipeline.user_files.for_models import read_to_score
+from sentlab.pipeline.user_files.for_models import as_each_reads, read_to_score
 from sentlab.pipeline.user_files.formats.header import plain_name
 from sentlab.pipeline.user_files.labelled import LabelledFile
 from sentlab.pipeline.user_files.together.grouping import keys_of, together
@@ -122,8 +122,9 @@ def _labelled_files(path: Path, wanted: ReadOptions, models: Sequence[Named]) ->
     first, scorers = models[0][1], [scorer_of(classifier) for _, classifier in models]
     asked = replace(wanted, group=None) if wanted.group == NONE else wanted
     file = read_to_score(path, asked, first.task, first.paired, known, trained_on)
-    files = [scorer.as_read(path, file) for scorer in scorers]
-    if not wanted.text:
+    by_model = as_each_reads(file, wanted, [classifier.columns for _, classifier in models])
+    files = [scorer.as_read(path, its) for scorer, its in zip(scorers, by_model, strict=True)]
+    if not wanted.text and not any(classifier.inputs for _, classifier in models):
         _require_one_text_column(file, models)
     if said := columns_read(file.source, trained_on, wanted):
         print(said, file=sys.stderr)
