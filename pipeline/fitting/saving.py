@@ -89,7 +89,10 @@ def _uncalibrated(arm: TrainedArm, datasets: Datasets, all_data: bool) -> Classi
 def write_and_load(classifier: Classifier, draft: Path) -> Classifier:
     """Write a model into a draft and read it back, so that one that cannot be loaded never replaces another."""
     classifier.write_into(draft)
-    return load(draft)
+    loaded = load(draft)
+    for part, as_trained in zip(loaded.parts, classifier.parts, strict=True):
+        part.model.opened |= as_trained.model.opened  # which are the same, and ready to run
+    return loaded
 
 
 def log_saved(classifier: Classifier, out: Path) -> None:

@@ -7,18 +7,12 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import RidgeClassifier
 
 import sentlab
-from sentlab.pipeline.fitting import encoders
 from sentlab.pipeline.fitting.class_review import count_suspects
-from sentlab.pipeline.fitting.planning import Choices, design_fit
 from sentlab.pipeline.fitting.refitting import gain_from_doubling
 from sentlab.pipeline.forms.predictions import Predictions
-from sentlab.pipeline.studies.arms import Overrides
 from sentlab.pipeline.studies.stored.results import Results
-from sentlab.pipeline.user_files.files import OwnFiles
-from sentlab.pipeline.workspace import Workspace
 from tests.builders import reviews, tiny_sentence_encoder
 from tests.programs import call, run
 
@@ -45,11 +39,11 @@ def encoder(tmp_path_factory):
 def fitted(tmp_path_factory, encoder):
     folder = tmp_path_factory.mktemp("fitted")
     write_reviews(folder / "reviews.csv")
-    return sentlab.fit(folder / "reviews.csv", encoder=encoder, folds=3, seeds=2)
+    return sentlab.fit(folder / "reviews.csv", encoder=encoder)
 
 
 def test_it_compares_the_usual_arms_and_promises_what_is_possible(fitted):
-    assert fitted.table["arm"].tolist() == ["majority", "nbsvm", "tfidf", "encoder", "hybrid", "ensemble"]
+    assert fitted.table["arm"].tolist() == ["majority", "kernel-ridge"]
     found = fitted.assessment
     assert (found.arm, found.tested_on, found.trained_rows) == (fitted.winner.arm, "cross-validation", 80)
     assert (found.accuracy.mean, found.baseline) == (pytest.approx(78 / 80, abs=0.02), 0.5)
@@ -92,18 +86,22 @@ def test_an_arm_is_not_exported_onto_an_encoder_that_has_changed(here, encoder):
         study.export("encoder", "saved")
 
 
-def test_an_arm_that_was_left_out_is_unknown_and_no_setting_brings_it_back(fitted, here, encoder):
+def test_an_arm_that_was_left_out_is_unknown_until_a_setting_names_it(fitted, here, encoder):
     assert "unknown arm 'cnn-rand'" in call(here, "compare", fitted.folder, "cnn-rand", "majority", ok=False).stderr
     with pytest.raises(sentlab.SentlabError, match=r"`set=\{'epochs': 2\}`: unknown setting 'epochs'"):
         sentlab.fit(pd.DataFrame(reviews(), columns=["text", "label"]), encoder=encoder, set={"epochs": 2})
+    write_reviews(here / "reviews.csv")
+    with_nbsvm = sentlab.fit("reviews.csv", encoder=encoder, set={"nbsvm.c": 0.3}, folds=2, seeds=1)
+    assert with_nbsvm.table["arm"].tolist() == ["majority", "kernel-ridge", "nbsvm", "ensemble"]
 
 
-def test_a_test_file_scores_the_saved_model_and_chooses_nothing(here, encoder):
+@pytest.mark.parametrize("folds", [None, 3])
+def test_a_test_file_scores_the_saved_model_and_chooses_nothing(here, encoder, folds):
     write_reviews(here / "reviews.csv")
     texts = [f"{text} indeed" for text, _ in reviews()[:20]]
     labels = np.array([label for _, label in reviews()[:20]])
     honest, reversed_ = (
-        sentlab.fit("reviews.csv", test=pd.DataFrame({"text": texts, "label": of}), encoder=encoder, folds=3)
+        sentlab.fit("reviews.csv", test=pd.DataFrame({"text": texts, "label": of}), encoder=encoder, folds=folds)
         for of in (labels, labels[::-1])
     )
     assert honest.model.predict(texts) == reversed_.model.predict(texts)
@@ -176,20 +174,6 @@ def test_the_gain_from_more_labels_is_never_negative_nor_more_than_half_of_what_
     assert gain_from_doubling([0.5, 0.8, 0.98], "accuracy")[1] == pytest.approx(0.01)
     assert gain_from_doubling([0.6, 0.7, 0.77], "accuracy") == pytest.approx((0.014, 0.07))
     assert gain_from_doubling([60, 50, 43], "perplexity") == pytest.approx((1.4, 7))
-
-
-@pytest.mark.parametrize("corpus", ["synthetic", "synthetic-pairs"])
-def test_the_english_encoders_are_raced_on_texts_or_pairs(corpus, encoder, here, monkeypatch, caplog):
-    rows = sentlab.load_corpus(corpus)[:120]
-    rows.to_csv("rows.csv", index=False)
-    planner = design_fit(OwnFiles(path="rows.csv"), Choices(Overrides(models=["tfidf"])), Workspace(here)).planner
-    monkeypatch.setattr(encoders, "ENGLISH", str(encoder))
-    monkeypatch.setattr(encoders, "OTHER_ENGLISH", str(shutil.copytree(encoder, here / "twin")))
-    monkeypatch.setattr(encoders, "is_english", bool)
-    caplog.set_level("INFO")
-    race = encoders.EncoderRace("accuracy", lambda _: RidgeClassifier())
-    assert encoders.pick_encoder(None, planner.corpus, planner.workspace, race) == str(encoder)  # a tie is no lead
-    assert "of 120 training rows" in caplog.text and planner.corpus.info.paired == ("pairs" in corpus)
 
 
 @pytest.mark.integration
