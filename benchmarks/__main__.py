@@ -25,6 +25,7 @@ class Part(StrEnum):
     BUNDLE = "bundle"
     SERVER = "server"
     COVERAGE = "coverage"
+    PRECISION = "precision"
     HONESTY = "honesty"
     GROUPING = "grouping"
     GPU = "gpu"
