@@ -1,7 +1,7 @@
 """What a task says of its answers: their type, and how a model's outputs become them, are explained and are printed."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral, Real
 from pathlib import Path
 from reprlib import repr as briefly
@@ -31,7 +31,8 @@ class Part(Protocol):
 class Narrowing:
     """Declines an answer whose probability is under `min_confidence`, and keeps only `top` labels' probabilities.
 
-    Those are of the label that was chosen, even if it is then declined, and of the likeliest others.
+    Without `min_confidence`, the model's own holds, if it has one.
+    The probabilities are of the label that was chosen, even if it is then declined, and of the likeliest others.
     """
 
     min_confidence: float | None = None
@@ -57,6 +58,9 @@ class Answerer(TaskPart):
     labels: Sequence[str]
     weights: Sequence[float]  # one for each part, or none if its one part is not calibrated
     rule: Mapping[str, Any]
+    min_confidence: float | None = field(default=None, kw_only=True)  # unless another is asked for
+    # Whether its outputs have one more class than `labels`, the last, which means "none of these".
+    has_other: bool = field(default=False, kw_only=True)
 
     file = "answer"
     lacking = "cannot answer new texts, since its task has no `Answerer`"
@@ -113,11 +117,14 @@ class Answerer(TaskPart):
     def probabilities(self, queries: Sequence[Query]) -> np.ndarray:
         raise SentlabError(f"{self.kind} gives no probabilities of labels; use `predict`")
 
+    def threshold(self, narrowing: Narrowing) -> float | None:
+        return self.min_confidence if narrowing.min_confidence is None else narrowing.min_confidence
+
     def narrowed(self, answer: Any, narrowing: Narrowing) -> Any:
         return answer
 
     def declined(self, fields: Json) -> bool:
-        """Say whether `min_confidence` left nothing of an answer."""
+        """Say whether an answer was declined, as when `min_confidence` leaves nothing of it."""
         return False
 
     def declined_line(self, share: str, least: float) -> str:

@@ -17,9 +17,10 @@ from .server.drawing import printable
 
 
 class Prediction(NamedTuple):
-    """The label, or None if it was declined as unsure or the text was blank, and the probability of each label.
+    """The label, or None if the text was declined or blank, and the probability of each label.
 
     The label is the likeliest, unless the model was chosen by macro-F1: then rare classes have a head start.
+    If the model knows of out-of-scope texts, what the probabilities lack of 1 is the chance that this is one.
     """
 
     label: Label | None
@@ -36,10 +37,10 @@ class LabelsAnswerer(Answerer):
         return bool(self.weights)
 
     def probabilities(self, queries: Sequence[Query]) -> np.ndarray:
-        return self.estimates(queries)
+        return self.estimates(queries)[:, : len(self.labels)]
 
     def by_label(self, estimates: np.ndarray) -> list[dict[str, float]]:
-        return [dict(zip(self.labels, row, strict=True)) for row in estimates.tolist()]
+        return [dict(zip(self.labels, row, strict=True)) for row in estimates[:, : len(self.labels)].tolist()]
 
     def likeliest(self, answer: Any, top: int | None, first: str | None = None) -> dict[str, float]:
         if not top:
@@ -85,20 +86,27 @@ class OneClassAnswerer(LabelsAnswerer):
 
     def decided(self, estimates: np.ndarray) -> list[Prediction]:
         given = zip(self.chosen(estimates).tolist(), self.by_label(estimates), strict=True)
-        return [Prediction(self.labels[best], probabilities) for best, probabilities in given]
+        names = [*self.labels, None]  # the class after the labels is "none of these"
+        return [Prediction(names[best], probabilities) for best, probabilities in given]
 
     def unanswered(self, answer: Prediction) -> Prediction:
         return answer._replace(label=None)
 
     def narrowed(self, answer: Prediction, narrowing: Narrowing) -> Prediction:
-        is_sure = answer.label is not None and answer.probabilities[answer.label] >= (narrowing.min_confidence or 0)
+        is_sure = answer.label is not None and answer.probabilities[answer.label] >= (self.threshold(narrowing) or 0)
         probabilities = self.likeliest(answer, narrowing.top, answer.label)
         return answer._replace(label=answer.label if is_sure else None, probabilities=probabilities)
 
     def declined(self, fields: Json) -> bool:
         return fields["label"] is None
 
+    def declined_line(self, share: str, least: float) -> str:
+        if not self.has_other:
+            return super().declined_line(share, least)
+        return f"Declined {share}, as out of scope{f' or for a probability under {least:g}' if least else ''}."
+
     def rivals(self, answer: Prediction) -> Rivals:
+        """Return the two best of `labels`, even for a text that seems out of scope."""
         row = np.array([list(answer.probabilities.values())])
         first, ranking = int(self.chosen(row)[0]), np.argsort(-self.standings(row)[0], kind="stable")
         second = int(ranking[ranking != first][0])
@@ -115,7 +123,8 @@ class OneClassAnswerer(LabelsAnswerer):
         return shares
 
     def cells(self, answer: Prediction, narrowing: Narrowing) -> list[object]:
-        narrowed, share = self.narrowed(answer, narrowing), answer.probabilities.get(answer.label or "", 0)
+        narrowed, shares = self.narrowed(answer, narrowing), answer.probabilities
+        share = max(shares.values()) if answer.label is None else shares[answer.label]
         return [narrowed.label or "", f"{share:.4f}", *self.ranked_cells(narrowed, narrowing.top)]
 
     def given_line(self, why: Json, likeliest: str) -> str:

@@ -17,7 +17,12 @@ class OneClassModel(Classifier):
     answerer: OneClassAnswerer
 
     def details(self) -> Json:
-        return {"node_labels": self.about["node_classes"]} if self.model and self.model.reads == "trees" else {}
+        found: Json = {name: self.about[name] for name in ("min_confidence", "precision") if name in self.about}
+        if self.other is not None:
+            found["declines_out_of_scope"] = True
+        if self.model and self.model.reads == "trees":
+            found["node_labels"] = [name for name in self.about["node_classes"] if name != self.other]
+        return found
 
     def _reasons(self, query: Query, answer: Prediction) -> Json:
         if self.paired or self.members or self.model.reads == "text":
@@ -34,8 +39,8 @@ def _explain_tree(saved: OneClassModel, query: Query, weight: float) -> Json:
     model, node_classes, (tree,) = saved.model, saved.about["node_classes"], saved.trained.trees([query])
     sentence = saved.trained.reader.from_parses([tree])
     rows = (weight * model.logits_by_node(sentence).double()).softmax(1).numpy()
-    if node_classes == saved.labels:
-        rows = saved.answerer.calibrated(rows)
+    if node_classes == saved.classes:
+        rows = saved.answerer.calibrated(rows)[:, : len(saved.labels)]
         given, set_aside = saved.answerer.chosen(rows), []
     else:
         counted = zip(node_classes, model.task.class_of_node_label, strict=True)

@@ -12,7 +12,8 @@ class LabelAnswerer(OneClassAnswerer, task="label"):
         return by_slope_and_shifts(outputs, self.rule)
 
     def standings(self, estimates: np.ndarray) -> np.ndarray:
-        return standings(estimates, self.rule)
+        # An answer's probabilities lack the out-of-scope class, which is the last.
+        return standings(estimates, self.rule and {"offsets": self.rule["offsets"][: estimates.shape[1]]})
 
     def rivals(self, answer: Prediction) -> Rivals:
         rivals = super().rivals(answer)

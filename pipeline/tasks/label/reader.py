@@ -1,15 +1,19 @@
 """Files with one label for each text, pair or tree. It takes whatever no other reader claims."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ...messages import SentlabError
+import numpy as np
+
+from ...corpora.corpus import Corpus, CorpusInfo
+from ...messages import SentlabError, option, unknown
 from ...user_files.accounting import Problem
-from ...user_files.audit import is_imbalanced
+from ...user_files.audit import is_imbalanced, sizes_in_scope
 from ...user_files.columns import ReadOptions
 from ...user_files.formats.rows import Table
 from ...user_files.formats.tables import Sample
-from ...user_files.labels import AreMeasurements, are_measurements, is_number
+from ...user_files.labelled import LabelledFile
+from ...user_files.labels import AreMeasurements, are_measurements, is_number, loosely
 from ...user_files.readers.class_problems import taught_sizes
 from ...user_files.readers.one_class import OneClassReader
 from ...user_files.readers.signs import Sign
@@ -19,6 +23,7 @@ from ...user_files.records import Record, Records, table_records
 
 class LabelReader(OneClassReader, task="label"):
     summary = "one label for each pair of texts"
+    own_options = ("other",)
 
     def claim_lines(self, path: Path, wanted: ReadOptions) -> Records | None:
         return self.open_lines(path, wanted)
@@ -38,6 +43,31 @@ class LabelReader(OneClassReader, task="label"):
         _refuse_measurements({row.label for row in rows}, source, wanted)
         return rows
 
+    def check_held_out(self, file: LabelledFile, wanted: ReadOptions) -> None:
+        if wanted.other is None or not _spelt_as(wanted.other, file.labels):
+            super().check_held_out(file, wanted)
+
+    def in_order(self, classes: set[str], own: OwnCorpus) -> Sequence[str]:
+        """The out-of-scope class comes last, so that a saved model's labels are the first of its classes."""
+        if own.options.other is None:
+            return super().in_order(classes, own)
+        if not (other := _spelt_as(own.options.other, classes)):
+            nearest = unknown("label", own.options.other, classes)
+            raise SentlabError(f"no row has the label that {option('other')} names: {nearest}")
+        return [*super().in_order(classes - {other}, own), other]
+
+    def info(self, own: OwnCorpus) -> CorpusInfo:
+        info = super().info(own)
+        return info if own.options.other is None else info.model_copy(update={"other": info.classes[-1]})
+
+    def check_targets(self, corpus: Corpus) -> None:
+        if (other := corpus.info.other) is not None and np.count_nonzero(sizes_in_scope(corpus)) < 2:
+            raise SentlabError(
+                f"the training rows of {corpus.info.name} need two classes beside {other!r}, which means none of them; "
+                f"add rows of another class, or leave out {option('other')} to make {other!r} a class"
+            )
+        super().check_targets(corpus)
+
     def task_line(self, paired: bool) -> str | None:
         return super().task_line(paired) if paired else None
 
@@ -49,6 +79,11 @@ class LabelReader(OneClassReader, task="label"):
             both = f"{sizes[commonest]:,} rows of {commonest!r}, {sizes[rarest]:,} of {rarest!r}"
             cure = "By default, `fit` therefore judges by macro-F1, and tries class weights."
             yield Problem("imbalance", 0, f"The classes are imbalanced: {both}.", cure)
+
+
+def _spelt_as(label: str, labels: set[str]) -> str | None:
+    """Return a label as the files spell it, if they have it."""
+    return label if label in labels else next((of for of in sorted(labels) if loosely(of) == loosely(label)), None)
 
 
 def _refuse_measurements(labels: set[str], source: Records, wanted: ReadOptions) -> None:

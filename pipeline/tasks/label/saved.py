@@ -6,5 +6,6 @@ from ...storage import Json
 
 class SavedLabelModel(OneClassModel, task="label"):
     def details(self) -> Json:
-        offsets = {"offsets": dict(zip(self.labels, self.rule["offsets"], strict=True))} if self.rule else {}
+        # An out-of-scope class has the last offset, and is never named.
+        offsets = {"offsets": dict(zip(self.labels, self.rule["offsets"], strict=False))} if self.rule else {}
         return offsets | super().details()
