@@ -17,6 +17,7 @@ WINNER, ERRORS, SUSPECTS = "winner.json", "errors.csv", "suspect-labels.csv"
 # Dev rows stand in for a test file that only repeats training rows, and folds of the training rows for dev rows that do
 # too. The latest rows lead if they score lower.
 TestedOn = Literal["test file", "cross-validation", "held-out rows", "dev rows", "training rows", "latest rows"]
+OutOfScopeTested = Literal["yes", "only on test rows", "never"]
 
 
 class Reading(TypedResult):
@@ -54,6 +55,34 @@ class Threshold(TypedResult):
     confidence: float
     answered: float
     right: float | None  # None if no row is answered
+    out_of_scope_declined: float | None = None  # None if no row is out of scope
+
+
+class Declines(TypedResult):
+    """What a model does on some rows, if it declines texts that seem out of scope or are under `min_confidence`."""
+
+    min_confidence: float
+    rows: int
+    answered: float
+    precision: Interval | None  # the share of the answers that are right; None if there are none
+    out_of_scope_rows: int
+    out_of_scope_declined: float | None  # None if there are no such rows, and likewise below
+    in_scope_declined: float | None
+
+
+class Declining(TypedResult):
+    """What the saved model declines, where `fit` was given an out-of-scope label or a precision."""
+
+    other: str | None
+    precision: float | None  # that was asked for
+    min_confidence: float | None  # that was saved; None unless the precision can be met
+    checked_on: Literal["dev rows", "held-out rows"]  # the rows that choose the threshold
+    checked: Declines  # on those rows, as it was saved
+    # Whether the models that answered those had no out-of-scope row to learn from, though the saved one has.
+    checked_by_unaware_models: bool
+    reachable_precision: float | None  # the highest that can be met, if the one asked for cannot
+    reachable: Declines | None  # on the same rows, for that precision
+    on_test_file: Declines | None  # as it was saved
 
 
 class ClassScore(TypedResult):
@@ -64,6 +93,7 @@ class ClassScore(TypedResult):
     recall: float
     precision: float | None  # None if it is never predicted
     f1: float
+    wrongly_given: int | None = None  # how often; None in results that are older than this field
     taken_for: str | None
     taken_for_rows: int
 
@@ -79,8 +109,9 @@ class Mistake(TypedResult):
     text: str
     label: str
     prediction: str
-    confidence: float
+    confidence: float | None  # None if the rows are not ranked
     pair: str | None = None  # the second text
+    findings: Json = Field({}, exclude_if=lambda findings: not findings)  # what only its task has
 
 
 class GrowthPoint(TypedResult):
@@ -119,13 +150,17 @@ class Assessment(TypedResult):
     accuracy: Interval | None  # the share of rows whose whole answer is right; None for a language model
     # By the same metric, on the same rows: giving the commonest label, knowing how common words are, or copying.
     baseline: float | None
+    baseline_model: str | None = None  # the model in the study's table whose score that is, if any
     chance: float | None = None  # the score of guessing at random, where that is above the baseline
     rivals: dict[str, float] = {}  # for a model that writes, the scores of the study's simple models
     unknown_share: float | None = None  # of the test words, for a language model
     samples: list[str] = []  # that a language model wrote
     calibration_error: float | None  # None unless a row has one label
     thresholds: list[Threshold]
-    classes: list[ClassScore]  # all that were tested, the lowest F1 first
+    thresholds_are_of_dev: bool = False  # whether they are of the user's dev rows, and not of the tested ones
+    declining: Declining | None = None
+    classes: list[ClassScore]  # all that were tested: those that cost most first, and the tiny ones last
+    tiny_classes: dict[str, int] = {}  # those with too few training rows to learn from, and how many
     errors: int  # rows of errors.csv
     first_errors: list[Mistake]
     suspects: int  # rows of suspect-labels.csv that are likely enough to be worth a look
@@ -140,6 +175,17 @@ class Assessment(TypedResult):
         metric = METRICS[self.metric]
         guess = metric.best(score for score in (self.baseline, self.chance) if score is not None)
         return min(map(metric.merit, (self.score.low, self.score.high))) > metric.merit(guess) or self.baseline is None
+
+    @property
+    def out_of_scope_tested(self) -> OutOfScopeTested:
+        """Whether such rows are among those that a precision was checked on or, without one, that were scored."""
+        if not (found := self.declining):
+            return "never"
+        if found.checked.out_of_scope_rows:
+            return "yes"
+        if found.on_test_file and found.on_test_file.out_of_scope_rows:
+            return "yes" if found.precision is None else "only on test rows"
+        return "never"
 
     def save(self, results: Results) -> None:
         write_json(results.folder / WINNER, self.as_json())

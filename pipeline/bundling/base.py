@@ -11,6 +11,7 @@ from ..forms.base import Form
 from ..forms.predictions import Predictions
 from ..portable.pooling import safe_logs, softmax
 from ..portable.tasks import TaskPart
+from ..report.declining import as_asked, untested_scope
 from ..saved_models.classifier import Classifier
 
 
@@ -80,9 +81,20 @@ class OneClassBundler(LabelsBundler):
         return self.gives("one")
 
     def limits(self) -> Iterator[str]:
-        yield (
-            "It gives a label to any text, even one that fits none. `--min-confidence` declines the least sure answers."
-        )
+        about, threshold = self.classifier.about, self.classifier.answerer.min_confidence
+        if self.classifier.other is not None:
+            yield "It declines a text that seems to fit none of its labels. The `label` is then null."
+        elif threshold is None:
+            yield "It gives a label to any text, even one that fits none."
+        if threshold is None:
+            yield "`--min-confidence` declines the least sure answers."
+        else:
+            yield (
+                f"It declines any answer whose probability is under {threshold:g}, which was chosen for a precision of "
+                f"{as_asked(about['precision'])}. The scores above are without that. `--min-confidence` replaces it."
+            )
+        tested = about["provenance"].get("expected", {}).get("out_of_scope_tested", "never")
+        yield from untested_scope(self.classifier.task, tested)
         yield from super().limits()
 
     def moved(self, outputs: np.ndarray, exact: np.ndarray, rounded: np.ndarray) -> np.ndarray:

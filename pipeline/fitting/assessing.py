@@ -11,7 +11,17 @@ from io import StringIO
 import numpy as np
 
 from ..analysis.arms import TrainedArm
-from ..analysis.assessment import ERRORS, SUSPECTS, Assessment, Growth, Mistake, Reading, Threshold, trials_hash
+from ..analysis.assessment import (
+    ERRORS,
+    SUSPECTS,
+    Assessment,
+    Declining,
+    Growth,
+    Mistake,
+    Reading,
+    Threshold,
+    trials_hash,
+)
 from ..analysis.typed import Interval
 from ..forms.predictions import Predictions
 from ..metrics.metric import METRICS
@@ -35,6 +45,7 @@ class Review:
     calibration_error: float | None = None
     thresholds: list[Threshold] = field(default_factory=list)
     growth: Growth | None = None
+    thresholds_are_of_dev: bool = False
 
 
 class Reviewer(ABC):
@@ -56,6 +67,10 @@ class Reviewer(ABC):
     def facts(self) -> Json:
         """Return the fields of `Assessment` that only some tasks have. What only this one has goes in `findings`."""
         return {}
+
+    def declining(self, precision: float | None) -> Declining | None:
+        """Return what the saved model declines, with the threshold for this precision if its task can have one."""
+        return None
 
     def log_of_more_rows(self, tested_with: int) -> float:
         """Return the logarithm of how many times as much the saved model learns from as a model of so many rows."""
@@ -89,10 +104,11 @@ class Reviewer(ABC):
         return Refits(best, self.expected.datasets) if isinstance(best, TrainedArm) else None
 
     def mistakes(
-        self, rows: np.ndarray, labels: Sequence[str], answers: Sequence[str], confidences: np.ndarray
+        self, rows: np.ndarray, labels: Sequence[str], answers: Sequence[str], confidences: np.ndarray | None
     ) -> list[Mistake]:
         own = self.own
         files = [file.path for file in own.every_file for _ in file.rows]
+        figures = [None] * len(rows) if confidences is None else list(map(_rounded, confidences.tolist()))
         return [
             Mistake(
                 file=title_of(files[row]),
@@ -100,10 +116,10 @@ class Reviewer(ABC):
                 text=own.rows[row].text,
                 label=label,
                 prediction=answer,
-                confidence=round(confidence, 4) if confidence > 0.01 else float(f"{confidence:.3g}"),
+                confidence=confidence,
                 **({"pair": own.rows[row].pair} if own.corpus.info.paired else {}),
             )
-            for row, label, answer, confidence in zip(rows, labels, answers, confidences.tolist(), strict=True)
+            for row, label, answer, confidence in zip(rows, labels, answers, figures, strict=True)
         ]
 
     def write(self, name: str, mistakes: Sequence[Mistake]) -> None:
@@ -114,6 +130,10 @@ class Reviewer(ABC):
         write_text(self.winner.results.folder / name, content.getvalue())
 
 
+def _rounded(figure: float) -> float:
+    return round(figure, 4) if figure > 0.01 else float(f"{figure:.3g}")
+
+
 def mean_by_row(found: Predictions) -> Predictions:
     """Average the predictions of each row that was held out more than once."""
     rows, first, place, counts = np.unique(found.rows, return_index=True, return_inverse=True, return_counts=True)
@@ -122,10 +142,11 @@ def mean_by_row(found: Predictions) -> Predictions:
     return Predictions(rows, found.labels[first], totals / counts[:, None])
 
 
-def assess(reviewer: Reviewer, notes: list[str]) -> Assessment:
+def assess(reviewer: Reviewer, notes: list[str], precision: float | None = None) -> Assessment:
     """Write winner.json, errors.csv and suspect-labels.csv into the study's folder."""
     expected, review = reviewer.expected, reviewer.review()
     winner, own, tested = expected.winner, expected.own, expected.leading
+    review = replace(review, doubtful=_with_answers_of(review.errors, review.doubtful))
     if tested.on in ("dev rows", "training rows", "latest rows"):
         # These figures are of the study's test rows, which are easier than those of the leading score.
         review = replace(review, thresholds=[], calibration_error=None)
@@ -155,6 +176,8 @@ def assess(reviewer: Reviewer, notes: list[str]) -> Assessment:
         baseline=reviewer.baseline(),
         calibration_error=review.calibration_error,
         thresholds=review.thresholds,
+        thresholds_are_of_dev=review.thresholds_are_of_dev,
+        declining=reviewer.declining(precision),
         errors=len(review.errors),
         first_errors=review.errors[:_SHOWN],
         suspects=review.likely,
@@ -167,6 +190,12 @@ def assess(reviewer: Reviewer, notes: list[str]) -> Assessment:
     reviewer.write(SUSPECTS, review.doubtful)
     assessment.save(winner.results)
     return assessment
+
+
+def _with_answers_of(errors: list[Mistake], doubtful: list[Mistake]) -> list[Mistake]:
+    """Give a row that is in both lists one answer, the one that was scored. Labels are doubted by several trials'."""
+    scored = {(row.file, row.line, row.text): row for row in errors}
+    return [scored.get((row.file, row.line, row.text), row) for row in doubtful]
 
 
 def _with_room_to_grow(score: Interval, growth: Growth, reviewer: Reviewer) -> Interval:

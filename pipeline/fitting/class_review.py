@@ -2,12 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from statistics import fmean
+from typing import ClassVar
 
 import numpy as np
 
 from ..analysis.arms import TrainedArm
-from ..analysis.assessment import ClassScore, Mistake, Threshold
+from ..analysis.assessment import ClassScore, Declining, Mistake, Threshold
+from ..analysis.declining import is_answered, share_of
+from ..analysis.intervals import Estimate
+from ..corpora.corpus import TEST
 from ..corpora.splits import one_of_each_set
 from ..forms.predictions import Predictions
 from ..metrics.calibration import calibration_error
@@ -15,19 +20,24 @@ from ..metrics.metric import METRICS
 from ..metrics.scores import Cases, ratio
 from ..storage import Json
 from .assessing import Review, Reviewer, mean_by_row
+from .declining import Decliner, other_class
 
 _CONFIDENCES = (0.0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
 # A row is worth a look if the model is this sure of another label, and finds it so many times as likely as its own.
 # By the odds alone, a weak model of many classes would blame a quarter of the labels for its own confusion.
 _CONFIDENCE_OF_A_SUSPECT, _ODDS_OF_A_SUSPECT = 0.8, 10
 _IF_NONE_IS_LEFT = 0.25  # texts, so that a class's only one counts as two doublings
+_FEWEST_TO_LEARN_FROM = 5
 
 
 class ClassReviewer(Reviewer):
     """For a task whose answers hold any number of classes."""
 
+    baseline_model: ClassVar[str | None] = "majority"  # if the study has it, its score in the table is the baseline
+
     def baseline(self) -> float:
-        return self._chance()
+        arm = self._baseline_arm
+        return Estimate.of(arm.by_seed(self.winner.metric)).mean if arm else self._chance()
 
     def facts(self) -> Json:
         tested, metric = self.expected.leading, METRICS[self.winner.metric]
@@ -37,12 +47,38 @@ class ClassReviewer(Reviewer):
         return {
             "accuracy": self.expected.scores.get("accuracy") or tested.interval(wholly_right, "accuracy"),
             "chance": chance if chance_is_better else None,
-            "classes": sorted(self._class_scores(tested.seeds[0]), key=lambda found: (found.f1, -found.rows)),
+            "baseline_model": self.baseline_model if self._baseline_arm else None,
+            "classes": sorted(self._class_scores(tested.seeds[0]), key=self._rank),
+            "tiny_classes": self.tiny_classes,
         }
+
+    @cached_property
+    def tiny_classes(self) -> dict[str, int]:
+        """Those with too few training cases to learn from, and far fewer than most cases' classes have."""
+        rows = one_of_each_set(self.corpus, self.corpus.final_rows())
+        targets, names = self.corpus.targets[rows], self.form.kinds
+        true, _ = self.form.cases(Predictions(rows, targets, np.zeros((len(rows), 0)), targets))
+        sizes = np.bincount(true.kinds, minlength=len(names))
+        usual_size = float(sizes @ sizes) / max(1, len(true.kinds))
+        tiny = np.flatnonzero(sizes < min(_FEWEST_TO_LEARN_FROM, usual_size / 2))
+        return {names[kind]: int(sizes[kind]) for kind in tiny if names[kind] != self.corpus.info.other}
 
     def given_instead(self, said: Cases, missed: np.ndarray) -> np.ndarray:
         """Return the classes that missed cases were taken for. Among several, a miss is no mix-up with another."""
         return said.kinds[:0]
+
+    @cached_property
+    def _baseline_arm(self) -> TrainedArm | None:
+        if self.expected.leading.on in ("dev rows", "training rows", "latest rows"):  # which the table does not score
+            return None
+        trained = (arm for arm in self.expected.arms if isinstance(arm, TrainedArm))
+        return next((arm for arm in trained if arm.row.model == self.baseline_model), None)
+
+    def _rank(self, found: ClassScore) -> tuple[float, ...]:
+        """Put the classes that cost most first. Macro-F1 counts each alike, and the other metrics count their cases."""
+        hits = round(found.recall * found.rows)
+        cost = 1 - found.f1 if self.winner.metric == "macro_f1" else found.rows - hits + (found.wrongly_given or 0)
+        return found.label in self.tiny_classes, -cost, found.f1, -found.rows
 
     def _chance(self) -> float:
         return self.form.chance(self.expected.leading.seeds[0].labels, self.winner.metric)
@@ -59,6 +95,7 @@ class ClassReviewer(Reviewer):
                 recall=hits / len(right),
                 precision=hits / given if given else None,
                 f1=2 * hits / (len(right) + given),
+                wrongly_given=given - hits,
                 taken_for=names[others.argmax()] if others.any() else None,
                 taken_for_rows=int(others.max()),
             )
@@ -66,6 +103,8 @@ class ClassReviewer(Reviewer):
 
 class OneClassReviewer(ClassReviewer):
     """For a task that gives each row one class, and a probability for each."""
+
+    baseline_model = None  # its answer is known without a trial
 
     def baseline(self) -> float:
         first = self.expected.leading.seeds[0]
@@ -75,6 +114,9 @@ class OneClassReviewer(ClassReviewer):
     def same_answer(self) -> int:
         """Return the class that is best to give to every text."""
         return int(self.class_sizes().argmax())
+
+    def declining(self, precision: float | None) -> Declining | None:
+        return self._decliner.assessed(precision)
 
     def severity(self, found: Predictions) -> np.ndarray:
         """Return what wrong answers are listed by, the highest first."""
@@ -101,19 +143,42 @@ class OneClassReviewer(ClassReviewer):
             held, notes = self._calibrated_on_themselves(self.refits.every_row()), []
         counted = list(map(self.counted, answers))
         tested, everything = counted[0] if self.tests_own_rows else answers[0], Predictions.joined(counted)
-        suspicion, suspects = self.suspicion(held)
+        is_of_dev = self._dev_is_the_better_guide(everything)
+        guide = self._decliner.held_out if is_of_dev else everything
         return Review(
             self._wrong(tested, order_by=-self.severity(tested)),
-            self._wrong(held, order_by=-suspicion),
-            suspects,
+            *self._doubtful(held),
             notes,
             fmean(calibration_error(seed.probabilities, seed.labels, given=seed.predicted) for seed in counted),
-            [_threshold(everything, confidence) for confidence in _CONFIDENCES],
+            [_threshold(guide, other_class(self.corpus), confidence) for confidence in _CONFIDENCES],
             self.refits.growth(self.winner.metric) if self.refits else None,
+            is_of_dev,
         )
 
     def class_sizes(self) -> np.ndarray:
         return self.form.counts(self.corpus.targets[one_of_each_set(self.corpus, self.corpus.final_rows())])
+
+    @cached_property
+    def _decliner(self) -> Decliner:
+        return Decliner(self.expected)
+
+    def _dev_is_the_better_guide(self, tested: Predictions) -> bool:
+        """Say whether the user's dev rows have out-of-scope texts, as real traffic does, and no test file has."""
+        other = other_class(self.corpus)
+        if other is None or not self._decliner.has_dev_rows or (TEST in self.own.files and other in tested.labels):
+            return False
+        return other in self._decliner.held_out.labels
+
+    def _doubtful(self, held: Predictions) -> tuple[list[Mistake], int]:
+        """Return the wrongly answered rows, the most doubtful first, and how many are worth a look.
+
+        A model finds any row of a tiny class or out of scope unlikely, however right its label. So those come last.
+        """
+        unlearnt = {*self.tiny_classes, self.corpus.info.other}
+        is_learnt = np.array([name not in unlearnt for name in self.form.classes])[held.labels]
+        learnt, others = held.take(is_learnt), held.take(~is_learnt)
+        suspicion, suspects = self.suspicion(learnt)
+        return self._wrong(learnt, -suspicion) + self._wrong(others, -self.suspicion(others)[0]), suspects
 
     def _wrong(self, found: Predictions, order_by: np.ndarray) -> list[Mistake]:
         order = np.argsort(order_by, kind="stable")
@@ -143,7 +208,11 @@ def _of_own_label(found: Predictions) -> np.ndarray:
     return found.probabilities[np.arange(len(found.rows)), found.labels]
 
 
-def _threshold(found: Predictions, confidence: float) -> Threshold:
-    answered = found.confidence >= confidence
-    right = float(found.right[answered].mean()) if answered.any() else None
-    return Threshold(confidence=confidence, answered=float(answered.mean()), right=right)
+def _threshold(found: Predictions, other: int | None, confidence: float) -> Threshold:
+    answered = is_answered(found, other, confidence)
+    return Threshold(
+        confidence=confidence,
+        answered=float(answered.mean()),
+        right=share_of(found.right[answered]),
+        out_of_scope_declined=share_of(~answered[found.labels == other]),
+    )

@@ -73,13 +73,16 @@ def _draft_the_winner(drafted: Results, planned: FitDesign, datasets: Datasets) 
     expected = Expectation(arms, winner, trained, own, datasets, planner.retrains_on_all_rows)
     trained = with_rule(trained, expected.rule_of_more_rows)
     expected = replace(expected, model=trained)
-    assessment = assess(planner.reviewer(expected), notes)
+    assessment = assess(planner.reviewer(expected), notes, planner.choices.precision)
     scores = {
         metric: score.as_json() for metric, score in (expected.scores | {winner.metric: assessment.score}).items()
     }
     facts = assessment.model_dump(include={"with_repeats", "baseline"}) | {"scores": scores}
-    trained = replace(trained, about=trained.about | {"provenance": trained.about["provenance"] | {"expected": facts}})
-    return write_and_load(trained, drafted.folder / MODEL), assessment
+    facts["out_of_scope_tested"] = assessment.out_of_scope_tested
+    about = trained.about | {"provenance": trained.about["provenance"] | {"expected": facts}}
+    if (declining := assessment.declining) and declining.min_confidence is not None:
+        about |= declining.model_dump(include={"min_confidence", "precision"})
+    return write_and_load(replace(trained, about=about), drafted.folder / MODEL), assessment
 
 
 def _why_dropped(dropped: Dropped, metric: str) -> str:

@@ -10,6 +10,7 @@ from ..analysis.typed import Interval
 from ..messages import counted, option
 from ..metrics.metric import METRICS
 from ..user_files.together.grouping import DOCUMENTS
+from .declining import saved_declining, unmet_precision, untested_scope
 from .per_task.base import TaskReport
 from .wording import listed, mixture, points_of, printable, share, shown
 
@@ -26,7 +27,7 @@ def headline(assessment: Assessment) -> list[str]:
     task, expectation = _task(assessment), _expectation(assessment)
     first = [expectation, *task.lead(assessment)] if assessment.beats_guessing else [_no_lead(assessment), expectation]
     others = [*_other_figures(assessment), *task.explanation(assessment)]
-    return [*first, *others, _evidence(assessment), *task.weaknesses(assessment)]
+    return [*first, *others, _evidence(assessment), *saved_declining(assessment), *task.weaknesses(assessment)]
 
 
 def what_was_read(assessment: Assessment) -> list[str]:
@@ -50,30 +51,41 @@ def what_was_read(assessment: Assessment) -> list[str]:
 
 def next_steps(assessment: Assessment) -> list[str]:
     """Return what would improve the model, a sentence or two for each step. The assessment's `notes` come last."""
-    steps = [] if assessment.beats_guessing else [_BEFORE_USING_IT]
+    steps = unmet_precision(assessment) + ([] if assessment.beats_guessing else [_BEFORE_USING_IT])
     steps += _task(assessment).steps(assessment)
     if threshold := advised_threshold(assessment):
-        assert threshold.right is not None
-        steps.append(
-            f"To decline unsure rows, predict with {option('min_confidence', threshold.confidence)}: "
-            f"it then answers {share(threshold.answered)} of rows, and {share(threshold.right)} of those rightly."
-        )
+        steps.append(_declining_unsure_rows(threshold, "your dev rows" if assessment.thresholds_are_of_dev else "rows"))
+    if assessment.declining or (assessment.thresholds and assessment.beats_guessing):
+        steps += untested_scope(assessment.task, assessment.out_of_scope_tested)
     if assessment.growth:
         steps.append(more_labels(assessment, assessment.growth))
     return steps + assessment.notes
 
 
 def advised_threshold(assessment: Assessment) -> Threshold | None:
-    """Return the highest usual threshold that leaves enough rows answered, or None if it would decline none.
+    """Return the highest usual threshold that leaves enough rows answered, or None if it would decline no more.
 
     How often each is right plays no part, since that may be a test file's score, which must choose nothing.
     """
+    if not assessment.beats_guessing or (assessment.declining and assessment.declining.precision):
+        return None
+    most = max((threshold.answered for threshold in assessment.thresholds), default=0)
     usable = [
         threshold
         for threshold in assessment.thresholds
-        if threshold.confidence <= _HIGHEST_ADVISED and _LEAST_ANSWERED <= threshold.answered < 1
+        if threshold.confidence <= _HIGHEST_ADVISED and _LEAST_ANSWERED * most <= threshold.answered < most
     ]
-    return max(usable, key=lambda threshold: threshold.confidence, default=None) if assessment.beats_guessing else None
+    return max(usable, key=lambda threshold: threshold.confidence, default=None)
+
+
+def _declining_unsure_rows(threshold: Threshold, rows: str) -> str:
+    assert threshold.right is not None
+    said = (
+        f"To decline unsure rows, predict with {option('min_confidence', threshold.confidence)}: "
+        f"it then answers {share(threshold.answered)} of {rows}, and {share(threshold.right)} of those rightly."
+    )
+    declined = threshold.out_of_scope_declined
+    return said if declined is None else f"{said} It declines {share(declined)} of the out-of-scope rows."
 
 
 def more_labels(assessment: Assessment, growth: Growth) -> str:
@@ -189,6 +201,8 @@ def _no_lead(assessment: Assessment) -> str:
     assert assessment.baseline is not None
     scores = task.guess_scores(assessment)
     if chance is not None:
-        scores += f", or than guessing at random, which would score {task.figure(chance, assessment.metric)}"
+        scores += f", or than {task.other_guess}, which would score {task.figure(chance, assessment.metric)}"
     is_ahead = merit(assessment.score.mean) > merit(assessment.baseline if chance is None else chance)
-    return f"The model is {'not clearly' if is_ahead else 'no'} better than {task.guess}, which {scores}."
+    return (
+        f"The model is {'not clearly' if is_ahead else 'no'} better than {task.guess_of(assessment)}, which {scores}."
+    )

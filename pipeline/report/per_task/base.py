@@ -38,6 +38,7 @@ class TaskReport(TaskPart):
     after_scores: ClassVar[Template] = ""
     at_the_end: ClassVar[Template] = ""
     of_saved_model: ClassVar[Template] = TEMPLATES / "saved.html"
+    of_a_mistake: ClassVar[Template] = TEMPLATES / "mistake.html"  # it gets a `Mistake` as `row`
 
     terms: ClassVar[Mapping[str, str]] = {}  # what each metric means, by its name
     baselines: ClassVar[Mapping[str, str]] = {}  # what each model that must be beaten does, by its name
@@ -46,6 +47,7 @@ class TaskReport(TaskPart):
     rows_are: ClassVar[str] = "sentences"
     guess: ClassVar[str] = "giving every text the same answer"  # what the baseline of `fit` does
     guess_label: ClassVar[str] = "without reading"  # beside the bar of its score
+    other_guess: ClassVar[str] = "guessing at random"  # what the score `chance` is of
     expectations: ClassVar[Mapping[str, str]] = {}  # by metric, what follows "Expect", with {} for the score
     how_saved: ClassVar[str] = ""  # how the saved model differs from its arm, unless it was trained again
 
@@ -78,6 +80,13 @@ class TaskReport(TaskPart):
         """Return the ends of its interval likewise."""
         return ends(score, metric)
 
+    def guess_of(self, saved: Assessment) -> str:
+        """Say what this model's baseline does."""
+        return self.guess
+
+    def guess_label_of(self, saved: Assessment) -> str:
+        return self.guess_label
+
     def guess_scores(self, saved: Assessment) -> str:
         assert saved.baseline is not None
         return f"would score {self.figure(saved.baseline, saved.metric)}"
@@ -89,7 +98,8 @@ class TaskReport(TaskPart):
         gap = points(saved.score.mean - saved.baseline, saved.metric, saved.score.mean)
         if METRICS[saved.metric].is_percentage:  # so that the whole percentages that are shown add up
             gap = counted(round(100 * saved.score.mean) - round(100 * saved.baseline), "point")
-        return [f"{self.guess[0].upper()}{self.guess[1:]} {self.guess_scores(saved)}, so the model is {gap} better."]
+        guess = self.guess_of(saved)
+        return [f"{guess[0].upper()}{guess[1:]} {self.guess_scores(saved)}, so the model is {gap} better."]
 
     def caveat(self, saved: Assessment) -> str:
         """Return what must be said in the same breath as the score, if anything."""

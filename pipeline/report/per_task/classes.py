@@ -15,7 +15,7 @@ from ...training.outcome import NEGATED_POSITIVE
 from ..wording import ends, listed, percent, printable, share, with_unit
 from .base import TEMPLATES, TaskReport, Template
 
-_WEAKEST_NAMED = 3
+_WEAKEST_NAMED, _TINY_NAMED = 3, 5
 
 
 class ClassReport(TaskReport):
@@ -30,6 +30,7 @@ class ClassReport(TaskReport):
         "majority": "Gives every text the same answer: what was commonest in training. A useful model must beat it."
     }
     pooled = "probabilities"
+    other_guess = "the best answer that needs no reading"
 
     kind, kinds = "class", "classes"
     cases = "rows"  # what a class's recall and its confusions count
@@ -57,11 +58,20 @@ class ClassReport(TaskReport):
 
         # With few classes, naming them all as the weakest would say nothing.
         most = min(_WEAKEST_NAMED, max(1, len(saved.classes) // 2))
-        weak = [found for found in saved.classes[:most] if found.f1 < 1]
+        weak = [found for found in saved.classes[:most] if found.f1 < 1 and found.label not in saved.tiny_classes]
         return [f"It is weakest on {listed(list(map(described, weak)))}."] if weak else []
 
+    def steps(self, saved: Assessment) -> list[str]:
+        if not (tiny := saved.tiny_classes):
+            return super().steps(saved)
+        names = [f"{printable(label)} ({size})" for label, size in list(tiny.items())[:_TINY_NAMED]]
+        names += [f"{len(tiny) - _TINY_NAMED:,} more"] * (len(tiny) > _TINY_NAMED)
+        which = f"{len(tiny):,} {self.kinds} have" if len(tiny) > 1 else f"One {self.kind} has"
+        cure = f"Label more, or merge such {self.kinds} into others."
+        return [*super().steps(saved), f"{which} too few examples to learn from: {listed(names)}. {cure}"]
+
     def aside(self, mistake: Mistake) -> str:
-        return f"{share(mistake.confidence)} sure"
+        return "" if mistake.confidence is None else f"{share(mistake.confidence)} sure"
 
 
 class OneClassReport(ClassReport):
@@ -69,7 +79,7 @@ class OneClassReport(ClassReport):
 
     after_scores: ClassVar[Template] = TEMPLATES / "negation.html"
     guess = "always giving the commonest label"
-    guess_label = "commonest label"
+    guess_label, other_guess = "commonest label", TaskReport.other_guess
     expectations: ClassVar[Mapping[str, str]] = {"accuracy": "about {} of the model's answers to be right"}
     right_answers = "Accuracy on"
     meanings: ClassVar[Mapping[str, str]] = {"macro_f1": "Macro-F1 counts every class equally, however rare."}
@@ -91,6 +101,14 @@ class OneClassReport(ClassReport):
             "findings": [_negation(best, worst)],
             "negation": {"better": better.name, "worse": worse.name, "example": negation_example(better, worse)},
         }
+
+    def caveat(self, saved: Assessment) -> str:
+        found, said = saved.declining, []
+        if found and found.other is not None:
+            said.append(f"Declining a text is right just when its label is {found.other!r}.")
+        if found and found.min_confidence is not None:
+            said.append("That score is without the threshold that was saved.")
+        return " ".join(said)
 
     def guess_scores(self, saved: Assessment) -> str:
         if saved.metric == "accuracy" and saved.baseline is not None:

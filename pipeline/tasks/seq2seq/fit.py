@@ -16,6 +16,7 @@ _TOKENS_FOR_TEN_EPOCHS = 300_000
 
 class Seq2SeqReviewer(GenerationReviewer):
     simple_models = ("nearest",)
+    ranked_by = "chrf"
 
     def baseline(self) -> float:
         """Return the score of leaving each text as it is."""
@@ -27,15 +28,15 @@ class Seq2SeqReviewer(GenerationReviewer):
         return super().facts() | {"accuracy": self.expected.scores["exact_match"]}
 
     def review(self) -> Review:
-        """List the outputs that miss their targets, the furthest first, with 1 minus their chrF as confidence."""
+        """List the outputs that miss their targets, the lowest chrF first."""
         found = self.expected.own_answers
         assert found
         wrong = found.take(~found.right)
-        distances = 1 - chrf_of_each(wrong.predicted.tolist(), wrong.labels.tolist())
-        wrong = wrong.take(order := np.argsort(-distances, kind="stable"))
-        errors = self.mistakes(wrong.rows, wrong.labels.tolist(), wrong.predicted.tolist(), distances[order])
+        chrf = chrf_of_each(wrong.predicted.tolist(), wrong.labels.tolist())
+        wrong = wrong.take(order := np.argsort(chrf, kind="stable"))
+        errors = self.mistakes(wrong.rows, wrong.labels.tolist(), wrong.predicted.tolist(), chrf[order])
         odd = uneven_rows(self.own)
-        doubtful = self.mistakes(odd, self.corpus.targets[odd].tolist(), [""] * len(odd), np.zeros(len(odd)))
+        doubtful = self.mistakes(odd, self.corpus.targets[odd].tolist(), [""] * len(odd), None)
         return Review(errors, doubtful, len(doubtful), [])
 
 

@@ -15,10 +15,11 @@ from ...fitting.budget import FINE_TUNED, must_fine_tune
 from ...fitting.class_review import ClassReviewer
 from ...fitting.encoders import NONE
 from ...fitting.shortlist import Shortlist
-from ...forms.predictions import Predictions
+from ...forms.predictions import Predictions, end_to_end
 from ...messages import option
 from ...models.registry import entry_for
 from ...storage import Json
+from .diagnostics import marked
 from .form import Span, Tags
 
 _USUAL_WORDS, _USUAL_EPOCHS, _FEWEST_EPOCHS, _MOST_EPOCHS = 200_000, 8, 3, 30
@@ -31,9 +32,13 @@ _MOST_TAGGED_WORDS_FOR_FOLDS = 25_000
 
 
 class TagReviewer(ClassReviewer):
-    """A mistake has only the spans that differ, and its confidence is the share of trials that gave this answer."""
+    """A mistake has only the spans that differ, and its confidence is the share of trials that gave this answer.
+
+    A trial stores no probabilities. So among equals, the surest is the one that the training rows speak most for.
+    """
 
     form: Tags
+    baseline_model = "commonest-tag"
 
     def review(self) -> Review:
         taggers = [arm for arm in self.expected.arms if arm is self.winner or _reads_context(arm)]
@@ -44,11 +49,15 @@ class TagReviewer(ClassReviewer):
         def listed(found: Predictions, fewest_voters: int = 1) -> list[Mistake]:
             wrong = found.take(~self.form.rows_right(found))
             agreement = np.array([votes[key] / max(fewest_voters, voters[key[0]]) for key in _keys(wrong)])
-            wrong = wrong.take(order := np.argsort(-agreement, kind="stable"))
+            wrong = wrong.take(order := np.lexsort((-self._support(wrong), -agreement)))
             sentences = self.corpus.sentences["tokens"].take(wrong.rows).to_pylist()
             differing = list(zip(sentences, self.form.differing(wrong), strict=True))
             labels, answers = ([_in_words(spans[side], words) for words, spans in differing] for side in (0, 1))
-            return self.mistakes(wrong.rows, labels, answers, agreement[order])
+            mistakes = self.mistakes(wrong.rows, labels, answers, agreement[order])
+            return [
+                mistake.model_copy(update={"findings": {"true": marked(words, true), "said": marked(words, said)}})
+                for mistake, (words, (true, said)) in zip(mistakes, differing, strict=True)
+            ]
 
         held = self.held_out.take(np.unique(self.held_out.rows, return_index=True)[1])
         doubtful = listed(held, _TAGGERS_TO_AGREE)
@@ -56,6 +65,24 @@ class TagReviewer(ClassReviewer):
         likely = sum(row.confidence == 1 for row in doubtful) if len(taggers) > 1 else 0
         tested = self.expected.own_answers or self.counted(self.winner.predictions[0])
         return Review(listed(tested), doubtful, likely, self.coverage(len(held.rows)))
+
+    def _support(self, wrong: Predictions) -> np.ndarray:
+        """Return how usual each row's wrong tags are for their words in training, by the most usual of them."""
+        words, pairs = self._training_counts
+        sentences = self.corpus.sentences["tokens"].take(wrong.rows).to_pylist()
+        return np.array(
+            [
+                max(pairs[word, tag] / (words[word] + 1) for word, label, tag in zip(*row, strict=True) if tag != label)
+                for row in zip(sentences, wrong.labels, wrong.predicted, strict=True)
+            ]
+        )
+
+    @cached_property
+    def _training_counts(self) -> tuple[Counter[str], Counter[tuple[str, int]]]:
+        """How often each word occurs in training, and how often with each tag."""
+        rows = self.corpus.final_rows()
+        words = pc.list_flatten(self.corpus.sentences["tokens"].take(rows)).to_pylist()
+        return Counter(words), Counter(zip(words, end_to_end(self.corpus.targets[rows])[0].tolist(), strict=True))
 
 
 def _reads_context(arm: OwnArm) -> bool:

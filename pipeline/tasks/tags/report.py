@@ -1,14 +1,15 @@
 from pathlib import Path
 
-from ...analysis.assessment import Mistake
+from ...analysis.assessment import Assessment, Mistake
 from ...analysis.rows import TrainedOn
 from ...report.per_task.classes import ClassReport
 
+_TEMPLATES = Path(__file__).with_name("templates")
 _WORDS_BEFORE_A_SPAN = 12
 
 
 class TagReport(ClassReport, task="tags"):
-    at_the_end = Path(__file__).with_name("templates") / "study.html"
+    at_the_end, of_a_mistake = _TEMPLATES / "study.html", _TEMPLATES / "mistake.html"
     terms = {
         "span_f1": "A score from 0 to 100 that falls with each span that is missed or wrongly given. A span is right "
         "only if its kind and both its ends are.",
@@ -26,6 +27,16 @@ class TagReport(ClassReport, task="tags"):
     def trained_on(self, data: TrainedOn, unit: str) -> str:
         return f"{data.labels:,} tagged words"
 
+    def guess_of(self, saved: Assessment) -> str:
+        return "giving each word the tag that it most often had" if saved.baseline_model else self.guess
+
+    def guess_label_of(self, saved: Assessment) -> str:
+        return saved.baseline_model or self.guess_label
+
+    def around_spans(self, pieces: list[tuple[str, str | None]]) -> list[tuple[str, str | None]]:
+        """Return a sentence's pieces with only the words near a span, where it has many between them."""
+        return [(text if kind else _both_ends(text.split(" ")), kind) for text, kind in pieces]
+
     def excerpt(self, mistake: Mistake) -> str:
         """Return the sentence from a little before a span that differs, so that shortening it keeps that."""
         span = (mistake.label or mistake.prediction).split("; ")[0].partition(": ")[2]
@@ -37,3 +48,8 @@ class TagReport(ClassReport, task="tags"):
 
     def aside(self, mistake: Mistake) -> str:
         return ""
+
+
+def _both_ends(words: list[str]) -> str:
+    near = _WORDS_BEFORE_A_SPAN
+    return " ".join(words if len(words) <= 2 * near else [*words[:near], "...", *words[-near:]])
