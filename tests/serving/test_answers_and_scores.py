@@ -80,7 +80,7 @@ def test_a_threshold_on_an_uncalibrated_model_is_warned_of_once(folder):
         ("serve new --min-confidence nan", "nan is not a probability"),
         ("predict new texts.txt --top 0", "--top"),
         ("score new new.csv --metric macro_f1", "give --against too"),
-        ("score old new.csv --against old", "both models have an unknown label 'average'"),
+        ("score old new.csv --min-confidence 2", "2 is not a probability"),
         ("fit new.csv --out never --minutes 0", "0 is not a number above 0"),
     ],
 )

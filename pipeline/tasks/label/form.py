@@ -5,9 +5,12 @@ import numpy as np
 from ...forms.one_class import OneClass
 from ...forms.predictions import Predictions
 from ...metrics.offsets import best_offsets, fit_slope_and_shifts
-from ...metrics.scores import LABEL_METRICS, Score, accuracy, macro_f1
+from ...metrics.scores import LABEL_METRICS, Cases, Score, accuracy, f1_by_kind
 from ...portable.pooling import by_slope_and_shifts, standings
 from ...storage import Json
+
+# The last class, where `score` has rows that were declined as unsure. No label is empty, so it is always a miss.
+NO_ANSWER = ""
 
 
 class OneLabel(OneClass, task="label"):
@@ -33,9 +36,19 @@ class OneLabel(OneClass, task="label"):
             return Predictions(rows, targets, outputs)
         return self.by_rules_of_other_rows(rows, targets, outputs, metric)
 
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        return self.classes[:-1] if self.classes[-1:] == (NO_ANSWER,) else self.classes
+
+    def cases(self, found: Predictions) -> tuple[Cases, Cases]:
+        true, said = super().cases(found)
+        if self.kinds == self.classes:
+            return true, said
+        return true, Cases(*(column[said.kinds < len(self.kinds)] for column in said))
+
     def scores(self, found: Predictions) -> dict[str, Score]:
-        both = found.labels, found.predicted
-        return {"accuracy": accuracy(*both), "macro_f1": macro_f1(*both, len(self.classes))}
+        macro_f1 = f1_by_kind(*self.cases(found), len(found.rows), len(self.kinds))
+        return {"accuracy": accuracy(found.labels, found.predicted), "macro_f1": macro_f1}
 
     def chance(self, targets: np.ndarray, metric: str) -> float:
         # By macro-F1, guessing each class as often as it occurs does better than always giving the commonest.

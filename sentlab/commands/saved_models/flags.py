@@ -42,7 +42,12 @@ def _probability(value: float | None) -> float | None:
 Saved = Annotated[Path, typer.Argument(metavar="MODEL", help="A folder that `fit` or `export` wrote.")]
 Trust = Annotated[bool, typer.Option("--trust-plugin", help="Run the code that a plugin's saved model holds.")]
 MinConfidence = Annotated[
-    float | None, typer.Option(metavar="P", callback=_probability, help="Decline an answer whose probability is lower.")
+    float | None,
+    typer.Option(
+        metavar="P",
+        callback=_probability,
+        help="Decline an answer whose probability is lower. Default: the model's own, if any.",
+    ),
 ]
 Top = Annotated[
     int | None, typer.Option(min=1, metavar="K", help="Give K labels: the answer, then the likeliest others.")
@@ -201,6 +206,10 @@ def score(
     tree: Tree = None,
     header: Header = None,
     encoding: Encoding = None,
+    other: Annotated[
+        str | None, flag("The label of rows that should be declined. Default: the model's own.", "LABEL", "--other")
+    ] = None,
+    min_confidence: MinConfidence = None,
     as_json: AsJson = False,
     trust_plugin: Trust = False,
 ) -> None:
@@ -217,11 +226,13 @@ def score(
         raise typer.BadParameter("--metric says how to compare two models, so give --against too.")
     first, lines = (str(model), load(model, trust_plugin)), target_as_file(file, text, target)
     columns: dict[str, Any] = {"tree": tree, "pair": pair, "target": None if lines else target, "target_file": lines}
-    wanted = ReadOptions(text, label, group, header=header, encoding=encoding, **columns)
+    wanted = ReadOptions(text, label, group, header=header, encoding=encoding, other=other, **columns)
     if against:
-        score_against([first, (str(against), load(against, trust_plugin))], file, wanted, metric, as_json)
+        score_against(
+            [first, (str(against), load(against, trust_plugin))], file, wanted, metric, min_confidence, as_json
+        )
     else:
-        score(first, file, wanted, as_json)
+        score(first, file, wanted, min_confidence, as_json)
 
 
 def serve(
