@@ -8,11 +8,16 @@ from difflib import get_close_matches
 from .portable.errors import SentlabError as SentlabError
 
 
-def unknown(kind: str, name: str, valid: Iterable[str]) -> SentlabError:
+def nearest(name: str, valid: Iterable[str]) -> str | None:
     choices = sorted(valid)
     # Swapped letters are the commonest slip, and difflib ranks them low.
-    nearest = [choice for choice in choices if sorted(choice) == sorted(name)] or get_close_matches(name, choices, n=1)
-    hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(choices)}"
+    near = [choice for choice in choices if sorted(choice) == sorted(name)] or get_close_matches(name, choices, n=1)
+    return near[0] if near else None
+
+
+def unknown(kind: str, name: str, valid: Iterable[str]) -> SentlabError:
+    choices = sorted(valid)
+    hint = f"did you mean {near!r}?" if (near := nearest(name, choices)) else f"choose from {', '.join(choices)}"
     return SentlabError(f"unknown {kind} {name!r}; {hint}")
 
 

@@ -18,6 +18,7 @@ from ..studies.preparing.preparation import warn_of_problems
 from ..user_files.files import FRAME, OwnFiles
 from ..workspace import Workspace
 from .assessing import Reviewer
+from .declining import check_precision
 
 _IN_PROCESS = Request(use_ray="never")
 
@@ -109,6 +110,7 @@ def design_fit(
         as_read, planner = read(changes)
     warn_of_problems([name], only_rows_left_out=not held_out)  # the other problems are about folds and scores
     planner.check_choices()
+    check_precision(choices.precision, planner.corpus)
     return FitDesign(planner.design(held_out), as_read, planner)
 
 

@@ -68,6 +68,19 @@ class Classifier(Predictor, TaskPart):
     lacking = "cannot be saved or loaded, since its task has no `Classifier`"
     spelt_words: ClassVar[str] = SPELT  # what it gives away, if its words cannot be hashed
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "labels", [label for label in self.labels if label != self.other])
+
+    @property
+    def other(self) -> str | None:
+        """The label that meant "none of these" in training, if any. The model declines such texts."""
+        return self.about.get("other")
+
+    @property
+    def classes(self) -> list[str]:
+        """What its outputs are for: its `labels`, and then any `other`."""
+        return self.labels if self.other is None else [*self.labels, self.other]
+
     def __repr__(self) -> str:
         return f"<sentlab classifier: {self.title}>"
 
@@ -84,7 +97,7 @@ class Classifier(Predictor, TaskPart):
     @cached_property
     def form(self) -> Form:
         scoring = Scoring(**self.about["scoring"]) if "scoring" in self.about else None
-        return Form.of(self.task_info)(tuple(self.labels), scoring)
+        return Form.of(self.task_info)(tuple(self.classes), scoring)
 
     @cached_property
     def description(self) -> Json:  # type: ignore[override]
@@ -118,7 +131,9 @@ class Classifier(Predictor, TaskPart):
 
     @cached_property
     def answerer(self) -> Answerer:  # type: ignore[override]
-        return Answerer.of(self.task_info)([part.trained for part in self.parts], self.labels, self.weights, self.rule)
+        declining: Json = {"min_confidence": self.about.get("min_confidence"), "has_other": self.other is not None}
+        parts = [part.trained for part in self.parts]
+        return Answerer.of(self.task_info)(parts, self.labels, self.weights, self.rule, **declining)
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write a folder that `sentlab.load` and the commands open.
@@ -133,7 +148,7 @@ class Classifier(Predictor, TaskPart):
         self._write(draft)
         if plugin := SOURCES.get(type(self).__module__):
             (draft / TASK_PLUGIN).write_bytes(plugin)
-        write_mlflow_files(draft, type(self.answerer), self.paired)
+        write_mlflow_files(draft, type(self.answerer), self.paired, self.answerer.min_confidence)
         for place, models in encoder_folders(draft, [part.model for part in self.parts]).items():
             models[0].save_encoder(place)
 
@@ -141,7 +156,7 @@ class Classifier(Predictor, TaskPart):
         for number, member in enumerate(self.members):
             member._write(member_folder(folder, number))
         if not self.members:
-            save_model(folder, self.family, self.model, tuple(self.labels), to_ship=True)
+            save_model(folder, self.family, self.model, tuple(self.classes), to_ship=True)
         write_description(folder, self.about | {"built_in": self._is_built_in()}, self.weights)
         if self.parser:
             self.parser.save(folder / PARSER)

@@ -24,19 +24,20 @@ from .folder import CONDA_ENV, MLMODEL, PYTHON_ENV, REQUIREMENTS, WHEELS
 _NOT_FOR_PREDICTING = {"dvc", "matplotlib", "onnx", "onnxruntime", "optuna", "ray", "waitress"}
 _TYPES = {"number": "double", "integer": "long"}  # where MLflow's name is not that of JSON Schema
 # MLflow's params need a default of their own type, so 0 stands for none.
-_PARAMS = [
-    {"name": "min_confidence", "type": "double", "default": 0.0, "shape": None},
-    {"name": "top", "type": "long", "default": 0, "shape": None},
-]
+_MIN_CONFIDENCE = {"name": "min_confidence", "type": "double", "default": 0.0, "shape": None}
+_TOP = {"name": "top", "type": "long", "default": 0, "shape": None}
 
 
-def write_mlflow_files(folder: Path, answerer: type[Answerer], paired: bool) -> None:
+def write_mlflow_files(
+    folder: Path, answerer: type[Answerer], paired: bool, min_confidence: float | None = None
+) -> None:
     from ruamel.yaml import YAML  # only here, so that a trial can run without it
 
     wheel, python = f"{WHEELS}/sentlab-{version('sentlab')}-py3-none-any.whl", platform.python_version()
     packages = [*map(pinned, _libraries()), wheel]
     inputs = [{"name": name, "type": "string", "required": True} for name in ("text", "pair")[: 1 + paired]]
     outputs = [{"name": name} | kind for name, kind in _as_mlflow(schema_of(answerer.answer, ()))["properties"].items()]
+    params = [_MIN_CONFIDENCE | {"default": min_confidence or 0.0}, _TOP]
     flavor = {"loader_module": "sentlab.pyfunc", "python_version": python}
     described = {
         MLMODEL: {
@@ -44,7 +45,7 @@ def write_mlflow_files(folder: Path, answerer: type[Answerer], paired: bool) -> 
             "signature": {
                 "inputs": json.dumps(inputs),
                 "outputs": json.dumps(outputs),
-                "params": json.dumps(_PARAMS) if answerer.narrows else None,
+                "params": json.dumps(params) if answerer.narrows else None,
             },
             # This leaves it to the model to check its input. MLflow would refuse a plain list of texts, and drop every
             # column but those of the schema.

@@ -28,6 +28,8 @@ class _Pyfunc:
         """
         fields = list(self.classifier.answerer.answer._fields)
         options = {name: value for name in ("min_confidence", "top") if (value := (params or {}).get(name))}
+        if self.classifier.answerer.min_confidence and "min_confidence" in (params or {}):
+            options["min_confidence"] = params["min_confidence"]  # 0 lifts the model's own
         given = _as_plain(model_input)
         if isinstance(given, dict):
             given = {name: [column] if isinstance(column, str) else column for name, column in given.items()}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..messages import SentlabError
-from ..portable.answers import Answerer
+from ..portable.answers import Answerer, Narrowing
 from ..portable.inputs import as_checked_text
 from ..training.machine import one_core
 from ..training.reading import Reader
@@ -60,4 +60,5 @@ class AnswerStream(TextStream):
     def push(self, word: str) -> Any:
         """Read a word, and return what `predict` would for the text so far."""
         outputs, answerer = [self._read(token) for token in self._tokens(word)], self._answerer
-        return answerer.decided(answerer.calibrated(answerer.combined([row[None] for row in outputs[-1]])))[0]
+        (answer,) = answerer.decided(answerer.calibrated(answerer.combined([row[None] for row in outputs[-1]])))
+        return answerer.narrowed(answer, Narrowing())

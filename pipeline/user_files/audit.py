@@ -27,13 +27,18 @@ def class_sizes(corpus: Corpus) -> np.ndarray:
     return corpus.info.task_form.counts(corpus.targets[corpus.rows(TRAIN, POOL)])
 
 
+def sizes_in_scope(corpus: Corpus) -> np.ndarray:
+    """Return `class_sizes` without the class that means "none of these", which is the last."""
+    return class_sizes(corpus)[: None if corpus.info.other is None else -1]
+
+
 def is_imbalanced(corpus: Corpus) -> bool:
     """Return whether the largest class far outnumbers the smallest.
 
     Only training rows count, since this decides the metric that dev chooses by.
     """
-    sizes = class_sizes(corpus)
-    return bool(sizes.max() >= _IMBALANCE * sizes[sizes > 0].min())
+    sizes = sizes_in_scope(corpus)
+    return bool(sizes.any() and sizes.max() >= _IMBALANCE * sizes[sizes > 0].min())
 
 
 def describe(own: OwnCorpus) -> Json:
@@ -95,7 +100,7 @@ def problems(own: OwnCorpus) -> Iterator[Problem]:
     yield from own.reader.problems(own)
     yield from _unread_pair(own)
     for reader in all_readers():
-        yield from reader.hints(own) if reader.task != own.reader.task else ()
+        yield from reader.hints(own) if reader.task != own.reader.task and own.options.other is None else ()
     yield from repeats(own)
 
 

@@ -95,10 +95,12 @@ def _opened(model: Classifier | FitResult | str | PathLike[str]) -> Classifier:
 
 
 def _on_a_file(classifier: Classifier, path: Path) -> Trial:
-    scorer, labels = scorer_of(classifier), classifier.labels
+    scorer, labels = scorer_of(classifier), classifier.classes
     file = read_to_score(path, ReadOptions(), classifier.task, classifier.paired, labels, classifier.columns)
     if strangers := scorer.refused(file, set(labels)):
         raise SentlabError(f"{path}: the model has an {unknown('label', min(strangers), labels)}")
+    if lacking := scorer.unknown(file, set(labels)):
+        log.warning("%s: a label that the model lacks, such as %r, is counted as missed", path, min(lacking))
     rows = scorer.as_read(path, file).rows
     trained_on = {_key(row) for row in training_rows(classifier).values()}
     new = [row for row in rows if _key(row) not in trained_on]

@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
+from types import SimpleNamespace
 
 import pytest
 
@@ -8,6 +9,8 @@ from tests.programs import wait_for
 
 
 class Shouter:
+    answerer = SimpleNamespace(min_confidence=None)
+
     def __init__(self):
         self.batches = []
 

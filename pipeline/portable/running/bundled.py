@@ -23,7 +23,11 @@ class Bundled(Predictor):
         about, self.description = files.about, files.about["description"]
         self.labels, self.task = self.description["labels"], self.description["task"]
         parts = [(TEXT_PARTS | TAGGERS)[part["kind"]](part, files) for part in about["parts"]]
-        self.answerer = Answerer.of(self.task)(parts, self.labels, about["weights"], about["rule"] or {})
+        declining = {
+            "min_confidence": self.description.get("min_confidence"),
+            "has_other": self.description.get("declines_out_of_scope", False),
+        }
+        self.answerer = Answerer.of(self.task)(parts, self.labels, about["weights"], about["rule"] or {}, **declining)
 
     def __deepcopy__(self, _: object) -> "Bundled":
         return self  # since it never changes

@@ -75,7 +75,9 @@ class Lane:
     def _answer(self, jobs: list[_Job]) -> None:
         texts, pairs = zip(*(row for job in jobs for row in job.rows), strict=True)
         try:
-            answers = iter(self._model.predict(list(texts), pair=None if pairs[0] is None else list(pairs)))
+            # Each request then applies its own threshold, which may be lower than the model's.
+            lifted = {"min_confidence": 0} if self._model.answerer.min_confidence else {}
+            answers = iter(self._model.predict(list(texts), pair=None if pairs[0] is None else list(pairs), **lifted))
         except Exception as error:  # it goes to the request that caused it, and to no other
             if len(jobs) == 1:
                 jobs[0].answers.set_exception(error)

@@ -22,7 +22,7 @@ class MultiLabelReviewer(ClassReviewer):
     def review(self) -> Review:
         held, rule = mean_by_row(self.held_out), self.winner.blend.rule
         doubtful = self._wrong(self._calibrated(self.form.answers(held.rows, held.labels, held.probabilities, rule)))
-        likely = sum(row.confidence >= _CONFIDENCE_OF_A_SUSPECT for row in doubtful)
+        likely = sum((row.confidence or 0) >= _CONFIDENCE_OF_A_SUSPECT for row in doubtful)
         tested = self.expected.own_answers or self._calibrated(self.counted(self.winner.predictions[0]))
         return Review(self._wrong(tested), doubtful, likely, self.coverage(len(held.rows)))
 

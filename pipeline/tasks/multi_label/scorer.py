@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,3 +12,6 @@ class MultiLabelScorer(LabelsScorer, task="multi-label"):
     def predictions(self, form: Form, places: np.ndarray, targets: np.ndarray, answers: list[Any]) -> Predictions:
         given = self.numbered(form, [answer.labels for answer in answers])
         return Predictions(places, targets, self.probabilities(form, answers), given)
+
+    def as_served(self, form: Form, found: Predictions) -> Predictions:
+        return replace(found, decided=found.predicted & (found.probabilities >= self.threshold))

@@ -1,6 +1,6 @@
 """Scores a saved model of ordered classes. A number that it was never taught still has its place on the scale."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from ...forms.base import Form, form_named
 from ...messages import SentlabError
 from ...saved_models.scorers import OneClassScorer
+from ...storage import Json
 from ...user_files.labelled import LabelledFile
 from ...user_files.records import Record
 from .scale import rising_values, values_of
@@ -23,6 +24,11 @@ class OrdinalScorer(OneClassScorer, task="ordinal"):
 
     def probabilities(self, form: Form, answers: list[Any]) -> np.ndarray:
         return np.array([[answer.probabilities.get(name, 0.0) for name in form.classes] for answer in answers])
+
+    def lines(self, facts: Json) -> Iterator[str]:
+        if "declining" in facts:
+            yield "The scores are with no threshold, since a declined row has no place on the scale."
+        yield from super().lines(facts)
 
     def refused(self, file: LabelledFile, known: set[str]) -> set[str]:
         unknown = self.unknown(file, known)

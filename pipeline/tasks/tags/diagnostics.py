@@ -71,10 +71,10 @@ def _wrong_sentences(arm: ScoredArm, form: Tags) -> Iterator[Json]:
     rows = rows[:: max(1, len(rows) // ERRORS_SHOWN)][:ERRORS_SHOWN]
     sentences = tested["tokens"].take(rows).to_pylist()
     for words, (true, said) in zip(sentences, form.differing(first.take(rows)), strict=True):
-        yield {"true": _marked(words, true), "said": _marked(words, said)}
+        yield {"true": marked(words, true), "said": marked(words, said)}
 
 
-def _marked(words: list[str], spans: list[Span]) -> list[tuple[str, str | None]]:
+def marked(words: list[str], spans: list[Span]) -> list[tuple[str, str | None]]:
     """Return a sentence in pieces, each with the kind of its span, or None between spans."""
     pieces, done = list[tuple[str, str | None]](), 0
     for start, end, kind in spans:

@@ -9,7 +9,7 @@ import numpy as np
 from ...corpora.corpus import TEST
 from ...messages import counted, option
 from ..accounting import Problem, some
-from ..audit import class_sizes
+from ..audit import class_sizes, sizes_in_scope
 from ..labels import canonical, may_be_missing
 from ..reading import OwnCorpus
 from .signs import Sign
@@ -23,7 +23,7 @@ def _written(own: OwnCorpus) -> Counter[str]:
 
 
 def taught_sizes(own: OwnCorpus) -> dict[str, int]:
-    return dict(zip(own.corpus.info.classes, class_sizes(own.corpus).tolist(), strict=True))
+    return dict(zip(own.corpus.info.classes, sizes_in_scope(own.corpus).tolist(), strict=False))
 
 
 def alike_labels(own: OwnCorpus) -> Iterator[Problem]:
@@ -74,7 +74,7 @@ def untaught(own: OwnCorpus, by_word: bool = False) -> Iterator[Problem]:
 def placeholders(own: OwnCorpus) -> Iterator[Problem]:
     """Point out a label such as -1, unless it is one of only two classes or lies inside a scale."""
     written = _written(own)
-    labels = {canonical(label.strip()): label for label in written}
+    labels = {canonical(label.strip()): label for label in written if label != own.corpus.info.other}
     for label, neighbour in _PLACEHOLDERS.items():
         if label in labels and len(labels) > 2 and neighbour not in labels:
             rows = written[labels[label]]
@@ -95,7 +95,7 @@ def odd_labels(own: OwnCorpus, if_joined: str | None = None) -> Iterator[Problem
     # A lower-case "none" is a word, where None is what Python writes.
     missing = {label for label in written if may_be_missing(label) and label.strip() not in ("none", "NONE")}
     missing |= {"?", "-"} if own.corpus.info.paired else {"?"}  # SNLI marks a pair with no agreed label by -
-    if odd := [label for label in written if label in missing or label in joined]:
+    if odd := [label for label in written if label in missing | joined and label != own.corpus.info.other]:
         what = f"These are read as classes, but may mean no label or several: {some(list(map(repr, odd)))}."
         cure = "If so, give those rows one label or none."
         if joined and if_joined:

@@ -112,7 +112,7 @@ def _missing(labels: set[str], source: Records, wanted: ReadOptions) -> set[str]
     if wanted.keep_na:
         return set()
     declared = source.table.class_names.values() if source.table else ()
-    known = set(map(loosely, wanted.classes.union(*declared)))
+    known = set(map(loosely, wanted.classes.union(*declared, filter(None, [wanted.other]))))
     missing = set(filter(may_be_missing, labels)) if wanted.classes else missing_among(labels)
     return {label for label in missing if loosely(label) not in known}
 

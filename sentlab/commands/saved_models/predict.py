@@ -47,9 +47,9 @@ def predict(
         print(f"warning: {problem.what} {problem.cure}", file=sys.stderr)
     if outcomes["blank"]:
         print(f"warning: {counted(outcomes['blank'], 'row')} had an empty text, and got no answer.", file=sys.stderr)
-    if narrowing.min_confidence is not None:
-        share, least = f"{outcomes['declined']:,} of {counted(outcomes.total(), 'row')}", narrowing.min_confidence
-        print(classifier.answerer.declined_line(share, least), file=sys.stderr)
+    if (least := classifier.answerer.threshold(narrowing)) is not None or classifier.answerer.has_other:
+        share = f"{outcomes['declined']:,} of {counted(outcomes.total(), 'row')}"
+        print(classifier.answerer.declined_line(share, least or 0), file=sys.stderr)
 
 
 def _outcome(classifier: Classifier, query: Query, fields: Json) -> str:
