@@ -24,6 +24,7 @@ from ..studies.preparing.preparation import warn_of_problems
 from ..user_files.files import FRAME, OwnFiles
 from ..workspace import Workspace
 from .assessing import Reviewer
+from .declining import check_precision
 
 _IN_PROCESS = Request(use_ray="never")
 
@@ -113,6 +114,7 @@ def design_fit(
         return changed, recipe_for(name).read([])
 
     as_read, corpus = read({"dev_in_turn": files.dev_in_turn or choices.overrides.seeds is None})
+    check_precision(choices.precision, corpus)
     planner = Planner.of(corpus.info.form)(corpus, title, choices, workspace, request, started, held_out)
     if (changes := planner.other_split()) is not None:
         as_read, corpus = read(changes)

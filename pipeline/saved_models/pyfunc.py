@@ -30,6 +30,8 @@ class _Pyfunc:
         """
         fields = list(self.classifier.answerer.answer._fields)
         options = {name: value for name in ("min_confidence", "top") if (value := (params or {}).get(name))}
+        if self.classifier.answerer.min_confidence and "min_confidence" in (params or {}):
+            options["min_confidence"] = params["min_confidence"]  # 0 lifts the model's own
         given = self._rows_in(_as_plain(model_input))
         found = self.classifier.predict(given, **options)
         # A tagger's table may have a word in each row, and so fewer sentences than rows.
