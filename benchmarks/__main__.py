@@ -21,6 +21,7 @@ class Part(StrEnum):
     SCALING = "scaling"
     VECTORS = "vectors"
     PEERS = "peers"
+    FITTING = "fitting"
     REGRESSION = "regression"
     BUNDLE = "bundle"
     SERVER = "server"

@@ -114,6 +114,17 @@ class Mistake(TypedResult):
     findings: Json = Field({}, exclude_if=lambda findings: not findings)  # what only its task has
 
 
+class ColumnGain(TypedResult):
+    """How much better the held-out score is with a column than without, on so many training rows."""
+
+    column: str
+    kind: str
+    gain: float
+    low: float
+    high: float
+    rows: int
+
+
 class GrowthPoint(TypedResult):
     rows: int
     score: float
@@ -136,6 +147,9 @@ class Assessment(TypedResult):
     task: str
     arm: str
     members: dict[str, float]  # an ensemble's arms, with their shares; empty for any other winner
+    blocks: dict[str, float] = {}  # for kernel ridge regression: the shares of tf-idf, the encoders and so on
+    column_gains: list[ColumnGain] = []  # if it reads several columns
+    is_its_trial: bool = False  # whether the saved model is the very one of the table of models
     trained_rows: int
     tested_on: TestedOn
     tested_rows: int

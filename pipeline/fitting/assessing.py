@@ -23,6 +23,7 @@ from ..analysis.assessment import (
     trials_hash,
 )
 from ..analysis.typed import Interval
+from ..corpora.corpus import DEV, TEST, TRAIN
 from ..forms.predictions import Predictions
 from ..metrics.metric import METRICS
 from ..storage import Json, write_text
@@ -32,6 +33,7 @@ from ..user_files.spreadsheet import as_plain_cell
 from .expecting import Expectation
 from .refitting import Refits
 from .retraining import is_quick
+from .sources import block_shares, column_gains
 
 _SHOWN = 10
 
@@ -53,7 +55,8 @@ class Reviewer(ABC):
 
     ranked_by = "confidence"  # what errors.csv and suspect-labels.csv call a mistake's `confidence`
 
-    def __init__(self, expected: Expectation) -> None:
+    def __init__(self, expected: Expectation, is_brief: bool = False) -> None:
+        self.is_brief = is_brief  # then nothing is trained again merely for advice
         self.expected, self.winner, self.form = expected, expected.winner, expected.winner.form
         self.own, self.corpus = expected.own, expected.own.corpus
 
@@ -84,6 +87,9 @@ class Reviewer(ABC):
     def held_out(self) -> Predictions:
         """The winner's answers to rows that the saved model trained on. A row may come several times."""
         held = self.winner.held_out
+        if self.corpus.info.leave_one_out:
+            found = Predictions.joined([held.like_saved[0].predictions(split) for split in (DEV, TEST, TRAIN)])
+            return found.take(np.unique(found.rows, return_index=True)[1]).at(self.corpus.final_rows())
         return Predictions.joined([*held.dev, *(held.test if self.tests_own_rows else [])])
 
     def counted(self, tested: Predictions) -> Predictions:
@@ -102,6 +108,9 @@ class Reviewer(ABC):
         quick, merit = filter(is_quick, self.expected.arms), METRICS[self.winner.metric].merit
         best = max(quick, key=lambda arm: (arm is self.winner, merit(arm.dev_score)), default=None)
         return Refits(best, self.expected.datasets) if isinstance(best, TrainedArm) else None
+
+    def growth(self) -> Growth | None:
+        return self.refits.growth(self.winner.metric) if self.refits and not self.is_brief else None
 
     def mistakes(
         self, rows: np.ndarray, labels: Sequence[str], answers: Sequence[str], confidences: np.ndarray | None
@@ -142,7 +151,7 @@ def mean_by_row(found: Predictions) -> Predictions:
     return Predictions(rows, found.labels[first], totals / counts[:, None])
 
 
-def assess(reviewer: Reviewer, notes: list[str], precision: float | None = None) -> Assessment:
+def assess(reviewer: Reviewer, notes: list[str], precision: float | None) -> Assessment:
     """Write winner.json, errors.csv and suspect-labels.csv into the study's folder."""
     expected, review = reviewer.expected, reviewer.review()
     winner, own, tested = expected.winner, expected.own, expected.leading
@@ -162,6 +171,9 @@ def assess(reviewer: Reviewer, notes: list[str], precision: float | None = None)
         task=own.corpus.info.form,
         arm=winner.name,
         members={} if isinstance(winner, TrainedArm) else winner.shares,
+        blocks=block_shares(winner),
+        column_gains=[] if reviewer.is_brief else list(column_gains(winner, expected.datasets)),
+        is_its_trial=bool(own.corpus.info.leave_one_out),
         trained_rows=expected.model.about["provenance"]["training"]["rows"],
         tested_on=tested.on,
         tested_rows=len(tested.rows),

@@ -151,7 +151,7 @@ class OneClassReviewer(ClassReviewer):
             notes,
             fmean(calibration_error(seed.probabilities, seed.labels, given=seed.predicted) for seed in counted),
             [_threshold(guide, other_class(self.corpus), confidence) for confidence in _CONFIDENCES],
-            self.refits.growth(self.winner.metric) if self.refits else None,
+            self.growth(),
             is_of_dev,
         )
 

@@ -85,7 +85,8 @@ def best_reading(encoder: str, is_given: bool, corpus: Corpus, workspace: Worksp
         notes += _cost_of([encoders[number] for number in kept], errors, of_the_quickest)
     words_lead = not _clearly_less(sample.errors(blend, kept, without=WORDS), sample.errors(blend, []), 0)
     inner_helps = _clearly_less(errors, sample.errors(blend, kept, without=INNER), 0)
-    encoders, most = [encoders[number] for number in kept], _PASSAGES[0]
+    encoders = [encoders[number] for number in kept]
+    most: int | None = _PASSAGES[0]
     for more in _PASSAGES[1:]:
         if sample.count_passages(most) >= _NEARLY_ALL * sample.count_passages(None):
             most = None

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..analysis.arms import TrainedArm
 from ..analysis.assessment import Growth, GrowthPoint
-from ..corpora.corpus import DEV, TEST, TRAIN, Corpus
+from ..corpora.corpus import Corpus
 from ..corpora.splits import NO_ROWS, Split, hold_out, one_of_each_set, split_rows, unrelated
 from ..forms.predictions import Predictions
 from ..metrics.metric import METRICS
@@ -73,10 +73,6 @@ class Refits:
     def every_row(self) -> Predictions:
         """Return an answer to each row but a test file's, from a model that did not train on it."""
         rows, parts = self._corpus.final_rows(), []
-        if self._corpus.info.leave_one_out:
-            found = Predictions.joined(list(map(self.arm.choice.outcomes[0].predictions, (DEV, TEST, TRAIN))))
-            found = found.take(np.unique(found.rows, return_index=True)[1]).at(rows)
-            return Predictions(rows, found.labels, found.probabilities)
         for fold in range(_FOLDS):
             train, held = hold_out(self._corpus, rows, _FOLDS, fold, stream(0, "suspects"))
             if len(held) and can_learn_from(self._corpus.targets[train], self.arm.form):

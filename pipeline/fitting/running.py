@@ -75,13 +75,16 @@ def _draft_the_winner(drafted: Results, planned: FitDesign, datasets: Datasets) 
     trained = with_rule(trained, expected.rule_of_more_rows)
     expected = replace(expected, model=trained)
     with long_step(f"assessing {winner.name}"):
-        assessment = assess(planner.reviewer(expected), notes, planner.choices.precision)
+        assessment = assess(
+            planner.reviewer(expected, planner.choices.repeats_a_recipe), notes, planner.choices.precision
+        )
     scores = {
         metric: score.as_json() for metric, score in (expected.scores | {winner.metric: assessment.score}).items()
     }
     facts = assessment.model_dump(include={"with_repeats", "baseline"}) | {"scores": scores}
     facts["out_of_scope_tested"] = assessment.out_of_scope_tested
-    about = trained.about | {"provenance": trained.about["provenance"] | {"expected": facts}}
+    asked = {"precision": planner.choices.precision} if planner.choices.precision else {}
+    about = trained.about | {"provenance": trained.about["provenance"] | {"expected": facts} | asked}
     if (declining := assessment.declining) and declining.min_confidence is not None:
         about |= declining.model_dump(include={"min_confidence", "precision"})
     return write_and_load(replace(trained, about=about), drafted.folder / MODEL), assessment

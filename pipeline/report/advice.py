@@ -15,6 +15,10 @@ from .per_task.base import TaskReport
 from .wording import listed, mixture, points_of, printable, share, shown
 
 _BEFORE_USING_IT = "Do not use this model yet. Check that the right columns were read, and add rows."
+_TABLE_DIFFERS = (
+    "Scores in the table of models can differ, since they trained on fewer rows: "
+    "a part was held out to choose among them."
+)
 _ROLES = {"group": "groups", "split": "splits", "time": "dates", "pair": "second text"}
 _MOST_NAMED = 12
 _HIGHEST_ADVISED, _LEAST_ANSWERED = 0.9, 0.5
@@ -46,6 +50,17 @@ def what_was_read(assessment: Assessment) -> list[str]:
     sentences += [f"It left out {counted(rows, 'row')} for {why}." for why, rows in read.rows_left_out.items()]
     if merged := [f"{old!r} into {new!r}" for old, new in read.merged_labels.items()]:
         sentences.append(f"It merged labels that differ only in case or spaces: {listed(merged)}.")
+    return sentences
+
+
+def what_columns_add(assessment: Assessment) -> list[str]:
+    """Return a sentence on each column of a model that reads several."""
+    name, size, sentences = assessment.metric, assessment.score.mean, []
+    for found in sorted(assessment.column_gains, key=lambda found: -found.gain):
+        between = f"very likely between {shown(found.low, name, size)} and {shown(found.high, name, size)}"
+        does = f"{'adds' if found.gain > 0 else 'costs'} {points_of(found.gain, name, size)}"
+        is_clear = found.low > 0 or found.high < 0
+        sentences.append(f"{found.column!r} {does if is_clear else 'adds nothing clear to the others'} ({between}).")
     return sentences
 
 
@@ -162,6 +177,7 @@ def _other_figures(assessment: Assessment) -> Iterator[str]:
 
 def _evidence(assessment: Assessment) -> str:
     winner = f"a mix of {mixture(assessment.members)}" if assessment.members else assessment.arm
+    winner += f" ({mixture(assessment.blocks)})" if assessment.blocks else ""
     learnt = f"It is {winner}, trained on {counted(assessment.trained_rows, 'row')}"
     tested = counted(assessment.tested_rows, "new row" if assessment.repeats else "row")
     if assessment.tested_on == "latest rows":
@@ -182,11 +198,8 @@ def _evidence(assessment: Assessment) -> str:
         return f"{learnt}, and that is its own score on {tested} {which}."
     if assessment.tested_on == "test file":
         which = "test split" if assessment.reading and "split" in assessment.reading.roles else "test file"
-        return (
-            f"{learnt}, and that is its own score on the {tested} of your {which}. "
-            "Scores in the table of models can differ, since they trained on fewer rows: "
-            "a part was held out to choose among them."
-        )
+        own = f"{learnt}, and that is its own score on the {tested} of your {which}."
+        return own if assessment.is_its_trial else f"{own} {_TABLE_DIFFERS}"
     if assessment.tested_on == "held-out rows":
         return f"{learnt}. To test it, {tested} of those were first answered by models that had not seen them."
     if assessment.repeats:

@@ -56,13 +56,14 @@ class FitResult(StudyResult):
         read = found.reading
         assert read
         used = list(dict.fromkeys(name for names in read.roles.values() for name in names))
-        figures = ("with_repeats", "on_every_test_row", "latest", "other_grouping", "baseline")
+        figures = ("with_repeats", "on_every_test_row", "latest", "other_grouping", "baseline", "declining")
+        gains = {of.column: {"mean": of.gain, "low": of.low, "high": of.high} for of in found.column_gains}
         return {
             "metric": found.metric,
             "expected": found.score.as_json(),
             **found.model_dump(include={*figures, "tested_on", "task", "arm"}),
             "beats_baseline": found.beats_guessing,
-            "columns": {"used": used, "left_out": read.columns_left_out, "roles": read.roles},
+            "columns": {"used": used, "left_out": read.columns_left_out, "roles": read.roles, "gains": gains},
             **read.model_dump(include={"rows", "rows_left_out", "merged_labels"}),
             "texts_per_second": self.texts_per_second,
             "model": str(self.folder / MODEL),
@@ -160,7 +161,7 @@ def fit(
         metric: "accuracy" or "macro_f1" for one label, by default the latter if the classes are imbalanced;
             "macro_f1" or "micro_f1" for several; "span_f1" or "token_accuracy" for tags; "bleu", "chrf" or
             "exact_match" for sequence-to-sequence.
-        class_weights: Make every class count alike. Default: offsets do instead or, for other models, dev decides.
+        class_weights: Make every class count alike. Default: offsets do instead, or dev decides.
         precision: The share of its answers that must be right, such as 0.95. The saved model declines what it must.
         set: Change settings, such as `{"nbsvm.c": 0.3}`.
         plugins: Files that register models, beside those in params.yaml.

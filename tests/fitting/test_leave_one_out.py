@@ -69,12 +69,10 @@ def test_class_weights_repeat_no_row_into_its_own_answer(here, encoder):
     assert found.score.mean < 0.65
 
 
-@pytest.mark.parametrize(
-    "corpus", ["synthetic", "synthetic-pairs", "synthetic-labels", "synthetic-number", "synthetic-ordinal"]
-)
+@pytest.mark.parametrize("corpus", ["synthetic-pairs", "synthetic-labels", "synthetic-numbers", "synthetic-ratings"])
 def test_it_serves_each_task_and_its_bundle_answers_alike(here, encoder, corpus):
     rows = sentlab.load_corpus(corpus).drop(columns="split", errors="ignore").sample(150, random_state=0)
-    fitted = sentlab.fit(rows, encoder=encoder, task="ordinal" if "ordinal" in corpus else None, out="out")
+    fitted = sentlab.fit(rows, encoder=encoder, task="ordinal" if "ratings" in corpus else None, out="out")
     assert fitted.assessment.arm == "kernel-ridge" and fitted.assessment.beats_guessing
     sentlab.bundle(fitted.model, "bundle", eight_bit=False)  # which refuses if any answer differs
     assert Bundled("bundle").description["models"] == ["kernel-ridge"]

@@ -77,7 +77,7 @@ class LabelReader(OneClassReader, task="label"):
             sizes = taught_sizes(own)
             rarest, *_, commonest = sorted(filter(sizes.get, sizes), key=sizes.__getitem__)
             both = f"{sizes[commonest]:,} rows of {commonest!r}, {sizes[rarest]:,} of {rarest!r}"
-            cure = "By default, `fit` therefore judges by macro-F1, and tries class weights."
+            cure = "By default, `fit` therefore judges by macro-F1, and gives rare classes a head start."
             yield Problem("imbalance", 0, f"The classes are imbalanced: {both}.", cure)
 
 

@@ -51,7 +51,7 @@ class NumberReviewer(Reviewer):
             suspects := self._outside(held, _ROOM_FOR_A_SUSPECT),
             len(suspects),
             notes,
-            growth=self.refits.growth(self.winner.metric) if self.refits else None,
+            growth=self.growth(),
         )
 
     def _outside(self, found: Predictions, room: float) -> list[Mistake]:

@@ -57,10 +57,13 @@ Time = Annotated[
     str | None, flag("Also test on the latest rows by this column. Default: one of dates.", "COL|none", "--time")
 ]
 KeepNa = Annotated[bool, typer.Option("--keep-na", help="Read labels such as NA and null as classes, not as missing.")]
-Dev = Annotated[Path | None, flag("Rows to choose on. Default: a tenth of the training rows.", "FILE", "--dev")]
+Dev = Annotated[Path | None, flag("Rows to choose on. Default: held-out training rows.", "FILE", "--dev")]
 Test = Annotated[Path | None, flag("Rows to test on. Default: cross-validation.", "FILE", "--test")]
 Folds = Annotated[
-    int | None, typer.Option("--folds", min=2, max=20, metavar="N", help="Folds of cross-validation. Default: 5.")
+    int | None,
+    typer.Option(
+        "--folds", min=2, max=20, metavar="N", help="Folds of cross-validation. Default: leave-one-out, or 5."
+    ),
 ]
 Tokenised = Annotated[bool, typer.Option("--tokenised", help="Split the text at spaces, and change nothing else.")]
 Merge = Annotated[

@@ -9,15 +9,19 @@ from pathlib import Path
 
 from sentlab.api.fitting import Choices, FitResult, fit_files, place_to_fit
 from sentlab.commands.terminal import print_summary
+from sentlab.pipeline.fitting.like import Recipe
 from sentlab.pipeline.fitting.planning import Planner
-from sentlab.pipeline.report.advice import headline, next_steps, what_was_read
+from sentlab.pipeline.report.advice import headline, next_steps, what_columns_add, what_was_read
 from sentlab.pipeline.runners.request import Request
 from sentlab.pipeline.runners.sweep import require_every_trial
 from sentlab.pipeline.user_files.files import OwnFiles
 
 
-def fit(files: OwnFiles, out: Path, choices: Choices, request: Request, as_json: bool) -> None:
+def fit(files: OwnFiles, out: Path, choices: Choices, like: Path | None, request: Request, as_json: bool) -> None:
     workspace, out = place_to_fit(out)
+    if like:
+        recipe = Recipe.of(like)
+        files, choices = OwnFiles(**dict(files) | recipe.reading(dict(files))), recipe.choices(choices)
     command = shlex.join(["sentlab", *sys.argv[1:]])
     result = fit_files(files.under(Path.cwd()), choices, workspace, request, out, command)
     if as_json:
@@ -25,6 +29,8 @@ def fit(files: OwnFiles, out: Path, choices: Choices, request: Request, as_json:
     else:
         print_summary(result.summary)
         print("", *headline(result.assessment), "", *what_was_read(result.assessment), sep="\n")
+        for sentence in what_columns_add(result.assessment):
+            print(f"  {sentence}")
         print("", *(f"- {step}" for step in next_steps(result.assessment)), sep="\n")
         print(f"\nThe report is {out / 'report.html'}. Next:")
         where = "" if workspace.exists else f"cd {shlex.quote(os.path.relpath(out))} && "

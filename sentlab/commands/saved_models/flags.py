@@ -72,6 +72,9 @@ def fit(
     out: Annotated[Path, flag("For the report, and the winner in DIR/model.", "DIR", "--out")],
     reading: FileFlags,
     model: Annotated[list[str] | None, flag("Replace the short list of models. Repeatable.", "NAME")] = None,
+    like: Annotated[
+        Path | None, flag("Use this saved model's columns, models and settings again, with no search.", "MODEL")
+    ] = None,
     vectors: Annotated[str | None, flag("Word vectors. Default: any that are downloaded.", "SOURCE")] = None,
     encoder: Annotated[
         str | None, flag("A sentence encoder. Default: a small one for the file's language.", "NAME|FOLDER|none")
@@ -82,14 +85,14 @@ def fit(
     ] = None,
     seeds: Annotated[
         str | None,
-        flag("Repeat it all this many times, or until the scores are precise. Default: 2 to 5.", "N|auto"),
+        flag("Repeat it all this many times, or until the scores are precise. Default: 1 to 5.", "N|auto"),
     ] = None,
     most_seeds: MostSeeds = None,
     metric: Annotated[
         str | None, flag("Default: the task's usual one, or macro_f1 if classes are imbalanced.", "NAME")
     ] = None,
     class_weights: Annotated[
-        bool | None, typer.Option(help="Make every class count alike. Default: dev decides, if they are imbalanced.")
+        bool | None, typer.Option(help="Make every class count alike. Default: offsets do instead, or dev decides.")
     ] = None,
     precision: Annotated[
         float | None, typer.Option(metavar="P", help="Decline enough texts for this share of the answers to be right.")
@@ -113,7 +116,7 @@ def fit(
     overrides = Overrides(models=model or (), vectors=vectors, assignments=set_ or (), **seeds_asked(seeds, most_seeds))
     request = requested(Workspace.find().params, address, gpus, workers=workers, default="if it pays")
     choices = Choices(overrides, metric, class_weights, encoder, minutes, bool(reading.folds), precision)
-    fit(reading.files_at(file), out, choices, request, as_json)
+    fit(reading.files_at(file), out, choices, like, request, as_json)
 
 
 def export(

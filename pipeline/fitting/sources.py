@@ -1,32 +1,51 @@
-"""What each column adds to a model that reads several."""
+"""Where the answers of kernel ridge regression come from: its blocks of features, and each column."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
-from ..analysis.arms import TrainedArm
+from ..analysis.arms import OwnArm, TrainedArm
 from ..analysis.assessment import ColumnGain
 from ..corpora.splits import NO_ROWS, Split, one_of_each_set
 from ..identity.spec import TrialSpec
 from ..metrics.metric import METRICS
 from ..metrics.scores import Score
 from ..models.registry import entry_for
+from ..models.ridge.kernel_ridge import KernelRidge, RidgeSettings
+from ..portable.ridge.blocks import COLUMNS, JOINT, WORDS
 from ..randomness import stream
 from ..saved_models.scoring import judge
 from ..studies.preparing.datasets import Datasets
 from .retraining import can_learn_from, fitting, job_of
 
-_MOST_ROWS = 1500
+_MOST_ROWS, _SMALLEST_SHARE = 1500, 0.005
+_TITLES = {WORDS: "tf-idf", COLUMNS: "the other columns", JOINT: "all columns jointly"}
 
 
-def can_leave_columns_out(arm: TrainedArm) -> bool:
-    kind = entry_for(arm.row.model).model
-    return kind.leaves_one_out and "without" in kind.Settings.model_fields
+def block_shares(winner: OwnArm) -> dict[str, float]:
+    """Return the say that the words, each encoder and the other columns have, the largest first."""
+    if not isinstance(winner, TrainedArm) or not _is_ridge(winner):
+        return {}
+    record, shares = winner.choice.commonest[0].record, Counter[str]()
+    sources = KernelRidge.frozen_encoders(RidgeSettings(**record["spec"]["settings"]))
+    for name, block in record["trained_on"]["blocks"].items():
+        kind, *numbers = name.split(".")
+        shares[_TITLES.get(kind) or Path(sources[int(numbers[0])][0]).name] += block["share"]
+    return {title: share for title, share in shares.most_common() if share >= _SMALLEST_SHARE}
 
 
-def column_gains(arm: TrainedArm, datasets: Datasets) -> Iterator[ColumnGain]:
+def _is_ridge(arm: TrainedArm) -> bool:
+    return entry_for(arm.row.model).model is KernelRidge
+
+
+def column_gains(winner: OwnArm, datasets: Datasets) -> Iterator[ColumnGain]:
     """Train again without each column, and compare the held-out answers to some training rows. No test file is read."""
+    arm = next(filter(_is_ridge, [winner] if isinstance(winner, TrainedArm) else winner.members), None)
+    if not arm or not arm.results.info(arm.corpus).inputs:
+        return
     job = job_of(arm, datasets)
     corpus, unread = datasets.of(job).corpus, job.spec.settings["without"]
     columns = [column for column in corpus.info.inputs if column.name not in unread]
