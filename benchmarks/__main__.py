@@ -51,6 +51,7 @@ def main(
     options: dict[Part, list[object]] = {
         Part.STEPS: [only, compile],
         Part.PEERS: [only],
+        Part.FITTING: [only],
         Part.REGRESSION: [only],
         Part.HONESTY: [only],
         Part.BUNDLE: [fitted],

@@ -23,7 +23,7 @@ class Bundler(TaskPart):
 
     file = "bundler"
     lacking = "cannot be bundled; `sentlab serve` serves it as it is, and so does MLflow"
-    models: ClassVar[str] = "tfidf, nbsvm, encoder, hybrid, pretrained or a cnn"  # that can be bundled
+    models: ClassVar[str] = "kernel-ridge, tfidf, nbsvm, encoder, hybrid, pretrained or a cnn"  # that can be bundled
     tolerance: ClassVar[float] = 1e-4  # of `difference`
 
     def does(self) -> str:

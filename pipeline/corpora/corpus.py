@@ -20,7 +20,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from ..forms.base import Form, Scoring, form_named
 from ..migrations import FIRST_TASK
-from ..portable.columns import Input
+from ..portable.tasks import Input
 from ..portable.text.tokens import KIM
 from ..storage import atomic_folder, digest, file_sha256, read_json, read_table, write_json, write_table
 

@@ -7,8 +7,7 @@ import numpy as np
 
 from ..features.encoded import EncodedTexts
 from ..migrations import FIRST_TASK
-from ..portable.columns import Input
-from ..portable.tasks import Emits, task_named
+from ..portable.tasks import Emits, Input, task_named
 from ..portable.text.hashing import HashedTerms
 from ..vectors.vocabulary import WordVectors
 from .needs import listed_name

@@ -5,32 +5,21 @@ from collections.abc import Iterable
 from datetime import date
 from numbers import Number
 from reprlib import repr as briefly
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
 
 from .errors import SentlabError
+from .tasks import Input, Kind
 from .written_dates import SECONDS_IN_A_DAY, seconds_in
 from .written_numbers import LARGEST, UnclearMark, numbers_in
 
-Kind = Literal["text", "category", "number", "date"]
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
 # As R, pandas, databases and people write that there is no value.
 _MISSING = {"na", "n/a", "n.a.", "<na>", "nan", "null", "none", "\\n"}
 _MISSING_OBJECTS = {"None", "nan", "NaT", "<NA>"}  # as they are printed, since a bundle has no pandas to ask
 _WHOLE_FLOAT = re.compile(r"(-?\d+)\.0+")
-
-
-class Input(NamedTuple):
-    """A column that a model reads. Its texts come first.
-
-    A model is given a row's `cells`, a string for each input: a text or a category as it was written, a number in
-    digits that `float` reads, a date as such a number of days since 1970, and "" for an empty cell.
-    """
-
-    name: str
-    kind: Kind
 
 
 class UnreadableCell(SentlabError):

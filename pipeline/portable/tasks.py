@@ -10,11 +10,24 @@ from functools import cache
 from importlib import import_module
 from importlib.util import find_spec, resolve_name
 from pkgutil import iter_modules
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from .errors import SentlabError
 
 _FOLDERS = resolve_name("..tasks", __package__)
+
+Kind = Literal["text", "category", "number", "date"]
+
+
+class Input(NamedTuple):
+    """A column that a model reads. Its texts come first.
+
+    A model is given a row's `cells`, a string for each input: a text or a category as it was written, a number in
+    digits that `float` reads, a date as such a number of days since 1970, and "" for an empty cell.
+    """
+
+    name: str
+    kind: Kind
 
 
 class Emits(Enum):

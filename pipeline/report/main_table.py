@@ -47,7 +47,7 @@ def settings_shown(row: SummaryRow, rows: list[SummaryRow]) -> str:
     # What varies among the arms of one crossed design is a factor, and so in their names.
     design = [other for other in rows if row.levels and _design(other) == _design(row)]
     changed = {
-        key: value
+        key: value.rpartition("/")[2] if key.endswith("encoder") and value else value
         for key, value in row.changed.items()
         if key != "unit" and all(other.settings.get(key, value) == value for other in design)
     }

@@ -15,7 +15,7 @@ from ..models.base import Model
 from ..models.heads.base import head_of
 from ..models.registry import entry_for
 from ..models.task import Task
-from ..portable.columns import Input
+from ..portable.tasks import Input
 from ..portable.text.hashing import HashedTerms
 from ..storage import DamagedFile, digest, read_json, read_table, write_json, write_table
 from ..user_folders.privacy import hide_from_git

@@ -45,6 +45,7 @@ class Bundle:
     match: Match
     cost: Cost | None
     could_be_smaller: bool  # with labelled rows to try 8-bit weights on
+    inputs: tuple[str, ...] = ()  # the columns that it reads, if several
 
     @property
     def is_eight_bit(self) -> bool:
@@ -81,7 +82,8 @@ def bundle(
         written = write_bundle(bundler, draft.folder, trial, eight_bit)
     if check and written.cost:
         _warn_if_too_good(classifier, written.cost)
-    return Bundle(folder, written.match, written.cost, written.has_encoder and eight_bit and not trial)
+    could_be_smaller = written.has_encoder and eight_bit and not trial
+    return Bundle(folder, written.match, written.cost, could_be_smaller, tuple(of.name for of in classifier.inputs))
 
 
 def _opened(model: Classifier | FitResult | str | PathLike[str]) -> Classifier:

@@ -48,7 +48,12 @@ def test_a_comparison_counts_every_test_row_though_copies_are_one_draw():
         scores = [Score(score, np.array([0.5, -0.5] * 50))] * 2
         tested = [SimpleNamespace(rows=range(300))]
         return SimpleNamespace(
-            name=name, fixed=True, vocabularies=set(), scores=scores, predictions=tested, by_seed=lambda metric: scores
+            name=name,
+            has_no_randomness=True,
+            vocabularies=set(),
+            scores=scores,
+            predictions=tested,
+            by_seed=lambda metric: scores,
         )
 
     judged = Matchup.of(arm("a", 0.5), arm("b", 0.501), "accuracy").judge()

@@ -12,7 +12,7 @@ from sentlab.pipeline.studies.arms import Overrides
 from sentlab.pipeline.user_files.files import OwnFiles
 from sentlab.pipeline.workspace import Workspace
 
-ROWS = 300
+ROWS = 120
 
 
 def reading(here, monkeypatch, knows, passages=1, telling=0):
@@ -20,11 +20,10 @@ def reading(here, monkeypatch, knows, passages=1, telling=0):
     random = np.random.default_rng(0)
     labels, bits = np.arange(ROWS) % 4, {}
     texts = [
-        ["".join(random.choice(list("abcdefgh   "), 900 if passages > 1 else 30)) for _ in range(passages)]
-        for _ in labels
+        ["".join(random.choice(list("abc  "), 900 if passages > 1 else 30)) for _ in range(passages)] for _ in labels
     ]
     for label, parts in zip(labels, texts, strict=True):
-        bits[parts[telling][10:25]] = label % 2, label // 2
+        bits[parts[telling][3:28]] = label % 2, label // 2
     pd.DataFrame({"text": list(map("".join, texts)), "label": labels}).to_csv("rows.csv", index=False)
 
     def encoded_in(workspace, read, source):

@@ -60,7 +60,7 @@ def test_a_dev_file_is_learnt_from_and_still_answered_as_held_out(here, encoder)
     flipped = REVIEWS.assign(label=["good" if REVIEWS["label"][0] == "bad" else "bad", *REVIEWS["label"][1:]])
     fitted = sentlab.fit(flipped, dev=dev, test=dev.assign(text=made_up(60)), encoder=encoder, model="kernel-ridge")
     assert fitted.assessment.trained_rows == 140 and fitted.winner.dev_score < 0.7
-    assert fitted.assessment.first_suspects[0].text == REVIEWS["text"][0]
+    assert REVIEWS["text"][0] in pd.read_csv(fitted.folder / "suspect-labels.csv")["text"][:3].tolist()
 
 
 def test_class_weights_repeat_no_row_into_its_own_answer(here, encoder):

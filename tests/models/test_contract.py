@@ -52,6 +52,7 @@ WITHOUT_SNAPSHOTS = {
     "tfidf",
     "encoder",
     "hybrid",
+    "kernel-ridge",
     *("kneser-ney", "unigram", "bigram", "trigram", "kn5", "nearest"),
 }
 

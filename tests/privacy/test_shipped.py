@@ -43,6 +43,7 @@ def fit(task, copies=1, **options):
     ("task", "model"),
     [
         *(("label", model) for model in ("majority", "nbsvm", "tfidf", "encoder", "hybrid", "cnn-rand", "pretrained")),
+        ("label", "kernel-ridge"),
         ("label", "nbsvm tfidf ensemble"),
         ("multi-label", "tfidf"),
         ("pairs", "hybrid"),

@@ -8,6 +8,7 @@ import transformers
 
 import sentlab
 from sentlab.pipeline.bundling import checking, graphs
+from sentlab.pipeline.features import bert
 from sentlab.pipeline.portable.running.bundled import Bundled
 from tests.builders import tiny_sentence_encoder
 from tests.serving.test_bundles import NEW, assert_answers_alike, fitted
@@ -20,7 +21,9 @@ def encoder(tmp_path):
     return tiny_sentence_encoder(tmp_path / "tiny")
 
 
-@pytest.mark.parametrize(("task", "model"), [("label", "encoder"), ("label", "pretrained"), ("tags", "pretrained")])
+@pytest.mark.parametrize(
+    ("task", "model"), [("label", "kernel-ridge"), ("label", "pretrained"), ("tags", "pretrained")]
+)
 def test_modernbert_is_bundled(task, model, encoder, here):
     sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 16}
     marks = {"pad_token_id": 0, "cls_token_id": 2, "bos_token_id": 2, "sep_token_id": 3, "eos_token_id": 3}
@@ -38,7 +41,7 @@ def test_a_prompt_goes_into_the_saved_model_and_its_bundle(encoder, here):
     fitted("label", "encoder", encoder, set={"prompt": "the plot "}, out=here / "fitted")
     shutil.rmtree(encoder)
     saved = sentlab.load(here / "fitted")
-    assert saved.model.encoder.encode(["awful"]) == pytest.approx(plain.model.encoder.encode(["the plot awful"]))
+    assert saved.model.encodes[0](["awful"]) == pytest.approx(plain.model.encodes[0](["the plot awful"]))
     assert saved.model.learnt["centre"] != pytest.approx(plain.model.learnt["centre"], abs=1e-3)
     sentlab.bundle(saved, here / "bundle")
     assert_answers_alike(saved, here / "bundle")
@@ -47,6 +50,7 @@ def test_a_prompt_goes_into_the_saved_model_and_its_bundle(encoder, here):
 @pytest.mark.parametrize("keeps_eight_bits", [True, False])
 def test_a_graph_too_large_for_one_file_is_kept_with_its_data(encoder, here, monkeypatch, keeps_eight_bits):
     monkeypatch.setattr(graphs, "LARGEST_FILE", 1000)
+    monkeypatch.setattr(bert, "_LARGEST_GRAPH", 1000)
     monkeypatch.setattr(checking, "LEAST_AGREEMENT", 0.9 if keeps_eight_bits else 2)
     saved = fitted("label", "hybrid", encoder, seeds=3, folds=5, out=here / "fitted").model
     assert sentlab.bundle(saved, here / "bundle").is_eight_bit == keeps_eight_bits

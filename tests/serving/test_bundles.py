@@ -13,7 +13,7 @@ import pytest
 import requests
 
 import sentlab
-from sentlab.pipeline.bundling import checking, graphs
+from sentlab.pipeline.bundling import checking
 from sentlab.pipeline.bundling.checking import Cost
 from sentlab.pipeline.catalog.drawing import distinct_rows
 from sentlab.pipeline.portable.running import parts
@@ -235,7 +235,7 @@ def test_eight_bits_are_tried_on_held_out_rows_and_kept_only_if_harmless(encoder
 
     def round_badly(source, path):
         other = fitted("label", "encoder", tiny_sentence_encoder(here / "other", seed=1)).model
-        graphs.write_sentence_encoder(path, other.model.encoder.network)
+        next(iter(other.model.opened.values())).write_graph(path)
 
     monkeypatch.setattr("sentlab.pipeline.bundling.folder.write_in_eight_bits", round_badly)
     saved = fitted("label", "encoder", encoder, seeds=3, folds=5, out=here / "fitted").model

@@ -9,28 +9,18 @@ import numpy as np
 import pytest
 
 import sentlab
+from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.models.plugins import run_plugin, use_plugins
+from sentlab.pipeline.models.ridge.kernel_ridge import KernelRidge, RidgeSettings
 from sentlab.pipeline.portable.pooling import pooled
 from sentlab.pipeline.saved_models.packing import calibrated, ensemble_of
 from sentlab.pipeline.storage import read_json
-from tests.builders import plugin_source, saved_model
+from tests.builders import plugin_source, reviews, saved_model, tiny_sentence_encoder
 from tests.programs import ROOT
 
 EARLIER = ROOT / "tests" / "format_1" / "models"
 TEXTS = ["The plot is not very good.", "", "a dull, dull film"]
 PROVENANCE = {"arm": "both", "corpus": "synthetic", "scores_of_the_arm": {}}
-WITH_AN_ENCODER = """
-    @classmethod
-    def frozen_encoder(cls, settings):
-        return str(settings.longest), "main"
-
-    def save_encoder(self, folder):
-        (folder / "pooling").mkdir(parents=True)
-        (folder / "pooling" / "name").write_text(self.encoder)
-
-    def load_encoder(self, folder):
-        self.encoder = (folder / "pooling" / "name").read_text()
-"""
 
 
 @pytest.fixture(scope="module")
@@ -41,13 +31,21 @@ def plain(sample, tmp_path_factory):
     return {path.name: sentlab.load(path) for path in folder.iterdir()} | {"rntn": sentlab.load(EARLIER / "rntn")}
 
 
-def plugins_classifier(like, encoder):
-    source = plugin_source(more=WITH_AN_ENCODER.strip()).encode()
+def plugins_classifier(like):
+    source = plugin_source().encode()
     kind = run_plugin("mine.py", source).models["mine"].model
-    model = kind(kind.Settings(longest=encoder), like.model.task)
+    model = kind(kind.Settings(), like.model.task)
     model.load_weights({"nothing": np.zeros(1)})
-    model.encoder = f"encoder {encoder}"
     return replace(like, model=model, family="mine", plugin=source)
+
+
+def on_encoders(like, *folders):
+    settings = RidgeSettings(
+        **dict(zip(("encoder", "second_encoder"), map(str, folders), strict=False)), frequencies=16
+    )
+    model, texts = KernelRidge(settings, like.model.task), np.array([text for text, _ in reviews()], object)
+    model.train_epoch(replace(Examples.of([[0]] * len(texts), [0, 1] * (len(texts) // 2)), texts=texts), 1)
+    return replace(like, model=model, family="kernel-ridge")
 
 
 def copies(classifier, folder):
@@ -78,7 +76,7 @@ def test_the_root_of_a_calibrated_tree_has_the_answers_probability(plain):
 
 
 def test_an_ensemble_pools_models_of_any_kind(plain, tmp_path):
-    members = [plain["nb"], plain["nbsvm"], plain["rntn"], plugins_classifier(plain["nb"], 1)]
+    members = [plain["nb"], plain["nbsvm"], plain["rntn"], plugins_classifier(plain["nb"])]
     weights = [0.5, 0, 2, 0.01]
     expected = pooled([member.probabilities(TEXTS) for member in members], weights)
     for copy in copies(ensemble_of(members, weights, PROVENANCE), tmp_path / "model"):
@@ -101,19 +99,18 @@ def test_an_ensemble_is_explained_by_omission(plain):
     assert ensemble.explain("")["phrases"] == []
 
 
-def test_members_share_one_copy_of_each_encoder(plain, tmp_path):
-    ensemble = ensemble_of([plugins_classifier(plain["nb"], n) for n in (1, 2, 1)], [1, 1, 1], PROVENANCE)
+def test_members_share_one_copy_of_each_encoder_and_a_missing_one_is_named(plain, tmp_path):
+    first, second = (tiny_sentence_encoder(tmp_path / str(seed), seed) for seed in (1, 2))
+    members = [on_encoders(plain["nb"], *folders) for folders in ([first], [second, first])]
+    expected = (ensemble := ensemble_of(members, [1, 1], PROVENANCE)).probabilities(TEXTS)
+    shutil.rmtree(first)
+    shutil.rmtree(second)
     for copy in copies(ensemble, tmp_path / "model"):
-        assert [part.model.encoder for part in copy.parts] == ["encoder 1", "encoder 2", "encoder 1"]
-    assert sorted(path.parent.name for path in tmp_path.rglob("pooling")) == ["encoder", "encoder-2"]
-
-
-def test_a_model_holds_its_encoder_and_says_when_it_is_missing(plain, tmp_path):
-    for copy in copies(plugins_classifier(plain["nb"], 7), tmp_path / "model"):
-        assert copy.model.encoder == "encoder 7"
+        assert np.array_equal(copy.probabilities(TEXTS), expected)
+    assert sorted(path.parent.name for path in tmp_path.glob("model/*/model.safetensors")) == ["encoder", "encoder-2"]
     shutil.rmtree(tmp_path / "model" / "encoder")
     with pytest.raises(sentlab.SentlabError, match="encoder is missing"):
-        sentlab.load(tmp_path / "model", trust_plugin=True)
+        sentlab.load(tmp_path / "model")
 
 
 def test_a_plugin_does_not_take_over_a_saved_built_in_model_of_its_name(plain, tmp_path, monkeypatch):

@@ -149,8 +149,8 @@ def test_score_counts_the_rows_that_were_trained_on(here, options):
 
 def test_no_flag_is_ignored(here):
     learnable(60).assign(title="t").to_csv("rows.csv", index=False)
-    said = call(here, "fit", "rows.csv", "--out", "out", "--text", "title", "--text", "text", ok=False).stderr
-    assert "--text is given 2 times" in said
+    said = call(here, "fit", "rows.csv", "--out", "out", "--label", "title", "--label", "label", ok=False).stderr
+    assert "--label is given 2 times" in said
     assert sentlab.fit("rows.csv", minutes=5, **QUICK).assessment.notes[-1].startswith("`minutes=` had no effect")
 
 

@@ -15,11 +15,10 @@ from pydantic import Field
 
 from ...features.sources import ENGLISH
 from ...messages import SentlabError
-from ...portable.columns import Input
 from ...portable.ridge.blocks import Blocks, Dense, Rows
 from ...portable.ridge.familiarity import in_scope
 from ...portable.ridge.features import passages
-from ...portable.tasks import Emits
+from ...portable.tasks import Emits, Input
 from ...storage import Json
 from ..base import CountingModel, Traits
 from ..examples import Examples

@@ -8,9 +8,9 @@ from functools import lru_cache
 import numpy as np
 from scipy import sparse
 
-from ...portable.columns import Kind
 from ...portable.ridge.blocks import COLUMNS, WORDS, Blocks, Rows, of_words
 from ...portable.ridge.features import as_numbers, category_key
+from ...portable.tasks import Kind
 from ...portable.text.hashing import HashedTerms
 from ...portable.text.pairs import BLOCKS_PER_TERM
 from ...randomness import stream

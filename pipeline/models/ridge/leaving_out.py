@@ -29,7 +29,7 @@ class LeavingOut:
     def of(count: int, groups: np.ndarray | None, copies: np.ndarray | None) -> "LeavingOut":
         units = np.unique(np.arange(count) if groups is None else groups, return_inverse=True)[1]
         # Files are often sorted by their labels.
-        units = stream(0, "units to leave out").permutation(units.max() + 1)[units]
+        units = stream(0, "left-out units").permutation(units.max() + 1)[units]
         if copies is None or np.unique([copies, units], axis=1).shape[1] == len(np.unique(copies)):
             return LeavingOut(units)
         return LeavingOut(units % _PARTS_IF_ENTANGLED, copies)

@@ -164,7 +164,7 @@ def _by_iteration(
 ) -> Solution:
     strength = strengths[0]
     if len(strengths) > 1:  # the best one hardly depends on the number of rows
-        sample = stream(0, "rows for the strength").permutation(len(targets))[: _ROWS_TO_CHOOSE_ON // 2]
+        sample = stream(0, "strength sample").permutation(len(targets))[: _ROWS_TO_CHOOSE_ON // 2]
         apart = LeavingOut.of(len(sample), leaving.units[sample], None)
         strength = _by_kernel(features[sample], targets[sample], apart, strengths).strength
     features = sparse.hstack([features, np.full((len(targets), 1), CONSTANT)], format="csr")

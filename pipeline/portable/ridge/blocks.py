@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..columns import Input
+from ..tasks import Input
 from ..text import pairs
 from ..text.hashing import HashedTerms
 from ..text.sparse import Sparse

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..columns import Input
 from ..inputs import Query
 from ..pooling import as_values, sigmoid, softmax
 from ..ridge.blocks import Blocks, Rows
-from ..tasks import Emits, task_named
+from ..tasks import Emits, Input, task_named
 from ..text import pairs
 from ..text.hashing import UNKNOWN, HashedTerms
 from ..text.ngrams import occurrences, presence

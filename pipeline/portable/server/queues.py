@@ -42,8 +42,8 @@ class _Job(NamedTuple):
 
 
 class Lane:
-    def __init__(self, get_model: Callable[[], Any]) -> None:
-        self._get_model, self._thread = get_model, ThreadPoolExecutor(1)
+    def __init__(self, get_model: Callable[[], Any], **options: Any) -> None:
+        self._get_model, self._options, self._thread = get_model, options, ThreadPoolExecutor(1)
         # The thread has exactly one turn ahead of it while any job is waiting, and none otherwise.
         self._waiting: deque[_Job] = deque()
         self._lock = Lock()
@@ -77,9 +77,8 @@ class Lane:
     def _answer(self, jobs: list[_Job]) -> None:
         texts, pairs = zip(*(row for job in jobs for row in job.rows), strict=True)
         try:
-            # Each request then applies its own threshold, which may be lower than the model's.
-            lifted = {"min_confidence": 0} if self._model.answerer.min_confidence else {}
-            answers = iter(self._model.predict(list(texts), pair=None if pairs[0] is None else list(pairs), **lifted))
+            seconds = None if pairs[0] is None else list(pairs)
+            answers = iter(self._model.predict(list(texts), pair=seconds, **self._options))
         except Exception as error:  # it goes to the request that caused it, and to no other
             if len(jobs) == 1:
                 jobs[0].answers.set_exception(error)
@@ -104,8 +103,10 @@ class Queues:
     """The copies for larger requests are made when the first such request comes."""
 
     def __init__(self, model: Any) -> None:
-        self._small = Lane(lambda: model)
-        self._medium, self._large = Lane(lambda: self._copy_of(model)), Lane(lambda: self._copy_of(model))
+        # Each request applies its own threshold, which may be lower than the model's.
+        lifted = {"min_confidence": 0} if model.answerer.min_confidence else {}
+        self._small = Lane(lambda: model, **lifted)
+        self._medium, self._large = (Lane(lambda: self._copy_of(model), **lifted) for _ in range(2))
 
     def _copy_of(self, model: Any) -> Any:
         try:

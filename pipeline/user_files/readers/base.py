@@ -11,8 +11,7 @@ from ...corpora.sentences import Sentence, build_corpus
 from ...corpora.splits import leaving_one_out, with_one_split
 from ...corpora.splittable import CorpusRules
 from ...messages import SentlabError, option
-from ...portable.columns import Input
-from ...portable.tasks import all_tasks, task_named
+from ...portable.tasks import Input, all_tasks, task_named
 from ...portable.text.tokens import ANY_SCRIPT, AS_SPACED, TOKENISERS
 from ...storage import Json
 from ..columns import NoLabels, ReadOptions

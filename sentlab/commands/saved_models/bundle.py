@@ -24,6 +24,6 @@ def print_bundle(made: Bundle) -> None:
     print(
         f"\n{made.folder / CARD} is its model card. Next, on any machine:\n"
         f"  cd {quote(str(made.folder))} && pip install -r requirements.txt\n"
-        "  python predict.py < texts.txt\n"
+        f"  python predict.py < {'rows.jsonl' if made.inputs else 'texts.txt'}\n"
         "  python serve.py"
     )

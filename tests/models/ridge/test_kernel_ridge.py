@@ -13,9 +13,9 @@ from sentlab.pipeline.models.examples import Examples
 from sentlab.pipeline.models.linear.terms import learn_terms
 from sentlab.pipeline.models.ridge.kernel_ridge import KernelRidge, RidgeSettings
 from sentlab.pipeline.models.task import Task
-from sentlab.pipeline.portable.columns import Input
 from sentlab.pipeline.portable.pooling import by_slope_and_shifts, pooled, standings
 from sentlab.pipeline.portable.ridge.features import PASSAGE, passages
+from sentlab.pipeline.portable.tasks import Input
 
 RANDOM = np.random.default_rng(0)
 LABELS = np.arange(300) % 3
