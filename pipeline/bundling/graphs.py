@@ -132,13 +132,16 @@ def _with_characters(vectors: Tensor, characters: Any, codes: Tensor, shapes: Te
 
 def write_in_eight_bits(source: Path, path: Path) -> None:
     import_onnxruntime()
+    from onnx import TensorProto
     from onnxruntime.quantization import QuantType, quantize_dynamic
 
     logging.disable(logging.WARNING)  # it gives advice through the root logger
     try:
         # Signed weights are the quick kind. Using half their range keeps processors without VNNI from overflowing.
         signed = {"per_channel": True, "reduce_range": True, "weight_type": QuantType.QInt8}
+        # ONNX cannot infer types beyond one of the runtime's own operations.
+        typed = {"extra_options": {"DefaultTensorType": TensorProto.FLOAT}}
         is_large = data_file(source).exists()
-        quantize_dynamic(source, path, ["MatMul", "Gather"], use_external_data_format=is_large, **signed)
+        quantize_dynamic(source, path, ["MatMul", "Gather"], use_external_data_format=is_large, **signed, **typed)
     finally:
         logging.disable(logging.NOTSET)

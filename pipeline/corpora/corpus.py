@@ -69,7 +69,7 @@ class CorpusInfo(BaseModel):
 
     @property
     def task_form(self) -> Form:
-        return form_named(self.form, self.classes, self.scoring)
+        return form_named(self.form, self.classes, self.scoring, self.other)
 
     @property
     def has_trees(self) -> bool:

@@ -12,7 +12,7 @@ from ..analysis.arms import TrainedArm
 from ..analysis.assessment import ClassScore, Declining, Mistake, Threshold
 from ..analysis.declining import is_answered, share_of
 from ..analysis.intervals import Estimate
-from ..corpora.corpus import TEST
+from ..corpora.corpus import DEV, TEST
 from ..corpora.splits import one_of_each_set
 from ..forms.predictions import Predictions
 from ..metrics.calibration import calibration_error
@@ -112,8 +112,9 @@ class OneClassReviewer(ClassReviewer):
         return self.form.score(guesses, self.winner.metric).value
 
     def same_answer(self) -> int:
-        """Return the class that is best to give to every text."""
-        return int(self.class_sizes().argmax())
+        """Return the class that is best to give to every text. A dev file may be unlike the rest, and has no say."""
+        rows = one_of_each_set(self.corpus, np.setdiff1d(self.corpus.final_rows(), self.corpus.rows(DEV)))
+        return int(self.form.counts(self.corpus.targets[rows]).argmax())
 
     def declining(self, precision: float | None) -> Declining | None:
         return self._decliner.assessed(precision)

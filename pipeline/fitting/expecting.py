@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 
 _SHARE_WORTH_A_FIGURE = 0.02
 _PARTS = 5  # one in so many of a set's copies is held out, and of the rows by date
-_FEWEST_LATEST_ROWS, _ENOUGH_ROWS = 10, 1000
+_FEWEST_LATEST_ROWS, _ENOUGH_ROWS, _ROWS_BESIDE_COPIES = 10, 1000, 2000
 
 
 class Tested(NamedTuple):
@@ -197,7 +197,14 @@ class Expectation:
         stand_ins = stand_ins[: int(np.ceil(share * len(stand_ins)))]
         if len(held := np.unique(stand_ins)):
             log.info("scoring with repeats too, since %.0f%% of the rows repeat another", 100 * self.repeats)
-        answers = self._answers(np.setdiff1d(self._corpus.final_rows(), held), held)
+        train = np.setdiff1d(self._corpus.final_rows(), held)
+        if (
+            self._corpus.info.leave_one_out
+        ):  # a row's copies decide its answer, so many other rows are not worth their time
+            train = np.union1d(
+                train[repeated[train]], stream(0, "rows beside copies").permutation(train)[:_ROWS_BESIDE_COPIES]
+            )
+        answers = self._answers(train, held)
         parts = [[seed.at(single), *([answers.at(stand_ins)] if answers else [])] for seed in self._on_test]
         units = np.concatenate([self._corpus.groups[single], -1 - stand_ins if answers else NO_ROWS])
         return Tested(self._on_new_rows.on, list(map(Predictions.joined, parts)), units)

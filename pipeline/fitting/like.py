@@ -41,6 +41,10 @@ class Recipe:
             folder, about, [(read_description(of)[0], current_model(read_json(of / "model.json"))) for of in places]
         )
 
+    @property
+    def _asked(self) -> Json:
+        return self.about["provenance"].get("asked", {})
+
     def reading(self, given: Json) -> Json:
         """Return how the model's files were read, as fields of `OwnFiles`, except where `given` has its own."""
         (first, trained), columns = self.parts[0], self.about["provenance"].get("columns", {})
@@ -52,6 +56,7 @@ class Recipe:
         if "order" in reader_of(task).own_options and not all(map(is_number, classes)):
             found["order"] = tuple(classes)
         found |= {"task": task, "other": self.about.get("other"), "tokenised": first["tokeniser"] == AS_SPACED}
+        found |= {name: self._asked[name] for name in ("group", "time") if name in self._asked}
         found["keep_na"] = any(map(may_be_missing, classes))
         return {name: value for name, value in found.items() if value and given.get(name) in (None, False, (), [])}
 
@@ -78,7 +83,7 @@ class Recipe:
             given,
             overrides=replace(overrides, models=models, vectors=vectors, seeds=seeds, changes=changes, assignments=()),
             metric=given.metric or self.about["provenance"].get("metric"),
-            precision=given.precision or self.about["provenance"].get("precision"),
+            precision=given.precision or self._asked.get("precision"),
             repeats_a_recipe=True,
             encoded_before=home_of(results).encoded if results.has_trials else None,
         )

@@ -11,6 +11,7 @@ from ..corpora.corpus import Corpus
 from ..corpora.splits import NO_ROWS, Split, hold_out, one_of_each_set, split_rows, unrelated
 from ..forms.predictions import Predictions
 from ..metrics.metric import METRICS
+from ..models.ridge.leaving_out import LeavingOut
 from ..randomness import stream
 from ..studies.plan import Job
 from ..studies.preparing.datasets import Datasets
@@ -90,8 +91,12 @@ class Refits:
     def _rows_behind_an_answer(self, train: np.ndarray) -> int:
         if not self._corpus.info.leave_one_out:
             return len(train)
-        sizes = np.unique(self._corpus.groups[train], return_counts=True)[1]
-        return len(train) - int(np.average(sizes, weights=sizes))
+        rows = self.datasets.of(self._job).sentences("text").take(train)
+        sets = [
+            (len(left_out), own.sum()) for left_out, own in LeavingOut.of(len(rows), rows.groups, rows.copies).sets()
+        ]
+        sizes, answered = zip(*sets, strict=True)
+        return len(train) - int(np.average(sizes, weights=answered))
 
     def _in_stratified_order(self, rows: np.ndarray, seed: int) -> np.ndarray:
         """Shuffle the groups so that each start of the list has about its share of every stratum."""

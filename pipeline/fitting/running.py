@@ -83,8 +83,9 @@ def _draft_the_winner(drafted: Results, planned: FitDesign, datasets: Datasets) 
     }
     facts = assessment.model_dump(include={"with_repeats", "baseline"}) | {"scores": scores}
     facts["out_of_scope_tested"] = assessment.out_of_scope_tested
-    asked = {"precision": planner.choices.precision} if planner.choices.precision else {}
-    about = trained.about | {"provenance": trained.about["provenance"] | {"expected": facts} | asked}
+    asked = {"precision": planner.choices.precision, "group": planned.files.group, "time": planned.files.time}
+    asked = {name: value for name, value in asked.items() if value}  # for `--like` to ask again
+    about = trained.about | {"provenance": trained.about["provenance"] | {"expected": facts, "asked": asked}}
     if (declining := assessment.declining) and declining.min_confidence is not None:
         about |= declining.model_dump(include={"min_confidence", "precision"})
     return write_and_load(replace(trained, about=about), drafted.folder / MODEL), assessment

@@ -53,7 +53,11 @@ class WholeTextShortlist(Shortlist):
     def _needs_no_folds(self) -> bool:
         overrides, info = self.choices.overrides, self.corpus.info
         asks_for_folds = self.choices.keep_folds or overrides.most_seeds or (overrides.seeds or 1) > 1
-        if asks_for_folds or info.has_trees or any(change.key == "longest" for change in overrides.changes):
+        if (
+            asks_for_folds
+            or info.has_trees
+            or any(change.key == "longest" and change.value for change in overrides.changes)
+        ):
             return False
         # What can be refused at once should not wait for downloads.
         self.check_choices()

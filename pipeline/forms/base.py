@@ -38,6 +38,7 @@ class Form(TaskPart, ABC):
 
     classes: tuple[str, ...] = ()
     scoring: Scoring | None = None
+    other: str | None = None  # the class that means "none of these"
 
     file = "form"
     lacking = "cannot be trained or scored, since its task has no `Form`"
@@ -190,8 +191,8 @@ class ClassLists(Form):
         return [[self.classes[number] for number in row] for row in self.column(targets).to_pylist()]
 
 
-def form_named(name: str, classes: Sequence[str], scoring: Scoring | None = None) -> Form:
-    return Form.of(name)(tuple(classes), scoring)
+def form_named(name: str, classes: Sequence[str], scoring: Scoring | None = None, other: str | None = None) -> Form:
+    return Form.of(name)(tuple(classes), scoring, other)
 
 
 def checked_metric(form: Form, metric: str | None, corpus: str) -> str:

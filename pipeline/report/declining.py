@@ -61,7 +61,9 @@ def saved_declining(saved: Assessment) -> list[str]:
             "those too, so it should decline more such texts."
         )
     if found.on_test_file and (found.min_confidence is not None or found.on_test_file.out_of_scope_rows):
-        sentences.append(f"On your test rows, it {what_it_declines(found.on_test_file)}.")
+        sentences.append(
+            f"On {counted(found.on_test_file.rows, 'new test row')}, it {what_it_declines(found.on_test_file)}."
+        )
     return sentences
 
 

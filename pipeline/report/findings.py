@@ -73,7 +73,7 @@ def _standings(summary: Summary, corpus: str) -> list[str]:
 def _remedies(still_open: list[Standing]) -> str:
     by_seeds = [other for other in still_open if other.seeds_needed]
     if not by_seeds:
-        return "The test split is too small for more seeds to settle that."
+        return "There are too few test rows to settle that."
     names, seeds = listed([other.a for other in by_seeds]), max(other.seeds_needed or 0 for other in by_seeds)
     rest = "; for the rest the test split is too small" if len(by_seeds) < len(still_open) else ""
     return f"If the gaps hold, up to {seeds} seeds would settle {names}{rest}."

@@ -22,6 +22,7 @@ from .wording import (
     trial_warnings,
 )
 
+_DEV = "dev, the rows held out of training for that"
 TEXT_COLUMNS = {"arm", "trained on", "settings"}
 
 
@@ -106,7 +107,7 @@ def notes(summary: Summary, corpus: str) -> list[str]:
         found.append(f"Scores count {counted_rows:,} of the rows, leaving out those that are not new, such as copies.")
     found += task.how_to_read(summary, corpus)
     if standings := [row.against_best for row in rows if row.against_best]:
-        margin = margin_of(standings[0])
+        margin, is_left_out = margin_of(standings[0]), summary.corpora[corpus]["info"].get("leave_one_out")
         marks = {
             f"= marks an arm that is no different from it, to within {margin}": "=" in map(mark_of, standings),
             "~ marks a gap to it that may be luck": any(other.is_open for other in standings),
@@ -117,7 +118,7 @@ def notes(summary: Summary, corpus: str) -> list[str]:
         found.append(
             "; ".join(
                 [
-                    "The best is chosen on dev, the rows held out of training for that",
+                    f"The best is chosen on {'held-out answers' if is_left_out else _DEV}",
                     *(mark for mark in marks if marks[mark]),
                 ]
             )

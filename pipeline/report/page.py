@@ -64,6 +64,7 @@ def _section(results: Results, summary: Summary, corpus: str) -> Json:
     rows, metric, arms = summary.rows_on(corpus), summary.metric_on(corpus), arms_on(results, corpus)
     task, diagnostics = TaskReport.on(summary.corpora[corpus]), list(map(diagnose, arms))
     of_its_task = task.section_of(arms, rows, diagnostics)
+    has_seeds = not results.info(corpus).leave_one_out
     return of_its_task | {
         "name": corpus,
         "title": corpus_title(summary.corpora[corpus]),
@@ -79,7 +80,7 @@ def _section(results: Results, summary: Summary, corpus: str) -> Json:
         "designs": [found for found in summary.attribution if found.corpus == corpus],
         "searches": [found for found in summary.searches if found.corpus == corpus],
         "gaps": [pair for pair in summary.pairs if pair.corpus == corpus],
-        "selection": [found for found in summary.selection if found.corpus == corpus],
+        "selection": [found for found in summary.selection if found.corpus == corpus and has_seeds],
     }
 
 

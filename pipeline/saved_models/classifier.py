@@ -104,7 +104,7 @@ class Classifier(Predictor, TaskPart):
     @cached_property
     def form(self) -> Form:
         scoring = Scoring(**self.about["scoring"]) if "scoring" in self.about else None
-        return Form.of(self.task_info)(tuple(self.classes), scoring)
+        return Form.of(self.task_info)(tuple(self.classes), scoring, self.other)
 
     @cached_property
     def description(self) -> Json:  # type: ignore[override]

@@ -1,7 +1,7 @@
 """What a task says of scoring a saved model on a labelled file."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -116,6 +116,10 @@ class OneClassScorer(LabelsScorer):
 
     def possible_answers(self) -> list[str]:
         return [*self.classifier.labels, *filter(None, [self.out_of_scope])]
+
+    def truth(self, rows: Sequence[Record]) -> tuple[Form, np.ndarray]:
+        form, targets = super().truth(rows)
+        return replace(form, other=self.out_of_scope), targets
 
     def other_class(self, form: Form) -> int | None:
         return None if self.out_of_scope is None else form.classes.index(self.out_of_scope)

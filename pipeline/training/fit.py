@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from ..corpora.corpus import DEV, TEST, TRAIN, UNLABELLED
+from ..corpora.corpus import DEV, POOL, TEST, TRAIN, UNLABELLED
 from ..corpora.splits import Split, counted_rows, split_rows
 from ..forms.predictions import Predictions
 from ..identity.spec import TrialSpec
@@ -48,6 +48,9 @@ class Fit:
         kind, info = entry_for(spec.model).model, dataset.corpus.info
         settings, self.form, self.metric = kind.Settings(**spec.settings), info.task_form, METRICS[spec.metric]
         self.split = split or split_rows(dataset.corpus, spec.seed, spec.fold)
+        if info.leave_one_out and not split and not kind.traits_with(settings).reads_input:
+            # A dev file's commonest class may be in no tested row, and a baseline should not be so easy to beat.
+            self.split = self.split._replace(train=dataset.corpus.rows(TRAIN, POOL))
         head = head_of(info.form)
         reads = "text" if head.reads_pieces else kind.reads
         train = dataset.training_examples(reads, settings.unit or "phrases", self.split.train).seeing(settings.sees)

@@ -28,7 +28,7 @@ class Outcome:
     @cached_property
     def form(self) -> Form:
         scoring = Scoring(**self.record["scoring"]) if "scoring" in self.record else None
-        return form_named(self.record["form"], self.record["classes"], scoring)
+        return form_named(self.record["form"], self.record["classes"], scoring, self.record.get("other"))
 
     @property
     def dev_score(self) -> float:

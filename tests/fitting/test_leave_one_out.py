@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import sentlab
+from sentlab.pipeline.forms.base import form_named
 from sentlab.pipeline.portable.running.bundled import Bundled
 from sentlab.pipeline.studies.stored.results import Results
 from tests.builders import reviews, tiny_sentence_encoder
@@ -105,13 +106,17 @@ def test_the_report_says_what_each_column_adds_and_a_bundle_reads_them(here, enc
 def test_like_repeats_the_columns_and_settings_and_encodes_only_the_new_rows(here, encoder, shops):
     shops.rename(columns={"label": "fate"})[:220].to_csv("first.csv", index=False)
     shops.rename(columns={"label": "fate"})[5:].to_csv("more.csv", index=False)
-    columns = ("--text", "title", "--text", "body", "--feature", "shop", "--label", "fate")
+    columns = ("--text", "title", "--text", "body", "--feature", "shop", "--label", "fate", "--group", "none")
     choices = ("--encoder", encoder, "--set", "frequencies=300", "--metric", "macro_f1", "--precision", 0.8)
     call(here, "fit", "first.csv", "--out", "first", *columns, *choices)
     done = call(here, "fit", "more.csv", "--out", "more", "--like", "first/model", "--json")
     first, more = (sentlab.load(here / name) for name in ("first", "more"))
     assert (more.model.settings, more.inputs) == (first.model.settings, first.inputs)
-    assert (json.loads(done.stdout)["metric"], more.about["provenance"]["precision"]) == ("macro_f1", 0.8)
+    assert (json.loads(done.stdout)["metric"], more.about["provenance"]["asked"]) == (
+        "macro_f1",
+        {"precision": 0.8, "group": "none"},
+    )
+    assert Results(here / "more").info("more.csv").leave_one_out
     assert more.about["provenance"]["training"]["rows"] == 235 and "encoding 40 texts" in done.stderr
     assert (
         "leave out --model"
@@ -127,3 +132,26 @@ def test_like_repeats_an_ensemble_whose_fit_is_gone(here):
     assert [row.settings for row in again.summary.rows if row.settings] == [
         part.model.settings.dump_for("label") for part in members
     ]
+
+
+def test_out_of_scope_rows_that_only_the_dev_file_has_spoil_neither_the_baseline_nor_macro_f1(here, encoder):
+    dev = pd.DataFrame(
+        {"text": [*made_up(60), *REVIEWS["text"][:10] + " too"], "label": ["none"] * 60 + [*REVIEWS["label"][:10]]}
+    )
+    rows = pd.concat([REVIEWS, pd.DataFrame({"text": made_up(2), "label": ["good", "bad"]})])
+    fitted = sentlab.fit(rows, dev=dev, other="none", encoder=encoder, model=["majority", "kernel-ridge"])
+    scores = fitted.model.description["scores"]
+    assert fitted.assessment.baseline == fitted.summary.rows[0].metrics["accuracy"].mean == 0.5
+    assert 0.9 < scores["accuracy"]["mean"] < 1 and scores["macro_f1"]["mean"] > 0.9
+    assert [answer.label for answer in fitted.model.predict([*made_up(1), "the plot is superb"])] == [None, "good"]
+
+
+def test_a_class_of_out_of_scope_texts_gets_no_head_start_for_having_no_rows():
+    outputs, labels = RANDOM.dirichlet([3, 1, 0.2], 300), (RANDOM.random(300) < 0.2).astype(int)
+    rule = form_named("label", ["a", "b", "none"], other="none").fit_rule(outputs, labels, "macro_f1")
+    assert rule["offsets"][2] == rule["shifts"][2] == 0 < rule["offsets"][1]
+
+
+def test_its_encoder_can_have_8_bit_weights(here, encoder, shops):
+    sentlab.fit(shops, text="body", feature="shop", encoder=encoder, out="out")
+    assert sentlab.bundle("out", "bundle").cost.agreement > 0.95

@@ -1,6 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
-from types import SimpleNamespace
 
 import pytest
 
@@ -9,8 +8,6 @@ from tests.programs import wait_for
 
 
 class Shouter:
-    answerer = SimpleNamespace(min_confidence=None)
-
     def __init__(self):
         self.batches = []
 

@@ -124,7 +124,7 @@ def test_fit_and_score_give_what_the_answers_show(folder, model):
     assert scored["without_threshold"]["macro_f1"]["mean"] == pytest.approx(saved.score.mean)
     assert (saved.declining.checked_on, saved.declining.checked.rows) == ("dev rows", 200)
     told = " ".join([*headline(saved), *next_steps(saved)])
-    assert "For a precision of 90%" in told and "On your test rows, it answers" in told
+    assert "For a precision of 90%" in told and "new test rows, it answers" in told
     assert "never tested" not in told and "--min-confidence" not in told
     assert saved.thresholds[0].answered == pytest.approx(np.mean(np.array(lifted) != "NA"))
     assert "out of scope, declined" in (folder / "strict/report.html").read_text()
@@ -219,7 +219,7 @@ def test_a_rare_out_of_scope_label_is_kept_and_is_no_problem(here, label):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("fit closed.csv --other psot", "--other names: unknown label 'psot'; did you mean 'post'?"),
+        ("fit closed.csv --other psot", "takes over: unknown label 'psot'; did you mean 'post'?"),
         ("fit two.csv --other card", "need two classes beside 'card'"),
         ("fit closed.csv --other post --order bill,card,post", "--other is for one label a text"),
         ("fit closed.csv --precision 1", "--precision is 1.0; give a share above 0 and below 1"),

@@ -1,7 +1,8 @@
 """Ridge regression, with the answer that each row would get if its group were left out of training.
 
 With H the matrix that maps the targets Y to the fitted values, and R = Y - H Y, a set of rows S that is left out gets
-Y[S] - solve(I - H[S, S], R[S]). The strength is the one whose held-out answers have the least squared error.
+Y[S] - solve(I - H[S, S], R[S]). The strength is the one whose held-out answers have the least squared error: of
+many rows, on a sample.
 
 | Rows | Features | Solved by |
 |---|---|---|
@@ -26,10 +27,11 @@ MOST_ROWS_FOR_A_KERNEL = 3000
 CONSTANT = np.float32(0.3)  # the intercept's feature
 STRENGTHS = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 SPARSE_FOLDS = 5
-_ROWS_TO_CHOOSE_ON, _ROWS_AT_ONCE = 2000, 2000
+_ROWS_TO_CHOOSE_ON, _ROWS_OF_A_SAMPLE, _ROWS_AT_ONCE = 2000, 1200, 2000
+_LEAST_FOR_MANY = 0.03  # with about as many rows as features, a weaker penalty fits their noise
 # A weaker penalty than this share of the Gram matrix's trace would be lost in its rounding.
 _ROUNDING = 1e-6
-_RESIDUAL_LEFT, _MOST_STEPS = 0.05, 60
+_RESIDUAL_LEFT, _MOST_STEPS = 0.08, 60
 _COMMON_TERM = 0.03  # of the rows
 
 # Gives the errors that some sets of rows have while each is left out, as (set, row, output).
@@ -47,10 +49,20 @@ def solve(
     block: Dense | sparse.csr_array, targets: np.ndarray, leaving: LeavingOut, strengths: Sequence[float] = STRENGTHS
 ) -> Solution:
     """Fit features whose mean square length is about 1."""
+
+    def by_kernel(rows: np.ndarray, leaving: LeavingOut) -> Solution:
+        features = block.features(rows) if isinstance(block, Dense) else block[rows]
+        return _by_kernel(features, targets[rows], leaving, strengths)
+
     if len(targets) <= MOST_ROWS_FOR_A_KERNEL:
-        features = block.features(slice(None)) if isinstance(block, Dense) else block
-        return _by_kernel(features, targets, leaving, strengths)
-    return (_by_features if isinstance(block, Dense) else _by_iteration)(block, targets, leaving, strengths)
+        return by_kernel(np.arange(len(targets)), leaving)
+    strength = strengths[0]
+    if len(strengths) > 1:  # the best one hardly depends on the number of rows
+        sample = stream(0, "strength sample").permutation(len(targets))[:_ROWS_OF_A_SAMPLE]
+        strength = max(
+            _LEAST_FOR_MANY, by_kernel(sample, LeavingOut.of(len(sample), leaving.units[sample], None)).strength
+        )
+    return (_by_features if isinstance(block, Dense) else _by_iteration)(block, targets, leaving, strength)
 
 
 def _error_on_a_sample(errors: Errors, batches: list[Batch]) -> float:
@@ -97,7 +109,7 @@ def _kernel(features: np.ndarray | sparse.csr_array) -> np.ndarray:
     return kernel
 
 
-def _by_features(block: Dense, targets: np.ndarray, leaving: LeavingOut, strengths: Sequence[float]) -> Solution:
+def _by_features(block: Dense, targets: np.ndarray, leaving: LeavingOut, strength: float) -> Solution:
     def features(rows: np.ndarray) -> np.ndarray:
         return np.pad(block.features(rows), ((0, 0), (0, 1)), constant_values=CONSTANT)
 
@@ -111,62 +123,37 @@ def _by_features(block: Dense, targets: np.ndarray, leaving: LeavingOut, strengt
             products += found.T @ targets[some]
         return gram, products
 
-    def fitted(gram: np.ndarray, products: np.ndarray, strength: float) -> tuple[np.ndarray, np.ndarray]:
-        penalised = gram.copy(order="F")
-        penalised[np.diag_indices(size)] += strength
-        factor = linalg.cholesky(penalised, overwrite_a=True, check_finite=False)
+    def fitted(gram: np.ndarray, products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the Cholesky factor, which takes the Gram matrix's place, and the coefficients."""
+        gram[np.diag_indices(size)] += strength
+        factor = linalg.cholesky(gram, overwrite_a=True, check_finite=False)
         return factor, linalg.cho_solve((factor, False), products, check_finite=False)
 
-    def refitted(left_out: np.ndarray, strength: float) -> np.ndarray:
+    def refitted(left_out: np.ndarray) -> np.ndarray:
         its_gram, its_products = moments(left_out)
-        weights = fitted(gram - its_gram, products - its_products, strength)[1]
-        return np.vstack([features(some) @ weights for some in _in_chunks(left_out)])
+        without = fitted(np.subtract(gram, its_gram, out=its_gram), products - its_products)[1]
+        return np.vstack([features(some) @ without for some in _in_chunks(left_out)])
 
-    def errors_at(strength: float) -> tuple[Errors, np.ndarray]:
-        factor, weights = fitted(gram, products, strength)
+    def errors(rows: np.ndarray) -> np.ndarray:
+        if rows.shape[1] > max(size, _ROWS_AT_ONCE):  # so large that refitting is less work
+            return targets[rows] - np.array(list(map(refitted, rows)))
+        found = features(rows.ravel())
+        residuals = targets[rows] - (found @ weights).reshape(*rows.shape, -1)
+        whitened = linalg.solve_triangular(factor, found.T, "T", overwrite_b=True, check_finite=False)
+        whitened = whitened.T.reshape(*rows.shape, -1)
+        return np.linalg.solve(np.eye(rows.shape[1], dtype=np.float32) - whitened @ whitened.mT, residuals)
 
-        def errors(rows: np.ndarray) -> np.ndarray:
-            if rows.shape[1] > max(size, _ROWS_AT_ONCE):  # so large that refitting is less work
-                return targets[rows] - np.array([refitted(left_out, strength) for left_out in rows])
-            found = features(rows.ravel())
-            residuals = targets[rows] - (found @ weights).reshape(*rows.shape, -1)
-            whitened = linalg.solve_triangular(factor, found.T, "T", overwrite_b=True, check_finite=False)
-            whitened = whitened.T.reshape(*rows.shape, -1)
-            return np.linalg.solve(np.eye(rows.shape[1], dtype=np.float32) - whitened @ whitened.mT, residuals)
-
-        return errors, weights
-
-    (gram, products), batches = moments(np.arange(len(targets))), leaving.batches()
-    usable = [strength for strength in strengths if strength >= _ROUNDING * gram.trace()] or [_ROUNDING * gram.trace()]
-    strength = _downhill(usable, lambda strength: _error_on_a_sample(errors_at(strength)[0], batches))
-    errors, weights = errors_at(strength)
-    return Solution(weights[:-1], CONSTANT * weights[-1], _held_out(errors, batches, targets), strength)
+    gram, products = moments(np.arange(len(targets)))
+    strength = max(strength, _ROUNDING * float(gram.trace()))
+    factor, weights = fitted(gram.copy(order="F"), products)
+    return Solution(weights[:-1], CONSTANT * weights[-1], _held_out(errors, leaving.batches(), targets), strength)
 
 
 def _in_chunks(rows: np.ndarray) -> list[np.ndarray]:
     return [rows[start : start + _ROWS_AT_ONCE] for start in range(0, len(rows), _ROWS_AT_ONCE)]
 
 
-def _downhill(strengths: Sequence[float], error: Callable[[float], float]) -> float:
-    """Return the best of some strengths in order, trying few of them: from the middle, for as long as it pays."""
-    if len(strengths) == 1:
-        return strengths[0]
-    errors = {(best := len(strengths) // 2): error(strengths[len(strengths) // 2])}
-    for step in (-1, 1):
-        while 0 <= (place := best + step) < len(strengths) and place not in errors:
-            errors[place] = error(strengths[place])
-            best = place if errors[place] < errors[best] else best
-    return strengths[best]
-
-
-def _by_iteration(
-    features: sparse.csr_array, targets: np.ndarray, leaving: LeavingOut, strengths: Sequence[float]
-) -> Solution:
-    strength = strengths[0]
-    if len(strengths) > 1:  # the best one hardly depends on the number of rows
-        sample = stream(0, "strength sample").permutation(len(targets))[: _ROWS_TO_CHOOSE_ON // 2]
-        apart = LeavingOut.of(len(sample), leaving.units[sample], None)
-        strength = _by_kernel(features[sample], targets[sample], apart, strengths).strength
+def _by_iteration(features: sparse.csr_array, targets: np.ndarray, leaving: LeavingOut, strength: float) -> Solution:
     features = sparse.hstack([features, np.full((len(targets), 1), CONSTANT)], format="csr")
     held_out = np.empty_like(targets)
     for rows, answered in leaving.in_parts(SPARSE_FOLDS).sets():

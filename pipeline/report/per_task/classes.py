@@ -105,7 +105,9 @@ class OneClassReport(ClassReport):
     def caveat(self, saved: Assessment) -> str:
         found, said = saved.declining, []
         if found and found.other is not None:
-            said.append(f"Declining a text is right just when its label is {found.other!r}.")
+            is_tested = any(of.label == found.other for of in saved.classes)
+            right = f"Declining a text is right just when its label is {found.other!r}."
+            said.append(right if is_tested else "None of those was out of scope, so every decline counts as wrong.")
         if found and found.min_confidence is not None:
             said.append("That score is without the threshold that was saved.")
         return " ".join(said)

@@ -1,12 +1,14 @@
 """One label for a text or a pair of texts. Under macro-F1, its rule calibrates each class and gives it an offset."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...forms.one_class import OneClass
 from ...forms.predictions import Predictions
 from ...metrics.offsets import best_offsets, fit_slope_and_shifts
 from ...metrics.scores import LABEL_METRICS, Cases, Score, accuracy, f1_by_kind
-from ...portable.pooling import by_slope_and_shifts, standings
+from ...portable.pooling import by_slope_and_shifts, safe_logs, softmax, standings
 from ...storage import Json
 
 # The last class, where `score` has rows that were declined as unsure. No label is empty, so it is always a miss.
@@ -21,11 +23,16 @@ class OneLabel(OneClass, task="label"):
         # A model that says the same of every text, as the baseline does, gains nothing from offsets.
         if metric != "macro_f1" or (outputs == outputs[:1]).all():
             return {}
+        if self._lacks_other(targets):
+            # As the rarest class of all it would get the largest head start, and the model would decline far too much.
+            rule = replace(self, classes=self.classes[:-1], other=None).fit_rule(outputs[:, :-1], targets, metric)
+            return rule and rule | {name: [*rule[name], 0.0] for name in ("shifts", "offsets")}
         slope, shifts = fit_slope_and_shifts(outputs, targets)
-        rule = {"slope": slope, "shifts": shifts.tolist()}
-        return rule | {
-            "offsets": best_offsets(self.calibrated(outputs / outputs.sum(axis=1)[:, None], rule), targets).tolist()
-        }
+        rule, in_scope = {"slope": slope, "shifts": shifts.tolist()}, softmax(safe_logs(outputs))[0]
+        return rule | {"offsets": best_offsets(self.calibrated(in_scope, rule), targets).tolist()}
+
+    def _lacks_other(self, targets: np.ndarray) -> bool:
+        return self.other in self.classes and self.classes.index(self.other) not in targets
 
     def calibrated(self, outputs: np.ndarray, rule: Json) -> np.ndarray:
         return by_slope_and_shifts(outputs, rule)
@@ -44,9 +51,10 @@ class OneLabel(OneClass, task="label"):
 
     def cases(self, found: Predictions) -> tuple[Cases, Cases]:
         true, said = super().cases(found)
-        if self.kinds == self.classes:
-            return true, said
-        return true, Cases(*(column[said.kinds < len(self.kinds)] for column in said))
+        is_a_class = said.kinds < len(self.kinds)
+        if self._lacks_other(found.labels):  # a decline is then only a miss
+            is_a_class &= said.kinds != self.classes.index(self.other)
+        return true, Cases(*(column[is_a_class] for column in said))
 
     def scores(self, found: Predictions) -> dict[str, Score]:
         macro_f1 = f1_by_kind(*self.cases(found), len(found.rows), len(self.kinds))

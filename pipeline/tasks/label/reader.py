@@ -53,7 +53,9 @@ class LabelReader(OneClassReader, task="label"):
             return super().in_order(classes, own)
         if not (other := _spelt_as(own.options.other, classes)):
             nearest = unknown("label", own.options.other, classes)
-            raise SentlabError(f"no row has the label that {option('other')} names: {nearest}")
+            raise SentlabError(
+                f"no row has the label that {option('other')} names, or that {option('like')} takes over: {nearest}"
+            )
         return [*super().in_order(classes - {other}, own), other]
 
     def info(self, own: OwnCorpus) -> CorpusInfo:

@@ -43,7 +43,7 @@ def rare_classes(own: OwnCorpus, subject: str = "Classes", least: int = 1) -> It
     folds = own.options.folds
     if rare := {label: size for label, size in taught_sizes(own).items() if least <= size < folds}:
         listed = some([f"{label!r} ({size})" for label, size in rare.items()])
-        what = f"{subject} have fewer than {folds} training {own.reader.unit}s, so some folds lack them: {listed}."
+        what = f"{subject} have fewer than {folds} training {own.reader.unit}s, which is too few: {listed}."
         yield Problem("rare classes", sum(rare.values()), what, "Their scores mean little; add rows or merge classes.")
 
 

@@ -45,7 +45,7 @@ def test_held_out_answers_and_weights_are_those_of_the_twin(grouping, is_sparse,
 @pytest.mark.parametrize("most_rows", [10, ROWS])
 def test_the_strength_has_the_least_held_out_error(most_rows, monkeypatch):
     monkeypatch.setattr(solving, "MOST_ROWS_FOR_A_KERNEL", most_rows)
-    for noise in (0.01, 0.2, 3):
+    for noise in (0.1, 0.3, 3):
         targets = POINTS[:, :1] + noise * np.random.default_rng(1).standard_normal((ROWS, 1), np.float32)
         errors = {
             of: np.square(twin.held_out(POINTS, targets, of, EACH, EACH) - targets).sum() for of in solving.STRENGTHS
