@@ -17,7 +17,7 @@ from ..corpora.splits import one_of_each_set
 from ..forms.predictions import Predictions
 from ..metrics.calibration import calibration_error
 from ..metrics.metric import METRICS
-from ..metrics.scores import Cases, ratio
+from ..metrics.scores import ratio
 from ..storage import Json
 from .assessing import Review, Reviewer, mean_by_row
 from .declining import Decliner, other_class
@@ -63,9 +63,9 @@ class ClassReviewer(Reviewer):
         tiny = np.flatnonzero(sizes < min(_FEWEST_TO_LEARN_FROM, usual_size / 2))
         return {names[kind]: int(sizes[kind]) for kind in tiny if names[kind] != self.corpus.info.other}
 
-    def given_instead(self, said: Cases, missed: np.ndarray) -> np.ndarray:
+    def given_instead(self, found: Predictions, missed: np.ndarray) -> np.ndarray:
         """Return the classes that missed cases were taken for. Among several, a miss is no mix-up with another."""
-        return said.kinds[:0]
+        return np.zeros(0, np.int64)
 
     @cached_property
     def _baseline_arm(self) -> TrainedArm | None:
@@ -88,7 +88,7 @@ class ClassReviewer(Reviewer):
         for kind in np.unique(true.kinds):
             right, given = true.right[true.kinds == kind], int(np.count_nonzero(said.kinds == kind))
             hits = int(right.sum())
-            others = np.bincount(self.given_instead(said, (true.kinds == kind) & ~true.right), minlength=1)
+            others = np.bincount(self.given_instead(found, (true.kinds == kind) & ~true.right), minlength=1)
             yield ClassScore(
                 label=names[kind],
                 rows=len(right),
@@ -127,8 +127,8 @@ class OneClassReviewer(ClassReviewer):
         """Return what doubtful labels are listed by, the highest first, and how many are worth a look."""
         return -_of_own_label(found), count_suspects(found)
 
-    def given_instead(self, said: Cases, missed: np.ndarray) -> np.ndarray:
-        return said.kinds[missed]
+    def given_instead(self, found: Predictions, missed: np.ndarray) -> np.ndarray:
+        return found.predicted[missed]
 
     def log_of_more_rows(self, tested_with: int) -> float:
         saved = (sizes := self.class_sizes())[sizes > 0]

@@ -147,7 +147,8 @@ def test_out_of_scope_rows_that_only_the_dev_file_has_spoil_neither_the_baseline
 
 
 def test_a_class_of_out_of_scope_texts_gets_no_head_start_for_having_no_rows():
-    outputs, labels = RANDOM.dirichlet([3, 1, 0.2], 300), (RANDOM.random(300) < 0.2).astype(int)
+    outputs = RANDOM.dirichlet([6, 1, 0.1], 300)
+    labels = (RANDOM.random(300) < outputs[:, 1]).astype(int)
     rule = form_named("label", ["a", "b", "none"], other="none").fit_rule(outputs, labels, "macro_f1")
     assert rule["offsets"][2] == rule["shifts"][2] == 0 < rule["offsets"][1]
 
