@@ -32,12 +32,13 @@ def weight_shapes(config: Json) -> dict[str, tuple[int, ...]]:
 
 
 class _Builder:
-    def __init__(self, config: Json, weights: Mapping[str, np.ndarray]) -> None:
+    """Adds to a graph in place, since ONNX's helpers would copy all of its weights twice more."""
+
+    def __init__(self, graph: Any, config: Json, weights: Mapping[str, np.ndarray]) -> None:
         from onnx import helper, numpy_helper
 
         self.config, self.weights, self._helper, self._tensor = config, weights, helper, numpy_helper.from_array
-        self.nodes: list[Any] = []
-        self.constants: list[Any] = []
+        self.nodes, self.constants = graph.node, graph.initializer
 
     def node(self, operation: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
         """Add an operation, and return the name of its result."""
@@ -85,16 +86,18 @@ def bert_graph(config: Json, weights: Mapping[str, np.ndarray], holds_words: boo
     """Return a graph from `pieces` to both vectors. Unless it `holds_words`, their table is its input `words`."""
     from onnx import TensorProto, helper
 
-    builder = _Builder(config, weights)
+    inputs = [helper.make_tensor_value_info("pieces", TensorProto.INT64, ["rows", "length"])]
+    if not holds_words:
+        inputs.append(helper.make_tensor_value_info("words", TensorProto.FLOAT, weights[WORD_TABLE].shape))
+    versions = [helper.make_opsetid("", _OPSET), helper.make_opsetid(_RUNTIME, 1)]
+    model = helper.make_model(helper.make_graph([], "bert", inputs, []), opset_imports=versions, ir_version=_IR_VERSION)
+    builder = _Builder(model.graph, config, weights)
     states = [builder.embeddings(weights[WORD_TABLE] if holds_words else "words")]
     for number in range(config["num_hidden_layers"]):
         states.append(builder.layer(states[-1], f"encoder.layer.{number}"))
     means = (builder.node("ReduceMean", of, axes=[1]) for of in (states[-1], inner_states(states)))
     vectors = builder.node("LpNormalization", builder.node("Concat", *means, axis=1), p=2)
-    inputs = [helper.make_tensor_value_info("pieces", TensorProto.INT64, ["rows", "length"])]
-    if not holds_words:
-        inputs.append(helper.make_tensor_value_info("words", TensorProto.FLOAT, weights[WORD_TABLE].shape))
-    output = helper.make_tensor_value_info(vectors, TensorProto.FLOAT, ["rows", 2, config["hidden_size"]])
-    graph = helper.make_graph(builder.nodes, "bert", inputs, [output], builder.constants)
-    versions = [helper.make_opsetid("", _OPSET), helper.make_opsetid(_RUNTIME, 1)]
-    return helper.make_model(graph, opset_imports=versions, ir_version=_IR_VERSION).SerializeToString()
+    model.graph.output.append(
+        helper.make_tensor_value_info(vectors, TensorProto.FLOAT, ["rows", 2, config["hidden_size"]])
+    )
+    return model.SerializeToString()

@@ -15,7 +15,7 @@ from ..metrics.metric import METRICS
 from ..models.plugins import lives_in_the_program
 from ..models.registry import entry_for
 from ..parsing.shapes import GOLD, PARSED
-from ..saved_models.classifier import Classifier, load
+from ..saved_models.classifier import Classifier, load_with
 from ..saved_models.packing import as_classifier, calibrated, ensemble_of, with_rule
 from ..storage import Json
 from ..studies.plan import Job
@@ -89,10 +89,9 @@ def _uncalibrated(arm: TrainedArm, datasets: Datasets, all_data: bool) -> Classi
 def write_and_load(classifier: Classifier, draft: Path) -> Classifier:
     """Write a model into a draft and read it back, so that one that cannot be loaded never replaces another."""
     classifier.write_into(draft)
-    loaded = load(draft)
-    for part, as_trained in zip(loaded.parts, classifier.parts, strict=True):
-        part.model.opened |= as_trained.model.opened  # which are the same, and ready to run
-    return loaded
+    return load_with(
+        draft, False, {source: of for part in classifier.parts for source, of in part.model.opened.items()}
+    )
 
 
 def log_saved(classifier: Classifier, out: Path) -> None:

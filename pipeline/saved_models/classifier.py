@@ -1,6 +1,6 @@
 """A saved model, ready for new text. It needs neither Ray, DVC, MLflow nor the data."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
@@ -213,6 +213,11 @@ def load(folder: str | PathLike[str], trust_plugin: bool = False) -> Classifier:
 
     A model from a plugin, or of a plugin's task, holds the plugin's code, which is run only if `trust_plugin` says so.
     """
+    return load_with(folder, trust_plugin, {})
+
+
+def load_with(folder: str | PathLike[str], trust_plugin: bool, opened: Mapping[tuple[str, ...], Any]) -> Classifier:
+    """Open a saved model, whose encoders may be among those that are `opened` already."""
     folder = find_model(folder)
     with holding(folder):
         about, _ = read_description(folder)  # first, since a newer format is no damage
@@ -224,7 +229,7 @@ def load(folder: str | PathLike[str], trust_plugin: bool = False) -> Classifier:
             if not place.is_dir():
                 raise SentlabError(f"{place} is missing, and the model needs it to read text; copy the whole folder")
             for model in models:
-                model.opened[source] = open_encoder(place)
+                model.opened[source] = opened.get(source) or open_encoder(place)
     return replace(classifier, folder=folder.absolute())
 
 
