@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from sentlab.api.upgrading import upgrade as upgrade
     from sentlab.pipeline.analysis.diagnostics import Diagnostics as Diagnostics
     from sentlab.pipeline.analysis.summary import Summary as Summary
-    from sentlab.pipeline.fitting.planning import Planner as Planner
+    from sentlab.pipeline.fitting.plans.planning import Planner as Planner
     from sentlab.pipeline.forms.base import Form as Form
     from sentlab.pipeline.forms.predictions import Predictions as Predictions
     from sentlab.pipeline.messages import SentlabError as SentlabError

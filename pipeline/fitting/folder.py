@@ -84,7 +84,7 @@ def training_rows(classifier: "Classifier") -> dict[int, Record]:
     """Return the rows that it learnt from or was chosen on, by their numbers, or none if they are no longer at hand."""
     if not (results := study_of(classifier)):
         return {}
-    from .planning import Planner  # slow to import, and most readers of a folder need none
+    from .plans.planning import Planner  # slow to import, and most readers of a folder need none
 
     described, form = results.study.corpora[name := classifier.about["provenance"]["corpus"]], classifier.form
     planner = Planner.of(form.name)

@@ -33,7 +33,7 @@ from ..workspace import Workspace
 from .assessing import assess
 from .expecting import Expectation
 from .folder import note_files
-from .planning import Choices, FitDesign, design_fit
+from .plans.planning import Choices, FitDesign, design_fit
 from .retraining import first_job
 from .saving import classifier_of, classifier_of_job, log_saved, write_and_load
 

@@ -16,8 +16,8 @@ from sentlab.api.tuning import check_out
 from sentlab.pipeline.analysis.assessment import Assessment
 from sentlab.pipeline.analysis.rows import SummaryRow
 from sentlab.pipeline.catalog.recipes import recipe_for
-from sentlab.pipeline.fitting.like import Recipe
-from sentlab.pipeline.fitting.planning import Choices
+from sentlab.pipeline.fitting.plans.like import Recipe
+from sentlab.pipeline.fitting.plans.planning import Choices
 from sentlab.pipeline.fitting.running import FITTED, run_fit
 from sentlab.pipeline.messages import SentlabError, unknown
 from sentlab.pipeline.metrics.metric import METRICS

@@ -6,8 +6,8 @@ import pytest
 
 from sentlab.pipeline.features.encoded import EncodedTexts, keys_of
 from sentlab.pipeline.features.sources import ENGLISH, OTHER_ENGLISH
-from sentlab.pipeline.fitting import encoders
-from sentlab.pipeline.fitting.planning import Choices, design_fit
+from sentlab.pipeline.fitting.plans import encoders
+from sentlab.pipeline.fitting.plans.planning import Choices, design_fit
 from sentlab.pipeline.studies.arms import Overrides
 from sentlab.pipeline.user_files.files import OwnFiles
 from sentlab.pipeline.workspace import Workspace

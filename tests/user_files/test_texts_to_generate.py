@@ -9,7 +9,7 @@ import pytest
 
 import sentlab
 from sentlab.pipeline.catalog.drawing import distinct_rows
-from sentlab.pipeline.fitting.planning import Choices, Planner
+from sentlab.pipeline.fitting.plans.planning import Choices, Planner
 from sentlab.pipeline.portable.text.tokens import as_written, written_tokens
 from sentlab.pipeline.studies.arms import Overrides
 from sentlab.pipeline.tasks.seq2seq.corpora import translated

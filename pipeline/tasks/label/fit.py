@@ -1,6 +1,6 @@
 """What `fit` tries for one label."""
 
-from ...fitting.whole_texts import OneClassShortlist
+from ...fitting.plans.whole_texts import OneClassShortlist
 from ...storage import Json
 from ...user_files.audit import is_imbalanced
 

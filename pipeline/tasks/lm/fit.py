@@ -6,7 +6,7 @@ import numpy as np
 
 from ...corpora.corpus import TRAIN
 from ...fitting.assessing import Review
-from ...fitting.generation import GenerationPlanner, GenerationReviewer
+from ...fitting.plans.generation import GenerationPlanner, GenerationReviewer
 from ...storage import Json
 
 _EPOCHS = 5  # beyond these it only learns its training rows by heart

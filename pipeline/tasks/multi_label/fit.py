@@ -7,8 +7,8 @@ import numpy as np
 from ...analysis.assessment import Mistake
 from ...fitting.assessing import Review, mean_by_row
 from ...fitting.class_review import ClassReviewer
-from ...fitting.shortlist import CNN_ON_VECTORS, CNN_RANDOM
-from ...fitting.whole_texts import WholeTextShortlist
+from ...fitting.plans.shortlist import CNN_ON_VECTORS, CNN_RANDOM
+from ...fitting.plans.whole_texts import WholeTextShortlist
 from ...forms.predictions import Predictions
 from ...storage import Json
 

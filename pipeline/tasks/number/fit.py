@@ -5,7 +5,7 @@ import numpy as np
 from ...analysis.assessment import Mistake
 from ...corpora.splits import one_of_each_set
 from ...fitting.assessing import Review, Reviewer, mean_by_row
-from ...fitting.whole_texts import WholeTextShortlist
+from ...fitting.plans.whole_texts import WholeTextShortlist
 from ...forms.predictions import Predictions
 from ...storage import Json
 from .answer import in_digits

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...analysis.diagnosing.rates import confusion
 from ...fitting.class_review import OneClassReviewer
-from ...fitting.whole_texts import OneClassShortlist
+from ...fitting.plans.whole_texts import OneClassShortlist
 from ...forms.predictions import Predictions
 from ...models.registry import entry_for
 from ...storage import Json

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...corpora.corpus import TRAIN
 from ...fitting.assessing import Review
-from ...fitting.generation import GenerationPlanner, GenerationReviewer
+from ...fitting.plans.generation import GenerationPlanner, GenerationReviewer
 from ...metrics.translation import chrf_of_each
 from ...portable.text.tokens import is_spelt_out
 from ...storage import Json

@@ -11,10 +11,10 @@ from ...analysis.arms import OwnArm, TrainedArm
 from ...analysis.assessment import Mistake
 from ...corpora.corpus import POOL, TRAIN
 from ...fitting.assessing import Review
-from ...fitting.budget import FINE_TUNED, must_fine_tune
 from ...fitting.class_review import ClassReviewer
-from ...fitting.encoders import NONE
-from ...fitting.shortlist import Shortlist
+from ...fitting.plans.budget import FINE_TUNED, must_fine_tune
+from ...fitting.plans.encoders import NONE
+from ...fitting.plans.shortlist import Shortlist
 from ...forms.predictions import Predictions, end_to_end
 from ...messages import option
 from ...models.registry import entry_for

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from sentlab.api.fitting import Choices, FitResult, fit_files, place_to_fit
 from sentlab.commands.terminal import print_summary
-from sentlab.pipeline.fitting.like import Recipe
-from sentlab.pipeline.fitting.planning import Planner
+from sentlab.pipeline.fitting.plans.like import Recipe
+from sentlab.pipeline.fitting.plans.planning import Planner
 from sentlab.pipeline.report.advice import headline, next_steps, what_columns_add, what_was_read
 from sentlab.pipeline.runners.request import Request
 from sentlab.pipeline.runners.sweep import require_every_trial

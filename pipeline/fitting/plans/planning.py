@@ -9,22 +9,22 @@ from typing import Any, ClassVar
 
 import pyarrow.compute as pc
 
-from ..catalog.recipes import add_corpus, built_in_corpora, recipe_for
-from ..corpora.corpus import Corpus
-from ..features.cache import borrow
-from ..messages import SentlabError, option
-from ..portable.ridge.features import passages
-from ..portable.tasks import TaskPart, task_named
-from ..runners.request import Request
-from ..storage import Json
-from ..studies.arms import Overrides
-from ..studies.design import Design, design_study
-from ..studies.grid import ArmGroup, Grid
-from ..studies.preparing.preparation import warn_of_problems
-from ..user_files.files import FRAME, OwnFiles
-from ..workspace import Workspace
-from .assessing import Reviewer
-from .declining import check_precision
+from ...catalog.recipes import add_corpus, built_in_corpora, recipe_for
+from ...corpora.corpus import Corpus
+from ...features.cache import borrow
+from ...messages import SentlabError, option
+from ...portable.ridge.features import passages
+from ...portable.tasks import TaskPart, task_named
+from ...runners.request import Request
+from ...storage import Json
+from ...studies.arms import Overrides
+from ...studies.design import Design, design_study
+from ...studies.grid import ArmGroup, Grid
+from ...studies.preparing.preparation import warn_of_problems
+from ...user_files.files import FRAME, OwnFiles
+from ...workspace import Workspace
+from ..assessing import Reviewer
+from ..declining import check_precision
 
 _IN_PROCESS = Request(use_ray="never")
 

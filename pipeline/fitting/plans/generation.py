@@ -7,16 +7,16 @@ from abc import abstractmethod
 from math import ceil
 from typing import ClassVar
 
-from ..analysis.arms import TrainedArm
-from ..analysis.intervals import Estimate
-from ..corpora.corpus import TRAIN
-from ..corpora.splittable import check_splits
-from ..messages import SentlabError, counted, option
-from ..models.registry import entry_for
-from ..portable.tasks import task_named
-from ..storage import Json
-from ..studies.grid import ArmGroup, Grid
-from .assessing import Reviewer
+from ...analysis.arms import TrainedArm
+from ...analysis.intervals import Estimate
+from ...corpora.corpus import TRAIN
+from ...corpora.splittable import check_splits
+from ...messages import SentlabError, counted, option
+from ...models.registry import entry_for
+from ...portable.tasks import task_named
+from ...storage import Json
+from ...studies.grid import ArmGroup, Grid
+from ..assessing import Reviewer
 from .encoders import NONE
 from .planning import Planner
 

@@ -8,15 +8,15 @@ from time import monotonic
 import numpy as np
 import pyarrow.compute as pc
 
-from ..corpora.corpus import POOL, TEST, TRAIN, Corpus
-from ..corpora.splits import split_rows
-from ..features.frozen import FrozenEncoder
-from ..features.sources import locate
-from ..gpus import has_gpu
-from ..messages import option
-from ..randomness import stream
-from ..runners.cluster import usable_cores
-from ..training.machine import one_core
+from ...corpora.corpus import POOL, TEST, TRAIN, Corpus
+from ...corpora.splits import split_rows
+from ...features.frozen import FrozenEncoder
+from ...features.sources import locate
+from ...gpus import has_gpu
+from ...messages import option
+from ...randomness import stream
+from ...runners.cluster import usable_cores
+from ...training.machine import one_core
 from .planning import Planner
 
 log = logging.getLogger(__name__)

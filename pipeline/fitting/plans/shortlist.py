@@ -10,21 +10,21 @@ from typing import Any, ClassVar
 
 import pyarrow.compute as pc
 
-from ..corpora.corpus import POOL, TRAIN
-from ..corpora.splittable import check_splits, usual_seeds
-from ..features.sources import ENGLISH
-from ..forms.base import checked_metric
-from ..messages import SentlabError, option
-from ..models.embedding import PRETRAINED, RANDOM
-from ..models.registry import entry_for, users_model
-from ..parsing.shapes import BALANCED
-from ..storage import Json, read_json
-from ..studies.design import Design
-from ..studies.grid import ENSEMBLE, ArmGroup, Grid
-from ..studies.preparing.parsers import parser_is_at_hand
-from ..studies.preparing.preparation import prepare_data
-from ..vectors.embed import NoWordsFound
-from ..vectors.sources import CORPUS, PUBLISHED, VectorSource
+from ...corpora.corpus import POOL, TRAIN
+from ...corpora.splittable import check_splits, usual_seeds
+from ...features.sources import ENGLISH
+from ...forms.base import checked_metric
+from ...messages import SentlabError, option
+from ...models.embedding import PRETRAINED, RANDOM
+from ...models.registry import entry_for, users_model
+from ...parsing.shapes import BALANCED
+from ...storage import Json, read_json
+from ...studies.design import Design
+from ...studies.grid import ENSEMBLE, ArmGroup, Grid
+from ...studies.preparing.parsers import parser_is_at_hand
+from ...studies.preparing.preparation import prepare_data
+from ...vectors.embed import NoWordsFound
+from ...vectors.sources import CORPUS, PUBLISHED, VectorSource
 from .budget import FINE_TUNED, seeds_for_fine_tuning
 from .encoders import NONE, first_encoder
 from .planning import Planner
@@ -196,7 +196,7 @@ class Shortlist(Planner):
         raise SentlabError(f"{model} needs an encoder, and none could be downloaded; give {option('encoder')} a folder")
 
     def _vectors_at_hand(self) -> str | None:
-        from ..catalog.download import at_hand  # slow to import
+        from ...catalog.download import at_hand  # slow to import
 
         sources = self.workspace.sources
         found = next((name for name in _BEST_VECTORS_FIRST if at_hand(PUBLISHED[name].download, sources)), None)

@@ -5,21 +5,21 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
-from ..messages import SentlabError, option
-from ..migrations import current_model
-from ..models.embedding import RANDOM
-from ..models.registry import entry_for, users_model
-from ..portable.columns import may_be_missing
-from ..portable.text.tokens import AS_SPACED
-from ..saved_models.folder import find_model, member_folder, read_description
-from ..storage import Json, read_json
-from ..studies.arms import Change
-from ..studies.grid import ENSEMBLE
-from ..studies.stored.results import Results
-from ..user_files.columns import inputs_among
-from ..user_files.labels import is_number
-from ..user_files.readers.base import reader_of
-from .folder import home_of
+from ...messages import SentlabError, option
+from ...migrations import current_model
+from ...models.embedding import RANDOM
+from ...models.registry import entry_for, users_model
+from ...portable.columns import may_be_missing
+from ...portable.text.tokens import AS_SPACED
+from ...saved_models.folder import find_model, member_folder, read_description
+from ...storage import Json, read_json
+from ...studies.arms import Change
+from ...studies.grid import ENSEMBLE
+from ...studies.stored.results import Results
+from ...user_files.columns import inputs_among
+from ...user_files.labels import is_number
+from ...user_files.readers.base import reader_of
+from ..folder import home_of
 from .planning import Choices
 
 _COLUMNS = ("text", "pair", "label", "target", "group", "tree")

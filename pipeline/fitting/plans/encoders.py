@@ -9,24 +9,24 @@ from pathlib import Path
 
 import numpy as np
 
-from ..corpora.corpus import POOL, TRAIN, Corpus
-from ..features.hub import EncoderUnavailable
-from ..features.sources import ENGLISH, MULTILINGUAL, OTHER_ENGLISH, locate
-from ..messages import counted, option
-from ..models.examples import Examples
-from ..models.heads.base import head_of
-from ..models.ridge.blend import Blend
-from ..models.ridge.kernel_ridge import KernelRidge, RidgeSettings
-from ..models.task import Task
-from ..portable.ridge.blocks import INNER, JOINT, MEANING, WORDS
-from ..portable.ridge.features import PASSAGE, passages
-from ..randomness import stream
-from ..studies.preparing.datasets import encoded_in
-from ..training.dataset import Dataset
-from ..training.machine import one_core
-from ..user_files.language import is_english
-from ..vectors.vocabulary import Vocabulary
-from ..workspace import Workspace
+from ...corpora.corpus import POOL, TRAIN, Corpus
+from ...features.hub import EncoderUnavailable
+from ...features.sources import ENGLISH, MULTILINGUAL, OTHER_ENGLISH, locate
+from ...messages import counted, option
+from ...models.examples import Examples
+from ...models.heads.base import head_of
+from ...models.ridge.blend import Blend
+from ...models.ridge.kernel_ridge import KernelRidge, RidgeSettings
+from ...models.task import Task
+from ...portable.ridge.blocks import INNER, JOINT, MEANING, WORDS
+from ...portable.ridge.features import PASSAGE, passages
+from ...randomness import stream
+from ...studies.preparing.datasets import encoded_in
+from ...training.dataset import Dataset
+from ...training.machine import one_core
+from ...user_files.language import is_english
+from ...vectors.vocabulary import Vocabulary
+from ...workspace import Workspace
 
 log = logging.getLogger(__name__)
 

@@ -4,16 +4,16 @@ from abc import abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ..corpora.splits import with_one_split
-from ..corpora.splittable import check_splits
-from ..forms.base import checked_metric
-from ..models.registry import entry_for, models
-from ..models.ridge.solving import MOST_ROWS_FOR_A_KERNEL
-from ..storage import Json
-from ..studies.grid import ENSEMBLE, ArmGroup
-from ..user_files.audit import is_imbalanced
+from ...corpora.splits import with_one_split
+from ...corpora.splittable import check_splits
+from ...forms.base import checked_metric
+from ...models.registry import entry_for, models
+from ...models.ridge.solving import MOST_ROWS_FOR_A_KERNEL
+from ...storage import Json
+from ...studies.grid import ENSEMBLE, ArmGroup
+from ...user_files.audit import is_imbalanced
+from ..class_review import OneClassReviewer
 from .budget import FINE_TUNED
-from .class_review import OneClassReviewer
 from .encoders import NONE, Reading, best_reading, first_encoder
 from .shortlist import CNN_ON_VECTORS, CNN_RANDOM, CNNS, SECOND_TEXT_ONLY, Shortlist
 
