@@ -34,7 +34,9 @@ NONE = "none"
 # The sample has as many rows as the characters allow, within bounds. A large file can afford a larger one.
 _FEWEST_ROWS, _USUAL_ROWS, _MOST_ROWS, _CHARACTERS_PER_ROW, _SHARE_OF_A_LARGE_FILE = 250, 600, 2500, 200, 0.2
 # What is slower to serve must cut the held-out squared error by this share, and by so many standard errors.
-_LEAST_GAIN, _ERRORS_FOR_AN_ENCODER, _ERRORS_FOR_MORE_TEXT = 0.015, 1.0, 0.7
+_LEAST_GAIN, _ERRORS_FOR_SHORT_TEXTS = 0.015, 1.0
+# On long texts each such step costs minutes.
+_ERRORS_FOR_LONG_TEXTS, _LONG_ROW = 2.0, 400  # characters
 _PASSAGES = (1, 3, 9, None)
 _NEARLY_ALL = 0.8  # of the passages; the rest then cost less to read than to test
 _TIMES_AS_SLOW = {ENGLISH: 1, OTHER_ENGLISH: 2}  # it has twice the layers
@@ -74,13 +76,13 @@ def best_reading(encoder: str, is_given: bool, corpus: Corpus, workspace: Worksp
         with suppress(EncoderUnavailable):
             locate(OTHER_ENGLISH)
             encoders.append(OTHER_ENGLISH)
-    blend = sample.blend(encoders, 1)
+    blend, needed = sample.blend(encoders, 1), _ERRORS_FOR_LONG_TEXTS if sample.is_long else _ERRORS_FOR_SHORT_TEXTS
     kept, errors = [0], sample.errors(blend, [0])
     if len(encoders) > 1:
         alone, of_the_quickest = sample.errors(blend, [1]), errors
-        if _clearly_less(alone, errors, _ERRORS_FOR_AN_ENCODER):
+        if _clearly_less(alone, errors, needed):
             kept, errors = [1], alone
-        if _clearly_less(both := sample.errors(blend, [0, 1]), errors, _ERRORS_FOR_AN_ENCODER):
+        if _clearly_less(both := sample.errors(blend, [0, 1]), errors, needed):
             kept, errors = [1, 0] if alone.mean() < of_the_quickest.mean() else [0, 1], both
         notes += _cost_of([encoders[number] for number in kept], errors, of_the_quickest)
     words_lead = not _clearly_less(sample.errors(blend, kept, without=WORDS), sample.errors(blend, []), 0)
@@ -92,7 +94,7 @@ def best_reading(encoder: str, is_given: bool, corpus: Corpus, workspace: Worksp
             most = None
             break
         longer = sample.errors(sample.blend(encoders, more), range(len(encoders)))
-        if not _clearly_less(longer, errors, _ERRORS_FOR_MORE_TEXT):
+        if not _clearly_less(longer, errors, needed):
             break
         most, errors = more, longer
     if most:
@@ -139,6 +141,10 @@ class _Sample:
     @cached_property
     def _texts(self) -> list[str]:
         return [text for column in self._model([], None).rows(self.examples).texts for text in column]
+
+    @property
+    def is_long(self) -> bool:
+        return sum(map(len, self._texts)) > _LONG_ROW * len(self.examples)
 
     def count_passages(self, most: int | None) -> int:
         return sum(len(passages(text, most)) for text in self._texts)
