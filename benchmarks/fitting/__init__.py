@@ -11,15 +11,10 @@ from benchmarks.fitting.bench import Bench
 PARTS = ("short", "files", "like", "scale", "columns", "scope")
 
 
-def measure(
-    only: str = "", parts: Sequence[str] = PARTS, flags: str = "", against: Path | None = None
-) -> Iterator[str]:
+def measure(only: str = "", parts: Sequence[str] = PARTS, flags: str = "") -> Iterator[str]:
     """`only` names files, with commas between. `flags` go to every fit."""
     with TemporaryDirectory() as folder:
         bench = Bench(Path(folder), tuple(filter(None, only.split(","))), tuple(shlex.split(flags)))
         for part in parts:
-            if against and part == "files":
-                yield from import_module(f"{__name__}.against").measure(bench, against)
-            else:
-                yield from import_module(f"{__name__}.{part}").measure(bench)
+            yield from import_module(f"{__name__}.{part}").measure(bench)
             yield ""

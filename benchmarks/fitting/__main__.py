@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -13,7 +12,6 @@ def main(
     parts: Annotated[list[str] | None, typer.Argument(help=f"Some of {', '.join(PARTS)}. Default: all.")] = None,
     only: Annotated[str, typer.Option(help="Run only these files, with commas between their names.")] = "",
     flags: Annotated[str, typer.Option(help="More flags for every fit.")] = "",
-    against: Annotated[Path | None, typer.Option(help="For files: another checkout's cli.py.")] = None,
 ) -> None:
     """Time and score `sentlab fit`, and print Markdown. It needs SENTLAB_MIRROR, and an otherwise idle Linux machine.
 
@@ -22,7 +20,7 @@ def main(
     for part in set(parts or ()) - set(PARTS):
         raise unknown("part", part, PARTS)
     print(describe_machine("cpu")["hardware"], end="\n\n")
-    for line in measure(only, parts or PARTS, flags, against):
+    for line in measure(only, parts or PARTS, flags):
         print(line, flush=True)
 
 

@@ -17,6 +17,7 @@ from benchmarks.fitting.samples import SAMPLES
 from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.storage import Json
 
+_CLI = ROOT / "cli.py"
 COST = ("Seconds", "CPU seconds", "Peak MB")
 
 
@@ -59,8 +60,6 @@ class Bench:
     folder: Path
     only: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
-    cli: Path = ROOT / "cli.py"
-    output_flags: tuple[str, ...] = ("--json",)
     fitted: dict[str, Fitted] = field(default_factory=dict, init=False)
 
     def chosen(self, usual: Collection[str], extras: Collection[str] = ()) -> list[str]:
@@ -74,8 +73,8 @@ class Bench:
     def fit(self, file: Path, *flags: str | Path) -> Fitted:
         out = self._new_folder() / "out"
         # Ray's workers outlive their parent, so their time would not be counted.
-        usual = ("--out", str(out), "--workers", "0", *self.output_flags, *self.flags)
-        printed, cost = self.run(self.cli, "fit", file, *usual, *flags)
+        usual = ("--out", str(out), "--workers", "0", "--json", *self.flags)
+        printed, cost = self.run(_CLI, "fit", file, *usual, *flags)
         return Fitted(out / "model", cost, printed)
 
     def fit_sample(self, name: str) -> Fitted:
@@ -86,12 +85,12 @@ class Bench:
         return self.fitted[name]
 
     def predict(self, fitted: Fitted, rows: pd.DataFrame) -> list[Json]:
-        printed, _ = self.run(self.cli, "predict", fitted.model, self.write(rows.drop(columns="label")), "--json")
+        printed, _ = self.run(_CLI, "predict", fitted.model, self.write(rows.drop(columns="label")), "--json")
         return [json.loads(line) for line in printed.split("\n") if line]
 
     def run(self, *arguments: str | Path) -> tuple[str, Cost]:
         """Run Python with these arguments, outside any workspace. Return its stdout, and what it cost."""
-        record, variables = self.folder / "cost.json", os.environ | {"PYTHONPATH": str(self.cli.parent)}
+        record, variables = self.folder / "cost.json", os.environ | {"PYTHONPATH": str(ROOT)}
         variables.pop("MLFLOW_TRACKING_URI", None)
         command = [sys.executable, "-I", Path(__file__).with_name("timer.py"), record, sys.executable, *arguments]
         done = subprocess.run(command, cwd=self.folder, env=variables, capture_output=True, text=True)

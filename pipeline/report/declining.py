@@ -78,7 +78,7 @@ def untested_scope(task: str, tested: OutOfScopeTested) -> list[str]:
     if "other" not in reader_of(task).own_options:
         return [said]
     return [
-        f"{said} To test it, give `fit` a sample of real traffic as {option('dev')}, and name the label of its "
+        f"{said} To test it, give fit a sample of real traffic as {option('dev')}, and name the label of its "
         f"out-of-scope rows with {option('other')}."
     ]
 

@@ -43,9 +43,7 @@ def test_the_readmes_python(tmp_path):
 
 @on_real_data
 def test_ship_a_classifier(tmp_path):
-    page = smaller(
-        without_output("ship-a-classifier.md"), {".sample(60,": ".sample(12,", "support\n": "support --folds 2\n"}
-    )
+    page = smaller(without_output("ship-a-classifier.md"), {".sample(60,": ".sample(12,"})
     done = run_markdown(page, tmp_path)
     assert "121 lines = 1 in the header + 120 read" in done
     assert "support/model minus support/earlier/1/model" in done
