@@ -47,7 +47,7 @@ def test_the_headline_and_the_next_steps():
         "To decline unsure rows, predict with --min-confidence 0.7: "
         "it then answers 70% of rows, and 95% of those rightly.",
         "Out-of-scope text was never tested: if some real texts belong to no class, fewer answers will be right than "
-        "on held-out rows. To test it, give `fit` a sample of real traffic as --dev, and name the label of its "
+        "on held-out rows. To test it, give fit a sample of real traffic as --dev, and name the label of its "
         "out-of-scope rows with --other.",
         "More labels would probably help: twice as many rows (1,540) should add 2.0 to 5.0 points of accuracy.",
         "No encoder was used.",
