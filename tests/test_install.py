@@ -137,9 +137,9 @@ def run_each_command_twice(user, *options_of_fit):
 
 
 def bundle_an_encoder(user):
-    user.run("sentlab", "export", "reviews", "hybrid", "--out", "hybrid")
-    user.run("sentlab", "bundle", "hybrid", "--out", "hybrid-bundle")
-    assert labels_in(user.run("python", "hybrid-bundle/predict.py", input=TEXTS)) == ["good", "bad"]
+    user.run("sentlab", "export", "reviews", "kernel-ridge", "--out", "ridge")
+    user.run("sentlab", "bundle", "ridge", "--out", "ridge-bundle")
+    assert labels_in(user.run("python", "ridge-bundle/predict.py", input=TEXTS)) == ["good", "bad"]
 
 
 def run_the_demo_and_repeat_it_by_dvc(user):

@@ -59,7 +59,7 @@ def scores_a_sentence_the_same_alone_as_in_a_batch(subject: Subject) -> None:
     for model in (subject.model, subject.briefly_trained):
         alone = np.concatenate([subject.outputs(model, subject.examples([sentence])) for sentence in sentences])
         gap = np.abs(alone - subject.outputs(model, subject.examples(sentences))).max()
-        require(gap <= SAME, f"its probabilities differ by {gap:.2g}; does padding reach them?")
+        require(gap <= SAME * subject.unit, f"its outputs differ by {gap:.2g}; does padding reach them?")
 
 
 def is_order_sensitive_as_declared(subject: Subject) -> None:

@@ -62,6 +62,7 @@ class Subject(TaskPart, ABC):
     epochs: ClassVar[int] = 40
     few_epochs: ClassVar[int] = 5  # for the checks that need no learning
     long: ClassVar[int] = 600  # words
+    unit: ClassVar[float] = 1  # the size of its outputs, with which their rounding grows
 
     @property
     def traits(self) -> Traits:

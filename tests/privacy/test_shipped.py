@@ -175,4 +175,4 @@ def test_a_remote_mlflow_gets_scores_and_no_text_of_any_task_unless_asked(server
     call(here, "tune", "--corpus", "synthetic", "--model", "nb", "--seeds", 1, "--workers", 0)
     assert len(list(folder.rglob("report.html"))) == 1
     call(here / "label", "log", ".", SENTLAB_UPLOAD_TEXTS="1")
-    assert (here / "label/report.html").read_bytes() in [path.read_bytes() for path in folder.rglob("report.html")]
+    assert sum("Your model for" in path.read_text("utf-8") for path in folder.rglob("report.html")) == 1

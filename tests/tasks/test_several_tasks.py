@@ -39,7 +39,8 @@ class Model(sentlab.SequenceModel):
 def grid_of_every_task(name, arms_of):
     # An ensemble names no corpus, and is made wherever its members are.
     arms = [arm | {"corpora": [case.corpus]} for case in CASES for arm in arms_of(case) if "ensemble" not in arm]
-    arms += {str(arm): arm for case in CASES for arm in arms_of(case) if "ensemble" in arm}.values()
+    ensembles = {str(arm): arm for case in CASES for arm in arms_of(case) if "ensemble" in arm}
+    arms += [arm | {"name": f"ensemble-{number}"} for number, arm in enumerate(ensembles.values())]
     return GRID | {"name": name, "corpora": [case.corpus for case in CASES], "arms": arms}
 
 

@@ -12,6 +12,8 @@ _VALUES = np.array([-10.0, 30.0])
 
 
 class NumberSubject(Subject, task="number"):
+    unit = float(_VALUES.std())
+
     def with_targets(self, examples: Examples) -> Examples:
         return replace(examples, labels=_VALUES[examples.labels])
 
