@@ -6,6 +6,8 @@ Pairs add `pair` and `pair_tokens`, of the second text.
 A treebank adds `leaves`, `left`, `right`, `node_labels`, `node_starts` and `node_ends`: see `treebank.py`.
 A corpus with `inputs` adds `cells`, a list with one for each. Its `text` joins those that are texts.
 A user's own corpus adds `group`: rows that share one are never split between training and testing.
+
+`unlabelled` has the `text` of each row that has no label, if a user's corpus has any. None is a test row's.
 """
 
 from dataclasses import dataclass
@@ -31,6 +33,8 @@ TRAIN, DEV, TEST = "train", "dev", "test"
 POOL = "pool"
 # A training tree whose root has no class (a neutral one, in a binary task) still holds phrases that do.
 PHRASES_ONLY = "phrases-only"
+
+_UNLABELLED_FILE = "unlabelled.arrow"
 
 
 class CorpusInfo(BaseModel):
@@ -59,6 +63,8 @@ class CorpusInfo(BaseModel):
     scoring: Scoring | None = Field(None, exclude_if=lambda scoring: scoring is None)
     inputs: tuple[Input, ...] = Field((), exclude_if=lambda inputs: not inputs)  # if it has more than a text or pair
     other: str | None = Field(None, exclude_if=lambda other: other is None)  # the class that means "none of these"
+    # What the user wrote of each class, beside its name, or "" if nothing.
+    descriptions: tuple[str, ...] = Field((), exclude_if=lambda descriptions: not descriptions)
     # If set, a model trains on every row but a test file's, and answers each as it would without that row's group.
     # Those answers stand for the dev rows or, with no test file, for the test rows too.
     leave_one_out: Literal["dev", "test"] | None = Field(None, exclude_if=lambda which: which is None)
@@ -85,6 +91,11 @@ class Corpus:
     info: CorpusInfo
     sentences: pa.Table
     phrases: pa.Table | None = None
+    unlabelled: pa.Table | None = None
+
+    @cached_property
+    def unlabelled_texts(self) -> tuple[str, ...]:
+        return () if self.unlabelled is None else tuple(self.unlabelled["text"].to_pylist())
 
     def rows(self, *splits: str) -> np.ndarray:
         return np.flatnonzero(pc.is_in(self.sentences["split"], pa.array(splits)).to_numpy())
@@ -113,6 +124,8 @@ class Corpus:
             write_table(scratch / "sentences.arrow", self.sentences)
             if self.phrases is not None:
                 write_table(scratch / "phrases.arrow", self.phrases)
+            if self.unlabelled is not None:
+                write_table(scratch / _UNLABELLED_FILE, self.unlabelled)
             info = self.info.model_dump(mode="json", exclude={"name", "credit"})
             content = digest([info, [file_sha256(path) for path in sorted(scratch.iterdir())]])
             sizes = {count["values"]: count["counts"] for count in self.sentences["split"].value_counts().to_pylist()}
@@ -122,4 +135,5 @@ class Corpus:
     def load(folder: Path) -> "Corpus":
         info = CorpusInfo(**read_json(folder / "corpus.json")["info"])
         phrases = read_table(folder / "phrases.arrow", mapped=True) if info.has_trees and not info.own else None
-        return Corpus(info, read_table(folder / "sentences.arrow", mapped=True), phrases)
+        unlabelled = read_table(path, mapped=True) if (path := folder / _UNLABELLED_FILE).exists() else None
+        return Corpus(info, read_table(folder / "sentences.arrow", mapped=True), phrases, unlabelled)

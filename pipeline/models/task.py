@@ -30,6 +30,8 @@ class Task:
         paired: Whether each example has a second text.
         inputs: The columns of `Examples.cells`, each with its `name` and `kind`, if there are any.
         other: The number of the class that means "none of these", if there is one.
+        descriptions: What the user wrote of each class, or "" if nothing. Empty if no class has one, or once saved.
+        unlabelled: Texts like the training rows that have no label. A saved model has none.
         target_words: The pieces of words that a sequence-to-sequence model writes.
     """
 
@@ -51,6 +53,8 @@ class Task:
     hashed_words: HashedTerms | None = None
     inputs: tuple[Input, ...] = ()
     other: int | None = None
+    descriptions: tuple[str, ...] = ()
+    unlabelled: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:

@@ -63,6 +63,7 @@ class Fit:
         task = Task(known.words, outputs, spec.seed, known.vectors, dataset.class_of_node_label, device)
         task = replace(task, form=info.form, paired=train.second is not None, class_names=info.classes)
         task = replace(task, inputs=info.inputs, other=None if info.other is None else info.classes.index(info.other))
+        task = replace(task, descriptions=info.descriptions, unlabelled=dataset.corpus.unlabelled_texts)
         self.model: Model = kind(settings, replace(task, encoded=dataset.encoded, target_words=known.target_words))
         self.train = known.as_served(train)
         self.sentences = known.as_served(sentences.seeing(settings.sees))
