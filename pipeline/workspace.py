@@ -46,7 +46,8 @@ class Params(BaseModel):
     @model_validator(mode="after")
     def _no_home_shorthand(self) -> Self:
         # dvc.yaml takes these paths as they are written, and every command must read the files that DVC follows.
-        for path in [*(str(files.path) for files in self.corpora.values()), *self.files, *self.plugins]:
+        paths = (path for files in self.corpora.values() for path in files.paths.values())
+        for path in [*map(str, paths), *self.files, *self.plugins]:
             if (in_full := os.path.expanduser(path)) != path:  # noqa: PTH111  (Path's raises for a name like ~old.csv)
                 raise ValueError(f"DVC does not expand the ~ in {path}; write {in_full}")
         return self

@@ -59,6 +59,19 @@ def _check_encoders_are_followed(design: Design, workspace: Workspace) -> None:
         log.warning("%s", cure)  # version 0.1.0 ran such a grid
 
 
+def _check_corpora_are_followed(context: Context) -> None:
+    """dvc.yaml can name no key that some corpus lacks, so it hashes each one's `path` and nothing else."""
+    root, corpora = context.workspace.root, context.workspace.params.corpora
+    followed = [(root / files.path).resolve() for files in corpora.values()]
+    for name in sorted(corpora.keys() & set(context.grid.corpora)):
+        for key, file in corpora[name].beside.items():
+            if not any(map((root / file).resolve().is_relative_to, followed)):
+                raise SentlabError(
+                    f"DVC would not notice when {file} changes; put it in a folder that is the `path` of {name}, "
+                    f"or add `{name}-{key}: {{path: {file}}}` to `corpora` in params.yaml"
+                )
+
+
 def run_stage(stage: Callable[[Context], None]) -> None:
     context = Context(Workspace.find())
     if not context.workspace.exists:
@@ -69,6 +82,7 @@ def run_stage(stage: Callable[[Context], None]) -> None:
         if source.file and source.file.resolve() not in listed:
             source.check()
             raise SentlabError(f"add {source.file} to `files` in params.yaml, so that DVC notices when it changes")
+    _check_corpora_are_followed(context)
     stage(context)
 
 

@@ -17,6 +17,8 @@ WINNER, ERRORS, SUSPECTS = "winner.json", "errors.csv", "suspect-labels.csv"
 # Dev rows stand in for a test file that only repeats training rows, and folds of the training rows for dev rows that do
 # too. The latest rows lead if they score lower.
 TestedOn = Literal["test file", "cross-validation", "held-out rows", "dev rows", "training rows", "latest rows"]
+# Where `suggest` picked rows: whether the score is from the others, or those were so few that all had to count.
+Sample = Literal["random", "biased"]
 OutOfScopeTested = Literal["yes", "only on test rows", "never"]
 
 
@@ -26,6 +28,8 @@ class Reading(TypedResult):
     roles: dict[str, list[str]]  # the columns that gave the text, the label, the groups and so on
     columns_left_out: list[str]
     rows: int
+    unlabelled_rows: int = Field(0, exclude_if=lambda rows: not rows)  # that were kept
+    picked_rows: int = Field(0, exclude_if=lambda rows: not rows)  # of `rows`, those that are no fair sample
     rows_left_out: dict[str, int]  # by the reason
     merged_labels: dict[str, str]  # the class that each spelling became
     templates: int = 0  # if the rows are near-copies of too few texts to hold any out, that number
@@ -153,6 +157,7 @@ class Assessment(TypedResult):
     trained_rows: int
     tested_on: TestedOn
     tested_rows: int
+    sample: Sample | None = Field(None, exclude_if=lambda sample: sample is None)
     metric: str
     score: Interval  # by the metric, on new texts from new groups
     repeats: float = 0  # the share of rows that repeat another

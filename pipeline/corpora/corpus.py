@@ -6,6 +6,7 @@ Pairs add `pair` and `pair_tokens`, of the second text.
 A treebank adds `leaves`, `left`, `right`, `node_labels`, `node_starts` and `node_ends`: see `treebank.py`.
 A corpus with `inputs` adds `cells`, a list with one for each. Its `text` joins those that are texts.
 A user's own corpus adds `group`: rows that share one are never split between training and testing.
+If `sentlab suggest` chose its rows it adds `picked`, for those that are no fair sample.
 
 `unlabelled` has the `text` of each row that has no label, if a user's corpus has any. None is a test row's.
 """
@@ -24,7 +25,7 @@ from ..forms.base import Form, Scoring, form_named
 from ..migrations import FIRST_TASK
 from ..portable.tasks import Input
 from ..portable.text.tokens import KIM
-from ..storage import atomic_folder, digest, file_sha256, read_json, read_table, write_json, write_table
+from ..storage import Json, atomic_folder, digest, file_sha256, read_json, read_table, write_json, write_table
 
 UNLABELLED = -1
 
@@ -63,7 +64,7 @@ class CorpusInfo(BaseModel):
     scoring: Scoring | None = Field(None, exclude_if=lambda scoring: scoring is None)
     inputs: tuple[Input, ...] = Field((), exclude_if=lambda inputs: not inputs)  # if it has more than a text or pair
     other: str | None = Field(None, exclude_if=lambda other: other is None)  # the class that means "none of these"
-    # What the user wrote of each class, beside its name, or "" if nothing.
+    # What the user wrote of each class, beside its name, or "" if nothing. There are none without `--classes`.
     descriptions: tuple[str, ...] = Field((), exclude_if=lambda descriptions: not descriptions)
     # If set, a model trains on every row but a test file's, and answers each as it would without that row's group.
     # Those answers stand for the dev rows or, with no test file, for the test rows too.
@@ -76,6 +77,11 @@ class CorpusInfo(BaseModel):
     @property
     def task_form(self) -> Form:
         return form_named(self.form, self.classes, self.scoring, self.other)
+
+    @property
+    def has_listed_classes(self) -> bool:
+        """Whether the user listed the classes, so that some may have no row."""
+        return bool(self.descriptions)
 
     @property
     def has_trees(self) -> bool:
@@ -112,6 +118,11 @@ class Corpus:
     def groups(self) -> np.ndarray:
         return self.sentences["group"].to_numpy()
 
+    @cached_property
+    def picked(self) -> np.ndarray:
+        is_marked = "picked" in self.sentences.column_names
+        return self.sentences["picked"].to_numpy() if is_marked else np.zeros(len(self.sentences), bool)
+
     def keys(self) -> pa.ChunkedArray:
         """Return a text for each row, which is equal for rows whose tokens are."""
         first = pc.binary_join(self.sentences["tokens"], " ")
@@ -129,7 +140,12 @@ class Corpus:
             info = self.info.model_dump(mode="json", exclude={"name", "credit"})
             content = digest([info, [file_sha256(path) for path in sorted(scratch.iterdir())]])
             sizes = {count["values"]: count["counts"] for count in self.sentences["split"].value_counts().to_pylist()}
-            write_json(scratch / "corpus.json", {"info": self.info.model_dump(), "rows": sizes, "hash": content})
+            facts: Json = {"info": self.info.model_dump(), "rows": sizes, "hash": content}
+            if self.info.own:
+                facts["unlabelled"] = len(self.unlabelled_texts)
+            if self.picked.any():
+                facts["picked"] = int(self.picked.sum())
+            write_json(scratch / "corpus.json", facts)
 
     @staticmethod
     def load(folder: Path) -> "Corpus":

@@ -14,6 +14,9 @@ from .corpus import DEV, POOL, TEST, TRAIN, Corpus
 
 DEV_SHARE = 10  # one training row in ten, where the corpus has no dev split
 _FEWEST_NEW_ROWS = 30
+FEWEST_FAIR_ROWS = 10  # to take a score from
+# On fewer, calibration and thresholds gain more from the picked rows' number than they lose by their bias.
+_FAIR_DEV_ROWS, _FAIR_DEV_ROWS_OF_A_CLASS = 50, 5
 NO_ROWS = np.array([], np.int64)
 
 
@@ -27,14 +30,32 @@ def split_rows(corpus: Corpus, seed: int, fold: int) -> Split:
     train, dev, test = corpus.rows(TRAIN), corpus.rows(DEV), corpus.rows(TEST)
     if corpus.info.leave_one_out:
         dev = dev if len(dev) else corpus.rows(TRAIN, POOL)
-        return Split(corpus.final_rows(), one_of_each_set(corpus, dev), corpus.rows(TEST, POOL))
+        return Split(corpus.final_rows(), _dev_rows(corpus, dev), corpus.rows(TEST, POOL))
     if corpus.info.folds > 1:
         train, test = hold_out(corpus, corpus.rows(POOL), corpus.info.folds, fold, stream(seed, "folds"))
     if parts := corpus.info.dev_parts:
         train, dev = hold_out(corpus, train, parts, seed % parts, stream(seed // parts, "dev parts"))
     elif not len(dev):
         train, dev = hold_out(corpus, train, DEV_SHARE, None, stream(seed, "dev rows", fold))
-    return Split(train, one_of_each_set(corpus, dev), test)
+    return Split(train, _dev_rows(corpus, dev), test)
+
+
+def _dev_rows(corpus: Corpus, rows: np.ndarray) -> np.ndarray:
+    fair = one_of_each_set(corpus, rows[~corpus.picked[rows]])
+    is_enough = len(fair) >= max(_FAIR_DEV_ROWS, _FAIR_DEV_ROWS_OF_A_CLASS * len(corpus.info.classes))
+    return fair if is_enough else one_of_each_set(corpus, rows)
+
+
+def has_fair_sample(corpus: Corpus) -> bool:
+    """Say whether enough of the user's training rows that may be scored were not picked by `sentlab suggest`."""
+    info = corpus.info
+    rows = corpus.rows(TEST, POOL) if info.is_cross_validated or info.test_is_drawn else corpus.rows(TRAIN)
+    return len(one_of_each_set(corpus, rows[~corpus.picked[rows]])) >= FEWEST_FAIR_ROWS
+
+
+def fair_rows(corpus: Corpus, rows: np.ndarray) -> np.ndarray:
+    """Return these rows without the picked ones, unless the corpus has too few others."""
+    return rows[~corpus.picked[rows]] if corpus.picked.any() and has_fair_sample(corpus) else rows
 
 
 def with_groups(corpus: Corpus, groups: np.ndarray, copies: np.ndarray) -> Corpus:
@@ -55,8 +76,13 @@ def one_of_each_set(corpus: Corpus, rows: np.ndarray) -> np.ndarray:
 
 
 def new_rows(corpus: Corpus, rows: np.ndarray, taught: np.ndarray) -> np.ndarray | None:
-    """Return those of `rows` that are new texts from new groups, once each, or None if they are too few to score."""
-    distinct = one_of_each_set(corpus, rows)
+    """Return those of `rows` that are new texts from new groups, once each, or None if they are too few to score.
+
+    Picked rows are not like new texts, so they do not count.
+    """
+    distinct = one_of_each_set(corpus, fair_rows(corpus, rows))
+    if len(rows) and not len(distinct):
+        return None
     found = unrelated(corpus, distinct, taught)
     return found if len(found) >= min(_FEWEST_NEW_ROWS, len(distinct) / 2) else None
 
@@ -76,7 +102,7 @@ def new_test_rows(corpus: Corpus) -> np.ndarray | None:
 def counted_rows(corpus: Corpus) -> np.ndarray:
     """Return the tested rows that scores count: the new ones or, if those are too few, one of each set."""
     found = new_test_rows(corpus)
-    return one_of_each_set(corpus, corpus.rows(TEST, POOL)) if found is None else found
+    return one_of_each_set(corpus, fair_rows(corpus, corpus.rows(TEST, POOL))) if found is None else found
 
 
 def _apart(corpus: Corpus, column: str, rows: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -6,11 +6,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..messages import SentlabError, option
+from ..messages import SentlabError, counted, option
 from ..portable.tasks import TaskPart
 from ..storage import Json
-from .corpus import POOL, TRAIN, Corpus
-from .splits import split_rows
+from .corpus import POOL, TEST, TRAIN, Corpus
+from .splits import leaving_one_out, split_rows
 
 # On more rows than this, seeds differ so little that two will do.
 _ROWS_FOR_TWO_SEEDS = 3000
@@ -22,6 +22,7 @@ class CorpusRules(TaskPart):
     file = "reader"
     lacking = "cannot read a file, since its task has no `Reader`"
     too_little: ClassVar[str] = "one answer"  # to learn from
+    learns_from_few: ClassVar[bool] = False  # whether rows that are too few for folds may each be left out in turn
 
     def check_targets(self, corpus: Corpus) -> None:
         """Refuse a corpus whose targets no split could mend."""
@@ -47,11 +48,14 @@ class CorpusRules(TaskPart):
         if folds := next(enough, None):
             cure = f"give {option('folds', folds)}, or {cure}"
         raise SentlabError(
-            f"{corpus.info.name} is too small to split: {len(corpus.sentences):,} rows, in {groups:,} groups that must "
-            f"each stay together, leave a fold with no rows or with {self.too_little} to learn from; {cure}"
+            f"{corpus.info.name} is too small to split: {counted(len(corpus.sentences), 'row')}, in "
+            f"{counted(groups, 'group')} that must each stay together, leave a fold with no rows or with "
+            f"{self.too_little} to learn from; {cure}"
         )
 
     def _can_be_split(self, corpus: Corpus, seeds: int) -> bool:
+        if corpus.info.leave_one_out == TEST and len(np.unique(corpus.groups)) < 2:
+            return False
         splits = (split_rows(corpus, seed, fold) for seed, fold in product(range(seeds), range(corpus.info.folds)))
         return all(all(map(len, split)) and self.can_learn_from(corpus, split.train) for split in splits)
 
@@ -59,6 +63,12 @@ class CorpusRules(TaskPart):
 def check_splits(corpus: Corpus, seeds: int) -> None:
     """Refuse a corpus on which some trial would have nothing to learn, to choose on or to be tested on."""
     CorpusRules.of(corpus.info.form)().check_splits(corpus, seeds)
+
+
+def check_some_split(corpus: Corpus, seeds: int) -> None:
+    """Refuse only a corpus that would not do for a model that leaves one out either."""
+    may_leave_out = CorpusRules.of(corpus.info.form).learns_from_few and not corpus.info.has_trees
+    check_splits(leaving_one_out(corpus) if may_leave_out and not corpus.info.leave_one_out else corpus, seeds)
 
 
 def add_other_texts() -> str:

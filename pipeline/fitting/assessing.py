@@ -19,6 +19,7 @@ from ..analysis.assessment import (
     Growth,
     Mistake,
     Reading,
+    Sample,
     Threshold,
     trials_hash,
 )
@@ -30,7 +31,7 @@ from ..storage import Json, write_text
 from ..user_files.files import title_of
 from ..user_files.reading import OwnCorpus
 from ..user_files.spreadsheet import as_plain_cell
-from .expecting import Expectation
+from .expecting import Expectation, Tested
 from .refitting import Refits
 from .retraining import is_quick
 from .sources import block_shares, column_gains
@@ -177,6 +178,7 @@ def assess(reviewer: Reviewer, notes: list[str], precision: float | None) -> Ass
         trained_rows=expected.model.about["provenance"]["training"]["rows"],
         tested_on=tested.on,
         tested_rows=len(tested.rows),
+        sample=_sample(own, tested),
         metric=winner.metric,
         score=score,
         repeats=expected.repeats,
@@ -220,6 +222,12 @@ def _with_room_to_grow(score: Interval, growth: Growth, reviewer: Reviewer) -> I
     return score.model_copy(update={end: float(np.clip(getattr(score, end) + gain, *metric.bounds))})
 
 
+def _sample(own: OwnCorpus, tested: Tested) -> Sample | None:
+    if not own.corpus.picked.any() or tested.on == "test file":
+        return None
+    return "biased" if own.corpus.picked[tested.rows].any() else "random"
+
+
 def _reading(own: OwnCorpus) -> Reading:
     left_out = Counter[str]()
     for file in own.every_file:
@@ -228,6 +236,8 @@ def _reading(own: OwnCorpus) -> Reading:
         roles=own.roles,
         columns_left_out=own.columns_left_out,
         rows=len(own.rows),
+        unlabelled_rows=len(own.corpus.unlabelled_texts),
+        picked_rows=int(own.corpus.picked.sum()),
         rows_left_out=left_out,
         merged_labels=own.merged,
         templates=own.together.templates,

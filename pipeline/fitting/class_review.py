@@ -13,12 +13,13 @@ from ..analysis.assessment import ClassScore, Declining, Mistake, Threshold
 from ..analysis.declining import is_answered, share_of
 from ..analysis.intervals import Estimate
 from ..corpora.corpus import DEV, TEST
-from ..corpora.splits import one_of_each_set
+from ..corpora.splits import fair_rows, one_of_each_set
 from ..forms.predictions import Predictions
 from ..metrics.calibration import calibration_error
 from ..metrics.metric import METRICS
 from ..metrics.scores import ratio
 from ..storage import Json
+from ..user_files.audit import few_for_a_class
 from .assessing import Review, Reviewer, mean_by_row
 from .declining import Decliner, other_class
 
@@ -59,8 +60,10 @@ class ClassReviewer(Reviewer):
         targets, names = self.corpus.targets[rows], self.form.kinds
         true, _ = self.form.cases(Predictions(rows, targets, np.zeros((len(rows), 0)), targets))
         sizes = np.bincount(true.kinds, minlength=len(names))
-        usual_size = float(sizes @ sizes) / max(1, len(true.kinds))
-        tiny = np.flatnonzero(sizes < min(_FEWEST_TO_LEARN_FROM, usual_size / 2))
+        tiny = np.flatnonzero(sizes < few_for_a_class(sizes, _FEWEST_TO_LEARN_FROM))
+        listed = self.own.named.descriptions if self.own.named else {}
+        # A class with only a name was meant to have no rows.
+        tiny = tiny[[bool(sizes[kind]) or names[kind] not in listed for kind in tiny]]
         return {names[kind]: int(sizes[kind]) for kind in tiny if names[kind] != self.corpus.info.other}
 
     def given_instead(self, found: Predictions, missed: np.ndarray) -> np.ndarray:
@@ -113,7 +116,8 @@ class OneClassReviewer(ClassReviewer):
 
     def same_answer(self) -> int:
         """Return the class that is best to give to every text. A dev file may be unlike the rest, and has no say."""
-        rows = one_of_each_set(self.corpus, np.setdiff1d(self.corpus.final_rows(), self.corpus.rows(DEV)))
+        rows = fair_rows(self.corpus, np.setdiff1d(self.corpus.final_rows(), self.corpus.rows(DEV)))
+        rows = one_of_each_set(self.corpus, rows)
         return int(self.form.counts(self.corpus.targets[rows]).argmax())
 
     def declining(self, precision: float | None) -> Declining | None:

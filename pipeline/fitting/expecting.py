@@ -15,7 +15,7 @@ from ..analysis.choosing.procedure import chosen_without_its_rows
 from ..analysis.intervals import Estimate
 from ..analysis.typed import Interval
 from ..corpora.corpus import DEV, POOL, TEST, TRAIN, Corpus
-from ..corpora.splits import NO_ROWS, Split, hold_out, new_rows, new_test_rows, with_groups
+from ..corpora.splits import NO_ROWS, Split, fair_rows, hold_out, new_rows, new_test_rows, with_groups
 from ..forms.predictions import Predictions
 from ..metrics.metric import METRICS
 from ..metrics.scores import Score
@@ -189,11 +189,11 @@ class Expectation:
 
     def _as_they_repeat(self) -> Tested:
         """Answer a row that has copies by a model that learnt from those, and any other as it was when held out."""
-        repeated, tested = self.own.together.repeated, self._corpus.rows(TEST, POOL)
-        single = tested[~repeated[tested]]
-        stand_ins = _held_out_copies(self.own.together.copies, np.flatnonzero(repeated))
+        repeated, tested = self.own.together.repeated, fair_rows(self._corpus, self._corpus.rows(TEST, POOL))
+        single, every = tested[~repeated[tested]], fair_rows(self._corpus, np.arange(len(repeated)))
+        stand_ins = _held_out_copies(self.own.together.copies, every[repeated[every]])
         # If only a part of the file was tested, the copies must weigh no more than they do in all of it.
-        share = len(single) / np.count_nonzero(~repeated) if len(single) else len(tested) / len(repeated)
+        share = len(single) / np.count_nonzero(~repeated[every]) if len(single) else len(tested) / len(every)
         stand_ins = stand_ins[: int(np.ceil(share * len(stand_ins)))]
         if len(held := np.unique(stand_ins)):
             log.info("scoring with repeats too, since %.0f%% of the rows repeat another", 100 * self.repeats)

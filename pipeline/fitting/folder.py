@@ -9,7 +9,7 @@ from ..corpora.corpus import DEV, TRAIN, Corpus
 from ..messages import SentlabError
 from ..migrations import current_files, files_as_0_2_read_them
 from ..seals import is_intact
-from ..storage import read_json, write_json
+from ..storage import Json, read_json, write_json
 from ..studies.stored.results import Results
 from ..user_files.files import OwnFiles
 from ..user_files.labelled import LabelledFile
@@ -41,12 +41,20 @@ def describes_a_fit(results: Results) -> bool:
 def add_its_corpus(results: Results) -> None:
     """Make the user's corpora of a study known by name, to be read as it read them."""
     if (results.folder / FIT).exists():
-        return add_corpus(read_json(results.folder / FIT)["corpus"], files_read(results))
+        name = read_json(results.folder / FIT)["corpus"]
+        return add_corpus(name, _as_then(files_read(results), results.study.corpora.get(name, {})))
     home = home_of(results)
     for name in home.params.corpora.keys() & results.study.corpora.keys():
+        files = home.params.corpora[name]
         if results.counted_places(name) is None:
-            given = home.params.corpora[name].model_dump(exclude_unset=True)
-            add_corpus(name, OwnFiles(**files_as_0_2_read_them(given)).under(home.root))
+            files = OwnFiles(**files_as_0_2_read_them(files.model_dump(exclude_unset=True)))
+        if (as_then := _as_then(files, results.study.corpora[name])) != home.params.corpora[name]:
+            add_corpus(name, as_then.under(home.root))
+
+
+def _as_then(files: OwnFiles, stored: Json) -> OwnFiles:
+    """A study that has no count of unlabelled rows left them out, and its corpus's hash holds only without them."""
+    return files if "unlabelled" in stored else files.model_copy(update={"labelled_only": True})
 
 
 def home_of(results: Results) -> Workspace:

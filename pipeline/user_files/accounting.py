@@ -15,7 +15,7 @@ from .formats.header import plain_name
 from .formats.objects import LONGEST_JSON
 from .formats.text_files import UTF_8, file_lines
 from .labelled import LabelledFile
-from .records import CONTINUED, EMPTY, HEADER, Records
+from .records import CONTINUED, EMPTY, HEADER, UNLABELLED_ROW, Records
 
 _SHOWN = 5
 
@@ -44,7 +44,7 @@ def line_counts(file: LabelledFile) -> Json:
         "total": total,
         "rows": len(file.rows),
         "left_out": sum(map(len, file.source.account.left_out.values())),
-        **{kind: lines[kind] for kind in (HEADER, EMPTY, CONTINUED)},
+        **{kind: lines[kind] for kind in (HEADER, EMPTY, CONTINUED, UNLABELLED_ROW)},
     }
 
 

@@ -11,6 +11,7 @@ from ..storage import Json
 from .accounting import Problem, file_problems, line_counts, some
 from .column_problems import feature_problems, unread_texts
 from .columns import SEPARATOR
+from .few_labels.problems import few_label_problems
 from .labelled import LabelledFile
 from .readers.base import all_readers
 from .reading import OwnCorpus
@@ -28,6 +29,14 @@ def class_sizes(corpus: Corpus) -> np.ndarray:
 def sizes_in_scope(corpus: Corpus) -> np.ndarray:
     """Return `class_sizes` without the class that means "none of these", which is the last."""
     return class_sizes(corpus)[: None if corpus.info.other is None else -1]
+
+
+def few_for_a_class(sizes: np.ndarray, enough: int) -> float:
+    """Return the size under which a class is rare: it has not `enough`, and far fewer than most cases' classes have.
+
+    A file with a few rows of every class is as its owner meant it.
+    """
+    return min(enough, float(sizes @ sizes) / max(1, sizes.sum()) / 2)
 
 
 def is_imbalanced(corpus: Corpus) -> bool:
@@ -48,6 +57,7 @@ def describe(own: OwnCorpus) -> Json:
         "paired": corpus.info.paired,
         "inputs": {column.name: column.kind for column in own.inputs},
         "rows": len(corpus.sentences),
+        "unlabelled_rows": len(corpus.unlabelled_texts),
         "labels": own.reader.label_counts(corpus),
         "tokens": {"min": least, "median": median, "p95": p95, "max": most},
         "folds": corpus.info.folds,
@@ -93,14 +103,14 @@ def _describe_files(files: list[LabelledFile]) -> Json:
 def problems(own: OwnCorpus) -> Iterator[Problem]:
     for file in own.every_file:
         yield from file_problems(file)
-    for split, paths in own.unlabelled.items():
+    for split, paths in own.without_labels.items():
         what = f"The {split} file {paths[0].name} has no labels, so it is not used."
         instead = "Scores come from cross-validation" if split == TEST else "Some training rows take its place"
         yield Problem("no labels", 0, what, f"{instead}; `sentlab predict` can label it.")
     if others := [path.name for path in own.options.passed_over()]:
         what = f"The folder has other files, which are not read: {some(others)}."
         yield Problem("other files", 0, what, f"To use one, give it as {option('dev')} or {option('test')}.")
-    yield from own.reader.problems(own)
+    yield from (*few_label_problems(own), *own.reader.problems(own))
     yield from (*unread_texts(own), *feature_problems(own))
     for reader in all_readers():
         yield from reader.hints(own) if reader.task != own.reader.task and own.options.other is None else ()

@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from ..portable.tasks import task_named
 from .formats.header import NAMES, Hints, looks_like_labels, looks_like_text, named_as_texts, pair_among, plain_name
 from .formats.objects import arrow_table
 from .formats.rows import Table
+from .formats.suggested import chosen_among
 from .formats.tables import Sample, open_table
 from .label_column import named_as_labels
 from .labels import canonical
@@ -31,6 +32,10 @@ _LOOKS_LIKE = {"text": looks_like_text, "label": looks_like_labels}
 
 class NoLabels(SentlabError):
     """A file that should be labelled is not."""
+
+
+class Undecided(SentlabError):
+    """No one column is clearly the one for a role."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +88,16 @@ class Columns:
     @property
     def remembered(self) -> dict[str, str]:
         """What finds the same columns in another file: a name, or else a place among as many columns."""
-        return {role: _keys(self.names, self.has_header)[place] for role, place in self.places.items()}
+        return {role: self.keys[place] for role, place in self.places.items()}
+
+    @property
+    def keys(self) -> list[str]:
+        return _keys(self.names, self.has_header)
+
+    def chosen(self, rows: Iterable[Sequence[str]]) -> int | None:
+        """Return the spare column in which `sentlab suggest` said how these rows were chosen, if there is one."""
+        place = chosen_among(list(map(plain_name, self.keys)), rows)
+        return None if place in self.used else place
 
 
 def _keys(names: list[str], has_header: bool) -> list[str]:
@@ -129,6 +143,8 @@ class ReadOptions:
     keep_na: bool = False  # whether labels such as NA are classes; by default the other labels decide
     order: tuple[str, ...] = ()  # of the classes, from the lowest
     other: str | None = None  # the label that means "none of these"
+    listed: frozenset[str] = frozenset()  # the names that `--classes` gives
+    has_unlabelled: bool = False  # whether `--unlabelled` is given
     more_texts: tuple[str, ...] = ()  # that are read after `text`
     features: tuple[str, ...] = ()
     is_held_out: bool = False  # whether the file is to be scored on
@@ -223,7 +239,7 @@ class ReadOptions:
             if role == "label" and _PAIR in places and not found:
                 found = [place for place in unused if names[place] in _PAIR_LABELS]
             if len(found) > 1:
-                raise SentlabError(f"{undecided(role, table, body)}{self._or_together(role, table, found)}")
+                raise Undecided(f"{undecided(role, table, body)}{self._or_together(role, table, found)}")
             places |= {role: found[0]} if found else {}
         for role in (role for role in needed if role not in places and (role, _TREE in places) != ("text", True)):
             # A stray delimiter puts a few cells into a column that has no name.
@@ -312,7 +328,7 @@ class ReadOptions:
             flags = [place for place in found if set(map(canonical, free[place])) <= {"0", "1"}]
             hint = f". If each column of 0 and 1 is a label, give {Sign.SEVERAL_LABELS.task_option}"
             hint = hint if len(flags) > 1 else self._or_together(role, table, found)
-            raise SentlabError(f"{undecided(role, table, body)}{hint}")
+            raise Undecided(f"{undecided(role, table, body)}{hint}")
         return found[0]
 
 

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Mapping
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -20,14 +21,17 @@ _SHARD = re.compile(r"-\d{5}-of-(\d{5})(?:-[0-9a-f]+)?")
 CONLL = (".conll", ".conllu", ".iob", ".iob2", ".bio", ".bioes")
 _TABLES = (".csv", ".tsv", ".jsonl", ".json", ".parquet", ".arrow", ".feather", ".xlsx")
 _DATA = (*_TABLES, ".txt", ".spacy", *CONLL)
-# The file that a DataFrame is saved as, with `dev-` or `test-` before it for those splits.
+# The file that a DataFrame is saved as, by the field that it is given for.
 FRAME = "DataFrame.parquet"
-_PATHS = ("path", "dev", "test", "target_file")
+FRAMES = {"path": FRAME} | {key: f"{key}-{FRAME}" for key in ("dev", "test", "unlabelled", "classes")}
+_PATHS = (*FRAMES, "target_file")
+
+Classes = Path | tuple[str, ...] | dict[str, str]  # a file, the names, or each name's description
 
 
 def title_of(path: Path) -> str:
     """Return what messages call a file."""
-    if path.name in (FRAME, f"dev-{FRAME}", f"test-{FRAME}"):
+    if path.name in FRAMES.values():
         return f"the {path.stem.replace('-', ' ')}"
     return path.name
 
@@ -43,6 +47,16 @@ def target_as_file(path: Path, text: str | None, target: str | None) -> Path | N
         return None
     file = Path(target).expanduser()
     return file if file.suffix or (file.is_file() and not path.is_dir()) else None
+
+
+def with_one_spelling(keywords: dict[str, Any]) -> dict[str, Any]:
+    """Return the keywords with `unlabelled` for `unlabeled`."""
+    others = {key: value for key, value in keywords.items() if key != "unlabeled"}
+    if keywords.get("unlabeled") is None:
+        return others
+    if keywords.get("unlabelled") is not None:
+        raise SentlabError("`unlabelled` and `unlabeled` are one option; give it once")
+    return others | {"unlabelled": keywords["unlabeled"]}
 
 
 class OwnFiles(BaseModel):
@@ -81,6 +95,29 @@ class OwnFiles(BaseModel):
     # For sequence-to-sequence: the column of what is to be written, or a file with a line for each of `path`'s.
     target: str | None = Field(None, exclude_if=lambda target: target is None)
     target_file: Path | None = Field(None, exclude_if=lambda file: file is None)
+    classes: Classes | None = Field(None, exclude_if=lambda classes: classes is None)
+    unlabelled: Path | None = Field(None, exclude_if=lambda file: file is None)
+    # Leave out the training file's rows that have no label, as the studies of earlier releases did.
+    labelled_only: bool = Field(False, exclude_if=lambda only: not only)
+
+    @field_validator("classes", mode="before")
+    @classmethod
+    def _list_the_classes(cls, given: Any) -> Any:
+        if given is None or isinstance(given, str | PathLike):
+            return None if given is None else Path(given)
+        # A set has no order, by which names are given to numbers.
+        if not isinstance(given, Iterable) or isinstance(given, set | frozenset | bytes):
+            raise ValueError("give a file's path, a list of names, or each name with its description")
+        items = list(given.items() if isinstance(given, Mapping) else zip(given))
+        if any(isinstance(part, Iterable) and not isinstance(part, str) for item in items for part in item):
+            raise ValueError("give each name, and each description, as one text")
+        cells = [["" if part is None or part != part else str(part) for part in item] for item in items]
+        return {row[0]: row[1] for row in cells} if isinstance(given, Mapping) else tuple(row[0] for row in cells)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _take_either_spelling(cls, given: Any) -> Any:
+        return with_one_spelling(given) if isinstance(given, dict) else given
 
     @field_validator("text", mode="before")
     @classmethod
@@ -142,6 +179,19 @@ class OwnFiles(BaseModel):
     def name(self) -> str:
         return re.sub(r"[^\w.-]+", "-", self.path.absolute().name).strip(".-")[:60] or "corpus"
 
+    @property
+    def paths(self) -> dict[str, Path]:
+        """Every path that was given, by its field."""
+        return {key: path for key in _PATHS if isinstance(path := getattr(self, key), Path)}
+
+    @property
+    def beside(self) -> dict[str, Path]:
+        """The files that are read beside the splits, by their field."""
+        return {key: path for key, path in self.paths.items() if key in ("classes", "unlabelled")}
+
+    def every_file(self) -> list[Path]:
+        return [*(file for files in self.shards().values() for file in files), *self.beside.values()]
+
     def shards(self) -> dict[str, list[Path]]:
         """Return the files of each split. Only a folder may have several for one."""
         found = _in_folder(self.path) if self.path.is_dir() else {"train": [self.path]}
@@ -152,27 +202,25 @@ class OwnFiles(BaseModel):
                 f"and any {option('dev')} and {option('test')}"
             )
         every = [file for files in found.values() for file in files]
-        for file in (*every, *filter(None, map(self.targets_of, every))):
+        for file in (*every, *filter(None, map(self.targets_of, every)), *self.beside.values()):
             if file not in self.in_memory:
                 require_file(file)
         return {split: found[split] for split in _STEMS if split in found}
 
     def passed_over(self) -> list[Path]:
         """Return the files in a folder that are named like a split, but are not read."""
-        read = [path for paths in self.shards().values() for path in paths]
+        read = self.every_file()
         stems = (*(stem for stems in _STEMS.values() for stem in stems), "eval")
         beside = sorted(read[0].parent.iterdir()) if self.path.is_dir() else []
         return [path for path in beside if _mentions(path, stems) and path not in read]
 
     def under(self, folder: Path) -> Self:
         """Return a copy whose paths start from `folder`, so that they hold wherever the command runs."""
-        paths = {key: getattr(self, key) for key in _PATHS}
-        return self.model_copy(update={key: folder / path.expanduser() for key, path in paths.items() if path})
+        return self.model_copy(update={key: folder / path.expanduser() for key, path in self.paths.items()})
 
     def movable_with(self, folder: Path) -> "OwnFiles":
         """Return a copy whose paths are relative to `folder` where they lie inside it. `under` undoes that."""
-        paths = {key: path for key in _PATHS if (path := getattr(self, key))}
-        inside = {key: path.relative_to(folder) for key, path in paths.items() if path.is_relative_to(folder)}
+        inside = {key: path.relative_to(folder) for key, path in self.paths.items() if path.is_relative_to(folder)}
         return self.model_copy(update=inside)
 
     def fingerprint(self) -> str:
@@ -180,7 +228,8 @@ class OwnFiles(BaseModel):
         if self.target_file:
             twins = (self.targets_of(paths[0]) for paths in self.shards().values())
             files["targets"] = [[file_sha256(twin)] for twin in twins if twin]
-        return digest([files, self.model_dump(exclude=set(_PATHS))])
+        files |= {key: [[file.suffixes, file_sha256(file)]] for key, file in self.beside.items()}
+        return digest([files, self.model_dump(exclude={*self.paths, "dev", "test"})])
 
 
 def _in_folder(folder: Path) -> dict[str, list[Path]]:

@@ -4,7 +4,7 @@ import json
 import logging
 import os
 import re
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from os import PathLike
@@ -20,7 +20,8 @@ from ..corpora.corpus import POOL, TEST
 from ..messages import SentlabError
 from ..storage import Json, atomic_file, digest
 from .column_problems import unread_texts
-from .files import FRAME, OwnFiles, title_of
+from .few_labels.unlabelled import UNREAD
+from .files import FRAME, FRAMES, OwnFiles, title_of, with_one_spelling
 from .reading import OwnCorpus, read_own
 from .together.dates import UnclearDates, date_columns
 from .together.spare import spare_columns, spare_places
@@ -32,7 +33,6 @@ Column = str | int | None
 _COLUMNS = ("text", "feature", "label", "group", "time", "tree", "pair", "target")
 _REPEATABLE = ("text", "feature")
 _LISTS = (list, tuple, set, frozenset, np.ndarray)
-_FILE_NAMES = {"path": FRAME, "dev": f"dev-{FRAME}", "test": f"test-{FRAME}"}
 _NOWHERE = Path(os.devnull, "memory")  # no real file can lie here
 
 
@@ -52,6 +52,7 @@ class _WithFrames(OwnFiles):
 @contextmanager
 def in_memory(keywords: Json) -> Iterator[OwnFiles]:
     """Yield a description of the user's data that writes nothing. Of `fit`'s keywords, it takes those about that."""
+    keywords = with_one_spelling(keywords)
     given = {key: value for key, value in keywords.items() if key in OwnFiles.model_fields and value is not None}
     given["path"] = keywords["data"]
     columns = {role: _listed(role, given[role]) for role in _COLUMNS if role in given}
@@ -59,8 +60,12 @@ def in_memory(keywords: Json) -> Iterator[OwnFiles]:
     if isinstance(given.get("target"), PathLike):
         given["target_file"] = given.pop("target")
     frames = {}
-    for key, name in _FILE_NAMES.items():
-        if key in given and not isinstance(given[key], str | PathLike):
+    given |= {
+        key: tidy(given[key]) for key, tidy in {"classes": _classes, "unlabelled": _texts}.items() if key in given
+    }
+    for key, name in FRAMES.items():
+        is_a_list = key == "classes" and not hasattr(given.get(key), "columns")
+        if key in given and not isinstance(given[key], str | PathLike) and not is_a_list:
             frame = _checked_frame(given[key], "the data" if key == "path" else f"`{key}`")
             for role, names in columns.items():
                 if any(name in list(frame.columns) for name in names):
@@ -74,6 +79,28 @@ def in_memory(keywords: Json) -> Iterator[OwnFiles]:
     except SentlabError as error:
         _call_frames_by_title(error, _NOWHERE.parent)
         raise
+
+
+def _classes(given: Any) -> Any:
+    """A Series or a DataFrame may have the names as its index."""
+    if not hasattr(given, "iloc") or given.index.dtype.kind in "iu":
+        return given
+    return given.reset_index() if hasattr(given, "columns") else dict(given.fillna("").items())
+
+
+def _texts(given: Any) -> Any:
+    """Return a list, an array or a Series of texts as a DataFrame."""
+    import pandas as pd
+
+    if isinstance(given, str | PathLike | Mapping) or hasattr(given, "columns") or hasattr(given, "column_names"):
+        return given
+    texts = pd.Series(list(given) if isinstance(given, Iterable) else [given], dtype=object)
+    if strange := [text for text in texts.dropna() if not isinstance(text, str)]:
+        raise SentlabError(
+            f"`unlabelled` holds a value of type {type(strange[0]).__name__}; "
+            "give strings, a DataFrame or a file's path"
+        )
+    return texts.to_frame("text")
 
 
 def _listed(role: str, given: Any) -> list[Any]:
@@ -94,19 +121,27 @@ def _as_option(role: str, names: list[Any]) -> Any:
 def as_files(keywords: Json, folder: Path) -> Iterator[OwnFiles]:
     """Yield a description of the user's data, with each DataFrame saved under `folder`, less its unused columns."""
     with in_memory(keywords) as files:
-        given, unread = dict(files), list[str]()
-        frames = {key: files.in_memory[given[key]] for key in _FILE_NAMES if given[key] in files.in_memory}
+        given, unread, of_unlabelled = dict(files), list[str](), list[str]()
+        frames = {key: files.in_memory[path] for key, path in files.paths.items() if path in files.in_memory}
         named = {role: _listed(role, given[role]) for role in _COLUMNS if given[role]}
         # Only reading the columns that were not named tells whether they hold groups, dates or splits.
-        if any({*frame.column_names} - {*chain(*named.values()), "text", "label"} for frame in frames.values()):
+        spare = {
+            key: {*frame.column_names} - {*chain(*named.values()), "text", "label"} for key, frame in frames.items()
+        }
+        if any(names for key, names in spare.items() if key != "classes"):
             own = read_own(files)
             unread = _unread_columns(own)
             # A column that was given by its place moves when others go.
             by_place = (role for role in named.keys() & own.roles if any(map(str.isdecimal, named[role])))
             given |= {role: _as_option(role, own.roles[role]) for role in by_place}
-            for problem in unread_texts(own):  # which the saved copy will no longer show
+            problems = list(unread_texts(own))
+            if own.sampled and "unlabelled" in frames:
+                of_unlabelled = own.sampled.unread_columns
+                problems += [problem for problem in own.sampled.of_its_file if problem.kind in UNREAD]
+            for problem in problems:  # which the saved copy will no longer show
                 log.warning("%s %s", problem.what, problem.cure)
-    given |= {key: _save(frame, unread, folder, _FILE_NAMES[key]) for key, frame in frames.items()}
+    others = {"unlabelled": of_unlabelled, "classes": []}
+    given |= {key: _save(frame, others.get(key, unread), folder, FRAMES[key]) for key, frame in frames.items()}
     try:
         yield OwnFiles(**given | {"columns_not_saved": unread if "path" in frames else ()}).under(Path.cwd())
     except SentlabError as error:
@@ -115,7 +150,7 @@ def as_files(keywords: Json, folder: Path) -> Iterator[OwnFiles]:
 
 
 def _call_frames_by_title(error: SentlabError, folder: Path) -> None:
-    saved_frame = rf"(?:(?:{re.escape(str(folder))}|/\S+)/\w+/)?(?:dev-|test-)?{re.escape(FRAME)}"
+    saved_frame = rf"(?:(?:{re.escape(str(folder))}|/\S+)/\w+/)?(?:dev-|test-|unlabelled-|classes-)?{re.escape(FRAME)}"
     error.args = (re.sub(saved_frame, lambda found: title_of(Path(found[0])), str(error)),)
 
 

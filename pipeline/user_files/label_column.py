@@ -23,7 +23,9 @@ def named_as_labels(sample: Sample, free: list[int], is_held_out: bool) -> list[
     others = [place for place in free if place not in found and not sample.is_bookkeeping(place)]
     if found and "annotation id" in names:
         # Label Studio puts what was imported beside what the labellers chose, and a name does not tell which is which.
-        return found + [place for place in others if len(set(values[place])) < len(values[place])]
+        found += [place for place in others if len(set(values[place])) < len(values[place])]
+        # The empty column of `suggest` was imported too.
+        return [place for place in found if values[place] or not sample.is_suggested] or found
     found = [place for place in found if names[place] == "label"] or found
     if len(found) != 1 or is_held_out or names[found[0]] in ("label", "labels"):
         return found

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from .columns import ReadOptions
@@ -44,6 +45,13 @@ class LabelledFile:
     def labels(self) -> set[str]:
         return {label for row in self.rows for label in row.labels}
 
+    @cached_property
+    def chosen(self) -> int | None:
+        """The column in which `sentlab suggest` said how each row was chosen."""
+        columns, rows = self.source.columns, (*self.rows, *self.source.account.bare)
+        is_a_table = columns and self.source.table and not self.source.has_word_lines
+        return columns.chosen(row.cells for row in rows if row.cells) if columns and is_a_table else None
+
     @property
     def names_by_number(self) -> dict[str, str]:
         """Return the class names that the file has for its labels' numbers, if any."""
@@ -66,7 +74,7 @@ def read_labelled(path: Path, wanted: ReadOptions) -> LabelledFile:
     if path not in wanted.in_memory:
         require_file(path)
     length, source = checked_length(path, wanted.in_memory.get(path)), open_records(path, wanted)
-    reader, records = reader_of(source.task), _filled(with_progress(source.rows, path, length), source)
+    reader, records = reader_of(source.task), filled(with_progress(source.rows, path, length), source)
     rows = reader.read_rows(records, source, wanted)
     reader.require_rows(rows, source)
     return LabelledFile(path, source, rows)
@@ -86,14 +94,14 @@ def are_read_as_written(labels: list[str]) -> bool:
     return is_plain and _SPREADSHEET_ERRORS.isdisjoint(labels) and len(set(map(canonical, labels))) == len(labels)
 
 
-def _filled(records: Iterator[Record], source: Records) -> Iterator[Record]:
+def filled(records: Iterator[Record], source: Records) -> Iterator[Record]:
     """Yield the records that have what every task needs, and account for the others."""
     is_padded = source.table and not source.table.holds_objects
     for record in records:
         if is_padded and not record.text and not any(map(str.strip, record.cells or ())):
             source.account.lines[EMPTY] += 1
         elif flaw := _flaw(record, source):
-            source.account.left_out[flaw].append(record.place)
+            source.account.leave_out(record, flaw)
         else:
             yield record
 

@@ -14,6 +14,7 @@ from ..portable.columns import may_be_missing as may_be_missing
 from ..portable.text.spans import OUTSIDE, marks_spans
 
 FASTTEXT_PREFIX = "__label__"
+MOST_CLASSES = 1000
 _WHOLE_FLOAT = re.compile(r"(-?(?:0|[1-9][0-9]*))\.0+")
 _FASTTEXT_NAME = re.compile(rf"{FASTTEXT_PREFIX}([^\s,;|]+)")
 _ITEM = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|-?\d++(?:\.\d*+)?""")

@@ -3,7 +3,6 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +13,10 @@ from ..corpora.splits import with_groups
 from ..messages import SentlabError
 from ..portable.columns import InputColumn
 from .columns import NoLabels, ReadOptions, inputs_among
+from .few_labels.class_files import ClassList, read_class_list
+from .few_labels.class_names import NamedClasses, named_classes
+from .few_labels.picked import picked_rows
+from .few_labels.unlabelled import Unlabelled, bare_rows, read_unlabelled
 from .files import OwnFiles, title_of
 from .labelled import LabelledFile, read_held_out, read_labelled
 from .labels import alike, canonical, unified
@@ -22,7 +25,7 @@ from .records import Record, Records
 from .together.dates import Dates, UnclearDates, dates_of
 from .together.grouping import Together, linked, together
 from .together.sources import numbered
-from .together.spare import NONE, spare_places, title_of_column
+from .together.spare import NONE, line_places, spare_places, title_of_column
 from .together.split_column import SplitColumn, marked_splits
 
 _READ_OPTIONS = (
@@ -36,8 +39,10 @@ class OwnCorpus:
     options: OwnFiles
     shards: dict[str, list[LabelledFile]]  # the files of each split; most have one
     fingerprint: str  # of the files as they were when read
-    unlabelled: dict[str, list[Path]]  # the files that were found in a folder, but are of no use
+    without_labels: dict[str, list[Path]]  # the files that were found in a folder, but are of no use
     marked: SplitColumn | None = None  # the splits that a column of the training file gives
+    listed: ClassList | None = None
+    sampled: Unlabelled | None = None  # before near-copies are looked for
 
     @cached_property
     def splits(self) -> list[str]:
@@ -92,6 +97,8 @@ class OwnCorpus:
             roles["group"] = [source.column for source in self.together.grouping]
         if self.marked:
             roles["split"] = [self.marked.column]
+        if found and (chosen := self.shards[TRAIN][0].chosen) is not None:
+            roles["sampling"] = [title_of_column(found, chosen)]
         with suppress(UnclearDates):
             roles["time"] = [self.dates.column.name] if self.dates else []
         return {role: names for role, names in roles.items() if names}
@@ -99,7 +106,9 @@ class OwnCorpus:
     @property
     def columns_left_out(self) -> list[str]:
         used = {name for names in self.roles.values() for name in names}
-        spare = (*spare_places(self.shards[TRAIN][0]), *self.options.columns_not_saved)
+        first, columns = self.shards[TRAIN][0], self.source.columns
+        lines = [title_of_column(columns, place) for place in line_places(first)] if columns else []
+        spare = (*spare_places(first), *lines, *self.options.columns_not_saved)
         return [name for name in spare if name not in used]
 
     @cached_property
@@ -115,6 +124,26 @@ class OwnCorpus:
     def merged(self) -> dict[str, str]:
         """Return the class of each label that --merge-labels spells otherwise."""
         return {label: labels[0] for labels in self.alike_labels for label in labels[1:] if self.options.merge_labels}
+
+    @cached_property
+    def labels(self) -> set[str]:
+        """The classes that some row has."""
+        merged = self.merged
+        return {merged.get(label, label) for file in self.every_file for label in file.labels}
+
+    @cached_property
+    def named(self) -> NamedClasses | None:
+        options = self.options
+        return named_classes(self.listed, self.labels, options.merge_labels, options.other) if self.listed else None
+
+    @cached_property
+    def unlabelled(self) -> Unlabelled | None:
+        if not self.sampled:
+            return None
+        # Without test rows, each training row is tested in turn. If those are a few templates, every text is near one.
+        all_are_tested = TEST not in self.files and not self.together.templates
+        rows = zip(self.rows, self.splits, strict=True)
+        return self.sampled.apart_from([row.text for row, split in rows if split != TRAIN or all_are_tested])
 
     @cached_property
     def together(self) -> Together:
@@ -135,6 +164,11 @@ class OwnCorpus:
             corpus = replace(corpus, sentences=corpus.sentences.append_column("group", groups))
         else:
             corpus = with_groups(corpus, self.together.groups, self.together.copies)
+        if any(file.chosen is not None for file in self.shards[TRAIN]):
+            picked = np.concatenate(list(map(picked_rows, self.every_file))) & (np.array(self.splits) == TRAIN)
+            corpus = replace(corpus, sentences=corpus.sentences.append_column("picked", pa.array(picked)))
+        if self.unlabelled and self.unlabelled.texts:
+            corpus = replace(corpus, unlabelled=pa.table({"text": pa.array(self.unlabelled.texts, pa.large_string())}))
         return self.reader.with_splits(corpus, options)
 
     @cached_property
@@ -178,7 +212,7 @@ def read_own(options: OwnFiles) -> OwnCorpus:
 
 def _stamps(options: OwnFiles) -> list[int]:
     """Return when each file was last written, which shows even a change that was undone."""
-    return [path.stat().st_mtime_ns for path in chain(*options.shards().values()) if path not in options.in_memory]
+    return [path.stat().st_mtime_ns for path in options.every_file() if path not in options.in_memory]
 
 
 def _read_as_its_task(options: OwnFiles) -> OwnCorpus:
@@ -195,17 +229,21 @@ def _read(options: OwnFiles, task: str | None) -> OwnCorpus:
     fingerprint, paths = options.fingerprint(), options.shards()
     shared = {name: getattr(options, name) for name in _READ_OPTIONS}
     group = None if options.group == NONE else options.group
-    wanted = ReadOptions(**shared, group=group, task=task, split_cells=bool(options.task))
+    listed = None
+    if options.classes is not None:
+        listed = read_class_list(options.classes, options.in_memory, options.encoding, bool(options.header))
+    names = frozenset(entry.name for entry in listed.entries) if listed else frozenset[str]()
+    wanted = ReadOptions(**shared, group=group, task=task, split_cells=bool(options.task), listed=names)
     text = next(iter(options.texts), None)
     named = replace(wanted, text=text, more_texts=options.texts[1:], features=options.feature)
-    first = read_labelled(paths[TRAIN][0], named)
+    first = read_labelled(paths[TRAIN][0], replace(named, has_unlabelled=bool(options.unlabelled)))
     # The other files have several columns under the same names, wherever they stand.
     wanted = wanted if named.has_inputs else named
     wanted = replace(wanted, trained_on=first.remembered, task=first.source.task, paired="pair" in first.remembered)
     shards = {TRAIN: [first, *(read_labelled(path, wanted) for path in paths.pop(TRAIN)[1:])]}
     classes = {label for file in shards[TRAIN] for label in file.labels} | set(first.names_by_number)
     others = first.source.columns.unused if first.source.columns else frozenset[str]()
-    wanted, unlabelled = replace(wanted, classes=frozenset(classes), not_labels=others), {}
+    wanted, without_labels = replace(wanted, classes=frozenset(classes), not_labels=others), {}
     for split, files in paths.items():
         try:
             shards[split] = [
@@ -216,7 +254,7 @@ def _read(options: OwnFiles, task: str | None) -> OwnCorpus:
                 raise NoLabels(
                     f"{files[0]} has no labels, so it cannot be the {split} file; `sentlab predict` can label it"
                 ) from None
-            unlabelled[split] = files
+            without_labels[split] = files
     first.reader.match_training(shards, options)
     if marked := None if options.as_stored_by_0_2 else marked_splits(shards[TRAIN], shards.keys() - {TRAIN}):
         shards[TRAIN] = marked.files
@@ -224,9 +262,21 @@ def _read(options: OwnFiles, task: str | None) -> OwnCorpus:
     if len({bool(row.tree) for file in every_file for row in file.rows[:1]}) > 1:
         raise SentlabError(f"only some of {', '.join(str(f.path) for f in every_file)} have trees; give all or none")
     _spell_alike(every_file)
-    own = OwnCorpus(options, shards, fingerprint, unlabelled, marked)
+    own = OwnCorpus(options, shards, fingerprint, without_labels, marked, listed)
     own.reader.check_files(own)
-    return own
+    return _with_unlabelled(own) if own.reader.takes_unlabelled(own.source) else own
+
+
+def _with_unlabelled(own: OwnCorpus) -> OwnCorpus:
+    options = own.options
+    bare = {} if options.labelled_only else bare_rows(own.shards[TRAIN])
+    if not (bare or options.unlabelled):
+        return own
+    shared = {name: getattr(options, name) for name in ("header", "encoding", "in_memory")}
+    wanted = ReadOptions(**shared, task=own.reader.task, trained_on=own.columns)
+    tested = (row.text for split, file in own.files.items() if split != TRAIN for row in file.rows)
+    labelled = (row.text for row in own.files[TRAIN].rows)
+    return replace(own, sampled=read_unlabelled(options.unlabelled, wanted, bare, labelled, tested))
 
 
 def _spell_alike(files: list[LabelledFile]) -> None:

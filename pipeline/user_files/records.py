@@ -18,6 +18,7 @@ from .formats.tables import even_rows
 from .readers.signs import Sign
 
 HEADER, EMPTY, CONTINUED = "header", "empty", "continued"
+UNLABELLED_ROW = "unlabelled"  # one that is used, though it has no label
 NO_LABEL, NO_TEXT, NO_TARGET = "having no label", "having no text", "having no target"
 _ABOVE_THE_HEADER = "standing above the header"
 _BLANK_END = Doubt(
@@ -74,12 +75,18 @@ class Record(NamedTuple):
 class Account:
     """The lines that are no record, and the records that may be misread. It fills as the records are read."""
 
-    lines: Counter[str] = field(default_factory=Counter)  # HEADER, EMPTY or CONTINUED
+    lines: Counter[str] = field(default_factory=Counter)  # HEADER, EMPTY, CONTINUED or UNLABELLED_ROW
     left_out: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # places, by the reason
     cures: dict[str, str] = field(default_factory=dict)  # by the reason, where mending the rows will not do
     doubts: defaultdict[Doubt, list[str]] = field(default_factory=lambda: defaultdict(list))
     cut: list[str] = field(default_factory=list)  # the places of texts that were over the limit
     unread: defaultdict[InputColumn, list[str]] = field(default_factory=lambda: defaultdict(list))  # of features' cells
+    bare: list[Record] = field(default_factory=list)  # those with a text that were left out for having no label
+
+    def leave_out(self, record: Record, flaw: str) -> None:
+        self.left_out[flaw].append(record.place)
+        if flaw == NO_LABEL and record.text.strip():
+            self.bare.append(record)
 
     @property
     def reasons(self) -> str:
@@ -89,7 +96,7 @@ class Account:
         """Yield the records that have no flaw, and note the others as left out."""
         for record in records:
             if record.flaw:
-                self.left_out[record.flaw].append(record.place)
+                self.leave_out(record, record.flaw)
             else:
                 yield record
 

@@ -10,7 +10,7 @@ from rich.console import Console
 
 from sentlab.api.calls import Plugins, plugin_paths, python_call
 from sentlab.pipeline.analysis.typed import TypedResult
-from sentlab.pipeline.corpora.splittable import check_splits, usual_seeds
+from sentlab.pipeline.corpora.splittable import check_some_split, check_splits, usual_seeds
 from sentlab.pipeline.messages import SentlabError, counted
 from sentlab.pipeline.models.plugins import load_plugins
 from sentlab.pipeline.report.text import as_string, new_table
@@ -46,6 +46,7 @@ class LineCounts(TypedResult):
     continued: int  # a row's lines after its first
     empty: int
     left_out: int
+    unlabelled: int = 0  # rows of a training file that have no label
 
     def __str__(self) -> str:
         return self.as_sum(by_words=False)
@@ -55,7 +56,7 @@ class LineCounts(TypedResult):
         read = {"in the header": self.header, "read": self.rows, "continuing a row": self.continued}
         if by_words:
             read = {"in comments or the header": self.header, "with a word": self.rows + self.continued}
-        parts = read | {"empty": self.empty, "left out": self.left_out}
+        parts = read | {"unlabelled": self.unlabelled, "empty": self.empty, "left out": self.left_out}
         terms = " + ".join(f"{count:,} {what}" for what, count in parts.items() if count)
         return f"{counted(self.total, self.unit)} = {terms}"
 
@@ -107,6 +108,7 @@ class CheckResult(TypedResult):
         paired: Whether each row has two texts.
         inputs: With several texts or a feature, each column's kind: "text", "category", "number" or "date".
         rows: The number of rows that were read. For tags, a row is a sentence.
+        unlabelled_rows: The number of unlabelled texts that are kept.
         labels: How many rows have each label, or how many words have each tag.
         tokens: The `min`, `median`, `p95` and `max` of the tokens in a row.
         files: For each split, its file, the columns that were read, and what became of its lines.
@@ -119,6 +121,7 @@ class CheckResult(TypedResult):
     paired: bool = False
     inputs: dict[str, str] = Field(default_factory=dict)
     rows: int
+    unlabelled_rows: int = 0
     labels: dict[str, int]
     tokens: TokenCounts
     folds: int
@@ -191,7 +194,10 @@ def check(
     encoding: str | None = None,
     dev: Any = None,
     test: Any = None,
-    folds: int = 5,
+    classes: Any = None,
+    unlabelled: Any = None,
+    unlabeled: Any = None,
+    folds: int | None = None,
     tokenised: bool = False,
     merge_labels: bool = True,
     keep_na: bool = False,
@@ -209,7 +215,7 @@ def check_files(files: OwnFiles) -> CheckResult:
     own = read_own(files.model_copy(update={"dev_in_turn": True}))  # as `fit` does
     found = describe(own)
     try:
-        check_splits(own.corpus, usual_seeds(own.corpus))
+        (check_splits if "folds" in files.model_fields_set else check_some_split)(own.corpus, usual_seeds(own.corpus))
     except SentlabError as error:
         cause, _, cure = str(error).replace(FRAME, "the DataFrame").rpartition("; ")
         what, cure = f"`fit` will refuse this, since {cause}.", f"{cure[0].upper()}{cure[1:]}."

@@ -26,13 +26,13 @@ from sentlab.pipeline.runners.request import Request
 from sentlab.pipeline.runners.sweep import require_every_trial
 from sentlab.pipeline.saved_models.classifier import Classifier
 from sentlab.pipeline.storage import Json
-from sentlab.pipeline.user_files.files import OwnFiles
+from sentlab.pipeline.user_files.files import OwnFiles, with_one_spelling
 from sentlab.pipeline.user_files.frames import Column, as_files, index_of_tested_rows
 from sentlab.pipeline.user_files.records import Record
 from sentlab.pipeline.user_folders.manifest import MODEL
 from sentlab.pipeline.workspace import Workspace
 
-_TABLES = ("data", "dev", "test")
+_TABLES = ("data", "dev", "test", "unlabelled")
 _OF_THE_RUN = ("plugins", "out", "workers", "address", "gpus")  # these keywords change no result
 _ROWS_TIMED, _FIRST_BATCH, _SECONDS_TIMED = 1000, 32, 0.5
 
@@ -61,10 +61,12 @@ class FitResult(StudyResult):
         return {
             "metric": found.metric,
             "expected": found.score.as_json(),
-            **found.model_dump(include={*figures, "tested_on", "task", "arm"}),
+            **found.model_dump(include={*figures, "tested_on", "tested_rows", "task", "arm"}),
+            "sample": found.sample,
             "beats_baseline": found.beats_guessing,
             "columns": {"used": used, "left_out": read.columns_left_out, "roles": read.roles, "gains": gains},
             **read.model_dump(include={"rows", "rows_left_out", "merged_labels"}),
+            "unlabelled_rows": read.unlabelled_rows,
             "texts_per_second": self.texts_per_second,
             "model": str(self.folder / MODEL),
         }
@@ -102,6 +104,9 @@ def fit(
     encoding: str | None = None,
     dev: Any = None,
     test: Any = None,
+    classes: Any = None,
+    unlabelled: Any = None,
+    unlabeled: Any = None,
     folds: int | None = None,
     tokenised: bool = False,
     merge_labels: bool = True,
@@ -144,6 +149,9 @@ def fit(
         encoding: A text file's encoding, such as "cp1251". Default: judged by its bytes.
         dev: Rows to choose on. Default: training rows that are held out.
         test: Rows to test on. Default: cross-validation.
+        classes: The classes' names, as a list, or with descriptions, as a dict, a DataFrame or a file.
+        unlabelled: More texts, with no labels: a file, a DataFrame, a Series or a list. At most 10,000 are kept.
+        unlabeled: The same.
         folds: Folds of cross-validation. Default: leave-one-out where the models allow it, or else 5.
         tokenised: Split the text at spaces, and change nothing else.
         merge_labels: Merge labels that differ only in case or spaces.
@@ -171,7 +179,7 @@ def fit(
         address: Train on this Ray cluster.
         gpus: Require this share of a GPU for each neural trial. 0 keeps to the CPUs.
     """
-    keywords = dict(locals())
+    keywords = with_one_spelling(dict(locals()))
     with calls.python_call():
         choices = replace(choices_of(keywords), keep_folds=folds is not None)
         request = calls.request_for(workers, address, gpus)
@@ -204,11 +212,17 @@ def _as_call(keywords: Json) -> str:
     """Return the call as Python, for the report to say how to repeat it."""
     defaults = signature(fit).parameters
     shown = {
-        key: repr(fspath(value)) if isinstance(value, str | PathLike) else "frame" if key in _TABLES else repr(value)
+        key: _as_shown(key, value)
         for key, value in keywords.items()
         if value is not None and value is not defaults[key].default and key not in _OF_THE_RUN
     }
     return f"sentlab.fit({', '.join([shown.pop('data'), *map('='.join, shown.items())])})"
+
+
+def _as_shown(key: str, value: Any) -> str:
+    if isinstance(value, str | PathLike):
+        return repr(fspath(value))
+    return "frame" if key in _TABLES or hasattr(value, "iloc") else repr(value)
 
 
 def place_to_fit(out: AnyPath | None, plugins: Plugins = None) -> tuple[Workspace, Path]:

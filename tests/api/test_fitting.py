@@ -128,8 +128,8 @@ def test_check_accounts_for_every_row_whatever_the_types(here, labels, counts, c
     frame = pd.DataFrame(dict(zip(columns, (texts, labels), strict=True)))
     found = sentlab.check(frame, text=columns[0], label=columns[1])
     assert (found.rows, found.labels) == (3, counts)
-    assert (found.problems[0].kind, found.problems[0].rows) == ("having no label", 1)
-    assert found.problems[0].what == "the DataFrame: 1 row left out for having no label: row 3."
+    assert (found.problems[0].kind, found.problems[0].rows) == ("unlabelled rows", 1)
+    assert found.problems[0].what == "It keeps 1 unlabelled text, from 1 row of the DataFrame with no label (row 3)."
 
 
 def test_a_column_name_that_is_also_a_label_is_no_row(here):

@@ -114,12 +114,12 @@ def test_a_model_that_learnt_nothing_says_so_first_and_is_not_to_be_shipped(here
 def test_one_figure_everywhere_and_an_account_of_what_was_read(here):
     frame = pd.concat([learnable(150), noise(60, seed=1)], ignore_index=True).assign(notes="n")
     frame.loc[frame.index[frame["label"] == "b"][20:], "label"] = "a"
-    frame.loc[:1, "label"], frame.loc[2, "label"] = "", "A"
+    frame.loc[:1, "label"], frame.loc[2, "label"] = "NA", "A"
     frame.to_csv("rows.csv", index=False)
     fit = ("fit", "rows.csv", "--out", "out", "--model", "nbsvm", "--model", "tfidf", "--seeds", 2, "--workers", 0)
     found = json.loads(call(here, *fit, "--json").stdout)
     assert (found["metric"], found["columns"]["left_out"]) == ("macro_f1", ["notes"])
-    assert (found["rows_left_out"], found["merged_labels"]) == ({"having no label": 2}, {"A": "a"})
+    assert (found["rows_left_out"], found["merged_labels"]) == ({"having a label such as NA": 2}, {"A": "a"})
     assert 0.4 < found["baseline"] < 0.5 and found["texts_per_second"] > 0
     described = sentlab.load("out").description
     assert (described["metric"], described["scores"]["macro_f1"]) == ("macro_f1", found["expected"])
@@ -127,7 +127,7 @@ def test_one_figure_everywhere_and_an_account_of_what_was_read(here):
     assert f"| macro-F1 | {100 * found['expected']['mean']:.1f} |" in (here / "bundle/README.md").read_text()
     for said in (call(here, *fit).stdout, (here / "out/report.html").read_text().replace("&#39;", "'")):
         assert f"a macro-F1 of about {found['expected']['mean']:.0%}" in said
-        assert "It left out the column 'notes'." in said and "It left out 2 rows for having no label." in said
+        assert "It left out the column 'notes'." in said and "It left out 2 rows for having a label such as NA." in said
         assert "'A' into 'a'" in said
     assert (
         json.loads(call(here, "score", "out", "rows.csv", "--against", "out", "--json").stdout)["metric"] == "macro_f1"

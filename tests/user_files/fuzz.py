@@ -67,7 +67,7 @@ def check_one(folder, name, content):
     except SentlabError as error:
         assert name in str(error)
         return False
-    assert lines["total"] == sum(lines[part] for part in ("header", "rows", "continued", "empty", "left_out"))
+    assert lines["total"] == sum(count for part, count in lines.items() if part not in ("unit", "total"))
     return True
 
 

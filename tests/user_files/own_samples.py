@@ -20,7 +20,9 @@ def read(path, **options):
     own = read_own(OwnFiles(path=path, **options))
     for file in audit.describe(own)["files"].values():
         lines = file["lines"]
-        assert lines["total"] == sum(lines[kind] for kind in ("header", "rows", "continued", "empty", "left_out"))
+        assert lines["total"] == sum(
+            lines[kind] for kind in ("header", "rows", "continued", "empty", "left_out", "unlabelled")
+        )
     return own.corpus, own.corpus.info.task_form.named(own.corpus.targets)
 
 

@@ -22,7 +22,7 @@ BODY = "".join(f"The kettle works well on day {n},{'ab'[n % 2]}\n" for n in rang
 
 
 def adds_up(lines):
-    return lines["total"] == sum(lines[part] for part in ("header", "rows", "continued", "empty", "left_out"))
+    return lines["total"] == sum(count for part, count in lines.items() if part not in ("unit", "total"))
 
 
 @pytest.mark.parametrize(
@@ -37,9 +37,9 @@ def adds_up(lines):
         ("unlabelled-test", {}, {"0": 20, "1": 20}, "test.csv has no labels"),
         ("unlabelled-test", {"label": "target"}, {"0": 20, "1": 20}, "test.csv has no labels"),
         ("hf-shards", {}, HALF_AND_HALF, None),
-        ("class-names.parquet", {}, SIX_EACH, "2 rows left out for having no label"),
+        ("class-names.parquet", {}, SIX_EACH, "2 rows of class-names.parquet with no label"),
         ("prodigy-binary.jsonl", {}, {"negative": 18, "positive": 20}, "20 rows left out for being rejected"),
-        ("doccano.jsonl", {}, {"negative": 20, "positive": 30}, "10 rows left out for having no label"),
+        ("doccano.jsonl", {}, {"negative": 20, "positive": 30}, "10 rows of doccano.jsonl with no label"),
         ("spacy-cats.jsonl", {}, HALF_AND_HALF, None),
         ("labelstudio-min.json", {}, HALF_AND_HALF, None),
         ("reviews.csv.gz", {}, SIX_EACH, None),

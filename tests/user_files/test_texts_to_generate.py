@@ -74,7 +74,7 @@ def test_parallel_files_of_unequal_length_are_refused(here):
 def test_a_folders_test_file_with_no_targets_is_set_aside(here):
     pd.DataFrame(PAIRS[:50], columns=["source", "target"]).to_csv("train.csv", index=False)
     pd.DataFrame(PAIRS[50:], columns=["source", "target"]).assign(target="").to_csv("test.csv", index=False)
-    assert (list(read(".").unlabelled), read(".").corpus.info.test_is_drawn) == (["test"], True)
+    assert (list(read(".").without_labels), read(".").corpus.info.test_is_drawn) == (["test"], True)
 
 
 def test_commas_in_a_file_of_one_column_stay_in_its_sentences(here):

@@ -23,7 +23,8 @@ from ...user_files.records import Record, Records, table_records
 
 class LabelReader(OneClassReader, task="label"):
     summary = "one label for each pair of texts"
-    own_options = ("other",)
+    own_options = ("other", "classes", "unlabelled")
+    learns_from_few = True
 
     def claim_lines(self, path: Path, wanted: ReadOptions) -> Records | None:
         return self.open_lines(path, wanted)
@@ -63,7 +64,9 @@ class LabelReader(OneClassReader, task="label"):
         return info if own.options.other is None else info.model_copy(update={"other": info.classes[-1]})
 
     def check_targets(self, corpus: Corpus) -> None:
-        if (other := corpus.info.other) is not None and np.count_nonzero(sizes_in_scope(corpus)) < 2:
+        sizes = sizes_in_scope(corpus)
+        known = len(sizes) if corpus.info.has_listed_classes else np.count_nonzero(sizes)
+        if (other := corpus.info.other) is not None and known < 2:
             raise SentlabError(
                 f"the training rows of {corpus.info.name} need two classes beside {other!r}, which means none of them; "
                 f"add rows of another class, or leave out {option('other')} to make {other!r} a class"

@@ -14,7 +14,7 @@ from ...messages import SentlabError, counted, option
 from ...storage import Json
 from ...user_files.accounting import Problem, some
 from ...user_files.columns import ReadOptions
-from ...user_files.formats.rows import Table
+from ...user_files.formats.rows import Doubt, Table
 from ...user_files.formats.tables import Sample
 from ...user_files.labelled import LabelledFile
 from ...user_files.labels import canonical
@@ -24,11 +24,16 @@ from ...user_files.readers.flag_columns import flag_columns
 from ...user_files.readers.line_files import FASTTEXT, line_records
 from ...user_files.readers.signs import Sign
 from ...user_files.reading import OwnCorpus
-from ...user_files.records import CellListsSeveral, Record, Records
+from ...user_files.records import NO_LABEL, CellListsSeveral, Record, Records
 from ...user_files.together.sources import numbered
 from .tables import flag_records, listed_records
 
 _SELDOM = 50  # one row in so many
+_NOT_YET = Doubt(
+    "not yet labelled",
+    "a row that `suggest` chose has no label, so nobody is taken to have judged it yet",
+    "If no label fits it, write [] there, or 0 in each label's column.",
+)
 
 
 class MultiLabelReader(ClassesReader, task="multi-label"):
@@ -36,6 +41,8 @@ class MultiLabelReader(ClassesReader, task="multi-label"):
     suits = (Sign.SEVERAL_LABELS,)
     summary = "any number of labels for each text"
     answer_key = "labels"
+    own_options = ("classes", "unlabelled")
+    learns_from_few = True
 
     def claim_table(self, table: Table, sample: Sample, wanted: ReadOptions) -> Records | None:
         flags = flag_columns(table, sample, wanted, are_expected=False) if wanted.labelled else None
@@ -56,6 +63,21 @@ class MultiLabelReader(ClassesReader, task="multi-label"):
             wanted = replace(wanted, fits_label=partial(_list_classes, set(map(canonical, wanted.classes))))
         flags = flag_columns(table, sample, wanted, are_expected=True)
         return flag_records(table, sample, wanted, flags) if flags else listed_records(table, wanted)
+
+    def completed(self, records: Iterator[Record], source: Records) -> Iterator[Record]:
+        """`suggest` wrote its rows with empty cells, so there those mean "not yet labelled", and [] means none."""
+        columns, rows = source.columns, list(records)
+        if not columns or (chosen := columns.chosen(row.cells for row in rows if row.cells)) is None:
+            yield from super().completed(iter(rows), source)
+            return
+        places = columns.flags or (columns.places["label"],)
+        for row in rows:
+            cells = [cell.strip() for cell in row.cells or ()]
+            if cells[chosen] and not any(cells[place] for place in places):
+                source.account.doubts[_NOT_YET].append(row.place)
+                yield row._replace(flaw=NO_LABEL)
+            else:
+                yield from super().completed(iter([row]), source)
 
     def target(self, row: Record, numbers: Mapping[str, int]) -> list[int]:
         return sorted({numbers[label] for label in row.labels})

@@ -13,6 +13,7 @@ from statistics import fmean
 from ...messages import SentlabError, option
 from ...portable.columns import plain_name as plain_name
 from .rows import Doubt, Table, TableRow
+from .suggested import CHOSEN, LINE
 
 # The first of each wins over the others. Two of the others make the choice the user's.
 NAMES = {
@@ -161,7 +162,8 @@ def _header_among(rows: list[TableRow], hints: Hints) -> tuple[int, _Kind]:
 def _kind_of(cells: list[str], below: list[list[str]], hints: Hints) -> _Kind:
     """Judge a row by how its cells compare with the columns under them."""
     plain = set(map(plain_name, cells))
-    if {"text", "label"} <= plain or (hints.given and hints.given <= plain) or pair_among(list(plain)):
+    is_known = {"text", "label"} <= plain or {LINE, CHOSEN} <= plain
+    if is_known or (hints.given and hints.given <= plain) or pair_among(list(plain)):
         return _Kind.NAMED
     columns = [[row[place] for row in below if any(row[place : place + 1])] for place in range(len(cells))]
     pairs = [(cell, column) for cell, column in zip(cells, columns, strict=True) if cell and column]

@@ -6,6 +6,7 @@ from typing import Any
 
 from ...storage import Json
 from ..labels import is_chosen
+from .suggested import CHOSEN
 
 Flat = tuple[Json, Mapping[str, str] | None]  # the row, and why any of its cells is no label
 
@@ -13,6 +14,7 @@ UNTAGGED = "-"  # spaCy's tag for a word that nobody has judged
 UNTAGGED_WORD, ONE_SPAN_JUDGED = "having words that nobody has tagged", "being a yes or no to one span in Prodigy"
 HAS_UNTAGGED = "_has_untagged_words"  # a key for spaCy's documents, which does not become a column
 _SPANS = "spans"
+_NOTES = ("meta", "metadata")  # where Prodigy and older doccano keep a row's other fields
 _NOT_ACCEPTED = {"reject": "being rejected in Prodigy", "ignore": "being ignored in Prodigy"}
 
 
@@ -31,6 +33,9 @@ class Flattener:
                 self._asked.add(str(record.get("label")))
 
     def flatten(self, record: Json) -> Flat:
+        for key in _NOTES:
+            if isinstance(notes := record.get(key), dict) and CHOSEN in notes:
+                record = {CHOSEN: notes[CHOSEN]} | record
         if isinstance(record.get("data"), dict) and ("annotations" in record or "text" not in record):
             return self._label_studio(record)
         if _is_from_prodigy(record):

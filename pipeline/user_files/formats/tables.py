@@ -7,11 +7,13 @@ from itertools import islice
 from pathlib import Path
 
 from ...messages import SentlabError
+from ..labels import is_number
 from .delimited import delimited_table
 from .header import NAMES, ROWS_LOOKED_AT, Hints, plain_name
 from .objects import arrow_table, json_table, spacy_table
 from .rows import Table, TableRow
 from .sheets import sheet_table
+from .suggested import CHOSEN, LINE, chosen_among
 from .text_files import encoding_of, suffix_of
 
 _JSON = (".jsonl", ".ndjson", ".json")
@@ -86,9 +88,16 @@ class Sample:
         """Return the column with the first of these names that any has."""
         return next((self.names.index(name) for name in names if name in self.names), default)
 
+    @property
+    def is_suggested(self) -> bool:
+        """Whether `sentlab suggest` chose these rows."""
+        return chosen_among(self.names, self.body) is not None
+
     def is_bookkeeping(self, place: int) -> bool:
         """Say whether a column holds ids, dates, splits or a tool's notes. It is never guessed to have a role."""
         name, cells = self.names[place], self.values[place]
+        if name in (LINE, CHOSEN) and self.is_suggested:
+            return name == CHOSEN or all(cell == LINE or is_number(cell) for cell in cells)
         if _BOOKKEEPING.fullmatch(name):
             subject, _, kind = name.partition(" ")
             return not (subject in NAMES["label"] and kind in ("id", "idx", "index"))  # which numbers the classes

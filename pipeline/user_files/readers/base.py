@@ -40,7 +40,7 @@ class Reader(CorpusRules):
 
     # Where no task is given, the readers are asked to claim a file, the surest first. 0 is for one that takes any.
     certainty: ClassVar[int] = 0
-    own_options: ClassVar[tuple[str, ...]] = ()  # those of `target`, `order` and `other` that it uses
+    own_options: ClassVar[tuple[str, ...]] = ()  # of `target`, `order`, `other`, `classes` and `unlabelled`
     suits: ClassVar[tuple[Sign, ...]] = ()  # other readers' messages point to it when they see these
     reads_trees: ClassVar[bool] = False
 
@@ -76,7 +76,7 @@ class Reader(CorpusRules):
 
     def check_options(self, wanted: ReadOptions) -> None:
         given = {"target": wanted.target or wanted.target_file, "order": wanted.order, "other": wanted.other}
-        for name, value in given.items():
+        for name, value in (given | _for_few_labels(wanted)).items():
             if value and name not in self.own_options:
                 users = " or ".join(reader.title for reader in all_readers() if name in reader.own_options)
                 why = f"is for {users}, and the task is" if users else "does not apply to"
@@ -121,6 +121,10 @@ class Reader(CorpusRules):
                 f"pair can have only one label and no tree; name one text with {option('text')} and leave out "
                 f"{option('pair')}, or give each pair one label"
             )
+        for name in (name for name, value in _for_few_labels(wanted).items() if value and has_pair):
+            raise SentlabError(
+                f"{option(name)} is for single texts, and {source.name} would be read as pairs; leave it out"
+            )
         if has_tree and not self.reads_trees:
             raise SentlabError(
                 f"{source.name} would be read as trees with {self.title}, but a tree can have only one label; "
@@ -141,6 +145,10 @@ class Reader(CorpusRules):
         if not rows:
             kind = NoLabels if NO_LABEL in source.account.left_out else SentlabError
             raise kind(f"{source.name} has no row with both a text and a label{source.account.reasons}")
+
+    def takes_unlabelled(self, source: Records) -> bool:
+        """Say whether a training file's rows that have no label are kept, as unlabelled texts."""
+        return "unlabelled" in self.own_options and not (source.columns and "pair" in source.columns.places)
 
     def check_held_out(self, file: "LabelledFile", wanted: ReadOptions) -> None:
         """Raise NoLabels if the answers of a file to score on only stand in for withheld ones."""
@@ -167,10 +175,11 @@ class Reader(CorpusRules):
         raise NotImplementedError
 
     def info(self, own: "OwnCorpus") -> CorpusInfo:
-        options, is_fixed = own.options, TEST in own.files
+        options, is_fixed, classes = own.options, TEST in own.files, tuple(self.classes(own))
         return CorpusInfo(
             name=options.name,
-            classes=tuple(self.classes(own)),
+            classes=classes,
+            descriptions=tuple(own.named.descriptions.get(name, "") for name in classes) if own.named else (),
             credit="your own data",
             folds=1 if is_fixed else options.folds,
             tokeniser=AS_SPACED if options.tokenised else self.tokeniser(own),
@@ -243,6 +252,10 @@ class Reader(CorpusRules):
     def input_columns(self, info: CorpusInfo) -> dict[str, str]:
         """Return the corpus's columns that a model reads, each with a name from which `fit` can tell the task."""
         return {"text": "text_a", "pair": "text_b"} if info.paired else {"text": "text"}
+
+
+def _for_few_labels(wanted: ReadOptions) -> dict[str, bool]:
+    return {"classes": bool(wanted.listed), "unlabelled": wanted.has_unlabelled}
 
 
 def reader_of(task: str) -> Reader:

@@ -9,7 +9,7 @@ import numpy as np
 from ...corpora.corpus import TEST
 from ...messages import counted, option
 from ..accounting import Problem, some
-from ..audit import class_sizes, sizes_in_scope
+from ..audit import class_sizes, few_for_a_class, sizes_in_scope
 from ..labels import canonical, may_be_missing
 from ..reading import OwnCorpus
 from .signs import Sign
@@ -26,6 +26,10 @@ def taught_sizes(own: OwnCorpus) -> dict[str, int]:
     return dict(zip(own.corpus.info.classes, sizes_in_scope(own.corpus).tolist(), strict=False))
 
 
+def _is_listed(label: str, own: OwnCorpus) -> bool:
+    return bool(own.named and label in own.named.descriptions)
+
+
 def alike_labels(own: OwnCorpus) -> Iterator[Problem]:
     written = _written(own)
     for labels in own.alike_labels:
@@ -40,8 +44,10 @@ def alike_labels(own: OwnCorpus) -> Iterator[Problem]:
 
 def rare_classes(own: OwnCorpus, subject: str = "Classes", least: int = 1) -> Iterator[Problem]:
     """Those with fewer than `least` are passed over, since `untaught` gives their places."""
-    folds = own.options.folds
-    if rare := {label: size for label, size in taught_sizes(own).items() if least <= size < folds}:
+    folds, sizes = own.options.folds, taught_sizes(own)
+    enough = few_for_a_class(np.array(list(sizes.values())), folds)
+    few = {label: size for label, size in sizes.items() if least <= size < enough}
+    if rare := {label: size for label, size in few.items() if size or not _is_listed(label, own)}:
         listed = some([f"{label!r} ({size})" for label, size in rare.items()])
         what = f"{subject} have fewer than {folds} training {own.reader.unit}s, which is too few: {listed}."
         yield Problem("rare classes", sum(rare.values()), what, "Their scores mean little; add rows or merge classes.")
@@ -58,7 +64,7 @@ def one_test_class(own: OwnCorpus) -> Iterator[Problem]:
 def untaught(own: OwnCorpus, by_word: bool = False) -> Iterator[Problem]:
     """Yield the labels or tags that only dev or test rows have."""
     corpus, form = own.corpus, own.corpus.info.task_form
-    is_untaught = class_sizes(corpus) == 0
+    is_untaught = (class_sizes(corpus) == 0) & np.array([not _is_listed(label, own) for label in form.classes])
     rows, classes = form.mentions(corpus.targets)
     noun, listed = f"{own.reader.noun.title()}s", []
     for number in np.flatnonzero(is_untaught):

@@ -10,12 +10,11 @@ from ..audit import class_sizes
 from ..columns import NoLabels, ReadOptions
 from ..formats.rows import Doubt
 from ..labelled import LabelledFile
-from ..labels import canonical, loosely, may_be_missing, missing_among
+from ..labels import MOST_CLASSES, canonical, loosely, may_be_missing, missing_among
 from ..reading import OwnCorpus
 from ..records import Record, Records
 from .base import Reader
 
-MOST_CLASSES = 1000
 _PLENTY = 500  # of groups outside the largest class
 _MISSING_LABEL = "having a label such as NA"
 # Competitions put these in place of the labels that they withhold.
@@ -72,8 +71,7 @@ class ClassesReader(Reader):
         file.respell({label: known[label] for label in others})
 
     def classes(self, own: OwnCorpus) -> Sequence[str]:
-        merged = own.merged
-        return self.in_order({merged.get(label, label) for file in own.every_file for label in file.labels}, own)
+        return self.in_order(own.labels.union(own.named.descriptions if own.named else ()), own)
 
     def in_order(self, classes: set[str], own: OwnCorpus) -> Sequence[str]:
         """Return the classes in the corpus's order: numbers by their size, then names."""
@@ -82,6 +80,8 @@ class ClassesReader(Reader):
     def check_targets(self, corpus: Corpus) -> None:
         form, classes = corpus.info.task_form, corpus.info.classes
         taught = np.flatnonzero(class_sizes(corpus))
+        if corpus.info.has_listed_classes and len(classes) > 1:
+            return  # a name is something to learn from
         if len(taught) < 2:
             raise SentlabError(self.one_class(corpus.info, classes[taught[0]]))
         if len(tested := form.mentions(corpus.targets[corpus.rows(TEST)])[1]) and not np.isin(tested, taught).any():
@@ -96,7 +96,10 @@ class ClassesReader(Reader):
         return f"every training {self.unit} of {info.name} has the {self.noun} {name!r}; {cure}"
 
     def can_learn_from(self, corpus: Corpus, rows: np.ndarray) -> bool:
-        return bool(np.count_nonzero(corpus.info.task_form.counts(corpus.targets[rows])) > 1)
+        info = corpus.info
+        # Models that need folds read no names.
+        has_names = info.has_listed_classes and info.leave_one_out
+        return bool(np.count_nonzero(info.task_form.counts(corpus.targets[rows])) > (0 if has_names else 1))
 
     def is_plenty(self, corpus: Corpus) -> bool:
         rows = corpus.rows(TRAIN, POOL)
@@ -112,7 +115,7 @@ def _missing(labels: set[str], source: Records, wanted: ReadOptions) -> set[str]
     if wanted.keep_na:
         return set()
     declared = source.table.class_names.values() if source.table else ()
-    known = set(map(loosely, wanted.classes.union(*declared, filter(None, [wanted.other]))))
+    known = set(map(loosely, wanted.classes.union(*declared, wanted.listed, filter(None, [wanted.other]))))
     missing = set(filter(may_be_missing, labels)) if wanted.classes else missing_among(labels)
     return {label for label in missing if loosely(label) not in known}
 

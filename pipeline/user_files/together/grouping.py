@@ -97,6 +97,12 @@ def repeats_any(rows: list[Record], others: list[Record], task: str) -> np.ndarr
     return np.isin(copies[: len(rows)], copies[len(rows) :])
 
 
+def repeat_any_text(texts: Sequence[str], others: Sequence[str]) -> np.ndarray:
+    """Say whether each text is a near-copy of one of the others, given that it might have that one's label."""
+    sets = near_copies([*texts, *others], np.zeros(len(texts) + len(others), np.int64))
+    return np.isin(sets[: len(texts)], sets[len(texts) :])
+
+
 def _near_copies(rows: list[Record], answers: np.ndarray | None, taught: np.ndarray) -> np.ndarray:
     """Number the sets of near-copies. Those of the training rows come first, so that a test file moves no fold."""
     sets = _among(rows, answers, np.arange(len(rows)))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ...messages import SentlabError
 from ..columns import Columns
 from ..formats.header import plain_name, words_of_name
+from ..formats.suggested import LINE
 from ..labelled import LabelledFile
 
 NONE = "none"
@@ -27,7 +28,16 @@ def spare_places(file: LabelledFile, with_features: bool = False) -> dict[str, i
     if not (columns and file.source.table):
         return {}
     used = columns.used.difference(columns.features if with_features else ())
+    if file.chosen is not None:
+        used |= {file.chosen, *line_places(file)}
     return {title_of_column(columns, place): place for place in range(len(columns.names)) if place not in used}
+
+
+def line_places(file: LabelledFile) -> list[int]:
+    """Return the column in which `sentlab suggest` gave each row's line, unless the user has it read."""
+    if file.chosen is None or not (columns := file.source.columns):
+        return []
+    return [place for place, name in enumerate(columns.names) if plain_name(name) == LINE and place not in columns.used]
 
 
 def title_of_column(columns: Columns, place: int) -> str:

@@ -27,8 +27,7 @@ class SplitColumn(NamedTuple):
 
 def marked_splits(files: list[LabelledFile], given: Collection[str]) -> SplitColumn | None:
     """Return each row's split, if a column has them. The splits that are `given` as files take none of these rows."""
-    column = next(filter(_holds_splits, map(_in_words, spare_columns(files))), None)
-    if not column:
+    if not (column := _split_column(files)):
         return None
     splits = [_SPLITS.get(cell.lower(), "") for cell in column.cells]
     if TRAIN not in splits:
@@ -47,6 +46,17 @@ def marked_splits(files: list[LabelledFile], given: Collection[str]) -> SplitCol
                 rows.append(row)
         kept.append(replace(file, rows=rows))
     return SplitColumn(column.name, kept, [split for split in splits if split not in flaws])
+
+
+def splits_of_bare_rows(file: LabelledFile) -> list[str]:
+    """Return the split that a column gives each row with no label, or "". No labelled row may have that split."""
+    bare = file.source.account.bare
+    column = _split_column([replace(file, rows=[*bare, *file.rows])])
+    return [_SPLITS.get(cell.lower(), "") for cell in column.cells[: len(bare)]] if column else [""] * len(bare)
+
+
+def _split_column(files: list[LabelledFile]) -> Spare | None:
+    return next(filter(_holds_splits, map(_in_words, spare_columns(files))), None)
 
 
 def _in_words(column: Spare) -> Spare:

@@ -59,6 +59,12 @@ Time = Annotated[
 KeepNa = Annotated[bool, typer.Option("--keep-na", help="Read labels such as NA and null as classes, not as missing.")]
 Dev = Annotated[Path | None, flag("Rows to choose on. Default: held-out training rows.", "FILE", "--dev")]
 Test = Annotated[Path | None, flag("Rows to test on. Default: cross-validation.", "FILE", "--test")]
+Classes = Annotated[
+    Path | None, flag("The classes: a name on each line, or a table of names and descriptions.", "FILE", "--classes")
+]
+Unlabelled = Annotated[
+    Path | None, flag("More texts, with no labels. At most 10,000 are kept.", "FILE", "--unlabelled", "--unlabeled")
+]
 Folds = Annotated[
     int | None,
     typer.Option(
@@ -90,6 +96,8 @@ class FileFlags:
     encoding: Encoding = None
     dev: Dev = None
     test: Test = None
+    classes: Classes = None
+    unlabelled: Unlabelled = None
     folds: Folds = None
     tokenised: Tokenised = False
     merge_labels: Merge = True
