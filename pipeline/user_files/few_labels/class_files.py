@@ -106,7 +106,9 @@ def _is_a_header(cells: list[str]) -> bool:
 def _of_rows(
     title: str, given: Iterable[TableRow], header: TableRow | None = None, has_header: bool = False
 ) -> ClassList:
-    rows, unread = [row for row in given if not row.is_blank], list[str]()
+    # A list that was pasted from Markdown brings its fences.
+    rows = [row for row in given if not row.is_blank and not row.cells[0].startswith("```")]
+    unread = list[str]()
     if not header and rows and (number := _header_among(rows, has_header)) is not None:
         header, unread = rows[number], [f"{row.place}, above the header" for row in rows[:number]]
         if not _is_a_header(header.cells) or not {*map(plain_name, header.cells)} <= {*_HEADERS, ""}:

@@ -34,6 +34,7 @@ def described(path, **options):
         ("a.csv", 'name,description\nspam,"adverts, and scams"\nham,real mail\nnews,\n'),
         ("a.csv", 'spam,"adverts, and scams"\nham,real mail\nnews\n'),
         ("a.csv", "Our classes\n\nDescription;Label\nadverts, and scams;spam\nreal mail;ham\n;news\n"),
+        ("a.csv", '```csv\nname,description\nspam,"adverts, and scams"\nham,real mail\nnews,\n```\n'),
         ("a.txt", "spam\tadverts, and scams\nham\treal mail\nnews\n"),
         ("a.tsv", "0\tspam\tadverts, and scams\n1\tham\treal mail\n2\tnews\t\n"),
         ("a.json", json.dumps(DESCRIBED)),

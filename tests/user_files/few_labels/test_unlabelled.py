@@ -122,9 +122,7 @@ def test_the_fingerprint_follows_both_files_but_not_their_folder(tmp_path):
 
     assert fingerprint("x") == fingerprint("y")
     assert len({fingerprint("x"), fingerprint("x", more="four"), fingerprint("x", names="b\na")}) == 3
-    inline = (
-        OwnFiles(path=tmp_path / "x/a.csv", classes=names).fingerprint() for names in (None, "ab".split(), [1, 2])
-    )
+    inline = (OwnFiles(path=tmp_path / "x/a.csv", classes=names).fingerprint() for names in (None, ["ab"], [1, 2]))
     assert len(set(inline)) == 3
 
 
