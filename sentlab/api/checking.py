@@ -1,6 +1,6 @@
 """What sentlab reads from a user's data, and what is wrong with it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from html import escape
 from os import PathLike
 from typing import Any
@@ -10,6 +10,7 @@ from rich.console import Console
 
 from sentlab.api.calls import Plugins, plugin_paths, python_call
 from sentlab.pipeline.analysis.typed import TypedResult
+from sentlab.pipeline.corpora.corpus import Corpus
 from sentlab.pipeline.corpora.splittable import check_some_split, check_splits, usual_seeds
 from sentlab.pipeline.messages import SentlabError, counted
 from sentlab.pipeline.models.plugins import load_plugins
@@ -214,10 +215,20 @@ def check(
 def check_files(files: OwnFiles) -> CheckResult:
     own = read_own(files.model_copy(update={"dev_in_turn": True}))  # as `fit` does
     found = describe(own)
-    try:
-        (check_splits if "folds" in files.model_fields_set else check_some_split)(own.corpus, usual_seeds(own.corpus))
-    except SentlabError as error:
-        cause, _, cure = str(error).replace(FRAME, "the DataFrame").rpartition("; ")
-        what, cure = f"`fit` will refuse this, since {cause}.", f"{cure[0].upper()}{cure[1:]}."
-        found["problems"].append({"kind": "fit refuses", "rows": 0, "what": what, "cure": cure})
+    if refusal := _refusal(check_splits, own.corpus):
+        kind, what = "no folds", "`fit` can use only models that leave one out, as it does with an encoder"
+        may_leave_out = "folds" not in files.model_fields_set
+        if worse := (_refusal(check_some_split, own.corpus) if may_leave_out else refusal):
+            kind, what, refusal = "fit refuses", "`fit` will refuse this", worse
+        cause, _, cure = refusal.rpartition("; ")
+        cure = f"For the others, {cure}" if kind == "no folds" else cure[0].upper() + cure[1:]
+        found["problems"].append({"kind": kind, "rows": 0, "what": f"{what}, since {cause}.", "cure": f"{cure}."})
     return CheckResult(**found)
+
+
+def _refusal(check: Callable[[Corpus, int], None], corpus: Corpus) -> str:
+    try:
+        check(corpus, usual_seeds(corpus))
+    except SentlabError as error:
+        return str(error).replace(FRAME, "the DataFrame")
+    return ""

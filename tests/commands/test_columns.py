@@ -105,7 +105,7 @@ def test_check_says_that_fit_will_refuse_exactly_when_it_does(here):
         rows = [(f"text {generator.randrange(9)}", generator.choice("aab")) for _ in range(generator.choice([4, 14]))]
         frame = pd.DataFrame(rows, columns=["text", "label"])
         options = {"test": frame[:2]} if seed % 2 else {"folds": 3}
-        foreseen = any(problem.kind == "fit refuses" for problem in sentlab.check(frame, **options).problems)
+        foreseen = any(of.kind in ("fit refuses", "no folds") for of in sentlab.check(frame, **options).problems)
         try:
             sentlab.fit(frame, model="majority", **options)
             refused = False

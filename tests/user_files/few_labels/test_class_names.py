@@ -131,7 +131,7 @@ def test_a_class_with_a_row_or_none_goes_through_check_and_fit(here, tmp_path, g
     frame = pd.concat([REVIEWS.query("label == 'good'")[:good], REVIEWS.query("label == 'bad'")[:bad]])
     classes = pd.DataFrame({"name": ["good", "bad", "mixed"], "description": ["liked", "disliked", None]})
     kinds = {problem.kind for problem in sentlab.check(frame, classes=classes).problems}
-    assert kinds == {"named classes", *["one labelled class"] * (not bad)}
+    assert kinds == {"named classes", *["one labelled class"] * (not bad), *["no folds"] * (bad < 2)}
     fitted = sentlab.fit(frame, classes=classes, encoder=tiny_sentence_encoder(tmp_path / "encoder"))
     assert list(fitted.model.labels) == ["bad", "good", "mixed"] and not fitted.assessment.tiny_classes
     assert fitted.assessment.tested_rows == len(frame) and fitted.assessment.score.low < 0.6

@@ -133,7 +133,7 @@ def test_a_stage_refuses_a_file_that_dvc_does_not_follow(here):
     written(here / "a.csv", ROWS), written(here / "more.txt", "three\n")
     params = "grid: mine\ncorpora:\n  mine: {path: a.csv, unlabelled: more.txt, classes: {a: liked, b: disliked}}\n"
     written(here / "params.yaml", params)
-    with pytest.raises(SentlabError, match="add `mine-unlabelled: {path: more.txt}`"):
+    with pytest.raises(SentlabError, match=r"add `mine-unlabelled: \{path: more\.txt\}`"):
         run_stage(print)
     written(here / "params.yaml", params + "  mine-unlabelled: {path: more.txt}\n")
     run_stage(print)
