@@ -1,7 +1,6 @@
 """From a user's files to a saved model, through the same steps as any study."""
 
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 
 from ..analysis.arms import best_on_dev, own_arms
@@ -17,6 +16,7 @@ from ..runners.sweep import require_every_trial, train, train_into
 from ..saved_models.classifier import Classifier
 from ..saved_models.folder import SAVED_MODEL
 from ..saved_models.packing import with_rule
+from ..storage import Json
 from ..studies.plan import plan_study
 from ..studies.preparing.datasets import Datasets
 from ..studies.preparing.preparation import prepare
@@ -46,7 +46,7 @@ def run_fit(
     files: OwnFiles, choices: Choices, workspace: Workspace, request: Request, folder: Path, command: str
 ) -> tuple[Summary, Classifier, Assessment]:
     """Run the study, and write its report and its winner into `folder`. The caller checks the summary's `failures`."""
-    with as_private_as(chain(*files.shards().values()), workspace.state):
+    with as_private_as(files.every_file(), workspace.state):
         planned = design_fit(files, choices, workspace, request)
         with one_sweep_at_a_time(workspace):
             with rewriting(folder, FITTED, keep_earlier=True) as draft:
@@ -81,9 +81,11 @@ def _draft_the_winner(drafted: Results, planned: FitDesign, datasets: Datasets) 
     scores = {
         metric: score.as_json() for metric, score in (expected.scores | {winner.metric: assessment.score}).items()
     }
-    facts = assessment.model_dump(include={"with_repeats", "baseline"}) | {"scores": scores}
+    facts = assessment.model_dump(include={"with_repeats", "baseline", "sample"}) | {"scores": scores}
     facts["out_of_scope_tested"] = assessment.out_of_scope_tested
-    asked = {"precision": planner.choices.precision, "group": planned.files.group, "time": planned.files.time}
+    asked: Json = {"precision": planner.choices.precision, "group": planned.files.group, "time": planned.files.time}
+    if own.named:
+        asked["classes"] = own.named.descriptions
     asked = {name: value for name, value in asked.items() if value}  # for `--like` to ask again
     about = trained.about | {"provenance": trained.about["provenance"] | {"expected": facts, "asked": asked}}
     if (declining := assessment.declining) and declining.min_confidence is not None:

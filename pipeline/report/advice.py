@@ -31,7 +31,14 @@ def headline(assessment: Assessment) -> list[str]:
     task, expectation = _task(assessment), _expectation(assessment)
     first = [expectation, *task.lead(assessment)] if assessment.beats_guessing else [_no_lead(assessment), expectation]
     others = [*_other_figures(assessment), *task.explanation(assessment)]
-    return [*first, *others, _evidence(assessment), *saved_declining(assessment), *task.weaknesses(assessment)]
+    return [
+        *first,
+        *others,
+        _evidence(assessment),
+        *_fairness(assessment),
+        *saved_declining(assessment),
+        *task.weaknesses(assessment),
+    ]
 
 
 def what_was_read(assessment: Assessment) -> list[str]:
@@ -45,6 +52,8 @@ def what_was_read(assessment: Assessment) -> list[str]:
 
     roles = ", ".join(f"{_ROLES.get(role, role)} from {names(columns)}" for role, columns in read.roles.items())
     sentences = [f"It read {counted(read.rows, 'row')}{': ' if roles else ''}{roles}."]
+    if read.unlabelled_rows:
+        sentences.append(f"It also read {counted(read.unlabelled_rows, 'unlabelled row')}.")
     if unused := read.columns_left_out:
         sentences.append(f"It left out the {'columns' if unused[1:] else 'column'} {names(unused)}.")
     sentences += [f"It left out {counted(rows, 'row')} for {why}." for why, rows in read.rows_left_out.items()]
@@ -135,6 +144,8 @@ def _expectation(assessment: Assessment) -> str:
     task, metric, title = _task(assessment), assessment.metric, METRICS[assessment.metric].title
     what = task.expectations.get(metric, f"{'an' if _TAKES_AN.match(title) else 'a'} {title} of about {{}}")
     about, likely = task.figure(assessment.score.mean, metric), _likely(assessment, assessment.score)
+    if assessment.sample == "biased":
+        return f"It scores {about} on your rows, but that is biased, since too few of them were chosen at random."
     return f"Expect {what.format(about)} {likely}, on {_which_texts(assessment)}. {task.caveat(assessment)}".rstrip()
 
 
@@ -206,6 +217,16 @@ def _evidence(assessment: Assessment) -> str:
         tested = counted(assessment.tested_rows, "different text")
     unseen = "any row of its group" if _groups(assessment) else "it or a copy" if assessment.repeats else "that row"
     return f"{learnt}. To test it, each of {tested} was answered by a model that had not seen {unseen}."
+
+
+def _fairness(assessment: Assessment) -> Iterator[str]:
+    if assessment.sample and assessment.reading:
+        picked = counted(assessment.reading.picked_rows, "picked row")
+        if assessment.sample == "random":
+            fair = counted(assessment.tested_rows, "row")
+            yield f"The score is from the {fair} chosen at random; the {picked} would bias it."
+        else:
+            yield f"The score counts the {picked}, so new texts may fare much better or worse. Label more random rows."
 
 
 def _no_lead(assessment: Assessment) -> str:

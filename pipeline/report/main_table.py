@@ -104,7 +104,10 @@ def notes(summary: Summary, corpus: str) -> list[str]:
     rows, task = summary.rows_on(corpus), TaskReport.on(summary.corpora[corpus])
     found = [what_is_shown(summary, corpus)]
     if counted_rows := summary.corpora[corpus].get("counted_rows"):
-        found.append(f"Scores count {counted_rows:,} of the rows, leaving out those that are not new, such as copies.")
+        why = "are not new, such as copies" + ", or that were not chosen at random" * (
+            "picked" in summary.corpora[corpus]
+        )
+        found.append(f"Scores count {counted_rows:,} of the rows, leaving out those that {why}.")
     found += task.how_to_read(summary, corpus)
     if standings := [row.against_best for row in rows if row.against_best]:
         margin, is_left_out = margin_of(standings[0]), summary.corpora[corpus]["info"].get("leave_one_out")

@@ -26,6 +26,7 @@ def describe(model: Any) -> Json:
         "metric": metric,
         "baseline": expected.get("baseline"),
         "with_repeats": expected.get("with_repeats"),
+        **({"is_biased": True} if expected.get("sample") == "biased" else {}),
         "summary": _summary(scores, metric),
         # Those who read this are seldom the owner of the data.
         "credit": model.about["credit"].replace("your own data", "its maker's own"),

@@ -58,7 +58,9 @@ class Recipe:
         found |= {"task": task, "other": self.about.get("other"), "tokenised": first["tokeniser"] == AS_SPACED}
         found |= {name: self._asked[name] for name in ("group", "time") if name in self._asked}
         found["keep_na"] = any(map(may_be_missing, classes))
-        return {name: value for name, value in found.items() if value and given.get(name) in (None, False, (), [])}
+        found = {name: value for name, value in found.items() if value and given.get(name) in (None, False, (), [])}
+        classes = self._asked.get("classes") if given.get("classes") is None else None
+        return found | ({"classes": classes} if classes else {})
 
     def choices(self, given: Choices) -> Choices:
         """Return the user's choices, with the model's for all that they leave open."""

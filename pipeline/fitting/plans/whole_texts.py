@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ...corpora.splits import with_one_split
-from ...corpora.splittable import check_splits
+from ...corpora.splittable import check_some_split
 from ...forms.base import checked_metric
 from ...models.registry import entry_for, models
 from ...models.ridge.solving import MOST_ROWS_FOR_A_KERNEL
@@ -62,7 +62,7 @@ class WholeTextShortlist(Shortlist):
         # What can be refused at once should not wait for downloads.
         self.check_choices()
         checked_metric(info.task_form, self.metric, info.name)
-        check_splits(self.corpus, 1)
+        check_some_split(self.corpus, 1)
         names = overrides.models or self.usual_models()
         can = ENSEMBLE not in names and all(entry_for(name).model.leaves_one_out for name in names)
         return can and RIDGE in names and (bool(overrides.models) or not self.seeds_for_fine_tuning())

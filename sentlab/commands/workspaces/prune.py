@@ -130,7 +130,7 @@ def _trials_in_use(workspace: Workspace, studies: list[Results]) -> set[str]:
 def _unused_frames(workspace: Workspace, studies: list[Results]) -> list[Path]:
     """Return the saved DataFrames that none of these fits read. Each lies in a folder named by its hash."""
     fitted = [files_read(results) for results in studies if (results.folder / FIT).exists()]
-    used = {path.parent.name for files in fitted for path in (files.path, files.dev, files.test) if path}
+    used = {path.parent.name for files in fitted for path in files.paths.values()}
     return [folder for folder in workspace.state.glob("frames/*") if folder.name not in used]
 
 
