@@ -63,16 +63,24 @@ def fast_text(texts: list[str], labels: list[str]) -> Predict:
     return lambda new: [found[0].removeprefix("__label__") for found in model.predict(list(map(spaced, new)))[0]]
 
 
-def set_fit(texts: list[str], labels: list[str]) -> Predict:
-    """SetFit with the same encoder, and its paper's 20 pairs of each kind for each row."""
+def set_fit(texts: list[str], labels: list[str], encoder: str = _ENCODER) -> Predict:
+    """SetFit, by default with the same encoder, and its paper's 20 pairs of each kind for each row."""
     from datasets import Dataset
     from setfit import SetFitModel, Trainer, TrainingArguments
 
-    model = SetFitModel.from_pretrained(_ENCODER)
+    model = SetFitModel.from_pretrained(encoder)
     with TemporaryDirectory() as folder:
         arguments = TrainingArguments(folder, num_iterations=20, save_strategy="no", report_to="none")
         Trainer(model, arguments, train_dataset=Dataset.from_dict({"text": texts, "label": labels})).train()
     return model.predict
+
+
+def zero_shot(names: dict[str, str], model: str) -> Predict:
+    """An NLI model, asked whether a text entails "This example is NAME." `names` has the words for each label."""
+    from transformers import pipeline
+
+    classify, label_of = pipeline("zero-shot-classification", model, device="cpu"), {b: a for a, b in names.items()}
+    return lambda new: [label_of[found["labels"][0]] for found in classify(new, list(label_of), batch_size=len(names))]
 
 
 def sentlab_fit(texts: list[str], labels: list[str]) -> Predict:

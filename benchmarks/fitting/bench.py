@@ -17,7 +17,6 @@ from benchmarks.fitting.samples import SAMPLES
 from sentlab.pipeline.messages import SentlabError
 from sentlab.pipeline.storage import Json
 
-_CLI = ROOT / "cli.py"
 COST = ("Seconds", "CPU seconds", "Peak MB")
 
 
@@ -60,6 +59,7 @@ class Bench:
     folder: Path
     only: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
+    checkout: Path = ROOT  # whose commands are run
     fitted: dict[str, Fitted] = field(default_factory=dict, init=False)
 
     def chosen(self, usual: Collection[str], extras: Collection[str] = ()) -> list[str]:
@@ -70,11 +70,12 @@ class Bench:
         rows.to_csv(path := self._new_folder() / "rows.csv", index=False)
         return path
 
-    def fit(self, file: Path, *flags: str | Path) -> Fitted:
+    def fit(self, *arguments: str | Path) -> Fitted:
         out = self._new_folder() / "out"
         # Ray's workers outlive their parent, so their time would not be counted.
-        usual = ("--out", str(out), "--workers", "0", "--json", *self.flags)
-        printed, cost = self.run(_CLI, "fit", file, *usual, *flags)
+        usual = ("--out", str(out), "--workers", "0", *self.flags)
+        as_json = ["--json"] if self.checkout == ROOT else []  # an older `fit` lacks the flag
+        printed, cost = self.run(self.checkout / "cli.py", "fit", *usual, *as_json, *arguments)
         return Fitted(out / "model", cost, printed)
 
     def fit_sample(self, name: str) -> Fitted:
@@ -85,14 +86,18 @@ class Bench:
         return self.fitted[name]
 
     def predict(self, fitted: Fitted, rows: pd.DataFrame) -> list[Json]:
-        printed, _ = self.run(_CLI, "predict", fitted.model, self.write(rows.drop(columns="label")), "--json")
-        return [json.loads(line) for line in printed.split("\n") if line]
+        return self.timed_predict(fitted, rows)[0]
 
-    def run(self, *arguments: str | Path) -> tuple[str, Cost]:
+    def timed_predict(self, fitted: Fitted, rows: pd.DataFrame) -> tuple[list[Json], Cost]:
+        file = self.write(rows.drop(columns="label"))
+        printed, cost = self.run(self.checkout / "cli.py", "predict", fitted.model, file, "--json")
+        return [json.loads(line) for line in printed.split("\n") if line], cost
+
+    def run(self, *arguments: str | Path, python: str | Path = sys.executable) -> tuple[str, Cost]:
         """Run Python with these arguments, outside any workspace. Return its stdout, and what it cost."""
-        record, variables = self.folder / "cost.json", os.environ | {"PYTHONPATH": str(ROOT)}
+        record, variables = self.folder / "cost.json", os.environ | {"PYTHONPATH": str(self.checkout)}
         variables.pop("MLFLOW_TRACKING_URI", None)
-        command = [sys.executable, "-I", Path(__file__).with_name("timer.py"), record, sys.executable, *arguments]
+        command = [sys.executable, "-I", Path(__file__).with_name("timer.py"), record, python, *arguments]
         done = subprocess.run(command, cwd=self.folder, env=variables, capture_output=True, text=True)
         if done.returncode:
             raise SentlabError(f"{' '.join(map(str, arguments))} failed:\n{done.stderr[-2000:]}")
