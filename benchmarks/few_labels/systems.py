@@ -107,7 +107,7 @@ def carry_out(run: Run, places: Places) -> Json:
     if len(found.answers) != len(truth):
         raise SentlabError(f"{run.system} gave {len(found.answers)} answers to {len(truth)} rows of {run.corpus}")
     right = "".join(str(int(answer == label)) for answer, label in zip(found.answers, truth, strict=True))
-    line = run._asdict() | {"accuracy": right.count("1") / len(right)}
+    line: Json = run._asdict() | {"accuracy": right.count("1") / len(right)}
     line |= {"cost": found.training._asdict(), "answering": found.answering._asdict()}
     if found.printed:
         line |= {key: found.printed[key] for key in ("arm", "metric", "expected")}

@@ -5,7 +5,9 @@ import warnings
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import chdir
+from dataclasses import replace
 from functools import partial
+from itertools import product
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
@@ -14,7 +16,10 @@ import pandas as pd
 from sklearn.metrics import accuracy_score, f1_score
 
 import sentlab
-from benchmarks.honesty.files import CORPORA, KINDS, corpus
+from benchmarks.honesty.files import CORPORA, KINDS, corpus, few_rows
+from sentlab.api.calls import scratch
+from sentlab.pipeline.features.cache import encoded_texts
+from sentlab.pipeline.features.sources import locate
 from sentlab.pipeline.randomness import stream
 
 
@@ -24,6 +29,8 @@ class _Way(NamedTuple):
     most_other_rows: int | None = None
     sizes: tuple[int, ...] = (150, 400)  # different texts
     kinds: tuple[str, ...] = tuple(KINDS)
+    rows_per_class: int | None = None  # in place of `sizes`, for plain files
+    has_unlabelled: bool = False
 
 
 # An encoder takes a minute for a corpus's other rows, so the usual models get fewer files and a sample of those.
@@ -31,6 +38,12 @@ _WAYS = {
     "word counts": _Way({"model": ["nbsvm", "tfidf", "ensemble"]}, files=8),
     "no flags": _Way({}, files=2, most_other_rows=1000),
     "no flags, from 300 rows": _Way({}, files=3, most_other_rows=1000, sizes=(300, 600, 1000), kinds=("plain",)),
+    **{
+        f"{rows} rows a class{', and unlabelled rows' * unlabelled}": _Way(
+            {}, files=4, kinds=("plain",), rows_per_class=rows, has_unlabelled=unlabelled
+        )
+        for rows, unlabelled in product((4, 8, 16), (False, True))
+    },
 }
 _METRICS = {"accuracy": accuracy_score, "macro_f1": partial(f1_score, average="macro")}
 
@@ -42,6 +55,7 @@ def measure(only: str, only_kind: str | None = None, files: int | None = None) -
     yield "|---|---|--:|--:|--:|--:|--:|--:|"
     with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
         cases = ((way, kind) for way in _WAYS for kind in ([only_kind] if only_kind else _WAYS[way].kinds))
+        cases = ((way, kind) for way, kind in cases if kind == "plain" or not _WAYS[way].rows_per_class)
         for way, kind in (case for case in cases if only in " ".join(case)):
             count = files or _WAYS[way].files * len(CORPORA)
             drawn = ((CORPORA[file % len(CORPORA)], file // len(CORPORA)) for file in range(count))
@@ -55,11 +69,26 @@ def measure(only: str, only_kind: str | None = None, files: int | None = None) -
 
 def _one_file(way: str, kind: str, name: str, number: int) -> dict[str, float]:
     random: np.random.Generator = stream(number, f"{kind} file of {name}")
-    sizes = _WAYS[way].sizes
-    train, others = KINDS[kind](corpus(name), sizes[number % len(sizes)], random)
+    sizes, keywords, per_class = _WAYS[way].sizes, _WAYS[way].keywords, _WAYS[way].rows_per_class
+    if per_class:
+        train, others, unlabelled = few_rows(corpus(name), per_class, random)
+        keywords = keywords | ({"unlabelled": unlabelled} if _WAYS[way].has_unlabelled else {})
+    else:
+        train, others = KINDS[kind](corpus(name), sizes[number % len(sizes)], random)
     others = others[: _WAYS[way].most_other_rows]
     with TemporaryDirectory() as folder, chdir(folder), warnings.catch_warnings(action="ignore"):
-        fitted = sentlab.fit(train, **_WAYS[way].keywords)
+        fitted = sentlab.fit(train, **keywords)
+        if per_class:
+            _give_cached_vectors(fitted.model, others["text"])
         answers = [answer.label for answer in fitted.model.predict(others["text"])]
     truth = _METRICS[fitted.assessment.metric](others["label"].tolist(), answers)
     return fitted.assessment.score.as_json() | {"truth": truth}
+
+
+def _give_cached_vectors(classifier: sentlab.Classifier, texts: pd.Series) -> None:
+    """Spare a model the encoding of texts that an earlier model has read."""
+    for model in (part.model for part in classifier.parts):
+        read = [piece for text in texts for piece in model.encoded_of(model.settings, text)]
+        sources = model.frozen_encoders(model.settings)
+        encoded = {of: encoded_texts(read, locate(*of), scratch() / "other rows", may_use_gpu=False) for of in sources}
+        model.task = replace(model.task, encoded=encoded)

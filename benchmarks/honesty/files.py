@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 import sentlab
+from benchmarks.few_labels.corpora import few_of_each
 
 Drawn = tuple[pd.DataFrame, pd.DataFrame]
 
@@ -14,6 +15,7 @@ CORPORA = ("mr", "subj", "cr", "mpqa", "trec", "sst1", "banking77", "clinc150")
 _MOST_CLASSES = 20
 _ROWS_OF_AN_AUTHOR, _SHARE_OF_ONE_MIND = 10, 0.7
 _IMBALANCE = 9
+_MOST_OTHER_ROWS, _POOL, _UNLABELLED_ROWS = 600, 1500, 500
 
 
 @cache
@@ -71,6 +73,23 @@ def imbalanced(rows: pd.DataFrame, size: int, random: np.random.Generator) -> Dr
     classes = rows["label"].value_counts().index
     kept = dict(zip(classes, np.geomspace(1, 1 / _IMBALANCE, len(classes)), strict=True))
     return plain(rows[random.random(len(rows)) < rows["label"].map(kept).to_numpy()], size, random)
+
+
+def few_rows(
+    rows: pd.DataFrame, per_class: int, random: np.random.Generator
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.Series]:
+    """Return a file with so many rows of each class, other rows with its shares of the classes, and unlabelled texts.
+
+    The others are the same in every file, so that they are encoded once. A rare class gives at most half of its rows.
+    """
+    rows = rows[~rows["text"].duplicated()].sample(frac=1, random_state=0)
+    counts = rows["label"].value_counts()
+    is_other = rows.groupby("label").cumcount() < min(_MOST_OTHER_ROWS // len(counts), counts.min() // 2)
+    pool = rows[~is_other]
+    # A pool of bounded size keeps the classes' natural shares, and a rare class may top it up.
+    is_near = (np.arange(len(pool)) < _POOL) | (pool.groupby("label").cumcount() < 2 * per_class)
+    train, rest = few_of_each(pool[is_near], per_class, random)
+    return train, rows[is_other], rest["text"][:_UNLABELLED_ROWS]
 
 
 KINDS: dict[str, Callable[[pd.DataFrame, int, np.random.Generator], Drawn]] = {
