@@ -32,6 +32,9 @@ class Settings(BaseModel):
 
     unit: Unit | None = Field(None, description="what to train on; by default phrases where the corpus has them")
     longest: int | None = Field(None, ge=1, description="train only on rows of at most this many words")
+    rows_per_class: int | None = Field(
+        None, ge=0, description="learn from only so many rows of each class; the other training rows are unlabelled"
+    )
     class_weights: Annotated[Literal["none", "balanced"], OnlyFor(Emits.CLASSES)] = Field(
         "none", description="'balanced' repeats the rows of rarer classes, so that every class counts alike"
     )
@@ -64,6 +67,7 @@ class Settings(BaseModel):
     def dump_for(self, task: str, paired: bool = False) -> Json:
         """Return the values to store. Other tasks' settings are left out, unless they were changed."""
         fields, names = type(self).model_fields, self.names_for(task, paired)
+        names.discard("rows_per_class")  # so that settings which do not use it are stored as they always were
         unused = {name for name in fields.keys() - names if getattr(self, name) == fields[name].default}
         return self.model_dump(mode="json", exclude=unused)
 
@@ -119,6 +123,7 @@ class Model(ABC):
     reads_columns: ClassVar[bool] = False  # whether it reads `Examples.cells`, if there are any, in place of `texts`
     # Whether it has `held_out`, so that a study needs no folds for it. It must then have no randomness and no epochs.
     leaves_one_out: ClassVar[bool] = False
+    learns_without_rows: ClassVar[bool] = False  # whether it can be trained on no rows, with `rows_per_class: 0`
     uses_gpu: ClassVar[bool] = False
     # False spares a model that has no use for torch the seconds that importing it takes.
     uses_torch: ClassVar[bool] = True

@@ -25,7 +25,7 @@ from ..storage import Json, digest
 from ..vectors.sources import VectorSource
 from .arms import Arm, Overrides, apply_to_grid, arms_of
 from .grid import Grid
-from .study import Candidate, Ensemble, StudyRow
+from .study import ROWS_PER_CLASS, Candidate, Ensemble, StudyRow
 
 # An arm that changes any other setting is no longer the model that a paper measured.
 _LEAVE_THE_MODEL_AS_PUBLISHED = {"epochs", "patience", "rescale"}
@@ -144,6 +144,8 @@ def _facts_of(entry: Entry, tasks: set[str]) -> ModelFacts:
 
 
 def _row(arm: Arm, corpus: CorpusInfo, grid: Grid) -> StudyRow:
+    if ROWS_PER_CLASS in arm.open_keys:
+        raise SentlabError(f"arm {arm.name!r}: dev would only choose the largest `{ROWS_PER_CLASS}`; make it a factor")
     _check_search(arm, corpus, grid)
     combinations = [dict(zip(arm.tune, values, strict=True)) for values in product(*arm.tune.values())]
     if arm.search:
@@ -207,7 +209,10 @@ def _resolve(arm: Arm, given: Json, corpus: CorpusInfo, grid: Grid) -> Json:
     values = {key: value for key, value in (arm.entry.pinned | given).items() if key not in of_other_tasks}
     resolved = checked(kind, kind.defaults_for(*task) | values, f"arm {arm.name!r}", "setting")
     require_serving(arm.entry, corpus, resolved.sees)
-    if corpus.leave_one_out and (resolved.longest or not arm.entry.model.leaves_one_out):
+    _check_sampling(arm, resolved.rows_per_class, corpus)
+    # A sample is luck that only seeds can measure, and the rows outside it would be both unlabelled and tested.
+    drops_rows = resolved.longest or resolved.rows_per_class is not None
+    if corpus.leave_one_out and (drops_rows or not arm.entry.model.leaves_one_out):
         raise SentlabError(
             f"arm {arm.name!r} cannot leave each row out in turn; remove `leave_one_out` of {corpus.name}"
         )
@@ -228,6 +233,17 @@ def _resolve(arm: Arm, given: Json, corpus: CorpusInfo, grid: Grid) -> Json:
     if settings.get("vectors") == PRETRAINED:
         settings["vectors"] = grid.vectors[0].source
     return settings
+
+
+def _check_sampling(arm: Arm, rows: int | None, corpus: CorpusInfo) -> None:
+    if rows is not None and not corpus.classes:
+        raise SentlabError(f"arm {arm.name!r}: {corpus.name} has no classes to sample by; remove `{ROWS_PER_CLASS}`")
+    if rows == 0 and not arm.entry.model.learns_without_rows:
+        able = ", ".join(sorted(name for name, entry in models().items() if entry.model.learns_without_rows))
+        raise SentlabError(
+            f"arm {arm.name!r}: {arm.entry.name} cannot learn without rows; "
+            f"give it a `{ROWS_PER_CLASS}` of 1 or more, or use a model that can: {able}"
+        )
 
 
 def _published(arm: Arm, corpus: CorpusInfo, grid: Grid, settings: Json) -> Json | None:

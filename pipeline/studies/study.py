@@ -12,6 +12,8 @@ from ..storage import Json
 from ..vectors.sources import VectorSource
 from .space import Point, Search
 
+ROWS_PER_CLASS = "rows_per_class"  # the setting that a learning curve varies
+
 
 class Candidate(BaseModel):
     """One combination of the tuned values. `trials` holds an id for each seed and, within it, each fold."""

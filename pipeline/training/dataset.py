@@ -62,7 +62,7 @@ class Dataset:
     def training_examples(self, reads: str, unit: Unit, rows: np.ndarray) -> Examples:
         if reads == "trees":
             return self._training_trees(unit, rows)
-        if unit == "sentences":
+        if unit == "sentences" or not len(rows):
             return self.sentences(reads).take(rows)
         # The table of phrases is by split, which will not do for rows from several.
         if self.corpus.phrases is None or not np.array_equal(rows, self.corpus.rows(TRAIN)):

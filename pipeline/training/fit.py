@@ -15,7 +15,7 @@ from ..forms.predictions import Predictions
 from ..identity.spec import TrialSpec
 from ..messages import SentlabError
 from ..metrics.metric import METRICS
-from ..models.base import Model
+from ..models.base import Model, Unit
 from ..models.examples import Examples
 from ..models.heads.base import head_of
 from ..models.heads.known_words import CorpusWords
@@ -25,6 +25,7 @@ from ..storage import Json
 from ..vectors.vocabulary import WordVectors
 from .dataset import Dataset
 from .learning import Chance, is_still_rising
+from .sampling import sample_rows
 
 AT_CHANCE, CUT_SHORT = "at_chance", "cut_short"
 
@@ -51,10 +52,15 @@ class Fit:
         if info.leave_one_out and not split and not kind.traits_with(settings).reads_input:
             # A dev file's commonest class may be in no tested row, and a baseline should not be so easy to beat.
             self.split = self.split._replace(train=dataset.corpus.rows(TRAIN, POOL))
+        sample = sample_rows(dataset.corpus, self.split.train, settings.rows_per_class, spec.seed, spec.fold)
+        self.split = self.split._replace(train=sample.rows)
+        self._unit: Unit = settings.unit or "phrases"
+        if self._unit == "phrases" and settings.rows_per_class is not None:
+            self._unit = "glue"  # a sentence with no class is in no sample, and so neither are its phrases
         head = head_of(info.form)
         reads = "text" if head.reads_pieces else kind.reads
-        train = dataset.training_examples(reads, settings.unit or "phrases", self.split.train).seeing(settings.sees)
-        if settings.longest:
+        train = dataset.training_examples(reads, self._unit, self.split.train).seeing(settings.sees)
+        if settings.longest and settings.rows_per_class != 0:
             train = self._no_longer_than(settings.longest, train)
         sentences = dataset.sentences(reads)
         words = CorpusWords(dataset.words(reads), vectors, train, sentences.take(self.split.train), bool(info.own))
@@ -63,7 +69,8 @@ class Fit:
         task = Task(known.words, outputs, spec.seed, known.vectors, dataset.class_of_node_label, device)
         task = replace(task, form=info.form, paired=train.second is not None, class_names=info.classes)
         task = replace(task, inputs=info.inputs, other=None if info.other is None else info.classes.index(info.other))
-        task = replace(task, descriptions=info.descriptions, unlabelled=dataset.corpus.unlabelled_texts)
+        unlabelled = sample.unlabelled + dataset.corpus.unlabelled_texts
+        task = replace(task, descriptions=info.descriptions, unlabelled=unlabelled)
         self.model: Model = kind(settings, replace(task, encoded=dataset.encoded, target_words=known.target_words))
         self.train = known.as_served(train)
         self.sentences = known.as_served(sentences.seeing(settings.sees))
@@ -208,7 +215,7 @@ class Fit:
         if self.dataset.corpus.info.leave_one_out == TEST:
             return [False] * len(rows)
         keys = list(self.dataset.sentences("tokens").take(rows).keys())
-        trained = self.dataset.training_examples("tokens", self.model.settings.unit, self.split.train)
+        trained = self.dataset.training_examples("tokens", self._unit, self.split.train)
         seen = set(keys).intersection(trained.take(trained.lengths <= (self.model.settings.longest or np.inf)).keys())
         return [key in seen for key in keys]
 

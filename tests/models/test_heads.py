@@ -38,7 +38,7 @@ def test_a_setting_follows_what_is_emitted_or_what_is_read():
         of_tags: Annotated[int, sentlab.OnlyFor("tags"), sentlab.DefaultFor("tags", 10)] = 0
 
     def own(*task):
-        return Mine.names_for(*task) - {"unit", "longest"}
+        return Mine.names_for(*task) - {"unit", "longest", "rows_per_class"}
 
     assert own("label") == {"class_weights", "of_one"}
     assert own("pairs") == own("label", True) == {"class_weights", "sees"}

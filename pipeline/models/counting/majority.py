@@ -16,9 +16,11 @@ class Majority(CountingModel):
     reads_pairs = True
     uses_torch = False
     leaves_one_out = True
+    learns_without_rows = True
 
     def train_epoch(self, examples: Examples, epoch: int) -> None:
-        self.learnt = {"shares": self.output_head.fit_baseline(examples.labels)}
+        equal = np.full(self.task.classes, 1 / self.task.classes)
+        self.learnt = {"shares": self.output_head.fit_baseline(examples.labels) if len(examples) else equal}
 
     def predict(self, examples: Examples) -> np.ndarray:
         return self.output_head.baseline_outputs(self.learnt["shares"], examples)
