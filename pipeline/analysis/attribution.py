@@ -11,6 +11,7 @@ from ..metrics.scores import Score
 from ..storage import Json
 from .arms import TrainedArm
 from .comparison import contrast, difference, size_field
+from .crossed import design_of, size_factor
 from .intervals import ALPHA, Estimate, holm
 from .typed import Interval, TypedResult
 
@@ -135,14 +136,16 @@ def attribute(start: TrainedArm, end: TrainedArm, arms: Sequence[TrainedArm], me
 
 
 def attributions(arms: Sequence[TrainedArm], metric: str) -> Iterator[Attribution]:
-    """Split the gap from the first arm to the last of each crossed design, skipping designs that lack an arm."""
+    """Split the gap from the first arm to the last of each crossed design, skipping designs that lack an arm.
+
+    If one of several factors sets the rows a class, the gap among the others is split at each of its levels.
+    """
     for _, group in groupby(arms, design_of):
         members = list(group)
-        whole = len(members) == members[0].row.crossed
-        if whole and (found := attribute(members[0], members[-1], members, metric)):
-            yield found
-
-
-def design_of(arm: TrainedArm) -> tuple[str, ...]:
-    # An entry with neither a name nor a model gives each of its arms a group of its own.
-    return ("" if arm.row.group == arm.name else arm.row.group, *arm.row.levels)
+        if len(members) != members[0].row.crossed:
+            continue
+        factor, parts = size_factor(members), dict[str | None, list[TrainedArm]]()
+        has_others = factor and len({arm.row.levels[factor] for arm in members}) < len(members)
+        for arm in members:
+            parts.setdefault(arm.row.levels[factor] if factor and has_others else None, []).append(arm)
+        yield from filter(None, (attribute(part[0], part[-1], part, metric) for part in parts.values()))

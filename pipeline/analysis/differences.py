@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..storage import Json
-from ..studies.study import as_exact_text
+from ..studies.study import ROWS_PER_CLASS, as_exact_text
 from .arms import EnsembleArm, OwnArm, ScoredArm, TrainedArm
 
 # These mean the same in every model. Between two models, any other default is part of what the model is.
-_COMMON_SETTINGS = ("vectors", "frozen", "unit", "longest", "class_weights", "sees")
+_COMMON_SETTINGS = ("vectors", "frozen", "unit", "longest", ROWS_PER_CLASS, "class_weights", "sees")
 
 
 class Difference(NamedTuple):
@@ -35,7 +35,7 @@ def _kind(arm: ScoredArm) -> str:
 def _facts(a: TrainedArm, b: TrainedArm) -> Iterator[Difference]:
     records = [arm.choice.outcomes[0].record for arm in (a, b)]
     specs = [record["spec"] for record in records]
-    settings = [arm.choice.commonest_settings for arm in (a, b)]
+    settings = [{ROWS_PER_CLASS: "all"} | arm.choice.commonest_settings for arm in (a, b)]
     same_model = specs[0]["model"] == specs[1]["model"]
     yield Difference("model", *(spec["model"] for spec in specs))
     changed = [key for arm in (a, b) for key in arm.row.changed if key not in arm.row.tuned]
@@ -88,6 +88,8 @@ def warnings(found: list[Difference]) -> list[str]:
         notes.append(
             f"They train on different units ({unit.a}, {unit.b}), and so on different amounts of labelled data."
         )
+    if ROWS_PER_CLASS in by_name and len(found) > 1:
+        notes.append("They learn from different numbers of rows, which favours the arm that has more.")
     if "tuning budget" in by_name:
         notes.append("Their tuning budgets differ, which favours the arm that tried more settings.")
     return notes

@@ -9,8 +9,8 @@ from scipy.special import stdtrit
 
 from ..metrics.scores import Score
 from .arms import EnsembleArm, OwnArm, TrainedArm
-from .attribution import design_of
 from .comparison import difference
+from .crossed import design_of
 from .intervals import ALPHA, Estimate
 
 SEEDS_A_ROUND = 2

@@ -15,6 +15,7 @@ from ..user_folders.moving import settle
 from .arms import EnsembleArm, OwnArm, ScoredArm, TrainedArm, arms_on, best_on_dev
 from .attribution import Attribution, attributions
 from .comparison import CorrectedJudgement, Matchup, Pair, Standing, corrected, usual_margin, what_would_settle
+from .curves import LearningCurve, learning_curves
 from .intervals import ALPHA
 from .rows import SummaryRow, summary_row
 from .searches import SearchSummary, describe_search
@@ -32,6 +33,7 @@ class Summary(TypedResult):
         rows: One for each arm on each corpus. `row.metrics["accuracy"]` has a `mean`, `low`, `high` and `by_seed`.
         pairs: The gap between each two arms on a corpus.
         attribution: The factors' shares of a gap, for each arm with factors.
+        learning_curves: The scores by rows a class, if the arms differ in `rows_per_class`.
         selection: How much choosing on test would have overstated.
         failures: The trials that failed, and why.
     """
@@ -51,6 +53,7 @@ class Summary(TypedResult):
     pairs: list[Pair]
     attribution: list[Attribution]
     selection: list[Selection]
+    learning_curves: list[LearningCurve] = []
 
     @staticmethod
     def load(path: str | Path) -> "Summary":
@@ -84,6 +87,7 @@ def summarise(results: Results) -> Summary:
     pairs: list[Pair] = []
     attribution: list[Attribution] = []
     selection: list[Selection] = []
+    curves: list[LearningCurve] = []
     for corpus in study.corpora:
         arms, metric = arms_on(results, corpus), study.metric_on(corpus)
         trained = [arm for arm in arms if isinstance(arm, TrainedArm)]
@@ -97,10 +101,12 @@ def summarise(results: Results) -> Summary:
         pairs += [Pair(corpus=corpus, **judged.as_json()) for judged in family]
         attribution += (_with_verdict(found, family) for found in attributions(trained, metric))
         selection += overstatements(trained, metric)
+        curves += learning_curves(trained, metric)
     machines = [outcome.record["machine"] for outcome in results.outcomes.values()]
     others = {row.corpus: row.metric for row in study.rows if row.metric != study.metric}
+    optional: Json = {"other_metrics": others, "learning_curves": curves}
     return Summary(
-        **({"other_metrics": others} if others else {}),
+        **{name: found for name, found in optional.items() if found},
         **study.model_dump(include={"grid", "description", "metric", "git_commit", "failures"}),
         **study.model_dump(include={"vectors", "trees"}),
         corpora={corpus: facts | _rows_counted(results, corpus) for corpus, facts in study.corpora.items()},

@@ -4,10 +4,11 @@ import io
 import re
 import textwrap
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import wraps
 from itertools import cycle, product
-from typing import Any
+from operator import attrgetter
+from typing import Any, TypeVar
 
 import matplotlib as mpl
 import numpy as np
@@ -16,8 +17,9 @@ from matplotlib.axis import Axis, XAxis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from ..analysis.rows import SummaryRow
 from ..storage import Json
+
+Drawn = TypeVar("Drawn")
 
 # In inches and characters. So narrow that a phone shows the text at about 12 pixels.
 _WIDTH, _LINE = 4.0, 40
@@ -88,13 +90,18 @@ def _styles() -> Iterator[Json]:
     return ({"linestyle": line, "marker": marker, "color": colour} for (line, marker), colour in cycle(looks))
 
 
-def with_legend(rows: list[SummaryRow], draw: Callable[[Axes, SummaryRow, Json], Any], height: float = 2.5) -> Axes:
+def with_legend(
+    rows: Sequence[Drawn],
+    draw: Callable[[Axes, Drawn, Json], Any],
+    height: float = 2.5,
+    name: Callable[[Drawn], str] = attrgetter("arm"),
+) -> Axes:
     """Draw each arm in the style that it has in every figure, and add a legend.
 
     `draw` returns the arm's line, or None to leave it out.
     """
     axes = new_axes(1)
-    lines = [(draw(axes, row, style), wrapped(row.arm)) for row, style in zip(rows, _styles(), strict=False)]
+    lines = [(draw(axes, row, style), wrapped(name(row))) for row, style in zip(rows, _styles(), strict=False)]
     # Named here, since a label that starts with an underscore would be left out.
     drawn, names = zip(*((line, name) for line, name in lines if line), strict=True)
     columns = max(1, min(4, 48 // (7 + max(map(len, names)))))

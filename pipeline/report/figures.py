@@ -1,6 +1,7 @@
 """The figures that any task can have. On the page, the filter `themed` shows one."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
 from ..analysis.attribution import Attribution
+from ..analysis.curves import LearningCurve
 from ..analysis.intervals import goes_by_ratios
 from ..analysis.rows import SummaryRow
 from ..analysis.searches import SearchSummary
@@ -16,10 +18,12 @@ from ..catalog import memory
 from ..metrics.metric import METRICS
 from ..storage import Json
 from .canvas import BLUE, GREY, INK, ORANGE, PAPER, as_svg, log_scale, new_axes, with_legend, wrapped
+from .curves import size_name, sizes_of
 from .verdict import change
 from .wording import has_points, in_its_unit, like_the_best, signed
 
 _NAME_BESIDE = 16  # characters
+_MOST_CURVES, _CURVES_IN_A_PANEL = 6, (4, 3, 5)
 
 
 def _rows_of_intervals(
@@ -98,6 +102,39 @@ def learning_curves(rows: list[SummaryRow], metric: str) -> Axes:
     axes = with_legend(rows, draw)
     axes.set(xlabel="Epoch", ylabel=f"Dev {in_its_unit(metric)}")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    return axes
+
+
+def panels(curves: list[LearningCurve]) -> list[list[LearningCurve]]:
+    """Cut many curves into panels, of equal sizes if that can be, so that a factor's levels stay together."""
+    even = next((count for count in _CURVES_IN_A_PANEL if not len(curves) % count), _CURVES_IN_A_PANEL[0])
+    count = len(curves) if len(curves) <= _MOST_CURVES else even
+    return [curves[start : start + count] for start in range(0, len(curves), count)]
+
+
+@as_svg
+def by_rows(panel: list[LearningCurve], curves: list[LearningCurve]) -> Axes:
+    """Draw some of the `curves`, on axes that suit them all."""
+    metric, sizes = curves[0].metric, sizes_of(curves)
+    scale = METRICS[metric].scale
+    levels = zip(*(curve.name.split("+")[:-1] for curve in panel), strict=False)
+    shared = [same[0] for same in takewhile(lambda parts: len(set(parts)) == 1, levels)]
+
+    def draw(axes: Axes, curve: LearningCurve, style: Json) -> Any:
+        # A little apart, since equal scores would hide each other.
+        shift = 0.05 * (panel.index(curve) - (len(panel) - 1) / 2)
+        places = [sizes.index(point.rows_per_class) + shift for point in curve.points]
+        mean, low, high = (scale * np.array([(point.mean, point.low, point.high) for point in curve.points])).T
+        axes.vlines(places, low, high, style["color"], linewidth=0.9, alpha=0.6)
+        return axes.plot(places, mean, markersize=4, linewidth=1.2, **style)[0]
+
+    axes = with_legend(panel, draw, 2.7, lambda curve: "+".join(curve.name.split("+")[len(shared) :]))
+    ends = [scale * end for curve in curves for point in curve.points for end in (point.low, point.high)]
+    axes.update_datalim([(0, min(ends)), (len(sizes) - 1, max(ends))])
+    axes.autoscale_view()
+    axes.set_xticks(range(len(sizes)), map(size_name, sizes), rotation=90 * (len(sizes) > 8))
+    axes.set(xlabel="Rows a class", ylabel=f"Test {in_its_unit(metric)}", xlim=(-0.3, len(sizes) - 0.7))
+    axes.set_title(wrapped("+".join(shared)), fontsize=10)
     return axes
 
 

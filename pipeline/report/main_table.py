@@ -1,11 +1,14 @@
 """The cells and notes of a study's main table, the same in the terminal, the page and the files."""
 
+from typing import Any
+
 from ..analysis.comparison import Standing
 from ..analysis.rows import SummaryRow
 from ..analysis.summary import Summary
 from ..metrics.metric import METRICS
 from ..storage import Json
-from ..studies.study import assignments
+from ..studies.study import ROWS_PER_CLASS, assignments
+from .curves import many_pairs, sampling_notes
 from .per_task.base import TaskReport
 from .wording import (
     failures,
@@ -46,13 +49,21 @@ def settings_shown(row: SummaryRow, rows: list[SummaryRow]) -> str:
         return mixture(row.members)
     tuned = {key: row.settings[key] for key in row.tuning[0].values} if row.tuning else {}
     # What varies among the arms of one crossed design is a factor, and so in their names.
-    design = [other for other in rows if row.levels and _design(other) == _design(row)]
+    design = [
+        {ROWS_PER_CLASS: None} | other.settings for other in rows if row.levels and _design(other) == _design(row)
+    ]
     changed = {
-        key: value.rpartition("/")[2] if key.endswith("encoder") and value else value
+        key: _shortened(key, value)
         for key, value in row.changed.items()
-        if key != "unit" and all(other.settings.get(key, value) == value for other in design)
+        if key != "unit" and all(other.get(key, value) == value for other in design)
     }
     return " ".join([*(f"{text}*" for text in assignments(tuned)), *assignments(changed)])
+
+
+def _shortened(key: str, value: Any) -> Any:
+    if isinstance(value, dict):
+        return f"({len(value)} given)"
+    return value.rpartition("/")[2] if key.endswith("encoder") and value else value
 
 
 def _design(row: SummaryRow) -> tuple[str, list[str]]:
@@ -105,7 +116,7 @@ def notes(summary: Summary, corpus: str) -> list[str]:
     found = [what_is_shown(summary, corpus)]
     if counted_rows := summary.corpora[corpus].get("counted_rows"):
         found.append(f"Scores count {counted_rows:,} of the rows, leaving out those that are not new, such as copies.")
-    found += task.how_to_read(summary, corpus)
+    found += task.how_to_read(summary, corpus) + sampling_notes(summary, corpus)
     if standings := [row.against_best for row in rows if row.against_best]:
         margin, is_left_out = margin_of(standings[0]), summary.corpora[corpus]["info"].get("leave_one_out")
         marks = {
@@ -124,7 +135,7 @@ def notes(summary: Summary, corpus: str) -> list[str]:
             )
             + "."
         )
-    found += _why_seeds_stopped(rows) + trial_warnings(rows)
+    found += many_pairs(summary, corpus) + _why_seeds_stopped(rows) + trial_warnings(rows)
     if any(row.members for row in rows):
         found.append(f"An ensemble mixes the {task.pooled} of other arms, in the shares shown.")
     if any(row.tuning for row in rows):

@@ -18,10 +18,11 @@ from ..metrics.metric import METRICS
 from ..storage import Json, write_text
 from ..studies.stored.results import PAGE, Results
 from ..studies.study import assignments
-from . import advice, wording
+from . import advice, curves, wording
 from .findings import findings
 from .growth_chart import growth_chart
 from .main_table import TEXT_COLUMNS, corpus_title, main_table, notes
+from .matrices import matrices
 from .per_task.base import TEMPLATES, TaskReport, text_of
 from .verdict import change
 
@@ -77,7 +78,13 @@ def _section(results: Results, summary: Summary, corpus: str) -> Json:
         "findings": findings(summary, corpus) + of_its_task.get("findings", []),
         "overlap": results.overlap(corpus),
         "diagnostics": diagnostics,
-        "designs": [found for found in summary.attribution if found.corpus == corpus],
+        "designs": curves.other_splits(summary, corpus),
+        "curves": curves.curves_on(summary, corpus),
+        "curve_table": curves.curve_table(summary, corpus),
+        "share_tables": curves.share_tables(summary, corpus),
+        "interaction_tables": curves.interaction_tables(summary, corpus),
+        "matrices": matrices(summary, corpus, arms),
+        "is_crowded": curves.is_crowded(summary, corpus),
         "searches": [found for found in summary.searches if found.corpus == corpus],
         "gaps": [pair for pair in summary.pairs if pair.corpus == corpus],
         "selection": [found for found in summary.selection if found.corpus == corpus and has_seeds],

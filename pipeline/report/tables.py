@@ -9,6 +9,7 @@ from ..analysis.rows import SummaryRow
 from ..analysis.summary import Summary
 from ..storage import Json, write_text
 from ..user_files.spreadsheet import as_plain_cell
+from .curves import Table, curve_table, interaction_tables, share_tables
 from .latex import latex_table
 from .main_table import TEXT_COLUMNS, corpus_title, main_table, notes
 
@@ -59,4 +60,12 @@ def _markdown(summary: Summary, corpus: str) -> str:
     headings, rows = main_table(summary, corpus)
     table = markdown_table(headings, rows, set(headings) - TEXT_COLUMNS)
     title, remarks = markdown_text(corpus_title(summary.corpora[corpus])), " ".join(notes(summary, corpus))
-    return f"**{title}**\n\n{table}\n\n{markdown_text(remarks)}\n"
+    by_size = [curve_table(summary, corpus), *share_tables(summary, corpus), *interaction_tables(summary, corpus)]
+    main = f"**{title}**\n\n{table}\n\n{markdown_text(remarks)}\n"
+    return "\n".join([main, *map(_markdown_by_size, filter(None, by_size))])
+
+
+def _markdown_by_size(table: Table) -> str:
+    rows = [[name, *map(str, cells)] for name, cells in table.rows]
+    body = markdown_table(["rows a class", *table.headings], rows, set(table.headings))
+    return f"**{table.title}**\n\n{body}\n\n{markdown_text(table.note)}\n"

@@ -17,6 +17,7 @@ from ..storage import Json
 METRICS = {name: metric.title for name, metric in facts.METRICS.items()}
 _FIGURES_OF_AN_ERROR, _MOST_DECIMALS = 3, 10
 _ARMS_IN_A_TITLE, _ARMS_WARNED_APART = 4, 2
+_LONGEST_LIST = 200  # characters
 _WARNINGS = {
     "at_chance": "it ended not clearly better than chance on dev, and that is averaged into its score",
     "cut_short": "dev was still improving at the last epoch; raise `epochs`",
@@ -171,7 +172,9 @@ def trial_warnings(rows: list[SummaryRow]) -> list[str]:
     for code in dict.fromkeys(code for row in rows for code in row.warnings):
         counts = {row.arm: row.warnings[code] for row in rows if row.warnings.get(code)}
         if len(counts) > _ARMS_WARNED_APART:
-            counts = {listed(list(counts)): sum(counts.values())}
+            names, first = listed(list(counts)), next(iter(counts))
+            names = names if len(names) <= _LONGEST_LIST else f"{len(counts)} arms, such as {first}"
+            counts = {names: sum(counts.values())}
         what = _WARNINGS.get(code, code)
         sentences += [f"{arms}: in {counted(count, 'trial')}, {what}." for arms, count in counts.items()]
     return sentences

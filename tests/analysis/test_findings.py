@@ -30,6 +30,7 @@ def test_only_a_clear_interaction_is_told_and_with_its_direction(mean, words):
 def row(arm, behind):
     against = Standing.model_construct(metric="accuracy", a=arm, b="top", difference=-behind, p=0.001, winner="top")
     return SummaryRow.model_construct(
+        settings={},
         corpus="mr",
         arm=arm,
         metrics={"accuracy": Interval(mean=0.9 - behind, low=0.88 - behind, high=0.92 - behind)},
