@@ -43,7 +43,8 @@ def is_quick(arm: OwnArm) -> bool:
         return False
     kind = entry_for(arm.row.model).model
     settings = kind.Settings(**arm.choice.commonest_settings)
-    return not hasattr(settings, "epochs") and not settings.longest and kind.traits_with(settings).reads_input
+    drops_rows = settings.longest or settings.rows_per_class is not None
+    return not hasattr(settings, "epochs") and not drops_rows and kind.traits_with(settings).reads_input
 
 
 def first_job(design: Design, workspace: Workspace) -> Job:

@@ -6,6 +6,7 @@ from ..analysis.rows import SummaryRow
 from ..analysis.summary import Summary
 from ..metrics.metric import METRICS
 from ..storage import Json
+from .curves import many_pairs, other_splits, split_sentences
 from .main_table import trained_on
 from .verdict import attribution_sentences, interaction_sentences
 from .wording import (
@@ -27,8 +28,9 @@ _MOST_NAMED = 6
 def findings(summary: Summary, corpus: str) -> list[str]:
     rows = summary.rows_on(corpus)
     designs = [found for found in summary.attribution if found.corpus == corpus]
-    parts = (tell(found) for found in designs for tell in (attribution_sentences, interaction_sentences))
-    sentences = [" ".join(part) for part in parts if part]
+    others = other_splits(summary, corpus)
+    parts = (tell(found) for found in others for tell in (attribution_sentences, interaction_sentences))
+    sentences = split_sentences(summary, corpus) + [" ".join(part) for part in parts if part]
     if not designs and any(row.levels for row in rows):
         sentences.append("No gap is split among the factors, since not every combination of them has scores.")
     sentences += [*_standings(summary, corpus), *trial_warnings(rows)]
@@ -45,6 +47,8 @@ def _standings(summary: Summary, corpus: str) -> list[str]:
     if len(rows) == 1:
         return [f"{name} has {scored}."]
     sentences = [f"{name} is best on dev, and has {scored}."]
+    if instead := many_pairs(summary, corpus):
+        return sentences + instead
     others = [row.against_best for row in rows if row.against_best]
     others.sort(key=lambda other: -METRICS[metric].merit(other.difference))
     pairs = [pair for pair in summary.pairs if pair.corpus == corpus and pair.p is not None]

@@ -57,6 +57,7 @@ class WholeTextShortlist(Shortlist):
             asks_for_folds
             or info.has_trees
             or any(change.key == "longest" and change.value for change in overrides.changes)
+            or any(change.key == "rows_per_class" and change.value is not None for change in overrides.changes)
         ):
             return False
         # What can be refused at once should not wait for downloads.

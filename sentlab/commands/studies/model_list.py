@@ -34,7 +34,7 @@ def print_models() -> None:
     console.print(table)
     console.print(
         "\nWith these settings: does word order matter to it; does it read any length; is its state at a word blind "
-        "to later words?\nEvery model also has `unit`, `longest` and `class_weights`. "
+        "to later words?\nEvery model also has `unit`, `longest`, `rows_per_class` and `class_weights`. "
         "`sentlab models NAME` explains a model's settings."
     )
 
