@@ -11,6 +11,7 @@ import typer
 from sentlab.commands.flags import EachFlagOnce
 from sentlab.commands.program import as_a_command
 from sentlab.commands.saved_models import flags as saved_models
+from sentlab.commands.saved_models.suggest import suggest
 from sentlab.commands.studies import flags as studies
 from sentlab.commands.workspaces import flags as workspaces
 from sentlab.stages.flags import stage
@@ -29,6 +30,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "import": studies.import_predictions,
     "check": saved_models.check,
     "fit": saved_models.fit,
+    "suggest": suggest,
     "export": saved_models.export,
     "predict": saved_models.predict,
     "generate": saved_models.generate,

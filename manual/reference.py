@@ -19,7 +19,7 @@ from sentlab.pipeline.tasks.lm.saved import WordStream
 
 # Each section's names, and after a colon the members of a class that are for users.
 PYTHON = {
-    "Functions": ["check", "fit", "tune", "results", "load", "bundle", "load_corpus", "upgrade"],
+    "Functions": ["check", "fit", "suggest", "tune", "results", "load", "bundle", "load_corpus", "upgrade"],
     "What they return": [
         "CheckResult",
         "StudyResult: table report compare predictions export",

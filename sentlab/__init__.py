@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from sentlab.api.published import load_corpus as load_corpus
     from sentlab.api.study_result import StudyResult as StudyResult
     from sentlab.api.study_result import results as results
+    from sentlab.api.suggesting import suggest as suggest
     from sentlab.api.tuning import tune as tune
     from sentlab.api.upgrading import upgrade as upgrade
     from sentlab.pipeline.analysis.diagnostics import Diagnostics as Diagnostics

@@ -8,7 +8,7 @@ import numpy as np
 from ..analysis.arms import TrainedArm
 from ..analysis.assessment import Growth, GrowthPoint
 from ..corpora.corpus import Corpus
-from ..corpora.splits import NO_ROWS, Split, hold_out, one_of_each_set, split_rows, unrelated
+from ..corpora.splits import NO_ROWS, Split, counted_rows, hold_out, one_of_each_set, split_rows, unrelated
 from ..forms.predictions import Predictions
 from ..metrics.metric import METRICS
 from ..models.ridge.leaving_out import LeavingOut
@@ -43,23 +43,24 @@ class Refits:
             spec = outcome.record["spec"]
             train = split_rows(self._corpus, spec["seed"], spec["fold"]).train
             whole = held.test[trial] if held.folds > 1 else held.dev[trial]
-            whole = whole.at(one_of_each_set(self._corpus, whole.rows))
+            if not self._corpus.info.is_cross_validated:
+                whole = whole.at(one_of_each_set(self._corpus, whole.rows))
             dev = held.dev[trial].rows
             if leaves_one_out:
                 dev = np.sort(stream(0, "rows for the curve").permutation(dev)[: 2 * _ROWS_TO_SCORE])
                 whole = whole.at(dev)
-            answers[1].append(whole)
+            answers[1].append(self._counted(whole))
             sizes[1].append(self._rows_behind_an_answer(train))
             order = self._in_stratified_order(train, trial)
             for share in shares:
                 part = np.sort(order[: round(share * len(order))])
                 if len(part) >= _FEWEST_ROWS and can_learn_from(self._corpus.targets[part], self.arm.form):
-                    answers[share].append(self._as_a_trial_would(part, dev, whole.rows, metric))
+                    answers[share].append(self._counted(self._as_a_trial_would(part, dev, whole.rows, metric)))
                     sizes[share].append(len(part))
             if sum(len(part.rows) for part in answers[1]) >= _ROWS_TO_SCORE:
                 break
         pooled = {share: Predictions.joined(parts) for share, parts in answers.items() if len(parts) == len(answers[1])}
-        if len(pooled) < 3:
+        if len(pooled) < 3 or not all(len(of.rows) for of in pooled.values()):
             return None
         points = [
             GrowthPoint(rows=round(np.mean(sizes[share])), score=self.arm.form.score(of, metric).value)
@@ -87,6 +88,12 @@ class Refits:
     @cached_property
     def _corpus(self) -> Corpus:
         return self.datasets.of(self._job).corpus
+
+    def _counted(self, answers: Predictions) -> Predictions:
+        """Keep the rows that the score counts: each text once, and none that `suggest` picked."""
+        if not self._corpus.info.is_cross_validated:
+            return answers
+        return answers.take(np.flatnonzero(np.isin(answers.rows, counted_rows(self._corpus))))
 
     def _rows_behind_an_answer(self, train: np.ndarray) -> int:
         if not self._corpus.info.leave_one_out:

@@ -9,6 +9,7 @@ from ..analysis.comparison import usual_margin
 from ..analysis.typed import Interval
 from ..messages import counted, option
 from ..metrics.metric import METRICS
+from ..portable.tasks import task_named
 from ..user_files.together.grouping import DOCUMENTS
 from .declining import saved_declining, unmet_precision, untested_scope
 from .per_task.base import TaskReport
@@ -22,6 +23,10 @@ _TABLE_DIFFERS = (
 _ROLES = {"group": "groups", "split": "splits", "time": "dates", "pair": "second text"}
 _MOST_NAMED = 12
 _HIGHEST_ADVISED, _LEAST_ANSWERED = 0.9, 0.5
+# On fewer rows a curve is mostly noise: where it looks flat, twice the rows still gain a point more often than not.
+_FEWEST_FOR_A_CURVE, _FEWEST_TO_JUDGE = 200, 100
+_MOST_OF_THE_ROOM = 1 / 3  # twice the rows seldom mend more of what is wrong
+_SMALLEST_ROUND, _MOST_ROWS_FOR_ROUNDS = 50, 500
 # A vowel, or a letter of an abbreviation whose name starts with one.
 _TAKES_AN = re.compile(r"[aeiou]|[AEFHILMNORSX][A-Z]")
 
@@ -72,8 +77,7 @@ def next_steps(assessment: Assessment) -> list[str]:
         steps.append(_declining_unsure_rows(threshold, "your dev rows" if assessment.thresholds_are_of_dev else "rows"))
     if assessment.declining or (assessment.thresholds and assessment.beats_guessing):
         steps += untested_scope(assessment.task, assessment.out_of_scope_tested)
-    if assessment.growth:
-        steps.append(more_labels(assessment, assessment.growth))
+    steps += filter(None, [more_labels(assessment, assessment.growth)])
     return steps + assessment.notes
 
 
@@ -103,24 +107,41 @@ def _declining_unsure_rows(threshold: Threshold, rows: str) -> str:
     return said if declined is None else f"{said} It declines {share(declined)} of the out-of-scope rows."
 
 
-def more_labels(assessment: Assessment, growth: Growth) -> str:
-    """Say whether twice as many labelled rows would help, and by how much."""
-    twice, name, size = (
-        f"twice as many rows ({2 * assessment.trained_rows:,})",
-        assessment.metric,
-        assessment.score.mean,
-    )
-    metric = METRICS[name]
+def more_labels(assessment: Assessment, growth: Growth | None) -> str:
+    """Say whether another round of labels is likely to pay and, if a curve tells, by how much. It may say nothing."""
+    name, size, rows = assessment.metric, assessment.score.mean, assessment.trained_rows
+    metric, twice = METRICS[name], f"twice as many rows ({2 * rows:,})"
     worthwhile, should = usual_margin(name, size) / metric.scale, "add" if metric.higher_is_better else "save"
+    scored = rows if assessment.tested_on == "test file" else min(rows, assessment.tested_rows)
+    may_suggest = rows <= _MOST_ROWS_FOR_ROUNDS and task_named(assessment.task).emits.is_for_whole_texts
+    how = f" {_next_round(rows)}" if may_suggest else ""
+    if may_suggest and rows < _FEWEST_FOR_A_CURVE and (assessment.beats_guessing or scored < _FEWEST_TO_JUDGE):
+        room = max(abs(metric.best(metric.bounds) - end) for end in (assessment.score.low, assessment.score.high))
+        if _MOST_OF_THE_ROOM * room < worthwhile:
+            return "Another round of labels is unlikely to pay, since the model has little left to get right."
+        return f"Another round of labels is likely to pay, though these rows are too few to say how much.{how}"
+    if not growth:
+        return ""
     if not assessment.beats_guessing and growth.low < worthwhile:
         # A curve that has not left the baseline is noise, and its flatness is no plateau.
         return "It has learnt too little to tell what more labels would add."
+    rough = f" That is a rough guess, from only {counted(scored, 'row')}." if scored < _FEWEST_FOR_A_CURVE else ""
     if growth.high < worthwhile or not growth.high:
         little = points_of(worthwhile, name, size).replace("1.0 points", "a point")
-        return f"More labels would do little: {twice} should {should} less than {little}."
-    helps = "would probably help" if growth.low >= worthwhile else "may help"
+        verdict = "Another round of labels is unlikely to pay" if may_suggest else "More labels would do little"
+        return f"{verdict}: {twice} should {should} less than {little}.{rough}"
+    if growth.low >= worthwhile:
+        verdict = "Another round of labels is likely to pay" if may_suggest else "More labels would probably help"
+    else:
+        verdict = "Another round of labels may pay" if may_suggest else "More labels may help"
     gain = f"{shown(max(growth.low, 0), name, size)} to {points_of(growth.high, name, size)}"
-    return f"More labels {helps}: {twice} should {should} {gain}."
+    return f"{verdict}: {twice} should {should} {gain}.{rough}{how}"
+
+
+def _next_round(rows: int) -> str:
+    """Say how to choose about as many rows again."""
+    count = _SMALLEST_ROUND * max(1, round(rows / _SMALLEST_ROUND))
+    return f"To choose its rows: sentlab suggest UNLABELLED --model MODEL --labelled FILE --rows {count} --out NEXT.csv"
 
 
 def _task(assessment: Assessment) -> TaskReport:

@@ -75,6 +75,31 @@ def test_advice_that_would_not_pay_is_not_given():
     assert "too little to tell" in more_labels(assessment(baseline=0.79), flat)
 
 
+def test_on_few_rows_another_round_is_advised_whatever_the_curve_shows():
+    few, flat = assessment(trained_rows=100, tested_rows=25), Growth(arm="nb", points=[], low=0, high=0.004)
+    said = more_labels(few, flat)
+    assert said.startswith("Another round of labels is likely to pay")
+    assert "sentlab suggest" in said and "--rows 100 " in said
+    assert said in next_steps(assessment(trained_rows=100, tested_rows=25, growth=None))
+    assert "--rows 50 " in more_labels(assessment(trained_rows=8, tested_rows=8, baseline=0.79), None)
+
+    perfect = assessment(trained_rows=150, tested_rows=150, score={"mean": 1, "low": 0.975, "high": 1})
+    assert "unlikely to pay" in more_labels(perfect, None)
+    assert "too little to tell" in more_labels(assessment(trained_rows=150, tested_rows=150, baseline=0.79), flat)
+    assert more_labels(assessment(trained_rows=100, task="tags"), None) == more_labels(assessment(), None) == ""
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "verdict"),
+    [(0, 0.004, "is unlikely to pay"), (0.005, 0.02, "may pay"), (0.02, 0.05, "is likely to")],
+)
+def test_after_some_rounds_the_curve_decides_and_says_how_few_rows_are_behind_it(low, high, verdict):
+    said = more_labels(assessment(trained_rows=300, tested_rows=75), Growth(arm="nb", points=[], low=low, high=high))
+    assert said.startswith(f"Another round of labels {verdict}")
+    assert "from only 75 rows" in said
+    assert ("--rows 300 " in said) == (high > 0.01)
+
+
 @pytest.fixture
 def results(tmp_path):
     shutil.copytree(ROOT / "tests/format_1/results/trials", tmp_path / "out/trials")
