@@ -9,9 +9,9 @@ import numpy as np
 from ..features.encoded import keys_of
 from ..messages import SentlabError
 from ..models.frozen_encoders import OnFrozenEncoders
+from ..portable.classes import LabelsAnswerer, OneClassAnswerer
 from ..portable.inputs import in_batches
 from ..portable.pooling import log_odds
-from ..portable.tasks import Emits
 from ..progress import long_step
 from ..saved_models.classifier import Classifier
 from ..studies.preparing.datasets import encoded_in
@@ -23,7 +23,7 @@ _SAME_VECTORS = 1e-3
 
 
 def has_margins(classifier: Classifier) -> bool:
-    return classifier.task_info.emits in (Emits.CLASSES, Emits.FLAGS)
+    return isinstance(classifier.answerer, LabelsAnswerer)
 
 
 def margins_of(classifier: Classifier, rows: Sequence[Record], cache: Workspace | None) -> np.ndarray:
@@ -34,7 +34,7 @@ def margins_of(classifier: Classifier, rows: Sequence[Record], cache: Workspace 
             found.append(classifier.answerer.estimates(batch))
             report(sum(map(len, found)) / len(rows))
     probabilities = np.concatenate(found).astype(float)
-    if classifier.task_info.emits is Emits.FLAGS:
+    if not isinstance(classifier.answerer, OneClassAnswerer):
         thresholds = np.asarray(classifier.rule.get("thresholds", 0.5), float)
         return np.abs(log_odds(probabilities) - log_odds(thresholds)).min(axis=1)
     second, first = np.log(np.sort(probabilities, axis=1)[:, -2:].clip(min=_LEAST_PROBABILITY)).T

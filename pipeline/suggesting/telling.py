@@ -9,7 +9,7 @@ from ..fitting.folder import files_read, study_of
 from ..messages import counted, option
 from ..user_files.readers.base import reader_of
 from .rounds import Round
-from .texts import LABEL, RANDOM, usual_task
+from .texts import LABEL_ROLE, RANDOM, usual_task
 
 
 def what_was_chosen(found: Round) -> Iterator[str]:
@@ -38,7 +38,7 @@ def fit_command(found: Round, out: Path) -> str:
     """Return the command that reads the file once it is filled in."""
     sheet, file, model = found.sheet, found.sheet.file, found.sheet.file.model
     named = {role: [sheet.names[at] for at in sheet.places_of(places)] for role, places in file.read.items()}
-    named[LABEL] = [",".join(sheet.names[place] for place in sheet.labels)]
+    named[LABEL_ROLE] = [",".join(sheet.names[place] for place in sheet.labels)]
     named = {role: names for role, names in named.items() if names != [role] or role == "pair"}
     folder = out.with_suffix("")
     if model:

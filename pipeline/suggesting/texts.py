@@ -25,7 +25,7 @@ from ..user_files.records import Record, Records
 log = logging.getLogger(__name__)
 
 LINE, CHOSEN, RANDOM, PICKED = "line", "chosen", "random", "picked"
-TEXT, LABEL = "text", "label"
+TEXT_ROLE, LABEL_ROLE = "text", "label"  # which also name the columns of a file that does not
 
 
 def usual_task() -> str:
@@ -51,17 +51,17 @@ class TextFile:
     def names(self) -> list[str]:
         """A name for each of a row's `cells`, though the file may have no header, or be no table."""
         if not (columns := self._source.columns):
-            return [TEXT, self._wanted_labels[0] if len(self._wanted_labels) == 1 else LABEL]
+            return [TEXT_ROLE, self._wanted_labels[0] if len(self._wanted_labels) == 1 else LABEL_ROLE]
         if columns.has_header:
             return [name.strip() or f"column {number}" for number, name in enumerate(columns.names, 1)]
         roles = {place: role for role, place in columns.places.items()}
-        roles |= dict.fromkeys(self.labels, LABEL) if len(self.labels) == 1 else {}
+        roles |= dict.fromkeys(self.labels, LABEL_ROLE) if len(self.labels) == 1 else {}
         return [roles.get(place, f"column {place + 1}") for place in range(len(columns.names))]
 
     @property
     def read(self) -> dict[str, tuple[int, ...]]:
         """The columns that a model reads, by their role."""
-        return self._source.columns.every_place if self._source.columns else {TEXT: (0,)}
+        return self._source.columns.every_place if self._source.columns else {TEXT_ROLE: (0,)}
 
     @cached_property
     def labels(self) -> list[int]:
@@ -71,7 +71,7 @@ class TextFile:
             return [1]
         if not (given := self.files.label) and not table.header:
             known = replace(self._options, labelled=True, trained_on=self._trained_on).known_places(table, sample)
-            return [known[LABEL]] if LABEL in known else []
+            return [known[LABEL_ROLE]] if LABEL_ROLE in known else []
         places = [place for name in self._wanted_labels if (place := sample.place_of(name)) is not None]
         if not columns.used.isdisjoint(places):
             raise SentlabError(f"{self.path}: the text and the label are one column; give another as {option('label')}")
@@ -82,7 +82,7 @@ class TextFile:
             classes = set(map(loosely, self.model.classes))
             found = [at for at in found if not (of := sample.values[at]) or classes & {*map(loosely, of)}]
         if len(found) > 1:
-            raise undecided(LABEL, table, sample.body)
+            raise undecided(LABEL_ROLE, table, sample.body)
         return found
 
     @property
@@ -144,9 +144,9 @@ class TextFile:
         if given := self.files.label:
             is_one = self._sample and self._sample.place_of(given) is not None
             return [given] if is_one else [name.strip() for name in given.split(",")]
-        name = self._trained_on.get(LABEL, LABEL)
+        name = self._trained_on.get(LABEL_ROLE, LABEL_ROLE)
         # A model of a file with no header knows only its label's place, as in "2 of 2".
-        return json.loads(self._trained_on.get(LABEL_COLUMNS, "[]")) or [LABEL if name[:1].isdecimal() else name]
+        return json.loads(self._trained_on.get(LABEL_COLUMNS, "[]")) or [LABEL_ROLE if name[:1].isdecimal() else name]
 
     @property
     def _trained_on(self) -> dict[str, str]:

@@ -16,7 +16,7 @@ from sentlab.pipeline.saved_models.classifier import Classifier, load
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.suggesting.rounds import Asked, Round, suggest_round
 from sentlab.pipeline.suggesting.telling import what_was_chosen
-from sentlab.pipeline.suggesting.texts import LINE, TEXT, TextFile
+from sentlab.pipeline.suggesting.texts import LINE, TEXT_ROLE, TextFile
 from sentlab.pipeline.user_files.frames import Column, in_memory
 from sentlab.pipeline.workspace import Workspace
 
@@ -120,7 +120,7 @@ def _as_table(data: Any) -> Any:
     import pandas as pd
 
     if isinstance(data, list | tuple | pd.Series | pd.Index) or getattr(data, "ndim", 0) == 1:
-        return pd.DataFrame(data) if any(map(is_table, data[:1])) else pd.DataFrame({TEXT: data})
+        return pd.DataFrame(data) if any(map(is_table, data[:1])) else pd.DataFrame({TEXT_ROLE: data})
     return data
 
 

@@ -50,4 +50,5 @@ def suggest(
     columns = ", ".join(repr(found.sheet.names[place]) for place in found.sheet.labels)
     print(*what_was_chosen(found), sep="\n")
     print(f"\nFill in {columns} for the {counted(len(found.new), 'new row')} of {out}, from the top down.")
-    print(f"Skip no row for being hard, and leave 'chosen' as it is. Next:\n  {fit_command(found, out)}")
+    print("Skip no row for being hard, leave 'chosen' as it is, and delete any new rows that you do not reach. Next:")
+    print(f"  {fit_command(found, out)}")
