@@ -18,3 +18,13 @@ def as_plain_cell(value: object) -> object:
         return json.dumps(value, ensure_ascii=False)
     could_run = isinstance(value, str) and _STARTS_A_FORMULA.match(value) and not _CANNOT_RUN.fullmatch(value)
     return f"'{value}" if could_run else value
+
+
+def as_guarded_cell(text: str) -> str:
+    """Like `as_plain_cell`, for a file that is read back: a text that already looks guarded gets a guard too."""
+    return f"'{text}" if as_plain_cell(bare := text.lstrip("'")) != bare else text
+
+
+def without_guard(cell: str) -> str:
+    """Undo `as_guarded_cell`."""
+    return cell[1:] if cell.startswith("'") and as_guarded_cell(cell[1:]) == cell else cell

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
 from ...messages import SentlabError
 from ..labels import is_number
+from ..spreadsheet import without_guard
 from .delimited import delimited_table
 from .header import NAMES, ROWS_LOOKED_AT, Hints, plain_name
 from .objects import arrow_table, json_table, spacy_table
@@ -43,9 +44,9 @@ def open_table(path: Path, hints: Hints, encoding: str | None = None) -> Table:
     if suffix in _CURES:
         raise SentlabError(f"{path}: sentlab does not read {suffix} files; {_CURES[suffix]}")
     if suffix in SHEETS:
-        return sheet_table(path, hints)
+        return _as_suggested(sheet_table(path, hints))
     if suffix not in NOT_DELIMITED:
-        return delimited_table(path, hints, encoding or encoding_of(path))
+        return _as_suggested(delimited_table(path, hints, encoding or encoding_of(path)))
     if suffix in _JSON:
         table = json_table(path, encoding or encoding_of(path))
     else:
@@ -53,6 +54,17 @@ def open_table(path: Path, hints: Hints, encoding: str | None = None) -> Table:
     if not table.width:
         raise SentlabError(f"{path} is empty")
     return table
+
+
+def _as_suggested(table: Table) -> Table:
+    """Take off the apostrophes with which `suggest` kept a spreadsheet from running the cells of its file."""
+    if not table.header or not {"line", "chosen"} <= set(table.names):
+        return table
+
+    def bare(row: TableRow) -> TableRow:
+        return row._replace(cells=list(map(without_guard, row.cells)))
+
+    return replace(table, header=bare(table.header), rows=lambda: map(bare, table.rows()))
 
 
 def even_rows(table: Table) -> Iterator[TableRow]:
