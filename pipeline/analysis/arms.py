@@ -168,9 +168,18 @@ def own_arms(results: Results, corpus: str) -> list[OwnArm]:
 
 
 def best_on_dev(arms: Sequence[OwnArm]) -> OwnArm:
-    """Return the arm with the best dev score. The first wins a tie, and an ensemble must have two members to win."""
-    able = (arm for arm in arms if isinstance(arm, TrainedArm) or len(arm.shares) > 1)
-    return max(able, key=lambda arm: METRICS[arm.metric].merit(round(arm.dev_score, 12)))
+    """Return the arm with the best dev score. The first wins a tie, and an ensemble must have two members to win.
+
+    A study's favourite gives way only to a lead of about two standard errors, and never to the baseline.
+    """
+    able, merit = (
+        [arm for arm in arms if isinstance(arm, TrainedArm) or len(arm.shares) > 1],
+        METRICS[arms[0].metric].merit,
+    )
+    if favourite := next((arm for arm in able if arm.name == arm.results.study.favourite), None):
+        to_beat = merit(favourite.dev_score) + len(favourite.held_out.dev[0].rows) ** -0.5
+        able = [arm for arm in able if merit(arm.dev_score) > to_beat and arm.name != "majority"] or [favourite]
+    return max(able, key=lambda arm: merit(round(arm.dev_score, 12)))
 
 
 def _imported_arms(results: Results, corpus: str) -> Iterator[ImportedArm]:

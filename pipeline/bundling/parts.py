@@ -15,12 +15,15 @@ from ..models.counting.commonest_tag import CommonestTag
 from ..models.counting.feature_crf import FeatureCrf
 from ..models.counting.majority import Majority
 from ..models.counting.nbsvm import Nbsvm
+from ..models.few_shot.contrastive import CHANGES, Contrastive
+from ..models.few_shot.few_shot import FewShot
 from ..models.heads.tags import PACE_OF_MOVES, CrfHead
 from ..models.linear.encoder import TFIDF_SCALE, Hybrid, OnEncoder
 from ..models.linear.tfidf import Tfidf
 from ..models.pretrained.fine_tuned import Pretrained
 from ..models.ridge.kernel_ridge import KernelRidge
 from ..models.sequence.recurrent import Lstm
+from ..portable.ridge.blocks import TUNED
 from ..portable.tasks import Emits, task_named
 from ..saved_models.classifier import Classifier
 from ..storage import Json
@@ -115,9 +118,19 @@ def _ridge(model: Any, name: str, weights: Weights) -> tuple[Json, Arrays]:
     return {"kind": "ridge", "encoders": encoders, **reading}, model.learnt
 
 
+def _contrastive(model: Any, name: str, weights: Weights) -> tuple[Json, Arrays]:
+    about, arrays = _ridge(model, name, weights)
+    if f"{TUNED}.centre" in arrays:
+        about["tuned"] = _encoder(model.tuned_encoder, f"{model.settings.encoder}@tuned for {name}", weights)
+    return about, {key: array for key, array in arrays.items() if not key.startswith(CHANGES)}
+
+
 def _frozen(model: Any, source: tuple[str, ...], weights: Weights) -> Json:
-    """Write a frozen encoder, unless another member of the ensemble has."""
-    encoder, title = model.encoder(source), "@".join(source).removesuffix("@main")
+    return _encoder(model.encoder(source), "@".join(source).removesuffix("@main"), weights)
+
+
+def _encoder(encoder: Any, title: str, weights: Weights) -> Json:
+    """Write a sentence encoder, unless another member of the ensemble has."""
     written = (name for name, known in weights.encoders.items() if known == title and name.startswith("encoder"))
     if not (name := next(written, "")):
         name = f"encoder-{len(weights.encoders) + 1}"
@@ -171,6 +184,8 @@ _WRITERS: dict[type, Callable[[Any, str, Weights], tuple[Json, Arrays]]] = {
     OnEncoder: _linear,
     Hybrid: _linear,
     KernelRidge: _ridge,
+    FewShot: _ridge,
+    Contrastive: _contrastive,
     TextCnn: _convolutions,
     FeatureCrf: _feature_crf,
     Lstm: _network_tagger,

@@ -79,6 +79,10 @@ class CorpusInfo(BaseModel):
         return form_named(self.form, self.classes, self.scoring, self.other)
 
     @property
+    def other_number(self) -> int | None:
+        return None if self.other is None else self.classes.index(self.other)
+
+    @property
     def has_listed_classes(self) -> bool:
         """Whether the user listed the classes, so that some may have no row."""
         return bool(self.descriptions)

@@ -5,7 +5,9 @@ plain twin, and takes every other encoder, and any folder that has something wro
 """
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 
@@ -50,6 +52,14 @@ class BertEncoder(Encoder):
     def network(self) -> Network:  # type: ignore[override]
         """It is made when first needed, since a model is often opened only to be saved."""
         return Network(bert_graph(self.config, self.weights, False), usual_threads(), words=self.weights[WORD_TABLE])
+
+    def changed_by(self, changes: Mapping[str, np.ndarray]) -> "BertEncoder":
+        """Return a copy, with these added to the weights of their names."""
+        changed = {name: self.weights[name] + change for name, change in changes.items()}
+        copied = copy(self)
+        copied.weights, copied._last = self.weights | changed, ([], np.zeros(0))
+        vars(copied).pop("network", None)
+        return copied
 
     def save(self, folder: Path) -> None:
         prompts = {"prompts": {"features": self.prompt}, "default_prompt_name": "features"} if self.prompt else {}

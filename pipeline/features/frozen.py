@@ -5,8 +5,9 @@ The first is the encoder's own. The second is the mean of an inner layer, which 
 
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy, deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -95,7 +96,7 @@ class FrozenEncoder:
                 return self.network.encode([windows[row] for row in batch], device=device, **options)
 
         with one_torch_thread() as threads, full_precision(device):
-            pool = ThreadPoolExecutor(threads if device == "cpu" else 1, initializer=_start_on_one_thread)
+            pool = ThreadPoolExecutor(threads if device == "cpu" else 1, initializer=start_on_one_thread)
             try:
                 vectors = [encode(batches[0])]  # alone, since it sets the tokeniser up
                 vectors += pool.map(encode, batches[1:])
@@ -106,6 +107,17 @@ class FrozenEncoder:
     def _offsets(self, text: str) -> list[tuple[int, int]]:
         found = self.network.tokenizer(text, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
         return found["offset_mapping"]
+
+    def changed_by(self, changes: Mapping[str, np.ndarray]) -> "FrozenEncoder":
+        """Return a copy, with these added to the weights of their names."""
+        import torch
+
+        changed = copy(self)
+        changed.network, changed._last = deepcopy(self.network), ([], np.zeros(0))
+        weights = dict(changed.network[0].auto_model.named_parameters())
+        for name, change in changes.items():
+            weights[name].data += torch.tensor(change)
+        return changed
 
     def save(self, folder: Path) -> None:
         self.network.save(str(folder), create_model_card=False)
@@ -138,7 +150,7 @@ def _require_whole(network: Any, folder: Path) -> None:
             require_whole(again, loading, str(folder))
 
 
-def _start_on_one_thread() -> None:
+def start_on_one_thread() -> None:
     import torch
 
     torch.get_num_threads()  # torch sets a thread up at its first use, with the number that any thread set last

@@ -34,7 +34,7 @@ from ..user_files.spreadsheet import as_plain_cell
 from .expecting import Expectation, Tested
 from .refitting import Refits
 from .retraining import is_quick
-from .sources import block_shares, column_gains
+from .sources import block_shares, column_gains, notes_on_few_labels
 
 _SHOWN = 10
 
@@ -197,7 +197,7 @@ def assess(reviewer: Reviewer, notes: list[str], precision: float | None) -> Ass
         suspects=review.likely,
         first_suspects=review.doubtful[: min(review.likely, _SHOWN)],
         growth=review.growth,
-        notes=[*notes, *review.notes],
+        notes=[*notes_on_few_labels(winner, own.corpus), *notes, *review.notes],
         **facts | ({"accuracy": score} if winner.metric == "accuracy" else {}),
     )
     reviewer.write(ERRORS, review.errors)

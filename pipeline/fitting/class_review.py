@@ -21,7 +21,7 @@ from ..metrics.scores import ratio
 from ..storage import Json
 from ..user_files.audit import few_for_a_class
 from .assessing import Review, Reviewer, mean_by_row
-from .declining import Decliner, other_class
+from .declining import Decliner
 
 _CONFIDENCES = (0.0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
 # A row is worth a look if the model is this sure of another label, and finds it so many times as likely as its own.
@@ -155,7 +155,7 @@ class OneClassReviewer(ClassReviewer):
             *self._doubtful(held),
             notes,
             fmean(calibration_error(seed.probabilities, seed.labels, given=seed.predicted) for seed in counted),
-            [_threshold(guide, other_class(self.corpus), confidence) for confidence in _CONFIDENCES],
+            [_threshold(guide, self.corpus.info.other_number, confidence) for confidence in _CONFIDENCES],
             self.growth(),
             is_of_dev,
         )
@@ -169,7 +169,7 @@ class OneClassReviewer(ClassReviewer):
 
     def _dev_is_the_better_guide(self, tested: Predictions) -> bool:
         """Say whether the user's dev rows have out-of-scope texts, as real traffic does, and no test file has."""
-        other = other_class(self.corpus)
+        other = self.corpus.info.other_number
         if other is None or not self._decliner.has_dev_rows or (TEST in self.own.files and other in tested.labels):
             return False
         return other in self._decliner.held_out.labels

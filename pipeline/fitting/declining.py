@@ -32,10 +32,6 @@ def check_precision(precision: float | None, corpus: Corpus) -> None:
         raise SentlabError(f"{option('precision')} is for one class a row, and the task is {task}; leave it out")
 
 
-def other_class(corpus: Corpus) -> int | None:
-    return None if corpus.info.other is None else corpus.info.classes.index(corpus.info.other)
-
-
 @dataclass(frozen=True)
 class Decliner:
     """For a winner that gives each row one class."""
@@ -89,7 +85,7 @@ class Decliner:
 
     @property
     def _other(self) -> int | None:
-        return other_class(self._corpus)
+        return self._corpus.info.other_number
 
     def _evidence(self) -> Evidence | None:
         found = self.held_out.take(np.flatnonzero(is_answered(self.held_out, self._other, 0)))

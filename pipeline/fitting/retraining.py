@@ -44,7 +44,8 @@ def is_quick(arm: OwnArm) -> bool:
     kind = entry_for(arm.row.model).model
     settings = kind.Settings(**arm.choice.commonest_settings)
     drops_rows = settings.longest or settings.rows_per_class is not None
-    return not hasattr(settings, "epochs") and not drops_rows and kind.traits_with(settings).reads_input
+    is_slow = hasattr(settings, "epochs") or kind.is_slow_to_refit
+    return not is_slow and not drops_rows and kind.traits_with(settings).reads_input
 
 
 def first_job(design: Design, workspace: Workspace) -> Job:

@@ -1,4 +1,4 @@
-"""Where the answers of kernel ridge regression come from: its blocks of features, and each column."""
+"""Where the answers of kernel ridge regression come from: its blocks of features, each column, and the names."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -9,20 +9,25 @@ import numpy as np
 
 from ..analysis.arms import OwnArm, TrainedArm
 from ..analysis.assessment import ColumnGain
+from ..corpora.corpus import Corpus
 from ..corpora.splits import NO_ROWS, Split, one_of_each_set
 from ..identity.spec import TrialSpec
+from ..messages import counted, option
 from ..metrics.metric import METRICS
 from ..metrics.scores import Score
+from ..models.few_shot.few_shot import CONTRADICTED, MEANINGLESS, FewShot
 from ..models.registry import entry_for
 from ..models.ridge.kernel_ridge import KernelRidge, RidgeSettings
-from ..portable.ridge.blocks import COLUMNS, JOINT, WORDS
+from ..portable.ridge.blocks import CLUSTERS, COLUMNS, JOINT, NAMES, NEIGHBOURS, TUNED, WORDS
 from ..randomness import stream
 from ..saved_models.scoring import judge
 from ..studies.preparing.datasets import Datasets
 from .retraining import can_learn_from, fitting, job_of
 
 _MOST_ROWS, _SMALLEST_SHARE = 1500, 0.005
-_TITLES = {WORDS: "tf-idf", COLUMNS: "the other columns", JOINT: "all columns jointly"}
+_TITLES = {WORDS: "tf-idf", COLUMNS: "the other columns", JOINT: "all columns jointly", TUNED: "the tuned encoder"}
+_TITLES |= {NAMES: "the classes' names", CLUSTERS: "the unlabelled rows", NEIGHBOURS: "the unlabelled rows"}
+_WHY_NO_NAMES = {MEANINGLESS: "they say nothing of the texts", CONTRADICTED: "your labelled rows speak against them"}
 
 
 def block_shares(winner: OwnArm) -> dict[str, float]:
@@ -30,7 +35,7 @@ def block_shares(winner: OwnArm) -> dict[str, float]:
     if not isinstance(winner, TrainedArm) or not _is_ridge(winner):
         return {}
     record, shares = winner.choice.commonest[0].record, Counter[str]()
-    sources = KernelRidge.frozen_encoders(RidgeSettings(**record["spec"]["settings"]))
+    sources = KernelRidge.frozen_encoders(RidgeSettings.model_construct(**record["spec"]["settings"]))
     for name, block in record["trained_on"]["blocks"].items():
         kind, *numbers = name.split(".")
         shares[_TITLES.get(kind) or Path(sources[int(numbers[0])][0]).name] += block["share"]
@@ -38,13 +43,30 @@ def block_shares(winner: OwnArm) -> dict[str, float]:
 
 
 def _is_ridge(arm: TrainedArm) -> bool:
-    return entry_for(arm.row.model).model is KernelRidge
+    return issubclass(entry_for(arm.row.model).model, KernelRidge)
+
+
+def notes_on_few_labels(winner: OwnArm, corpus: Corpus) -> Iterator[str]:
+    """Say what a model for few labels did without, and what its score does not cover."""
+    if not isinstance(winner, TrainedArm) or not issubclass(entry_for(winner.row.model).model, FewShot):
+        return
+    record, info = winner.choice.commonest[0].record, corpus.info
+    used, given = record["trained_on"], len(corpus.unlabelled_texts)
+    if why := _WHY_NO_NAMES.get(used["names"]):
+        yield f"The classes' names were not used, since {why}. {option('classes')} takes descriptions of them."
+    if used["unlabelled"] < given and record["spec"]["settings"]["unlabelled"]:
+        why = "more would add little" if used["unlabelled"] else "they would add nothing to these labels"
+        yield f"It learnt from {used['unlabelled']:,} of the {counted(given, 'unlabelled row')}, since {why}."
+    if why := used.get("why_not_tuned"):
+        yield f"The encoder was left untuned, since {why}."
+    if info.is_cross_validated and used["unlabelled"] and not corpus.picked.any():
+        yield "The score is for texts whose classes are as common as they are among your labelled rows."
 
 
 def column_gains(winner: OwnArm, datasets: Datasets) -> Iterator[ColumnGain]:
     """Train again without each column, and compare the held-out answers to some training rows. No test file is read."""
     arm = next(filter(_is_ridge, [winner] if isinstance(winner, TrainedArm) else winner.members), None)
-    if not arm or not arm.results.info(arm.corpus).inputs:
+    if not arm or not arm.results.info(arm.corpus).inputs or not entry_for(arm.row.model).model.reads_columns:
         return
     job = job_of(arm, datasets)
     corpus, unread = datasets.of(job).corpus, job.spec.settings["without"]

@@ -124,6 +124,8 @@ class Model(ABC):
     # Whether it has `held_out`, so that a study needs no folds for it. It must then have no randomness and no epochs.
     leaves_one_out: ClassVar[bool] = False
     learns_without_rows: ClassVar[bool] = False  # whether it can be trained on no rows, with `rows_per_class: 0`
+    is_slow_to_refit: ClassVar[bool] = False  # though it has no epochs, so `fit` trains it again only where it must
+    decides_what_is_encoded: ClassVar[tuple[str, ...]] = ()  # the settings that `encoded_of` and `also_encoded` read
     uses_gpu: ClassVar[bool] = False
     # False spares a model that has no use for torch the seconds that importing it takes.
     uses_torch: ClassVar[bool] = True
@@ -197,6 +199,11 @@ class Model(ABC):
     def encoded_of(cls, settings: Any, text: str) -> list[str]:
         """Return the parts of a text that it has those encoders read."""
         return [text]
+
+    @classmethod
+    def also_encoded(cls, settings: Any, task: Task) -> list[str]:
+        """Return the texts that it has those encoders read beside the corpus's rows."""
+        return []
 
     @classmethod
     def memory_needed(cls, settings: Any, data: DataSize) -> int:

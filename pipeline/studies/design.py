@@ -51,6 +51,7 @@ class Design:
     may_drop: frozenset[str] = frozenset()
     run_last: frozenset[str] = frozenset()
     seeds_in_step: bool = False  # automatic seeds go to all arms or to none
+    favourite: str | None = None
 
     @property
     def corpora(self) -> list[str]:

@@ -140,7 +140,7 @@ def plan_study(design: Design, folders: DataFolders, git_commit: str | None) -> 
         grid=grid.name, description=grid.description, seeds=grid.seeds, metric=metric, rows=rows, git_commit=git_commit
     )
     study.vector_sources, study.ensembles = list(design.vectors()), design.ensembles
-    study.margin = grid.margin
+    study.margin, study.favourite = grid.margin, design.favourite
     jobs: dict[str, Job] = {}
     for row in study.rows:
         model, corpus, vocabulary = design.models[row.model], folders.corpus(row.corpus), folders.vocabulary(row.corpus)

@@ -118,6 +118,8 @@ class Study(BaseModel):
     failures: list[Failure] = []
     ensembles: list[Ensemble] = []
     dropped: list[Dropped] = []
+    # The arm that does best on most corpora. It wins unless dev is clearly against it.
+    favourite: str | None = Field(None, exclude_if=lambda arm: arm is None)
 
     def metric_on(self, corpus: str) -> str:
         return next((row.metric for row in self.rows if row.corpus == corpus), self.metric)

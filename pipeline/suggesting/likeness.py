@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pyarrow as pa
 
-from ..corpora.corpus import POOL, Corpus, CorpusInfo
 from ..features.encoded import keys_of
 from ..fitting.plans.encoders import first_encoder
 from ..models.frozen_encoders import source_of
@@ -22,8 +20,7 @@ def cosines_among(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the cosines between the texts, and each one's highest with any that is `done`. Their starts are read."""
     starts, count = [passages(text, 1)[0] for text in (*texts, *done)], len(texts)
-    info, table = CorpusInfo(name="texts", classes=(), credit=""), pa.table({"split": [POOL] * count, "text": texts})
-    if name := first_encoder(encoder, Corpus(info, table)):
+    if name := first_encoder(encoder, texts):
         encoded = encoded_in(workspace, starts, source_of(name))
         by_depth = encoded.vectors[encoded.places(keys_of(starts))[0]].swapaxes(0, 1)
         points = np.hstack([directions(of, of[:count].mean(axis=0))[0] for of in by_depth]) * len(by_depth) ** -0.5

@@ -10,12 +10,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..corpora.corpus import PHRASES_ONLY, TRAIN, UNLABELLED, Corpus
+from ..corpora.corpus import PHRASES_ONLY, TRAIN, UNLABELLED, Corpus, CorpusInfo
 from ..corpora.trees import Tree
 from ..features.encoded import EncodedTexts
 from ..models.base import Unit
 from ..models.examples import Examples, Spellings, Trees
 from ..models.heads.base import head_of
+from ..models.task import Task
 from ..portable.text.sparse import ranges
 from ..storage import read_table
 from ..vectors.vocabulary import Vocabulary
@@ -156,6 +157,13 @@ class Dataset:
         lengths = _numbers(pc.list_value_length(sentences[column]))
         ends = np.cumsum(lengths)
         return Examples(words, ends - lengths, ends, self.corpus.targets)
+
+
+def task_of(info: CorpusInfo, unlabelled: tuple[str, ...] = ()) -> Task:
+    """Return all that a model is told of a corpus, whatever the trial. It has no words yet."""
+    outputs = head_of(info.form).output_count(info.classes)
+    task = Task([""], outputs, form=info.form, paired=info.paired, class_names=info.classes, inputs=info.inputs)
+    return replace(task, other=info.other_number, descriptions=info.descriptions, unlabelled=unlabelled)
 
 
 def _flat(lists: pa.ChunkedArray) -> np.ndarray:

@@ -20,10 +20,10 @@ from ..models.examples import Examples
 from ..models.heads.base import head_of
 from ..models.heads.known_words import CorpusWords
 from ..models.registry import entry_for
-from ..models.task import Task, Weights
+from ..models.task import Weights
 from ..storage import Json
 from ..vectors.vocabulary import WordVectors
-from .dataset import Dataset
+from .dataset import Dataset, task_of
 from .learning import Chance, is_still_rising
 from .sampling import sample_rows
 
@@ -64,14 +64,12 @@ class Fit:
             train = self._no_longer_than(settings.longest, train)
         sentences = dataset.sentences(reads)
         words = CorpusWords(dataset.words(reads), vectors, train, sentences.take(self.split.train), bool(info.own))
-        known, outputs = head.trial_words(words), head.output_count(info.classes)
+        known = head.trial_words(words)
         self._as_served = known.as_served
-        task = Task(known.words, outputs, spec.seed, known.vectors, dataset.class_of_node_label, device)
-        task = replace(task, form=info.form, paired=train.second is not None, class_names=info.classes)
-        task = replace(task, inputs=info.inputs, other=None if info.other is None else info.classes.index(info.other))
-        unlabelled = sample.unlabelled + dataset.corpus.unlabelled_texts
-        task = replace(task, descriptions=info.descriptions, unlabelled=unlabelled)
-        self.model: Model = kind(settings, replace(task, encoded=dataset.encoded, target_words=known.target_words))
+        task = task_of(info, sample.unlabelled + dataset.corpus.unlabelled_texts)
+        task = replace(task, words=known.words, vectors=known.vectors, target_words=known.target_words, seed=spec.seed)
+        task = replace(task, class_of_node_label=dataset.class_of_node_label, paired=train.second is not None)
+        self.model: Model = kind(settings, replace(task, encoded=dataset.encoded, device=device))
         self.train = known.as_served(train)
         self.sentences = known.as_served(sentences.seeing(settings.sees))
         self.curve: list[Json] = []

@@ -14,15 +14,13 @@ from ...features.hub import EncoderUnavailable
 from ...features.sources import ENGLISH, MULTILINGUAL, OTHER_ENGLISH, locate
 from ...messages import counted, option
 from ...models.examples import Examples
-from ...models.heads.base import head_of
 from ...models.ridge.blend import Blend
 from ...models.ridge.kernel_ridge import KernelRidge, RidgeSettings
-from ...models.task import Task
 from ...portable.ridge.blocks import INNER, JOINT, MEANING, WORDS
 from ...portable.ridge.features import PASSAGE, passages
 from ...randomness import stream
 from ...studies.preparing.datasets import encoded_in
-from ...training.dataset import Dataset
+from ...training.dataset import Dataset, task_of
 from ...training.machine import one_core
 from ...user_files.language import is_english
 from ...vectors.vocabulary import Vocabulary
@@ -51,14 +49,14 @@ class Reading:
     notes: tuple[str, ...] = ()
 
 
-def first_encoder(given: str | None, corpus: Corpus) -> str | None:
+def first_encoder(given: str | None, texts: Sequence[str]) -> str | None:
     """Return the encoder's name or folder, or None if the user wants none or none can be had."""
     if given == NONE:
         return None
     if given:
         locate(given)
         return str(Path(given).expanduser().absolute()) if Path(given).expanduser().is_dir() else given
-    english = is_english(corpus.sentences["text"].take(corpus.rows(TRAIN, POOL)).to_pylist())
+    english = is_english(texts)
     try:
         locate(name := ENGLISH if english else MULTILINGUAL)
     except EncoderUnavailable as error:
@@ -69,13 +67,33 @@ def first_encoder(given: str | None, corpus: Corpus) -> str | None:
     return name
 
 
-def best_reading(encoder: str, is_given: bool, corpus: Corpus, workspace: Workspace) -> Reading:
-    """Return the cheapest way to read the texts that no slower one clearly beats."""
-    sample, encoders, notes = _Sample(corpus, workspace), [encoder], list[str]()
-    if encoder == ENGLISH and not is_given:
+def usual_encoders(first: str, is_given: bool) -> list[str]:
+    """Return the encoders to choose among, the quickest first."""
+    if first == ENGLISH and not is_given:
         with suppress(EncoderUnavailable):
             locate(OTHER_ENGLISH)
-            encoders.append(OTHER_ENGLISH)
+            return [ENGLISH, OTHER_ENGLISH]
+    return [first]
+
+
+def usual_reading(encoder: str, is_given: bool, texts: Sequence[str]) -> Reading:
+    """Return the way to read texts that does best on most corpora, for rows that are too few to choose by."""
+    encoders = tuple(reversed(usual_encoders(encoder, is_given)))
+    if sum(len(text) > PASSAGE for text in texts) <= (1 - _NEARLY_ALL) * len(texts):
+        return Reading(encoders)
+    return Reading(encoders, 1, notes=(_cut_at(1, "since rows are too few to tell if more would help"),))
+
+
+def _cut_at(most: int, why: str) -> str:
+    return (
+        f"Only a text's first {most * PASSAGE:,} characters at most are encoded, {why}; "
+        f"its words count wherever they are. {option('set', 'passages=null')} encodes all of it."
+    )
+
+
+def best_reading(encoder: str, is_given: bool, corpus: Corpus, workspace: Workspace) -> Reading:
+    """Return the cheapest way to read the texts that no slower one clearly beats."""
+    sample, encoders, notes = _Sample(corpus, workspace), usual_encoders(encoder, is_given), list[str]()
     blend, needed = sample.blend(encoders, 1), _ERRORS_FOR_LONG_TEXTS if sample.is_long else _ERRORS_FOR_SHORT_TEXTS
     kept, errors = [0], sample.errors(blend, [0])
     if len(encoders) > 1:
@@ -98,10 +116,7 @@ def best_reading(encoder: str, is_given: bool, corpus: Corpus, workspace: Worksp
             break
         most, errors = more, longer
     if most:
-        notes.append(
-            f"Only a text's first {most * PASSAGE:,} characters at most are encoded, since more did not clearly help; "
-            f"its words count wherever they are. {option('set', 'passages=null')} encodes all of it."
-        )
+        notes.append(_cut_at(most, "since more did not clearly help"))
     return Reading(tuple(encoders), most, inner_helps, words_lead, tuple(notes))
 
 
@@ -166,11 +181,9 @@ class _Sample:
             blend, by_block={name: of for name, of in blend.by_block.items() if not name.startswith(unwanted)}
         )
         with one_core(KernelRidge):
-            outputs = blend.head.outputs(blend.scores)
-        return np.square(outputs - blend.head.ridge_targets(self.examples.labels)).sum(axis=1)
+            return blend.errors
 
     def _model(self, encoders: Sequence[str], most: int | None) -> KernelRidge:
-        info, (first, second, *_) = self.corpus.info, (*encoders, None, None)
-        task = Task([""], head_of(info.form).output_count(info.classes), form=info.form, paired=info.paired)
+        first, second, *_ = *encoders, None, None
         settings = RidgeSettings(encoder=first or NONE, second_encoder=second, passages=most)
-        return KernelRidge(settings, replace(task, class_names=info.classes, inputs=info.inputs))
+        return KernelRidge(settings, task_of(self.corpus.info))

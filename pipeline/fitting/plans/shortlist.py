@@ -93,7 +93,8 @@ class Shortlist(Planner):
         members = [str(arm.model) for arm in arms if arm.model != self.baseline]
         if self.corpus.info.paired and not named:
             arms.insert(1, self.on_the_second_text())
-        if len(arms) < len(named) or (not named and self.corpus.info.task_form.pools and len(members) > 1):
+        may_pool = self.corpus.info.task_form.pools and not self.corpus.info.leave_one_out
+        if len(arms) < len(named) or (not named and may_pool and len(members) > 1):
             if len(members) < 2:
                 raise SentlabError("an ensemble needs two other models; name those too")
             arms.append(ArmGroup(name=ENSEMBLE, ensemble=members))
@@ -153,7 +154,13 @@ class Shortlist(Planner):
 
     @cached_property
     def encoder(self) -> str | None:
-        return first_encoder(self.choices.encoder, self.corpus)
+        return first_encoder(self.choices.encoder, self.texts)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """All that a model may learn from, with a label or without."""
+        labelled = self.corpus.sentences["text"].take(self.corpus.rows(TRAIN, POOL)).to_pylist()
+        return [*labelled, *self.corpus.unlabelled_texts]
 
     @cached_property
     def vectors(self) -> str | None:
@@ -183,6 +190,10 @@ class Shortlist(Planner):
         features = [column.name for column in info.inputs if column.kind != "text"]
         if features and not any(arm.model and entry_for(arm.model).model.reads_columns for arm in arms):
             yield f"{option('feature')} had no effect, since only kernel-ridge reads more than text."
+        if self.corpus.unlabelled_texts and "unlabelled" not in settings:
+            yield "The unlabelled rows had no effect, since none of these models learns from them."
+        if any(info.descriptions) and "descriptions" not in settings:
+            yield "The classes' descriptions had no effect, since none of these models reads them."
         if choices.keep_folds and info.folds == 1 and not info.dev_parts:
             yield f"{option('folds')} had no effect, since your test rows take the place of cross-validation."
 

@@ -10,14 +10,24 @@ from ...forms.base import checked_metric
 from ...models.registry import entry_for, models
 from ...models.ridge.solving import MOST_ROWS_FOR_A_KERNEL
 from ...storage import Json
+from ...studies.design import Design
 from ...studies.grid import ENSEMBLE, ArmGroup
 from ...user_files.audit import is_imbalanced
 from ..class_review import OneClassReviewer
 from .budget import FINE_TUNED
-from .encoders import NONE, Reading, best_reading, first_encoder
+from .encoders import NONE, Reading, best_reading, first_encoder, usual_reading
+from .few_labels import (
+    CONTRASTIVE,
+    FEW_SHOT,
+    FEWEST_ROWS_TO_CHOOSE_ENCODERS,
+    has_few_rows,
+    is_for_few_shot,
+    is_worth_tuning,
+)
 from .shortlist import CNN_ON_VECTORS, CNN_RANDOM, CNNS, SECOND_TEXT_ONLY, Shortlist
 
 RIDGE = "kernel-ridge"
+_RIDGES = frozenset({RIDGE, FEW_SHOT, CONTRASTIVE})
 # With so many classes, least squares on tf-idf is points behind an SVM, and many rows can use more frequencies.
 _MANY_CLASSES, _MANY_FREQUENCIES = 10, 4096
 # Under this many rows times classes, nbsvm is so quick that dropping it would save nothing.
@@ -38,13 +48,32 @@ class WholeTextShortlist(Shortlist):
         """Return the models that are worth their time on this corpus, though they need folds."""
         return []
 
+    @cached_property
+    def is_few_shot(self) -> bool:
+        return is_for_few_shot(self.corpus)
+
+    @property
+    def ridges(self) -> list[str]:
+        """The kinds of kernel ridge regression to try. The last is the favourite."""
+        if not self.is_few_shot:
+            return [RIDGE]
+        # With folds, tuning would be repeated for each fold and seed.
+        return [FEW_SHOT, *[CONTRASTIVE] * bool(self.corpus.info.leave_one_out and is_worth_tuning(self.corpus))]
+
+    def design(self, held_out: bool) -> Design:
+        design, is_usual = (
+            super().design(held_out),
+            self.corpus.info.leave_one_out and not self.choices.overrides.models,
+        )
+        return replace(design, favourite=self.ridges[-1]) if is_usual and self.is_few_shot else design
+
     def usual_models(self) -> list[str]:
         if self.encoder:
-            usual = [RIDGE, *self.beside_ridge()]
+            usual = [*self.ridges, *self.beside_ridge()]
         else:
             usual = [*self.without_an_encoder(), *([RIDGE] if self.corpus.info.inputs else [])]
         # Whoever changes a model's settings wants to see it.
-        asked = [arm for arm in sorted(self.arms_with_changes - {"", RIDGE, FINE_TUNED}) if arm in models()]
+        asked = [arm for arm in sorted(self.arms_with_changes - {"", FINE_TUNED}) if arm in models()]
         return list(dict.fromkeys([self.baseline, *usual, *asked]))
 
     def other_split(self) -> Json | None:
@@ -66,11 +95,14 @@ class WholeTextShortlist(Shortlist):
         check_some_split(self.corpus, 1)
         names = overrides.models or self.usual_models()
         can = ENSEMBLE not in names and all(entry_for(name).model.leaves_one_out for name in names)
-        return can and RIDGE in names and (bool(overrides.models) or not self.seeds_for_fine_tuning())
+        return can and not _RIDGES.isdisjoint(names) and (bool(overrides.models) or not self.seeds_for_fine_tuning())
 
     def seeds_for_fine_tuning(self) -> int:
         if self.tuning_seeds is None:
             self.tuning_seeds = 0
+            is_asked_for = self.choices.minutes or FINE_TUNED in self.arms_with_changes
+            if self.is_few_shot and has_few_rows(self.corpus) and self.encoder and not is_asked_for:
+                return 0  # even on a GPU, since so few rows could not tell whether it had helped
             has_one_split = (super().other_split() or {}).get("one_split")
             as_tuned = replace(self, corpus=with_one_split(self.corpus)) if has_one_split else self
             self.tuning_seeds = Shortlist.seeds_for_fine_tuning(as_tuned)
@@ -80,29 +112,32 @@ class WholeTextShortlist(Shortlist):
     def reading(self) -> Reading:
         if self.found_reading is None:
             self.found_reading = Reading(())
-            if first := first_encoder(self.choices.encoder, self.corpus):
-                self.found_reading = best_reading(first, bool(self.choices.encoder), self.corpus, self.workspace)
+            first, is_given = first_encoder(self.choices.encoder, self.texts), bool(self.choices.encoder)
+            if first and self.is_few_shot and self.rows < FEWEST_ROWS_TO_CHOOSE_ENCODERS:
+                self.found_reading = usual_reading(first, is_given, self.texts)
+            elif first:
+                self.found_reading = best_reading(first, is_given, self.corpus, self.workspace)
         return self.found_reading
 
     @cached_property
     def encoder(self) -> str | None:
-        if self.choices.encoder or self.is_set("encoder", RIDGE):  # so there is nothing to choose
-            return first_encoder(self.choices.encoder, self.corpus)
+        if self.choices.encoder or self.is_set("encoder", self.ridges[0]):  # so there is nothing to choose
+            return first_encoder(self.choices.encoder, self.texts)
         return next(iter(self.reading.encoders), None)
 
     def settings(self, model: str) -> Json:
-        if model != RIDGE or not entry_for(model).is_built_in:
+        if model not in _RIDGES or not entry_for(model).is_built_in:
             return super().settings(model)
         settings: Json = {}
         if self.rows > MOST_ROWS_FOR_A_KERNEL and self.has_many_classes:
             settings["frequencies"] = _MANY_FREQUENCIES
-        if self.is_set("encoder", RIDGE):
+        if self.is_set("encoder", model):
             return settings
         if self.rows > MOST_ROWS_FOR_A_KERNEL:  # below that, a block costs next to nothing
             settings["inner"] = self.reading.inner_helps
         first, second, *_ = *self.reading.encoders, None, None
-        if not self.is_set("passages", RIDGE):
-            self.notes += self.reading.notes
+        if not self.is_set("passages", model):
+            self.notes += [note for note in self.reading.notes if note not in self.notes]
         return settings | {"encoder": first or NONE, "second_encoder": second, "passages": self.reading.passages}
 
     @property
@@ -136,14 +171,15 @@ class OneClassShortlist(WholeTextShortlist):
         return models
 
     def beside_ridge(self) -> list[str]:
-        words_need_an_svm = self.has_many_classes and not self.is_set("encoder", RIDGE) and self.reading.words_lead
+        may_need_an_svm = self.has_many_classes and not self.is_set("encoder", self.ridges[0])
+        words_need_an_svm = may_need_an_svm and not self.is_few_shot and self.reading.words_lead
         has_vectors = self.choices.overrides.vectors and not self.corpus.info.paired
         return ["hybrid"] * words_need_an_svm + [CNN_ON_VECTORS] * bool(has_vectors)
 
     def arm(self, model: str) -> ArmGroup:
         settings, tried = self.settings(model), ["balanced" if self.choices.class_weights else "none"]
         # Offsets give kernel ridge what weights would, with no second trial.
-        if self.choices.class_weights is None and is_imbalanced(self.corpus) and model != RIDGE:
+        if self.choices.class_weights is None and is_imbalanced(self.corpus) and model not in _RIDGES:
             tried.append("balanced")
         # Fine-tuning is too slow to try both. Weights seldom help accuracy, but single labels have always had them.
         untried = tried[:1] if self.corpus.info.paired and self.metric == "accuracy" else tried[-1:]

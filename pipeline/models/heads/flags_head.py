@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _MOST_WEIGHTS = 100_000_000
 _SLOPE = 8  # from a fit of 0 and 1 to rough log-odds, which a rule then calibrates
+_USUAL_LABELS = 1.2  # of a text, where no row says how many
 
 
 class FlagsHead(WholeTextHead):
@@ -53,6 +54,9 @@ class FlagsHead(WholeTextHead):
     def fit_blend(self, scores: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         weights, intercepts = super().fit_blend(scores, targets)
         return _SLOPE * weights, _SLOPE * (intercepts - 0.5)
+
+    def unsupervised_intercept(self, scores: np.ndarray) -> float:
+        return -float(np.quantile(scores, 1 - _USUAL_LABELS / max(2, scores.shape[1])))
 
     def fit_baseline(self, targets: np.ndarray) -> np.ndarray:
         return targets.sum(axis=0) / len(targets)

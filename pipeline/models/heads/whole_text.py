@@ -48,7 +48,7 @@ class WholeTextHead(Head):
 
     def ridge_targets(self, targets: np.ndarray) -> np.ndarray:
         """Return what least squares is to fit, as (example, output)."""
-        return targets.reshape(len(targets), -1)
+        return targets.reshape(len(targets), self.task.classes)
 
     def fit_blend(self, scores: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Weigh several held-out fits of `ridge_targets`, as (fit, example, output), to make a last layer's scores.
@@ -62,6 +62,10 @@ class WholeTextHead(Head):
         # If none does better than the mean, the answers must still keep their order.
         weights = weights if weights.any() else np.full(len(scores), _LEAST_WEIGHT)
         return weights, means * (1 - weights.sum())
+
+    def unsupervised_intercept(self, scores: np.ndarray) -> float:
+        """Return what to add to a last layer's scores when there are no targets, given those of some texts."""
+        return 0
 
     @abstractmethod
     def fit_baseline(self, targets: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from ..heads.whole_text import WholeTextHead
 from .leaving_out import LeavingOut
 
 _ENOUGH_ROWS, _PARTS = 3000, 5
+_USUAL_WEIGHTS_AS_ROWS = 100  # so many rows have as much say as the usual weights
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Blend:
     by_block: dict[str, np.ndarray]
     labels: np.ndarray
     leaving: LeavingOut
+    usual: np.ndarray | None = None  # weights to start from, on any scale
 
     @cached_property
     def of_all_rows(self) -> tuple[np.ndarray, np.ndarray]:
@@ -37,6 +39,11 @@ class Blend:
                 scores[held] = self._scores(held, *self._fitted_on(np.flatnonzero(~held)))
         return scores
 
+    @cached_property
+    def errors(self) -> np.ndarray:
+        """Each row's squared error."""
+        return np.square(self.head.outputs(self.scores) - self.head.ridge_targets(self.labels)).sum(axis=1)
+
     @property
     def shares(self) -> dict[str, float]:
         """Each block's part in how the scores vary from row to row."""
@@ -45,7 +52,14 @@ class Blend:
 
     def _fitted_on(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         rows = stream(0, "rows for weights").permutation(rows)[:_ENOUGH_ROWS]
-        return self.head.fit_blend(np.array([of[rows] for of in self.by_block.values()], float), self.labels[rows])
+        scores, labels = np.array([of[rows] for of in self.by_block.values()], float), self.labels[rows]
+        weights, intercepts = self.head.fit_blend(scores, labels)
+        if self.usual is None:
+            return weights, intercepts
+        mixed = _USUAL_WEIGHTS_AS_ROWS * self.usual / self.usual.sum() + len(rows) * weights / weights.sum()
+        mixed /= mixed.sum()
+        scale, intercepts = self.head.fit_blend(np.tensordot(mixed, scores, 1)[None], labels)
+        return scale * mixed, intercepts
 
     def _scores(self, rows: np.ndarray | slice, weights: np.ndarray, intercepts: np.ndarray) -> np.ndarray:
         return intercepts + sum(weight * of[rows] for weight, of in zip(weights, self.by_block.values(), strict=True))

@@ -7,15 +7,15 @@ left out have a closed form, and choose its strength and the blocks' weights. Th
 Fourier features, so the model keeps no training row. It has no randomness, and so needs no seeds.
 """
 
-from collections.abc import Iterator
-from typing import Annotated, Any
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
 
 from ...features.sources import ENGLISH
 from ...messages import SentlabError
-from ...portable.ridge.blocks import Blocks, Dense, Rows
+from ...portable.ridge.blocks import Blocks, Dense, Placed, Rows
 from ...portable.ridge.familiarity import in_scope
 from ...portable.ridge.features import passages
 from ...portable.tasks import Emits, Input
@@ -58,18 +58,20 @@ class KernelRidge(OnFrozenEncoders, CountingModel):
     Settings = RidgeSettings
     traits = Traits(order_sensitive=True)
     reads = "text"
-    emits = (Emits.CLASSES, Emits.FLAGS, Emits.VALUES)
+    emits: ClassVar[tuple[Emits, ...]] = (Emits.CLASSES, Emits.FLAGS, Emits.VALUES)
     reads_pairs = True
     uses_torch = False
     reads_columns = leaves_one_out = True
+    decides_what_is_encoded: ClassVar[tuple[str, ...]] = ("passages",)
     slowness = 100
 
     def __init__(self, settings: RidgeSettings, task: Task) -> None:
         super().__init__(settings, task)
-        self.inputs: list[Input | None] = [None if of.name in settings.without else of for of in task.inputs]
-        if strange := {*settings.without} - {column.name for column in task.inputs}:
+        columns = task.inputs if self.reads_columns else ()
+        self.inputs: list[Input | None] = [None if of.name in settings.without else of for of in columns]
+        if strange := {*settings.without} - {column.name for column in columns}:
             raise SentlabError(f"`without` names {min(strange)!r}, which is not among several columns that are read")
-        if task.inputs and not any(self.inputs):
+        if columns and not any(self.inputs):
             raise SentlabError("`without` names every column; leave one")
 
     @classmethod
@@ -88,44 +90,62 @@ class KernelRidge(OnFrozenEncoders, CountingModel):
     def train_epoch(self, examples: Examples, epoch: int) -> None:
         self.load_weights({})
         labels, rows = self.output_head.for_training(examples).labels, self.rows(examples)
-        settings = self.settings
-        blocks = LearningBlocks(
-            self.learnt, self.encodes, settings.passages, settings.inner, waves=settings.frequencies
-        )
+        blocks, targets = self.learning_blocks(), self.output_head.ridge_targets(labels).astype(np.float32)
         blocks.learn_columns(rows, [column.kind for column in self.inputs if column and column.kind != "text"])
         (dense, placed), leaving = blocks.dense(rows), LeavingOut.of(len(labels), examples.groups, examples.copies)
-        solutions = dict(self._solved(blocks, rows, dense, labels, leaving))
-        self.blend = Blend(self.output_head, {name: of.held_out for name, of in solutions.items()}, labels, leaving)
-        weights, intercepts = self.blend.of_all_rows
-        for (name, solution), weight in zip(solutions.items(), weights, strict=True):
-            # Half precision halves the file, and moves a score by a thousandth of itself.
-            self.learnt[f"{name}.coefficients"] = (weight * solution.coefficients).astype(np.float16, order="C")
-            intercepts = intercepts + weight * solution.intercepts
-        self.learnt["intercepts"], self._signs = intercepts, None
-        self._strengths = {name: solution.strength for name, solution in solutions.items()}
-        if self.settings.distance and placed and not rows.paired:
-            scope, self._signs = learn_scope(self.blend.scores, placed, labels, leaving.units)
-            self.learnt |= scope
+        solutions = dict(self.solved(blocks, rows, dense, targets, leaving, STRENGTHS))
+        by_block = {name: solution.held_out for name, solution in solutions.items()}
+        self.keep_blended(solutions, Blend(self.output_head, by_block, labels, leaving))
+        if placed and not rows.paired:
+            self.keep_scope(placed)
 
-    def _solved(
-        self, blocks: LearningBlocks, rows: Rows, dense: dict[str, Dense], labels: np.ndarray, leaving: LeavingOut
+    def learning_blocks(self) -> LearningBlocks:
+        settings = self.settings
+        return LearningBlocks(self.learnt, self.encodes, settings.passages, settings.inner, waves=settings.frequencies)
+
+    def solved(
+        self,
+        blocks: LearningBlocks,
+        rows: Rows,
+        dense: dict[str, Dense],
+        targets: np.ndarray,
+        leaving: LeavingOut,
+        strengths: Sequence[float],
     ) -> Iterator[tuple[str, Solution]]:
-        targets = self.output_head.ridge_targets(labels).astype(np.float32)
-        strengths = [self.settings.strength] if self.settings.strength else STRENGTHS
+        strengths = [self.settings.strength] if self.settings.strength else strengths
         for name, words in blocks.words(rows, MOST_WEIGHTS // self.task.classes) if rows.texts else ():
-            scale = np.float32(len(labels) ** 0.5 / (np.linalg.norm(words.data) or 1))
+            scale = np.float32(len(targets) ** 0.5 / (np.linalg.norm(words.data) or 1))
             solution = solve(scale * words, targets, leaving, strengths)
             yield name, solution._replace(coefficients=scale * solution.coefficients)
         for name, block in dense.items():
             yield name, solve(block, targets, leaving, strengths)
+
+    def keep_blended(self, solutions: dict[str, Solution], blend: Blend) -> None:
+        self.blend = blend
+        self.keep(solutions, *blend.of_all_rows, blend.shares)
+
+    def keep(
+        self, solutions: dict[str, Solution], weights: np.ndarray, intercepts: np.ndarray, shares: dict[str, float]
+    ) -> None:
+        for (name, solution), weight in zip(solutions.items(), weights, strict=True):
+            # Half precision halves the file, and moves a score by a thousandth of itself.
+            self.learnt[f"{name}.coefficients"] = (weight * solution.coefficients).astype(np.float16, order="C")
+            intercepts = intercepts + weight * solution.intercepts
+        self.learnt["intercepts"] = intercepts
+        self._signs: np.ndarray | None = None
+        self._of_blocks = {name: {"share": shares[name], "strength": of.strength} for name, of in solutions.items()}
+
+    def keep_scope(self, placed: Placed) -> None:
+        if self.settings.distance:
+            scope, self._signs = learn_scope(self.blend.scores, placed, self.blend.labels, self.blend.leaving.units)
+            self.learnt |= scope
 
     def held_out(self, examples: Examples) -> np.ndarray:
         outputs = self.output_head.outputs(self.blend.cross_fitted)
         return outputs if self._signs is None else in_scope(outputs, self._signs, self.learnt, self.task.other)
 
     def supervision(self, examples: Examples) -> Json:
-        blocks = {name: {"share": of, "strength": self._strengths[name]} for name, of in self.blend.shares.items()}
-        return super().supervision(examples) | {"blocks": blocks}
+        return super().supervision(examples) | {"blocks": self._of_blocks}
 
     def load_weights(self, weights: Weights) -> None:
         super().load_weights(weights)

@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import sparse
 
-from ...portable.ridge.blocks import COLUMNS, WORDS, Blocks, Rows, of_words
+from ...portable.ridge.blocks import COLUMNS, MEANING, WORDS, Blocks, Rows, of_words
 from ...portable.ridge.features import as_numbers, category_key
 from ...portable.tasks import Kind
 from ...portable.text.hashing import HashedTerms
@@ -34,6 +34,13 @@ class LearningBlocks(Blocks):
     def frequencies(self, size: int) -> np.ndarray:
         self.arrays[f"frequencies.{size}"] = orthogonal_frequencies(size, self.waves)
         return super().frequencies(size)
+
+    @property
+    def centre(self) -> np.ndarray:
+        """What was taken off the first text column's vectors, on the scale of `Placed.directions`."""
+        names = [f"{MEANING}.{number}.0" for number in range(len(self.encoders))]
+        scaled = [self.arrays[f"{name}.centre"] / self.arrays[f"{name}.radius"] for name in names]
+        return np.hstack(scaled) * len(names) ** -0.5
 
     def learn_columns(self, rows: Rows, kinds: Sequence[Kind]) -> None:
         for number, (cells, kind) in enumerate(zip(rows.features, kinds, strict=True)):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -29,10 +30,17 @@ class LeavingOut:
     def of(count: int, groups: np.ndarray | None, copies: np.ndarray | None) -> "LeavingOut":
         units = np.unique(np.arange(count) if groups is None else groups, return_inverse=True)[1]
         # Files are often sorted by their labels.
-        units = stream(0, "left-out units").permutation(units.max() + 1)[units]
+        units = stream(0, "left-out units").permutation(units.max(initial=0) + 1)[units]
         if copies is None or np.unique([copies, units], axis=1).shape[1] == len(np.unique(copies)):
             return LeavingOut(units)
         return LeavingOut(units % _PARTS_IF_ENTANGLED, copies)
+
+    def balanced(self, strata: np.ndarray) -> "LeavingOut":
+        """Join the units into sets that have about one row's unit of each stratum."""
+        first = np.unique(self.units, return_index=True)[1]
+        if self.copies is not None or (sets := ceil(len(first) / max(1, len(np.unique(strata))))) < 2:
+            return self
+        return LeavingOut(np.argsort(np.argsort(strata[first], kind="stable"))[self.units] % sets)
 
     def in_parts(self, parts: int) -> "LeavingOut":
         return LeavingOut(self.units % parts, self.copies)

@@ -7,8 +7,11 @@
 | inner | likewise | the same, from an inner layer |
 | columns | | the categories, numbers and dates |
 | joint | | waves of all directions and those columns, through which one can change what another means |
+| names, clusters | | all directions |
+| neighbours | | their waves |
+| tuned | | waves of the direction that a tuned encoder gives a text's first passage |
 
-A pair counts as one text column.
+Only `few-shot` and `contrastive` have the last three kinds. A pair counts as one text column.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -28,6 +31,7 @@ from .familiarity import cosines, in_scope, signs
 from .features import Encode, directions, of_category, of_number, text_vectors, waves
 
 WORDS, MEANING, INNER, COLUMNS, JOINT = "words", "meaning", "inner", "columns", "joint"
+NAMES, CLUSTERS, NEIGHBOURS, TUNED = "names", "clusters", "neighbours", "tuned"
 _ROWS_AT_ONCE = 1000
 _SCALE_OF_COLUMNS = 0.6  # in the joint block, where a direction has length 1
 
@@ -38,6 +42,10 @@ class Rows(NamedTuple):
     texts: list[list[str]]  # for pairs, the first texts and then the second ones, as one column
     features: list[list[str]]
     paired: bool
+
+    @property
+    def size(self) -> int:
+        return len((self.texts + self.features)[0]) // (1 + self.paired)
 
     @staticmethod
     def of(
@@ -79,6 +87,7 @@ class Blocks:
     encoders: Sequence[Encode]
     passages: int | None
     inner: bool
+    tuned: Encode | None = None
     _kept: dict[str, np.ndarray] = field(default_factory=dict)
 
     def array(self, name: str, learnt_from: np.ndarray) -> np.ndarray:
@@ -135,11 +144,22 @@ class Blocks:
             Terms.from_weights({name.removeprefix(of): found for name, found in self.arrays.items()}) for of in prefixes
         ]
 
+    def _of_few_labels(self, rows: Rows, placed: Placed) -> dict[str, Dense]:
+        blocks = dict.fromkeys((NAMES, CLUSTERS), Dense(placed.directions))
+        if f"{NEIGHBOURS}.coefficients" in self.arrays:
+            blocks[NEIGHBOURS] = Dense(placed.directions, self.frequencies(placed.directions.shape[1]))
+        if self.tuned and f"{TUNED}.centre" in self.arrays:
+            points = directions(text_vectors(self.tuned, rows.texts[0], 1)[:, 0], self.matrix(f"{TUNED}.centre"))[0]
+            blocks[TUNED] = Dense(points, self.frequencies(points.shape[1]))
+        return blocks
+
     def outputs(self, rows: Rows, head: Callable[[np.ndarray], np.ndarray], other: int | None) -> np.ndarray:
         """Return a trained model's outputs. `head` makes those of its scores."""
         dense, placed = self.dense(rows)
-        scores = self.arrays["intercepts"].astype(float)
-        for column, (terms, texts) in enumerate(zip(self.terms, rows.texts, strict=True)):
+        dense |= self._of_few_labels(rows, placed) if placed else {}
+        dense = {name: block for name, block in dense.items() if f"{name}.coefficients" in self.arrays}
+        scores = np.tile(self.arrays["intercepts"].astype(float), (rows.size, 1))
+        for column, (terms, texts) in enumerate(zip(self.terms, rows.texts, strict=False)):
             words = of_words(terms.features(texts, float(self.arrays["unknown_idf"][0])), rows.paired)
             scores = scores + words.times(self.matrix(f"{WORDS}.{column}.coefficients"))
         scores = scores + sum(block.times(self.matrix(f"{name}.coefficients")) for name, block in dense.items())

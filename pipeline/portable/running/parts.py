@@ -131,7 +131,8 @@ class Linear(TextPart):
 class Ridge(TextPart):
     def load(self, files: Files) -> None:
         encodes = [_encoder(about, files).encode for about in self.about["encoders"]]
-        self.blocks = Blocks(self.arrays, encodes, self.about["passages"], self.about["inner"])
+        tuned = _encoder(self.about["tuned"], files).encode if "tuned" in self.about else None
+        self.blocks = Blocks(self.arrays, encodes, self.about["passages"], self.about["inner"], tuned)
         self.inputs = [column and Input(*column) for column in self.about["inputs"]]
 
     def predict(self, queries: Sequence[Query]) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from ...features.encoded import EncodedTexts
 from ...features.sources import locate
 from ...models.base import Model, Unit
 from ...models.registry import entry_for
-from ...training.dataset import Dataset
+from ...training.dataset import Dataset, task_of
 from ...workspace import Workspace
 from ..plan import Job
 
@@ -32,13 +33,15 @@ class Datasets:
         kind, settings = _model_of(job)
         if not (sources := kind.frozen_encoders(settings)):
             return job.corpus, job.trees, None
-        return job.corpus, job.trees, (*sources, settings.unit, kind.reads_columns, getattr(settings, "passages", None))
+        deciding = repr([getattr(settings, name) for name in kind.decides_what_is_encoded])
+        return job.corpus, job.trees, (*sources, settings.unit, kind.reads_columns, deciding)
 
     def of(self, job: Job) -> Dataset:
         if (key := self.key(job)) not in self.loaded:
             dataset, (kind, settings) = Dataset.load(job.corpus, job.vocabulary, job.trees), _model_of(job)
             for source in kind.frozen_encoders(settings):
-                texts = _texts_read(dataset, settings.unit, by_column=kind.reads_columns)
+                others = kind.also_encoded(settings, task_of(dataset.corpus.info, dataset.corpus.unlabelled_texts))
+                texts = chain(_texts_read(dataset, settings.unit, by_column=kind.reads_columns), others)
                 parts = (part for text in texts for part in kind.encoded_of(settings, text))
                 dataset.encoded[source] = encoded_in(self.workspace, parts, source)
             self.loaded[key] = dataset

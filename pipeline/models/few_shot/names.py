@@ -1,0 +1,55 @@
+"""What the classes' names mean, and where the encoders put them."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...portable.pooling import softmax
+from ...portable.ridge.features import Encode
+
+_TEMPLATES = ("{}", "This is about {}.")
+# Only a whole name is spelt out, since POS in a longer one may be a point of sale.
+_SHORT_FORMS = {
+    **{"neg": "negative", "pos": "positive", "neu": "neutral", "subj": "subjective", "obj": "objective"},
+    **{"loc": "location", "org": "organisation", "num": "number", "desc": "description", "abbr": "abbreviation"},
+}
+_SAY_NOTHING = {"label", "class", "category", "cluster", "group", "topic", "type", "yes", "no", "true", "false"}
+_SAY_NOTHING |= {"other", "others", "none", "misc", "unknown"}
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_WORD = re.compile(r"[^\W\d_]{2,}|[^\W\d_a-z]")  # one letter can be a word, but not in English
+# For the test of the names: a cautious temperature, and the share of labels that they may get wrong in any way.
+_SHARPNESS, _STRAY_SHARE = 8, 0.1
+_LOG_ODDS_THAT_NAMES_HELP = 2
+
+
+def meaning_of(name: str, description: str = "") -> str:
+    """Return a class in plain words, or "" if its name says nothing, as `0` and `LABEL_1` do."""
+    if description.strip():
+        return " ".join(description.split())
+    words = " ".join(re.sub(r"[_./:|-]", " ", _CAMEL_HUMP.sub(" ", name)).lower().split())
+    return _SHORT_FORMS.get(words, words) if set(_WORD.findall(words)) - _SAY_NOTHING else ""
+
+
+def sentences_about(meaning: str) -> list[str]:
+    return [template.format(meaning) for template in _TEMPLATES]
+
+
+def name_directions(encoders: Sequence[Encode], meanings: Sequence[str]) -> np.ndarray:
+    """Return what sets each name apart from the others, with the encoders side by side as in `Placed`."""
+    sentences = [sentence for meaning in meanings for sentence in sentences_about(meaning)]
+    by_template = (encode(sentences)[:, 0].reshape(len(meanings), len(_TEMPLATES), -1) for encode in encoders)
+    return _unit(np.hstack([_unit(_unit(vectors - vectors.mean(axis=0)).sum(axis=1)) for vectors in by_template]))
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-6)
+
+
+def are_contradicted(scores: np.ndarray, targets: np.ndarray) -> bool:
+    """Say whether the names' scores explain the labels so much worse than a blind guess that they are not to be used.
+
+    Both have a column for each class that has a name.
+    """
+    chances = (1 - _STRAY_SHARE) * softmax(_SHARPNESS * scores)[0] * scores.shape[1] + _STRAY_SHARE
+    return float(np.log(chances[targets > 0]).sum()) < -_LOG_ODDS_THAT_NAMES_HELP
