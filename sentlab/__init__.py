@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from sentlab.api.comparing import Comparison as Comparison
     from sentlab.api.fitting import FitResult as FitResult
     from sentlab.api.fitting import fit as fit
+    from sentlab.api.from_names import UnscoredFit as UnscoredFit
     from sentlab.api.published import load_corpus as load_corpus
     from sentlab.api.study_result import StudyResult as StudyResult
     from sentlab.api.study_result import results as results

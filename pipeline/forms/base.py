@@ -96,6 +96,10 @@ class Form(TaskPart, ABC):
         """Return what must be learnt from held-out rows to turn outputs into answers, if anything."""
         return {}
 
+    def rule_without_rows(self) -> Json:
+        """Return the rule of a model that has no held-out rows to learn one from."""
+        return {}
+
     def calibrated(self, outputs: np.ndarray, rule: Json) -> np.ndarray:
         """Return the probabilities that a rule makes of these outputs."""
         return outputs

@@ -40,25 +40,29 @@ def _themed(svg: str) -> Markup:
     return Markup(themed(svg))  # matplotlib escapes the text that it writes into an SVG
 
 
-def write_page(results: Results, summary: Summary, out: Path) -> None:
-    environment = Environment(
+def environment() -> Environment:
+    found = Environment(
         loader=FileSystemLoader(TEMPLATES),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["themed"] = _themed
-    environment.filters["compiled"] = lambda template: environment.from_string(text_of(template))
-    environment.globals.update(words=wording, advice=advice, change=change, assignments=assignments)
-    environment.globals.update(figures=_Figures(), growth_chart=growth_chart)
-    environment.globals.update(main_table=main_table, notes=notes, METRICS=METRICS, TEXT_COLUMNS=TEXT_COLUMNS)
-    environment.globals.update(ERRORS=ERRORS, SUSPECTS=SUSPECTS, WINNER=WINNER)
+    found.filters["themed"] = _themed
+    found.filters["compiled"] = lambda template: found.from_string(text_of(template))
+    found.globals.update(words=wording, advice=advice, change=change, assignments=assignments)
+    found.globals.update(figures=_Figures(), growth_chart=growth_chart)
+    found.globals.update(main_table=main_table, notes=notes, METRICS=METRICS, TEXT_COLUMNS=TEXT_COLUMNS)
+    found.globals.update(ERRORS=ERRORS, SUSPECTS=SUSPECTS, WINNER=WINNER)
+    return found
+
+
+def write_page(results: Results, summary: Summary, out: Path) -> None:
     sections, saved = [_section(results, summary, corpus) for corpus in summary.corpora], Assessment.of(results)
     facts = {"summary": summary, "study": results.study, "sections": sections, "memory": _of_memory(sections)}
     facts |= {"saved": saved, "task": saved and TaskReport.on(summary.corpora[saved.corpus])}
     # In a context of its own, so that the page names options as flags even when Python asked for it.
-    write_text(out / PAGE, Context().run(environment.get_template("report.html").render, facts))
+    write_text(out / PAGE, Context().run(environment().get_template("report.html").render, facts))
 
 
 def _section(results: Results, summary: Summary, corpus: str) -> Json:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..fitting.folder import files_read, study_of
 from ..messages import counted, option
+from ..studies.stored.layouts import CLASSES
 from ..user_files.readers.base import reader_of
 from .rounds import Round
 from .texts import LABEL_ROLE, RANDOM, usual_task
@@ -50,6 +51,8 @@ def fit_command(found: Round, out: Path) -> str:
         named["classes"] = [_shown(classes)] if isinstance(classes, Path) else []
         if not found.labelled_elsewhere:
             folder = study.folder  # it has the vectors, and keeps the earlier model
+    elif model and model.folder and (listed := model.folder.parent / CLASSES).is_file():
+        named["classes"] = [_shown(listed)]
     flags = [word for role, names in named.items() for name in names for word in (f"--{role}", name)]
     paths = [_shown(path) for path in (out, file.path, folder)]
     return shlex.join(["sentlab", "fit", paths[0], "--unlabelled", paths[1], *flags, "--out", paths[2]])

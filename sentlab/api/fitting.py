@@ -6,11 +6,12 @@ from functools import cached_property
 from inspect import signature
 from os import PathLike, fspath
 from pathlib import Path
-from time import perf_counter
 from typing import Any
 
 from sentlab.api import calls
 from sentlab.api.calls import AnyPath, Changes, Names, Plugins
+from sentlab.api.from_names import UnscoredFit, as_unlabelled, fit_without_labels
+from sentlab.api.speed import texts_per_second
 from sentlab.api.study_result import StudyResult
 from sentlab.api.tuning import check_out
 from sentlab.pipeline.analysis.assessment import Assessment
@@ -26,6 +27,7 @@ from sentlab.pipeline.runners.request import Request
 from sentlab.pipeline.runners.sweep import require_every_trial
 from sentlab.pipeline.saved_models.classifier import Classifier
 from sentlab.pipeline.storage import Json
+from sentlab.pipeline.user_files.columns import NoLabels
 from sentlab.pipeline.user_files.files import OwnFiles, with_one_spelling
 from sentlab.pipeline.user_files.frames import Column, as_files, index_of_tested_rows
 from sentlab.pipeline.user_files.records import Record
@@ -34,7 +36,7 @@ from sentlab.pipeline.workspace import Workspace
 
 _TABLES = ("data", "dev", "test", "unlabelled")
 _OF_THE_RUN = ("plugins", "out", "workers", "address", "gpus")  # these keywords change no result
-_ROWS_TIMED, _FIRST_BATCH, _SECONDS_TIMED = 1000, 32, 0.5
+_ROWS_TIMED = 1000
 
 
 @dataclass(frozen=True, repr=False)
@@ -74,11 +76,7 @@ class FitResult(StudyResult):
     @cached_property
     def texts_per_second(self) -> float:
         """How many texts like yours the saved model answers in a second, here. It is measured when first asked for."""
-        self.model.answers_to(self._sample[-1:])  # the first answer also loads and compiles
-        answered, started = 0, perf_counter()
-        while answered < len(self._sample) and perf_counter() - started < _SECONDS_TIMED:
-            answered += len(self.model.answers_to(self._sample[answered : 2 * answered + _FIRST_BATCH]))
-        return answered / (perf_counter() - started)
+        return texts_per_second(self.model, self._sample)
 
     @property
     def winner(self) -> SummaryRow:
@@ -87,7 +85,7 @@ class FitResult(StudyResult):
 
 
 def fit(
-    data: Any,
+    data: Any = None,
     *,
     text: Column | Sequence[Column] = None,
     feature: Column | Sequence[Column] = None,
@@ -128,11 +126,12 @@ def fit(
     workers: int | None = None,
     address: str | None = None,
     gpus: float | None = None,
-) -> FitResult:
+) -> FitResult | UnscoredFit:
     """Compare a short list of models on your data, and return their scores and the winner.
 
     Args:
-        data: A DataFrame, a file, or a folder of files named train, dev and test.
+        data: A DataFrame, a file, or a folder of files named train, dev and test. With `classes` it may have no labels,
+            or be left out, and the result is then an `UnscoredFit`.
         text: The column of texts, or several, such as a title and a body. Default: found by its name or its cells.
         feature: One or more columns of categories, numbers or dates, which the model reads beside the texts.
         label: The column of labels, likewise.
@@ -184,11 +183,16 @@ def fit(
         choices = replace(choices_of(keywords), keep_folds=folds is not None)
         request = calls.request_for(workers, address, gpus)
         workspace, folder = place_to_fit(out, plugins)
+        if data is None:
+            return fit_without_labels(keywords, choices, workspace, folder)
         reading = {}
         if like is not None:
             reading, choices = (recipe := Recipe.of(like)).reading(keywords), recipe.choices(choices)
-        with as_files(keywords | reading, workspace.state / "frames") as files:
-            result = fit_files(files, choices, workspace, request, folder, _as_call(keywords))
+        try:
+            with as_files(keywords | reading, workspace.state / "frames") as files:
+                result = fit_files(files, choices, workspace, request, folder, _as_call(keywords))
+        except NoLabels as error:
+            return fit_without_labels(as_unlabelled(data, keywords, error), choices, workspace, folder)
         require_every_trial(result.summary.failures)
         own = recipe_for(result.winner.corpus).own
         index = index_of_tested_rows(own, data, test) if own else None

@@ -66,14 +66,14 @@ class FewShot(KernelRidge):
         self.load_weights({})
         head, settings, blocks = self.output_head, self.settings, self.learning_blocks()
         labels = head.for_training(examples).labels
-        targets = head.ridge_targets(labels).astype(np.float32)
+        targets = np.array(head.ridge_targets(labels) if len(labels) else np.zeros((0, self.task.classes)), np.float32)
         meanings = _meanings(settings, self.task) if settings.names else [""] * self.task.classes
         can_use_more = self.encodes and len(labels) <= MOST_ROWS_FOR_UNLABELLED
         lesson = lesson_of(
             examples, targets, meanings, _unlabelled(settings, self.task) if can_use_more else [], blocks
         )
         verdict = USED if lesson.names else CONTRADICTED if sum(map(bool, meanings)) > 1 else MEANINGLESS
-        self._used = {
+        self.used: Json = {
             "names": verdict if settings.names and self.encodes else None,
             "unlabelled": len(lesson.unlabelled),
         }
@@ -116,7 +116,7 @@ class FewShot(KernelRidge):
         self.keep(solutions, weights, intercepts, dict.fromkeys(solutions, 1.0))
 
     def supervision(self, examples: Examples) -> Json:
-        return super().supervision(examples) | self._used
+        return super().supervision(examples) | self.used
 
 
 def _own_blocks(lesson: Lesson, points: np.ndarray, blocks: LearningBlocks) -> Iterator[tuple[str, Solution]]:

@@ -48,7 +48,7 @@ class WholeTextHead(Head):
 
     def ridge_targets(self, targets: np.ndarray) -> np.ndarray:
         """Return what least squares is to fit, as (example, output)."""
-        return targets.reshape(len(targets), self.task.classes)
+        return targets.reshape(len(targets), -1)
 
     def fit_blend(self, scores: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Weigh several held-out fits of `ridge_targets`, as (fit, example, output), to make a last layer's scores.

@@ -10,6 +10,7 @@ _ANY_TRIAL = "[0-9a-f]" * 16
 _OF_TRIALS = ("study.json", INSPECTIONS, tested_file("*"), overlap_file("*"))
 _OF_A_REPORT = (PAGE, "summary.json", "metrics.json", "table.md", "table.csv", "table.tex")
 _OF_A_FIT = ("winner.json", "errors.csv", "suspect-labels.csv")
+CLASSES = "classes-used.csv"  # only a fit with no labels writes this, so it is known by the manifest alone
 
 RESULTS = Layout(
     holds="results",

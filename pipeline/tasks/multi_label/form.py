@@ -12,7 +12,7 @@ from ...forms.base import ClassLists, as_lists, flat_lists
 from ...forms.predictions import Predictions
 from ...metrics.scores import Cases, Score, f1_by_kind, f1_of_all
 from ...metrics.thresholds import best_thresholds, fit_bends, fit_lines, fit_odds_weights, spread
-from ...portable.pooling import by_rule, log_odds, pooled_odds
+from ...portable.pooling import MOST_LOG_ODDS, by_rule, log_odds, pooled_odds
 from ...storage import Json
 
 
@@ -44,6 +44,16 @@ class SeveralLabels(ClassLists, task="multi-label"):
         # Micro-F1 counts all labels together, and so is best served by one threshold.
         thresholds = best_thresholds(calibrated.reshape(-1, 1) if metric == "micro_f1" else calibrated)
         return rule | {"thresholds": np.broadcast_to(thresholds, len(self.classes)).tolist()}
+
+    def rule_without_rows(self) -> Json:
+        ends, count = [-MOST_LOG_ODDS, MOST_LOG_ODDS], len(self.classes)
+        return {
+            "knots": ends,
+            "heights": ends,
+            "slopes": [1] * count,
+            "offsets": [0] * count,
+            "thresholds": [0.5] * count,
+        }
 
     def calibrated(self, outputs: np.ndarray, rule: Json) -> np.ndarray:
         return by_rule(outputs, rule)

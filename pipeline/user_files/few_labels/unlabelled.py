@@ -30,6 +30,7 @@ class Unlabelled:
     columns: dict[str, str]  # of the unlabelled file, as a saved model remembers them
     unread_columns: list[str]  # of that file
     of_its_file: list[Problem]
+    has_bare_rows: bool  # of a training file
     near_copies: int = 0  # of tested rows, that were taken out of the sample
 
     @property
@@ -56,10 +57,11 @@ class Unlabelled:
         }
         what = f"It keeps {counted(len(self.texts), 'unlabelled text')}, from {' and '.join(self.sources)}."
         why = "; ".join(f"{count:,} {reason}" for reason, count in left_out.items() if count)
-        cure = "If some were meant to have a label, fill it in."
+        cure = "If some were meant to have a label, fill it in." if self.has_bare_rows else "That does no harm."
         if drawn.is_a_sample:
             cure = f"Those that are kept are a random sample, since {MOST_TEXTS:,} is the limit."
-        yield Problem("unlabelled rows", drawn.rows, f"{what} Left out: {why}." if why else what, cure)
+        if why or self.has_bare_rows:  # or there is nothing to add to their count
+            yield Problem("unlabelled rows", drawn.rows, f"{what} Left out: {why}." if why else what, cure)
         if overlap:
             rows = "a test or dev row" if has_test_rows else "a row that the score is from"
             near = f"{self.near_copies:,} {'of the sample ' * drawn.is_a_sample}a near-copy"
@@ -107,7 +109,7 @@ def read_unlabelled(
     own = (row.text.strip() for its in bare.values() for row in its)
     drawn = draw(chain(own, texts_of(path, source) if path and source else ()), labelled, tested)
     if not (path and source):
-        return Unlabelled(drawn, sources, {}, [], [])
+        return Unlabelled(drawn, sources, {}, [], [], True)
     if not (count := drawn.rows - sum(map(len, bare.values()))):
         raise SentlabError(f"{path} has no texts{source.account.reasons}; give {option('unlabelled')} a file of some")
     source.account.cures[NO_TEXT] = "They do no harm."
@@ -123,7 +125,9 @@ def read_unlabelled(
         cure = "To learn from the labels, put those rows in the training file." if has_labels else "That does no harm."
         problems.append(Problem(UNREAD[has_labels], 0, what, cure))
     sources.append(f"{counted(count, 'row')} of {title}")
-    return Unlabelled(drawn, sources, (columns.remembered if columns else {}) | source.layout, names, problems)
+    return Unlabelled(
+        drawn, sources, (columns.remembered if columns else {}) | source.layout, names, problems, bool(bare)
+    )
 
 
 def _opened(path: Path, wanted: ReadOptions) -> Records:

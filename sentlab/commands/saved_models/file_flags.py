@@ -15,14 +15,13 @@ from sentlab.pipeline.portable.tasks import all_tasks, task_named
 if TYPE_CHECKING:
     from sentlab.pipeline.user_files.files import OwnFiles
 
-Data = Annotated[
-    Path,
-    typer.Argument(
-        metavar="FILE",
-        help="CSV, TSV, JSON Lines, Parquet, xlsx, CoNLL, fastText lines or bracketed trees; "
-        "or a folder of such files named train, dev and test.",
-    ),
-]
+_DATA = typer.Argument(
+    metavar="FILE",
+    help="CSV, TSV, JSON Lines, Parquet, xlsx, CoNLL, fastText lines or bracketed trees; "
+    "or a folder of such files named train, dev and test.",
+)
+Data = Annotated[Path, _DATA]
+MaybeData = Annotated[Path | None, _DATA]
 Text = Annotated[str | None, flag("The column of sentences, by name or number.", "COL", "--text")]
 Texts = Annotated[
     list[str] | None,

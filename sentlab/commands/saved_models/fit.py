@@ -5,20 +5,56 @@ import os
 import shlex
 import sys
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 
 from sentlab.api.fitting import Choices, FitResult, fit_files, place_to_fit
+from sentlab.api.from_names import as_unlabelled, fit_without_labels
+from sentlab.commands.saved_models.file_flags import FileFlags
 from sentlab.commands.terminal import print_summary
 from sentlab.pipeline.fitting.plans.like import Recipe
 from sentlab.pipeline.fitting.plans.planning import Planner
 from sentlab.pipeline.report.advice import headline, next_steps, what_columns_add, what_was_read
 from sentlab.pipeline.runners.request import Request
 from sentlab.pipeline.runners.sweep import require_every_trial
+from sentlab.pipeline.user_files.columns import NoLabels
 from sentlab.pipeline.user_files.files import OwnFiles
+from sentlab.pipeline.workspace import Workspace
 
 
-def fit(files: OwnFiles, out: Path, choices: Choices, like: Path | None, request: Request, as_json: bool) -> None:
-    workspace, out = place_to_fit(out)
+def fit(
+    file: Path | None,
+    reading: FileFlags,
+    out: Path,
+    choices: Choices,
+    like: Path | None,
+    request: Request,
+    as_json: bool,
+) -> None:
+    (workspace, out), given = place_to_fit(out), asdict(reading) | {"like": like}
+    try:
+        if file:
+            return _fit_labels(reading.files_at(file), out, choices, like, workspace, request, as_json)
+    except NoLabels as error:
+        given = as_unlabelled(file, given, error)
+    result = fit_without_labels(given, choices, workspace, out)
+    if as_json:
+        return print(json.dumps(result.as_json()))
+    model = shlex.quote(str(out / "model"))
+    texts = shlex.quote(str(given["unlabelled"] or "FILE"))
+    print(f"{result!r}\n\nThe report is {out / 'report.html'}. Next:\n  sentlab predict {model} {texts}")
+    print(f"  sentlab suggest {texts} --model {model} --rows 100 --out NEXT.csv")
+
+
+def _fit_labels(
+    files: OwnFiles,
+    out: Path,
+    choices: Choices,
+    like: Path | None,
+    workspace: Workspace,
+    request: Request,
+    as_json: bool,
+) -> None:
     if like:
         recipe = Recipe.of(like)
         files, choices = OwnFiles(**dict(files) | recipe.reading(dict(files))), recipe.choices(choices)

@@ -25,6 +25,7 @@ from sentlab.commands.saved_models.file_flags import (
     FileFlags,
     Header,
     Label,
+    MaybeData,
     Pair,
     Target,
     Text,
@@ -68,9 +69,9 @@ def check(file: Data, reading: FileFlags, as_json: AsJson = False) -> None:
 
 @with_file_flags
 def fit(
-    file: Data,
     out: Annotated[Path, flag("For the report, and the winner in DIR/model.", "DIR", "--out")],
     reading: FileFlags,
+    file: MaybeData = None,
     model: Annotated[list[str] | None, flag("Replace the short list of models. Repeatable.", "NAME")] = None,
     like: Annotated[
         Path | None, flag("Use this saved model's columns, models and settings again, with no search.", "MODEL")
@@ -105,6 +106,8 @@ def fit(
 ) -> None:
     """Compare a short list of models on your file, write the report, and save the winner.
 
+    With --classes it needs no labels, and no FILE.
+
     Example: sentlab fit reviews.csv --out reviews
     """
     from sentlab.api.fitting import Choices
@@ -116,7 +119,7 @@ def fit(
     overrides = Overrides(models=model or (), vectors=vectors, assignments=set_ or (), **seeds_asked(seeds, most_seeds))
     request = requested(Workspace.find().params, address, gpus, workers=workers, default="if it pays")
     choices = Choices(overrides, metric, class_weights, encoder, minutes, bool(reading.folds), precision)
-    fit(reading.files_at(file), out, choices, like, request, as_json)
+    fit(file, reading, out, choices, like, request, as_json)
 
 
 def export(
