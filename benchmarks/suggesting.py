@@ -58,7 +58,9 @@ CORPORA: dict[str, Callable[[], Sample]] = {
 
 def _fit(rows: pd.DataFrame) -> sentlab.FitResult:
     """The picked rows are more balanced than random ones, so the metric is fixed."""
-    return sentlab.fit(rows, metric="accuracy")
+    fitted = sentlab.fit(rows, metric="accuracy")
+    assert isinstance(fitted, sentlab.FitResult)
+    return fitted
 
 
 def in_rounds(pool: pd.DataFrame, rows: int, rounds: int, seed: int) -> sentlab.FitResult:

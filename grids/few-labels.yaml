@@ -21,7 +21,7 @@ arms:
       encoder: {encoder-none: {encoder: none}, encoder-e5: {encoder: intfloat/e5-small-v2}}
       names: {names-off: {names: false}, names-on: {names: true}}
       unlabelled: {unlabelled-off: {unlabelled: false}, unlabelled-on: {unlabelled: true}}
-      tuning: {tuning-off: {steps: 0}, tuning-on: {steps: 20}}
+      tuning: {tuning-off: {model: few-shot}, tuning-on: {model: contrastive}}
   - model: few-shot
     corpora: [sst2]
     factors: *factors

@@ -14,7 +14,7 @@ from ..corpora.corpus import CorpusInfo
 from ..messages import SentlabError, option
 from ..models.examples import Examples
 from ..models.few_shot.few_shot import FewShot, FewShotSettings
-from ..models.few_shot.names import meaning_of
+from ..models.few_shot.names import is_the_rest, meanings_of
 from ..portable.text.tokens import AS_SPACED
 from ..report.unscored import Given, Unscored, write_unscored_page
 from ..saved_models.classifier import Classifier
@@ -42,7 +42,9 @@ def fit_from_names(
     info: CorpusInfo, texts: Sequence[str], columns: Json, choices: Choices, workspace: Workspace, folder: Path
 ) -> tuple[Classifier, Unscored]:
     """Write the model, and a page on what it makes of the texts. `columns` are those that the texts came from."""
-    if nameless := [name for name, of in zip(info.classes, info.descriptions, strict=True) if not meaning_of(name, of)]:
+    meanings = meanings_of(info.classes, info.descriptions)
+    nameless = [name for name, meaning in zip(info.classes, meanings, strict=True) if not meaning]
+    if not all(map(is_the_rest, nameless)) or len(meanings) - len(nameless) < 2:
         raise SentlabError(
             "with no labels a class is known only by its name, and these say nothing: "
             f"{some(list(map(repr, nameless)))}; give {option('classes')} a table of each name and its description"

@@ -76,6 +76,8 @@ class Contrastive(FewShot):
     def more_blocks(self, lesson: Lesson, blocks: LearningBlocks, so_far: Blend) -> dict[str, Solution]:
         from .tuning import Course, tuned  # slow to import
 
+        if not lesson.placed:
+            return {}
         # A name is one more text of its class, which is never held out.
         named = np.flatnonzero(lesson.meanings)
         texts = lesson.texts + [lesson.meanings[number] for number in named]
@@ -94,7 +96,7 @@ class Contrastive(FewShot):
             rows, asked = rows[:: 1 + len(rows) // _ROWS_FOR_A_COPY], left_out[answered]
             read = [texts[row] for row in (*rows, *asked)]
             held_out[asked] = self._last_layer(self._changed_by(changes).encode, read, targets[rows], blocks)[2]
-        alone = replace(so_far, by_block={TUNED: held_out[: len(so_far.labels)]}, usual=None)
+        alone = replace(so_far, by_block={TUNED: held_out}, usual=None)
         if (losses := alone.errors - so_far.errors).mean() > _STANDARD_ERRORS_BEHIND * losses.std() / len(
             losses
         ) ** 0.5:

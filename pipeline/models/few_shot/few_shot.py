@@ -10,14 +10,13 @@ With no rows, the names are all that it has. Rows are held out one of each class
 had lost a row would seem rarer than the others.
 """
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from pydantic import Field
 
 from ...features.sources import OTHER_ENGLISH
-from ...portable.ridge.blocks import CLUSTERS, INNER, MEANING, NAMES, NEIGHBOURS, WORDS, Dense, Placed, Rows
+from ...portable.ridge.blocks import CLUSTERS, INNER, MEANING, NAMES, NEIGHBOURS, WORDS, Dense, Rows
 from ...portable.tasks import Emits
 from ...storage import Json
 from ..examples import Examples
@@ -25,12 +24,11 @@ from ..registry import register
 from ..ridge.blend import Blend
 from ..ridge.kernel_ridge import KernelRidge, RidgeSettings
 from ..ridge.learning import LearningBlocks
-from ..ridge.leaving_out import LeavingOut
 from ..ridge.solving import STRENGTHS, Solution
 from ..task import Task
 from .centroids import from_rows
 from .lesson import Lesson, lesson_of, unlabelled_to_read
-from .names import meaning_of, sentences_about
+from .names import meanings_of, sentences_about
 from .neighbours import Neighbours
 from .refitting import STRENGTH, by_refitting
 
@@ -39,6 +37,7 @@ MOST_ROWS_FOR_UNLABELLED = 2000  # beside more labelled rows than this, unlabell
 # Each block's weight before any row has a say. The first encoder's blocks count twice.
 _USUAL_WEIGHTS = {WORDS: 1, MEANING: 1, INNER: 0.5, NAMES: 3, CLUSTERS: 1.5, NEIGHBOURS: 3}
 _ROWS_TO_CHOOSE_A_STRENGTH, _ROWS_TO_JUDGE_SCOPE = 300, 12
+_LOUDER = 4  # about the sum of the usual weights, over the names' own
 _SHARPNESS_OF_NAMES = 16  # with no rows to calibrate on
 
 
@@ -78,16 +77,22 @@ class FewShot(KernelRidge):
             "unlabelled": len(lesson.unlabelled),
         }
         if not len(labels):
-            return self._keep_without_rows(lesson, blocks)
-        dense, placed = self.blocks.dense(rows := Rows([lesson.texts], [], False))
+            return self._keep_without_rows(lesson)
         strengths = STRENGTHS if len(labels) >= _ROWS_TO_CHOOSE_A_STRENGTH else [STRENGTH]
-        solutions = dict(self.solved(blocks, rows, dense, lesson.targets, lesson.leaving, strengths))
-        if placed:
-            solutions |= _own_blocks(lesson, placed.directions, blocks)
-            solutions |= self.more_blocks(lesson, blocks, self.blend_of(solutions, labels, lesson.leaving))
-        self.keep_blended(solutions, self.blend_of(solutions, labels, lesson.leaving))
-        if placed and len(labels) >= _ROWS_TO_JUDGE_SCOPE:
-            self.keep_scope(Placed(*(of[: len(labels)] for of in placed)))
+        rows = Rows([lesson.texts], [], False)
+        solutions = dict(self.solved(blocks, rows, lesson.dense, targets, lesson.leaving, strengths))
+        solutions |= _of_unlabelled(lesson, blocks)
+        solutions = {name: _fair_to_classes_without_rows(found, targets) for name, found in solutions.items()}
+        if lesson.placed and lesson.names:
+            of_names = Solution(*lesson.names, lesson.names(lesson.placed.directions), STRENGTH)
+            solutions[NAMES] = _like_the_targets(_louder_for_classes_without_rows(of_names, targets), targets)
+        blend = self._blend_of(solutions, labels, lesson)
+        if more := self.more_blocks(lesson, blocks, blend):
+            solutions |= {name: _fair_to_classes_without_rows(found, targets) for name, found in more.items()}
+            blend = self._blend_of(solutions, labels, lesson)
+        self.keep_blended(solutions, blend)
+        if lesson.placed and len(labels) >= _ROWS_TO_JUDGE_SCOPE:
+            self.keep_scope(lesson.placed)
 
     def more_blocks(self, lesson: Lesson, blocks: LearningBlocks, so_far: Blend) -> dict[str, Solution]:
         return {}
@@ -96,51 +101,65 @@ class FewShot(KernelRidge):
         kind, *numbers = block.split(".")
         return _USUAL_WEIGHTS[kind] * (2 if kind != WORDS and numbers[:1] == ["0"] else 1)
 
-    def blend_of(self, solutions: dict[str, Solution], labels: np.ndarray, leaving: LeavingOut) -> Blend:
-        """Borrowed rows have no say, since their labels are guesses."""
-        by_block = {name: solution.held_out[: len(labels)] for name, solution in solutions.items()}
+    def _blend_of(self, solutions: dict[str, Solution], labels: np.ndarray, lesson: Lesson) -> Blend:
+        by_block = {name: solution.held_out for name, solution in solutions.items()}
         usual = np.array(list(map(self.usual_weight, solutions)))
-        return Blend(self.output_head, by_block, labels, LeavingOut(leaving.units[: len(labels)]), usual)
+        return Blend(self.output_head, by_block, labels, lesson.leaving, usual)
 
-    def _keep_without_rows(self, lesson: Lesson, blocks: LearningBlocks) -> None:
-        """With no encoder, a name counts by its words. With no names either, every class gets the same."""
+    def _keep_without_rows(self, lesson: Lesson) -> None:
+        """With no names either, every class gets the same."""
+        solutions, intercepts = {}, np.zeros(self.task.classes)
         if lesson.names:
-            solutions = {NAMES: Solution(*lesson.names, lesson.names(lesson.sample), STRENGTH)}
-        else:
-            rows = Rows([lesson.texts] if lesson.texts else [], [], False)
-            solutions = dict(self.solved(blocks, rows, {}, lesson.targets, lesson.leaving, [STRENGTH]))
-        intercepts = np.zeros(self.task.classes)
-        for solution in solutions.values():
-            intercepts += self.output_head.unsupervised_intercept(_SHARPNESS_OF_NAMES * solution.held_out)
-        weights = np.full(len(solutions), _SHARPNESS_OF_NAMES)
-        self.keep(solutions, weights, intercepts, dict.fromkeys(solutions, 1.0))
+            solutions[NAMES] = Solution(*lesson.names, scores := lesson.names(lesson.sample), STRENGTH)
+            intercepts += self.output_head.unsupervised_intercept(_SHARPNESS_OF_NAMES * scores)
+        self.keep(solutions, np.full(len(solutions), _SHARPNESS_OF_NAMES), intercepts, dict.fromkeys(solutions, 1.0))
 
     def supervision(self, examples: Examples) -> Json:
         return super().supervision(examples) | self.used
 
 
-def _own_blocks(lesson: Lesson, points: np.ndarray, blocks: LearningBlocks) -> Iterator[tuple[str, Solution]]:
-    targets, unlabelled = lesson.targets, lesson.unlabelled
+def _of_unlabelled(lesson: Lesson, blocks: LearningBlocks) -> dict[str, Solution]:
+    if not lesson.placed or not len(unlabelled := lesson.unlabelled):
+        return {}
+    points, targets, leaving = lesson.placed.directions, lesson.targets, lesson.leaving
+    clusters = by_refitting(lambda rows, its: from_rows(points[rows], its, unlabelled), points, targets, leaving)
+    waves = blocks.frequencies(points.shape[1])
+    neighbours = Neighbours(Dense(points, waves), Dense(unlabelled, waves), lesson.plain_names)
+    spread = by_refitting(neighbours.fit, neighbours.features, targets, leaving)
+    return {CLUSTERS: _like_the_targets(clusters, targets), NEIGHBOURS: _like_the_targets(spread, targets)}
 
-    def like_the_targets(found: Solution) -> Solution:
-        return found._replace(intercepts=found.intercepts + targets.mean(), held_out=found.held_out + targets.mean())
 
-    if lesson.names:
-        yield NAMES, like_the_targets(Solution(*lesson.names, lesson.names(points), STRENGTH))
-    if len(unlabelled):
-        found = by_refitting(
-            lambda rows, its: from_rows(points[rows], its, unlabelled), points, targets, lesson.leaving
-        )
-        yield CLUSTERS, like_the_targets(found)
-        waves = blocks.frequencies(points.shape[1])
-        neighbours = Neighbours(Dense(points, waves), Dense(unlabelled, waves), lesson.plain_names)
-        yield NEIGHBOURS, like_the_targets(by_refitting(neighbours.fit, neighbours.features, targets, lesson.leaving))
+def _like_the_targets(found: Solution, targets: np.ndarray) -> Solution:
+    return _shifted(found, targets.mean())
+
+
+def _fair_to_classes_without_rows(found: Solution, targets: np.ndarray) -> Solution:
+    """Give such a class what a text's best wrong class usually gets. On its own texts, the names then decide."""
+    return _shifted(found, ~targets.any(axis=0) * (_usual_rival(found, targets) - found.held_out.mean(axis=0)))
+
+
+def _louder_for_classes_without_rows(names: Solution, targets: np.ndarray) -> Solution:
+    """Such a class's name must speak for it in place of all the other blocks."""
+    times = np.where(targets.any(axis=0), 1, _LOUDER)
+    louder = Solution(times * names.coefficients, times * names.intercepts, times * names.held_out, names.strength)
+    return _shifted(louder, (1 - times) * _usual_rival(names, targets))
+
+
+def _usual_rival(found: Solution, targets: np.ndarray) -> float:
+    rivals = np.where(targets.any(axis=0) & (targets == 0), found.held_out, -np.inf).max(axis=1)
+    return float((rivals[np.isfinite(rivals)] if np.isfinite(rivals).any() else found.held_out.max(axis=1)).mean())
+
+
+def _shifted(found: Solution, by: np.ndarray) -> Solution:
+    return found._replace(intercepts=found.intercepts + by, held_out=found.held_out + by)
 
 
 def _meanings(settings: FewShotSettings, task: Task) -> list[str]:
     """The class for texts that fit no other has no meaning of its own, whatever it is called."""
     described = dict(zip(task.class_names, task.descriptions, strict=False)) | settings.descriptions
-    meanings = [meaning_of(name, described.get(name, "")) for name in task.class_names] or [""] * task.classes
+    meanings = (
+        meanings_of(task.class_names, [described.get(name, "") for name in task.class_names]) or [""] * task.classes
+    )
     return ["" if number == task.other else meaning for number, meaning in enumerate(meanings)]
 
 

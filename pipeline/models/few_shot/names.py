@@ -14,8 +14,9 @@ _SHORT_FORMS = {
     **{"neg": "negative", "pos": "positive", "neu": "neutral", "subj": "subjective", "obj": "objective"},
     **{"loc": "location", "org": "organisation", "num": "number", "desc": "description", "abbr": "abbreviation"},
 }
-_SAY_NOTHING = {"label", "class", "category", "cluster", "group", "topic", "type", "yes", "no", "true", "false"}
-_SAY_NOTHING |= {"other", "others", "none", "misc", "unknown"}
+_SAY_NOTHING = {"label", "class", "category", "cluster", "group", "topic", "type"}
+_ANSWERS = {"yes", "no", "true", "false"}  # to a question that the file does not give, unless they are among intents
+_THE_REST = {"other", "others", "none", "misc", "miscellaneous", "unknown", "none of these", "none of the above"}
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r"[^\W\d_]{2,}|[^\W\d_a-z]")  # one letter can be a word, but not in English
 # For the test of the names: a cautious temperature, and the share of labels that they may get wrong in any way.
@@ -23,12 +24,21 @@ _SHARPNESS, _STRAY_SHARE = 8, 0.1
 _LOG_ODDS_THAT_NAMES_HELP = 2
 
 
-def meaning_of(name: str, description: str = "") -> str:
-    """Return a class in plain words, or "" if its name says nothing, as `0` and `LABEL_1` do."""
-    if description.strip():
-        return " ".join(description.split())
+def meanings_of(names: Sequence[str], descriptions: Sequence[str]) -> list[str]:
+    """Return each class in plain words, or "" if its name says nothing of its texts, as `0` and `other` do."""
+    plain = list(map(_in_words, names))
+    empty = _SAY_NOTHING | (_ANSWERS if len({*plain} - _ANSWERS) < 2 else set())
+    plain = [words if set(_WORD.findall(words)) - empty and words not in _THE_REST else "" for words in plain]
+    return [" ".join(described.split()) or words for words, described in zip(plain, descriptions, strict=True)]
+
+
+def is_the_rest(name: str) -> bool:
+    return _in_words(name) in _THE_REST
+
+
+def _in_words(name: str) -> str:
     words = " ".join(re.sub(r"[_./:|-]", " ", _CAMEL_HUMP.sub(" ", name)).lower().split())
-    return _SHORT_FORMS.get(words, words) if set(_WORD.findall(words)) - _SAY_NOTHING else ""
+    return _SHORT_FORMS.get(words, words)
 
 
 def sentences_about(meaning: str) -> list[str]:

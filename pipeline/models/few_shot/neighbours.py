@@ -9,7 +9,8 @@ from .centroids import Linear
 from .refitting import Ridge
 
 _NEIGHBOURS, _KEPT, _STEPS = 10, 0.75, 12  # that share of a text's label comes from its neighbours, at each step
-_SHARPNESS = 3  # of the first guesses, whose scores have a standard deviation of 1
+_ROUNDS = 2
+_SHARPNESS = 1.5  # of the first guesses, whose scores have a standard deviation of 1
 _ROWS_AT_ONCE = 1000
 
 
@@ -27,14 +28,20 @@ class Neighbours:
         ridge = Ridge(features)
         on_labelled, on_unlabelled = (self._by_name[0][rows], self._by_name[1]) if self._by_name else (0, 0)
         scores = on_unlabelled + self._ridge.features @ ridge.fit(targets - mean - on_labelled)
-        scores -= scores.mean(axis=1, keepdims=True)
+        for _ in range(_ROUNDS):
+            coefficients = self._ridge.fit(self._spread(scores) * mean * targets.shape[1] - mean)
+            # The labelled rows have the last word.
+            coefficients += ridge.fit(targets - mean - features @ coefficients)
+            scores = self._ridge.features @ coefficients
+        return Linear(coefficients, np.zeros(targets.shape[1], np.float32))
+
+    def _spread(self, scores: np.ndarray) -> np.ndarray:
+        """Return each text's share in each class. Squares undo the blur that averaging brings."""
+        scores = scores - scores.mean(axis=1, keepdims=True)
         spread = guesses = softmax(_SHARPNESS * scores / scores.std().clip(min=1e-6))[0]
         for _ in range(_STEPS):
             spread = guesses + _KEPT * (self._graph @ spread)
-        coefficients = self._ridge.fit(spread / spread.mean(axis=1, keepdims=True) * mean - mean)
-        # The labelled rows have the last word.
-        coefficients += ridge.fit(targets - mean - features @ coefficients)
-        return Linear(coefficients, np.zeros(targets.shape[1], np.float32))
+        return np.square(spread) / np.square(spread).sum(axis=1, keepdims=True)
 
 
 def _graph(points: np.ndarray) -> sparse.csr_array:

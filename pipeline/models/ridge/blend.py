@@ -53,9 +53,10 @@ class Blend:
     def _fitted_on(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         rows = stream(0, "rows for weights").permutation(rows)[:_ENOUGH_ROWS]
         scores, labels = np.array([of[rows] for of in self.by_block.values()], float), self.labels[rows]
-        weights, intercepts = self.head.fit_blend(scores, labels)
         if self.usual is None:
-            return weights, intercepts
+            return self.head.fit_blend(scores, labels)
+        # Log loss would favour blocks that rank the unlikely classes well, which among many classes costs accuracy.
+        weights = WholeTextHead.fit_blend(self.head, scores, labels)[0]
         mixed = _USUAL_WEIGHTS_AS_ROWS * self.usual / self.usual.sum() + len(rows) * weights / weights.sum()
         mixed /= mixed.sum()
         scale, intercepts = self.head.fit_blend(np.tensordot(mixed, scores, 1)[None], labels)
