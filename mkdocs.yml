@@ -19,7 +19,7 @@ nav:
   - README.md
   - glossary.md
   - Tutorials: [tutorials/ship-a-classifier.md, tutorials/test-an-idea.md, tutorials/sequences.md]
-  - Your data: [guide/own-data.md, guide/splits.md, guide/fit.md, guide/suggest.md, guide/numbers.md, guide/tasks.md, guide/writing.md, guide/python.md]
+  - Your data: [guide/own-data.md, guide/splits.md, guide/fit.md, guide/few-labels.md, guide/suggest.md, guide/numbers.md, guide/tasks.md, guide/writing.md, guide/python.md]
   - Shipping: [guide/saved-models.md, guide/out-of-scope.md, guide/serving.md, guide/privacy.md]
   - Studies:
       - guide/grids.md
@@ -36,6 +36,7 @@ nav:
       - results/README.md
       - results/choosing.md
       - results/one-label.md
+      - results/few-labels.md
       - results/several-labels.md
       - results/numbers.md
       - results/tags.md

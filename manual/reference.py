@@ -24,6 +24,7 @@ PYTHON = {
         "CheckResult",
         "StudyResult: table report compare predictions export",
         "FitResult: winner as_json texts_per_second",
+        "UnscoredFit: as_json texts_per_second",
         "Comparison",
         "Summary: load best rows_on metric_on",
         "Bundle: is_eight_bit",

@@ -16,7 +16,7 @@ from sentlab.pipeline.tracking.experiment import QUIET_ENVIRONMENT
 from sentlab.pipeline.training.dataset import Dataset
 from sentlab.pipeline.vectors.vocabulary import Vocabulary
 
-WITH_AN_ENCODER = ("pretrained", "encoder", "hybrid", "kernel-ridge")
+WITH_AN_ENCODER = ("pretrained", "encoder", "hybrid", "kernel-ridge", "few-shot", "contrastive")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")

@@ -168,18 +168,23 @@ def own_arms(results: Results, corpus: str) -> list[OwnArm]:
 
 
 def best_on_dev(arms: Sequence[OwnArm]) -> OwnArm:
-    """Return the arm with the best dev score. The first wins a tie, and an ensemble must have two members to win.
-
-    A study's favourite gives way only to a lead of about two standard errors, and never to the baseline.
-    """
-    able, merit = (
-        [arm for arm in arms if isinstance(arm, TrainedArm) or len(arm.shares) > 1],
-        METRICS[arms[0].metric].merit,
-    )
+    """Return the arm with the best dev score. The first wins a tie, and an ensemble must have two members to win."""
+    able = [arm for arm in arms if isinstance(arm, TrainedArm) or len(arm.shares) > 1]
     if favourite := next((arm for arm in able if arm.name == arm.results.study.favourite), None):
-        to_beat = merit(favourite.dev_score) + len(favourite.held_out.dev[0].rows) ** -0.5
-        able = [arm for arm in able if merit(arm.dev_score) > to_beat and arm.name != "majority"] or [favourite]
-    return max(able, key=lambda arm: merit(round(arm.dev_score, 12)))
+        able = _as_good_as(favourite, able)
+    return max(able, key=lambda arm: METRICS[arm.metric].merit(round(arm.dev_score, 12)))
+
+
+def _as_good_as(favourite: OwnArm, arms: list[OwnArm]) -> list[OwnArm]:
+    """Return the arms that lead it by about two standard errors or, if none does, those that give its very answers.
+
+    The baseline is never among them, since on a few rows it often leads by chance.
+    """
+    merit, dev = METRICS[favourite.metric].merit, favourite.held_out.dev[0]
+    to_beat = merit(favourite.dev_score) + len(dev.rows) ** -0.5
+    arms = [arm for arm in arms if arm.name != "majority"]
+    ahead = [arm for arm in arms if merit(arm.dev_score) > to_beat]
+    return ahead or [arm for arm in arms if np.array_equal(arm.held_out.dev[0].probabilities, dev.probabilities)]
 
 
 def _imported_arms(results: Results, corpus: str) -> Iterator[ImportedArm]:

@@ -197,7 +197,7 @@ def assess(reviewer: Reviewer, notes: list[str], precision: float | None) -> Ass
         suspects=review.likely,
         first_suspects=review.doubtful[: min(review.likely, _SHOWN)],
         growth=review.growth,
-        notes=[*notes_on_few_labels(winner, own.corpus), *notes, *review.notes],
+        notes=[*notes_on_few_labels(winner, expected.arms, own.corpus), *notes, *review.notes],
         **facts | ({"accuracy": score} if winner.metric == "accuracy" else {}),
     )
     reviewer.write(ERRORS, review.errors)

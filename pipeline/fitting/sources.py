@@ -15,6 +15,7 @@ from ..identity.spec import TrialSpec
 from ..messages import counted, option
 from ..metrics.metric import METRICS
 from ..metrics.scores import Score
+from ..models.few_shot.contrastive import CLEARLY_WORSE, NOTHING_TO_GAIN, TOO_FEW_ROWS
 from ..models.few_shot.few_shot import CONTRADICTED, MEANINGLESS, FewShot
 from ..models.registry import entry_for
 from ..models.ridge.kernel_ridge import KernelRidge, RidgeSettings
@@ -28,6 +29,11 @@ _MOST_ROWS, _SMALLEST_SHARE = 1500, 0.005
 _TITLES = {WORDS: "tf-idf", COLUMNS: "the other columns", JOINT: "all columns jointly", TUNED: "the tuned encoder"}
 _TITLES |= {NAMES: "the classes' names", CLUSTERS: "the unlabelled rows", NEIGHBOURS: "the unlabelled rows"}
 _WHY_NO_NAMES = {MEANINGLESS: "they say nothing of the texts", CONTRADICTED: "your labelled rows speak against them"}
+_WHY_NOT_TUNED = {
+    TOO_FEW_ROWS: "the rows are too few",
+    NOTHING_TO_GAIN: "hardly any held-out row was wrong without that",
+    CLEARLY_WORSE: "tuning did clearly worse on held-out rows",
+}
 
 
 def block_shares(winner: OwnArm) -> dict[str, float]:
@@ -46,7 +52,7 @@ def _is_ridge(arm: TrainedArm) -> bool:
     return issubclass(entry_for(arm.row.model).model, KernelRidge)
 
 
-def notes_on_few_labels(winner: OwnArm, corpus: Corpus) -> Iterator[str]:
+def notes_on_few_labels(winner: OwnArm, arms: list[OwnArm], corpus: Corpus) -> Iterator[str]:
     """Say what a model for few labels did without, and what its score does not cover."""
     if not isinstance(winner, TrainedArm) or not issubclass(entry_for(winner.row.model).model, FewShot):
         return
@@ -57,8 +63,9 @@ def notes_on_few_labels(winner: OwnArm, corpus: Corpus) -> Iterator[str]:
     if used["unlabelled"] < given and record["spec"]["settings"]["unlabelled"]:
         why = "more would add little" if used["unlabelled"] else "they would add nothing to these labels"
         yield f"It learnt from {used['unlabelled']:,} of the {counted(given, 'unlabelled row')}, since {why}."
-    if why := used.get("why_not_tuned"):
-        yield f"The encoder was left untuned, since {why}."
+    for arm in (arm for arm in arms if isinstance(arm, TrainedArm)):
+        if why := _WHY_NOT_TUNED.get(arm.choice.commonest[0].record["trained_on"].get("why_not_tuned")):
+            yield f"The encoder was left untuned, since {why}."
     if info.is_cross_validated and used["unlabelled"] and not corpus.picked.any():
         yield "The score is for texts whose classes are as common as they are among your labelled rows."
 

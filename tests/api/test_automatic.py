@@ -43,7 +43,7 @@ def fitted(tmp_path_factory, encoder):
 
 
 def test_it_compares_the_usual_arms_and_promises_what_is_possible(fitted):
-    assert fitted.table["arm"].tolist() == ["majority", "kernel-ridge"]
+    assert fitted.table["arm"].tolist() == ["majority", "few-shot"]
     found = fitted.assessment
     assert (found.arm, found.tested_on, found.trained_rows) == (fitted.winner.arm, "cross-validation", 80)
     assert (found.accuracy.mean, found.baseline) == (pytest.approx(78 / 80, abs=0.02), 0.5)
@@ -92,7 +92,7 @@ def test_an_arm_that_was_left_out_is_unknown_until_a_setting_names_it(fitted, he
         sentlab.fit(pd.DataFrame(reviews(), columns=["text", "label"]), encoder=encoder, set={"epochs": 2})
     write_reviews(here / "reviews.csv")
     with_nbsvm = sentlab.fit("reviews.csv", encoder=encoder, set={"nbsvm.c": 0.3}, folds=2, seeds=1)
-    assert with_nbsvm.table["arm"].tolist() == ["majority", "kernel-ridge", "nbsvm", "ensemble"]
+    assert with_nbsvm.table["arm"].tolist() == ["majority", "few-shot", "nbsvm", "ensemble"]
 
 
 @pytest.mark.parametrize("folds", [None, 3])

@@ -33,7 +33,7 @@ def test_each_arm_is_trained_once_and_the_winners_trial_is_the_saved_model(here,
     assert fitted.model.about["provenance"]["training"]["trial"] in Results(fitted.folder).outcomes
     assert fitted.assessment.score.mean == fitted.winner.metrics["accuracy"].mean
     assert fitted.summary.rows[0].metrics["accuracy"].mean == fitted.assessment.baseline == 0.5
-    assert fitted.summary.rows[0].against_best.winner == "kernel-ridge"
+    assert fitted.summary.rows[0].against_best.winner == "few-shot"
     assert fitted.assessment.growth.points[-1].rows == len(REVIEWS) - 1
 
 
@@ -73,7 +73,9 @@ def test_class_weights_repeat_no_row_into_its_own_answer(here, encoder):
 @pytest.mark.parametrize("corpus", ["synthetic-pairs", "synthetic-labels", "synthetic-numbers", "synthetic-ratings"])
 def test_it_serves_each_task_and_its_bundle_answers_alike(here, encoder, corpus):
     rows = sentlab.load_corpus(corpus).drop(columns="split", errors="ignore").sample(150, random_state=0)
-    fitted = sentlab.fit(rows, encoder=encoder, task="ordinal" if "ratings" in corpus else None, out="out")
+    fitted = sentlab.fit(
+        rows, encoder=encoder, model="kernel-ridge", task="ordinal" if "ratings" in corpus else None, out="out"
+    )
     assert fitted.assessment.arm == "kernel-ridge" and fitted.assessment.beats_guessing
     sentlab.bundle(fitted.model, "bundle", eight_bit=False)  # which refuses if any answer differs
     assert Bundled("bundle").description["models"] == ["kernel-ridge"]

@@ -16,8 +16,6 @@ from ...features.sources import locate
 from ...portable.ridge.blocks import TUNED, Dense
 from ...portable.ridge.features import directions, text_vectors
 from ...portable.tasks import Emits
-from ...storage import Json
-from ..examples import Examples
 from ..registry import register
 from ..ridge.blend import Blend
 from ..ridge.learning import LearningBlocks
@@ -28,6 +26,7 @@ from .lesson import Lesson
 from .refitting import STRENGTH, Ridge
 
 CHANGES = "changes."  # to the encoder's weights, among the model's arrays
+TOO_FEW_ROWS, NOTHING_TO_GAIN, CLEARLY_WORSE = "too_few_rows", "nothing_to_gain", "clearly_worse"  # why not tuned
 FEWEST_CLASSES = 3  # with two, tuning seldom gains anything
 _COPIES, _FEWEST_ROWS = 3, 6
 _USUAL_WEIGHT, _WITH_TWO_CLASSES = 20, 4
@@ -55,7 +54,6 @@ class Contrastive(FewShot):
     def load_weights(self, weights: Weights) -> None:
         super().load_weights(weights)
         self._tuned: AnyEncoder | None = None
-        self._why_not_tuned = ""
         self.blocks.tuned = lambda texts: self.tuned_encoder.encode(texts)
 
     @property
@@ -85,9 +83,9 @@ class Contrastive(FewShot):
         parts = list(lesson.leaving.in_parts(_COPIES).sets())
         taught = [np.setdiff1d(np.arange(len(texts)), rows) for rows, _ in parts]
         if len(so_far.labels) < _FEWEST_ROWS or not all(map(len, taught)):
-            return self._left_out("the rows are too few")
+            return self._left_out(TOO_FEW_ROWS)
         if so_far.errors.mean() < _ERROR_TO_LEAVE:
-            return self._left_out("hardly any held-out row was wrong without that")
+            return self._left_out(NOTHING_TO_GAIN)
         source, usual = self.frozen_encoders(self.settings)[0], _STEPS_PER_ROOT_OF_ROWS * len(so_far.labels) ** 0.5
         courses = [Course([texts[row] for row in rows], targets[rows]) for rows in taught]
         steps = self.settings.steps or int(np.clip(usual, _FEWEST_STEPS, _MOST_STEPS))
@@ -100,7 +98,7 @@ class Contrastive(FewShot):
         if (losses := alone.errors - so_far.errors).mean() > _STANDARD_ERRORS_BEHIND * losses.std() / len(
             losses
         ) ** 0.5:
-            return self._left_out("tuning did clearly worse on held-out rows")
+            return self._left_out(CLEARLY_WORSE)
         for key in by_copy[0]:
             self.learnt[CHANGES + key] = np.array([of[key] for of in by_copy], np.float32).mean(axis=0).astype(np.half)
         centre, coefficients, _ = self._last_layer(self.tuned_encoder.encode, texts, targets, blocks)
@@ -118,11 +116,8 @@ class Contrastive(FewShot):
         return centre, coefficients, block.features(slice(len(targets), None)) @ coefficients + targets.mean()
 
     def _left_out(self, why: str) -> dict[str, Solution]:
-        self._why_not_tuned = why
+        self.used["why_not_tuned"] = why
         return {}
-
-    def supervision(self, examples: Examples) -> Json:
-        return super().supervision(examples) | {"why_not_tuned": self._why_not_tuned}
 
     def fitted_numbers(self) -> int:
         return super().fitted_numbers() + sum(of.size for key, of in self.learnt.items() if key.startswith(CHANGES))

@@ -16,7 +16,7 @@ _SHORT_FORMS = {
 }
 _SAY_NOTHING = {"label", "class", "category", "cluster", "group", "topic", "type"}
 _ANSWERS = {"yes", "no", "true", "false"}  # to a question that the file does not give, unless they are among intents
-_THE_REST = {"other", "others", "none", "misc", "miscellaneous", "unknown", "none of these", "none of the above"}
+_THE_REST = re.compile(r"others?|misc(ellaneous)?|unknown|none(\sof\s.*)?|(some|any)thing\selse|out\sof\sscope")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r"[^\W\d_]{2,}|[^\W\d_a-z]")  # one letter can be a word, but not in English
 # For the test of the names: a cautious temperature, and the share of labels that they may get wrong in any way.
@@ -28,12 +28,12 @@ def meanings_of(names: Sequence[str], descriptions: Sequence[str]) -> list[str]:
     """Return each class in plain words, or "" if its name says nothing of its texts, as `0` and `other` do."""
     plain = list(map(_in_words, names))
     empty = _SAY_NOTHING | (_ANSWERS if len({*plain} - _ANSWERS) < 2 else set())
-    plain = [words if set(_WORD.findall(words)) - empty and words not in _THE_REST else "" for words in plain]
+    plain = [words if set(_WORD.findall(words)) - empty and not _THE_REST.fullmatch(words) else "" for words in plain]
     return [" ".join(described.split()) or words for words, described in zip(plain, descriptions, strict=True)]
 
 
 def is_the_rest(name: str) -> bool:
-    return _in_words(name) in _THE_REST
+    return bool(_THE_REST.fullmatch(_in_words(name)))
 
 
 def _in_words(name: str) -> str:
