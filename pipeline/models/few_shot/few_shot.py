@@ -4,9 +4,9 @@
 |---|---|---|
 | names | How near it is to each class's name, once unlabelled texts have moved those | Names that mean something |
 | clusters | The same, starting from each class's rows | Rows, and unlabelled texts |
-| neighbours | A model of the unlabelled texts, whose guessed labels their neighbours have corrected | The same |
+| neighbours | A model of the unlabelled texts, with guessed labels that neighbours have corrected | Unlabelled texts |
 
-With no rows, the names are all that it has. Rows are held out one of each class at a time, since a class that alone
+With no rows, the names give the first guesses. Rows are held out one of each class at a time, since a class that alone
 had lost a row would seem rarer than the others.
 """
 
@@ -38,7 +38,7 @@ MOST_ROWS_FOR_UNLABELLED = 2000  # beside more labelled rows than this, unlabell
 _USUAL_WEIGHTS = {WORDS: 1, MEANING: 1, INNER: 0.5, NAMES: 3, CLUSTERS: 1.5, NEIGHBOURS: 3}
 _ROWS_TO_CHOOSE_A_STRENGTH, _ROWS_TO_JUDGE_SCOPE = 300, 12
 _LOUDER = 4  # about the sum of the usual weights, over the names' own
-_SHARPNESS_OF_NAMES = 16  # with no rows to calibrate on
+_WEIGHTS_WITHOUT_ROWS = {NAMES: 12, NEIGHBOURS: 6}
 
 
 class FewShotSettings(RidgeSettings):
@@ -77,7 +77,7 @@ class FewShot(KernelRidge):
             "unlabelled": len(lesson.unlabelled),
         }
         if not len(labels):
-            return self._keep_without_rows(lesson)
+            return self._keep_without_rows(lesson, blocks)
         strengths = STRENGTHS if len(labels) >= _ROWS_TO_CHOOSE_A_STRENGTH else [STRENGTH]
         rows = Rows([lesson.texts], [], False)
         solutions = dict(self.solved(blocks, rows, lesson.dense, targets, lesson.leaving, strengths))
@@ -106,25 +106,36 @@ class FewShot(KernelRidge):
         usual = np.array(list(map(self.usual_weight, solutions)))
         return Blend(self.output_head, by_block, labels, lesson.leaving, usual)
 
-    def _keep_without_rows(self, lesson: Lesson) -> None:
+    def _keep_without_rows(self, lesson: Lesson, blocks: LearningBlocks) -> None:
         """With no names either, every class gets the same."""
-        solutions, intercepts = {}, np.zeros(self.task.classes)
+        solutions, intercepts = dict[str, Solution](), np.zeros(self.task.classes)
         if lesson.names:
-            solutions[NAMES] = Solution(*lesson.names, scores := lesson.names(lesson.sample), STRENGTH)
-            intercepts += self.output_head.unsupervised_intercept(_SHARPNESS_OF_NAMES * scores)
-        self.keep(solutions, np.full(len(solutions), _SHARPNESS_OF_NAMES), intercepts, dict.fromkeys(solutions, 1.0))
+            solutions[NAMES] = Solution(*lesson.names, lesson.names(lesson.sample), STRENGTH)
+        if lesson.names and (neighbours := _neighbours(lesson, blocks)):
+            found = neighbours.fit(np.arange(0), lesson.targets)
+            solutions[NEIGHBOURS] = Solution(*found, found(neighbours.of_unlabelled.features), STRENGTH)
+        weights = np.array([_WEIGHTS_WITHOUT_ROWS[name] for name in solutions])
+        if solutions:
+            scores = np.tensordot(weights, [found.held_out for found in solutions.values()], 1)
+            intercepts += self.output_head.unsupervised_intercept(scores)
+        self.keep(solutions, weights, intercepts, dict(zip(solutions, (weights / weights.sum()).tolist(), strict=True)))
 
     def supervision(self, examples: Examples) -> Json:
         return super().supervision(examples) | self.used
 
 
+def _neighbours(lesson: Lesson, blocks: LearningBlocks) -> Neighbours | None:
+    if not lesson.placed or not len(lesson.unlabelled):
+        return None
+    waves = blocks.frequencies(lesson.unlabelled.shape[1])
+    return Neighbours(Dense(lesson.placed.directions, waves), Dense(lesson.unlabelled, waves), lesson.plain_names)
+
+
 def _of_unlabelled(lesson: Lesson, blocks: LearningBlocks) -> dict[str, Solution]:
-    if not lesson.placed or not len(unlabelled := lesson.unlabelled):
+    if not lesson.placed or not (neighbours := _neighbours(lesson, blocks)):
         return {}
     points, targets, leaving = lesson.placed.directions, lesson.targets, lesson.leaving
-    clusters = by_refitting(lambda rows, its: from_rows(points[rows], its, unlabelled), points, targets, leaving)
-    waves = blocks.frequencies(points.shape[1])
-    neighbours = Neighbours(Dense(points, waves), Dense(unlabelled, waves), lesson.plain_names)
+    clusters = by_refitting(lambda rows, its: from_rows(points[rows], its, lesson.unlabelled), points, targets, leaving)
     spread = by_refitting(neighbours.fit, neighbours.features, targets, leaving)
     return {CLUSTERS: _like_the_targets(clusters, targets), NEIGHBOURS: _like_the_targets(spread, targets)}
 

@@ -18,21 +18,21 @@ class Neighbours:
     """All that needs no label is worked out once, so it is quick to train on one part of the rows after another."""
 
     def __init__(self, labelled: Dense, unlabelled: Dense, names: Linear | None) -> None:
-        self.features, self._ridge = labelled.features(slice(None)), Ridge(unlabelled.features(slice(None)))
+        self.features, self.of_unlabelled = labelled.features(slice(None)), Ridge(unlabelled.features(slice(None)))
         self._graph = _graph(unlabelled.points)
         self._by_name = (names(labelled.points), names(unlabelled.points)) if names else None
 
     def fit(self, rows: np.ndarray, targets: np.ndarray) -> Linear:
         """Learn from these labelled rows, whose `targets` are given. The scores have a mean of about 0."""
-        features, mean = self.features[rows], targets.mean()
+        features, mean = self.features[rows], targets.mean() if len(rows) else 1 / targets.shape[1]
         ridge = Ridge(features)
         on_labelled, on_unlabelled = (self._by_name[0][rows], self._by_name[1]) if self._by_name else (0, 0)
-        scores = on_unlabelled + self._ridge.features @ ridge.fit(targets - mean - on_labelled)
-        for _ in range(_ROUNDS):
-            coefficients = self._ridge.fit(self._spread(scores) * mean * targets.shape[1] - mean)
+        scores = on_unlabelled + self.of_unlabelled.features @ ridge.fit(targets - mean - on_labelled)
+        for _ in range(_ROUNDS if len(rows) else 1):  # with no row to hold them, guesses would drift
+            coefficients = self.of_unlabelled.fit(self._spread(scores) * mean * targets.shape[1] - mean)
             # The labelled rows have the last word.
             coefficients += ridge.fit(targets - mean - features @ coefficients)
-            scores = self._ridge.features @ coefficients
+            scores = self.of_unlabelled.features @ coefficients
         return Linear(coefficients, np.zeros(targets.shape[1], np.float32))
 
     def _spread(self, scores: np.ndarray) -> np.ndarray:
