@@ -17,10 +17,11 @@ from sklearn.metrics import accuracy_score, f1_score
 
 import sentlab
 from benchmarks.honesty.files import CORPORA, KINDS, corpus, few_rows
-from sentlab.api.calls import scratch
+from sentlab.api.calls import place_to_work
 from sentlab.pipeline.features.cache import encoded_texts
 from sentlab.pipeline.features.sources import locate
 from sentlab.pipeline.randomness import stream
+from sentlab.pipeline.suggesting.margins import with_cached_vectors
 
 
 class _Way(NamedTuple):
@@ -78,17 +79,7 @@ def _one_file(way: str, kind: str, name: str, number: int) -> dict[str, float]:
     others = others[: _WAYS[way].most_other_rows]
     with TemporaryDirectory() as folder, chdir(folder), warnings.catch_warnings(action="ignore"):
         fitted = sentlab.fit(train, **keywords)
-        if per_class:
-            _give_cached_vectors(fitted.model, others["text"])
-        answers = [answer.label for answer in fitted.model.predict(others["text"])]
+        with with_cached_vectors(fitted.model, others["text"].tolist(), place_to_work(None)[0] if per_class else None):
+            answers = [answer.label for answer in fitted.model.predict(others["text"])]
     truth = _METRICS[fitted.assessment.metric](others["label"].tolist(), answers)
     return fitted.assessment.score.as_json() | {"truth": truth}
-
-
-def _give_cached_vectors(classifier: sentlab.Classifier, texts: pd.Series) -> None:
-    """Spare a model the encoding of texts that an earlier model has read."""
-    for model in (part.model for part in classifier.parts):
-        read = [piece for text in texts for piece in model.encoded_of(model.settings, text)]
-        sources = model.frozen_encoders(model.settings)
-        encoded = {of: encoded_texts(read, locate(*of), scratch() / "other rows", may_use_gpu=False) for of in sources}
-        model.task = replace(model.task, encoded=encoded)

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from sentlab.pipeline.analysis.arms import arms_on
-from sentlab.pipeline.analysis.attribution import Attribution
 from sentlab.pipeline.analysis.diagnostics import diagnose
+from sentlab.pipeline.analysis.factors.attribution import Attribution
 from sentlab.pipeline.analysis.rows import MetricScore, PublishedScores, SummaryRow, TrainedOn
 from sentlab.pipeline.analysis.selection import Selection
 from sentlab.pipeline.analysis.summary import summarise

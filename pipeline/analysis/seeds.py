@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 from ..metrics.scores import Score
 from .arms import EnsembleArm, OwnArm, TrainedArm
 from .comparison import difference
-from .crossed import design_of
+from .factors.crossed import design_of
 from .intervals import ALPHA, Estimate
 
 SEEDS_A_ROUND = 2

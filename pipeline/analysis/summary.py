@@ -13,9 +13,9 @@ from ..studies.stored.results import Results
 from ..studies.study import Failure
 from ..user_folders.moving import settle
 from .arms import EnsembleArm, OwnArm, ScoredArm, TrainedArm, arms_on, best_on_dev
-from .attribution import Attribution, attributions
 from .comparison import CorrectedJudgement, Matchup, Pair, Standing, corrected, usual_margin, what_would_settle
-from .curves import LearningCurve, learning_curves
+from .factors.attribution import Attribution, attributions
+from .factors.curves import LearningCurve, learning_curves
 from .intervals import ALPHA
 from .rows import SummaryRow, summary_row
 from .searches import SearchSummary, describe_search

@@ -11,7 +11,7 @@ from ..forms.base import Form
 from ..forms.predictions import Predictions
 from ..portable.pooling import safe_logs, softmax
 from ..portable.tasks import TaskPart
-from ..report.declining import as_asked, untested_scope
+from ..report.fitted.declining import as_asked, untested_scope
 from ..saved_models.classifier import Classifier
 
 

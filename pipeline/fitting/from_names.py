@@ -16,7 +16,7 @@ from ..models.examples import Examples
 from ..models.few_shot.few_shot import FewShot, FewShotSettings
 from ..models.few_shot.names import is_the_rest, meanings_of
 from ..portable.text.tokens import AS_SPACED
-from ..report.unscored import Given, Unscored, write_unscored_page
+from ..report.fitted.unscored import Given, Unscored, write_unscored_page
 from ..saved_models.classifier import Classifier
 from ..saved_models.packing import as_classifier, with_rule
 from ..storage import Json, digest, write_text

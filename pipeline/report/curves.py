@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..analysis.attribution import Attribution, Effect
-from ..analysis.curves import LearningCurve, size_order
+from ..analysis.factors.attribution import Attribution, Effect
+from ..analysis.factors.curves import LearningCurve, size_order
 from ..analysis.intervals import ALPHA
 from ..analysis.summary import Summary
 from ..messages import counted

@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
-from ..analysis.attribution import Attribution
-from ..analysis.curves import LearningCurve
+from ..analysis.factors.attribution import Attribution
+from ..analysis.factors.curves import LearningCurve
 from ..analysis.intervals import goes_by_ratios
 from ..analysis.rows import SummaryRow
 from ..analysis.searches import SearchSummary

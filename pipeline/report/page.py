@@ -18,9 +18,10 @@ from ..metrics.metric import METRICS
 from ..storage import Json, write_text
 from ..studies.stored.results import PAGE, Results
 from ..studies.study import assignments
-from . import advice, curves, wording
+from . import curves, wording
 from .findings import findings
-from .growth_chart import growth_chart
+from .fitted import advice
+from .fitted.growth_chart import growth_chart
 from .main_table import TEXT_COLUMNS, corpus_title, main_table, notes
 from .matrices import matrices
 from .per_task.base import TEMPLATES, TaskReport, text_of

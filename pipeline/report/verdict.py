@@ -1,7 +1,7 @@
 """A comparison, and a gap's shares, in plain sentences."""
 
-from ..analysis.attribution import Attribution, Effect, Share
 from ..analysis.comparison import MOST_SEEDS, Judgement
+from ..analysis.factors.attribution import Attribution, Effect, Share
 from ..metrics.metric import METRICS
 from .wording import in_points, listed, margin_of, points, points_of, signed, signed_interval
 

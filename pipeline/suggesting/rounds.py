@@ -14,6 +14,7 @@ from ..fitting.folder import home_of, study_of, training_rows
 from ..messages import SentlabError, counted, option
 from ..portable.ridge.features import PASSAGE
 from ..randomness import stream
+from ..user_files.formats.suggested import PICKED, RANDOM
 from ..user_files.records import Record
 from ..user_folders.privacy import as_private_as
 from ..workspace import Workspace
@@ -22,7 +23,7 @@ from .likeness import cosines_among
 from .margins import has_margins, margins_of
 from .sampling import HAS_A_LABEL, Drawn, Key, draw, key_of
 from .sheet import Sheet
-from .texts import PICKED, RANDOM, TextFile
+from .texts import TextFile
 from .writing import Rows, check_free, write_rows
 
 log = logging.getLogger(__name__)

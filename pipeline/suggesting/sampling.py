@@ -5,7 +5,6 @@ chance however often it comes, and each round finds the same texts, whose vector
 """
 
 import hashlib
-import heapq
 import unicodedata
 from array import array
 from collections import Counter
@@ -14,8 +13,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..user_files.few_labels.sampling import Lowest
+from ..user_files.formats.suggested import RANDOM
 from ..user_files.records import NO_TEXT, Record
-from .texts import RANDOM, TextFile
+from .texts import TextFile
 
 HAS_A_LABEL = "having a label"
 Key = tuple[int, int]  # two hashes, for two samples that have nothing to do with each other
@@ -26,27 +27,6 @@ def key_of(row: Record, seed: int) -> Key:
     plain = ("".join(unicodedata.normalize("NFC", text).casefold().split()) for text in (row.text, row.pair))
     hashed = hashlib.blake2b("\t".join((str(seed), *plain)).encode(errors="replace"), digest_size=16).digest()
     return int.from_bytes(hashed[:8]), int.from_bytes(hashed[8:])
-
-
-class Lowest:
-    """The first row at each of the lowest places that it is offered."""
-
-    def __init__(self, size: int) -> None:
-        self._size, self._rows, self._highest = size, dict[int, Record](), list[int]()
-
-    def wants(self, place: int) -> bool:
-        has_room = len(self._rows) < self._size
-        return (has_room or (self._size > 0 and place < -self._highest[0])) and place not in self._rows
-
-    def add(self, place: int, row: Record) -> None:
-        self._rows[place] = row
-        heapq.heappush(self._highest, -place)
-        if len(self._rows) > self._size:
-            del self._rows[-heapq.heappop(self._highest)]
-
-    @property
-    def rows(self) -> list[Record]:
-        return [self._rows[place] for place in sorted(self._rows)]
 
 
 @dataclass
@@ -71,7 +51,7 @@ def draw(file: TextFile, pool: int, random: int, covered: int, done: Collection[
 
 def _one_pass(file: TextFile, sizes: tuple[int, ...], barred: np.ndarray, seed: int) -> tuple[Drawn, np.ndarray]:
     """Also return the first hash of each row that has a label."""
-    (pool, random, covered), labelled, passed_over, count = map(Lowest, sizes), array("Q"), Counter[str](), 0
+    (pool, random, covered), labelled, passed_over, count = map(Lowest[Record], sizes), array("Q"), Counter[str](), 0
 
     def is_free(first: int) -> bool:
         place = barred.searchsorted(np.uint64(first))
@@ -92,4 +72,4 @@ def _one_pass(file: TextFile, sizes: tuple[int, ...], barred: np.ndarray, seed: 
         for sample, place in ((pool, first), (random, second)):
             if sample.wants(place) and is_free(first):
                 sample.add(place, row)
-    return Drawn(pool.rows, random.rows, covered.rows, count, passed_over), np.array(labelled, np.uint64)
+    return Drawn(pool.items, random.items, covered.items, count, passed_over), np.array(labelled, np.uint64)

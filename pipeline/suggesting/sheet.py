@@ -7,8 +7,9 @@ from functools import cached_property
 
 from ..messages import SentlabError, option
 from ..user_files.formats.header import plain_name
+from ..user_files.formats.suggested import CHOSEN, LINE
 from ..user_files.records import Record
-from .texts import CHOSEN, LINE, TextFile
+from .texts import TextFile
 
 log = logging.getLogger(__name__)
 

@@ -8,9 +8,10 @@ from pathlib import Path
 from ..fitting.folder import files_read, study_of
 from ..messages import counted, option
 from ..studies.stored.layouts import CLASSES
+from ..user_files.formats.suggested import RANDOM
 from ..user_files.readers.base import reader_of
 from .rounds import Round
-from .texts import LABEL_ROLE, RANDOM, usual_task
+from .texts import LABEL_ROLE, usual_task
 
 
 def what_was_chosen(found: Round) -> Iterator[str]:

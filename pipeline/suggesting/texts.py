@@ -15,6 +15,7 @@ from ..user_files.files import OwnFiles, title_of
 from ..user_files.for_models import read_to_predict
 from ..user_files.formats.header import plain_name
 from ..user_files.formats.sizes import with_progress
+from ..user_files.formats.suggested import CHOSEN, PICKED, RANDOM
 from ..user_files.formats.tables import Sample
 from ..user_files.label_column import named_as_labels
 from ..user_files.labels import labels_in, loosely, may_be_missing, missing_among
@@ -24,7 +25,6 @@ from ..user_files.records import Record, Records
 
 log = logging.getLogger(__name__)
 
-LINE, CHOSEN, RANDOM, PICKED = "line", "chosen", "random", "picked"
 TEXT_ROLE, LABEL_ROLE = "text", "label"  # which also name the columns of a file that does not
 
 

@@ -9,9 +9,9 @@ import numpy as np
 from pydantic import field_serializer
 
 from sentlab.pipeline.analysis.arms import TrainedArm, arms_on, find_arm
-from sentlab.pipeline.analysis.attribution import Attribution, attribute
 from sentlab.pipeline.analysis.comparison import Judgement, Matchup, what_would_settle
 from sentlab.pipeline.analysis.differences import Difference, differences, warnings
+from sentlab.pipeline.analysis.factors.attribution import Attribution, attribute
 from sentlab.pipeline.messages import SentlabError, option
 from sentlab.pipeline.metrics.metric import METRICS
 from sentlab.pipeline.report.verdict import attribution_sentences, interaction_sentences, verdict

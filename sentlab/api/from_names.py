@@ -16,7 +16,7 @@ from sentlab.pipeline.fitting.plans.planning import Choices
 from sentlab.pipeline.messages import SentlabError, option
 from sentlab.pipeline.migrations import FIRST_TASK
 from sentlab.pipeline.portable.tasks import task_named
-from sentlab.pipeline.report.unscored import Unscored
+from sentlab.pipeline.report.fitted.unscored import Unscored
 from sentlab.pipeline.saved_models.classifier import Classifier
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.user_files.columns import NoLabels

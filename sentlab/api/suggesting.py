@@ -16,7 +16,8 @@ from sentlab.pipeline.saved_models.classifier import Classifier, load
 from sentlab.pipeline.storage import Json
 from sentlab.pipeline.suggesting.rounds import Asked, Round, suggest_round
 from sentlab.pipeline.suggesting.telling import what_was_chosen
-from sentlab.pipeline.suggesting.texts import LINE, TEXT_ROLE, TextFile
+from sentlab.pipeline.suggesting.texts import TEXT_ROLE, TextFile
+from sentlab.pipeline.user_files.formats.suggested import LINE
 from sentlab.pipeline.user_files.frames import Column, in_memory
 from sentlab.pipeline.workspace import Workspace
 

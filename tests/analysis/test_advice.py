@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from sentlab.pipeline.analysis.assessment import Assessment, Growth, Mistake, trials_hash
-from sentlab.pipeline.report.advice import advised_threshold, headline, more_labels, next_steps
 from sentlab.pipeline.report.files import write_report
+from sentlab.pipeline.report.fitted.advice import advised_threshold, headline, more_labels, next_steps
 from sentlab.pipeline.studies.stored.results import Results
 from sentlab.pipeline.tasks.tags.report import TagReport
 from tests.programs import ROOT, browser_page

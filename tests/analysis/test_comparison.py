@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from sentlab.pipeline.analysis.attribution import shapley_weights, split_gap
 from sentlab.pipeline.analysis.comparison import difference, what_would_settle
 from sentlab.pipeline.analysis.diagnosing.rates import rate
+from sentlab.pipeline.analysis.factors.attribution import shapley_weights, split_gap
 from sentlab.pipeline.analysis.intervals import Estimate, holm
 from sentlab.pipeline.metrics.scores import Score, accuracy
 

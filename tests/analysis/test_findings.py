@@ -1,7 +1,7 @@
 import pytest
 
-from sentlab.pipeline.analysis.attribution import Attribution, Interaction, Share
 from sentlab.pipeline.analysis.comparison import Pair, Standing
+from sentlab.pipeline.analysis.factors.attribution import Attribution, Interaction, Share
 from sentlab.pipeline.analysis.rows import PublishedScores, SummaryRow
 from sentlab.pipeline.analysis.summary import Summary
 from sentlab.pipeline.analysis.typed import Interval

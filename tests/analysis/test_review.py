@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import sentlab
-from sentlab.pipeline.report.advice import headline, next_steps
+from sentlab.pipeline.report.fitted.advice import headline, next_steps
 from tests.serving.test_out_of_scope import rows
 
 

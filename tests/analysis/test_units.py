@@ -8,17 +8,17 @@ import pytest
 
 import sentlab
 from sentlab.pipeline.analysis.assessment import trials_hash
-from sentlab.pipeline.analysis.attribution import split_gap
 from sentlab.pipeline.analysis.comparison import Matchup, difference, what_would_settle
 from sentlab.pipeline.analysis.diagnostics import Diagnostics
+from sentlab.pipeline.analysis.factors.attribution import split_gap
 from sentlab.pipeline.analysis.intervals import Estimate
 from sentlab.pipeline.analysis.seeds import imprecise
 from sentlab.pipeline.metrics.metric import _SHARED, Metric
 from sentlab.pipeline.metrics.scores import Score
 from sentlab.pipeline.portable import tasks
 from sentlab.pipeline.report import wording
-from sentlab.pipeline.report.advice import headline, next_steps
 from sentlab.pipeline.report.files import write_report
+from sentlab.pipeline.report.fitted.advice import headline, next_steps
 from sentlab.pipeline.report.per_task.base import TaskReport
 from sentlab.pipeline.report.verdict import verdict
 from sentlab.pipeline.studies.stored.results import Results

@@ -13,7 +13,7 @@ import sentlab
 from sentlab.pipeline.analysis.assessment import Assessment
 from sentlab.pipeline.portable.running.bundled import Bundled
 from sentlab.pipeline.portable.server.app import build_app
-from sentlab.pipeline.report.advice import headline, next_steps
+from sentlab.pipeline.report.fitted.advice import headline, next_steps
 from sentlab.pipeline.saved_models.pyfunc import _load_pyfunc
 from sentlab.pipeline.studies.stored.results import Results
 from tests.programs import call

@@ -8,7 +8,7 @@ import pytest
 
 import sentlab
 from sentlab.pipeline.analysis.assessment import Assessment
-from sentlab.pipeline.report.advice import headline
+from sentlab.pipeline.report.fitted.advice import headline
 from sentlab.pipeline.studies.stored.results import Results
 from tests.programs import call
 from tests.splits.made_up import QUICK, by_authors, learnable, noise, retweeted

@@ -7,9 +7,33 @@ keeps most of its sample.
 import heapq
 from collections.abc import Iterable
 from hashlib import blake2b
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 MOST_TEXTS = 10_000
+
+
+T = TypeVar("T")
+
+
+class Lowest(Generic[T]):
+    """The first item at each of the lowest places that it is offered."""
+
+    def __init__(self, size: int) -> None:
+        self._size, self._items, self._highest = size, dict[int, T](), list[int]()
+
+    def wants(self, place: int) -> bool:
+        has_room = len(self._items) < self._size
+        return (has_room or (self._size > 0 and place < -self._highest[0])) and place not in self._items
+
+    def add(self, place: int, item: T) -> None:
+        self._items[place] = item
+        heapq.heappush(self._highest, -place)
+        if len(self._items) > self._size:
+            del self._items[-heapq.heappop(self._highest)]
+
+    @property
+    def items(self) -> list[T]:
+        return [self._items[place] for place in sorted(self._items)]
 
 
 class Drawn(NamedTuple):
@@ -23,19 +47,14 @@ class Drawn(NamedTuple):
 def draw(texts: Iterable[str], labelled: Iterable[str] = (), tested: Iterable[str] = ()) -> Drawn:
     """Return different ones of `texts`, but none of `labelled` or `tested`."""
     is_tested = dict.fromkeys(map(_rank, labelled), False) | dict.fromkeys(map(_rank, tested), True)
-    kept, worst, known, rows, is_a_sample = dict[int, str](), list[int](), [0, 0], 0, False
+    kept, known, rows = Lowest[str](MOST_TEXTS + 1), [0, 0], 0  # one more shows that there are more
     for text in texts:
         rows += 1
         if (rank := _rank(text)) in is_tested:
             known[is_tested[rank]] += 1
-        elif rank not in kept:
-            kept[rank] = text
-            if len(kept) <= MOST_TEXTS:
-                heapq.heappush(worst, -rank)
-            else:
-                del kept[-heapq.heappushpop(worst, -rank)]
-                is_a_sample = True
-    return Drawn([kept[rank] for rank in sorted(kept)], rows, known[False], known[True], is_a_sample)
+        elif kept.wants(rank):
+            kept.add(rank, text)
+    return Drawn(kept.items[:MOST_TEXTS], rows, known[False], known[True], len(kept.items) > MOST_TEXTS)
 
 
 def _rank(text: str) -> int:

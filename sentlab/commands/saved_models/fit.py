@@ -14,7 +14,7 @@ from sentlab.commands.saved_models.file_flags import FileFlags
 from sentlab.commands.terminal import print_summary
 from sentlab.pipeline.fitting.plans.like import Recipe
 from sentlab.pipeline.fitting.plans.planning import Planner
-from sentlab.pipeline.report.advice import headline, next_steps, what_columns_add, what_was_read
+from sentlab.pipeline.report.fitted.advice import headline, next_steps, what_columns_add, what_was_read
 from sentlab.pipeline.runners.request import Request
 from sentlab.pipeline.runners.sweep import require_every_trial
 from sentlab.pipeline.user_files.columns import NoLabels

@@ -17,7 +17,7 @@ from sentlab.pipeline.forms.base import checked_metric
 from sentlab.pipeline.messages import SentlabError, counted, nearest, option, unknown
 from sentlab.pipeline.metrics.metric import METRICS
 from sentlab.pipeline.portable.tasks import task_named
-from sentlab.pipeline.report.declining import what_it_declines
+from sentlab.pipeline.report.fitted.declining import what_it_declines
 from sentlab.pipeline.report.text import new_table
 from sentlab.pipeline.report.wording import (
     in_points,

@@ -7,7 +7,7 @@ import pytest
 import sentlab
 from sentlab.pipeline.corpora.splits import counted_rows, leaving_one_out, split_rows
 from sentlab.pipeline.messages import SentlabError
-from sentlab.pipeline.report.advice import headline
+from sentlab.pipeline.report.fitted.advice import headline
 from sentlab.pipeline.user_files.files import OwnFiles
 from sentlab.pipeline.user_files.reading import read_own
 from tests.builders import tiny_sentence_encoder

@@ -5,9 +5,9 @@ from math import ceil, floor, log10
 import numpy as np
 from markupsafe import Markup, escape
 
-from ..analysis.assessment import Assessment, Growth
-from ..metrics.metric import METRICS
-from .wording import in_its_unit
+from ...analysis.assessment import Assessment, Growth
+from ...metrics.metric import METRICS
+from ..wording import in_its_unit
 
 # In points, as in the other figures.
 _WIDTH, _HEIGHT = 288, 187

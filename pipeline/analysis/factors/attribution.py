@@ -7,13 +7,13 @@ from math import comb
 import numpy as np
 from pydantic import Field
 
-from ..metrics.scores import Score
-from ..storage import Json
-from .arms import TrainedArm
-from .comparison import contrast, difference, size_field
+from ...metrics.scores import Score
+from ...storage import Json
+from ..arms import TrainedArm
+from ..comparison import contrast, difference, size_field
+from ..intervals import ALPHA, Estimate, holm
+from ..typed import Interval, TypedResult
 from .crossed import design_of, size_factor
-from .intervals import ALPHA, Estimate, holm
-from .typed import Interval, TypedResult
 
 
 class Effect(Interval):

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..studies.study import ROWS_PER_CLASS
-from .arms import TrainedArm
+from ...studies.study import ROWS_PER_CLASS
+from ..arms import TrainedArm
 
 
 def design_of(arm: TrainedArm) -> tuple[str, ...]:

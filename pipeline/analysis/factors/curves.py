@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from math import inf
 
-from ..storage import digest
-from ..studies.study import ROWS_PER_CLASS, assignments
-from .arms import TrainedArm
+from ...storage import digest
+from ...studies.study import ROWS_PER_CLASS, assignments
+from ..arms import TrainedArm
+from ..intervals import Estimate
+from ..typed import Interval, TypedResult
 from .crossed import design_of, rows_per_class, size_factor
-from .intervals import Estimate
-from .typed import Interval, TypedResult
 
 
 class CurvePoint(Interval):

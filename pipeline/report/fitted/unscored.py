@@ -5,11 +5,11 @@ from contextvars import Context
 from pathlib import Path
 from typing import NamedTuple
 
-from ..messages import counted, option
-from ..storage import write_text
-from ..studies.stored.results import PAGE
-from .page import environment
-from .wording import listed, share
+from ...messages import counted, option
+from ...storage import write_text
+from ...studies.stored.results import PAGE
+from ..page import environment
+from ..wording import listed, share
 
 _MOST_NAMED = 8
 # By the normal approximation, at the worst accuracy for it, which is a half.

@@ -1,9 +1,9 @@
 """What `fit` and `score` say of the texts that a model declines."""
 
-from ..analysis.assessment import Assessment, Declines, Declining, OutOfScopeTested
-from ..messages import counted, option
-from ..user_files.readers.base import reader_of
-from .wording import share
+from ...analysis.assessment import Assessment, Declines, Declining, OutOfScopeTested
+from ...messages import counted, option
+from ...user_files.readers.base import reader_of
+from ..wording import share
 
 
 def what_it_declines(found: Declines) -> str:

@@ -4,16 +4,16 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from ..analysis.assessment import Assessment, Growth, Threshold
-from ..analysis.comparison import usual_margin
-from ..analysis.typed import Interval
-from ..messages import counted, option
-from ..metrics.metric import METRICS
-from ..portable.tasks import task_named
-from ..user_files.together.grouping import DOCUMENTS
+from ...analysis.assessment import Assessment, Growth, Threshold
+from ...analysis.comparison import usual_margin
+from ...analysis.typed import Interval
+from ...messages import counted, option
+from ...metrics.metric import METRICS
+from ...portable.tasks import task_named
+from ...user_files.together.grouping import DOCUMENTS
+from ..per_task.base import TaskReport
+from ..wording import listed, mixture, points_of, printable, share, shown
 from .declining import saved_declining, unmet_precision, untested_scope
-from .per_task.base import TaskReport
-from .wording import listed, mixture, points_of, printable, share, shown
 
 _BEFORE_USING_IT = "Do not use this model yet. Check that the right columns were read, and add rows."
 _TABLE_DIFFERS = (

@@ -1,0 +1,1 @@
+"""What the factors of a grid give: each one's share of a gap, and learning curves."""

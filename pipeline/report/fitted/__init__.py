@@ -1,0 +1,1 @@
+"""What is said and drawn of the model that `fit` saved."""
