@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import chdir
-from dataclasses import replace
 from functools import partial
 from itertools import product
 from tempfile import TemporaryDirectory
@@ -18,8 +17,6 @@ from sklearn.metrics import accuracy_score, f1_score
 import sentlab
 from benchmarks.honesty.files import CORPORA, KINDS, corpus, few_rows
 from sentlab.api.calls import place_to_work
-from sentlab.pipeline.features.cache import encoded_texts
-from sentlab.pipeline.features.sources import locate
 from sentlab.pipeline.randomness import stream
 from sentlab.pipeline.suggesting.margins import with_cached_vectors
 
