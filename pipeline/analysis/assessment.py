@@ -158,6 +158,9 @@ class Assessment(TypedResult):
     tested_on: TestedOn
     tested_rows: int
     sample: Sample | None = Field(None, exclude_if=lambda sample: sample is None)
+    # Tested rows that were their class's only one, with no name to go by, and so could not be answered rightly.
+    lone_rows: int = Field(0, exclude_if=lambda rows: not rows)
+    has_score: bool = Field(True, exclude_if=bool)  # if those are half of the rows, `score` means nothing
     metric: str
     score: Interval  # by the metric, on new texts from new groups
     repeats: float = 0  # the share of rows that repeat another

@@ -66,6 +66,7 @@ class CorpusInfo(BaseModel):
     other: str | None = Field(None, exclude_if=lambda other: other is None)  # the class that means "none of these"
     # What the user wrote of each class, beside its name, or "" if nothing. There are none without `--classes`.
     descriptions: tuple[str, ...] = Field((), exclude_if=lambda descriptions: not descriptions)
+    only_named: tuple[str, ...] = Field((), exclude_if=lambda names: not names)  # listed, but in no training row
     # If set, a model trains on every row but a test file's, and answers each as it would without that row's group.
     # Those answers stand for the dev rows or, with no test file, for the test rows too.
     leave_one_out: Literal["dev", "test"] | None = Field(None, exclude_if=lambda which: which is None)
@@ -76,7 +77,7 @@ class CorpusInfo(BaseModel):
 
     @property
     def task_form(self) -> Form:
-        return form_named(self.form, self.classes, self.scoring, self.other)
+        return form_named(self.form, self.classes, self.scoring, self.other, self.only_named)
 
     @property
     def other_number(self) -> int | None:

@@ -27,6 +27,7 @@ from ..analysis.typed import Interval
 from ..corpora.corpus import DEV, TEST, TRAIN
 from ..forms.predictions import Predictions
 from ..metrics.metric import METRICS
+from ..models.few_shot.lesson import are_beyond_testing
 from ..storage import Json, write_text
 from ..user_files.files import title_of
 from ..user_files.reading import OwnCorpus
@@ -34,7 +35,7 @@ from ..user_files.spreadsheet import as_plain_cell
 from .expecting import Expectation, Tested
 from .refitting import Refits
 from .retraining import is_quick
-from .sources import block_shares, column_gains, notes_on_few_labels
+from .sources import block_shares, column_gains, count_lone_rows, notes_on_few_labels
 
 _SHOWN = 10
 
@@ -166,6 +167,11 @@ def assess(reviewer: Reviewer, notes: list[str], precision: float | None) -> Ass
     if review.growth and tested.on != "test file":
         score = _with_room_to_grow(score, review.growth, reviewer)
     facts: Json = {"accuracy": None, "classes": []} | reviewer.facts()
+    lone_rows, rows = count_lone_rows(winner), len(own.corpus.final_rows())
+    if lone_rows := lone_rows * (tested.on == "cross-validation"):
+        score = score.model_copy(update={"high": min(1.0, score.high + lone_rows / rows)})
+    if not (has_score := not are_beyond_testing(lone_rows, rows)):
+        review, facts = Review([], [], 0, []), facts | {"classes": [], "tiny_classes": {}}
     assessment = Assessment(
         trials=trials_hash(winner.results),
         corpus=winner.corpus,
@@ -179,6 +185,8 @@ def assess(reviewer: Reviewer, notes: list[str], precision: float | None) -> Ass
         tested_on=tested.on,
         tested_rows=len(tested.rows),
         sample=_sample(own, tested),
+        lone_rows=lone_rows,
+        has_score=has_score,
         metric=winner.metric,
         score=score,
         repeats=expected.repeats,

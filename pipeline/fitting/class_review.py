@@ -61,10 +61,8 @@ class ClassReviewer(Reviewer):
         true, _ = self.form.cases(Predictions(rows, targets, np.zeros((len(rows), 0)), targets))
         sizes = np.bincount(true.kinds, minlength=len(names))
         tiny = np.flatnonzero(sizes < few_for_a_class(sizes, _FEWEST_TO_LEARN_FROM))
-        listed = self.own.named.descriptions if self.own.named else {}
-        # A class with only a name was meant to have no rows.
-        tiny = tiny[[bool(sizes[kind]) or names[kind] not in listed for kind in tiny]]
-        return {names[kind]: int(sizes[kind]) for kind in tiny if names[kind] != self.corpus.info.other}
+        meant = (self.corpus.info.other, *self.corpus.info.only_named)
+        return {names[kind]: int(sizes[kind]) for kind in tiny if names[kind] not in meant}
 
     def given_instead(self, found: Predictions, missed: np.ndarray) -> np.ndarray:
         """Return the classes that missed cases were taken for. Among several, a miss is no mix-up with another."""

@@ -44,19 +44,20 @@ def fit_from_names(
     """Write the model, and a page on what it makes of the texts. `columns` are those that the texts came from."""
     meanings = meanings_of(info.classes, info.descriptions)
     nameless = [name for name, meaning in zip(info.classes, meanings, strict=True) if not meaning]
-    if not all(map(is_the_rest, nameless)) or len(meanings) - len(nameless) < 2:
+    if nameless := [name for name in nameless if not is_the_rest(name, info.descriptions[info.classes.index(name)])]:
         raise SentlabError(
             "with no labels a class is known only by its name, and these say nothing: "
             f"{some(list(map(repr, nameless)))}; give {option('classes')} a table of each name and its description"
         )
+    if sum(map(bool, meanings)) < 2:
+        raise SentlabError("with no labels, two classes need a name or a description that says what their texts are")
     settings, notes = _settings(choices, [*texts] or [*info.classes, *filter(None, info.descriptions)])
     task = task_of(info, tuple(texts))
     read = [part for text in FewShot.also_encoded(settings, task) for part in FewShot.encoded_of(settings, text)]
     encoded = {source: encoded_in(workspace, read, source) for source in FewShot.frozen_encoders(settings)}
     model = FewShot(settings, replace(task, encoded=encoded))
-    none = replace(Examples.of([]), texts=np.zeros(0, object))
     with one_core(FewShot):
-        model.train_epoch(none, 1)
+        model.train_epoch(_as_examples([]), 1)
     training = {"trial": None, "rows": 0, **model.used, **describe_machine("cpu")}
     provenance = {"arm": FEW_SHOT, "corpus": info.name, "columns": columns, "training": training}
     provenance |= {"hashes": {"corpus": digest([info.model_dump(mode="json"), list(texts)])}, "scores_of_the_arm": {}}
@@ -94,11 +95,15 @@ def _settings(choices: Choices, texts: list[str]) -> tuple[FewShotSettings, tupl
     return settings, () if "passages" in changes else reading.notes
 
 
+def _as_examples(texts: list[str]) -> Examples:
+    return replace(Examples.of([[0]] * len(texts)), texts=np.array(texts, object))
+
+
 def _given(model: Classifier, texts: list[str]) -> list[Given]:
     """Return how often each class is given to these texts, and those that it is surest of."""
     if not texts:
         return []
-    form, outputs = model.form, np.array([list(of.probabilities.values()) for of in model.predict(texts)])
+    form, outputs = model.form, model.model.predict(_as_examples(texts))
     rows, classes = form.mentions(form.answers(np.arange(len(texts)), outputs, outputs, model.rule).predicted)
     found = []
     for number, label in enumerate(model.labels):

@@ -87,7 +87,11 @@ def _draft_the_winner(drafted: Results, planned: FitDesign, datasets: Datasets) 
     if own.named:
         asked["classes"] = own.named.descriptions
     asked = {name: value for name, value in asked.items() if value}  # for `--like` to ask again
-    about = trained.about | {"provenance": trained.about["provenance"] | {"expected": facts, "asked": asked}}
+    provenance = trained.about["provenance"] | {"expected": facts, "asked": asked}
+    if not assessment.has_score:  # nor anything to calibrate on
+        provenance |= {"expected": {}, "scores_of_the_arm": {}}
+        trained = replace(trained, weights=(), about=trained.about | {"rule": winner.form.rule_without_rows()})
+    about = trained.about | {"provenance": provenance}
     if (declining := assessment.declining) and declining.min_confidence is not None:
         about |= declining.model_dump(include={"min_confidence", "precision"})
     return write_and_load(replace(trained, about=about), drafted.folder / MODEL), assessment

@@ -52,6 +52,12 @@ def _is_ridge(arm: TrainedArm) -> bool:
     return issubclass(entry_for(arm.row.model).model, KernelRidge)
 
 
+def count_lone_rows(winner: OwnArm) -> int:
+    if not isinstance(winner, TrainedArm):
+        return 0
+    return winner.choice.commonest[0].record["trained_on"].get("lone_rows", 0)
+
+
 def notes_on_few_labels(winner: OwnArm, arms: list[OwnArm], corpus: Corpus) -> Iterator[str]:
     """Say what a model for few labels did without, and what its score does not cover."""
     if not isinstance(winner, TrainedArm) or not issubclass(entry_for(winner.row.model).model, FewShot):

@@ -39,6 +39,7 @@ class Form(TaskPart, ABC):
     classes: tuple[str, ...] = ()
     scoring: Scoring | None = None
     other: str | None = None  # the class that means "none of these"
+    only_named: tuple[str, ...] = ()  # the classes that the user listed, and that no training row has
 
     file = "form"
     lacking = "cannot be trained or scored, since its task has no `Form`"
@@ -132,6 +133,14 @@ class Form(TaskPart, ABC):
         none = Cases(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, bool))
         return none, none
 
+    def lacking_rows(self, targets: np.ndarray) -> list[int]:
+        """Return the classes that were not meant to have rows, and of which these have none.
+
+        To give such a class is only a miss of the right one, and nothing is learnt of how common it is.
+        """
+        meant = [number for number, name in enumerate(self.classes) if name in (self.other, *self.only_named)]
+        return meant and np.setdiff1d(meant, self.mentions(targets)[1]).tolist()
+
     def rows_right(self, found: Predictions) -> np.ndarray:
         """Say whether each row's whole answer is right."""
         return found.right
@@ -195,8 +204,14 @@ class ClassLists(Form):
         return [[self.classes[number] for number in row] for row in self.column(targets).to_pylist()]
 
 
-def form_named(name: str, classes: Sequence[str], scoring: Scoring | None = None, other: str | None = None) -> Form:
-    return Form.of(name)(tuple(classes), scoring, other)
+def form_named(
+    name: str,
+    classes: Sequence[str],
+    scoring: Scoring | None = None,
+    other: str | None = None,
+    only_named: Sequence[str] = (),
+) -> Form:
+    return Form.of(name)(tuple(classes), scoring, other, tuple(only_named))
 
 
 def checked_metric(form: Form, metric: str | None, corpus: str) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel, Field
 
+from ..corpora.splits import FEWEST_FAIR_ROWS
 from ..fitting.folder import home_of, study_of, training_rows
 from ..messages import SentlabError, counted, option
 from ..portable.ridge.features import PASSAGE
@@ -28,7 +29,7 @@ from .writing import Rows, check_free, write_rows
 
 log = logging.getLogger(__name__)
 
-_RANDOM_SHARE, _FEWEST_RANDOM = 0.25, 10
+_RANDOM_SHARE, _FEWEST_RANDOM = 0.25, FEWEST_FAIR_ROWS + 3  # some may be near-copies, which count once
 # The texts to pick from. Long ones are slow to encode, so there are fewer of them.
 _POOL, _POOL_FOR_EACH_ROW, _SMALLEST_POOL, _CHARACTERS = 3000, 3, 1000, 600_000
 _MOST_COVERED = 2000

@@ -5,7 +5,6 @@ chance however often it comes, and each round finds the same texts, whose vector
 """
 
 import hashlib
-import unicodedata
 from array import array
 from collections import Counter
 from collections.abc import Collection
@@ -13,7 +12,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..user_files.few_labels.sampling import Lowest
+from ..user_files.few_labels.sampling import Lowest, normalised
 from ..user_files.formats.suggested import RANDOM
 from ..user_files.records import NO_TEXT, Record
 from .texts import TextFile
@@ -24,7 +23,7 @@ Key = tuple[int, int]  # two hashes, for two samples that have nothing to do wit
 
 def key_of(row: Record, seed: int) -> Key:
     """Return what is equal for texts that differ only in case and spaces."""
-    plain = ("".join(unicodedata.normalize("NFC", text).casefold().split()) for text in (row.text, row.pair))
+    plain = map(normalised, (row.text, row.pair))
     hashed = hashlib.blake2b("\t".join((str(seed), *plain)).encode(errors="replace"), digest_size=16).digest()
     return int.from_bytes(hashed[:8]), int.from_bytes(hashed[8:])
 

@@ -28,7 +28,8 @@ class Outcome:
     @cached_property
     def form(self) -> Form:
         scoring = Scoring(**self.record["scoring"]) if "scoring" in self.record else None
-        return form_named(self.record["form"], self.record["classes"], scoring, self.record.get("other"))
+        other, only_named = self.record.get("other"), self.record.get("only_named", ())
+        return form_named(self.record["form"], self.record["classes"], scoring, other, only_named)
 
     @property
     def dev_score(self) -> float:

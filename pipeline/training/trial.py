@@ -110,6 +110,8 @@ def _write_outcome(fit: Fit, out: Path, keep_model: bool) -> None:
         record["reach"] = reach
     if info.other is not None:
         record["other"] = info.other
+    if info.only_named:
+        record["only_named"] = info.only_named
     if info.scoring:
         record["scoring"] = info.scoring.model_dump()
     write_json(out / RECORD, record | fit.model.output_head.trial_facts(fit.train), durable=False)

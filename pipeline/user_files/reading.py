@@ -167,6 +167,11 @@ class OwnCorpus:
         if any(file.chosen is not None for file in self.shards[TRAIN]):
             picked = np.concatenate(list(map(picked_rows, self.every_file))) & (np.array(self.splits) == TRAIN)
             corpus = replace(corpus, sentences=corpus.sentences.append_column("picked", pa.array(picked)))
+        if self.named:
+            taught = corpus.info.task_form.counts(corpus.targets[corpus.final_rows()])
+            untaught = (name for name, rows in zip(corpus.info.classes, taught, strict=True) if not rows)
+            only_named = tuple(name for name in untaught if name in self.named.descriptions and name != options.other)
+            corpus = replace(corpus, info=corpus.info.model_copy(update={"only_named": only_named}))
         if self.unlabelled and self.unlabelled.texts:
             corpus = replace(corpus, unlabelled=pa.table({"text": pa.array(self.unlabelled.texts, pa.large_string())}))
         return self.reader.with_splits(corpus, options)

@@ -62,10 +62,10 @@ class FitResult(StudyResult):
         gains = {of.column: {"mean": of.gain, "low": of.low, "high": of.high} for of in found.column_gains}
         return {
             "metric": found.metric,
-            "expected": found.score.as_json(),
+            "expected": found.score.as_json() if found.has_score else None,
             **found.model_dump(include={*figures, "tested_on", "tested_rows", "task", "arm"}),
             "sample": found.sample,
-            "beats_baseline": found.beats_guessing,
+            "beats_baseline": found.beats_guessing if found.has_score else None,
             "columns": {"used": used, "left_out": read.columns_left_out, "roles": read.roles, "gains": gains},
             **read.model_dump(include={"rows", "rows_left_out", "merged_labels"}),
             "unlabelled_rows": read.unlabelled_rows,

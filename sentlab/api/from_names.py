@@ -52,7 +52,8 @@ class UnscoredFit:
 
     def as_json(self) -> Json:
         """Return what `sentlab fit --json` prints. `expected` and the other figures are None."""
-        used = [name for role, name in self.model.columns.items() if role == "text"]
+        model, one = self.model, self.model.columns.get("text")
+        used = [column.name for column in model.inputs] or ([one] if one else [])
         columns = {"used": used, "left_out": list(self._left_out), "roles": {"text": used} if used else {}, "gains": {}}
         read = {
             "rows": 0,
@@ -61,9 +62,9 @@ class UnscoredFit:
             "merged_labels": {},
             "unlabelled_rows": self.found.kept,
         }
-        model = {"task": self.found.task, "arm": FEW_SHOT, "model": str(self.folder / MODEL)}
+        saved = {"task": self.found.task, "arm": FEW_SHOT, "model": str(self.folder / MODEL)}
         return (
-            dict.fromkeys(_NO_FIGURES) | read | model | {"columns": columns, "texts_per_second": self.texts_per_second}
+            dict.fromkeys(_NO_FIGURES) | read | saved | {"columns": columns, "texts_per_second": self.texts_per_second}
         )
 
     @cached_property
@@ -92,11 +93,14 @@ def fit_without_labels(reading: Json, choices: Choices, workspace: Workspace, fo
     texts, columns, left_out = (sampled.texts, sampled.columns, sampled.unread_columns) if sampled else ([], {}, [])
     with as_private_as(files, workspace.state):
         model, found = fit_from_names(info, texts, columns, choices, workspace, folder)
-    return UnscoredFit(folder.absolute(), model, found, left_out, [Record("", text) for text in texts or info.classes])
+    blank = ("",) * (len(model.inputs) - 1)  # several columns are read as one text
+    sample = [Record("", text, inputs=(text, *blank) if blank else ()) for text in texts or info.classes]
+    return UnscoredFit(folder.absolute(), model, found, left_out, sample)
 
 
 def as_unlabelled(data: Any, reading: Json, error: NoLabels) -> Json:
     """Return how to read data in which no label was found, if the classes are named. If not, raise that error."""
+    reading = reading | {"label": None}  # which may name an empty column
     if reading.get("classes") is None or any(reading.get(name) is not None for name in ("unlabelled", *_NEED_LABELS)):
         raise error
     log.warning("no row has a label, so the model is made from the classes' names")

@@ -11,6 +11,7 @@ from tokenizers import Tokenizer
 import sentlab
 from sentlab.pipeline.features.bert import open_bert
 from sentlab.pipeline.features.frozen import FrozenEncoder
+from sentlab.pipeline.forms.base import form_named
 from sentlab.pipeline.portable.running.bundled import Bundled
 from tests.builders import reviews, tiny_sentence_encoder
 from tests.programs import call
@@ -70,6 +71,40 @@ def test_with_no_labels_it_gives_several_and_takes_a_table_that_has_none(here, e
 def test_a_class_for_the_rest_needs_no_description(here, encoder):
     model = sentlab.fit(classes=[*NAMES[:3], "Other"], unlabelled=TEXTS, encoder=encoder).model
     assert right(model, MOODS.replace({"label": {"awful": "Other"}})) > 0.7
+    # It takes no fixed share.
+    assert right(sentlab.fit(classes=[*NAMES, "Other"], unlabelled=TEXTS, encoder=encoder).model, MOODS) > 0.95
+
+
+def test_with_no_labels_it_reads_several_columns_as_one(here, encoder):
+    rows = MOODS.assign(title="the plot")
+    fitted = sentlab.fit(classes=NAMES, unlabelled=rows[["title", "text"]], text=["title", "text"], encoder=encoder)
+    assert [answer.label for answer in fitted.model.predict(rows)] == [*rows["label"]]
+    assert fitted.as_json()["columns"]["used"] == ["title", "text"]
+
+
+def test_one_row_of_each_nameless_class_gives_a_model_and_no_score(here, encoder):
+    rows = MOODS.replace({"label": {name: str(number) for number, name in enumerate(NAMES)}})
+    fitted = sentlab.fit(rows[:4], encoder=encoder, out="out")
+    assert fitted.as_json()["expected"] is None and not fitted.model.description["scores"]
+    assert right(fitted.model, rows) > 0.9 and not fitted.model.is_calibrated
+    assert "There is no score" in (here / "out/report.html").read_text()
+    assert sentlab.fit(rows[:4], test=rows[4:], encoder=encoder).assessment.score.mean > 0.9
+    some = sentlab.fit(rows.iloc[[0, 4, 8, 1, 5, 9, 2, 3]], encoder=encoder).assessment
+    assert (some.lone_rows, some.score.high) == (2, 1) and some.score.mean <= 0.75
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "macro_f1"])
+def test_a_class_with_only_a_name_is_found_beside_a_common_one(here, encoder, metric):
+    rows = MOODS[MOODS.groupby("label").cumcount() < MOODS["label"].map(dict(zip(NAMES, (20, 3, 3, 0), strict=True)))]
+    model = sentlab.fit(rows, classes=NAMES, unlabelled=TEXTS, encoder=encoder, metric=metric).model
+    answer = model.predict("the cast is awful")
+    assert answer.label == "awful" and answer.probabilities["awful"] > 0.5
+
+
+def test_a_stray_answer_of_a_class_with_only_a_name_is_one_miss():
+    form, labels = form_named("label", "abc", only_named="c"), np.repeat([0, 1], 10)
+    found = form.given(np.arange(20), labels, np.where(np.arange(20), labels, 2))
+    assert form.score(found, "macro_f1").value == pytest.approx((18 / 19 + 1) / 2)
 
 
 @pytest.mark.parametrize(

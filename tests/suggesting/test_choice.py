@@ -77,7 +77,7 @@ def test_each_distinct_text_is_as_likely_to_be_drawn_and_to_come_first():
     assert 10 < first.count("random") < 30
 
 
-@pytest.mark.parametrize(("rows", "share", "random"), [(60, None, 15), (24, None, 10), (6, None, 3), (20, 0.1, 2)])
+@pytest.mark.parametrize(("rows", "share", "random"), [(60, None, 15), (30, None, 13), (6, None, 3), (20, 0.1, 2)])
 def test_the_random_share(rows, share, random):
     found = suggest(TEXTS, rows=rows, random_share=share)
     assert Counter(found.chosen) == {"random": random, "picked": rows - random}

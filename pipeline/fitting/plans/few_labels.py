@@ -5,7 +5,6 @@ from ...corpora.splittable import CorpusRules
 from ...models.few_shot.contrastive import FEWEST_CLASSES
 from ...models.few_shot.few_shot import MOST_ROWS_FOR_UNLABELLED
 from ...models.few_shot.lesson import FEWEST_UNLABELLED
-from ...user_files.audit import sizes_in_scope
 
 FEW_SHOT, CONTRASTIVE = "few-shot", "contrastive"
 _FEW_ROWS, _FEW_OF_A_CLASS = 150, 32
@@ -18,7 +17,7 @@ def is_for_few_shot(corpus: Corpus) -> bool:
     info = corpus.info
     if not CorpusRules.of(info.form).learns_from_few or info.paired or info.has_trees:
         return False
-    if info.has_listed_classes and not sizes_in_scope(corpus).all():
+    if info.only_named:
         return True  # no other model could give a class that has only a name
     has_more = (
         len(corpus.unlabelled_texts) >= FEWEST_UNLABELLED and len(corpus.final_rows()) <= MOST_ROWS_FOR_UNLABELLED

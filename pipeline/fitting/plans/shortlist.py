@@ -192,6 +192,8 @@ class Shortlist(Planner):
             yield f"{option('feature')} had no effect, since only kernel-ridge reads more than text."
         if self.corpus.unlabelled_texts and "unlabelled" not in settings:
             yield "The unlabelled rows had no effect, since none of these models learns from them."
+        if info.only_named and "names" not in settings:
+            yield "The classes that have only a name will never be given, since none of these models reads names."
         if any(info.descriptions) and "descriptions" not in settings:
             yield "The classes' descriptions had no effect, since none of these models reads them."
         if choices.keep_folds and info.folds == 1 and not info.dev_parts:

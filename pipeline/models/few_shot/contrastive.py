@@ -82,7 +82,7 @@ class Contrastive(FewShot):
         targets = np.vstack([lesson.targets, np.eye(self.task.classes, dtype=np.float32)[named]])
         parts = list(lesson.leaving.in_parts(_COPIES).sets())
         taught = [np.setdiff1d(np.arange(len(texts)), rows) for rows, _ in parts]
-        if len(so_far.labels) < _FEWEST_ROWS or not all(map(len, taught)):
+        if len(so_far.labels) < _FEWEST_ROWS or lesson.is_beyond_testing or not all(map(len, taught)):
             return self._left_out(TOO_FEW_ROWS)
         if so_far.errors.mean() < _ERROR_TO_LEAVE:
             return self._left_out(NOTHING_TO_GAIN)
@@ -94,7 +94,7 @@ class Contrastive(FewShot):
             rows, asked = rows[:: 1 + len(rows) // _ROWS_FOR_A_COPY], left_out[answered]
             read = [texts[row] for row in (*rows, *asked)]
             held_out[asked] = self._last_layer(self._changed_by(changes).encode, read, targets[rows], blocks)[2]
-        alone = replace(so_far, by_block={TUNED: held_out}, usual=None)
+        alone = replace(so_far, by_block={TUNED: held_out[: lesson.count]}, usual=None)
         if (losses := alone.errors - so_far.errors).mean() > _STANDARD_ERRORS_BEHIND * losses.std() / len(
             losses
         ) ** 0.5:

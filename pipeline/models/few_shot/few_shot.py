@@ -16,7 +16,7 @@ import numpy as np
 from pydantic import Field
 
 from ...features.sources import OTHER_ENGLISH
-from ...portable.ridge.blocks import CLUSTERS, INNER, MEANING, NAMES, NEIGHBOURS, WORDS, Dense, Rows
+from ...portable.ridge.blocks import CLUSTERS, INNER, MEANING, NAMES, NEIGHBOURS, WORDS, Dense, Placed, Rows
 from ...portable.tasks import Emits
 from ...storage import Json
 from ..examples import Examples
@@ -24,6 +24,7 @@ from ..registry import register
 from ..ridge.blend import Blend
 from ..ridge.kernel_ridge import KernelRidge, RidgeSettings
 from ..ridge.learning import LearningBlocks
+from ..ridge.leaving_out import LeavingOut
 from ..ridge.solving import STRENGTHS, Solution
 from ..task import Task
 from .centroids import from_rows
@@ -38,6 +39,7 @@ MOST_ROWS_FOR_UNLABELLED = 2000  # beside more labelled rows than this, unlabell
 _USUAL_WEIGHTS = {WORDS: 1, MEANING: 1, INNER: 0.5, NAMES: 3, CLUSTERS: 1.5, NEIGHBOURS: 3}
 _ROWS_TO_CHOOSE_A_STRENGTH, _ROWS_TO_JUDGE_SCOPE = 300, 12
 _LOUDER = 4  # about the sum of the usual weights, over the names' own
+_USUAL_SHARPNESS = 15  # the sum of the weights, once they are calibrated
 _WEIGHTS_WITHOUT_ROWS = {NAMES: 12, NEIGHBOURS: 6}
 
 
@@ -76,23 +78,27 @@ class FewShot(KernelRidge):
             "names": verdict if settings.names and self.encodes else None,
             "unlabelled": len(lesson.unlabelled),
         }
+        self.used["lone_rows"] = lesson.lone_rows
         if not len(labels):
             return self._keep_without_rows(lesson, blocks)
         strengths = STRENGTHS if len(labels) >= _ROWS_TO_CHOOSE_A_STRENGTH else [STRENGTH]
         rows = Rows([lesson.texts], [], False)
-        solutions = dict(self.solved(blocks, rows, lesson.dense, targets, lesson.leaving, strengths))
+        solutions = dict(self.solved(blocks, rows, lesson.dense, lesson.targets, lesson.leaving, strengths))
         solutions |= _of_unlabelled(lesson, blocks)
-        solutions = {name: _fair_to_classes_without_rows(found, targets) for name, found in solutions.items()}
+        solutions = {name: _fair_to_classes_without_rows(found, lesson.targets) for name, found in solutions.items()}
         if lesson.placed and lesson.names:
             of_names = Solution(*lesson.names, lesson.names(lesson.placed.directions), STRENGTH)
-            solutions[NAMES] = _like_the_targets(_louder_for_classes_without_rows(of_names, targets), targets)
+            solutions[NAMES] = _like_the_targets(_louder_for_classes_without_rows(of_names, targets), lesson.targets)
         blend = self._blend_of(solutions, labels, lesson)
         if more := self.more_blocks(lesson, blocks, blend):
-            solutions |= {name: _fair_to_classes_without_rows(found, targets) for name, found in more.items()}
+            solutions |= {name: _fair_to_classes_without_rows(found, lesson.targets) for name, found in more.items()}
             blend = self._blend_of(solutions, labels, lesson)
         self.keep_blended(solutions, blend)
-        if lesson.placed and len(labels) >= _ROWS_TO_JUDGE_SCOPE:
-            self.keep_scope(lesson.placed)
+        if lesson.is_beyond_testing:  # the held-out answers would say that it has learnt nothing
+            usual = np.array(list(map(self.usual_weight, solutions)))
+            self._keep_as_usual(solutions, _USUAL_SHARPNESS * usual / usual.sum())
+        elif lesson.placed and len(labels) >= _ROWS_TO_JUDGE_SCOPE:
+            self.keep_scope(Placed(*(of[: len(labels)] for of in lesson.placed)))
 
     def more_blocks(self, lesson: Lesson, blocks: LearningBlocks, so_far: Blend) -> dict[str, Solution]:
         return {}
@@ -102,19 +108,23 @@ class FewShot(KernelRidge):
         return _USUAL_WEIGHTS[kind] * (2 if kind != WORDS and numbers[:1] == ["0"] else 1)
 
     def _blend_of(self, solutions: dict[str, Solution], labels: np.ndarray, lesson: Lesson) -> Blend:
-        by_block = {name: solution.held_out for name, solution in solutions.items()}
+        """Borrowed rows have no say, since their labels are guesses."""
+        by_block = {name: solution.held_out[: len(labels)] for name, solution in solutions.items()}
         usual = np.array(list(map(self.usual_weight, solutions)))
-        return Blend(self.output_head, by_block, labels, lesson.leaving, usual)
+        return Blend(self.output_head, by_block, labels, LeavingOut(lesson.leaving.units[: len(labels)]), usual)
 
     def _keep_without_rows(self, lesson: Lesson, blocks: LearningBlocks) -> None:
         """With no names either, every class gets the same."""
-        solutions, intercepts = dict[str, Solution](), np.zeros(self.task.classes)
+        solutions = dict[str, Solution]()
         if lesson.names:
             solutions[NAMES] = Solution(*lesson.names, lesson.names(lesson.sample), STRENGTH)
         if lesson.names and (neighbours := _neighbours(lesson, blocks)):
             found = neighbours.fit(np.arange(0), lesson.targets)
             solutions[NEIGHBOURS] = Solution(*found, found(neighbours.of_unlabelled.features), STRENGTH)
-        weights = np.array([_WEIGHTS_WITHOUT_ROWS[name] for name in solutions])
+        self._keep_as_usual(solutions, np.array([_WEIGHTS_WITHOUT_ROWS[name] for name in solutions]))
+
+    def _keep_as_usual(self, solutions: dict[str, Solution], weights: np.ndarray) -> None:
+        intercepts = np.zeros(self.task.classes)
         if solutions:
             scores = np.tensordot(weights, [found.held_out for found in solutions.values()], 1)
             intercepts += self.output_head.unsupervised_intercept(scores)
@@ -157,8 +167,11 @@ def _louder_for_classes_without_rows(names: Solution, targets: np.ndarray) -> So
 
 
 def _usual_rival(found: Solution, targets: np.ndarray) -> float:
-    rivals = np.where(targets.any(axis=0) & (targets == 0), found.held_out, -np.inf).max(axis=1)
-    return float((rivals[np.isfinite(rivals)] if np.isfinite(rivals).any() else found.held_out.max(axis=1)).mean())
+    """Each class's rows count alike, since those of a common class would hide how strong a rival it is."""
+    scores = found.held_out[: len(targets)]
+    rivals = np.where(targets.any(axis=0) & (targets == 0), scores, -np.inf).max(axis=1)
+    rivals = np.where(np.isfinite(rivals), rivals, scores.max(axis=1))
+    return float(np.average(rivals, weights=targets @ (1 / targets.sum(axis=0).clip(min=1)) + 1e-6))
 
 
 def _shifted(found: Solution, by: np.ndarray) -> Solution:

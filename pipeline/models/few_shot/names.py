@@ -28,12 +28,15 @@ def meanings_of(names: Sequence[str], descriptions: Sequence[str]) -> list[str]:
     """Return each class in plain words, or "" if its name says nothing of its texts, as `0` and `other` do."""
     plain = list(map(_in_words, names))
     empty = _SAY_NOTHING | (_ANSWERS if len({*plain} - _ANSWERS) < 2 else set())
-    plain = [words if set(_WORD.findall(words)) - empty and not _THE_REST.fullmatch(words) else "" for words in plain]
-    return [" ".join(described.split()) or words for words, described in zip(plain, descriptions, strict=True)]
+    plain = [words if set(_WORD.findall(words)) - empty else "" for words in plain]
+    return [
+        "" if is_the_rest(name, described) else " ".join(described.split()) or words
+        for name, words, described in zip(names, plain, descriptions, strict=True)
+    ]
 
 
-def is_the_rest(name: str) -> bool:
-    return bool(_THE_REST.fullmatch(_in_words(name)))
+def is_the_rest(name: str, description: str) -> bool:
+    return bool(_THE_REST.fullmatch(_in_words(description.strip() or name)))
 
 
 def _in_words(name: str) -> str:

@@ -33,6 +33,11 @@ _TAKES_AN = re.compile(r"[aeiou]|[AEFHILMNORSX][A-Z]")
 
 def headline(assessment: Assessment) -> list[str]:
     """Return sentences on how good the model is, how it beats guessing, how that is known, and where it fails."""
+    if not assessment.has_score:
+        return [
+            f"There is no score, since {_lone(assessment)}. Any score in the table is far too low.",
+            "The model may be good or poor, and its probabilities are not calibrated.",
+        ]
     task, expectation = _task(assessment), _expectation(assessment)
     first = [expectation, *task.lead(assessment)] if assessment.beats_guessing else [_no_lead(assessment), expectation]
     others = [*_other_figures(assessment), *task.explanation(assessment)]
@@ -58,7 +63,7 @@ def what_was_read(assessment: Assessment) -> list[str]:
     roles = ", ".join(f"{_ROLES.get(role, role)} from {names(columns)}" for role, columns in read.roles.items())
     sentences = [f"It read {counted(read.rows, 'row')}{': ' if roles else ''}{roles}."]
     if read.unlabelled_rows:
-        sentences.append(f"It also read {counted(read.unlabelled_rows, 'unlabelled row')}.")
+        sentences.append(f"It also kept {counted(read.unlabelled_rows, 'unlabelled row')}.")
     if unused := read.columns_left_out:
         sentences.append(f"It left out the {'columns' if unused[1:] else 'column'} {names(unused)}.")
     sentences += [f"It left out {counted(rows, 'row')} for {why}." for why, rows in read.rows_left_out.items()]
@@ -80,6 +85,8 @@ def what_columns_add(assessment: Assessment) -> list[str]:
 
 def next_steps(assessment: Assessment) -> list[str]:
     """Return what would improve the model, a sentence or two for each step. The assessment's `notes` come last."""
+    if not assessment.has_score:
+        return [f"For a score, label a second row of each class, or give a {option('test')} file.", *assessment.notes]
     steps = unmet_precision(assessment) + ([] if assessment.beats_guessing else [_BEFORE_USING_IT])
     steps += _task(assessment).steps(assessment)
     if threshold := advised_threshold(assessment):
@@ -240,7 +247,14 @@ def _evidence(assessment: Assessment) -> str:
     return f"{learnt}. To test it, each of {tested} was answered by a model that had not seen {unseen}."
 
 
+def _lone(assessment: Assessment) -> str:
+    rows = f"{assessment.lone_rows:,} of the {counted(assessment.trained_rows, 'row')}"
+    return f"{rows} cannot be held out without leaving a class with no row, and no name to go by"
+
+
 def _fairness(assessment: Assessment) -> Iterator[str]:
+    if assessment.lone_rows:
+        yield f"The score is on the low side, since {_lone(assessment)}."
     if assessment.sample and assessment.reading:
         picked = counted(assessment.reading.picked_rows, "picked row")
         if assessment.sample == "random":

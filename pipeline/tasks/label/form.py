@@ -1,7 +1,5 @@
 """One label for a text or a pair of texts. Under macro-F1, its rule calibrates each class and gives it an offset."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ...forms.one_class import OneClass
@@ -23,16 +21,16 @@ class OneLabel(OneClass, task="label"):
         # A model that says the same of every text, as the baseline does, gains nothing from offsets.
         if metric != "macro_f1" or (outputs == outputs[:1]).all():
             return {}
-        if self._lacks_other(targets):
-            # As the rarest class of all it would get the largest head start, and the model would decline far too much.
-            rule = replace(self, classes=self.classes[:-1], other=None).fit_rule(outputs[:, :-1], targets, metric)
-            return rule and rule | {name: [*rule[name], 0.0] for name in ("shifts", "offsets")}
-        slope, shifts = fit_slope_and_shifts(outputs, targets)
-        rule, in_scope = {"slope": slope, "shifts": shifts.tolist()}, softmax(safe_logs(outputs))[0]
-        return rule | {"offsets": best_offsets(self.calibrated(in_scope, rule), targets).tolist()}
-
-    def _lacks_other(self, targets: np.ndarray) -> bool:
-        return self.other in self.classes and self.classes.index(self.other) not in targets
+        # As the rarest of all, a class that lacks rows would be all but ruled out, and get the largest head start.
+        shifts, offsets = np.zeros((2, outputs.shape[1]))
+        kept = ~np.isin(np.arange(outputs.shape[1]), self.lacking_rows(targets))
+        outputs, targets = outputs[:, kept], np.cumsum(kept)[targets] - 1
+        if kept.sum() < 2 or (outputs == outputs[:1]).all():
+            return {}
+        slope, shifts[kept] = fit_slope_and_shifts(outputs, targets)
+        rule, in_scope = {"slope": slope, "shifts": shifts[kept]}, softmax(safe_logs(outputs))[0]
+        offsets[kept] = best_offsets(self.calibrated(in_scope, rule), targets)
+        return {"slope": slope, "shifts": shifts.tolist(), "offsets": offsets.tolist()}
 
     def calibrated(self, outputs: np.ndarray, rule: Json) -> np.ndarray:
         return by_slope_and_shifts(outputs, rule)
@@ -51,9 +49,7 @@ class OneLabel(OneClass, task="label"):
 
     def cases(self, found: Predictions) -> tuple[Cases, Cases]:
         true, said = super().cases(found)
-        is_a_class = said.kinds < len(self.kinds)
-        if self._lacks_other(found.labels):  # a decline is then only a miss
-            is_a_class &= said.kinds != self.classes.index(self.other)
+        is_a_class = (said.kinds < len(self.kinds)) & ~np.isin(said.kinds, self.lacking_rows(found.labels))
         return true, Cases(*(column[is_a_class] for column in said))
 
     def scores(self, found: Predictions) -> dict[str, Score]:

@@ -68,7 +68,8 @@ class SeveralLabels(ClassLists, task="multi-label"):
         return Predictions(rows, targets, answers.astype(np.float32), answers)
 
     def cases(self, found: Predictions) -> tuple[Cases, Cases]:
-        true, said = found.labels, found.predicted
+        true, said = found.labels, found.predicted.copy()
+        said[:, self.lacking_rows(true)] = False
         return Cases(*self.mentions(true), said[true]), Cases(*self.mentions(said), true[said])
 
     def scores(self, found: Predictions) -> dict[str, Score]:

@@ -5,6 +5,7 @@ keeps most of its sample.
 """
 
 import heapq
+import unicodedata
 from collections.abc import Iterable
 from hashlib import blake2b
 from typing import Generic, NamedTuple, TypeVar
@@ -57,7 +58,10 @@ def draw(texts: Iterable[str], labelled: Iterable[str] = (), tested: Iterable[st
     return Drawn(kept.items[:MOST_TEXTS], rows, known[False], known[True], len(kept.items) > MOST_TEXTS)
 
 
+def normalised(text: str) -> str:
+    """Return what is equal for repeats. `suggest` puts an apostrophe before a text that a spreadsheet would run."""
+    return "".join(unicodedata.normalize("NFC", text.removeprefix("'")).casefold().split())
+
+
 def _rank(text: str) -> int:
-    # `suggest` puts an apostrophe before a text that a spreadsheet would run.
-    plain = " ".join(text.removeprefix("'").casefold().split())
-    return int.from_bytes(blake2b(plain.encode(errors="replace"), digest_size=8).digest())
+    return int.from_bytes(blake2b(normalised(text).encode(errors="replace"), digest_size=8).digest())

@@ -82,7 +82,7 @@ def test_names_that_the_rows_speak_against_have_no_effect():
     wrong, off = (world.trained(rows, names=names) for names in (NAMES[1:] + NAMES[:1], ("0", "1", "2")))
     assert (wrong.used["names"], off.used["names"]) == ("contradicted", "meaningless")
     assert np.array_equal(wrong.predict(test), off.predict(test))
-    assert world.trained(rows, unlabelled).used == {"names": "used", "unlabelled": 90}
+    assert world.trained(rows, unlabelled).used == {"names": "used", "unlabelled": 90, "lone_rows": 0}
 
 
 def test_with_no_rows_it_does_not_take_the_classes_to_be_equally_common():

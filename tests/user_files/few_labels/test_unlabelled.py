@@ -101,7 +101,7 @@ def test_python_values_are_counted_and_only_their_texts_are_saved(here):
         assert sentlab.check(REVIEWS, unlabeled=given).unlabelled_rows == 2
     fitted = sentlab.fit(REVIEWS, unlabelled=more, model="nb", seeds=1, out="out")
     assert fitted.as_json()["unlabelled_rows"] == 2
-    assert "It also read 2 unlabelled rows." in (here / "out/report.html").read_text()
+    assert "It also kept 2 unlabelled rows." in (here / "out/report.html").read_text()
     (saved,) = here.rglob("unlabelled-DataFrame.parquet")
     assert list(pd.read_parquet(saved)) == ["text"]
 
