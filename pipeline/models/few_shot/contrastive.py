@@ -49,7 +49,7 @@ class Contrastive(FewShot):
 
     @classmethod
     def memory_needed(cls, settings: ContrastiveSettings, data: DataSize) -> int:
-        return super().memory_needed(settings, data) + 1_000_000_000
+        return super().memory_needed(settings, data) + 1_500_000_000
 
     def load_weights(self, weights: Weights) -> None:
         super().load_weights(weights)
