@@ -18,19 +18,16 @@ from benchmarks.race import megabytes
 Rows = tuple[list[str], list[str]]
 Recipe = Callable[[list[str], list[str]], recipes.Predict]
 
-_CASES = [("banking77", 1000), ("mr", 1000), ("trec", 1000), ("mpqa", 1000), ("subj", 400), ("trec", 60)]
+_CASES = [("banking77", 1000), ("mr", 1000), ("trec", 1000), ("mpqa", 1000), ("subj", 400)]
 _TEST_ROWS = 1000
 _RECIPES: dict[str, Recipe] = {
     "tf-idf SVM": recipes.tfidf_svm,
     "frozen encoder": recipes.frozen_encoder,
     "both joined": recipes.both_joined,
     "fastText": recipes.fast_text,
-    "SetFit": recipes.set_fit,
     "`fit`": recipes.sentlab_fit,
 }
-_OPTIONAL = {"fastText": "fasttext", "SetFit": "setfit"}
-# SetFit trains on 40 pairs a row, so 1,000 rows would take two cores about half an hour.
-_MOST_ROWS_FOR_SETFIT = 200
+_OPTIONAL = {"fastText": "fasttext"}
 
 
 def measure(only: str) -> Iterator[str]:
@@ -39,8 +36,8 @@ def measure(only: str) -> Iterator[str]:
     yield f"| Training rows | {' | '.join(names)} | `fit` said | `fit`'s MB |\n|---{'|--:' * (len(names) + 2)}|"
     for corpus, rows in (case for case in _CASES if only in case[0]):
         train, test = _sample(corpus, rows)
-        cells = {name: "" for name in names if name == "SetFit" and rows > _MOST_ROWS_FOR_SETFIT}
-        for name in (name for name in names if name not in cells):
+        cells = {}
+        for name in names:
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
                 right, seconds, peak, said = pool.submit(_run, _RECIPES[name], train, test).result()
             cells[name] = f"{100 * right:.1f} ({seconds:.0f} s)"

@@ -52,7 +52,7 @@ WITHOUT_SNAPSHOTS = {
     "tfidf",
     "encoder",
     "hybrid",
-    "kernel-ridge",
+    *("kernel-ridge", "few-shot", "contrastive"),
     *("kneser-ney", "unigram", "bigram", "trigram", "kn5", "nearest"),
 }
 
