@@ -137,7 +137,7 @@ def run_each_command_twice(user, *options_of_fit):
 
 
 def bundle_an_encoder(user):
-    user.run("sentlab", "export", "reviews", "kernel-ridge", "--out", "ridge")
+    user.run("sentlab", "export", "reviews", "few-shot", "--out", "ridge")
     user.run("sentlab", "bundle", "ridge", "--out", "ridge-bundle")
     assert labels_in(user.run("python", "ridge-bundle/predict.py", input=TEXTS)) == ["good", "bad"]
 
